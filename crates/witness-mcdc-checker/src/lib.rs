@@ -1,0 +1,194 @@
+//! Decides whether two recorded evaluations prove a condition under MC/DC.
+//!
+//! This crate is the part of witness that an assessor reads whole. It finds
+//! nothing: it only checks what it is shown, and refuses what is malformed.
+//!
+//! A decision is a graph. Each node tests one condition, and each of its two
+//! edges leads to a later node or to an outcome. Node 0 is the entry. One
+//! evaluation is one path, written as a vector with a byte per condition:
+//! `T`, `F`, or `-` for a condition that the path skipped.
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+/// The most nodes that a graph may have.
+pub const MAX_NODES: usize = 1024;
+
+/// Where an edge leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Target {
+    Node(usize),
+    Outcome(bool),
+}
+
+/// One test of one condition.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Node {
+    pub condition: usize,
+    pub on_true: Target,
+    pub on_false: Target,
+}
+
+impl Node {
+    pub fn edge(&self, value: bool) -> Target {
+        if value { self.on_true } else { self.on_false }
+    }
+}
+
+/// What a pair must show besides a changed condition and a changed outcome.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Criterion {
+    /// No other condition that both rows evaluated differs.
+    UniqueCause,
+    /// In each row the condition is decisive.
+    Masking,
+}
+
+/// Why a graph, a vector or a pair was refused.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    /// No nodes, too many, an unknown condition, or an edge that does not lead forward.
+    MalformedGraph,
+    /// The vector does not give a value to exactly the conditions along one path.
+    NotAPath,
+    /// The condition is not true in one row and false in the other.
+    ConditionUnchanged,
+    SameOutcome,
+    AnotherConditionDiffers,
+    NotDecisive,
+}
+
+/// A graph that is known to be well formed.
+#[derive(Clone, Copy, Debug)]
+pub struct Decision<'a> {
+    nodes: &'a [Node],
+    conditions: usize,
+}
+
+impl<'a> Decision<'a> {
+    /// Edges must lead forward, which rules out cycles.
+    pub fn new(nodes: &'a [Node], conditions: usize) -> Result<Self, Refusal> {
+        if nodes.is_empty() || nodes.len() > MAX_NODES {
+            return Err(Refusal::MalformedGraph);
+        }
+        for (index, node) in nodes.iter().enumerate() {
+            if node.condition >= conditions
+                || !leads_forward(node.on_true, index, nodes.len())
+                || !leads_forward(node.on_false, index, nodes.len())
+            {
+                return Err(Refusal::MalformedGraph);
+            }
+        }
+        Ok(Self { nodes, conditions })
+    }
+
+    /// The outcome at the end of the path that `vector` describes.
+    pub fn outcome(&self, vector: &[u8]) -> Result<bool, Refusal> {
+        if vector.len() != self.conditions {
+            return Err(Refusal::NotAPath);
+        }
+        let mut index = 0;
+        let mut tested = [0; MAX_NODES];
+        let mut steps = 0;
+        let outcome = loop {
+            let node = &self.nodes[index];
+            if tested[..steps].contains(&node.condition) {
+                return Err(Refusal::NotAPath);
+            }
+            tested[steps] = node.condition;
+            steps += 1;
+            let Some(value) = value_of(vector, node.condition) else {
+                return Err(Refusal::NotAPath);
+            };
+            match node.edge(value) {
+                Target::Node(next) => index = next,
+                Target::Outcome(outcome) => break outcome,
+            }
+        };
+        // Each step used one value, so any other value lies off the path.
+        if vector.iter().filter(|&&byte| byte != b'-').count() != steps {
+            return Err(Refusal::NotAPath);
+        }
+        Ok(outcome)
+    }
+
+    /// Whether, from the other edge of `condition`, the opposite outcome can be reached by
+    /// following the vector where it has a value and either edge where it has none.
+    pub fn is_decisive(&self, vector: &[u8], condition: usize) -> Result<bool, Refusal> {
+        let outcome = self.outcome(vector)?;
+        Ok(self.reaches_when_flipped(vector, condition, !outcome))
+    }
+
+    /// Succeeds only if rows `a` and `b` prove `condition`.
+    pub fn check_pair(&self, a: &[u8], b: &[u8], condition: usize, criterion: Criterion) -> Result<(), Refusal> {
+        let (outcome_a, outcome_b) = (self.outcome(a)?, self.outcome(b)?);
+        if !differs(a, b, condition) {
+            return Err(Refusal::ConditionUnchanged);
+        }
+        if outcome_a == outcome_b {
+            return Err(Refusal::SameOutcome);
+        }
+        match criterion {
+            Criterion::UniqueCause => {
+                if (0..self.conditions).any(|other| other != condition && differs(a, b, other)) {
+                    return Err(Refusal::AnotherConditionDiffers);
+                }
+            }
+            Criterion::Masking => {
+                if !self.reaches_when_flipped(a, condition, outcome_b)
+                    || !self.reaches_when_flipped(b, condition, outcome_a)
+                {
+                    return Err(Refusal::NotDecisive);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Edges lead forward, so one pass in node order visits all that is reachable.
+    fn reaches_when_flipped(&self, vector: &[u8], flipped: usize, wanted: bool) -> bool {
+        let mut reached = [false; MAX_NODES];
+        reached[0] = true;
+        for (index, node) in self.nodes.iter().enumerate() {
+            if !reached[index] {
+                continue;
+            }
+            let recorded = value_of(vector, node.condition);
+            for value in [true, false] {
+                let ruled_out = value == (node.condition == flipped);
+                if recorded == Some(ruled_out) {
+                    continue;
+                }
+                match node.edge(value) {
+                    Target::Node(next) => reached[next] = true,
+                    Target::Outcome(outcome) => {
+                        if outcome == wanted {
+                            return true;
+                        }
+                    }
+                }
+            }
+        }
+        false
+    }
+}
+
+fn leads_forward(target: Target, from: usize, nodes: usize) -> bool {
+    match target {
+        Target::Node(next) => from < next && next < nodes,
+        Target::Outcome(_) => true,
+    }
+}
+
+fn value_of(vector: &[u8], condition: usize) -> Option<bool> {
+    match vector.get(condition) {
+        Some(b'T') => Some(true),
+        Some(b'F') => Some(false),
+        _ => None,
+    }
+}
+
+/// Whether both rows evaluated `condition`, with opposite values.
+fn differs(a: &[u8], b: &[u8], condition: usize) -> bool {
+    value_of(a, condition).zip(value_of(b, condition)).is_some_and(|(x, y)| x != y)
+}

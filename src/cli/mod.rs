@@ -1,0 +1,128 @@
+//! The command line: one thin file per command.
+
+mod action;
+mod attest;
+mod completions;
+mod diff;
+mod instrument;
+mod keygen;
+mod lcov;
+mod mcp;
+mod merge;
+mod new;
+mod predicate;
+mod quickstart;
+mod report;
+mod rivet_evidence;
+mod run;
+mod suite;
+mod test;
+mod verify;
+mod viz;
+mod viz_export;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand};
+
+/// MC/DC coverage of WebAssembly, as signed evidence.
+#[derive(Parser)]
+#[command(name = "witness", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Build, measure and sign everything that witness.toml lists
+    Suite(suite::Args),
+    /// Measure a crate with its own tests; also runs as `cargo witness test`
+    Test(test::Args),
+    /// Check an archive, an evidence folder, an envelope or any signed file
+    Verify(verify::Args),
+    /// Add probes to a module, a component or Mojo sources
+    Instrument(instrument::Args),
+    /// Run tests against what was instrumented, and record what they reach
+    Run(run::Args),
+    /// Judge a run and print the result
+    Report(report::Args),
+    /// Join runs of the same module
+    Merge(merge::Args),
+    /// Write a run as LCOV
+    Lcov(lcov::Args),
+    /// Show what changed between two results
+    Diff(diff::Args),
+    /// Write the in-toto statement about a run
+    Predicate(predicate::Args),
+    /// Make an Ed25519 key pair
+    Keygen(keygen::Args),
+    /// Sign a statement into a DSSE envelope
+    Attest(attest::Args),
+    /// Write coverage per requirement, for rivet
+    RivetEvidence(rivet_evidence::Args),
+    /// Serve the evidence as pages, an HTTP API and MCP tools
+    Viz(viz::Args),
+    /// Write the same pages as a static site
+    VizExport(viz_export::Args),
+    /// Serve the MCP tools on standard input and output
+    Mcp(mcp::Args),
+    /// Do the work of the GitHub Action
+    Action(action::Args),
+    /// Create a crate that is ready to measure
+    New(new::Args),
+    /// Print the guide
+    Quickstart(quickstart::Args),
+    /// Print a shell's completion script
+    Completions(completions::Args),
+}
+
+/// How a command ended. An `Err` also exits with 1, and wrong usage with 2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Success = 0,
+    /// The reason has been printed.
+    Failure = 1,
+    /// A test or a gate failed, and all output was still written.
+    Unmet = 3,
+}
+
+pub fn main() -> ExitCode {
+    let result = match Cli::parse().command {
+        Command::Suite(args) => suite::run(args),
+        Command::Test(args) => test::run(args),
+        Command::Verify(args) => verify::run(args),
+        Command::Instrument(args) => instrument::run(args),
+        Command::Run(args) => run::run(args),
+        Command::Report(args) => report::run(args),
+        Command::Merge(args) => merge::run(args),
+        Command::Lcov(args) => lcov::run(args),
+        Command::Diff(args) => diff::run(args),
+        Command::Predicate(args) => predicate::run(args),
+        Command::Keygen(args) => keygen::run(args),
+        Command::Attest(args) => attest::run(args),
+        Command::RivetEvidence(args) => rivet_evidence::run(args),
+        Command::Viz(args) => viz::run(args),
+        Command::VizExport(args) => viz_export::run(args),
+        Command::Mcp(args) => mcp::run(args),
+        Command::Action(args) => action::run(args),
+        Command::New(args) => new::run(args),
+        Command::Quickstart(args) => quickstart::run(args),
+        Command::Completions(args) => completions::run(args),
+    };
+    let exit = result.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        Exit::Failure
+    });
+    ExitCode::from(exit as u8)
+}
+
+/// Writes a result. A reader that has stopped reading, as `head` does, is no error.
+fn print(text: &str) -> Result<()> {
+    match std::io::stdout().write_all(text.as_bytes()) {
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        written => written.context("cannot write to standard output"),
+    }
+}

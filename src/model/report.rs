@@ -1,0 +1,463 @@
+//! The judged result: `mcdc-json`. It holds every fact that its verdicts and totals follow from.
+
+use std::collections::BTreeMap;
+use std::iter::Sum;
+use std::ops::AddAssign;
+
+use anyhow::{Context, Result, ensure};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::run::check_cited_tests;
+use super::{
+    Graph, Justification, Level, Scope, Setting, SourceLink, Span, Stored, TestCase, UntracedReason, Vector, is_default,
+};
+
+pub const MCDC_SCHEMA: &str = "https://pulseengine.eu/witness-mcdc/v1";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Criterion {
+    #[default]
+    Masking,
+    UniqueCause,
+}
+
+impl Criterion {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Masking => "masking",
+            Self::UniqueCause => "unique-cause",
+        }
+    }
+
+    pub fn for_checker(self) -> witness_mcdc_checker::Criterion {
+        match self {
+            Self::Masking => witness_mcdc_checker::Criterion::Masking,
+            Self::UniqueCause => witness_mcdc_checker::Criterion::UniqueCause,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct McdcReport {
+    pub schema: String,
+    pub format_version: u32,
+    pub witness_version: String,
+    pub module: String,
+    pub criterion: Criterion,
+    pub overall: Overall,
+    pub metrics: Metrics,
+    pub decisions: Vec<DecisionReport>,
+    pub switches: Vec<SwitchReport>,
+    pub guards: Vec<GuardReport>,
+    pub untraced: Vec<UntracedReport>,
+    pub files: Vec<FileReport>,
+    pub justifications: Vec<JustificationReport>,
+    /// A test's index is the id that rows cite.
+    pub tests: Vec<TestCase>,
+    pub scope: Scope,
+    pub setting: Setting,
+    pub interpretation_polarity: Polarity,
+    pub trace_health: TraceHealth,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum Polarity {
+    /// Every decision is at source level.
+    SourceEquivalent,
+    #[default]
+    WasmEarlyExit,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct TraceHealth {
+    /// Always false: the trace has a slot for every path.
+    pub overflow: bool,
+    pub rows: u64,
+    pub bytes_used: u64,
+    pub pages_allocated: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Overall {
+    pub decisions_total: u64,
+    pub decisions_full_mcdc: u64,
+    pub conditions_total: u64,
+    pub conditions_proved: u64,
+    pub conditions_gap: u64,
+    pub conditions_dead: u64,
+}
+
+impl AddAssign for Overall {
+    fn add_assign(&mut self, other: Self) {
+        self.decisions_total += other.decisions_total;
+        self.decisions_full_mcdc += other.decisions_full_mcdc;
+        self.conditions_total += other.conditions_total;
+        self.conditions_proved += other.conditions_proved;
+        self.conditions_gap += other.conditions_gap;
+        self.conditions_dead += other.conditions_dead;
+    }
+}
+
+/// `justified` counts items that are not covered and have a justification.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Metric {
+    pub covered: u64,
+    pub total: u64,
+    pub justified: u64,
+}
+
+impl Metric {
+    /// Rounded down to a tenth, so that only all of it reads 100. `None` when there is nothing to cover.
+    pub fn percent(&self) -> Option<f64> {
+        (self.covered.saturating_mul(1000)).checked_div(self.total).map(|tenths| tenths as f64 / 10.0)
+    }
+
+    /// `66.6%`, or `n/a`.
+    pub fn percent_text(&self) -> String {
+        self.percent().map_or("n/a".to_owned(), |percent| format!("{percent:.1}%"))
+    }
+
+    /// Counts one more obligation.
+    pub fn count(&mut self, covered: bool, justified: bool) {
+        *self += Self { covered: covered.into(), total: 1, justified: (justified && !covered).into() };
+    }
+}
+
+impl AddAssign for Metric {
+    fn add_assign(&mut self, other: Self) {
+        self.covered += other.covered;
+        self.total += other.total;
+        self.justified += other.justified;
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Metrics {
+    pub line: Metric,
+    /// Two for each decision, and one for each switch target.
+    pub branch: Metric,
+    /// Two for each condition.
+    pub condition: Metric,
+    /// One for each condition.
+    pub mcdc: Metric,
+}
+
+impl Metrics {
+    /// Each metric with the name that people read.
+    pub fn named(&self) -> [(&'static str, Metric); 4] {
+        [("line", self.line), ("branch", self.branch), ("condition", self.condition), ("MC/DC", self.mcdc)]
+    }
+}
+
+impl AddAssign for Metrics {
+    fn add_assign(&mut self, other: Self) {
+        self.line += other.line;
+        self.branch += other.branch;
+        self.condition += other.condition;
+        self.mcdc += other.mcdc;
+    }
+}
+
+macro_rules! sum_by_adding {
+    ($($total:ty),*) => {$(
+        impl Sum for $total {
+            fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+                let mut total = Self::default();
+                parts.for_each(|part| total += part);
+                total
+            }
+        }
+    )*};
+}
+sum_by_adding!(Overall, Metrics);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum DecisionStatus {
+    FullMcdc,
+    Partial,
+    NoWitness,
+    #[default]
+    Unreached,
+}
+
+impl DecisionStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::FullMcdc => "full MC/DC",
+            Self::Partial => "partial",
+            Self::NoWitness => "nothing proved",
+            Self::Unreached => "unreached",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct DecisionReport {
+    pub id: u32,
+    pub key: String,
+    pub level: Level,
+    pub function: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_file: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_line: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+    pub graph: Graph,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub instantiations: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub instantiations_not_run: Vec<String>,
+    pub conditions: Vec<ConditionReport>,
+    pub truth_table: Vec<Row>,
+    pub status: DecisionStatus,
+}
+
+/// `FILE:LINE`, or the function for code without a position.
+fn location(file: &Option<String>, line: Option<u32>, function: &str) -> String {
+    match (file, line) {
+        (Some(file), Some(line)) => format!("{file}:{line}"),
+        _ => function.to_owned(),
+    }
+}
+
+impl DecisionReport {
+    pub fn location(&self) -> String {
+        location(&self.source_file, self.source_line, &self.function)
+    }
+
+    /// A row's values, or a closure's, as `TF-`.
+    pub fn vector(&self, evaluated: &BTreeMap<u32, bool>) -> Vector {
+        Vector::from_evaluated(evaluated, self.conditions.len())
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum ConditionStatus {
+    Proved,
+    /// Evaluated, but without a pair.
+    Gap,
+    /// Never evaluated.
+    #[default]
+    Dead,
+}
+
+impl ConditionStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Proved => "proved",
+            Self::Gap => "gap",
+            Self::Dead => "dead",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct ConditionReport {
+    pub index: u32,
+    /// Null where no code tests the condition.
+    pub branch_id: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub span: Option<Span>,
+    /// Set if the compiler folded it, to `constant_value`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub constant: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub constant_value: Option<bool>,
+    pub status: ConditionStatus,
+    /// The stricter criterion that the cited pair meets.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub interpretation: Option<Criterion>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pair: Option<[u32; 2]>,
+    /// Every pair needs a row that only failed tests produced.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub rests_on_failed_test: bool,
+    /// One more row that would prove it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gap_closure: Option<GapClosure>,
+    /// Two rows that would prove it, where no recorded row can be half of a pair.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub missing_pair: Option<[Vector; 2]>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub justification: Option<Justification>,
+}
+
+impl ConditionReport {
+    /// Its text, or `c0` at object level.
+    pub fn label(&self) -> String {
+        self.text.clone().unwrap_or_else(|| format!("c{}", self.index))
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GapClosure {
+    pub paired_with_row: u32,
+    pub evaluated: BTreeMap<u32, bool>,
+    pub outcome_must_differ_from: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Row {
+    /// Its index in the table.
+    pub row_id: u32,
+    pub evaluated: BTreeMap<u32, bool>,
+    pub outcome: bool,
+    pub tests: Vec<u32>,
+    /// Present where the decision has several. A pair lies within one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub instantiation: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SwitchReport {
+    pub function: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_file: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_line: Option<u32>,
+    pub targets: Vec<SwitchTarget>,
+}
+
+impl SwitchReport {
+    pub fn location(&self) -> String {
+        location(&self.source_file, self.source_line, &self.function)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct SwitchTarget {
+    pub branch_ids: Vec<u32>,
+    pub hits: u64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct GuardReport {
+    pub function: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_file: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_line: Option<u32>,
+    pub branch_id: u32,
+    pub routine: String,
+}
+
+impl GuardReport {
+    pub fn location(&self) -> String {
+        location(&self.source_file, self.source_line, &self.function)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct UntracedReport {
+    pub key: String,
+    pub function: String,
+    pub source_file: String,
+    pub source_line: u32,
+    pub text: String,
+    pub reason: UntracedReason,
+    pub detail: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub justification: Option<Justification>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FileReport {
+    pub source_file: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<String>,
+    pub link: SourceLink,
+    pub overall: Overall,
+    pub metrics: Metrics,
+    pub lines_run: Vec<u32>,
+    pub lines_missed: Vec<u32>,
+    /// Those of the missed lines that have a justification.
+    pub lines_justified: Vec<u32>,
+    pub functions: Vec<FunctionReport>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct FunctionReport {
+    pub name: String,
+    pub line: u32,
+    pub last_line: u32,
+    pub ran: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum JustificationState {
+    /// It matches nothing.
+    #[default]
+    Unmatched,
+    /// All that it matches is covered.
+    Closed,
+    /// It stands for something that is not covered.
+    Applied,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct JustificationReport {
+    #[serde(flatten)]
+    pub justification: Justification,
+    pub state: JustificationState,
+}
+
+impl McdcReport {
+    pub fn count_untraced(&self, reason: UntracedReason) -> usize {
+        self.untraced.iter().filter(|untraced| untraced.reason == reason).count()
+    }
+}
+
+impl Stored for McdcReport {
+    const KIND: &'static str = "report";
+
+    /// Checks the facts, and that what cites them is in range. The verdicts are for a verifier to judge.
+    fn validate(&self) -> Result<()> {
+        for (id, decision) in (0..).zip(&self.decisions) {
+            ensure!(decision.id == id, "decision ids are not dense from 0");
+            validate_decision(decision, &self.tests)
+                .with_context(|| format!("decision {id} at {}", decision.location()))?;
+        }
+        Ok(())
+    }
+}
+
+fn validate_decision(decision: &DecisionReport, tests: &[TestCase]) -> Result<()> {
+    let (conditions, rows) = (decision.conditions.len(), decision.truth_table.len());
+    ensure!(conditions > 0, "it has no conditions");
+    for (id, row) in (0..).zip(&decision.truth_table) {
+        ensure!(row.row_id == id, "row ids are not dense from 0");
+        ensure!(
+            row.evaluated.keys().all(|&index| (index as usize) < conditions),
+            "row {id} names an unknown condition"
+        );
+        let vector = decision.vector(&row.evaluated);
+        ensure!(
+            decision.graph.outcome(conditions, &vector)? == row.outcome,
+            "row {id} ({vector}) has the wrong outcome"
+        );
+        let known = row
+            .instantiation
+            .as_ref()
+            .map_or(decision.instantiations.is_empty(), |name| decision.instantiations.contains(name));
+        ensure!(known, "row {id} does not name one of the decision's instantiations");
+        check_cited_tests(&row.tests, tests)?;
+    }
+    for (index, condition) in (0..).zip(&decision.conditions) {
+        ensure!(condition.index == index, "condition indices are not dense from 0");
+        let closure = condition.gap_closure.iter().map(|closure| closure.paired_with_row);
+        let mut cited = condition.pair.into_iter().flatten().chain(closure);
+        ensure!(cited.all(|row| (row as usize) < rows), "condition {index} cites a row that is not in the table");
+    }
+    Ok(())
+}
