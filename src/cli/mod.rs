@@ -9,6 +9,7 @@ mod keygen;
 mod lcov;
 mod mcp;
 mod merge;
+mod mojo;
 mod new;
 mod predicate;
 mod quickstart;

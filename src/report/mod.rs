@@ -1,1 +1,5 @@
 //! report
+
+pub mod delta;
+pub mod pages;
+pub mod trace;

@@ -1,0 +1,1 @@
+//! What `instrument` and `run` do when they are given Mojo.
