@@ -1,10 +1,43 @@
-use anyhow::{Result, bail};
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
 
 use super::Exit;
+use crate::model::{Criterion, Manifest, Run};
+use crate::{files, report};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[arg(long)]
+    run: PathBuf,
+    /// If given, it must be the manifest that the run was made with
+    #[arg(long)]
+    manifest: Option<PathBuf>,
+    #[arg(short, long, default_value = "lcov.info")]
+    output: PathBuf,
+    /// Where to write the totals, which also count code that has no source position
+    #[arg(long, default_value = "witness-overview.txt")]
+    overview: PathBuf,
+}
 
-pub fn run(_args: Args) -> Result<Exit> {
-    bail!("this command is not built yet")
+pub fn run(args: Args) -> Result<Exit> {
+    let run: Run = files::load(&args.run)?;
+    if let Some(path) = &args.manifest {
+        let manifest: Manifest = files::load(path)?;
+        ensure!(
+            manifest.module.sha256 == run.module.sha256,
+            "{} describes module {}, and {} measured {}",
+            path.display(),
+            manifest.module.sha256,
+            args.run.display(),
+            run.module.sha256
+        );
+    }
+    let judged = report::judge(&run, Criterion::default());
+    if judged.files.is_empty() {
+        eprintln!("warning: {} has no source positions, so the LCOV is empty; build with -g", run.module.name);
+    }
+    files::write(&args.output, report::lcov(&judged))?;
+    files::write(&args.overview, report::text::overview(&judged))?;
+    Ok(Exit::Success)
 }

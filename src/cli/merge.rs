@@ -1,10 +1,23 @@
-use anyhow::{Result, bail};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
 
 use super::Exit;
+use crate::files;
+use crate::model::{Run, merge_runs};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[arg(required = true, value_name = "RUN")]
+    runs: Vec<PathBuf>,
+    #[arg(short, long, default_value = "witness-merged.json")]
+    output: PathBuf,
+}
 
-pub fn run(_args: Args) -> Result<Exit> {
-    bail!("this command is not built yet")
+pub fn run(args: Args) -> Result<Exit> {
+    let runs: Vec<Run> = args.runs.iter().map(|path| files::load(path)).collect::<Result<_>>()?;
+    let names: Vec<String> = args.runs.iter().map(|path| path.display().to_string()).collect();
+    let merged = merge_runs(runs, |run, _| run).with_context(|| format!("cannot merge {}", names.join(", ")))?;
+    files::write_json(&args.output, &merged)?;
+    Ok(Exit::Success)
 }

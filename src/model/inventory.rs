@@ -58,6 +58,18 @@ pub enum SourceLink {
     Missing,
 }
 
+impl SourceLink {
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::Checksum => "verified by the compiler's checksum",
+            Self::Build => "unchanged across the build that witness ran",
+            Self::Unverified => "unverified: nothing shows that this text is what was compiled",
+            Self::Mismatched => "differs from what was compiled, so its code is at object level",
+            Self::Missing => "could not be read, so its code is at object level",
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Function {
     pub name: String,
@@ -152,6 +164,15 @@ pub enum UntracedReason {
     Reshaped,
     /// There is no code. The decision is also among the decisions, where it counts as unreached.
     NotCompiled,
+}
+
+impl UntracedReason {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Reshaped => "reshaped",
+            Self::NotCompiled => "not compiled",
+        }
+    }
 }
 
 /// A source decision that could not be measured as the source has it.

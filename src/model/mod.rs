@@ -14,6 +14,7 @@ mod recorder;
 mod report;
 mod run;
 mod stored;
+mod totals;
 
 pub use gate::*;
 pub use graph::*;
@@ -26,6 +27,7 @@ pub use recorder::*;
 pub use report::*;
 pub use run::*;
 pub use stored::*;
+pub use totals::*;
 
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()

@@ -1,8 +1,6 @@
 //! The judged result: `mcdc-json`. It holds every fact that its verdicts and totals follow from.
 
 use std::collections::BTreeMap;
-use std::iter::Sum;
-use std::ops::AddAssign;
 
 use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
@@ -10,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::run::check_cited_tests;
 use super::{
-    Graph, Justification, Level, Scope, Setting, SourceLink, Span, Stored, TestCase, UntracedReason, Vector, is_default,
+    Graph, Justification, Level, Metrics, Overall, Scope, Setting, SourceLink, Span, Stored, TestCase, UntracedReason,
+    Vector, is_default,
 };
 
 pub const MCDC_SCHEMA: &str = "https://pulseengine.eu/witness-mcdc/v1";
@@ -81,100 +80,6 @@ pub struct TraceHealth {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Overall {
-    pub decisions_total: u64,
-    pub decisions_full_mcdc: u64,
-    pub conditions_total: u64,
-    pub conditions_proved: u64,
-    pub conditions_gap: u64,
-    pub conditions_dead: u64,
-}
-
-impl AddAssign for Overall {
-    fn add_assign(&mut self, other: Self) {
-        self.decisions_total += other.decisions_total;
-        self.decisions_full_mcdc += other.decisions_full_mcdc;
-        self.conditions_total += other.conditions_total;
-        self.conditions_proved += other.conditions_proved;
-        self.conditions_gap += other.conditions_gap;
-        self.conditions_dead += other.conditions_dead;
-    }
-}
-
-/// `justified` counts items that are not covered and have a justification.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Metric {
-    pub covered: u64,
-    pub total: u64,
-    pub justified: u64,
-}
-
-impl Metric {
-    /// Rounded down to a tenth, so that only all of it reads 100. `None` when there is nothing to cover.
-    pub fn percent(&self) -> Option<f64> {
-        (self.covered.saturating_mul(1000)).checked_div(self.total).map(|tenths| tenths as f64 / 10.0)
-    }
-
-    /// `66.6%`, or `n/a`.
-    pub fn percent_text(&self) -> String {
-        self.percent().map_or("n/a".to_owned(), |percent| format!("{percent:.1}%"))
-    }
-
-    /// Counts one more obligation.
-    pub fn count(&mut self, covered: bool, justified: bool) {
-        *self += Self { covered: covered.into(), total: 1, justified: (justified && !covered).into() };
-    }
-}
-
-impl AddAssign for Metric {
-    fn add_assign(&mut self, other: Self) {
-        self.covered += other.covered;
-        self.total += other.total;
-        self.justified += other.justified;
-    }
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Metrics {
-    pub line: Metric,
-    /// Two for each decision, and one for each switch target.
-    pub branch: Metric,
-    /// Two for each condition.
-    pub condition: Metric,
-    /// One for each condition.
-    pub mcdc: Metric,
-}
-
-impl Metrics {
-    /// Each metric with the name that people read.
-    pub fn named(&self) -> [(&'static str, Metric); 4] {
-        [("line", self.line), ("branch", self.branch), ("condition", self.condition), ("MC/DC", self.mcdc)]
-    }
-}
-
-impl AddAssign for Metrics {
-    fn add_assign(&mut self, other: Self) {
-        self.line += other.line;
-        self.branch += other.branch;
-        self.condition += other.condition;
-        self.mcdc += other.mcdc;
-    }
-}
-
-macro_rules! sum_by_adding {
-    ($($total:ty),*) => {$(
-        impl Sum for $total {
-            fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
-                let mut total = Self::default();
-                parts.for_each(|part| total += part);
-                total
-            }
-        }
-    )*};
-}
-sum_by_adding!(Overall, Metrics);
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum DecisionStatus {
     FullMcdc,
@@ -230,6 +135,18 @@ fn location(file: &Option<String>, line: Option<u32>, function: &str) -> String 
 impl DecisionReport {
     pub fn location(&self) -> String {
         location(&self.source_file, self.source_line, &self.function)
+    }
+
+    pub fn had_outcome(&self, outcome: bool) -> bool {
+        self.truth_table.iter().any(|row| row.outcome == outcome)
+    }
+
+    pub fn had_value(&self, condition: u32, value: bool) -> bool {
+        self.truth_table.iter().any(|row| row.evaluated.get(&condition) == Some(&value))
+    }
+
+    pub fn is_proved_or_justified(&self) -> bool {
+        self.conditions.iter().all(|c| c.status == ConditionStatus::Proved || c.justification.is_some())
     }
 
     /// A row's values, or a closure's, as `TF-`.
@@ -326,6 +243,8 @@ pub struct SwitchReport {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source_line: Option<u32>,
     pub targets: Vec<SwitchTarget>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub justification: Option<Justification>,
 }
 
 impl SwitchReport {

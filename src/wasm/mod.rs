@@ -9,6 +9,9 @@ use anyhow::{Result, bail};
 
 use crate::model::Manifest;
 
+/// The largest module or component that witness instruments.
+pub const MAX_MODULE_BYTES: u64 = 512 << 20;
+
 /// A module or a component, under the file name that evidence will give it.
 #[derive(Clone, Copy, Debug)]
 pub struct Input<'a> {

@@ -1,0 +1,101 @@
+//! The counters and the four metrics.
+
+use std::iter::Sum;
+use std::ops::AddAssign;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Overall {
+    pub decisions_total: u64,
+    pub decisions_full_mcdc: u64,
+    pub conditions_total: u64,
+    pub conditions_proved: u64,
+    pub conditions_gap: u64,
+    pub conditions_dead: u64,
+}
+
+impl AddAssign for Overall {
+    fn add_assign(&mut self, other: Self) {
+        self.decisions_total += other.decisions_total;
+        self.decisions_full_mcdc += other.decisions_full_mcdc;
+        self.conditions_total += other.conditions_total;
+        self.conditions_proved += other.conditions_proved;
+        self.conditions_gap += other.conditions_gap;
+        self.conditions_dead += other.conditions_dead;
+    }
+}
+
+/// `justified` counts items that are not covered and have a justification.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Metric {
+    pub covered: u64,
+    pub total: u64,
+    pub justified: u64,
+}
+
+impl Metric {
+    /// Rounded down to a tenth, so that only all of it reads 100. `None` when there is nothing to cover.
+    pub fn percent(&self) -> Option<f64> {
+        (self.covered.saturating_mul(1000)).checked_div(self.total).map(|tenths| tenths as f64 / 10.0)
+    }
+
+    /// `66.6%`, or `n/a`.
+    pub fn percent_text(&self) -> String {
+        self.percent().map_or("n/a".to_owned(), |percent| format!("{percent:.1}%"))
+    }
+
+    /// Counts one more obligation.
+    pub fn count(&mut self, covered: bool, justified: bool) {
+        *self += Self { covered: covered.into(), total: 1, justified: (justified && !covered).into() };
+    }
+}
+
+impl AddAssign for Metric {
+    fn add_assign(&mut self, other: Self) {
+        self.covered += other.covered;
+        self.total += other.total;
+        self.justified += other.justified;
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Metrics {
+    pub line: Metric,
+    /// Two for each decision, and one for each switch target.
+    pub branch: Metric,
+    /// Two for each condition.
+    pub condition: Metric,
+    /// One for each condition.
+    pub mcdc: Metric,
+}
+
+impl Metrics {
+    /// Each metric with the name that people read.
+    pub fn named(&self) -> [(&'static str, Metric); 4] {
+        [("line", self.line), ("branch", self.branch), ("condition", self.condition), ("MC/DC", self.mcdc)]
+    }
+}
+
+impl AddAssign for Metrics {
+    fn add_assign(&mut self, other: Self) {
+        self.line += other.line;
+        self.branch += other.branch;
+        self.condition += other.condition;
+        self.mcdc += other.mcdc;
+    }
+}
+
+macro_rules! sum_by_adding {
+    ($($total:ty),*) => {$(
+        impl Sum for $total {
+            fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+                let mut total = Self::default();
+                parts.for_each(|part| total += part);
+                total
+            }
+        }
+    )*};
+}
+sum_by_adding!(Overall, Metrics);
