@@ -4,9 +4,13 @@
 //! nothing: it only checks what it is shown, and refuses what is malformed.
 //!
 //! A decision is a graph. Each node tests one condition, and each of its two
-//! edges leads to a later node or to an outcome. Node 0 is the entry. One
-//! evaluation is one path, written as a vector with a byte per condition:
-//! `T`, `F`, or `-` for a condition that the path skipped.
+//! edges leads to a later node or to an outcome. Node 0 is the entry. Several
+//! nodes may test one condition, but no path tests it twice. One evaluation is
+//! one path, written as a vector with a byte per condition: `T`, `F`, or `-`
+//! for a condition that the path skipped.
+//!
+//! Two rows prove a condition when it is true in one and false in the other,
+//! their outcomes differ, and they meet the [`Criterion`].
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -47,14 +51,18 @@ pub enum Criterion {
 /// Why a graph, a vector or a pair was refused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Refusal {
-    /// No nodes, too many, an unknown condition, or an edge that does not lead forward.
+    /// No nodes, too many, an unknown condition, an edge that does not lead forward,
+    /// or a path that tests a condition twice.
     MalformedGraph,
     /// The vector does not give a value to exactly the conditions along one path.
     NotAPath,
     /// The condition is not true in one row and false in the other.
     ConditionUnchanged,
+    /// Both rows end in the same outcome.
     SameOutcome,
+    /// The rows do not meet [`Criterion::UniqueCause`].
     AnotherConditionDiffers,
+    /// The rows do not meet [`Criterion::Masking`].
     NotDecisive,
 }
 
@@ -79,7 +87,11 @@ impl<'a> Decision<'a> {
                 return Err(Refusal::MalformedGraph);
             }
         }
-        Ok(Self { nodes, conditions })
+        let decision = Self { nodes, conditions };
+        if (0..nodes.len()).any(|index| decision.tests_again_after(index)) {
+            return Err(Refusal::MalformedGraph);
+        }
+        Ok(decision)
     }
 
     /// The outcome at the end of the path that `vector` describes.
@@ -88,14 +100,9 @@ impl<'a> Decision<'a> {
             return Err(Refusal::NotAPath);
         }
         let mut index = 0;
-        let mut tested = [0; MAX_NODES];
         let mut steps = 0;
         let outcome = loop {
             let node = &self.nodes[index];
-            if tested[..steps].contains(&node.condition) {
-                return Err(Refusal::NotAPath);
-            }
-            tested[steps] = node.condition;
             steps += 1;
             let Some(value) = value_of(vector, node.condition) else {
                 return Err(Refusal::NotAPath);
@@ -105,7 +112,7 @@ impl<'a> Decision<'a> {
                 Target::Outcome(outcome) => break outcome,
             }
         };
-        // Each step used one value, so any other value lies off the path.
+        // Each step used the value of another condition, so any further byte lies off the path.
         if vector.iter().filter(|&&byte| byte != b'-').count() != steps {
             return Err(Refusal::NotAPath);
         }
@@ -145,26 +152,38 @@ impl<'a> Decision<'a> {
         Ok(())
     }
 
-    /// Edges lead forward, so one pass in node order visits all that is reachable.
     fn reaches_when_flipped(&self, vector: &[u8], flipped: usize, wanted: bool) -> bool {
+        let may_take = |condition, edge| match value_of(vector, condition) {
+            Some(value) if condition == flipped => edge != value,
+            Some(value) => edge == value,
+            None => true,
+        };
+        self.reaches(0, may_take, |target| target == Target::Outcome(wanted))
+    }
+
+    /// Whether some path from node `start` tests its condition a second time.
+    fn tests_again_after(&self, start: usize) -> bool {
+        let is_twin = |target| match target {
+            Target::Node(next) => self.nodes[next].condition == self.nodes[start].condition,
+            Target::Outcome(_) => false,
+        };
+        self.reaches(start, |_, _| true, is_twin)
+    }
+
+    /// Whether edges that `may_take` allows, by condition and value, lead from node `start` to a goal.
+    /// Edges lead forward, so one pass in node order visits all that is reachable.
+    fn reaches(&self, start: usize, may_take: impl Fn(usize, bool) -> bool, is_goal: impl Fn(Target) -> bool) -> bool {
         let mut reached = [false; MAX_NODES];
-        reached[0] = true;
+        reached[start] = true;
         for (index, node) in self.nodes.iter().enumerate() {
-            if !reached[index] {
-                continue;
-            }
-            let recorded = value_of(vector, node.condition);
-            for value in [true, false] {
-                let ruled_out = value == (node.condition == flipped);
-                if recorded == Some(ruled_out) {
-                    continue;
-                }
-                match node.edge(value) {
-                    Target::Node(next) => reached[next] = true,
-                    Target::Outcome(outcome) => {
-                        if outcome == wanted {
-                            return true;
-                        }
+            for edge in [true, false] {
+                if reached[index] && may_take(node.condition, edge) {
+                    let target = node.edge(edge);
+                    if is_goal(target) {
+                        return true;
+                    }
+                    if let Target::Node(next) = target {
+                        reached[next] = true;
                     }
                 }
             }
