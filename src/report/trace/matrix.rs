@@ -142,7 +142,7 @@ pub struct DecisionTrace {
 impl Matrix {
     /// What `gate` demands of the requirements and does not get.
     pub fn check_gate(&self, gate: &Gate) -> Option<Shortfall> {
-        let wanted = gate.requirements?;
+        let wanted = gate.requirements.filter(|&wanted| wanted > 0.0)?;
         let (covered, total) = (self.totals.requirements_verified, self.totals.requirements);
         let share = Metric { covered, total, justified: 0 }.percent_text();
         let summary = match total {

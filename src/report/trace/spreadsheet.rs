@@ -39,7 +39,8 @@ pub(super) fn parse(text: &str) -> Result<Vec<Artifact>> {
             let mut reader = csv::ReaderBuilder::new();
             reader.has_headers(false).flexible(true).delimiter(separator);
             // Reading text from memory into rows of any length cannot fail.
-            let mut rows = reader.from_reader(text.as_bytes()).into_records().flatten();
+            let rows = reader.from_reader(text.as_bytes()).into_records().flatten();
+            let mut rows = rows.map(|row| past_blank_lines(row, &text));
             let header = rows.by_ref().take(MAX_TITLE_ROWS + 1).find(is_header)?;
             Some((header, rows))
         })
@@ -53,6 +54,16 @@ pub(super) fn parse(text: &str) -> Result<Vec<Artifact>> {
     // DOORS Next ends its export with a section about the export itself.
     let body = rows.iter().take_while(|row| !filled(row).eq(["METADATA"])).filter(is_content);
     body.filter_map(|row| columns.read(row).with_context(|| format!("line {}", line(row))).transpose()).collect()
+}
+
+/// The reader places a row where the one before it ended.
+fn past_blank_lines(mut row: StringRecord, text: &str) -> StringRecord {
+    if let Some(mut position) = row.position().cloned() {
+        let blank = text.as_bytes()[position.byte() as usize..].iter().take_while(|&&byte| byte == b'\n').count();
+        position.set_line(position.line() + blank as u64);
+        row.set_position(Some(position));
+    }
+    row
 }
 
 fn line(row: &StringRecord) -> u64 {
