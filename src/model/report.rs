@@ -47,6 +47,8 @@ pub struct McdcReport {
     pub criterion: Criterion,
     pub overall: Overall,
     pub metrics: Metrics,
+    /// How many branches the manifest lists.
+    pub branches: u32,
     pub decisions: Vec<DecisionReport>,
     pub switches: Vec<SwitchReport>,
     pub guards: Vec<GuardReport>,

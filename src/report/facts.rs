@@ -76,6 +76,7 @@ pub fn gather(run: &Run, criterion: Criterion) -> McdcReport {
         witness_version: crate::VERSION.to_owned(),
         module: run.module.name.clone(),
         criterion,
+        branches: run.branches.len() as u32,
         decisions,
         switches: switches.collect(),
         guards: guards.collect(),

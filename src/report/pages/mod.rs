@@ -1,1 +1,70 @@
-//! pages
+//! The pages that a reviewer reads. Rendering is pure, so that a verifier can do it again.
+
+mod decision;
+mod gap;
+mod links;
+mod listing;
+mod lists;
+mod matrix;
+mod overview;
+mod site;
+mod source;
+mod stub;
+mod templates;
+mod tokens;
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use rayon::prelude::*;
+
+pub use gap::Advice;
+pub use links::{Page, Topic, signed_file};
+pub use lists::List;
+pub use site::Site;
+pub use templates::ASSETS;
+
+use super::trace::Matrix;
+use crate::model::{McdcReport, Metrics, Overall, Shortfall};
+
+pub const FRONT_PAGE: &str = "suite-index.html";
+pub const MATRIX_PAGE: &str = "traceability-matrix.html";
+/// Holds every other file of the static site, so no verdict may have this name.
+pub const FOLDER: &str = "_pages";
+
+/// One verdict of a suite.
+pub struct Verdict<'a> {
+    pub name: &'a str,
+    pub report: &'a McdcReport,
+    /// By the report's `source_file`. Any may be absent.
+    pub sources: BTreeMap<&'a str, &'a [u8]>,
+    /// What its gate missed. `None` if it has no gate.
+    pub gate: Option<Vec<Shortfall>>,
+}
+
+/// All that the pages show.
+pub struct Results<'a> {
+    pub verdicts: Vec<Verdict<'a>>,
+    pub matrix: Option<&'a Matrix>,
+    /// What the suite's own gate missed, such as unverified requirements. `None` if there is no such gate.
+    pub gate: Option<Vec<Shortfall>>,
+}
+
+impl Results<'_> {
+    pub fn overall(&self) -> Overall {
+        self.verdicts.iter().map(|verdict| verdict.report.overall).sum()
+    }
+
+    pub fn metrics(&self) -> Metrics {
+        self.verdicts.iter().map(|verdict| verdict.report.metrics).sum()
+    }
+}
+
+/// Every file of the static site, by its path from the folder that holds [`FRONT_PAGE`].
+pub fn static_site(results: &Results) -> Result<BTreeMap<String, Vec<u8>>> {
+    let site = Site::on_disk(results);
+    let render = |page: Page| Ok((page.path(), site.render(page)?.into_bytes()));
+    let mut files: BTreeMap<String, Vec<u8>> = site.pages().into_par_iter().map(render).collect::<Result<_>>()?;
+    files.extend(ASSETS.iter().map(|asset| (format!("{FOLDER}/{}", asset.name), asset.text.replace('\r', "").into())));
+    Ok(files)
+}
