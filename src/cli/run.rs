@@ -1,10 +1,198 @@
-use anyhow::{Result, bail};
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use super::Exit;
+use anyhow::{Context, Result, ensure};
+
+use super::{Exit, print};
+use crate::files;
+use crate::model::{Manifest, Run, TestCase, TestResult};
+use crate::run::{self, Ending, Expect, Folder, Harness, Options, Outcome, Runner, Test, World};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// What `instrument` wrote
+    module: PathBuf,
+    /// [default: MODULE.witness.json]
+    #[arg(long)]
+    manifest: Option<PathBuf>,
+    #[arg(short, long, default_value = "witness-run.json")]
+    output: PathBuf,
+    /// Seconds that each test may take [default: 60, and 600 for a whole harness]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    timeout: Option<Duration>,
+    /// Run this shell command in place of wasmtime
+    #[arg(long, value_name = "CMD", conflicts_with = "Embedded")]
+    harness: Option<String>,
+    #[command(flatten)]
+    embedded: Embedded,
+}
 
-pub fn run(_args: Args) -> Result<Exit> {
-    bail!("this command is not built yet")
+#[derive(clap::Args)]
+struct Embedded {
+    /// Call an export that takes no arguments
+    #[arg(long, value_name = "NAME")]
+    invoke: Vec<String>,
+    /// Call an export, as `name:v1,v2` or `name=v1,v2`; a component's values are WAVE
+    #[arg(long, value_name = "SPEC")]
+    invoke_with_args: Vec<String>,
+    /// Call every export that takes no arguments
+    #[arg(long)]
+    invoke_all: bool,
+    /// Run it as a WASI command, before any calls
+    #[arg(long)]
+    call_start: bool,
+    /// Run each test of a Rust test binary in its own instance
+    #[arg(long, conflicts_with_all = ["invoke", "invoke_with_args", "invoke_all", "call_start"])]
+    libtest: bool,
+    /// Stand in for imports other than WASI's, with functions that return zero
+    #[arg(long)]
+    stub_imports: bool,
+    /// Let tests read and write a folder
+    #[arg(long, value_name = "FOLDER[::GUEST_PATH]")]
+    dir: Vec<Folder>,
+    /// Set a variable, or pass on one of your own
+    #[arg(long, value_name = "NAME[=VALUE]", value_parser = variable)]
+    env: Vec<(String, String)>,
+    /// Give the text of this file as standard input
+    #[arg(long, value_name = "FILE")]
+    stdin: Option<PathBuf>,
+    /// The exit status that the command must end with [default: 0]
+    #[arg(long, value_name = "STATUS", requires = "call_start", allow_negative_numbers = true)]
+    expect_status: Option<i32>,
+    /// A file with all that the command must print
+    #[arg(long, value_name = "FILE", requires = "call_start")]
+    expect_stdout: Option<PathBuf>,
+    /// The most memory that a test may use
+    #[arg(long, value_name = "MIB", default_value_t = (run::DEFAULT_MEMORY >> 20) as u32)]
+    max_memory: u32,
+    /// How many Rust tests run at once [default: one for each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Compile afresh, and keep no compiled code
+    #[arg(long)]
+    no_cache: bool,
+    /// The command's arguments, or with --libtest, filters
+    #[arg(last = true)]
+    args: Vec<String>,
+}
+
+pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.filter(|duration| !duration.is_zero()).ok_or("it must be a number of seconds above 0")
+}
+
+fn variable(text: &str) -> Result<(String, String), String> {
+    match text.split_once('=') {
+        Some(("", _)) => Err("the variable has no name".to_owned()),
+        Some((name, value)) => Ok((name.to_owned(), value.to_owned())),
+        None => std::env::var(text).map(|value| (text.to_owned(), value)).map_err(|error| error.to_string()),
+    }
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let run = measure(&args)?;
+    files::write_json(&args.output, &run)?;
+    if run.setting.counts_only {
+        eprintln!("warning: the harness gave branch counts and no traces, so MC/DC was not measured");
+    }
+    if !run.setting.stubbed_imports.is_empty() {
+        eprintln!("warning: witness stood in for {}", run.setting.stubbed_imports.join(", "));
+    }
+    let counts = [TestResult::Passed, TestResult::Failed, TestResult::TimedOut, TestResult::Ignored].map(|result| {
+        let count = run.tests.iter().filter(|test| test.result == result).count();
+        (count > 0).then(|| format!("{count} {}", result.name()))
+    });
+    let counts: Vec<String> = counts.into_iter().flatten().collect();
+    print(&format!("{}; wrote {}\n", counts.join(", "), args.output.display()))?;
+    Ok(if run.failed_tests().next().is_some() { Exit::Unmet } else { Exit::Success })
+}
+
+fn measure(args: &Args) -> Result<Run> {
+    let module = &args.module;
+    let bytes = files::read(module)?;
+    let cannot_run = || format!("cannot run {}", module.display());
+    let manifest_path = args.manifest.clone().unwrap_or_else(|| files::with_suffix(module, ".witness.json"));
+    ensure!(bytes.starts_with(b"\0asm"), "{}: it is not WebAssembly", cannot_run());
+    ensure!(
+        args.manifest.is_some() || manifest_path.exists(),
+        "{}: there is no {}; run what `witness instrument` wrote, or pass --manifest",
+        cannot_run(),
+        manifest_path.display()
+    );
+    let manifest: Manifest = files::load(&manifest_path)?;
+    let Some(command) = &args.harness else {
+        return args.embedded.run(&manifest, &bytes, args.timeout).with_context(cannot_run);
+    };
+    let timeout = args.timeout.unwrap_or(run::DEFAULT_HARNESS_TIMEOUT);
+    let harness = Harness { command, module, manifest: &manifest_path, folder: Path::new("."), timeout };
+    let run = harness.run(&manifest).with_context(cannot_run)?;
+    run.tests.iter().for_each(|test| show(test, None, ""));
+    Ok(run)
+}
+
+impl Embedded {
+    fn run(&self, manifest: &Manifest, bytes: &[u8], timeout: Option<Duration>) -> Result<Run> {
+        let options = Options {
+            timeout: timeout.unwrap_or(run::DEFAULT_TIMEOUT),
+            memory: u64::from(self.max_memory) << 20,
+            stub_imports: self.stub_imports,
+            cache: !self.no_cache,
+            sandboxed: false,
+        };
+        let runner = Runner::new(manifest, &[bytes], &options)?;
+        let world = World {
+            args: self.args.clone(),
+            env: self.env.iter().cloned().collect(),
+            stdin: self.stdin.as_deref().map(exact_text).transpose()?.unwrap_or_default(),
+            dirs: self.dir.clone(),
+        };
+        if self.libtest {
+            let tests = runner.libtests(0, &world)?;
+            let finished = |_, Outcome { case, output, .. }: &Outcome| {
+                show(case, None, if case.result.is_failure() { output } else { "" });
+            };
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, usize::from)).build()?;
+            return pool.install(|| runner.run_all(&tests, finished));
+        }
+        let tests = self.tests(&runner, &world)?;
+        runner.run_in_order(&tests, |_, outcome| show(&outcome.case, outcome.returned.as_deref(), &outcome.output))
+    }
+
+    fn tests(&self, runner: &Runner, world: &World) -> Result<Vec<Test>> {
+        let mut calls: Vec<&str> = self.invoke.iter().chain(&self.invoke_with_args).map(String::as_str).collect();
+        if self.invoke_all {
+            let named = |name: &&str| self.invoke.iter().any(|invoked| invoked == name);
+            calls.extend(runner.plain_exports(0)?.into_iter().filter(|name| !named(name)));
+            ensure!(!calls.is_empty() || self.call_start, "there are no tests to run: every export takes arguments");
+        }
+        let mut tests = Vec::new();
+        if self.call_start || (calls.is_empty() && !self.args.is_empty()) {
+            let ending = self.expect_status.map_or(Ending::Success, |status| Ending::Value(status.to_string()));
+            let expect = Expect { ending, stdout: self.expect_stdout.as_deref().map(exact_text).transpose()? };
+            tests.push(Test { name: "_start".to_owned(), expect, ..Test::default() });
+        }
+        tests.extend(calls.into_iter().map(Test::call));
+        ensure!(
+            !tests.is_empty(),
+            "there are no tests to run; pass --invoke, --invoke-with-args, --invoke-all, --call-start, --libtest or \
+             --harness"
+        );
+        Ok(tests.into_iter().map(|test| Test { world: world.clone(), ..test }).collect())
+    }
+}
+
+/// A program's input and output are compared byte for byte, so a byte-order mark stays.
+fn exact_text(path: &Path) -> Result<String> {
+    String::from_utf8(files::read(path)?).with_context(|| format!("{} is not UTF-8 text", path.display()))
+}
+
+/// Progress: what the test printed, then how it ended.
+fn show(test: &TestCase, returned: Option<&str>, output: &str) {
+    let newline = if output.is_empty() || output.ends_with('\n') { "" } else { "\n" };
+    let returned = returned.map(|results| format!(" -> {results}")).unwrap_or_default();
+    let detail = test.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
+    let text = format!("{output}{newline}{:<9} {}{returned}{detail}\n", test.result.name(), test.name);
+    // A reader that has gone is no reason to lose the run.
+    _ = std::io::Write::write_all(&mut std::io::stderr(), text.as_bytes());
 }

@@ -1,1 +1,77 @@
-//! run
+//! Runs tests against instrumented binaries, on wasmtime or through an outside harness, and reads the probes.
+//!
+//! On wasmtime a test sees nothing of the machine but the folders that it is given, so it repeats.
+
+mod component;
+mod engine;
+mod harness;
+mod host;
+mod judge;
+mod libtest;
+mod module;
+mod plan;
+mod program;
+mod runner;
+mod session;
+mod spec;
+mod test;
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+
+pub use harness::Harness;
+pub use runner::Runner;
+pub use test::*;
+
+use crate::model::{Binary, Manifest, sha256_hex};
+
+/// How long one test may take.
+pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+/// How long a harness may take for all of its tests.
+pub const DEFAULT_HARNESS_TIMEOUT: Duration = Duration::from_secs(600);
+/// The most bytes in one test's memories and tables, apart from the trace.
+pub const DEFAULT_MEMORY: u64 = 1 << 30;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    pub timeout: Duration,
+    pub memory: u64,
+    /// Stand in for imports other than WASI's, with functions that return zero.
+    pub stub_imports: bool,
+    /// Keep compiled code on disk, and use what is there.
+    pub cache: bool,
+    /// Refuse any test that asks for a folder of the host.
+    pub sandboxed: bool,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { timeout: DEFAULT_TIMEOUT, memory: DEFAULT_MEMORY, stub_imports: false, cache: true, sandboxed: false }
+    }
+}
+
+/// Refuses binaries that the manifest does not describe, and a manifest with nothing to measure.
+fn admit(manifest: &Manifest, binaries: &[impl AsRef<[u8]>]) -> Result<()> {
+    let (listed, given) = (manifest.binaries.len(), binaries.len());
+    ensure!(listed == given, "the manifest describes {listed} Wasm files, not {given}");
+    for (Binary { original, instrumented, .. }, bytes) in manifest.binaries.iter().zip(binaries) {
+        let digest = sha256_hex(bytes);
+        if digest != instrumented.sha256 {
+            ensure!(digest != original.sha256, "it is not instrumented; run {} in its place", instrumented.name);
+            ensure!(bytes.as_ref().starts_with(b"\0asm"), "it is not WebAssembly");
+            anyhow::bail!(
+                "the manifest is of another module: {} has sha256 {}, and this file has {digest}; instrument again",
+                instrumented.name,
+                instrumented.sha256
+            );
+        }
+    }
+    ensure!(
+        manifest.inventory.has_obligations(),
+        "there is nothing to measure: no code of {} is in scope; build with debug information, or widen the scope \
+         with --include or --all",
+        manifest.module.name
+    );
+    Ok(())
+}

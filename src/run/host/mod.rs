@@ -1,0 +1,77 @@
+//! All that an instance can reach: WASI with fixed clocks and randomness, within limits.
+
+mod capture;
+mod clock;
+mod memory;
+mod preview1;
+mod preview2;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use rand::SeedableRng;
+use rand::rngs::Xoshiro256PlusPlus;
+use wasmtime::{Engine, UpdateDeadline};
+use wasmtime_wasi::p1::WasiP1Ctx;
+use wasmtime_wasi::p2::pipe::MemoryInputPipe;
+use wasmtime_wasi::{FsPerms, WasiCtxBuilder};
+
+pub use capture::{Capture, Printed};
+pub use memory::Budget;
+pub use preview1::module_linker;
+pub use preview2::{component_linker, is_provided};
+
+use super::World;
+use clock::Clock;
+
+/// The first argument. A real name would make a test depend on what its file is called.
+const PROGRAM_NAME: &str = "module.wasm";
+
+pub type Store = wasmtime::Store<Host>;
+
+pub struct Host {
+    wasi: WasiP1Ctx,
+    clock: Clock,
+    deadline: Option<Instant>,
+    pub budget: Budget,
+    pub stdout: Capture,
+    pub stderr: Capture,
+}
+
+pub fn new_store(engine: &Engine, world: &World, budget: Budget) -> Result<Store> {
+    let (clock, stdout, stderr) = (Clock::default(), Capture::default(), Capture::default());
+    let mut wasi = WasiCtxBuilder::new();
+    wasi.arg(PROGRAM_NAME)
+        .args(&world.args)
+        .stdin(MemoryInputPipe::new(world.stdin.clone()))
+        .stdout(stdout.clone())
+        .stderr(stderr.clone())
+        .wall_clock(clock.clone())
+        .monotonic_clock(clock.clone())
+        .secure_random(Xoshiro256PlusPlus::seed_from_u64(1))
+        .insecure_random(Xoshiro256PlusPlus::seed_from_u64(2))
+        .insecure_random_seed(3)
+        .allow_tcp(false)
+        .allow_udp(false)
+        .allow_blocking_current_thread(true);
+    for (name, value) in &world.env {
+        wasi.env(name, value);
+    }
+    for folder in &world.dirs {
+        wasi.preopened_dir(&folder.host, &folder.guest, FsPerms::ReadWrite)
+            .map_err(|error| anyhow!("cannot open the folder {}: {error}", folder.host.display()))?;
+    }
+    let mut store = Store::new(engine, Host { wasi: wasi.build_p1(), clock, deadline: None, budget, stdout, stderr });
+    store.limiter(|host| &mut host.budget);
+    store.epoch_deadline_callback(|store| {
+        let late = store.data().deadline.is_some_and(|deadline| Instant::now() >= deadline);
+        Ok(if late { UpdateDeadline::Interrupt } else { UpdateDeadline::Continue(1) })
+    });
+    Ok(store)
+}
+
+/// From now, code that runs for longer than `timeout` is interrupted.
+pub fn set_timeout(store: &mut Store, timeout: Duration) {
+    store.data_mut().deadline = Instant::now().checked_add(timeout);
+    store.set_epoch_deadline(1);
+}

@@ -1,0 +1,58 @@
+//! WASI preview 1 for modules: wasmtime's, but for sleeping and exiting.
+
+use wasmtime::error::Context;
+use wasmtime::{Caller, Engine, Extern, Linker, Result};
+use wasmtime_wasi::I32Exit;
+
+use super::Host;
+use super::clock::{Clock, WALL_START};
+
+const MODULE: &str = "wasi_snapshot_preview1";
+const SUBSCRIPTION_BYTES: usize = 48;
+const EVENT_BYTES: usize = 32;
+const ERRNO_INVAL: u32 = 28;
+
+pub fn module_linker(engine: &Engine) -> Result<Linker<Host>> {
+    let mut linker = Linker::new(engine);
+    wasmtime_wasi::p1::add_to_linker_sync(&mut linker, |host: &mut Host| &mut host.wasi)?;
+    linker.allow_shadowing(true);
+    // wasmtime's own turns a status above 125 into a trap, and C test runners exit with their count of failures.
+    linker.func_wrap(MODULE, "proc_exit", |status: i32| -> Result<()> { Err(I32Exit(status).into()) })?;
+    linker.func_wrap(MODULE, "poll_oneoff", poll)?;
+    Ok(linker)
+}
+
+/// Sleeps on the test's own clock, where no timeout has to interrupt it.
+fn poll(mut caller: Caller<'_, Host>, subscriptions: u32, events: u32, count: u32, stored: u32) -> Result<u32> {
+    let memory = caller.get_export("memory").and_then(Extern::into_memory).context("WASI needs an exported memory")?;
+    let (data, host) = memory.data_and_store_mut(&mut caller);
+    let listed = data.get(subscriptions as usize..).and_then(|rest| rest.get(..count as usize * SUBSCRIPTION_BYTES));
+    let listed = listed.context("poll_oneoff was given a pointer out of bounds")?.chunks_exact(SUBSCRIPTION_BYTES);
+    let Some(shortest) = listed.clone().map(|subscription| wait(subscription, &host.clock)).min() else {
+        return Ok(ERRNO_INVAL);
+    };
+    let mut ready = Vec::new();
+    for subscription in listed.filter(|subscription| wait(subscription, &host.clock) == shortest) {
+        let mut event = [0; EVENT_BYTES];
+        event[..8].copy_from_slice(&subscription[..8]);
+        event[10] = subscription[8];
+        // The bytes that a file has ready.
+        event[16] = 1;
+        ready.extend(event);
+    }
+    host.clock.advance(shortest);
+    memory.write(&mut caller, events as usize, &ready)?;
+    memory.write(&mut caller, stored as usize, &((ready.len() / EVENT_BYTES) as u32).to_le_bytes())?;
+    Ok(0)
+}
+
+/// Nanoseconds until a subscription is ready. Files always are.
+fn wait(subscription: &[u8], clock: &Clock) -> u64 {
+    let (is_clock, is_wall, is_absolute) = (subscription[8] == 0, subscription[16] == 0, subscription[40] & 1 == 1);
+    let timeout = u64::from_le_bytes(std::array::from_fn(|byte| subscription[24 + byte]));
+    match (is_clock, is_absolute) {
+        (false, _) => 0,
+        (true, false) => timeout,
+        (true, true) => timeout.saturating_sub(clock.elapsed() + if is_wall { WALL_START } else { 0 }),
+    }
+}

@@ -1,0 +1,154 @@
+//! A core module on wasmtime.
+
+mod start;
+mod values;
+
+use anyhow::{Context, Result, anyhow};
+use wasmtime::{Engine, Extern, ExternType, Func, FuncType, Linker, Module, ModuleExport, Val};
+
+use super::World;
+use super::host::{self, Budget, Host, Store};
+use super::program::{Instance, Program, Reading, counted, in_pages};
+use super::spec::Exports;
+use crate::model::{BRVAL_PREFIX, COUNTER_PREFIX, EXPORT_PREFIX, Probes, Storage, TRACE_EXPORT, TRACE_RESET_EXPORT};
+
+const ENTRY: &str = "_start";
+/// What a WASI reactor must run before anything else.
+pub const INITIALIZE: &str = "_initialize";
+
+pub struct ModuleProgram {
+    module: Module,
+    linker: Linker<Host>,
+    exports: Exports,
+    functions: Vec<(ModuleExport, FuncType)>,
+    foreign_imports: Vec<String>,
+    probes: Probes,
+    trace: Option<ModuleExport>,
+    counters: Vec<ModuleExport>,
+    words: Vec<ModuleExport>,
+}
+
+impl ModuleProgram {
+    pub fn new(engine: &Engine, bytes: &[u8], probes: &Probes) -> Result<Self> {
+        let module = Module::from_binary(engine, &start::deferred(bytes)?)
+            .map_err(|error| anyhow!("wasmtime cannot compile it, so it needs a harness: {error:#}"))?;
+        let export = |name: &str| module.get_export_index(name).with_context(|| format!("it does not export `{name}`"));
+        let (mut exports, mut functions) = (Exports::default(), Vec::new());
+        for item in module.exports().filter(|item| !item.name().starts_with(EXPORT_PREFIX)) {
+            if let ExternType::Func(signature) = item.ty() {
+                exports.push(item.name(), signature.params().len() > 0);
+                functions.push((export(item.name())?, signature));
+            }
+        }
+        let linker = host::module_linker(engine)?;
+        let mut store = host::new_store(engine, &World::default(), Budget::new(0, 0))?;
+        let foreign = module.imports().filter(|import| linker.get_by_import(&mut store, import).is_none());
+        let has_trace = probes.storage == Storage::Memory && probes.slots > 0;
+        Ok(Self {
+            foreign_imports: foreign.map(|import| format!("{}::{}", import.module(), import.name())).collect(),
+            trace: has_trace.then(|| export(TRACE_EXPORT)).transpose()?,
+            counters: counted(probes).map(|id| export(&format!("{COUNTER_PREFIX}{id}"))).collect::<Result<_>>()?,
+            words: (0..probes.words()).map(|n| export(&format!("{BRVAL_PREFIX}{n}"))).collect::<Result<_>>()?,
+            probes: probes.clone(),
+            module,
+            linker,
+            exports,
+            functions,
+        })
+    }
+}
+
+impl Program for ModuleProgram {
+    fn exports(&self) -> &Exports {
+        &self.exports
+    }
+
+    fn entry(&self) -> Option<&str> {
+        self.exports.index(ENTRY).map(|_| ENTRY)
+    }
+
+    fn foreign_imports(&self) -> &[String] {
+        &self.foreign_imports
+    }
+
+    fn probe_bytes(&self) -> u64 {
+        in_pages(self.probes.slots.into())
+    }
+
+    fn check_arguments(&self, export: usize, arguments: &str) -> Result<()> {
+        values::parse(self.functions[export].1.params(), arguments).map(drop)
+    }
+
+    fn canonical_results(&self, export: usize, results: &str) -> Result<String> {
+        Ok(values::write(&values::parse(self.functions[export].1.results(), results)?))
+    }
+
+    fn instantiate(&self, store: &mut Store) -> wasmtime::Result<Box<dyn Instance + '_>> {
+        let imports = self.module.imports().map(|import| match self.linker.get_by_import(&mut *store, &import) {
+            Some(provided) => Ok(provided),
+            None => import.ty().default_value(&mut *store),
+        });
+        let imports = imports.collect::<wasmtime::Result<Vec<_>>>()?;
+        Ok(Box::new(Running { program: self, instance: wasmtime::Instance::new(store, &self.module, &imports)? }))
+    }
+}
+
+struct Running<'p> {
+    program: &'p ModuleProgram,
+    instance: wasmtime::Instance,
+}
+
+impl Running<'_> {
+    fn call_if_exported(&self, store: &mut Store, name: &str) -> wasmtime::Result<()> {
+        let function = self.instance.get_func(&mut *store, name);
+        function.map_or(Ok(()), |function| function.call(store, &[], &mut []))
+    }
+
+    fn export(&self, store: &mut Store, export: &ModuleExport) -> Option<Extern> {
+        self.instance.get_module_export(store, export)
+    }
+
+    fn global(&self, store: &mut Store, export: &ModuleExport) -> u64 {
+        match self.export(store, export).and_then(Extern::into_global).map(|global| global.get(store)) {
+            Some(Val::I64(value)) => value as u64,
+            Some(Val::I32(value)) => u64::from(value as u32),
+            _ => 0,
+        }
+    }
+}
+
+impl Instance for Running<'_> {
+    fn initialize(&self, store: &mut Store) -> wasmtime::Result<()> {
+        self.call_if_exported(store, start::EXPORT)?;
+        self.call_if_exported(store, INITIALIZE)
+    }
+
+    fn call(&self, store: &mut Store, export: usize, arguments: &str) -> wasmtime::Result<String> {
+        // It has run, and a reactor traps if it runs twice.
+        if self.program.exports.index(INITIALIZE) == Some(export) {
+            return Ok(String::new());
+        }
+        let (export, signature) = &self.program.functions[export];
+        let function: Option<Func> = self.export(store, export).and_then(Extern::into_func);
+        let function = function.ok_or_else(|| wasmtime::format_err!("the export is not a function"))?;
+        let arguments = values::parse(signature.params(), arguments).map_err(wasmtime::Error::from_anyhow)?;
+        let mut results = vec![Val::I32(0); signature.results().len()];
+        function.call(store, &arguments, &mut results)?;
+        Ok(values::write(&results))
+    }
+
+    fn reset(&self, store: &mut Store) -> wasmtime::Result<()> {
+        self.instance.get_typed_func::<(), ()>(&mut *store, TRACE_RESET_EXPORT)?.call(store, ())
+    }
+
+    fn read<'s>(&self, store: &'s mut Store) -> Vec<Reading<'s>> {
+        let ModuleProgram { probes, trace, counters, words, .. } = self.program;
+        let counts = counters.iter().map(|counter| self.global(store, counter)).collect();
+        let words: Vec<u32> = words.iter().map(|word| self.global(store, word) as u32).collect();
+        let trace = match trace.as_ref().and_then(|trace| self.export(store, trace)?.into_memory()) {
+            Some(memory) => memory.data(&*store).into(),
+            None => probes.trace_from_words(&words).into(),
+        };
+        vec![Reading { core: 0, trace, counts }]
+    }
+}

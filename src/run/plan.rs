@@ -1,0 +1,72 @@
+//! Checks a test against a binary, and turns it into calls.
+
+use std::borrow::Cow;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::program::Program;
+use super::{Action, Ending, Test, World, libtest};
+
+pub struct Plan<'t> {
+    pub test: &'t Test,
+    /// Exports and their arguments. Empty for an ignored test.
+    pub calls: Vec<(usize, &'t str)>,
+    /// The last call runs the binary as a command, so that it ends with a status.
+    pub is_command: bool,
+    /// The last call's results, or the status.
+    pub expected: Option<String>,
+    pub invocation: String,
+}
+
+impl<'t> Plan<'t> {
+    pub fn new(test: &'t Test, program: &dyn Program) -> Result<Self> {
+        let exports = program.exports();
+        let entry = program.entry().and_then(|name| exports.index(name).map(|export| (name, export)));
+        let command = || entry.context("it is not a WASI command: it exports neither `_start` nor `wasi:cli/run`");
+        let (calls, invocation) = match &test.action {
+            Action::Calls(specs) => {
+                ensure!(!specs.is_empty(), "it has no calls");
+                let resolve = |spec: &'t String| {
+                    let (export, arguments) = exports.resolve(spec)?;
+                    program.check_arguments(export, arguments).with_context(|| format!("cannot call `{spec}`"))?;
+                    Ok((export, arguments))
+                };
+                (specs.iter().map(resolve).collect::<Result<_>>()?, specs.join("; "))
+            }
+            Action::Command => {
+                let (name, export) = command()?;
+                let words = std::iter::once(name.to_owned()).chain(test.world.args.iter().map(|arg| quoted(arg)));
+                (vec![(export, "")], words.collect::<Vec<_>>().join(" "))
+            }
+            Action::Libtest { name, ignored: true } => (Vec::new(), name.clone()),
+            Action::Libtest { name, .. } => (vec![(command()?.1, "")], name.clone()),
+        };
+        let last = calls.last().map(|&(export, _)| export);
+        let is_command = last.is_some() && last == entry.map(|(_, export)| export);
+        let expected = match (&test.expect.ending, last) {
+            (Ending::Value(text), Some(_)) if is_command => match text.trim().parse::<i32>() {
+                Ok(status) => Some(status.to_string()),
+                Err(_) => bail!("cannot expect `{text}`: a command ends with an exit status, which is a number"),
+            },
+            (Ending::Value(text), Some(export)) => {
+                Some(program.canonical_results(export, text).with_context(|| format!("cannot expect `{text}`"))?)
+            }
+            _ => is_command.then(|| "0".to_owned()),
+        };
+        Ok(Self { test, calls, is_command, expected, invocation })
+    }
+
+    pub fn world(&self) -> Cow<'t, World> {
+        match &self.test.action {
+            Action::Libtest { name, .. } => {
+                Cow::Owned(World { args: libtest::arguments(name), ..self.test.world.clone() })
+            }
+            _ => Cow::Borrowed(&self.test.world),
+        }
+    }
+}
+
+fn quoted(argument: &str) -> String {
+    let is_plain = !argument.is_empty() && !argument.contains(|c: char| c.is_whitespace() || c == '"');
+    if is_plain { argument.to_owned() } else { serde_json::Value::from(argument).to_string() }
+}

@@ -1,0 +1,70 @@
+//! What the runner needs of compiled code, be it a module or a component.
+
+use std::borrow::Cow;
+
+use anyhow::{Result, ensure};
+
+use super::host::Store;
+use super::spec::Exports;
+use crate::model::Probes;
+
+const PAGE_BYTES: u64 = 1 << 16;
+
+pub trait Program: Send + Sync {
+    fn exports(&self) -> &Exports;
+
+    /// The export that runs it as a WASI command.
+    fn entry(&self) -> Option<&str>;
+
+    /// The imports that witness has to stand in for.
+    fn foreign_imports(&self) -> &[String];
+
+    /// The memory that its probes take.
+    fn probe_bytes(&self) -> u64;
+
+    fn check_arguments(&self, export: usize, arguments: &str) -> Result<()>;
+
+    /// Writes expected results as [`Instance::call`] would.
+    fn canonical_results(&self, export: usize, results: &str) -> Result<String>;
+
+    fn instantiate(&self, store: &mut Store) -> wasmtime::Result<Box<dyn Instance + '_>>;
+}
+
+pub trait Instance {
+    /// Runs what must come before the first call.
+    fn initialize(&self, store: &mut Store) -> wasmtime::Result<()>;
+
+    /// Gives the results as text.
+    fn call(&self, store: &mut Store, export: usize, arguments: &str) -> wasmtime::Result<String>;
+
+    /// Starts a new row.
+    fn reset(&self, store: &mut Store) -> wasmtime::Result<()>;
+
+    /// One reading for each core instance, always in the same order. It works after a trap too.
+    fn read<'s>(&self, store: &'s mut Store) -> Vec<Reading<'s>>;
+}
+
+pub struct Reading<'s> {
+    /// An index into the binary's cores.
+    pub core: usize,
+    pub trace: Cow<'s, [u8]>,
+    /// Since the instance was made.
+    pub counts: Vec<u64>,
+}
+
+/// The ids of the branches that have a counter.
+pub fn counted(probes: &Probes) -> std::ops::Range<u32> {
+    if probes.counters { probes.branches.clone() } else { 0..0 }
+}
+
+/// `bytes`, rounded up to whole pages of memory.
+pub fn in_pages(bytes: u64) -> u64 {
+    bytes.max(1).next_multiple_of(PAGE_BYTES)
+}
+
+pub fn check_count(expected: &[impl ToString], given: usize) -> Result<()> {
+    let types: Vec<String> = expected.iter().map(ToString::to_string).collect();
+    let plural = if types.len() == 1 { "" } else { "s" };
+    ensure!(types.len() == given, "it needs {} value{plural} ({}), not {given}", types.len(), types.join(", "));
+    Ok(())
+}
