@@ -1,1 +1,2 @@
-//! viz
+mod pages;
+mod sample;
