@@ -46,6 +46,9 @@ pub fn judge_decision(decision: &mut DecisionReport, tests: &[TestCase], criteri
             continue;
         }
         let closer = Closer { graph: &decision.graph, checked, constants: &constants, condition: index };
+        // Conditions may imply one another, and the longest path is the one that tests have shown most about:
+        // of the leap-year rule, `TFT` can be had and `F-T` cannot.
+        decisive.sort_by_key(|half| (!half.passed, std::cmp::Reverse(half.row.evaluated.len())));
         condition.gap_closure = decisive.iter().find_map(|half| {
             Some(GapClosure {
                 paired_with_row: half.row.row_id,

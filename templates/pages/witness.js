@@ -2,7 +2,7 @@
 "use strict";
 
 const ROWS_AT_ONCE = 100;
-const ROWS_WITHOUT_FILTER = 1;
+const ROWS_WITHOUT_FILTER = 5;
 const POLL_MILLISECONDS = 1500;
 
 const root = document.documentElement;
@@ -100,7 +100,7 @@ function makeSortable(table) {
   const model = body.rows[0];
   const more = isLong ? JSON.parse(data.textContent).map((decision) => entryOfData(decision, model)) : [];
   const entries = [...body.rows].map(entryOfRow).concat(more);
-  if (entries.length <= ROWS_WITHOUT_FILTER) return;
+  if (entries.length < 2) return;
 
   const name = table.ariaLabel.toLowerCase();
   const search = element("input", { type: "search", placeholder: `Filter ${name}`, ariaLabel: `Filter ${name}` });
@@ -109,7 +109,8 @@ function makeSortable(table) {
   const select = element("select", { ariaLabel: `State of ${name}`, hidden: !states.length }, new Option("all", ""), ...options);
   const tally = element("output");
   const showMore = element("button", { type: "button", className: "more" }, "Show more");
-  table.parentNode.before(element("div", { className: "controls" }, search, select, tally));
+  const hidden = entries.length <= ROWS_WITHOUT_FILTER;
+  table.parentNode.before(element("div", { className: "controls", hidden }, search, select, tally));
   table.parentNode.after(showMore);
 
   let limit = isLong ? ROWS_AT_ONCE : Infinity;

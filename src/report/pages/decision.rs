@@ -57,6 +57,11 @@ impl Standing {
     }
 }
 
+/// A decision's status, which says so if justifications make up for what is not proved.
+pub fn status(decision: &DecisionReport) -> &'static str {
+    if Standing::worst(&decision.conditions) == Standing::Justified { "justified" } else { decision.status.name() }
+}
+
 /// The first condition that still needs a test.
 pub fn first_open(decision: &DecisionReport) -> Option<usize> {
     decision.conditions.iter().position(|condition| Standing::of(condition).is_open())
@@ -94,7 +99,7 @@ fn sheet(scene: Scene, decision: &DecisionReport, chosen: Option<usize>) -> Valu
         object_level => decision.level == Level::Object,
         note => decision.note.as_deref(),
         not_run => decision.instantiations_not_run.iter().collect::<Value>(),
-        status => decision.status.name(),
+        status => status(decision),
         standing => Standing::worst(&decision.conditions).name(),
         chosen => chosen.or(first_open(decision)).unwrap_or(0),
         text => decision.text.as_deref(),

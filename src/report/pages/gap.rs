@@ -1,5 +1,6 @@
 //! Says in words why a condition is proved, or what would prove it. People and agents get the same words.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use minijinja::{HtmlEscape, Value};
@@ -7,9 +8,12 @@ use minijinja::{HtmlEscape, Value};
 use super::stub;
 use super::templates::brief;
 use crate::model::{ConditionReport, ConditionStatus, DecisionReport, McdcReport, Row, Vector};
+use crate::report::closure::Closer;
 
 /// A row that evaluates more conditions than this is given as its vector.
 const MOST_SPELLED_OUT: usize = 12;
+const MOST_ALTERNATIVES: usize = 3;
+const MOST_ROWS_SEARCHED: usize = 64;
 
 pub struct Advice {
     words: Vec<Word>,
@@ -17,6 +21,8 @@ pub struct Advice {
     pub needed: Vec<(Vector, bool)>,
     /// The recorded row that a single needed row pairs with.
     pub paired_row: Option<u32>,
+    /// Other rows, any one of which would do in its place, each with the recorded row that it pairs with.
+    pub alternatives: Vec<(Vector, u32)>,
     pub test_stub: Option<String>,
     pub justification_stub: Option<String>,
 }
@@ -34,6 +40,7 @@ impl Advice {
             words: Vec::new(),
             needed: needed_rows(decision, condition),
             paired_row: condition.gap_closure.as_ref().map(|closure| closure.paired_with_row),
+            alternatives: alternatives(decision, condition).unwrap_or_default(),
             test_stub: None,
             justification_stub: None,
         };
@@ -131,6 +138,11 @@ impl Advice {
             if let Some(instantiation) = &row.instantiation {
                 self.say(" The new test must also run ").code(instantiation).say(".");
             }
+            for (nth, (vector, row)) in self.alternatives.clone().iter().enumerate() {
+                let opening = if nth == 0 { "If no input gives those values, add one" } else { "Or add one" };
+                self.paragraph(format!("{opening} in which ")).values(decision, vector);
+                self.say(format!(", to pair with row {row}."));
+            }
         } else if needed.is_empty() {
             let criterion = report.criterion.name();
             self.paragraph(format!("No rows were found that would prove it by {criterion} MC/DC."));
@@ -168,6 +180,22 @@ impl Advice {
 pub(super) fn evaluated<'a>(decision: &'a DecisionReport, vector: &Vector) -> Vec<(&'a ConditionReport, bool)> {
     let value = |condition: &'a ConditionReport| Some((condition, vector.value(condition.index as usize)?));
     decision.conditions.iter().filter_map(value).collect()
+}
+
+/// The graph allows every path, but the conditions may not: the row that the report suggests can be infeasible.
+fn alternatives(decision: &DecisionReport, condition: &ConditionReport) -> Option<Vec<(Vector, u32)>> {
+    let closure = condition.gap_closure.as_ref()?;
+    let instantiation = &decision.truth_table.get(closure.paired_with_row as usize)?.instantiation;
+    let nodes = decision.graph.for_checker();
+    let checked = witness_mcdc_checker::Decision::new(&nodes, decision.conditions.len()).ok()?;
+    let constants: Vec<_> = decision.conditions.iter().map(|condition| condition.constant_value).collect();
+    let closer = Closer { graph: &decision.graph, checked, constants: &constants, condition: condition.index as usize };
+    let mut seen = BTreeSet::from([decision.vector(&closure.evaluated)]);
+    let halves = (decision.truth_table.iter())
+        .filter(|row| row.instantiation == *instantiation && row.evaluated.contains_key(&condition.index));
+    let partner = |row: &Row| Some((closer.partner(&decision.vector(&row.evaluated))?, row.row_id));
+    let partners = halves.take(MOST_ROWS_SEARCHED).filter_map(partner);
+    Some(partners.filter(|(vector, _)| seen.insert(vector.clone())).take(MOST_ALTERNATIVES).collect())
 }
 
 fn needed_rows(decision: &DecisionReport, condition: &ConditionReport) -> Vec<(Vector, bool)> {

@@ -71,9 +71,8 @@ pub fn page(scene: Scene, list: List, part: usize) -> Result<Value> {
     Ok(context! {
         list => list.name(),
         title => list.title(),
-        total,
         items => shown.map(|index| item(scene, list, index)).collect::<Value>(),
-        pager => scene.pager(part, parts, |part| Topic::List { list, part }),
+        pager => scene.pager(part, parts, ITEMS_PER_PAGE, |part| Topic::List { list, part }),
     })
 }
 

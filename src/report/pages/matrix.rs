@@ -83,6 +83,7 @@ impl Sheet<'_> {
         let test = |test: &CitedTest| {
             context! {
                 index => test.index,
+                verdict => &test.verdict,
                 name => &test.name,
                 result => test.result.name(),
                 via => test.via.as_deref().map(|id| self.mention(id)),
@@ -133,6 +134,7 @@ impl Sheet<'_> {
             let decisions = &self.matrix.verdicts.iter().find(|trace| trace.name == verdict)?.decisions;
             let trace = &decisions[decisions.binary_search_by_key(&id, |trace| trace.id).ok()?];
             Some(context! {
+                verdict,
                 location => &trace.location,
                 href => self.links.to(Page::Of(verdict, Topic::Decision { id: id as usize })),
                 conditions => conditions.iter().map(|index| format!("c{index}")).collect::<Vec<_>>().join(" "),

@@ -3,12 +3,12 @@
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 
-use super::decision::Standing;
+use super::decision::{Standing, status};
 use super::links::{DECISIONS_PER_FILE, Links, Topic};
 use super::site::{FileView, Scene, Site};
 use super::templates::brief;
 use super::{List, Verdict, matrix};
-use crate::model::{ConditionStatus, DecisionReport, Metric, Metrics, Shortfall};
+use crate::model::{ConditionStatus, DecisionReport, Level, Metric, Metrics, Shortfall};
 use crate::report::qualifiers;
 
 /// Further decisions go to the page as data, which loads far faster than rows.
@@ -26,7 +26,10 @@ pub fn metrics(metrics: &Metrics) -> Value {
 pub fn dashboard(site: &Site, links: &Links) -> Value {
     let results = site.results;
     let scenes = || site.views.iter().map(|view| site.scene(view, links));
-    let gaps = || scenes().flat_map(|scene| scene.view.open.iter().map(move |&(open, index)| (scene, open, index)));
+    let mut gaps: Vec<_> =
+        scenes().flat_map(|scene| scene.view.open.iter().map(move |&(open, index)| (scene, open, index))).collect();
+    // The easiest to close come first: those that can be read in the source, and that tests already reach.
+    gaps.sort_by_key(|(_, decision, _)| (decision.level == Level::Object, decision.truth_table.is_empty()));
     let gap = |(scene, decision, index): (Scene, &DecisionReport, usize)| {
         let condition = &decision.conditions[index];
         context! {
@@ -44,8 +47,8 @@ pub fn dashboard(site: &Site, links: &Links) -> Value {
         tests => results.verdicts.iter().map(|verdict| verdict.report.tests.len()).sum::<usize>(),
         gate => gate(&results.verdicts, results.gate.as_deref()),
         verdicts => scenes().map(summary).collect::<Value>(),
-        gaps => gaps().take(GAPS_ON_DASHBOARD).map(gap).collect::<Value>(),
-        open_decisions => gaps().count(),
+        open_decisions => gaps.len(),
+        gaps => gaps.into_iter().take(GAPS_ON_DASHBOARD).map(gap).collect::<Value>(),
         requirements => results.matrix.map(matrix::tally),
     }
 }
@@ -134,10 +137,10 @@ fn decision_row(scene: Scene, decision: &DecisionReport) -> DecisionRow {
         decision.id,
         scene.links.address(scene.page(Topic::Decision { id: decision.id as usize })),
         decision.location(),
-        brief(&decision.function, 100),
+        decision.source_line.map(|_| brief(&decision.function, 100)).unwrap_or_default(),
         decision.text.as_deref().map_or("(object level)".to_owned(), |text| brief(text, 120)),
         Standing::worst(&decision.conditions).name(),
-        decision.status.name(),
+        status(decision),
         [ConditionStatus::Proved, ConditionStatus::Gap, ConditionStatus::Dead].map(count),
     )
 }

@@ -112,11 +112,10 @@ impl Scene<'_> {
         Some(self.links.at(self.page(Topic::Source { file, part }), &format!("L{line}")))
     }
 
-    /// Links to the first, last and nearby parts of something long.
-    pub fn pager(&self, current: usize, parts: usize, topic: impl Fn(usize) -> Topic) -> Value {
-        let near = |part: &usize| parts > 1 && (*part == 0 || part + 1 == parts || part.abs_diff(current) <= 2);
-        let link = |part| context! { number => part + 1, href => self.to(topic(part)), current => part == current };
-        (0..parts).filter(near).map(link).collect()
+    /// Links to each of the `parts` of something long, which hold `size` items each.
+    pub fn pager(&self, current: usize, parts: usize, size: usize, topic: impl Fn(usize) -> Topic) -> Option<Value> {
+        let link = |part| context! { first => part * size + 1, href => self.to(topic(part)) };
+        (parts > 1).then(|| context! { current, parts => (0..parts).map(link).collect::<Value>() })
     }
 }
 

@@ -24,7 +24,7 @@ pub fn page(scene: Scene, file: usize, part: usize) -> Result<Value> {
         Some(listing) => {
             let (first, last) = (part * LINES_PER_PAGE + 1, listing.lines().min((part + 1) * LINES_PER_PAGE));
             let blocks = blocks(scene, listing, &view.decisions, first as u32, last as u32);
-            context! { shown => true, first, last, lines => listing.lines(), blocks }
+            context! { shown => true, first, blocks }
         }
         None => context! { shown => false, missed => ranges(&view.report.lines_missed) },
     };
@@ -32,7 +32,7 @@ pub fn page(scene: Scene, file: usize, part: usize) -> Result<Value> {
         path => &view.report.source_file,
         provenance => view.report.link.meaning(),
         metrics => metrics(&view.report.metrics),
-        pager => scene.pager(part, view.parts(), |part| Topic::Source { file, part }),
+        pager => scene.pager(part, view.parts(), LINES_PER_PAGE, |part| Topic::Source { file, part }),
         ..body
     })
 }
@@ -64,7 +64,7 @@ fn tables(scene: Scene, decisions: &[&DecisionReport]) -> Value {
         context! {
             id => decision.id,
             href => scene.to(Topic::Decision { id: decision.id as usize }),
-            status => decision.status.name(),
+            status => decision::status(decision),
             table => inline.then(|| decision::table(scene, decision, &[])),
         }
     };

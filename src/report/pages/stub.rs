@@ -21,14 +21,16 @@ impl<'a> Form<'a> {
     fn of(report: &McdcReport, decision: &DecisionReport, model: Option<&'a TestCase>) -> Self {
         let file = decision.source_file.as_deref().unwrap_or_default();
         let invocation = model.map_or("EXPORT", |test| &test.invocation);
-        let words = || invocation.split_whitespace();
+        let program = invocation.split(' ').next().unwrap_or_default();
+        // A libtest test is invoked by its name.
+        let is_named = model.is_some_and(|test| test.name.ends_with(invocation)) && !invocation.contains([':', '=']);
         if file.ends_with(".mojo") || file.ends_with(".🔥") {
             Self::Mojo
         } else if report.setting.harness.is_some() {
             Self::Harness
-        } else if words().any(|word| word == "--exact") {
+        } else if file.ends_with(".rs") && (is_named || invocation.contains("::")) {
             Self::Libtest
-        } else if words().next() == Some("_start") {
+        } else if program == "_start" || program.starts_with("wasi:cli/run") {
             Self::Command
         } else {
             let last_call = invocation.rsplit("; ").next().unwrap_or(invocation);

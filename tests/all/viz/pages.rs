@@ -41,7 +41,8 @@ fn every_link_leads_to_a_file_of_the_site_and_a_place_in_it() {
             let mut parts: Vec<&str> = path.split('/').collect();
             if !found[1].is_empty() {
                 parts.pop();
-                found[1].split('/').for_each(|part| if part == ".." { drop(parts.pop().unwrap()) } else { parts.push(part) });
+                parts.truncate(parts.len() - found[1].matches("../").count());
+                parts.push(found[1].trim_start_matches("../"));
             }
             let target = parts.join("/");
             if &found[1] == "data:," || target == "leap/signed.dsse.json" {
@@ -106,7 +107,7 @@ fn the_matrix_shows_what_is_untested_and_what_has_no_requirement() {
     assert_holds(row("r-REQ-2"), "untested");
     assert_holds(row("t0"), "#r-REQ-1");
     assert_holds(row("t3"), "no requirement");
-    assert_holds(page, "are all that reach 1 decision,");
+    assert_holds(page, "1 decision reached, 0 conditions proved");
 }
 
 fn advice(report: &McdcReport, decision: usize, condition: usize) -> Advice {
@@ -116,9 +117,10 @@ fn advice(report: &McdcReport, decision: usize, condition: usize) -> Advice {
 
 #[test]
 fn a_gap_is_explained_in_words() {
-    let rationale = advice(&sample::report(&[2004, 2100], 0), 0, 2).rationale();
+    let rationale = advice(&sample::report(&YEARS, 0), 0, 2).rationale();
     assert_holds(&rationale, "`year % 4 == 0` is true, `year % 100 != 0` is false and `year % 400 == 0` is true");
     assert_holds(&rationale, "(test `year 2100`), where `year % 400 == 0` is false and the decision is false.");
+    assert_holds(&rationale, "`year % 4 == 0` is false and `year % 400 == 0` is true, to pair with row 0.");
 }
 
 #[test]

@@ -83,7 +83,14 @@ fn inventory(more: usize) -> Inventory {
         decisions,
         switches: vec![Switch { function: 1, place: Some(place), targets: vec![vec![0], vec![1]] }],
         guards: vec![Guard { function: 1, place: None, branch_id: 1, routine: MARKUP.to_owned() }],
-        untraced: vec![Untraced { key: "u".into(), function: 1, place, text, reason: UntracedReason::Reshaped, detail }],
+        untraced: vec![Untraced {
+            key: "u".into(),
+            function: 1,
+            place,
+            text,
+            reason: UntracedReason::Reshaped,
+            detail,
+        }],
         justifications: vec![justification("n > MAX"), justification(MARKUP)],
     }
 }
