@@ -1,10 +1,34 @@
-use anyhow::{Result, bail};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use serde::de::IgnoredAny;
 
 use super::Exit;
+use crate::evidence::{Envelope, SecretKey, Statement};
+use crate::files;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The statement that `witness predicate` wrote
+    #[arg(long, value_name = "FILE")]
+    predicate: PathBuf,
+    /// An Ed25519 secret key, raw or PEM
+    #[arg(long, value_name = "FILE")]
+    secret_key: PathBuf,
+    /// A hint that tells readers which key signed
+    #[arg(long, value_name = "TEXT")]
+    key_id: Option<String>,
+    /// Where to write the envelope
+    #[arg(short, long, value_name = "FILE", default_value = "witness-envelope.json")]
+    output: PathBuf,
+}
 
-pub fn run(_args: Args) -> Result<Exit> {
-    bail!("this command is not built yet")
+pub fn run(args: Args) -> Result<Exit> {
+    let statement = files::read_text(&args.predicate)?;
+    Statement::<IgnoredAny>::parse(statement.as_bytes())
+        .with_context(|| format!("cannot sign {}", args.predicate.display()))?;
+    let key = SecretKey::read(&args.secret_key)?;
+    files::write(&args.output, Envelope::seal(statement.as_bytes(), &key, args.key_id)?)?;
+    eprintln!("wrote {}", args.output.display());
+    Ok(Exit::Success)
 }

@@ -1,0 +1,72 @@
+//! From what was measured to every file of the evidence.
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+
+use super::contents::reports;
+use super::layout::{self, ENVELOPE, INDEX, MATRIX, PEM_KEY, PREDICATE, RAW_KEY, RECORD, REPORT, RUN, TEST_RESULT};
+use super::*;
+use crate::model::{FORMAT_VERSION, Gate, Stored, Subject};
+use crate::report::judge;
+use crate::report::trace::{Matrix, Requirements};
+
+pub struct Suite<'a> {
+    pub verdicts: &'a [Measured],
+    pub requirements: &'a Requirements,
+    pub release_label: &'a str,
+    /// Only its demand on requirements counts here; each verdict has its own gate.
+    pub gate: Option<Gate>,
+    /// See [`now`].
+    pub measured_at: String,
+    /// Whether [`sign_keyless`] follows, so that `VERIFY.md` tells how to check that.
+    pub keyless: bool,
+}
+
+/// Judges, renders and signs. Write the result's `files` under [`layout::FOLDER`], and [`pack`] them.
+pub fn assemble(suite: Suite, key: &SecretKey) -> Result<Contents> {
+    let record = Record {
+        format_version: FORMAT_VERSION,
+        witness_version: crate::VERSION.to_owned(),
+        measured_at: suite.measured_at,
+        keyless: suite.keyless,
+        gate: suite.gate,
+        verdicts: suite.verdicts.iter().map(Measured::record).collect(),
+    };
+    record.validate()?;
+    let assemble_one = |measured: &Measured| {
+        assemble_verdict(measured, &record.measured_at, key).with_context(|| format!("verdict `{}`", measured.name))
+    };
+    let (mut verdicts, mut files) = (Vec::new(), FileSet::new());
+    for assembled in suite.verdicts.par_iter().map(assemble_one).collect::<Vec<_>>() {
+        let (verdict, own) = assembled?;
+        files.extend(own.into_iter().map(|(file, bytes)| (layout::path(&verdict.name, &file), bytes)));
+        verdicts.push(verdict);
+    }
+    let matrix = Matrix::of(suite.release_label, suite.requirements, &reports(&verdicts))?;
+    files.insert(MATRIX.to_owned(), json::pretty(&matrix)?);
+    files.insert(RECORD.to_owned(), json::pretty(&record)?);
+    files.insert(RAW_KEY.to_owned(), key.public().encode(KeyFormat::Raw)?);
+    files.insert(PEM_KEY.to_owned(), key.public().encode(KeyFormat::Pem)?);
+
+    let mut contents = Contents { record: Some(record), verdicts, matrix: Some(matrix), files };
+    let readable = readable::render(&contents)?;
+    contents.files.extend(readable);
+    contents.files.keys().try_for_each(|path| layout::check_path(path))?;
+    let subjects: Vec<_> = contents.files.par_iter().map(|(path, bytes)| Subject::of(path, bytes)).collect();
+    let index = serde_json::to_vec(&Statement::new(&subjects, INDEX_TYPE, Totals::of(&contents)))?;
+    contents.files.insert(INDEX.to_owned(), Envelope::seal(&index, key, None)?);
+    Ok(contents)
+}
+
+fn assemble_verdict(measured: &Measured, measured_at: &str, key: &SecretKey) -> Result<(Verdict, FileSet)> {
+    measured.check()?;
+    let (run, mut files) = (&measured.run, measured.to_files()?);
+    let results = serde_json::to_vec(&Statement::test_result(run, &Subject::of(RUN, &files[RUN])))?;
+    let statement = Statement::mcdc(run, judge(run, measured.criterion), Measurement::of(run, measured_at))?;
+    let (predicate, report) = (serde_json::to_vec(&statement)?, statement.predicate.report);
+    files.insert(TEST_RESULT.to_owned(), Envelope::seal(&results, key, None)?);
+    files.insert(ENVELOPE.to_owned(), Envelope::seal(&predicate, key, None)?);
+    files.insert(PREDICATE.to_owned(), predicate);
+    files.insert(REPORT.to_owned(), json::pretty(&report)?);
+    Ok((Verdict::new(&measured.name, report, measured.gate.as_ref()), files))
+}

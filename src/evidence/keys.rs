@@ -1,0 +1,144 @@
+//! Ed25519 keys, raw or PEM.
+
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use ed25519_dalek::pkcs8::spki::der::pem::LineEnding;
+use ed25519_dalek::pkcs8::{DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey, KeypairBytes};
+use ed25519_dalek::{Signer, SigningKey, VerifyingKey};
+use sigstore_verify::types::DerPublicKey;
+
+use crate::files;
+use crate::model::sha256_hex;
+
+const MAX_KEY_BYTES: u64 = 1 << 16;
+
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+pub enum KeyFormat {
+    /// 64 bytes for the secret key and 32 for the public one
+    #[default]
+    Raw,
+    /// PKCS#8 and SPKI, which cosign and OpenSSL read
+    Pem,
+}
+
+pub struct SecretKey(SigningKey);
+
+/// Of any algorithm, since a Sigstore bundle may be signed with one. Envelopes need Ed25519.
+#[derive(Clone, Debug, PartialEq)]
+pub struct PublicKey(pub(super) DerPublicKey);
+
+/// The PEM block in a file as an editor or a secret store saved it, with plain line ends.
+fn pem_text(bytes: &[u8]) -> Option<String> {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let lines = text[text.find("-----BEGIN")?..].split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty());
+    Some(lines.flat_map(|line| [line, "\n"]).collect())
+}
+
+fn read_key<T>(path: &Path, parse: fn(&[u8]) -> Result<T>) -> Result<T> {
+    parse(&files::read_at_most(path, MAX_KEY_BYTES)?).with_context(|| format!("cannot use the key {}", path.display()))
+}
+
+impl SecretKey {
+    pub fn generate() -> Result<Self> {
+        let mut seed = [0; 32];
+        getrandom::fill(&mut seed).map_err(|error| anyhow!("the system gave no random numbers: {error}"))?;
+        Ok(Self(SigningKey::from_bytes(&seed)))
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        read_key(path, Self::parse)
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let key = match (pem_text(bytes), bytes.try_into()) {
+            (Some(pem), _) if pem.contains("PUBLIC KEY") => {
+                bail!("it is a public key, and signing needs the secret one")
+            }
+            (Some(pem), _) => SigningKey::from_pkcs8_pem(&pem).ok().context("it is not a plain PKCS#8 Ed25519 key")?,
+            (None, Ok(pair)) => SigningKey::from_keypair_bytes(pair).ok().context("its two halves are not one pair")?,
+            (None, Err(_)) => bail!("it has {} bytes, and a secret key is 64 raw bytes or PEM", bytes.len()),
+        };
+        Ok(Self(key))
+    }
+
+    pub fn public(&self) -> PublicKey {
+        PublicKey::of(&self.0.verifying_key())
+    }
+
+    pub(super) fn sign(&self, message: &[u8]) -> [u8; 64] {
+        self.0.sign(message).to_bytes()
+    }
+
+    /// Writes both files or neither, and replaces none.
+    pub fn save(&self, secret: &Path, public: &Path, format: KeyFormat) -> Result<()> {
+        let secret_bytes = match format {
+            KeyFormat::Raw => self.0.to_keypair_bytes().to_vec(),
+            // OpenSSL does not read the later form, which holds the public key too.
+            KeyFormat::Pem => KeypairBytes { secret_key: self.0.to_bytes(), public_key: None }
+                .to_pkcs8_pem(LineEnding::LF)
+                .map_err(|error| anyhow!("cannot encode the key: {error}"))?
+                .as_bytes()
+                .to_vec(),
+        };
+        let public_bytes = self.public().encode(format)?;
+        create(secret, &secret_bytes, 0o600)?;
+        create(public, &public_bytes, 0o644).inspect_err(|_| drop(std::fs::remove_file(secret)))
+    }
+}
+
+fn create(path: &Path, bytes: &[u8], #[cfg_attr(not(unix), expect(unused_variables))] mode: u32) -> Result<()> {
+    ensure!(path.symlink_metadata().is_err(), "{} already exists, and a key is never overwritten", path.display());
+    let create = || -> std::io::Result<()> {
+        let folder = path.parent().unwrap_or(path);
+        std::fs::create_dir_all(folder)?;
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(mode));
+        let mut draft = builder.prefix(".witness-").tempfile_in(folder)?;
+        draft.write_all(bytes)?;
+        draft.persist_noclobber(path)?;
+        Ok(())
+    };
+    create().with_context(|| format!("cannot write {}", path.display()))
+}
+
+impl PublicKey {
+    fn of(key: &VerifyingKey) -> Self {
+        Self(DerPublicKey::new(key.to_public_key_der().expect("32 bytes fit in DER").into_vec()))
+    }
+
+    pub fn read(path: &Path) -> Result<Self> {
+        read_key(path, Self::parse)
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        match (pem_text(bytes), bytes.try_into()) {
+            (Some(pem), _) if pem.contains("PRIVATE KEY") => bail!("it is a secret key; give the public one"),
+            (Some(pem), _) => Ok(Self(DerPublicKey::from_pem(&pem)?)),
+            (None, Ok(raw)) => Ok(Self::of(&VerifyingKey::from_bytes(raw).ok().context("it is not an Ed25519 key")?)),
+            (None, Err(_)) if bytes.len() == 64 => bail!("it has the 64 bytes of a secret key; give the public one"),
+            (None, Err(_)) => bail!("it has {} bytes, and a public key is 32 raw bytes or PEM", bytes.len()),
+        }
+    }
+
+    pub(super) fn ed25519(&self) -> Result<VerifyingKey> {
+        VerifyingKey::from_public_key_der(self.0.as_bytes()).ok().context("the public key is not an Ed25519 key")
+    }
+
+    pub fn encode(&self, format: KeyFormat) -> Result<Vec<u8>> {
+        let key = self.ed25519()?;
+        Ok(match format {
+            KeyFormat::Raw => key.to_bytes().to_vec(),
+            KeyFormat::Pem => (key.to_public_key_pem(LineEnding::LF))
+                .map_err(|error| anyhow!("cannot encode the key: {error}"))?
+                .into_bytes(),
+        })
+    }
+
+    /// The SHA-256 of its DER form, for people to compare.
+    pub fn fingerprint(&self) -> String {
+        format!("sha256:{}", sha256_hex(self.0.as_bytes()))
+    }
+}

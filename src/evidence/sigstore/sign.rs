@@ -1,0 +1,144 @@
+//! Signing an archive as the GitHub workflow that is running.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+use sigstore_sign::oidc::IdentityToken;
+use sigstore_sign::trust_root::SigningConfig;
+use sigstore_sign::types::Bundle;
+use sigstore_sign::{Error, SigningContext, SigningServices, SigstoreInstance, fulcio, rekor, reqwest, tsa};
+use sigstore_verify::{VerificationPolicy, Verifier};
+
+use crate::evidence::layout::{BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX};
+use crate::evidence::{Contents, Statement, TOTALS_TYPE, Totals, json};
+use crate::files;
+use crate::model::Subject;
+
+const PAUSES: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(2), Duration::from_secs(8)];
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// Which Sigstore to sign with. The default is the public one.
+#[derive(Clone, Debug, Default)]
+pub struct Instance {
+    pub signing_config: Option<PathBuf>,
+    pub trusted_root: Option<PathBuf>,
+}
+
+impl Instance {
+    fn services(&self) -> Result<SigningServices> {
+        let Some(path) = &self.signing_config else {
+            return Ok(SigningServices::from_embedded(SigstoreInstance::PublicGood)?);
+        };
+        ensure!(self.trusted_root.is_some(), "--signing-config needs --trusted-root, to verify what was signed");
+        let text = files::read_text(path)?;
+        let select = || -> Result<SigningServices> {
+            let config = SigningConfig::from_json(&text)?;
+            Ok(match (config.tsa_url(), config.fulcio_url(), config.rekor_url(Some(1))) {
+                // The crate's own choice insists on a timestamp authority, which Rekor v1 does not need.
+                (None, Some(fulcio), Some(rekor)) => SigningServices::new(&fulcio.url, &rekor.url),
+                _ => SigningServices::from_signing_config(&config)?,
+            })
+        };
+        select().with_context(|| format!("cannot use the signing config {}", path.display()))
+    }
+}
+
+/// Writes the signature and the statement of the totals beside `archive`, once both verify.
+/// It blocks, so call it outside any async runtime.
+pub fn sign_keyless(archive: &Path, contents: &Contents, instance: &Instance) -> Result<[PathBuf; 2]> {
+    let bundles = make_bundles(archive, contents, instance)
+        .with_context(|| format!("keyless signing failed; {} is written, without it", archive.display()))?;
+    let paths = [BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX].map(|suffix| files::with_suffix(archive, suffix));
+    for (path, bundle) in paths.iter().zip(bundles) {
+        files::write(path, json::pretty(&bundle)?)?;
+    }
+    Ok(paths)
+}
+
+fn make_bundles(archive: &Path, contents: &Contents, instance: &Instance) -> Result<[Bundle; 2]> {
+    let services = instance.services()?;
+    let verifier = Verifier::new(&super::trusted_root(instance.trusted_root.as_deref())?)?;
+    let packed = files::read(archive)?;
+    let subject = Subject::of(&files::file_name(archive), &packed);
+    let statement = serde_json::to_vec(&Statement::new(&[subject], TOTALS_TYPE, Totals::of(contents)))?;
+
+    let agent = format!("witness/{}", crate::VERSION);
+    let http = reqwest::Client::builder().timeout(REQUEST_TIMEOUT).user_agent(agent).build()?;
+    let context = SigningContext::new(services).with_http_client(http.clone());
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    // Each try has a new token and a new key, so repeating one cannot clash with what the log already holds.
+    let sign = |statement: Option<&[u8]>| -> Result<Bundle> {
+        let token = runtime.block_on(workflow_token(&http))?;
+        let policy = VerificationPolicy::any_identity().require_issuer(token.issuer());
+        let signer = context.signer(token);
+        let bundle = match statement {
+            Some(statement) => runtime.block_on(signer.sign_raw_statement(statement))?,
+            None => runtime.block_on(signer.sign(packed.as_slice()))?,
+        };
+        verifier
+            .verify(packed.as_slice(), &bundle, &policy)
+            .context("the new bundle fails against the trusted root")?;
+        Ok(bundle)
+    };
+    Ok([retry(|| sign(None))?, retry(|| sign(Some(&statement)))?])
+}
+
+async fn workflow_token(http: &reqwest::Client) -> Result<IdentityToken> {
+    #[derive(Deserialize)]
+    struct Reply {
+        value: String,
+    }
+    let variable = |name: &str| {
+        std::env::var(name).ok().filter(|value| !value.is_empty()).with_context(|| {
+            format!(
+                "there is no OIDC token, since {name} is not set. Run in GitHub Actions and give the job the \
+                 permission `id-token: write`, which a fork's pull request never gets"
+            )
+        })
+    };
+    let mut url: reqwest::Url = variable("ACTIONS_ID_TOKEN_REQUEST_URL")?.parse().context("the OIDC URL is invalid")?;
+    url.query_pairs_mut().append_pair("audience", "sigstore");
+    let request = http.get(url).bearer_auth(variable("ACTIONS_ID_TOKEN_REQUEST_TOKEN")?);
+    let fetch = async { request.send().await?.error_for_status()?.bytes().await };
+    let reply: Reply = serde_json::from_slice(&fetch.await.context("GitHub gave no OIDC token")?)
+        .context("GitHub's answer holds no OIDC token")?;
+    Ok(IdentityToken::from_jwt(&reply.value)?)
+}
+
+fn retry(attempt: impl Fn() -> Result<Bundle>) -> Result<Bundle> {
+    for pause in PAUSES {
+        match attempt() {
+            Err(error) if may_pass(&error) => eprintln!("warning: {error}; trying again"),
+            result => return result,
+        }
+        std::thread::sleep(pause);
+    }
+    attempt()
+}
+
+/// Whether the fault lay in the connection or the service, and not in the request.
+fn may_pass(error: &anyhow::Error) -> bool {
+    let is_busy = |status: u16| matches!(status, 408 | 429 | 500..);
+    match (error.downcast_ref::<Error>(), error.downcast_ref::<reqwest::Error>()) {
+        (
+            Some(
+                Error::Fulcio(fulcio::Error::Status { status, .. })
+                | Error::Rekor(rekor::Error::Status { status, .. })
+                | Error::Tsa(tsa::Error::Status { status, .. }),
+            ),
+            _,
+        ) => is_busy(*status),
+        (
+            Some(
+                Error::Fulcio(fulcio::Error::Transport(_))
+                | Error::Rekor(rekor::Error::Transport(_))
+                | Error::Tsa(tsa::Error::Transport(_)),
+            ),
+            _,
+        ) => true,
+        (_, Some(error)) => error.status().is_none_or(|status| is_busy(status.as_u16())),
+        _ => false,
+    }
+}
