@@ -11,8 +11,9 @@ use crate::support::Scratch;
 
 pub const INDEX: &str = "index.dsse.json";
 pub const ENVELOPE: &str = "leap/signed.dsse.json";
+const TEST_RESULT: &str = "leap/test-result.dsse.json";
 
-pub fn payload(envelope: &[u8]) -> Value {
+fn payload(envelope: &[u8]) -> Value {
     let envelope: Value = serde_json::from_slice(envelope).unwrap();
     serde_json::from_slice(&STANDARD.decode(envelope["payload"].as_str().unwrap()).unwrap()).unwrap()
 }
@@ -87,9 +88,9 @@ impl Forger {
             self.0.insert("leap/predicate.json".into(), value.to_string().into());
             self.0.insert("leap/report.json".into(), value["predicate"]["report"].to_string().into());
         } else if path == "leap/run.json" {
-            self.edit("leap/test-result.dsse.json", |s| {
-                s["predicate"]["configuration"][0]["digest"]["sha256"] = digest.into()
-            });
+            let mut results = self.get(TEST_RESULT);
+            results["predicate"]["configuration"][0]["digest"]["sha256"] = digest.into();
+            self.put(TEST_RESULT, seal(&results));
         }
         self
     }

@@ -104,7 +104,7 @@ pub fn measured(name: &str) -> Measured {
         binaries: vec![Binary { instrumented: subjects[0].clone(), original: subjects[1].clone(), cores: Vec::new() }],
         ..Default::default()
     };
-    let tests: [(&str, TestResult, &[(u32, u32, &str)]); 4] = [
+    let tests: [(_, _, &[_]); 4] = [
         ("2001", TestResult::Passed, &[(0, 0, "F-F"), (1, 0, "TT")]),
         ("2004", TestResult::Passed, &[(0, 0, "TT-"), (1, 1, "TF")]),
         ("2100", TestResult::Passed, &[(0, 0, "TFF")]),
