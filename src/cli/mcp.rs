@@ -1,10 +1,15 @@
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::Exit;
+use super::viz::EvidenceArgs;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    evidence: EvidenceArgs,
+}
 
-pub fn run(_args: Args) -> Result<Exit> {
-    bail!("this command is not built yet")
+pub fn run(args: Args) -> Result<Exit> {
+    crate::viz::serve_stdio(&args.evidence.reports_dir)?;
+    Ok(Exit::Success)
 }

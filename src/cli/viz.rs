@@ -1,10 +1,43 @@
-use anyhow::{Result, bail};
+use std::net::IpAddr;
+use std::path::PathBuf;
 
-use super::Exit;
+use anyhow::Result;
+
+use super::{Exit, print};
+use crate::viz::Server;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    evidence: EvidenceArgs,
+    /// 0 takes any free port
+    #[arg(long, default_value_t = 3037)]
+    port: u16,
+    /// The address to listen on; whoever can reach it can read the evidence and its sources
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1")]
+    bind: IpAddr,
+    /// A host name to answer to, besides localhost and addresses
+    #[arg(long, value_name = "NAME")]
+    allow_host: Vec<String>,
+}
 
-pub fn run(_args: Args) -> Result<Exit> {
-    bail!("this command is not built yet")
+#[derive(clap::Args)]
+pub struct EvidenceArgs {
+    /// The output folder of `witness suite`, its archive, or a folder of NAME/report.json
+    #[arg(long, value_name = "PATH", default_value = "witness-output")]
+    pub reports_dir: PathBuf,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let server = Server::bind(&args.evidence.reports_dir, (args.bind, args.port).into(), args.allow_host)?;
+    if !args.bind.is_loopback() {
+        eprintln!(
+            "warning: there is no login, so whoever can reach {} can read the evidence and its sources",
+            args.bind
+        );
+    }
+    let address = server.address()?;
+    print(&format!("Pages at http://{address}/\nMCP at http://{address}/mcp\n"))?;
+    server.run()?;
+    Ok(Exit::Success)
 }

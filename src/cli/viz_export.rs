@@ -1,10 +1,21 @@
-use anyhow::{Result, bail};
+use std::path::PathBuf;
 
-use super::Exit;
+use anyhow::Result;
+
+use super::viz::EvidenceArgs;
+use super::{Exit, print};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    #[command(flatten)]
+    evidence: EvidenceArgs,
+    /// The folder to write the site to
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+}
 
-pub fn run(_args: Args) -> Result<Exit> {
-    bail!("this command is not built yet")
+pub fn run(args: Args) -> Result<Exit> {
+    let front_page = crate::viz::export(&args.evidence.reports_dir, &args.out)?;
+    print(&format!("Open {}\n", front_page.display()))?;
+    Ok(Exit::Success)
 }

@@ -1,1 +1,13 @@
-//! viz
+//! Shows evidence to people and agents: a server, a static export, and MCP tools. It checks no signature.
+
+mod api;
+mod export;
+mod hosts;
+mod mcp;
+mod queries;
+mod server;
+mod store;
+
+pub use export::export;
+pub use mcp::serve_stdio;
+pub use server::Server;

@@ -16,6 +16,8 @@ use crate::model::{ConditionReport, ConditionStatus, DecisionReport, Level, Row,
 
 /// Rows that a proof or a gap cites are shown whatever their number.
 const MOST_ROWS: usize = 256;
+/// A wider table leaves its missing rows to the words below it, since they grow with the square of its width.
+const MOST_CONDITIONS_WITH_MISSING_ROWS: usize = 64;
 const MOST_TESTS_IN_A_ROW: usize = 5;
 const MOST_REQUIREMENTS: usize = 20;
 const MOST_EXCERPT_LINES: u32 = 24;
@@ -161,8 +163,9 @@ pub fn table(scene: Scene, decision: &DecisionReport, advice: &[Advice]) -> Valu
     let cited: BTreeSet<u32> = decision.conditions.iter().flat_map(cited_rows).collect();
     let is_shown = |row: &&Row| (row.row_id as usize) < MOST_ROWS || cited.contains(&row.row_id);
     let rows: Vec<_> = decision.truth_table.iter().filter(is_shown).map(row).collect();
+    let width = decision.conditions.len();
+    let advice = if width <= MOST_CONDITIONS_WITH_MISSING_ROWS { advice } else { &[] };
     let missing = advice.iter().enumerate().flat_map(|(index, advice)| {
-        let width = decision.conditions.len();
         advice.needed.iter().map(move |(vector, outcome)| context! { index, cells => cells(vector, width, *outcome) })
     });
     context! {

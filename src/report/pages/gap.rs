@@ -11,7 +11,7 @@ use crate::model::{ConditionReport, ConditionStatus, DecisionReport, McdcReport,
 use crate::report::closure::Closer;
 
 /// A row that evaluates more conditions than this is given as its vector.
-const MOST_SPELLED_OUT: usize = 12;
+pub const MOST_SPELLED_OUT: usize = 12;
 const MOST_ALTERNATIVES: usize = 3;
 const MOST_ROWS_SEARCHED: usize = 64;
 
@@ -153,7 +153,8 @@ impl Advice {
     fn values(&mut self, decision: &DecisionReport, vector: &Vector) -> &mut Self {
         let values = evaluated(decision, vector);
         if values.len() > MOST_SPELLED_OUT {
-            return self.say("the conditions are ").code(&vector.0);
+            self.say("the conditions are ").words.push(Word::Code(vector.0.clone()));
+            return self;
         }
         for (nth, (condition, value)) in values.iter().enumerate() {
             if nth > 0 {

@@ -30,7 +30,7 @@ use crate::model::{McdcReport, Metrics, Overall, Shortfall};
 pub const FRONT_PAGE: &str = "suite-index.html";
 pub const MATRIX_PAGE: &str = "traceability-matrix.html";
 /// Holds every other file of the static site, so no verdict may have this name.
-pub const FOLDER: &str = "_pages";
+pub const FOLDER: &str = "witness-pages";
 
 /// One verdict of a suite.
 pub struct Verdict<'a> {

@@ -2,7 +2,7 @@
 //!
 //! witness knows the values that the conditions need, not the inputs that give them. So no stub passes as it is.
 
-use super::gap::evaluated;
+use super::gap::{MOST_SPELLED_OUT, evaluated};
 use super::templates::brief;
 use crate::model::{ConditionReport, DecisionReport, McdcReport, Row, TestCase, TestResult, Vector};
 
@@ -71,7 +71,10 @@ pub fn tests(
     let nearest = paired.or(decision.truth_table.first()).and_then(|row| best_test(report, row));
     let form = Form::of(report, decision, nearest.or(report.tests.first()));
     let test = |(vector, outcome): &(Vector, bool)| {
-        let values = evaluated(decision, vector).into_iter().map(|(c, value)| format!("  {} is {value}", c.label()));
+        let values = match evaluated(decision, vector) {
+            many if many.len() > MOST_SPELLED_OUT => vec![format!("  the conditions are {vector}")],
+            few => few.into_iter().map(|(condition, value)| format!("  {} is {value}", condition.label())).collect(),
+        };
         let heading = format!("Make the decision at {} {outcome}:", brief(&decision.location(), 200));
         let start = nearest.map(|test| format!("Start from {}: {}", test.name, test.invocation));
         let comment = |line: String| {

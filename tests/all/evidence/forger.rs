@@ -62,7 +62,7 @@ impl Forger {
 
     /// Also drops the pages, so that no rendered file can give a forgery away.
     pub fn claiming_another_version(mut self) -> Self {
-        self.0.retain(|path, _| !path.starts_with("_pages/") && !path.ends_with(".html"));
+        self.0.retain(|path, _| !path.starts_with(witness::report::pages::FOLDER) && !path.ends_with(".html"));
         self.edit("suite.json", |record| record["witness_version"] = "1.0.0-other".into());
         self.edit_report(|report| report["witness_version"] = "1.0.0-other".into());
         self

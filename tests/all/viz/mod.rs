@@ -1,2 +1,7 @@
+mod api;
+mod clients;
+mod export;
+mod manual;
 mod pages;
 mod sample;
+mod served;

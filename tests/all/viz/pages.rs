@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use regex::Regex;
-use witness::model::McdcReport;
+use witness::model::{ConditionReport, Formula, McdcReport, Span};
 use witness::report::pages::{self, Advice};
 
 use super::sample::{self, MARKUP, YEARS};
@@ -61,7 +61,7 @@ fn every_link_leads_to_a_file_of_the_site_and_a_place_in_it() {
 
 #[test]
 fn conditions_are_marked_at_their_byte_columns() {
-    let page = &site(0)["_pages/leap/source-0-0.html"];
+    let page = &site(0)["witness-pages/leap/source-0-0.html"];
     let tags = Regex::new("<[^>]*>").unwrap();
     let marks = Regex::new(r#"<a class="mark (\w+)"[^>]*>(.*?)</a>"#).unwrap();
     let found = marks.captures_iter(page).map(|mark| format!("{}: {}", &mark[1], tags.replace_all(&mark[2], "")));
@@ -84,8 +84,8 @@ fn conditions_are_marked_at_their_byte_columns() {
 fn a_source_that_is_not_the_measured_one_is_not_shown() {
     let site = sample::site(&sample::report(&YEARS, 0), &sample::source().replace("400", "401"));
     assert!(site.values().all(|page| !page.contains("401")));
-    assert_holds(&site["_pages/leap/source-0-0.html"], "does not hold the text that was measured");
-    assert_holds(&site["_pages/leap/source-0-0.html"], "Lines that never ran: 7.");
+    assert_holds(&site["witness-pages/leap/source-0-0.html"], "does not hold the text that was measured");
+    assert_holds(&site["witness-pages/leap/source-0-0.html"], "Lines that never ran: 7.");
 }
 
 #[test]
@@ -136,4 +136,29 @@ fn stubs_are_toml_once_their_blanks_are_filled() {
     let stub = never_ran.justification_stub.unwrap().replace("CATEGORY", "'analysed'").replace("REASON", "'why'");
     let filled: toml::Table = stub.parse().unwrap();
     assert_eq!(filled["verdict"]["justify"][0]["condition"].as_str().unwrap(), format!("eq(é, \"{MARKUP}\")"));
+}
+
+#[test]
+fn a_very_wide_decision_keeps_its_page_small() {
+    let mut report = sample::report(&YEARS, 1);
+    let wide = &mut report.decisions[3];
+    wide.graph = Formula::All(vec![Formula::Leaf; 300]).graph();
+    wide.conditions = (0..300).map(|index| ConditionReport { index, ..Default::default() }).collect();
+    witness::report::conclude(&mut report);
+    let page = &sample::site(&report, "")["witness-pages/leap/decisions-0.html"];
+    assert_holds(page, &format!("<code>{}F</code>", "T".repeat(299)));
+    assert!(page.len() < 1_000_000, "{}", page.len());
+}
+
+#[test]
+fn positions_outside_the_source_are_harmless() {
+    let edges = [0, 1, 3, 8, 9, 200, u32::MAX];
+    for (line, column) in edges.into_iter().flat_map(|line| edges.map(|column| (line, column))) {
+        let mut report = sample::report(&YEARS, 0);
+        let leap = &mut report.decisions[0];
+        leap.source_line = Some(line);
+        leap.conditions[0].span = Some(Span { line, column, end_line: column, end_column: line });
+        leap.conditions[1].span = Some(Span { line: 7, column: line, end_line: 7, end_column: column });
+        assert_holds(&sample::site(&report, &sample::source())["witness-pages/leap/decisions-0.html"], "c2 gap");
+    }
 }

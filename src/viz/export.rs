@@ -1,0 +1,41 @@
+//! Writes the pages as a static site.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+
+use crate::evidence::{Contents, layout};
+use crate::files;
+use crate::report::pages::{self, FOLDER, FRONT_PAGE};
+
+/// The front page once more, under the name that web servers look for.
+const INDEX_PAGE: &str = "index.html";
+
+/// Replaces an earlier export in `out`, and leaves other files there alone. Returns the front page.
+pub fn export(evidence: &Path, out: &Path) -> Result<PathBuf> {
+    let mut contents = Contents::open(evidence)?;
+    ensure!(
+        !out.join(layout::INDEX).exists(),
+        "{} is signed evidence, which already has its pages and would no longer verify; choose another --out",
+        out.display()
+    );
+    let mut site = pages::static_site(&contents.results())?;
+    site.insert(INDEX_PAGE.to_owned(), site[FRONT_PAGE].clone());
+    if contents.matrix.is_some() {
+        let cited = contents.verdicts.iter().map(|verdict| pages::signed_file(&verdict.name));
+        site.extend(cited.chain([layout::MATRIX.to_owned()]).filter_map(|path| contents.files.remove_entry(&path)));
+    }
+    site.par_iter().try_for_each(|(path, bytes)| files::write(&out.join(path), bytes))?;
+
+    // Pages of decisions that are gone would otherwise stay there, with old results.
+    let current: HashSet<_> = site.keys().map(|path| out.join(path)).collect();
+    for entry in walkdir::WalkDir::new(out.join(FOLDER)).min_depth(2).max_depth(2) {
+        let path = entry?.into_path();
+        if path.extension().is_some_and(|kind| kind == "html") && !current.contains(&path) {
+            std::fs::remove_file(&path).with_context(|| format!("cannot remove {}", path.display()))?;
+        }
+    }
+    Ok(out.join(INDEX_PAGE))
+}

@@ -1,0 +1,151 @@
+//! The MCP tools, over HTTP and over standard input and output.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use axum::Router;
+use axum::extract::Request;
+use axum::routing::any;
+use http::HeaderValue;
+use http::header::ACCEPT;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+};
+use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService, stdio};
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+
+use super::queries::{self, ConditionQuery, DecisionQuery, Paged, UncoveredQuery};
+use super::store::Store;
+use crate::report::pages::Site;
+
+pub const ROUTE: &str = "/mcp";
+
+const INSTRUCTIONS: &str = "MC/DC results of a witness suite. List the uncovered conditions, ask for the missing \
+    witness of one, add a test that gives the conditions those values, and run `witness suite` again. \
+    The tools then answer from the new results.";
+
+/// The JSON result, and any words that follow it.
+type Call = fn(&Site, JsonObject) -> Result<Vec<String>>;
+
+fn catalogue() -> [(Tool, Call); 3] {
+    [
+        (
+            tool::<DecisionQuery>(
+                "get_decision_truth_table",
+                "One decision: its conditions, every recorded row with its tests, and the pair that proves each \
+                 proved condition.",
+            ),
+            |site, arguments| Ok(vec![queries::decision(site, &parse(arguments)?)?.to_string()]),
+        ),
+        (
+            tool::<ConditionQuery>(
+                "find_missing_witness",
+                "What would prove a condition. `needed_row` has the value that a new test must give each condition, \
+                 or null for one that is skipped. It pairs with the recorded row `paired_row_id` or, if no recorded \
+                 row will do, with `second_needed_row`, which needs a test too. If no input gives those values, \
+                 any one of `alternatives` will do.",
+            ),
+            |site, arguments| Ok(vec![queries::missing_witness(site, &parse(arguments)?)?.to_string()]),
+        ),
+        (
+            tool::<UncoveredQuery>(
+                "list_uncovered_conditions",
+                "The conditions that are not proved: `gap` if tests evaluated one, `dead` if none did. \
+                 A large module has thousands, so pass `limit`.",
+            ),
+            list_uncovered,
+        ),
+    ]
+}
+
+fn tool<Arguments: JsonSchema + 'static>(name: &'static str, description: &'static str) -> Tool {
+    let annotations = ToolAnnotations::new().read_only(true).open_world(false);
+    Tool::new(name, description, JsonObject::new()).with_input_schema::<Arguments>().with_annotations(annotations)
+}
+
+fn parse<T: DeserializeOwned>(arguments: JsonObject) -> Result<T> {
+    serde_json::from_value(arguments.into()).context("the arguments are wrong")
+}
+
+fn list_uncovered(site: &Site, arguments: JsonObject) -> Result<Vec<String>> {
+    let query: UncoveredQuery = parse(arguments)?;
+    let Paged { part, total } = queries::uncovered(site, &query)?;
+    let next = query.offset.unwrap_or(0).saturating_add(part.len());
+    let rest = (next < total).then(|| format!("There are {total} in all. Pass offset {next} for more."));
+    Ok([serde_json::to_string(&part)?].into_iter().chain(rest).collect())
+}
+
+#[derive(Clone)]
+struct Tools(Store);
+
+impl ServerHandler for Tools {
+    fn get_info(&self) -> ServerConfig {
+        ServerConfig::new(ServerCapabilities::builder().enable_tools().build())
+            .with_server_info(Implementation::new("witness", crate::VERSION))
+            .with_instructions(INSTRUCTIONS)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(catalogue().map(|(tool, _)| tool).into()))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let unknown = || ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None);
+        let (_, call) = catalogue().into_iter().find(|(tool, _)| tool.name == request.name).ok_or_else(unknown)?;
+        let arguments = request.arguments.unwrap_or_default();
+        // A mistake goes back as a result, which is what a model gets to read and can correct.
+        let result = match self.0.ask(move |now| call(&now.site, arguments)).await {
+            Ok(texts) => CallToolResult::success(texts.into_iter().map(ContentBlock::text).collect()),
+            Err(refusal) => {
+                let error = serde_json::json!({ "error": refusal.message() });
+                CallToolResult::error(vec![ContentBlock::text(error.to_string())])
+            }
+        };
+        Ok(result.into())
+    }
+}
+
+/// The tools keep no state, so there are no sessions and every answer is plain JSON.
+pub fn routes(store: Store) -> Router<Store> {
+    // The server checks Host and Origin itself, for every route.
+    let config = StreamableHttpServerConfig::default().disable_allowed_hosts();
+    let config = config.with_legacy_session_mode(false).with_json_response(true);
+    let tools = move || Ok(Tools(store.clone()));
+    let service = StreamableHttpService::new(tools, Arc::new(NeverSessionManager::default()), config);
+    let answer = move |mut request: Request| async move {
+        // A plain JSON-RPC client does not send the header that the protocol demands.
+        request.headers_mut().insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+        service.handle(request).await
+    };
+    Router::new().route(ROUTE, any(answer))
+}
+
+/// Serves until standard input ends.
+pub fn serve_stdio(evidence: &Path) -> Result<()> {
+    let tools = Tools(Store::open(evidence)?);
+    let runtime = tokio::runtime::Runtime::new()?;
+    let served = runtime.block_on(async {
+        match tools.serve(stdio()).await {
+            Ok(running) => running.waiting().await.map(drop).context("the MCP server failed"),
+            Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(error) => Err(error).context("the MCP client did not start a session"),
+        }
+    });
+    // A read of standard input cannot be cancelled, so it is not waited for.
+    runtime.shutdown_background();
+    served
+}
