@@ -1,14 +1,38 @@
 //! The Mojo front end: rewrites sources with probes into a build tree, and runs suites there.
 //!
-//! (Signatures first; bodies follow.)
+//! Source passes through `tokens`, `statements` and `expressions` to `rewrite`. What the probes
+//! write comes back through `records` and `meaning`.
+
+mod compiler;
+mod edits;
+mod expressions;
+mod ledger;
+mod meaning;
+mod project;
+mod records;
+mod rewrite;
+mod sites;
+mod statements;
+mod tokens;
+mod tree;
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow};
 
-use crate::model::{Manifest, Observation, TestCase};
+pub use compiler::SuiteRun;
+pub use tree::BuildTree;
+
+use crate::model::{FORMAT_VERSION, Manifest, Scope, Subject};
+use ledger::Ledger;
+use project::Contents;
+use sites::Sites;
+
+const MAX_SOURCE_BYTES: u64 = 16 << 20;
+/// For blocks, for brackets and for operators, each on their own.
+const MAX_NESTING: usize = 200;
+const PROBES: &str = include_str!("probes.mojo");
 
 /// What to measure. Globs are over paths from `root`, with `/`.
 #[derive(Clone, Copy, Debug)]
@@ -31,37 +55,69 @@ pub struct Instrumented {
     pub warnings: Vec<String>,
 }
 
+/// Why a source file cannot be probed faithfully.
+struct Refusal {
+    line: u32,
+    why: String,
+}
+
+impl Refusal {
+    fn at(token: &tokens::Token, why: impl Into<String>) -> Self {
+        Self { line: token.span.line, why: why.into() }
+    }
+}
+
 /// Writes a build tree at `out`, replacing one that is there.
-pub fn instrument(_project: &Project, _out: &Path) -> Result<Instrumented> {
-    bail!("not built yet")
-}
-
-/// Instrumented sources and their suites, on disk. It is `Sync`.
-pub struct BuildTree {
-    manifest: Manifest,
-    suites: Vec<String>,
-}
-
-/// What running one suite gave.
-pub struct SuiteRun {
-    pub test: TestCase,
-    pub seen: Observation,
-    /// Its standard output, then its standard error without the records.
-    pub output: String,
-}
-
-impl BuildTree {
-    pub fn manifest(&self) -> &Manifest {
-        &self.manifest
+pub fn instrument(project: &Project, out: &Path) -> Result<Instrumented> {
+    let contents = Contents::of(project)?;
+    let probes = contents.unused_name();
+    let mut written = contents.files.clone();
+    written.insert(format!("{probes}.mojo"), PROBES.into());
+    let mut ledger = Ledger::default();
+    let sources: BTreeMap<_, _> = contents.measured.iter().map(|path| (path.clone(), contents.files[path].clone())).collect();
+    for ((path, bytes), sites) in sources.iter().zip(Sites::of_files(sources.keys().map(String::as_str))) {
+        let source = str::from_utf8(bytes).map_err(|_| anyhow!("{path} is not UTF-8, which Mojo requires"))?;
+        let rewritten = rewrite::rewrite(path, source, sites, &probes, &mut ledger);
+        let rewritten = rewritten.map_err(|Refusal { line, why }| anyhow!("{path}:{line}: {why}"))?;
+        written.insert(path.clone(), rewritten.into());
     }
 
-    /// Paths from the project's root, sorted. Each is the name of its test.
-    pub fn suites(&self) -> &[String] {
-        &self.suites
+    let Ledger { mut inventory, branches, mut warnings, .. } = ledger;
+    inventory.scope = Scope {
+        include: project.sources.to_vec(),
+        exclude: project.exclude.to_vec(),
+        functions_out_of_scope: contents.left_out().map(|(_, bytes)| count_functions(bytes)).sum(),
+        ..Default::default()
+    };
+    if !inventory.has_obligations() {
+        warnings.push("there is nothing to measure: no function has a statement".to_owned());
     }
+    let version = compiler::version().map_err(|error| warnings.push(format!("no compiler is recorded: {error}")));
+    let subjects: Vec<Subject> = sources.iter().map(|(path, bytes)| Subject::of(path, bytes)).collect();
+    let listing: String = subjects.iter().map(|subject| format!("{}  {}\n", subject.sha256, subject.name)).collect();
+    let manifest = Manifest {
+        format_version: FORMAT_VERSION,
+        witness_version: crate::VERSION.to_owned(),
+        module: Subject::of(project.name, listing.as_bytes()),
+        subjects,
+        producers: version.into_iter().collect(),
+        branches,
+        inventory,
+        ..Default::default()
+    };
+    let index = tree::Index {
+        format_version: FORMAT_VERSION,
+        module: manifest.module.sha256.clone(),
+        import_folders: contents.import_folders(),
+        suites: contents.suites,
+        ..Default::default()
+    };
+    let tree = BuildTree::new(out, BuildTree::write(out, index, &written)?, manifest, project.root)?;
+    Ok(Instrumented { tree, sources, warnings })
+}
 
-    /// Compiles and runs one suite. `Err`: no compiler, it does not compile, a bad record, or it passed and no probe fired.
-    pub fn run_suite(&self, _suite: &str, _timeout: Duration) -> Result<SuiteRun> {
-        bail!("not built yet")
-    }
+/// Without parsing, because a file may have been left out for being refused.
+fn count_functions(source: &[u8]) -> u32 {
+    let starts = |line: &&[u8]| ["def ", "async def ", "__async def "].iter().any(|word| line.starts_with(word.as_bytes()));
+    source.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii_start).filter(starts).count() as u32
 }

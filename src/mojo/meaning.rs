@@ -1,0 +1,141 @@
+//! What a probe record says about a manifest.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::sites::Sites;
+use crate::model::*;
+
+const UNKNOWN_PLACE: &str = "no probe is there; was it written by another build?";
+
+/// What one record shows to have been reached.
+#[derive(Clone, Default)]
+pub struct Meaning {
+    line: Option<Place>,
+    function: Option<u32>,
+    branch: Option<u32>,
+    evaluation: Option<Evaluation>,
+}
+
+impl Meaning {
+    pub fn add_to(&self, seen: &mut Observation, count: u64) {
+        seen.lines.extend(self.line);
+        seen.functions.extend(self.function);
+        seen.hits.extend(self.branch.map(|branch| (branch, count)));
+        seen.evaluations.extend(self.evaluation.clone());
+    }
+}
+
+/// A manifest's probes, by their sites.
+pub struct Meanings {
+    lines: HashMap<String, Meaning>,
+    decisions: HashMap<String, Probed>,
+}
+
+struct Probed {
+    id: u32,
+    decision: Decision,
+    /// `FILE:LINE`.
+    place: String,
+}
+
+impl Meanings {
+    pub fn of(manifest: &Manifest) -> Self {
+        let inventory = &manifest.inventory;
+        let mut sites = Sites::of_files(inventory.files.iter().map(|file| file.path.as_str()));
+        let mut lines = HashMap::<String, Meaning>::new();
+        for ((index, file), sites) in (0..).zip(&inventory.files).zip(&sites) {
+            for &line in &file.lines {
+                lines.entry(sites.line(line)).or_default().line = Some(Place(index, line));
+            }
+        }
+        // Nested functions come after the one around them, and take their lines from it.
+        for (index, function) in (0..).zip(&inventory.functions) {
+            let (Some(Place(file, first)), Some(last)) = (function.place, function.last_line) else { continue };
+            let of_file = &inventory.files[file as usize].lines;
+            for &line in of_file[of_file.partition_point(|&line| line < first)..].iter().take_while(|&&l| l <= last) {
+                lines.entry(sites[file as usize].line(line)).or_default().function = Some(index);
+            }
+        }
+        for branch in &manifest.branches {
+            let Some((sites, line)) = branch.place.and_then(|place| Some((sites.get(place.0 as usize)?, place.1))) else {
+                continue;
+            };
+            let site = match branch.kind {
+                BranchKind::BrTableTarget => sites.line(line),
+                BranchKind::BrTableDefault => sites.no_case(line),
+                _ => continue,
+            };
+            lines.entry(site).or_default().branch = Some(branch.id);
+        }
+        let mut decisions = HashMap::new();
+        for (id, decision) in (0..).zip(&inventory.decisions) {
+            let Some(place @ Place(file, line)) = decision.place else { continue };
+            let site = sites[file as usize].next_decision(line);
+            if decision.note.is_none() {
+                let place = format!("{}:{line}", inventory.path(place));
+                decisions.insert(site, Probed { id, decision: decision.clone(), place });
+            }
+        }
+        Self { lines, decisions }
+    }
+
+    /// `record` is without its newline.
+    pub fn of_record(&self, record: &str) -> Result<Meaning> {
+        let decision = |module: &str, line: &str| self.decisions.get(&format!("{module}:{line}")).context(UNKNOWN_PLACE);
+        match record.split(':').collect::<Vec<_>>()[..] {
+            ["COVLINE", module, line] => self.lines.get(&format!("{module}:{line}")).cloned().context(UNKNOWN_PLACE),
+            [kind @ ("COVLINE" | "COVBRANCH"), module, line, value] => match line.split_once('.') {
+                None => Ok(decision(module, line)?.outcome(truth(value)?)),
+                Some(_) if kind == "COVBRANCH" => bail!("COVBRANCH leaves a condition ambiguous; instrument again"),
+                Some((line, index)) => decision(module, line)?.condition(index, truth(value)?),
+            },
+            ["COVEVAL2", module, line, outcome, vector] => {
+                let vector = vector.strip_suffix(';').context("it is truncated: its vector does not end in `;`")?;
+                decision(module, line)?.evaluation(truth(outcome)?, Vector(vector.to_owned()))
+            }
+            ["COVLINE" | "COVBRANCH" | "COVEVAL2", ..] => bail!("it is truncated or malformed"),
+            _ => bail!("its kind is unknown"),
+        }
+    }
+}
+
+impl Probed {
+    fn meaning(&self, vector: Option<Vector>) -> Meaning {
+        let evaluation = vector.map(|vector| Evaluation { decision: self.id, instantiation: 0, vector });
+        Meaning { function: Some(self.decision.function), evaluation, ..Default::default() }
+    }
+
+    /// An outcome alone is a whole evaluation only where there is one condition.
+    fn outcome(&self, outcome: bool) -> Meaning {
+        let value = match self.decision.graph.0[..] {
+            [only] => Some(only.on_true == Target::Outcome(outcome)),
+            _ => None,
+        };
+        self.meaning(value.map(|value| Vector::from_values([Some(value)])))
+    }
+
+    fn condition(&self, index: &str, value: bool) -> Result<Meaning> {
+        // One spelling for each record keeps the distinct ones few.
+        let number = index.parse().ok().filter(|number: &usize| number.to_string() == index);
+        let condition = number.and_then(|number| self.decision.conditions.get(number)).context(UNKNOWN_PLACE)?;
+        Ok(Meaning { branch: condition.branch_id.filter(|_| value), ..self.meaning(None) })
+    }
+
+    fn evaluation(&self, outcome: bool, vector: Vector) -> Result<Meaning> {
+        ensure!(
+            self.decision.graph.outcome(self.decision.conditions.len(), &vector)? == outcome,
+            "{}: the conditions {vector} cannot make this decision {outcome}. Mojo converts the operands of `and` \
+             and `or` to one type, which can change their truth: in `optional or 0`, the 0 becomes a true Optional. \
+             Write `Bool(…)` around them",
+            self.place
+        );
+        Ok(self.meaning(Some(vector)))
+    }
+}
+
+fn truth(letter: &str) -> Result<bool> {
+    ensure!(letter == "T" || letter == "F", "it is truncated or malformed");
+    Ok(letter == "T")
+}
