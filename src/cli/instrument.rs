@@ -2,8 +2,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
-use super::Exit;
+use super::{Exit, mojo};
 use crate::files;
+use crate::model::Manifest;
 use crate::report::counted;
 use crate::wasm::{self, Input, Options, Origin};
 
@@ -21,6 +22,9 @@ pub struct Args {
     /// Leave out the source files that match
     #[arg(long, value_name = "GLOB")]
     exclude: Vec<String>,
+    /// For Mojo, the programs that test the sources [default: **/test_*.mojo]
+    #[arg(long, value_name = "GLOB")]
+    suite: Vec<String>,
     /// Also measure the toolchain's code, packages, and functions without debug information
     #[arg(long)]
     all: bool,
@@ -43,6 +47,21 @@ fn remap(text: &str) -> Result<(String, PathBuf), &'static str> {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
+    // Without a trailing slash, so that the manifest lands beside a build tree.
+    let output: PathBuf = args.output.components().collect();
+    let manifest = if mojo::is_mojo(&args.input) {
+        mojo::instrument(&args.input, &output, &args.include, &args.exclude, &args.suite)?
+    } else {
+        instrument_wasm(args)?
+    };
+    let manifest_path = files::with_suffix(&output, ".witness.json");
+    files::write_json(&manifest_path, &manifest)?;
+    let decisions = counted(manifest.inventory.decisions.len(), "decision");
+    eprintln!("wrote {} and {}: {decisions}", output.display(), manifest_path.display());
+    Ok(Exit::Success)
+}
+
+fn instrument_wasm(args: Args) -> Result<Manifest> {
     let bytes = files::read_at_most(&args.input, wasm::MAX_MODULE_BYTES)?;
     let input = Input {
         name: &files::file_name(&args.input),
@@ -62,10 +81,6 @@ pub fn run(args: Args) -> Result<Exit> {
     for warning in &instrumented.warnings {
         eprintln!("warning: {warning}");
     }
-    let manifest_path = files::with_suffix(&args.output, ".witness.json");
     files::write(&args.output, &instrumented.binaries[0])?;
-    files::write_json(&manifest_path, &instrumented.manifest)?;
-    let decisions = counted(instrumented.manifest.inventory.decisions.len(), "decision");
-    eprintln!("wrote {} and {}: {decisions}", args.output.display(), manifest_path.display());
-    Ok(Exit::Success)
+    Ok(instrumented.manifest)
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Exit, print};
+use super::{Exit, mojo, print};
 use crate::files;
 use crate::model::{Manifest, Run, TestCase, TestResult};
 use crate::run::{self, Ending, Expect, Folder, Harness, Options, Outcome, Runner, Test, World};
@@ -18,12 +18,15 @@ pub struct Args {
     manifest: Option<PathBuf>,
     #[arg(short, long, default_value = "witness-run.json")]
     output: PathBuf,
-    /// Seconds that each test may take [default: 60, and 600 for a whole harness]
+    /// Seconds that each test may take [default: 60, and 600 for a whole harness or a Mojo suite]
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     timeout: Option<Duration>,
     /// Run this shell command in place of wasmtime
     #[arg(long, value_name = "CMD", conflicts_with = "Embedded")]
     harness: Option<String>,
+    /// Read the records that an instrumented Mojo program wrote to standard error, and run nothing
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["Embedded", "harness", "timeout"])]
+    capture: Option<PathBuf>,
     #[command(flatten)]
     embedded: Embedded,
 }
@@ -109,10 +112,15 @@ pub fn run(args: Args) -> Result<Exit> {
 }
 
 fn measure(args: &Args) -> Result<Run> {
-    let module = &args.module;
-    let bytes = files::read(module)?;
+    let module = &args.module.components().collect::<PathBuf>();
     let cannot_run = || format!("cannot run {}", module.display());
     let manifest_path = args.manifest.clone().unwrap_or_else(|| files::with_suffix(module, ".witness.json"));
+    if module.is_dir() {
+        ensure!(args.harness.is_none(), "--harness needs a module, and {} is a folder", module.display());
+        return mojo::run(module, files::load(&manifest_path)?, args.capture.as_deref(), args.timeout);
+    }
+    let bytes = files::read(module)?;
+    ensure!(args.capture.is_none(), "--capture needs a Mojo build tree, and {} is a file", module.display());
     ensure!(bytes.starts_with(b"\0asm"), "{}: it is not WebAssembly", cannot_run());
     ensure!(
         args.manifest.is_some() || manifest_path.exists(),
@@ -188,7 +196,7 @@ fn exact_text(path: &Path) -> Result<String> {
 }
 
 /// Progress: what the test printed, then how it ended.
-fn show(test: &TestCase, returned: Option<&str>, output: &str) {
+pub(super) fn show(test: &TestCase, returned: Option<&str>, output: &str) {
     let newline = if output.is_empty() || output.ends_with('\n') { "" } else { "\n" };
     let returned = returned.map(|results| format!(" -> {results}")).unwrap_or_default();
     let detail = test.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();

@@ -93,7 +93,9 @@ impl BuildTree {
         let place = output.split_once(CUSTOM_TRUTH).and_then(|(calls, _)| {
             calls.lines().rev().find_map(|line| {
                 let mut files = self.manifest.inventory.files.iter();
-                files.find_map(|file| Some((&file.path, line.strip_prefix(&file.path)?.strip_prefix(':')?.split_once(':')?.0)))
+                files.find_map(|file| {
+                    Some((&file.path, line.strip_prefix(&file.path)?.strip_prefix(':')?.split_once(':')?.0))
+                })
             })
         });
         match place {

@@ -10,8 +10,7 @@ use crate::model::Formula;
 /// Their operands are never evaluated at run time.
 const COMPILE_TIME: [&str; 3] = ["comptime", "type_of", "origin_of"];
 const LEADING_WORDS: [&str; 7] = ["return", "raise", "from", "var", "ref", "as", "with"];
-const OPERATOR_WORDS: [&str; 11] =
-    ["and", "or", "not", "in", "is", "if", "elif", "else", "while", "for", "assert"];
+const OPERATOR_WORDS: [&str; 11] = ["and", "or", "not", "in", "is", "if", "elif", "else", "while", "for", "assert"];
 
 pub struct Found {
     pub tokens: Range<usize>,
@@ -127,7 +126,12 @@ impl<'a> Finder<'a> {
         leaves.into_iter().try_for_each(|leaf| self.within(leaf, context))
     }
 
-    fn formula(&self, range: Range<usize>, leaves: &mut Vec<Range<usize>>, context: Context) -> Result<Formula, Refusal> {
+    fn formula(
+        &self,
+        range: Range<usize>,
+        leaves: &mut Vec<Range<usize>>,
+        context: Context,
+    ) -> Result<Formula, Refusal> {
         let tokens = self.tokens;
         if range.is_empty() {
             return Err(Refusal::at(&tokens.all[range.start.saturating_sub(1)], "an operand is missing"));

@@ -17,7 +17,12 @@ pub struct Ledger {
 impl Ledger {
     pub fn begin_file(&mut self, path: &str, source: &str) {
         let sha256 = Some(sha256_hex(source));
-        self.inventory.files.push(SourceFile { path: path.to_owned(), sha256, link: SourceLink::Build, lines: Vec::new() });
+        self.inventory.files.push(SourceFile {
+            path: path.to_owned(),
+            sha256,
+            link: SourceLink::Build,
+            lines: Vec::new(),
+        });
     }
 
     fn place(&self, line: u32) -> Place {

@@ -59,7 +59,8 @@ impl Meanings {
             }
         }
         for branch in &manifest.branches {
-            let Some((sites, line)) = branch.place.and_then(|place| Some((sites.get(place.0 as usize)?, place.1))) else {
+            let Some((sites, line)) = branch.place.and_then(|place| Some((sites.get(place.0 as usize)?, place.1)))
+            else {
                 continue;
             };
             let site = match branch.kind {
@@ -83,7 +84,8 @@ impl Meanings {
 
     /// `record` is without its newline.
     pub fn of_record(&self, record: &str) -> Result<Meaning> {
-        let decision = |module: &str, line: &str| self.decisions.get(&format!("{module}:{line}")).context(UNKNOWN_PLACE);
+        let decision =
+            |module: &str, line: &str| self.decisions.get(&format!("{module}:{line}")).context(UNKNOWN_PLACE);
         match record.split(':').collect::<Vec<_>>()[..] {
             ["COVLINE", module, line] => self.lines.get(&format!("{module}:{line}")).cloned().context(UNKNOWN_PLACE),
             [kind @ ("COVLINE" | "COVBRANCH"), module, line, value] => match line.split_once('.') {

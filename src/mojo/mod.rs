@@ -74,7 +74,8 @@ pub fn instrument(project: &Project, out: &Path) -> Result<Instrumented> {
     let mut written = contents.files.clone();
     written.insert(format!("{probes}.mojo"), PROBES.into());
     let mut ledger = Ledger::default();
-    let sources: BTreeMap<_, _> = contents.measured.iter().map(|path| (path.clone(), contents.files[path].clone())).collect();
+    let sources: BTreeMap<_, _> =
+        contents.measured.iter().map(|path| (path.clone(), contents.files[path].clone())).collect();
     for ((path, bytes), sites) in sources.iter().zip(Sites::of_files(sources.keys().map(String::as_str))) {
         let source = str::from_utf8(bytes).map_err(|_| anyhow!("{path} is not UTF-8, which Mojo requires"))?;
         let rewritten = rewrite::rewrite(path, source, sites, &probes, &mut ledger);
@@ -118,6 +119,7 @@ pub fn instrument(project: &Project, out: &Path) -> Result<Instrumented> {
 
 /// Without parsing, because a file may have been left out for being refused.
 fn count_functions(source: &[u8]) -> u32 {
-    let starts = |line: &&[u8]| ["def ", "async def ", "__async def "].iter().any(|word| line.starts_with(word.as_bytes()));
+    let starts =
+        |line: &&[u8]| ["def ", "async def ", "__async def "].iter().any(|word| line.starts_with(word.as_bytes()));
     source.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii_start).filter(starts).count() as u32
 }

@@ -45,7 +45,7 @@ struct Reducer<'a, W> {
 impl<W: Write> Reducer<'_, W> {
     /// Returns how much of `bytes` it used.
     fn chunk(&mut self, bytes: &[u8]) -> Result<usize> {
-        let is_utf16 = self.line == 1 && (bytes.starts_with(b"\xff\xfeC\0") || bytes.starts_with(b"\xfe\xff\0C"));
+        let is_utf16 = self.line == 1 && (bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff"));
         ensure!(!is_utf16, "it is UTF-16; save it as the program wrote it");
         let mut start = 0;
         for end in memchr::memchr_iter(b'\n', bytes) {
@@ -73,10 +73,10 @@ impl<W: Write> Reducer<'_, W> {
         self.other.write_all(output)?;
         if !record.is_empty() {
             let text = String::from_utf8_lossy(record);
-            let text = text.trim_end_matches('\n').trim_end_matches('\r');
+            let text = text.lines().next().unwrap_or_default();
             ensure!(text.len() < MAX_RECORD_BYTES, "a record is longer than {MAX_RECORD_BYTES} bytes");
             let meaning = self.meanings.of_record(text).with_context(|| format!("the record {text:?}"))?;
-            self.distinct.entry(format!("{text}{}", ending(record)).into_bytes().into()).or_insert((meaning, 0)).1 += 1;
+            self.distinct.entry(record.into()).or_insert((meaning, 0)).1 += 1;
         }
         Ok(())
     }
@@ -91,10 +91,6 @@ impl<W: Write> Reducer<'_, W> {
             _ => self.whole_line(line),
         }
     }
-}
-
-fn ending(record: &[u8]) -> &'static str {
-    if record.ends_with(b"\r\n") { "\r\n" } else { "\n" }
 }
 
 /// A line that starts like a record of another kind is one too. `COVERAGE: 80%`, with its space, is not.

@@ -29,7 +29,7 @@ pub fn rewrite(path: &str, source: &str, sites: Sites, probes: &str, ledger: &mu
     let mut rewriter = Rewriter { tokens, edits, sites, probes, ledger, variables, lines, names_added: 0 };
     rewriter.declarations(&statements, "")?;
 
-    let Rewriter { edits, lines, .. } = rewriter;
+    let Rewriter { edits, lines, ledger, .. } = rewriter;
     let (justifications, warnings) = comment_justifications(path, lines.comments(tokens), &lines.functions);
     ledger.inventory.justifications.extend(justifications);
     ledger.warnings.extend(warnings);
@@ -169,7 +169,12 @@ impl Rewriter<'_> {
         }
     }
 
-    fn statement(&mut self, statement: &Statement, otherwise: Option<&Statement>, function: Function) -> Result<(), Refusal> {
+    fn statement(
+        &mut self,
+        statement: &Statement,
+        otherwise: Option<&Statement>,
+        function: Function,
+    ) -> Result<(), Refusal> {
         let (tokens, probes) = (self.tokens, self.probes);
         let (start, keyword) = (statement.tokens.start, statement.keyword(tokens));
         let (word, rest) = (tokens.all[keyword].text, keyword + 1..statement.tokens.end);
@@ -237,7 +242,7 @@ impl Rewriter<'_> {
             }
             let pattern = &tokens.all[start + 1..guard.unwrap_or(end)];
             let binds = |token: &Token| token.kind == Kind::Word || token.is_any(&["(", ",", ")"]);
-            let is_name = |token: &Token| token.kind == Kind::Member || token.is_any(&["True", "False"]);
+            let is_name = |token: &Token| token.kind == Kind::Member || token.is_any(&["True", "False", "None"]);
             names_all &= guard.is_some() || pattern.iter().take(3).any(is_name);
             takes_all |= guard.is_none() && pattern.iter().all(|token| binds(token) && !is_name(token));
             lines.push(tokens.all[start].span.line);
@@ -247,7 +252,8 @@ impl Rewriter<'_> {
             self.block(&case.body, function)?;
         }
         // Whether the names of an enumeration are all there is the compiler's to check.
-        let is_enumeration = names_all && statement.body.iter().any(|case| tokens.find(case.tokens.clone(), "if").is_none());
+        let is_enumeration =
+            names_all && statement.body.iter().any(|case| tokens.find(case.tokens.clone(), "if").is_none());
         let (line, is_open) = (tokens.all[statement.tokens.start].span.line, !takes_all && !is_enumeration);
         if is_open {
             let clause = format!("case _: {probes}.line(\"{}\")", self.sites.no_case(line));
@@ -292,7 +298,11 @@ impl Rewriter<'_> {
         Ok(finder.found)
     }
 
-    fn probe(&mut self, function: Function, search: impl FnOnce(&mut Finder) -> Result<(), Refusal>) -> Result<(), Refusal> {
+    fn probe(
+        &mut self,
+        function: Function,
+        search: impl FnOnce(&mut Finder) -> Result<(), Refusal>,
+    ) -> Result<(), Refusal> {
         self.wrap(self.find(search)?, function)
     }
 
@@ -302,11 +312,16 @@ impl Rewriter<'_> {
         let mut wraps = Vec::new();
         for Found { tokens, formula, leaves, in_lambda } in found {
             let note = (in_lambda && leaves.len() > 1).then_some(IN_LAMBDA);
-            let site = self.enter(Shape { tokens: tokens.clone(), formula: &formula, leaves: &leaves }, note, function)?;
+            let site =
+                self.enter(Shape { tokens: tokens.clone(), formula: &formula, leaves: &leaves }, note, function)?;
             if let [leaf] = &leaves[..] {
                 let is_negated = formula.graph().0[0].on_true == Target::Outcome(false);
                 let negated = if is_negated { "True" } else { "False" };
-                wraps.push((leaf.clone(), format!(" {probes}.simple(\"{site}\", {negated}, True if ("), ") else False)"));
+                wraps.push((
+                    leaf.clone(),
+                    format!(" {probes}.simple(\"{site}\", {negated}, True if ("),
+                    ") else False)",
+                ));
             } else if note.is_none() {
                 let (buffer, count) = (self.new_name(), leaves.len());
                 self.edits.fill(function.start, &format!("var {buffer} = {probes}.Operands[{count}](\"{site}\")"));

@@ -6,7 +6,19 @@ use super::tokens::{Kind, Token, Tokens};
 use super::{MAX_NESTING, Refusal};
 
 const BLOCK_KEYWORDS: [&str; 14] = [
-    "if", "elif", "else", "for", "while", "try", "except", "finally", "with", "def", "fn", "struct", "trait",
+    "if",
+    "elif",
+    "else",
+    "for",
+    "while",
+    "try",
+    "except",
+    "finally",
+    "with",
+    "def",
+    "fn",
+    "struct",
+    "trait",
     "__extension",
 ];
 pub const MATCH: [&str; 2] = ["match", "__match"];

@@ -61,7 +61,8 @@ impl BuildTree {
         }
         for path in old.files.keys().map(|path| folder.join(path)) {
             let removed = std::fs::remove_file(&path);
-            let removed = removed.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) });
+            let removed =
+                removed.or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) });
             removed.with_context(|| format!("cannot remove {}", path.display()))?;
         }
         // The index comes first: if writing stops halfway, `open` finds files missing and `write` can replace them.
@@ -112,8 +113,15 @@ impl BuildTree {
         // Records carry no digest, so nothing ties a capture to this version of the sources.
         manifest.inventory.files.iter_mut().for_each(|file| file.link = SourceLink::Unverified);
         let invocation = format!("capture {name}");
-        let mut recorder = Recorder::new(&manifest, Setting { harness: Some(invocation.clone()), ..Default::default() });
-        let test = TestCase { name: name.to_owned(), invocation, result: TestResult::Passed, detail: None, verifies: Vec::new() };
+        let mut recorder =
+            Recorder::new(&manifest, Setting { harness: Some(invocation.clone()), ..Default::default() });
+        let test = TestCase {
+            name: name.to_owned(),
+            invocation,
+            result: TestResult::Passed,
+            detail: None,
+            verifies: Vec::new(),
+        };
         recorder.record(0, test, seen);
         recorder.finish()
     }
