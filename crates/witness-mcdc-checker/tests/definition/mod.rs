@@ -21,7 +21,7 @@ impl Random {
 }
 
 #[derive(Debug)]
-enum Expr {
+pub enum Expr {
     Condition(usize),
     Not(Box<Expr>),
     /// `&&` or `||`, by the value of one side that `settles` it. Without `short_circuit`, `&` or `|`.
@@ -50,7 +50,7 @@ impl Expr {
     }
 
     /// Bit `i` of `values` is condition `i`. Marks in `vector` what was evaluated.
-    fn evaluate(&self, values: u32, vector: &mut [u8]) -> bool {
+    pub fn evaluate(&self, values: u32, vector: &mut [u8]) -> bool {
         match self {
             Self::Condition(index) => {
                 let value = values >> index & 1 == 1;
@@ -89,7 +89,7 @@ impl Expr {
 /// A random decision, and every evaluation that it can have.
 #[derive(Debug)]
 pub struct Case {
-    expr: Expr,
+    pub expr: Expr,
     pub conditions: usize,
     pub rows: BTreeMap<Vec<u8>, Row>,
 }
