@@ -1,10 +1,29 @@
-use anyhow::{Result, bail};
+use std::path::PathBuf;
 
-use super::Exit;
+use anyhow::Result;
+
+use super::{Exit, print};
+use crate::evidence::layout::{ARCHIVE, FOLDER, RAW_KEY};
+use crate::suite::scaffold;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The name of the crate and of its folder
+    name: String,
+    /// Where to create that folder
+    #[arg(long, value_name = "DIR")]
+    dir: Option<PathBuf>,
+    /// Replace the generated files in a folder that is not empty
+    #[arg(long)]
+    force: bool,
+}
 
-pub fn run(_args: Args) -> Result<Exit> {
-    bail!("this command is not built yet")
+pub fn run(args: Args) -> Result<Exit> {
+    let folder = scaffold::create(&args.name, &args.dir.unwrap_or_default(), args.force)?;
+    print(&format!(
+        "Created {}. In that folder, run:\n\n  witness suite\n  witness verify witness-output/{ARCHIVE} \\\n    \
+         --public-key witness-output/{FOLDER}/{RAW_KEY} --check-content --replay\n",
+        folder.display()
+    ))?;
+    Ok(Exit::Success)
 }

@@ -1,10 +1,11 @@
-use anyhow::{Result, bail};
+use anyhow::Result;
 
-use super::Exit;
+use super::{Exit, print};
 
 #[derive(clap::Args)]
 pub struct Args {}
 
 pub fn run(_args: Args) -> Result<Exit> {
-    bail!("this command is not built yet")
+    print(include_str!("../../docs/quickstart.md"))?;
+    Ok(Exit::Success)
 }

@@ -1,10 +1,99 @@
+use std::path::PathBuf;
+
 use anyhow::{Result, bail};
 
-use super::Exit;
+use super::report::GateArgs;
+use super::suite::{CommonArgs, conclude};
+use super::{Exit, print};
+use crate::model::Criterion;
+use crate::report::text;
+use crate::suite::config::Verdict;
+use crate::suite::{self, Config, Finished};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Run only the tests whose name contains one of these
+    #[arg(value_name = "FILTER")]
+    filters: Vec<String>,
+    /// As after `cargo test --`: more filters, --skip, --exact, --ignored, --include-ignored
+    #[arg(last = true, value_name = "ARGS")]
+    selection: Vec<String>,
+    #[command(flatten)]
+    common: CommonArgs,
+    /// Print the totals without the truth tables
+    #[arg(long)]
+    summary_only: bool,
+    /// Leave out the source files that match
+    #[arg(long, value_name = "GLOB")]
+    exclude_files: Vec<String>,
+    /// The rule by which a pair of evaluations proves a condition
+    #[arg(long, value_enum, default_value = "masking")]
+    criterion: Criterion,
+    /// Seconds that each test may take [default: 60]
+    #[arg(long, value_name = "SECONDS")]
+    timeout: Option<f64>,
+    /// Give each test a copy of this folder of the workspace
+    #[arg(long = "dir", value_name = "DIR[::GUEST]")]
+    dirs: Vec<String>,
+    #[command(flatten)]
+    gate: GateArgs,
+    /// The package's Cargo.toml
+    #[arg(long, value_name = "FILE", help_heading = "As for cargo test")]
+    manifest_path: Option<PathBuf>,
+    #[command(flatten)]
+    cargo: CargoArgs,
+}
 
-pub fn run(_args: Args) -> Result<Exit> {
-    bail!("this command is not built yet")
+/// Declares flags that go to cargo as they came.
+macro_rules! cargo_args {
+    (switches: $($switch:ident $($short:literal)?),*; values: $($value:ident $($letter:literal)?),*) => {
+        #[derive(clap::Args)]
+        #[command(next_help_heading = "As for cargo test")]
+        struct CargoArgs {
+            $(#[arg(long $(, short = $short)?)] $switch: bool,)*
+            $(#[arg(long $(, short = $letter)?)] $value: Vec<String>,)*
+        }
+
+        impl CargoArgs {
+            fn arguments(&self) -> Vec<String> {
+                let flag = |field: &str| format!("--{}", field.replace('_', "-"));
+                let mut arguments = Vec::new();
+                $(arguments.extend(self.$switch.then(|| flag(stringify!($switch))));)*
+                $(arguments.extend(self.$value.iter().map(|value| format!("{}={value}", flag(stringify!($value)))));)*
+                arguments
+            }
+        }
+    };
+}
+
+cargo_args! {
+    switches: workspace, lib, bins, tests, all_targets, all_features, no_default_features, release 'r', locked, offline,
+        frozen, quiet 'q';
+    values: package 'p', exclude, bin, test, features 'F', profile, target, target_dir
+}
+
+pub fn run(mut args: Args) -> Result<Exit> {
+    let (manifest, root) = suite::locate_package(args.manifest_path.as_deref())?;
+    // cargo will run in the workspace's folder.
+    for folder in &mut args.cargo.target_dir {
+        *folder = std::path::absolute(&*folder)?.display().to_string();
+    }
+    let verdict = Verdict {
+        name: "tests".to_owned(),
+        libtest: true,
+        cargo: [args.cargo.arguments(), vec![format!("--manifest-path={}", manifest.display())]].concat(),
+        filter: [args.filters, args.selection].concat(),
+        exclude: args.exclude_files,
+        timeout: args.timeout,
+        dirs: args.dirs,
+        ..Verdict::default()
+    };
+    let (criterion, gate) = (args.criterion, args.gate.gate());
+    let config = Config { root: root.canonicalize()?, criterion, gate, verdicts: vec![verdict], ..Config::default() };
+    let Finished::Evidence(outcome) = suite::run(&config, &args.common.options())? else {
+        bail!("no shard was asked for")
+    };
+    let render = if args.summary_only { text::rollup } else { text::mcdc };
+    outcome.contents.verdicts.iter().try_for_each(|verdict| print(&(render(&verdict.report) + "\n")))?;
+    conclude(&outcome)
 }

@@ -1,5 +1,176 @@
-//! suite
+//! The pipeline from `witness.toml` to signed evidence, and its replay from an archive.
 
-pub fn replay(signed: &crate::evidence::Measured) -> Vec<crate::evidence::Check> {
-    vec![crate::evidence::Check::not_made(format!("replay of {}", signed.name), "replay is not built yet")]
+mod bench;
+mod build;
+mod cargo;
+pub mod config;
+mod execute;
+mod inputs;
+mod output;
+mod patterns;
+mod plan;
+mod prepare;
+mod progress;
+mod replay;
+pub mod scaffold;
+mod schedule;
+mod shards;
+mod tree;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+
+pub use cargo::locate as locate_package;
+pub use config::Config;
+pub use plan::Plan;
+pub use replay::replay;
+pub use schedule::{Shard, Timings};
+
+use crate::evidence::{self, Contents, Instance, Measured, SecretKey, Suite};
+use crate::files;
+use crate::model::Gate;
+use crate::report::trace::Requirements;
+use crate::suggest::did_you_mean;
+use config::Verdict;
+use output::Output;
+use progress::Progress;
+
+/// As much as the main thread has, since analysis that recurses runs on the pool.
+const WORKER_STACK_BYTES: usize = 8 << 20;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub out: PathBuf,
+    /// Only these verdicts.
+    pub verdicts: Vec<String>,
+    pub no_build: bool,
+    pub jobs: Option<NonZeroUsize>,
+    pub shard: Option<Shard>,
+    pub from_shards: Vec<PathBuf>,
+    pub timings: Option<PathBuf>,
+    /// Without one, a throwaway key signs.
+    pub secret_key: Option<PathBuf>,
+    pub keyless: bool,
+    pub signing_config: Option<PathBuf>,
+    pub trusted_root: Option<PathBuf>,
+}
+
+pub enum Finished {
+    /// A part for [`Options::from_shards`]. Failed tests do not fail a shard; the join reports them.
+    Shard {
+        file: PathBuf,
+        tests: usize,
+    },
+    Evidence(Box<Outcome>),
+}
+
+pub struct Outcome {
+    pub contents: Contents,
+    /// `OUT/compliance/verdict-evidence`.
+    pub evidence: PathBuf,
+    pub archive: PathBuf,
+    /// The keyless signature and statement.
+    pub bundles: Vec<PathBuf>,
+}
+
+impl Outcome {
+    /// No test failed, and every gate is met.
+    pub fn passed(&self) -> bool {
+        self.contents.is_met()
+    }
+
+    pub fn scoreboard(&self) -> String {
+        evidence::scoreboard(&self.contents)
+    }
+}
+
+/// Whatever can be refused without a build is refused first.
+pub fn run(config: &Config, options: &Options) -> Result<Finished> {
+    config.validate()?;
+    let verdicts = select(config, &options.verdicts)?;
+    let requirements = read_requirements(config)?;
+    let key = options.secret_key.as_deref().map_or_else(SecretKey::generate, SecretKey::read)?;
+    let measured_at = evidence::now()?;
+    let output = Output::claim(&options.out, options.keyless)?;
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(options.jobs.map_or(0, NonZeroUsize::get));
+    let pool = pool.stack_size(WORKER_STACK_BYTES).build()?;
+
+    let (measured, timings) = if options.from_shards.is_empty() {
+        let part = pool.install(|| execute::measure(config, &verdicts, options))?;
+        refuse_packed_key(&part.measured, options.secret_key.as_deref())?;
+        if let Some(shard) = options.shard {
+            let tests = part.positions.iter().map(Vec::len).sum();
+            return Ok(Finished::Shard { file: shards::write(config, &verdicts, shard, part, &options.out)?, tests });
+        }
+        (part.measured, part.timings)
+    } else {
+        shards::join(config, &verdicts, &options.from_shards)?
+    };
+
+    let signing = Progress::stage("writing the evidence".to_owned());
+    let suite = Suite {
+        verdicts: &measured,
+        requirements: &requirements,
+        release_label: config.release_label.as_deref().unwrap_or("unreleased"),
+        gate: requirements_gate(config, &verdicts),
+        measured_at,
+        keyless: options.keyless,
+    };
+    let contents = pool.install(|| evidence::assemble(suite, &key))?;
+    let (evidence, archive) = pool.install(|| output.publish(&contents.files, &timings))?;
+    drop(signing);
+
+    let mut bundles = Vec::new();
+    if options.keyless {
+        let _signing = Progress::stage("signing through Sigstore".to_owned());
+        let instance =
+            Instance { signing_config: options.signing_config.clone(), trusted_root: options.trusted_root.clone() };
+        bundles.extend(evidence::sign_keyless(&archive, &contents, &instance)?);
+    }
+    Ok(Finished::Evidence(Box::new(Outcome { contents, evidence, archive, bundles })))
+}
+
+fn select<'a>(config: &'a Config, names: &[String]) -> Result<Vec<&'a Verdict>> {
+    let known = || config.verdicts.iter().map(|verdict| verdict.name.as_str());
+    for name in names {
+        ensure!(known().any(|known| known == name), "there is no verdict `{name}`.{}", did_you_mean(name, known()));
+    }
+    Ok(config.verdicts.iter().filter(|verdict| names.is_empty() || names.contains(&verdict.name)).collect())
+}
+
+fn read_requirements(config: &Config) -> Result<Requirements> {
+    let read = |path: &PathBuf| Ok((path.to_string_lossy().into_owned(), files::read_text(&config.root.join(path))?));
+    let requirements = Requirements::parse(&config.requirements.iter().map(read).collect::<Result<Vec<_>>>()?)?;
+    for Verdict { name, tests, .. } in &config.verdicts {
+        let check = |test: &config::Test| requirements.check_verifies(&test.name, &test.verifies);
+        tests.iter().try_for_each(check).with_context(|| format!("verdict `{name}`"))?;
+    }
+    Ok(requirements)
+}
+
+/// Some of the verdicts cannot verify all of the requirements.
+fn requirements_gate(config: &Config, selected: &[&Verdict]) -> Option<Gate> {
+    let wanted = config.gate.requirements?;
+    if selected.len() < config.verdicts.len() {
+        eprintln!("warning: the gate on requirements is not applied, since only some verdicts ran");
+        return None;
+    }
+    Some(Gate { requirements: Some(wanted), ..Gate::default() })
+}
+
+/// The folders that tests use go into the archive, which is meant to be published.
+fn refuse_packed_key(measured: &[Measured], key: Option<&Path>) -> Result<()> {
+    let Some(path) = key.filter(|path| path.is_file()) else { return Ok(()) };
+    let secret = files::read(path)?;
+    for Measured { name, replay, .. } in measured {
+        let is_packed = replay.values().any(|input| *input == secret);
+        ensure!(
+            !is_packed,
+            "verdict `{name}`: its `dirs` hold the secret key {}, and would be archived",
+            path.display()
+        );
+    }
+    Ok(())
 }

@@ -1,0 +1,18 @@
+//! `cargo witness ARGS` runs `witness ARGS`. It links nothing of witness, so there is only one large binary.
+
+use std::env;
+use std::process::{Command, ExitCode};
+
+fn main() -> ExitCode {
+    let mut arguments = env::args_os().skip(1).peekable();
+    // cargo passes the subcommand's name first.
+    arguments.next_if(|first| first == "witness");
+    let beside = env::current_exe().map(|this| this.with_file_name(format!("witness{}", env::consts::EXE_SUFFIX)));
+    match beside.and_then(|witness| Command::new(witness).args(arguments).status()) {
+        Ok(status) => ExitCode::from(status.code().map_or(1, |code| code as u8)),
+        Err(error) => {
+            eprintln!("error: cannot start `witness`, which belongs in the same folder as cargo-witness: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}

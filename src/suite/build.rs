@@ -1,0 +1,67 @@
+//! Runs a verdict's build, and finds out which sources it can be said to have compiled.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::SystemTime;
+
+use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
+
+use super::tree;
+use crate::files;
+use crate::model::{SourceFile, SourceLink, sha256_hex};
+
+const SOURCE_EXTENSIONS: [&str; 15] =
+    ["rs", "c", "h", "cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tcc", "zig"];
+
+/// Standard output is for results, so all that the command prints goes to standard error.
+pub fn run(command: &str, folder: &Path) -> Result<()> {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", command]).current_dir(folder).stdin(Stdio::null()).stdout(std::io::stderr());
+    let status = shell.status().context("cannot start `sh` for the build")?;
+    ensure!(status.success(), "the build `{command}` failed ({status})");
+    Ok(())
+}
+
+/// The digests of a project's source files before a build.
+pub struct Snapshot {
+    root: PathBuf,
+    digests: HashMap<String, String>,
+}
+
+impl Snapshot {
+    /// A file that cannot be read is left out, and so stays unverified.
+    pub fn take(root: &Path) -> Self {
+        let is_source = |path: &PathBuf| {
+            path.extension()
+                .is_some_and(|found| SOURCE_EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
+        };
+        let paths = tree::walk(root, false).flatten().map(walkdir::DirEntry::into_path);
+        let paths: Vec<PathBuf> = paths.filter(|path| is_source(path) && path.is_file()).collect();
+        let digest = |path: &PathBuf| Some((tree::relative(path, root)?, sha256_hex(files::read(path).ok()?)));
+        Self { root: root.to_owned(), digests: paths.par_iter().filter_map(digest).collect() }
+    }
+
+    /// Marks the files that are as they were before the build, and warns of those that it cannot have compiled.
+    pub fn link(&self, sources: &mut [SourceFile], modules: &[PathBuf]) -> Vec<String> {
+        let built = modules.iter().filter_map(|module| modified(module)).max();
+        let mut warnings = Vec::new();
+        for file in sources.iter_mut().filter(|file| file.link == SourceLink::Unverified) {
+            let (Some(before), Some(after)) = (self.digests.get(&file.path), &file.sha256) else { continue };
+            if before != after {
+                warnings.push(format!("{} changed during the build, so it may not be what was compiled", file.path));
+            } else if modified(&self.root.join(&file.path)).zip(built).is_some_and(|(edited, built)| edited <= built) {
+                file.link = SourceLink::Build;
+            } else {
+                // A build that does nothing leaves every source unchanged too.
+                warnings.push(format!("{} is newer than the module, which the build did not make again", file.path));
+            }
+        }
+        warnings
+    }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|found| found.modified()).ok()
+}

@@ -1,0 +1,155 @@
+//! The rules between keys. A key that would have no effect is an error, so that nobody relies on it.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::{Config, Justify, Source, Test, Verdict};
+use crate::evidence::layout::check_verdict_name;
+use crate::model::Gate;
+
+/// A week.
+const MAX_TIMEOUT_SECONDS: f64 = 604_800.0;
+
+impl Config {
+    pub fn validate(&self) -> Result<()> {
+        ensure!(!self.verdicts.is_empty(), "it has no [[verdict]], so there is nothing to measure");
+        check_gate(&self.gate)?;
+        // Some file systems ignore case.
+        let mut names = HashSet::new();
+        for verdict in &self.verdicts {
+            let name = &verdict.name;
+            check_verdict_name(name)?;
+            ensure!(names.insert(name.to_lowercase()), "two verdicts are named `{name}`");
+            check_verdict(verdict).with_context(|| format!("verdict `{name}`"))?;
+        }
+        Ok(())
+    }
+}
+
+fn check_gate(gate: &Gate) -> Result<()> {
+    let Gate { line, branch, condition, mcdc, requirements, untraced: _ } = *gate;
+    let percentages =
+        [("line", line), ("branch", branch), ("condition", condition), ("mcdc", mcdc), ("requirements", requirements)];
+    for (key, percent) in percentages {
+        ensure!(percent.is_none_or(|p| (0.0..=100.0).contains(&p)), "the gate's `{key}` must be from 0 to 100");
+    }
+    Ok(())
+}
+
+pub fn check_timeout(timeout: Option<f64>) -> Result<()> {
+    let is_valid = timeout.is_none_or(|seconds| seconds > 0.0 && seconds <= MAX_TIMEOUT_SECONDS);
+    ensure!(is_valid, "`timeout` must be above 0 and at most {MAX_TIMEOUT_SECONDS} seconds");
+    Ok(())
+}
+
+/// Refuses the first of `keys` that is set.
+fn refuse(keys: &[(&str, bool)], why: &str) -> Result<()> {
+    match keys.iter().find(|(_, is_set)| *is_set) {
+        Some((key, _)) => bail!("`{key}` {why}"),
+        None => Ok(()),
+    }
+}
+
+fn check_verdict(verdict: &Verdict) -> Result<()> {
+    check_gate(&verdict.gate)?;
+    ensure!(verdict.gate.requirements.is_none(), "`requirements` belongs in the top-level [gate]");
+    check_timeout(verdict.timeout)?;
+    ensure!(verdict.max_memory != Some(0), "`max_memory` must be above 0");
+    check_keys(verdict)?;
+    let mut names = HashSet::new();
+    for test in &verdict.tests {
+        ensure!(!test.name.trim().is_empty(), "a test has an empty name");
+        ensure!(names.insert(&test.name), "two tests are named `{}`", test.name);
+        check_test(test, verdict.source()).with_context(|| format!("test `{}`", test.name))?;
+    }
+    verdict.justify.iter().try_for_each(check_justification)
+}
+
+fn check_keys(verdict: &Verdict) -> Result<()> {
+    let source = verdict.source();
+    let sandbox = [
+        ("stub_imports", verdict.stub_imports),
+        ("max_memory", verdict.max_memory.is_some()),
+        ("env", !verdict.env.is_empty()),
+        ("dirs", !verdict.dirs.is_empty()),
+        ("libtest", verdict.libtest),
+    ];
+    if source != Source::Mojo {
+        refuse(
+            &[("sources", !verdict.sources.is_empty()), ("suites", !verdict.suites.is_empty())],
+            "needs `language`",
+        )?;
+    }
+    if source != Source::Libtest {
+        refuse(
+            &[("cargo", !verdict.cargo.is_empty()), ("filter", !verdict.filter.is_empty())],
+            "needs `libtest = true`",
+        )?;
+    }
+    match source {
+        Source::Mojo => {
+            let wasm = [
+                ("module", verdict.module.is_some()),
+                ("harness", verdict.harness.is_some()),
+                ("include", !verdict.include.is_empty()),
+                ("all", verdict.all),
+                ("remap", !verdict.remap.is_empty()),
+                ("single_memory", verdict.single_memory),
+                ("no_counters", verdict.no_counters),
+            ];
+            refuse(&[&wasm[..], &sandbox].concat(), "does not go with `language`, which measures `sources`")
+        }
+        Source::Libtest => {
+            refuse(&[("cargo", verdict.module.is_some() && !verdict.cargo.is_empty())], "does not go with `module`")
+        }
+        Source::Harness | Source::Listed if verdict.module.is_none() => {
+            bail!("it needs a `module`, `libtest = true` or a `language`")
+        }
+        Source::Harness => refuse(&sandbox, "does not go with `harness`, which runs the tests itself"),
+        Source::Listed if verdict.tests.is_empty() => {
+            bail!("it has no tests; add a [[verdict.test]], `libtest = true` or a `harness`")
+        }
+        Source::Listed => Ok(()),
+    }
+}
+
+fn check_test(test: &Test, source: Source) -> Result<()> {
+    check_timeout(test.timeout)?;
+    if source != Source::Listed {
+        let own = [
+            ("invoke", test.invoke.is_some()),
+            ("args", test.args.is_some()),
+            ("expect", test.expect.is_some()),
+            ("stdin", test.stdin.is_some()),
+            ("expect_stdout", test.expect_stdout.is_some()),
+            ("env", !test.env.is_empty()),
+            ("dirs", !test.dirs.is_empty()),
+            ("timeout", test.timeout.is_some()),
+        ];
+        return refuse(&own, "has no effect here: the tests come from elsewhere, and this entry only names some");
+    }
+    match (&test.invoke, &test.args) {
+        (Some(_), Some(_)) => bail!("it has both `invoke` and `args`"),
+        (None, None) => bail!("it needs `invoke`, or `args` for a WASI command (`args = []` for none)"),
+        (Some(calls), None) => ensure!(!calls.as_slice().is_empty(), "`invoke` is empty"),
+        (None, Some(_)) => {}
+    }
+    Ok(())
+}
+
+fn check_justification(justify: &Justify) -> Result<()> {
+    let Justify { file, function, lines, condition, reason, .. } = justify;
+    ensure!(!reason.trim().is_empty(), "a justification has an empty `reason`");
+    let named = || format!("the justification \"{reason}\"");
+    ensure!(
+        file.is_some() || function.is_some() || condition.is_some(),
+        "{} needs a `file`, a `function` or a `condition`",
+        named()
+    );
+    if let Some([first, last]) = lines {
+        ensure!(file.is_some(), "{} has `lines` and no `file`", named());
+        ensure!((1..=*last).contains(first), "{} needs `lines = [FIRST, LAST]`, counted from 1", named());
+    }
+    Ok(())
+}

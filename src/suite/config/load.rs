@@ -1,0 +1,44 @@
+//! Reads `witness.toml`, and words the parser's errors for the person who wrote it.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+
+use super::Config;
+use crate::files;
+use crate::suggest::did_you_mean;
+
+const MAX_BYTES: u64 = 64 << 20;
+
+impl Config {
+    pub fn load(path: &Path) -> Result<Self> {
+        let name = path.display();
+        let size =
+            path.metadata().with_context(|| format!("cannot read {name}; `witness new NAME` shows a whole one"))?;
+        ensure!(size.len() <= MAX_BYTES, "{name} is larger than the limit of {MAX_BYTES} bytes");
+        let text = files::read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
+        let mut config: Self = toml::from_str(&text).map_err(|error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            let line = before.matches('\n').count() + 1;
+            let shown: String = text.lines().nth(line - 1).unwrap_or_default().trim().chars().take(120).collect();
+            anyhow!("{name}:{line}: {}\n  {}", explain(error.message()), crate::report::text::plain(&shown))
+        })?;
+        let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        config.root = folder.canonicalize()?;
+        config.validate().with_context(|| format!("cannot use {name}"))?;
+        Ok(config)
+    }
+}
+
+/// serde says ``unknown field `a`, expected one of `b`, `c` ``.
+fn explain(message: &str) -> String {
+    let mut quoted = message.split('`').skip(1).step_by(2);
+    match (message.starts_with("unknown "), quoted.next()) {
+        (true, Some(typed)) => {
+            let message =
+                message.replacen("unknown field", "unknown key", 1).replacen("unknown variant", "unknown value", 1);
+            format!("{message}.{}", did_you_mean(typed, quoted))
+        }
+        _ => message.replacen("missing field", "missing key", 1),
+    }
+}

@@ -1,0 +1,239 @@
+//! `witness.toml`: what to build, which tests to run, and what to demand of the result.
+
+mod check;
+mod load;
+
+pub(super) use check::check_timeout;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Category, Criterion, Gate, Justification};
+
+/// The name of the file, and the origin of the justifications in it.
+pub const FILE_NAME: &str = "witness.toml";
+
+/// Paths are relative to the file.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// The folder of the file.
+    #[serde(skip)]
+    pub root: PathBuf,
+    /// Requirement files: rivet YAML, or CSV.
+    pub requirements: Vec<PathBuf>,
+    pub criterion: Criterion,
+    /// What every verdict must reach, unless its own gate says otherwise.
+    pub gate: Gate,
+    /// Names this release in the traceability matrix.
+    pub release_label: Option<String>,
+    /// Keep source files out of the archive. Replay then cannot redo source matching.
+    pub omit_sources: bool,
+    /// Test timings from an earlier run, by which shards are balanced.
+    pub timings: Option<PathBuf>,
+    #[serde(rename = "verdict")]
+    pub verdicts: Vec<Verdict>,
+}
+
+/// One body of code with its tests.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Verdict {
+    /// The name of its folder in the evidence.
+    pub name: String,
+    /// A shell command that builds the module.
+    pub build: Option<String>,
+    /// A Wasm module or component.
+    pub module: Option<PathBuf>,
+    /// Globs over source paths. The default is the project's own code.
+    #[serde(default)]
+    pub include: Vec<String>,
+    #[serde(default)]
+    pub exclude: Vec<String>,
+    /// Measure everything, the toolchain's code too.
+    #[serde(default)]
+    pub all: bool,
+    /// Prefixes of paths in the debug information, and the folders that now hold those files.
+    #[serde(default)]
+    pub remap: BTreeMap<String, PathBuf>,
+    /// Each key here replaces the same key of the top-level gate.
+    #[serde(default)]
+    pub gate: Gate,
+
+    /// Run Rust's own tests: those in `module`, or else those that cargo builds.
+    #[serde(default)]
+    pub libtest: bool,
+    /// Arguments for `cargo test`, such as `["-p", "parser"]`.
+    #[serde(default)]
+    pub cargo: Vec<String>,
+    /// Which Rust tests to run, as after `cargo test --`: parts of names, `--skip`, `--exact`, `--include-ignored`.
+    #[serde(default)]
+    pub filter: Vec<String>,
+    /// A shell command that runs the tests outside witness.
+    pub harness: Option<String>,
+    /// Measure source files in place of a module.
+    pub language: Option<Language>,
+    /// With `language`: globs of the files to measure.
+    #[serde(default)]
+    pub sources: Vec<String>,
+    /// With `language`: globs of the test programs.
+    #[serde(default)]
+    pub suites: Vec<String>,
+
+    /// Add no memory to the module, for engines that allow only one.
+    #[serde(default)]
+    pub single_memory: bool,
+    /// Leave out the exported counters, which JavaScript engines limit.
+    #[serde(default)]
+    pub no_counters: bool,
+    /// Stand in for imports that witness does not provide.
+    #[serde(default)]
+    pub stub_imports: bool,
+    /// Seconds that each test may take.
+    pub timeout: Option<f64>,
+    /// The most memory that a test may use, in MiB.
+    pub max_memory: Option<u32>,
+    /// Environment variables for every test.
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    /// Folders of which every test gets its own copy, as `FOLDER` or `FOLDER::GUEST_PATH`.
+    #[serde(default)]
+    pub dirs: Vec<String>,
+
+    #[serde(default, rename = "test")]
+    pub tests: Vec<Test>,
+    #[serde(default)]
+    pub justify: Vec<Justify>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Language {
+    Mojo,
+}
+
+/// A test. Where libtest, a harness or suites supply the tests, `name` is a glob over theirs.
+#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Test {
+    pub name: String,
+    /// A call such as `is_leap:1900`, or several that share an instance.
+    pub invoke: Option<OneOrMany<String>>,
+    /// Run the module as a WASI command with these arguments.
+    pub args: Option<Vec<String>>,
+    /// The result of the last call, the exit status of a command, or `"trap"`.
+    pub expect: Option<OneOrMany<Value>>,
+    pub stdin: Option<String>,
+    /// All that it must print.
+    pub expect_stdout: Option<String>,
+    /// Added to the verdict's.
+    #[serde(default)]
+    pub env: BTreeMap<String, String>,
+    /// Added to the verdict's.
+    #[serde(default)]
+    pub dirs: Vec<String>,
+    pub timeout: Option<f64>,
+    /// Ids of requirements.
+    #[serde(default)]
+    pub verifies: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected one value or a list of them")]
+pub enum OneOrMany<T> {
+    One(T),
+    Many(Vec<T>),
+}
+
+impl<T> OneOrMany<T> {
+    pub fn as_slice(&self) -> &[T] {
+        match self {
+            Self::One(one) => std::slice::from_ref(one),
+            Self::Many(many) => many,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a number, a Boolean or a string")]
+pub enum Value {
+    Boolean(bool),
+    Integer(i64),
+    Float(f64),
+    /// `trap`, or a value as it is written in a call.
+    Text(String),
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Boolean(value) => value.fmt(out),
+            Self::Integer(value) => value.fmt(out),
+            Self::Float(value) if value.is_nan() => out.write_str("nan"),
+            Self::Float(value) => write!(out, "{value:?}"),
+            Self::Text(value) => value.fmt(out),
+        }
+    }
+}
+
+/// Why something is not covered. It stands for what matches every selector that it has.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Justify {
+    /// A source file's path, as the report gives it.
+    pub file: Option<String>,
+    pub function: Option<String>,
+    /// The first and last line of a region.
+    pub lines: Option<[u32; 2]>,
+    /// A condition's text. Spacing does not count.
+    pub condition: Option<String>,
+    pub category: Category,
+    pub reason: String,
+}
+
+impl From<&Justify> for Justification {
+    fn from(justify: &Justify) -> Self {
+        let Justify { file, function, lines, condition, category, reason } = justify.clone();
+        let origin = FILE_NAME.to_owned();
+        Self { file, function, lines, condition, decisions_only: false, category, reason, origin }
+    }
+}
+
+/// Where a verdict's tests come from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Source {
+    Listed,
+    Libtest,
+    Harness,
+    Mojo,
+}
+
+impl Verdict {
+    pub(super) fn source(&self) -> Source {
+        match self {
+            Self { language: Some(Language::Mojo), .. } => Source::Mojo,
+            Self { harness: Some(_), .. } => Source::Harness,
+            Self { libtest: true, .. } => Source::Libtest,
+            _ => Source::Listed,
+        }
+    }
+}
+
+impl Config {
+    /// What `verdict` must reach. Requirements are judged over all verdicts, by the top-level gate.
+    pub fn gate_of(&self, verdict: &Verdict) -> Gate {
+        let (own, shared) = (&verdict.gate, &self.gate);
+        Gate {
+            line: own.line.or(shared.line),
+            branch: own.branch.or(shared.branch),
+            condition: own.condition.or(shared.condition),
+            mcdc: own.mcdc.or(shared.mcdc),
+            untraced: own.untraced.or(shared.untraced),
+            requirements: None,
+        }
+    }
+}

@@ -1,0 +1,145 @@
+//! Runs the tests of all verdicts on one pool, or those that fall to one shard.
+
+use std::sync::Mutex;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use rayon::prelude::*;
+
+use super::Options;
+use super::bench::{Bench, Ran};
+use super::config::{Config, Verdict};
+use super::prepare::{Prepared, prepare};
+use super::progress::Progress;
+use super::schedule::{Shard, Timings};
+use crate::evidence::{FileSet, Measured};
+use crate::model::{Gate, Recorder, Run, TestCase};
+use crate::report::counted;
+use crate::report::text::plain;
+
+const MAX_FAILURES_SHOWN: usize = 50;
+const MAX_LINES_SHOWN: usize = 100;
+
+/// What one machine measured. The first three have an entry for each verdict.
+pub struct Part {
+    pub measured: Vec<Measured>,
+    /// Where its tests stand among all of the verdict's, in order. A harness counts as one.
+    pub positions: Vec<Vec<usize>>,
+    pub totals: Vec<usize>,
+    pub timings: Timings,
+}
+
+struct Job<'a> {
+    verdict: usize,
+    position: usize,
+    name: &'a str,
+}
+
+/// What the workers have recorded so far.
+struct Results {
+    recorders: Vec<Recorder>,
+    harnessed: Vec<Option<Run>>,
+    timings: Timings,
+    failures: usize,
+}
+
+fn named(verdict: &Verdict) -> impl Fn() -> String {
+    || format!("verdict `{}`", verdict.name)
+}
+
+pub fn measure(config: &Config, verdicts: &[&Verdict], options: &Options) -> Result<Part> {
+    let timings = options.timings.clone().or(config.timings.as_ref().map(|path| config.root.join(path)));
+    let earlier = Timings::load(timings.as_deref())?;
+    // One after another, since builds may share a folder, or write the same module.
+    let prepared =
+        verdicts.iter().map(|verdict| prepare(config, verdict, options.no_build).with_context(named(verdict)));
+    let prepared = prepared.collect::<Result<Vec<_>>>()?;
+
+    let loading = Progress::stage("compiling for this machine".to_owned());
+    let benches = prepared.par_iter().map(|code| Bench::new(code, &config.root).with_context(named(code.verdict)));
+    let benches = benches.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
+    drop(loading);
+
+    let (mut jobs, mut totals) = (Vec::new(), Vec::new());
+    for (verdict, names) in benches.iter().map(Bench::names).enumerate() {
+        totals.push(names.len());
+        jobs.extend(names.into_iter().enumerate().map(|(position, name)| Job { verdict, position, name }));
+    }
+    let names: Vec<(&str, &str)> = jobs.iter().map(|job| (verdicts[job.verdict].name.as_str(), job.name)).collect();
+    let placed = earlier.place(&names, options.shard.unwrap_or(Shard::WHOLE));
+    let ours: Vec<&Job> = placed.into_iter().map(|index| &jobs[index]).collect();
+    let mut positions = vec![Vec::new(); verdicts.len()];
+    ours.iter().for_each(|job| positions[job.verdict].push(job.position));
+    positions.iter_mut().for_each(|positions| positions.sort_unstable());
+
+    let Results { recorders, harnessed, timings, .. } = run_jobs(&benches, &ours)?;
+    let replays: Vec<FileSet> = benches.into_iter().map(|bench| bench.replay).collect();
+    let mut measured = Vec::new();
+    for ((code, replay), (recorder, harnessed)) in
+        prepared.into_iter().zip(replays).zip(recorders.into_iter().zip(harnessed))
+    {
+        let run = harnessed.map_or_else(|| recorder.finish(), Ok).with_context(named(code.verdict))?;
+        measured.push(conclude(config, code, run, replay));
+    }
+    Ok(Part { measured, positions, totals, timings })
+}
+
+fn run_jobs(benches: &[Bench], jobs: &[&Job]) -> Result<Results> {
+    let progress = Progress::counting(format!("running {}", counted(jobs.len(), "test")), jobs.len());
+    let results = Mutex::new(Results {
+        recorders: benches.iter().map(|bench| Recorder::new(&bench.prepared.manifest, bench.setting())).collect(),
+        harnessed: vec![None; benches.len()],
+        timings: Timings::default(),
+        failures: 0,
+    });
+    // Unlike splitting the list, a bridge starts the tests in their order, which is longest first.
+    jobs.iter().par_bridge().try_for_each(|job| -> Result<()> {
+        let (bench, started) = (&benches[job.verdict], Instant::now());
+        let verdict = bench.prepared.verdict;
+        let ran = bench.run(job.position).with_context(named(verdict))?;
+        let took = started.elapsed();
+        let results = &mut *results.lock().expect("no worker has panicked");
+        results.timings.record(&verdict.name, job.name, took);
+        match ran {
+            Ran::Whole(run) => results.harnessed[job.verdict] = Some(*run),
+            Ran::Test(case, seen, output) => {
+                if case.result.is_failure() && results.failures < MAX_FAILURES_SHOWN {
+                    results.failures += 1;
+                    progress.say(&describe_failure(&verdict.name, &case, &output));
+                }
+                results.recorders[job.verdict].record(job.position, *case, seen);
+            }
+        }
+        progress.advance();
+        Ok(())
+    })?;
+    Ok(results.into_inner().expect("no worker has panicked"))
+}
+
+/// The bar keeps a CI runner from taking a line of output for a command.
+fn describe_failure(verdict: &str, case: &TestCase, output: &str) -> String {
+    let detail = case.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
+    let mut text = plain(&format!("{verdict}: test `{}` {}{detail}", case.name, case.result.name())) + "\n";
+    let skipped = output.lines().count().saturating_sub(MAX_LINES_SHOWN);
+    if skipped > 0 {
+        text += &format!("  | ({} left out)\n", counted(skipped, "earlier line"));
+    }
+    text.extend(output.lines().skip(skipped).map(|line| format!("  | {}\n", plain(line))));
+    text
+}
+
+fn conclude(config: &Config, code: Prepared, mut run: Run, replay: FileSet) -> Measured {
+    let Prepared { verdict, manifest, originals, instrumented, sources, .. } = code;
+    run.inventory.justifications.extend(verdict.justify.iter().map(Into::into));
+    Measured {
+        name: verdict.name.clone(),
+        criterion: config.criterion,
+        gate: Some(config.gate_of(verdict)).filter(|gate| *gate != Gate::default()),
+        manifest,
+        run,
+        originals,
+        instrumented,
+        sources: if config.omit_sources { Default::default() } else { sources },
+        replay,
+    }
+}

@@ -1,0 +1,128 @@
+//! All that a verdict's tests depend on, apart from its modules. The suite and replay both run from this.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::config::{self, Verdict, check_timeout};
+use super::inputs::Listing;
+use crate::evidence::{FileSet, json};
+use crate::model::FORMAT_VERSION;
+use crate::run::{self, Action, Ending, Expect, Folder, Outcome, Runner, Test, World};
+
+const FILE: &str = "plan.json";
+
+/// `NAME/replay/plan.json`. It holds no command, and names no folder of the host.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Plan {
+    format_version: u32,
+    pub(super) single_memory: bool,
+    pub(super) no_counters: bool,
+    stub_imports: bool,
+    timeout_seconds: f64,
+    memory_bytes: u64,
+    /// The contents of each folder that a test names as its `host`.
+    folders: BTreeMap<String, Listing>,
+    /// In the order of the run. Empty where a harness ran the tests.
+    pub(super) tests: Vec<Test>,
+}
+
+impl Plan {
+    /// One with no tests yet.
+    pub(super) fn new(verdict: &Verdict) -> Self {
+        Self {
+            format_version: FORMAT_VERSION,
+            single_memory: verdict.single_memory,
+            no_counters: verdict.no_counters,
+            stub_imports: verdict.stub_imports,
+            timeout_seconds: verdict.timeout.unwrap_or(run::DEFAULT_TIMEOUT.as_secs_f64()),
+            memory_bytes: verdict.max_memory.map_or(run::DEFAULT_MEMORY, |mebibytes| u64::from(mebibytes) << 20),
+            folders: BTreeMap::new(),
+            tests: Vec::new(),
+        }
+    }
+
+    /// Takes in the folders that the tests use, and gives the files that replay needs.
+    pub(super) fn seal(&mut self, root: &Path) -> Result<FileSet> {
+        let mut store = FileSet::new();
+        for Folder { host, .. } in self.tests.iter().flat_map(|test| &test.world.dirs) {
+            let name = host.to_string_lossy();
+            if !self.folders.contains_key(&*name) {
+                let listing = Listing::read(&root.join(host), &mut store);
+                self.folders.insert(name.to_string(), listing.with_context(|| format!("cannot use {name} of `dirs`"))?);
+            }
+        }
+        store.insert(FILE.to_owned(), serde_json::to_vec(self)?);
+        Ok(store)
+    }
+
+    pub(super) fn find(store: &FileSet) -> Result<Option<Self>> {
+        let read = |bytes: &Vec<u8>| -> Result<Self> {
+            let plan: Self = json::parse(bytes)?;
+            ensure!(plan.format_version == FORMAT_VERSION, "it has format version {}", plan.format_version);
+            check_timeout(Some(plan.timeout_seconds))?;
+            plan.tests.iter().try_for_each(|test| check_timeout(test.timeout.map(|limit| limit.as_secs_f64())))?;
+            Ok(plan)
+        };
+        store.get(FILE).map(read).transpose().with_context(|| format!("cannot use {FILE}"))
+    }
+
+    pub(super) fn options(&self) -> run::Options {
+        run::Options {
+            timeout: Duration::from_secs_f64(self.timeout_seconds),
+            memory: self.memory_bytes,
+            stub_imports: self.stub_imports,
+            ..run::Options::default()
+        }
+    }
+
+    /// Runs a test on copies of its folders, made from `store`.
+    pub(super) fn run(&self, runner: &Runner, test: &Test, store: &FileSet) -> Result<Outcome> {
+        if test.world.dirs.is_empty() {
+            return runner.run(test);
+        }
+        let copies = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let mut test = test.clone();
+        for (index, Folder { host, .. }) in test.world.dirs.iter_mut().enumerate() {
+            let name = std::mem::replace(host, copies.path().join(index.to_string())).to_string_lossy().into_owned();
+            let listing =
+                self.folders.get(&name).with_context(|| format!("{FILE} does not hold the folder {name:?}"))?;
+            listing.write(host, store).with_context(|| format!("cannot copy the folder {name:?} for a test"))?;
+        }
+        runner.run(&test)
+    }
+}
+
+/// What every test of the verdict sees, with a test's own additions.
+pub(super) fn world(verdict: &Verdict, test: &config::Test) -> Result<World> {
+    let folder = |text: &String| text.parse::<Folder>();
+    Ok(World {
+        args: test.args.clone().unwrap_or_default(),
+        env: verdict.env.clone().into_iter().chain(test.env.clone()).collect(),
+        stdin: test.stdin.clone().unwrap_or_default(),
+        dirs: verdict.dirs.iter().chain(&test.dirs).map(folder).collect::<Result<_>>()?,
+    })
+}
+
+/// A test that witness.toml defines.
+pub(super) fn listed(verdict: &Verdict, test: &config::Test) -> Result<Test> {
+    let values = test.expect.iter().flat_map(|expected| expected.as_slice()).map(ToString::to_string);
+    let ending = match values.collect::<Vec<_>>().join(",") {
+        _ if test.expect.is_none() => Ending::Success,
+        text if text.eq_ignore_ascii_case("trap") => Ending::Trap,
+        text => Ending::Value(text),
+    };
+    Ok(Test {
+        name: test.name.clone(),
+        binary: 0,
+        action: test.invoke.as_ref().map_or(Action::Command, |calls| Action::Calls(calls.as_slice().to_vec())),
+        expect: Expect { ending, stdout: test.expect_stdout.clone() },
+        world: world(verdict, test)?,
+        timeout: test.timeout.map(Duration::from_secs_f64),
+        verifies: test.verifies.clone(),
+    })
+}

@@ -1,0 +1,25 @@
+//! Walks a project's folder, without what tools keep in it.
+
+use std::path::Path;
+
+use walkdir::{DirEntry, WalkDir};
+
+use super::output;
+use crate::evidence::layout::ARCHIVE;
+
+/// All below `folder` in a fixed order, but for version control, caches such as cargo's `target`, and our output.
+pub fn walk(folder: &Path, follow_links: bool) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
+    let is_kept_by_a_tool = |entry: &DirEntry| {
+        let holds = |name: &str| entry.path().join(name).exists();
+        [".git", "node_modules", output::WORK].iter().any(|name| entry.file_name() == *name)
+            || entry.file_type().is_dir() && ["CACHEDIR.TAG", output::WORK, ARCHIVE].into_iter().any(holds)
+    };
+    let walk = WalkDir::new(folder).min_depth(1).follow_links(follow_links).sort_by_file_name();
+    walk.into_iter().filter_entry(move |entry| !is_kept_by_a_tool(entry))
+}
+
+/// The path from `folder`, with `/`.
+pub fn relative(path: &Path, folder: &Path) -> Option<String> {
+    let parts: Option<Vec<&str>> = path.strip_prefix(folder).ok()?.iter().map(|part| part.to_str()).collect();
+    Some(parts?.join("/"))
+}
