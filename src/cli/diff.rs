@@ -1,10 +1,54 @@
-use anyhow::{Result, bail};
+use std::path::PathBuf;
 
-use super::Exit;
+use anyhow::Result;
+
+use super::{Exit, print};
+use crate::files;
+use crate::github::{self, Results};
+use crate::report::delta::compare;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The earlier run, mcdc-json report, evidence folder or archive
+    #[arg(long, value_name = "PATH")]
+    base: PathBuf,
+    /// The later one
+    #[arg(long, value_name = "PATH")]
+    head: PathBuf,
+    #[arg(long, value_enum, default_value = "json")]
+    format: Format,
+    /// Where to write it. Text and Markdown are printed either way [default for json: witness-delta.json]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Exit with 3 if the head is worse than the base
+    #[arg(long)]
+    fail_on_regression: bool,
+}
 
-pub fn run(_args: Args) -> Result<Exit> {
-    bail!("this command is not built yet")
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Json,
+    Text,
+    Markdown,
+}
+
+pub fn run(args: Args) -> Result<Exit> {
+    let (base, head) = (Results::open(&args.base)?, Results::open(&args.head)?);
+    let delta = compare(Some(&base.snapshot), &head.snapshot);
+    let shown = match args.format {
+        Format::Json | Format::Text => delta.text(),
+        Format::Markdown => github::delta_markdown(&delta, &head, &args.base.to_string_lossy())?,
+    };
+    match (args.format, args.output) {
+        (Format::Json, output) => {
+            let output = output.unwrap_or_else(|| github::DELTA.into());
+            files::write(&output, serde_json::to_string_pretty(&delta)? + "\n")?;
+            eprintln!("{}; wrote {}", delta.headline(), output.display());
+        }
+        (_, output) => {
+            output.map_or(Ok(()), |output| files::write(&output, &shown))?;
+            print(&shown)?;
+        }
+    }
+    Ok(if args.fail_on_regression && !delta.regressions.is_empty() { Exit::Unmet } else { Exit::Success })
 }

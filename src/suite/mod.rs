@@ -24,6 +24,7 @@ use anyhow::{Context, Result, ensure};
 
 pub use cargo::locate as locate_package;
 pub use config::Config;
+pub(crate) use output::TIMINGS;
 pub use plan::Plan;
 pub use replay::replay;
 pub use schedule::{Shard, Timings};
@@ -65,6 +66,18 @@ pub enum Finished {
     },
     Evidence(Box<Outcome>),
 }
+
+/// The error of [`run`] when the archive is written, and signing it keylessly then failed.
+#[derive(Debug)]
+pub struct Unsigned(anyhow::Error);
+
+impl std::fmt::Display for Unsigned {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:#}", self.0)
+    }
+}
+
+impl std::error::Error for Unsigned {}
 
 pub struct Outcome {
     pub contents: Contents,
@@ -127,7 +140,7 @@ pub fn run(config: &Config, options: &Options) -> Result<Finished> {
         let _signing = Progress::stage("signing through Sigstore".to_owned());
         let instance =
             Instance { signing_config: options.signing_config.clone(), trusted_root: options.trusted_root.clone() };
-        bundles.extend(evidence::sign_keyless(&archive, &contents, &instance)?);
+        bundles.extend(evidence::sign_keyless(&archive, &contents, &instance).map_err(Unsigned)?);
     }
     Ok(Finished::Evidence(Box::new(Outcome { contents, evidence, archive, bundles })))
 }

@@ -15,7 +15,7 @@ use crate::files;
 
 /// Holds the lock and the drafts. What a killed run leaves here, the next one removes.
 pub const WORK: &str = ".witness-work";
-const TIMINGS: &str = "witness-timings.json";
+pub const TIMINGS: &str = "witness-timings.json";
 
 pub struct Output {
     folder: PathBuf,

@@ -1,0 +1,219 @@
+//! One step of the Action. Whatever fails, all that can still be published is published first.
+
+use anyhow::{Result, bail, ensure};
+
+use super::baseline::{Baseline, State};
+use super::client::status;
+use super::comment::{self, Comment, Links, Room};
+use super::inputs::Inputs;
+use super::outputs::Written;
+use super::results::Results;
+use super::runner::{self, Level, Runner};
+use super::{annotations, fork, outputs, posting, release};
+use crate::evidence::Contents;
+use crate::evidence::layout::{ARCHIVE, BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX};
+use crate::files;
+use crate::report::counted;
+use crate::report::delta::{Delta, compare};
+use crate::suite::{self, Finished};
+
+pub enum Ending {
+    Passed,
+    /// A test or a gate failed, or the result regressed.
+    Unmet,
+    /// The reason has been said.
+    Failed,
+}
+
+pub fn run(inputs: &Inputs, token: Option<String>) -> Ending {
+    let ending = Runner::from_environment(token).and_then(|runner| match inputs.from_run {
+        Some(run) => fork::post(inputs, &runner, run).map(|()| Ending::Passed),
+        None => {
+            let links = Links::new(&runner, &runner.commit, &runner.run_id, inputs.root());
+            let step = Step { inputs, runner, links };
+            if inputs.shard.is_some() { step.run_shard() } else { step.run() }
+        }
+    });
+    ending.unwrap_or_else(|error| {
+        eprintln!("error: {}", crate::report::text::plain(&format!("{error:#}")));
+        runner::say(Level::Error, &format!("{error:#}"));
+        Ending::Failed
+    })
+}
+
+struct Step<'a> {
+    inputs: &'a Inputs,
+    runner: Runner,
+    links: Links,
+}
+
+struct Measured {
+    results: Results,
+    written: Written,
+    /// What failed after the archive was written.
+    problem: Option<String>,
+}
+
+impl Step<'_> {
+    fn run_shard(&self) -> Result<Ending> {
+        let finished = runner::without_commands(|| suite::run(&self.inputs.suite()?, &self.inputs.options(false)))?;
+        if let Finished::Shard { file, tests } = finished {
+            let name = self.inputs.comment_key.shard_artifact(&file.file_stem().unwrap_or_default().to_string_lossy());
+            outputs::offer_artifact(self.inputs, &self.runner, &name, &[file])?;
+            runner::add_summary(&format!(
+                "This shard ran {}. The job that joins the shards judges them.\n",
+                counted(tests, "test")
+            ))?;
+        }
+        Ok(Ending::Passed)
+    }
+
+    fn run(&self) -> Result<Ending> {
+        let Self { inputs, runner, links } = self;
+        // It may lie where the new evidence is about to be written.
+        let given = Baseline::given(inputs);
+        let mut remarks = Vec::new();
+        let Measured { results: head, written, problem } =
+            self.measure(&mut remarks).inspect_err(|error| self.report_no_result(error))?;
+        let mut problems = Vec::from_iter(problem);
+
+        let baseline = given.unwrap_or_else(|| match &runner.base {
+            Some(base) => Baseline::find(runner, &inputs.comment_key, base),
+            None => Baseline::not_wanted(),
+        });
+        match baseline.state {
+            State::Unreadable if inputs.base.is_some() => problems.push("`base` names nothing usable".to_owned()),
+            State::Unreadable if inputs.fail_on_regression => {
+                problems.push("`fail-on-regression` is set, and the baseline could not be read".to_owned());
+            }
+            _ => {}
+        }
+        let delta = compare(baseline.snapshot(), &head.snapshot);
+        problems.extend(written.offer(inputs, runner, &delta).err().map(|error| format!("{error:#}")));
+
+        let regressed = inputs.fail_on_regression && !delta.regressions.is_empty();
+        if let Some(tag) = runner.tag.as_ref().filter(|_| inputs.upload_to_release) {
+            let attached = self.attach(&written, tag, problems.is_empty(), head.is_met() && !regressed);
+            problems.extend(
+                attached.err().map(|error| format!("The evidence was not attached to the release `{tag}`: {error:#}")),
+            );
+        }
+
+        let comment = Comment {
+            delta: &delta,
+            head: &head,
+            baseline: &baseline.label,
+            problems: &problems,
+            remarks: &remarks,
+            links: Some(links),
+        };
+        let unposted = self.comment(|first_line, room| comment.render(first_line, room));
+        let remarks = [remarks.clone(), Vec::from_iter(unposted)].concat();
+        runner::add_summary(&Comment { remarks: &remarks, ..comment }.render("", Room::SUMMARY)?)?;
+        self.annotate(&delta, &baseline);
+
+        let regression = regressed.then(|| format!("Regression: {}", delta.regressions.join(", ")));
+        let failures = problems.iter().chain(&regression).chain(&head.shortfalls).chain(&head.failed_tests);
+        failures.take(runner::MAX_ANNOTATIONS).for_each(|failure| runner::say(Level::Error, failure));
+        Ok(match (problems.is_empty(), head.is_met() && !regressed) {
+            (false, _) => Ending::Failed,
+            (true, false) => Ending::Unmet,
+            (true, true) => Ending::Passed,
+        })
+    }
+
+    fn wants_keyless(&self, remarks: &mut Vec<String>) -> Result<bool> {
+        let Inputs { sign, keyless, .. } = *self.inputs;
+        if let Some(asked) = keyless {
+            ensure!(sign || !asked, "`keyless` is true and `sign` is false");
+            return Ok(asked);
+        }
+        let by_default = sign && self.runner.tag.is_some();
+        if by_default && !self.runner.has_oidc {
+            let remark =
+                "The archive is not signed keylessly: give the job `id-token: write`, or set `keyless: false`.";
+            runner::say(Level::Warning, remark);
+            remarks.push(remark.to_owned());
+        }
+        Ok(by_default && self.runner.has_oidc)
+    }
+
+    fn measure(&self, remarks: &mut Vec<String>) -> Result<Measured> {
+        let (config, options) = (self.inputs.suite()?, self.inputs.options(self.wants_keyless(remarks)?));
+        self.inputs.predicate_copy()?;
+        let ran = runner::without_commands(|| {
+            let Finished::Evidence(outcome) = suite::run(&config, &options)? else { bail!("only a shard was run") };
+            print!("{}", outcome.scoreboard());
+            Ok(outcome)
+        });
+        let archive = self.inputs.output_dir.join(ARCHIVE);
+        let (contents, bundles, problem) = match ran {
+            Ok(outcome) => (outcome.contents, outcome.bundles, None),
+            Err(error) if error.is::<suite::Unsigned>() => {
+                (Contents::open(&archive)?, Vec::new(), Some(format!("{error:#}")))
+            }
+            Err(error) => return Err(error),
+        };
+        let written = Written { archive, bundles, first_verdict: config.verdicts[0].name.clone() };
+        Ok(Measured { results: Results::of(contents), written, problem })
+    }
+
+    fn report_no_result(&self, error: &anyhow::Error) {
+        let render = |first_line: &str| comment::without_result(first_line, &format!("{error:#}"), &self.links);
+        self.comment(|first_line, _| Ok(render(first_line)));
+        if let Err(error) = runner::add_summary(&render("")) {
+            runner::say(Level::Warning, &format!("{error:#}"));
+        }
+    }
+
+    fn attach(&self, written: &Written, tag: &str, is_whole: bool, publish: bool) -> Result<()> {
+        // A release may be immutable, so an archive must not get there without its signature.
+        ensure!(is_whole, "an earlier part of this step failed");
+        let repository = self.runner.repository.rsplit('/').next().unwrap_or_default();
+        let prefix = format!("{repository}-{tag}{}", self.inputs.comment_key.suffix());
+        let asset = |suffix: &str| {
+            let path = files::with_suffix(&written.archive, suffix);
+            let bytes =
+                (suffix.is_empty() || written.bundles.contains(&path)).then(|| files::read(&path)).transpose()?;
+            Ok((release::asset_name(&format!("{prefix}-{ARCHIVE}{suffix}")), bytes))
+        };
+        let assets = ["", BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX].into_iter().map(asset).collect::<Result<Vec<_>>>()?;
+        release::attach(&self.runner.client()?, tag, &assets, publish).map_err(|error| match status(&error) {
+            Some(403 | 404) => error.context("the job needs `contents: write`"),
+            _ => error,
+        })
+    }
+
+    /// Says and returns why the comment that was wanted is not there.
+    fn comment(&self, render: impl Fn(&str, Room) -> Result<String>) -> Option<String> {
+        let pull = self.runner.pull_request.as_ref().filter(|_| self.inputs.comment)?;
+        let post = |client| posting::post(&client, pull.number, &self.inputs.comment_key, render);
+        let error = self.runner.client().and_then(post).err()?;
+        let (level, why) = match status(&error) {
+            Some(403 | 404) if pull.is_from_fork() => (
+                Level::Notice,
+                "a fork's run has a read-only token. A `workflow_run` job with `from-run` can post it".to_owned(),
+            ),
+            Some(403 | 404) => (Level::Warning, format!("the job needs `pull-requests: write`. {error:#}")),
+            _ => (Level::Warning, format!("{error:#}")),
+        };
+        let remark = format!("The result is in the job summary, and not in a comment: {why}.");
+        runner::say(level, &remark);
+        Some(remark)
+    }
+
+    fn annotate(&self, delta: &Delta, baseline: &Baseline) {
+        match baseline.state {
+            State::Unreadable => runner::say(Level::Warning, &baseline.label),
+            State::Absent => runner::say(Level::Notice, &baseline.label),
+            State::Found(_) | State::NotWanted => {}
+        }
+        let Some(pull) = &self.runner.pull_request else { return };
+        let changed = self.runner.client().and_then(|client| annotations::changed_lines(&client, pull.number));
+        let changed = changed.unwrap_or_else(|error| {
+            runner::say(Level::Warning, &format!("The changed files could not be listed: {error:#}"));
+            Default::default()
+        });
+        annotations::annotate(delta, &changed, &self.links);
+    }
+}

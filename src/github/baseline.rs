@@ -1,0 +1,152 @@
+//! Finds the evidence that a pull request is compared with.
+
+use anyhow::Result;
+use serde::Deserialize;
+
+use super::artifact::{self, Artifact};
+use super::client::{Client, encode, status};
+use super::inputs::Inputs;
+use super::key::Key;
+use super::results::Results;
+use super::runner::{Branch, Runner};
+use crate::report::counted;
+use crate::report::delta::Snapshot;
+
+/// Runs for other events can carry the base branch's name and yet measure a pull request's code.
+const TRUSTED_EVENTS: [&str; 3] = ["push", "schedule", "workflow_dispatch"];
+/// Of 100 commits each.
+const HISTORY_PAGES: usize = 3;
+
+pub struct Baseline {
+    pub state: State,
+    /// What it is, or why there is none. Users' words stand in backticks.
+    pub label: String,
+}
+
+pub enum State {
+    Found(Snapshot),
+    NotWanted,
+    Absent,
+    /// There may be one, but it could not be read.
+    Unreadable,
+}
+
+impl Baseline {
+    /// The one that the `base` input names.
+    pub fn given(inputs: &Inputs) -> Option<Self> {
+        let path = inputs.base.as_ref()?;
+        Some(match Results::open(path) {
+            Ok(results) => {
+                Self { state: State::Found(results.snapshot), label: Self::label_of(&path.to_string_lossy()) }
+            }
+            Err(error) => Self::unreadable(&error),
+        })
+    }
+
+    pub fn not_wanted() -> Self {
+        Self { state: State::NotWanted, label: "This is no pull request, so nothing was compared.".to_owned() }
+    }
+
+    pub fn label_of(name: &str) -> String {
+        format!("Compared with `{name}`.")
+    }
+
+    fn absent(reason: &str) -> Self {
+        Self { state: State::Absent, label: format!("There is no baseline: {reason}.") }
+    }
+
+    fn unreadable(error: &anyhow::Error) -> Self {
+        let label = match status(error) {
+            Some(401 | 403 | 404) => format!(
+                "Reading the baseline is forbidden, so nothing was compared. Give the job `actions: read` and \
+                 `contents: read`. {error:#}"
+            ),
+            _ => format!("The baseline could not be read, so nothing was compared: {error:#}"),
+        };
+        Self { state: State::Unreadable, label }
+    }
+
+    pub fn snapshot(&self) -> Option<&Snapshot> {
+        match &self.state {
+            State::Found(snapshot) => Some(snapshot),
+            _ => None,
+        }
+    }
+
+    pub fn find(runner: &Runner, key: &Key, base: &Branch) -> Self {
+        let found = runner.client().and_then(|client| search(&client, &key.artifact(), base));
+        found.unwrap_or_else(|error| Self::unreadable(&error))
+    }
+}
+
+#[derive(Deserialize)]
+struct Commit {
+    sha: String,
+}
+
+fn short(sha: &str) -> &str {
+    sha.get(..7).unwrap_or(sha)
+}
+
+fn search(client: &Client, artifact_name: &str, base: &Branch) -> Result<Baseline> {
+    let is_candidate = |artifact: &Artifact| {
+        artifact.workflow_run.as_ref().is_some_and(|run| {
+            let ours = run.repository_id.is_some() && run.head_repository_id == run.repository_id;
+            ours && run.head_branch.as_ref() == Some(&base.name)
+        })
+    };
+    let (branch, commit) = (&base.name, short(&base.sha));
+    let mut lack = format!("the base commit `{commit}` has no evidence");
+    let mut candidates = Vec::new();
+    for page in artifact::named(client, artifact_name, None) {
+        let page: Vec<Artifact> = page?.into_iter().filter(is_candidate).collect();
+        match evidence_of(client, &page, &base.sha)? {
+            Held::Evidence(snapshot) => {
+                let label = format!("Compared with `{branch}` at `{commit}`.");
+                return Ok(Baseline { state: State::Found(snapshot), label });
+            }
+            Held::Expired => lack = format!("the evidence of the base commit `{commit}` has expired"),
+            Held::Nothing => {}
+        }
+        candidates.extend(page);
+    }
+    if candidates.iter().any(|artifact| !artifact.expired) {
+        let history: Vec<Commit> = client.list(&format!("/commits?sha={}", encode(&base.sha)), HISTORY_PAGES)?;
+        for (distance, earlier) in (1..).zip(history.iter().filter(|earlier| earlier.sha != base.sha)) {
+            if let Held::Evidence(snapshot) = evidence_of(client, &candidates, &earlier.sha)? {
+                let label = format!(
+                    "Compared with an earlier baseline, `{branch}` at `{}`, {} back, because {lack}. \
+                     Some changes may not be this pull request's.",
+                    short(&earlier.sha),
+                    counted(distance, "commit")
+                );
+                return Ok(Baseline { state: State::Found(snapshot), label });
+            }
+        }
+    }
+    Ok(Baseline::absent(&format!(
+        "{lack}, and no earlier commit has any. Run this workflow on pushes to `{branch}` as well"
+    )))
+}
+
+enum Held {
+    Evidence(Snapshot),
+    Expired,
+    Nothing,
+}
+
+fn evidence_of(client: &Client, candidates: &[Artifact], commit: &str) -> Result<Held> {
+    let mut held = Held::Nothing;
+    for artifact in candidates {
+        let Some(run) = artifact.workflow_run.as_ref().filter(|run| run.head_sha == commit) else { continue };
+        if artifact.expired {
+            held = Held::Expired;
+        } else if TRUSTED_EVENTS.contains(&&*artifact::workflow_run(client, run.id)?.event) {
+            match artifact.download(client) {
+                Err(error) if status(&error) == Some(410) => held = Held::Expired,
+                zip => return Ok(Held::Evidence(artifact::open(&zip?)?.snapshot)),
+            }
+        }
+    }
+    Ok(held)
+}

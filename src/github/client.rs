@@ -1,0 +1,231 @@
+//! GitHub's REST API, blocking, with its paging, rate limits and passing faults.
+//!
+//! octocrab carries the requests. Its typed calls are not used: they hide the headers that say how
+//! long to wait, and update comments with the wrong method.
+
+use std::fmt;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow};
+use http::header::{ACCEPT, CONTENT_TYPE, LINK, RETRY_AFTER};
+use http::{HeaderMap, Method, Request, StatusCode, Uri};
+use octocrab::Octocrab;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::runtime::Runtime;
+
+pub const ATTEMPTS: u32 = 4;
+/// The largest answer that is read, an artifact included.
+pub const MAX_BODY_BYTES: u64 = 512 << 20;
+/// A rate limit that lasts longer is an error.
+const MAX_WAIT: Duration = Duration::from_secs(300);
+
+pub struct Client {
+    runtime: Runtime,
+    token: Option<String>,
+    /// `API/repos/OWNER/REPO`.
+    repository_url: String,
+    api_url: String,
+}
+
+/// An answer that is not a success.
+#[derive(Debug)]
+struct Refusal {
+    status: StatusCode,
+    message: String,
+    /// Set if this is a rate limit.
+    wait: Option<Duration>,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "GitHub answered {}: {}", self.status.as_u16(), self.message)?;
+        self.wait.map_or(Ok(()), |wait| write!(f, " (rate limited for {} s)", wait.as_secs()))
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+/// The status of a refusal. A rate limit counts as 429, though GitHub may send it as 403.
+pub fn status(error: &anyhow::Error) -> Option<u16> {
+    error.downcast_ref::<Refusal>().map(|refusal| if refusal.wait.is_some() { 429 } else { refusal.status.as_u16() })
+}
+
+/// Whether the request may have taken effect although it failed.
+pub fn is_uncertain(error: &anyhow::Error) -> bool {
+    status(error).is_none_or(|status| status >= 500)
+}
+
+/// Waits before attempt `attempt + 1`.
+pub fn back_off(attempt: u32) {
+    std::thread::sleep(Duration::from_millis(250 << (2 * (attempt - 1))));
+}
+
+/// Percent-encodes all but letters, digits, `-`, `.` and `_`.
+pub fn encode(text: &str) -> String {
+    let encoded = |byte: u8| match byte {
+        b'-' | b'.' | b'_' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    text.bytes().map(encoded).collect()
+}
+
+impl Client {
+    pub fn new(api_url: &str, repository: &str, token: Option<String>) -> Result<Self> {
+        let api_url = api_url.trim_end_matches('/').to_owned();
+        let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+        Ok(Self { runtime, token, repository_url: format!("{api_url}/repos/{repository}"), api_url })
+    }
+
+    /// The login of the token's owner.
+    pub fn login(&self) -> Result<String> {
+        let user: Value = parse(&self.request(Method::GET, &format!("{}/user", self.api_url), JSON, &[])?.1)?;
+        user["login"].as_str().map(str::to_owned).context("GitHub named no user")
+    }
+
+    /// `path` starts with `/`, below the repository. So does every other path here.
+    pub fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
+        parse(&self.download(path)?)
+    }
+
+    pub fn download(&self, path: &str) -> Result<Vec<u8>> {
+        Ok(self.request(Method::GET, &self.url(path), JSON, &[])?.1)
+    }
+
+    /// The items of up to `max_pages` pages, each fetched when it is needed.
+    /// `field` holds them, where a page is an object.
+    pub fn pages<T: DeserializeOwned>(
+        &self,
+        path: String,
+        field: Option<&'static str>,
+        max_pages: usize,
+    ) -> impl Iterator<Item = Result<Vec<T>>> {
+        let mut next = Some(format!("{}{}per_page=100", self.url(&path), if path.contains('?') { '&' } else { '?' }));
+        let pages = std::iter::from_fn(move || {
+            let url = next.take()?;
+            Some(self.request(Method::GET, &url, JSON, &[]).and_then(|(headers, body)| {
+                next = next_page(&headers).filter(|next| origin(next).ok() == origin(&url).ok());
+                let page: Value = parse(&body)?;
+                <Vec<T> as serde::Deserialize>::deserialize(field.map_or(&page, |field| &page[field]))
+                    .context(UNEXPECTED)
+            }))
+        });
+        pages.take(max_pages)
+    }
+
+    pub fn list<T: DeserializeOwned>(&self, path: &str, max_pages: usize) -> Result<Vec<T>> {
+        Ok(self.pages(path.to_owned(), None, max_pages).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+    }
+
+    pub fn send<T: DeserializeOwned>(&self, method: Method, path: &str, body: &Value) -> Result<T> {
+        parse(&self.request(method, &self.url(path), JSON, body.to_string().as_bytes())?.1)
+    }
+
+    /// What is already gone counts as deleted.
+    pub fn delete(&self, path: &str) -> Result<()> {
+        match self.request(Method::DELETE, &self.url(path), JSON, &[]) {
+            Err(error) if status(&error) != Some(404) => Err(error),
+            _ => Ok(()),
+        }
+    }
+
+    /// `url` is whole, as a release names it: uploads have a host or a prefix of their own.
+    pub fn upload<T: DeserializeOwned>(&self, url: &str, bytes: &[u8]) -> Result<T> {
+        parse(&self.request(Method::POST, url, "application/octet-stream", bytes)?.1)
+    }
+
+    fn url(&self, path: &str) -> String {
+        format!("{}{path}", self.repository_url)
+    }
+
+    /// A POST that may have taken effect is never sent again: its caller must look first.
+    fn request(&self, method: Method, url: &str, content_type: &str, body: &[u8]) -> Result<(HeaderMap, Vec<u8>)> {
+        let mut attempt = 0;
+        loop {
+            attempt += 1;
+            let error = match self.runtime.block_on(self.exchange(&method, url, content_type, body)) {
+                Ok(answer) => return Ok(answer),
+                Err(error) => error,
+            };
+            match error.downcast_ref::<Refusal>().and_then(|refusal| refusal.wait) {
+                Some(wait) if attempt < ATTEMPTS && wait <= MAX_WAIT => {
+                    eprintln!("GitHub's rate limit asks for a wait of {} s", wait.as_secs());
+                    std::thread::sleep(wait);
+                }
+                None if attempt < ATTEMPTS && method != Method::POST && is_uncertain(&error) => back_off(attempt),
+                _ => return Err(error),
+            }
+        }
+    }
+
+    async fn exchange(
+        &self,
+        method: &Method,
+        url: &str,
+        content_type: &str,
+        body: &[u8],
+    ) -> Result<(HeaderMap, Vec<u8>)> {
+        // octocrab puts its base's path before every other, so it is given only the origin.
+        let origin = origin(url)?;
+        let patience = Some(Duration::from_secs(120));
+        let mut builder = Octocrab::builder().base_uri(&origin)?.upload_uri(&origin)?;
+        builder = builder.set_connect_timeout(Some(Duration::from_secs(20)));
+        builder = builder.set_read_timeout(patience).set_write_timeout(patience);
+        if let Some(token) = &self.token {
+            builder = builder.personal_token(token.as_str());
+        }
+        let mut request = Request::builder().method(method).uri(url).header(ACCEPT, "application/vnd.github+json");
+        if !body.is_empty() {
+            request = request.header(CONTENT_TYPE, content_type);
+        }
+        let answer = builder.build()?.execute(request.body(body.to_vec())?).await;
+        // octocrab's own message carries a backtrace.
+        let cause = |error| anyhow!("cannot reach {origin}: {}", anyhow::Error::from(error).root_cause());
+        let (parts, body) = answer.map_err(cause)?.into_parts();
+        let body = axum::body::to_bytes(axum::body::Body::new(body), MAX_BODY_BYTES as usize).await;
+        let body = Vec::from(body.context("GitHub's answer broke off or is too large")?);
+        if parts.status.is_success() {
+            return Ok((parts.headers, body));
+        }
+        let message = explanation(&body).unwrap_or_else(|| parts.status.canonical_reason().unwrap_or("").to_owned());
+        Err(Refusal { status: parts.status, wait: rate_limit(parts.status, &parts.headers, &message), message }.into())
+    }
+}
+
+const JSON: &str = "application/json";
+const UNEXPECTED: &str = "GitHub's answer is not what its API documents";
+
+fn parse<T: DeserializeOwned>(body: &[u8]) -> Result<T> {
+    serde_json::from_slice(body).context(UNEXPECTED)
+}
+
+fn origin(url: &str) -> Result<String> {
+    let whole = |uri: Uri| Some(format!("{}://{}", uri.scheme()?, uri.authority()?));
+    url.parse().ok().and_then(whole).with_context(|| format!("{url} is not a URL"))
+}
+
+fn next_page(headers: &HeaderMap) -> Option<String> {
+    let link = headers.get(LINK)?.to_str().ok()?.split('<').find(|link| link.contains("rel=\"next\""))?;
+    Some(link.split_once('>')?.0.to_owned())
+}
+
+fn explanation(body: &[u8]) -> Option<String> {
+    let body: Value = serde_json::from_slice(body).ok()?;
+    let details = body["errors"].as_array().into_iter().flatten();
+    let details = details.filter_map(|detail| detail["message"].as_str().or(detail["code"].as_str()));
+    Some(std::iter::once(body["message"].as_str()?).chain(details).collect::<Vec<_>>().join(": "))
+}
+
+fn rate_limit(status: StatusCode, headers: &HeaderMap, message: &str) -> Option<Duration> {
+    let number = |name: &str| headers.get(name)?.to_str().ok()?.parse::<u64>().ok();
+    let now = jiff::Timestamp::now().as_second().unsigned_abs();
+    let reset = number("x-ratelimit-reset").filter(|_| number("x-ratelimit-remaining") == Some(0));
+    let stated = number(RETRY_AFTER.as_str()).or(reset.map(|reset| reset.saturating_sub(now).saturating_add(1)));
+    // Where no header says how long, GitHub's documentation asks for a minute.
+    let seconds = match status {
+        StatusCode::TOO_MANY_REQUESTS => stated.or(Some(60)),
+        StatusCode::FORBIDDEN => stated.or(message.contains("rate limit").then_some(60)),
+        _ => None,
+    };
+    seconds.map(Duration::from_secs)
+}

@@ -1,0 +1,70 @@
+//! The step's outputs, and the folder that action.yml uploads.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::inputs::Inputs;
+use super::runner::{Runner, set_output};
+use crate::evidence::{json, layout};
+use crate::files;
+use crate::report::delta::Delta;
+use crate::suite::TIMINGS;
+
+pub const DELTA: &str = "witness-delta.json";
+
+fn set_path(name: &str, path: &Path) -> Result<()> {
+    set_output(name, &path.to_string_lossy())
+}
+
+/// Copies `paths` to a folder of their own: the uploader reads a path as a glob.
+pub fn offer_artifact(inputs: &Inputs, runner: &Runner, name: &str, paths: &[PathBuf]) -> Result<()> {
+    let stage = tempfile::Builder::new().prefix("witness-artifact-").tempdir_in(&runner.temp);
+    let stage = stage.with_context(|| format!("cannot write in {}", runner.temp.display()))?.keep();
+    for path in paths {
+        std::fs::copy(path, stage.join(files::file_name(path)))
+            .with_context(|| format!("cannot copy {}", path.display()))?;
+    }
+    set_path("output-dir", &inputs.output_dir)?;
+    set_output("artifact-name", name)?;
+    set_path("artifact-path", &stage)?;
+    set_output("upload", &inputs.upload_artifact.to_string())
+}
+
+/// What the suite left in the output folder.
+pub struct Written {
+    pub archive: PathBuf,
+    /// The keyless signature, then the keyless statement. Empty without keyless signing.
+    pub bundles: Vec<PathBuf>,
+    pub first_verdict: String,
+}
+
+impl Written {
+    pub fn offer(&self, inputs: &Inputs, runner: &Runner, delta: &Delta) -> Result<()> {
+        let out = &inputs.output_dir;
+        files::write(&out.join(DELTA), json::pretty(delta)?)?;
+        let kept = [&[self.archive.clone(), out.join(DELTA), out.join(TIMINGS)], &self.bundles[..]].concat();
+        offer_artifact(inputs, runner, &inputs.comment_key.artifact(), &kept)?;
+
+        let evidence = out.join(layout::FOLDER);
+        let of_first = |file| evidence.join(layout::path(&self.first_verdict, file));
+        let copy = inputs.predicate_copy()?;
+        if let Some(copy) = &copy {
+            files::write(copy, files::read(&of_first(layout::PREDICATE))?)?;
+        }
+        let paths = [
+            ("archive-path", Some(self.archive.clone())),
+            ("bundle-path", self.bundles.first().cloned()),
+            ("predicate-path", copy.or(Some(of_first(layout::PREDICATE)))),
+            ("envelope-path", inputs.sign.then(|| of_first(layout::ENVELOPE))),
+            ("verifying-key-path", inputs.sign.then(|| evidence.join(layout::RAW_KEY))),
+        ];
+        for (name, path) in paths {
+            set_path(name, &path.unwrap_or_default())?;
+        }
+        set_output(
+            "mcdc-percent",
+            &delta.head.mcdc.percent().map(|percent| format!("{percent:.1}")).unwrap_or_default(),
+        )
+    }
+}

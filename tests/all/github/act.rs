@@ -1,0 +1,118 @@
+//! The real action.yml, run offline by `act`. The artifact uploader is a stand-in that copies.
+
+use serde_json::{Value, json};
+
+use super::hub::TOKEN;
+use super::job::{BASE, Job, evidence, holds, isolate};
+use super::shipping::{SMALL, publish};
+use crate::support::{Ran, WITNESS, repository, tool};
+
+const ACTION: &str = include_str!("../../../action.yml");
+
+const UPLOADER: &str = r#"
+name: upload
+inputs: { name: {}, path: {}, if-no-files-found: {}, overwrite: {} }
+runs:
+  using: composite
+  steps:
+    - shell: bash
+      env: { NAME: "${{ inputs.name }}", FROM: "${{ inputs.path }}" }
+      run: mkdir -p "$SCRATCH/artifacts" && cp -R "$FROM" "$SCRATCH/artifacts/$NAME"
+"#;
+
+/// A name that a shell would split, expand or run.
+pub const ODD: &str = r#"it's a "$(touch ran)" `b` *"#;
+
+/// Runs one step, and leaves its outputs in `outputs.json` and the workspace in `after/`.
+pub fn act(job: &Job, uses: &str, with: Value) -> Ran {
+    let scratch = &job.scratch;
+    for file in ["action.yml", "Cargo.toml", "scripts/obtain", ".github/actions/witness/action.yml"] {
+        scratch.write(&format!("action/{file}"), std::fs::read(repository().join(file)).unwrap());
+    }
+    let keep = r#"printf %s "$OUTPUTS" > "$SCRATCH/outputs.json"; cp -R . "$SCRATCH/after""#;
+    let steps = json!([
+        { "run": r#"cp -R "$SCRATCH"/checkout/. ."# },
+        { "id": "w", "uses": uses, "with": with },
+        { "if": "always()", "env": { "OUTPUTS": "${{ toJSON(steps.w.outputs) }}" }, "run": keep },
+    ]);
+    let jobs = json!({ "measure": { "runs-on": "ubuntu-latest", "steps": steps } });
+    scratch.write("repo/w.yml", json!({ "on": ["push", "pull_request"], "jobs": jobs }).to_string());
+    scratch.write("uploader/action.yml", UPLOADER);
+
+    let path = |name: &str| scratch.path(name).display().to_string();
+    let uploader = ACTION.split_whitespace().find(|word| word.starts_with("actions/upload-artifact@")).unwrap();
+    let mut command = tool("act");
+    isolate(&mut command).current_dir(scratch.path("repo")).env("ACT_DISABLE_VERSION_CHECK", "1");
+    command.args([&job.env["GITHUB_EVENT_NAME"], "-W", "w.yml", "-e", &job.env["GITHUB_EVENT_PATH"]]);
+    command.args(["-P", "ubuntu-latest=-self-hosted", "--action-offline-mode", "--no-cache-server"]);
+    command.args(["--container-daemon-socket", "-", "--artifact-server-addr", "127.0.0.1"]);
+    command.args(["--cache-server-addr", "127.0.0.1", "--action-cache-path", &path("cache")]);
+    command.args(["-s", &format!("GITHUB_TOKEN={TOKEN}"), "--env", &format!("SCRATCH={}", path(""))]);
+    command.args(["--local-repository", &format!("maker/witness@v1={}", path("action"))]);
+    command.args(["--local-repository", &format!("{uploader}={}", path("uploader"))]);
+    let passed = |name: &str| {
+        ["GITHUB_API_URL", "GITHUB_SERVER_URL", "GITHUB_REPOSITORY", "GITHUB_REF"].contains(&name)
+            || name.starts_with("ACTIONS_ID_TOKEN")
+    };
+    for (name, value) in job.env.iter().filter(|(name, _)| passed(name)) {
+        command.args(["--env", &format!("{name}={value}")]);
+    }
+    Ran::of(&mut command)
+}
+
+#[test]
+#[ignore = "needs act"]
+fn a_pull_request_downloads_witness_comments_uploads_and_only_then_fails() {
+    let job = Job::pull_request();
+    publish(&job, &SMALL);
+    job.hub.state().add_evidence(BASE, &evidence(super::job::ALL));
+    job.scratch.wat(&format!("checkout/{ODD}.wasm"), super::job::MODULE);
+    let out = format!("{ODD}\nout");
+    let with = json!({
+        "module": format!("{ODD}.wasm"),
+        "invoke-with-args": "both:1,1\n\n both:0,1\n",
+        "output-dir": out,
+        "predicate-name": ODD,
+        "fail-on-regression": true,
+    });
+    act(&job, "maker/witness@v1", with).exits(1).says("Regression: 1 lost proof");
+    holds(&job.hub.comment(), &["MC/DC 50.0%: 1 lost proof"]);
+    assert!(job.scratch.path("artifacts/witness-evidence/compliance-evidence.tar.gz").exists());
+    assert!(job.scratch.path(&format!("after/{out}/{ODD}.json")).exists());
+    assert!(!job.scratch.path("after/ran").exists());
+}
+
+#[test]
+#[ignore = "needs act"]
+fn a_tag_is_attached_through_the_old_path() {
+    let job = Job::push("refs/tags/v1.2.0");
+    job.scratch.wat(&format!("checkout/{ODD}.wasm"), super::job::MODULE);
+    let with = json!({
+        "module": format!("{ODD}.wasm"),
+        "invoke-with-args": super::job::ALL,
+        "output-dir": format!("{ODD}\nout"),
+        "upload-to-release": true,
+        "witness-binary": WITNESS,
+    });
+    act(&job, "maker/witness/.github/actions/witness@v1", with).ok();
+    let outputs = job.scratch.json("outputs.json");
+    assert_eq!(outputs["mcdc-percent"], "100.0");
+    let archive = std::fs::read(job.scratch.path("after").join(outputs["archive-path"].as_str().unwrap())).unwrap();
+    assert!(job.hub.assets()["r-v1.2.0-compliance-evidence.tar.gz"] == archive);
+}
+
+#[test]
+fn every_input_reaches_its_flag_and_every_input_and_output_is_documented() {
+    let action: Value = serde_saphyr::from_str(ACTION).unwrap();
+    let names = |part: &str| action[part].as_object().unwrap().keys();
+    let (help, manual) =
+        (crate::support::Scratch::new().witness(&["action", "--help"]).ok().stdout, super::docs::MANUAL);
+    let step = &action["runs"]["steps"][1];
+    for name in names("inputs").filter(|name| !name.starts_with("witness-") && *name != "github-token") {
+        let variable = format!("IN_{}", name.replace('-', "_").to_uppercase());
+        assert_eq!(step["env"][&variable], format!("${{{{ inputs.{name} }}}}"));
+        holds(step["run"].as_str().unwrap(), &[&format!(r#"${{{variable}:+"--{name}=${variable}"}}"#)]);
+        holds(&help, &[&format!("--{name} ")]);
+    }
+    names("inputs").chain(names("outputs")).for_each(|name| holds(manual, &[&format!("`{name}`")]));
+}
