@@ -3,6 +3,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use clap::Parser;
 
 use super::{Exit, mojo, print};
 use crate::files;
@@ -31,7 +32,7 @@ pub struct Args {
     embedded: Embedded,
 }
 
-#[derive(clap::Args)]
+#[derive(Parser, PartialEq)]
 struct Embedded {
     /// Call an export that takes no arguments
     #[arg(long, value_name = "NAME")]
@@ -116,7 +117,8 @@ fn measure(args: &Args) -> Result<Run> {
     let cannot_run = || format!("cannot run {}", module.display());
     let manifest_path = args.manifest.clone().unwrap_or_else(|| files::with_suffix(module, ".witness.json"));
     if module.is_dir() {
-        ensure!(args.harness.is_none(), "--harness needs a module, and {} is a folder", module.display());
+        let is_plain = args.harness.is_none() && args.embedded == Embedded::parse_from([""]);
+        ensure!(is_plain, "{}: a Mojo build tree takes only --timeout and --capture", cannot_run());
         return mojo::run(module, files::load(&manifest_path)?, args.capture.as_deref(), args.timeout);
     }
     let bytes = files::read(module)?;

@@ -47,7 +47,7 @@ impl<'a> Edits<'a> {
         self.fill(place, statement);
     }
 
-    /// Puts a one-line clause after `last`, level with the header that starts at `header`.
+    /// Puts a one-line clause or statement after `last`, level with the header that starts at `header`.
     pub fn clause(&mut self, header: usize, last: usize, clause: &str) {
         self.after(last, &format!("\r{}{clause}", self.tokens.all[header].indent.unwrap_or_default()));
     }

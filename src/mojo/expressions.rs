@@ -47,7 +47,7 @@ impl<'a> Finder<'a> {
 
     /// An expression whose truth is tested.
     pub fn test(&mut self, range: Range<usize>) -> Result<(), Refusal> {
-        self.expression(range, true, Context::default())
+        self.logic(range, true, Context::default())
     }
 
     /// Code that the compiler evaluates. Only the bodies of its lambdas can run later.

@@ -215,11 +215,13 @@ impl Rewriter<'_> {
             return self.cases(statement, function);
         }
         self.block(&statement.body, function)?;
-        // A loop's `else` runs just when the loop is exhausted, so `break`, `return` and `raise` need no care.
+        // A loop that runs zero times cannot `break` or `return`: it arrives at its `else`, or at what follows.
         let Some(probe) = when_false else { return Ok(()) };
         match (word, otherwise) {
             ("if" | "elif", _) => self.edits.clause(start, statement.last, &format!("elif {probe}: {probes}.never()")),
             (_, Some(clause)) => self.edits.statement(clause.body[0].tokens.start, &format!("_ = {probe}")),
+            // Not in an `else` of ours, which Mojo 1.2's optimiser can drop from a counted loop.
+            ("for", None) => self.edits.clause(start, statement.last, &format!("_ = {probe}")),
             (_, None) => self.edits.clause(start, statement.last, &format!("else: _ = {probe}")),
         }
         Ok(())

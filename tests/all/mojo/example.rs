@@ -1,0 +1,31 @@
+//! examples/mojo, with the commands that docs/mojo.md shows.
+
+use super::shell;
+use crate::support::{Scratch, repository};
+
+#[test]
+#[ignore = "needs mojo"]
+fn the_manuals_commands_take_the_example_to_a_verified_archive() {
+    let scratch = Scratch::new();
+    for path in ["witness.toml", "src/calendar.mojo", "tests/test_calendar.mojo"] {
+        scratch.write(path, std::fs::read(repository().join("examples/mojo").join(path)).unwrap());
+    }
+    let manual = std::fs::read_to_string(repository().join("docs/mojo.md")).unwrap();
+    let blocks: Vec<&str> = manual.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
+    let [suite, steps, capture] = blocks[..] else { panic!("the manual shows commands that this test does not know") };
+
+    shell(&scratch, suite).ok().says("OK");
+    let statement = scratch.json("witness-output/compliance/verdict-evidence/calendar/predicate.json");
+    let digest = shell(&scratch, "sha256sum src/calendar.mojo").ok().stdout[..64].to_owned();
+    let subject = serde_json::json!([{"name": "src/calendar.mojo", "digest": {"sha256": digest}}]);
+    assert_eq!(statement["subject"], subject);
+    let version = shell(&scratch, "mojo --version").ok().stdout;
+    assert_eq!(statement["predicate"]["measurement"]["toolchain"]["producers"][0], version.trim());
+    let overall = &statement["predicate"]["report"]["overall"];
+    assert_eq!([&overall["conditions_proved"], &overall["conditions_total"]], [7, 7]);
+    let replay = format!("{} --replay", suite.lines().last().unwrap());
+    assert!(!shell(&scratch, &replay).exits(1).says("native code").stdout.starts_with("OK"));
+
+    shell(&scratch, steps).ok().says("7 proved");
+    shell(&scratch, capture).ok().says("7 proved");
+}
