@@ -67,7 +67,8 @@ fn instrumented_code_behaves_the_same_and_records_what_it_did() {
     let run = saved_run(&scratch);
     check_annotations(&run, &sources);
     let taken = |ids: &Vec<u32>| run.branches[ids[0] as usize].hits;
-    let switches: Vec<Vec<u64>> = run.inventory.switches.iter().map(|s| s.targets.iter().map(taken).collect()).collect();
+    let switches: Vec<Vec<u64>> =
+        run.inventory.switches.iter().map(|s| s.targets.iter().map(taken).collect()).collect();
     assert_eq!(switches, [vec![1, 1, 0, 1], vec![1, 2]]);
 }
 

@@ -9,7 +9,8 @@ use crate::support::Scratch;
 
 const SOURCE_PIECES: &str = "and~or~not~if~elif~else~for~in~while~match~case~lambda~def~comptime~async~return~assert~\
     (~)~[~]~{~}~:~;~,~=~:=~.~...~@~#~\\~`~'~\"~\"\"\"~t\"~\n~\r~\x0c~\n    ~\t~é~0x~\0";
-const RECORD_PIECES: &str = "COVLINE:~COVEVAL2:~COVBRANCH:~COV~calendar~:~;~.~#2~T~F~-~0~4~99999999999999999999~\n~\r~é";
+const RECORD_PIECES: &str =
+    "COVLINE:~COVEVAL2:~COVBRANCH:~COV~calendar~:~;~.~#2~T~F~-~0~4~99999999999999999999~\n~\r~é";
 
 fn damage(text: &str, pieces: &str, random: &mut Random) -> Vec<u8> {
     let pieces: Vec<&str> = pieces.split('~').collect();

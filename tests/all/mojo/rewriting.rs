@@ -109,7 +109,8 @@ fn literal_conditions_are_constant() {
 #[test]
 fn no_branch_justifies_a_whole_header_and_proves_nothing() {
     let scratch = Scratch::new();
-    let source = "def f(a: Bool):\n    if (\n        a\n    ):  # pragma: no branch\n        pass\n    if a:\n        pass\n";
+    let source =
+        "def f(a: Bool):\n    if (\n        a\n    ):  # pragma: no branch\n        pass\n    if a:\n        pass\n";
     let tree = instrument(scratch.write("project/m.mojo", source)).unwrap().tree;
     let run = tree.read_capture("log", &b"COVEVAL2:m:3:T:T;\n"[..], std::io::sink()).unwrap();
     let metrics = witness::report::judge(&run, Criterion::Masking).metrics;
@@ -163,5 +164,7 @@ fn a_module_name_is_at_most_480_bytes() {
     let scratch = Scratch::new();
     let deep = vec!["d".repeat(240); 2].join("/");
     scratch.write("project/m.mojo", "").write(&format!("project/{deep}/m.mojo"), "def f():\n    pass\n");
-    assert!(instrument(&scratch).err().unwrap().to_string().contains("m.mojo:1: records name this file in more than 480"));
+    assert!(
+        instrument(&scratch).err().unwrap().to_string().contains("m.mojo:1: records name this file in more than 480")
+    );
 }

@@ -11,7 +11,8 @@ const SOURCE: &str = "def f():\n    pass\n";
 
 fn project() -> Scratch {
     let scratch = Scratch::new();
-    for path in ["a.mojo", "src/a.mojo", "src/pkg/__init__.mojo", "src/pkg/b: é.mojo", "t/test_a.mojo", ".pixi/c.mojo"] {
+    for path in ["a.mojo", "src/a.mojo", "src/pkg/__init__.mojo", "src/pkg/b: é.mojo", "t/test_a.mojo", ".pixi/c.mojo"]
+    {
         scratch.write(path, SOURCE);
     }
     scratch
