@@ -16,6 +16,12 @@ pub fn tool(name: &str) -> Command {
     command
 }
 
+/// The fenced blocks of a page that are marked `language`.
+pub fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
+    let fenced = page.split("```").skip(1).step_by(2);
+    fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
+}
+
 /// How a program ended.
 #[derive(Debug)]
 pub struct Ran {

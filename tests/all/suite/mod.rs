@@ -15,7 +15,7 @@ use std::process::Command;
 
 use serde_json::Value;
 
-use crate::support::{Ran, Scratch, WITNESS, tool};
+use crate::support::{Ran, Scratch, WITNESS, blocks, tool};
 
 const EVIDENCE: &str = "witness-output/compliance/verdict-evidence";
 const ARCHIVE: &str = "witness-output/compliance-evidence.tar.gz";
@@ -133,10 +133,4 @@ fn as_user(project: &Scratch, cargo_tool: &str, program: &str) -> Command {
         command.env_remove(outer);
     }
     command
-}
-
-/// The fenced blocks of a page that are marked `language`.
-fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
-    let fenced = page.split("```").skip(1).step_by(2);
-    fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n')).collect()
 }
