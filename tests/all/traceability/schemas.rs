@@ -1,0 +1,91 @@
+//! `schemas/` follows the types, and what witness writes follows `schemas/`.
+
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema, schema_for};
+use witness::evidence::*;
+use witness::model::{MCDC_SCHEMA, Manifest, McdcReport, Run};
+use witness::report::delta::{DELTA_SCHEMA, Delta};
+use witness::report::trace::rivet::{RIVET_SCHEMA, RequirementMap, RivetEvidence};
+use witness::report::trace::{MATRIX_SCHEMA, Matrix};
+use witness::report::{BranchReport, ROLLUP_SCHEMA, Rollup};
+use witness::suite::{Config, Plan, Timings};
+
+use super::{EVIDENCE, manual};
+use crate::support::{Ran, Scratch, repository};
+
+fn written<T: JsonSchema>() -> Schema {
+    SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>()
+}
+
+/// Of a file whose `field` says what it is.
+fn marked<T: JsonSchema>(field: &str, mark: &str) -> Schema {
+    let mut schema = written::<T>();
+    schema.get_mut("properties").unwrap()[field]["const"] = mark.into();
+    schema
+}
+
+#[test]
+fn the_schemas_are_those_of_the_types() {
+    let schemas = [
+        ("config", schema_for!(Config)),
+        ("requirement-map", schema_for!(RequirementMap)),
+        ("manifest", written::<Manifest>()),
+        ("run", written::<Run>()),
+        ("report", marked::<McdcReport>("schema", MCDC_SCHEMA)),
+        ("rollup", marked::<Rollup>("schema", ROLLUP_SCHEMA)),
+        ("branches", written::<BranchReport>()),
+        ("delta", marked::<Delta>("schema", DELTA_SCHEMA)),
+        ("matrix", marked::<Matrix>("schema", MATRIX_SCHEMA)),
+        ("rivet-evidence", marked::<RivetEvidence>("schema", RIVET_SCHEMA)),
+        ("suite", written::<Record>()),
+        ("plan", written::<Plan>()),
+        ("timings", written::<Timings>()),
+        ("verification", written::<Verification>()),
+        ("envelope", written::<Envelope>()),
+        ("statement-coverage", marked::<Statement<CoveragePredicate>>("predicateType", COVERAGE_TYPE)),
+        ("statement-mcdc", marked::<Statement<McdcPredicate>>("predicateType", MCDC_TYPE)),
+        ("statement-test-result", marked::<Statement<TestResultPredicate>>("predicateType", TEST_RESULT_TYPE)),
+        ("statement-totals", written::<Statement<Totals>>()),
+    ];
+    let folder = repository().join("schemas");
+    for (name, schema) in &schemas {
+        let stored = snapbox::Data::read_from(&folder.join(format!("{name}.schema.json")), None);
+        snapbox::assert_data_eq!(serde_json::to_string_pretty(schema).unwrap() + "\n", stored.raw());
+    }
+    assert_eq!(folder.read_dir().unwrap().count(), schemas.len() + 1, "one file for each schema, and the README");
+}
+
+/// Holds every JSON, YAML and TOML file under `paths` against its schema. A file without one fails.
+pub fn validate(scratch: &Scratch, paths: &[&str]) -> Ran {
+    let script = repository().join("tests/all/traceability/validate.py");
+    scratch.tool("python", &[&[script.to_str().unwrap()], paths].concat())
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn what_every_command_writes_validates() {
+    let scratch = manual::followed();
+    let in_verdict = |text: &str| text.replace('@', &format!("{EVIDENCE}/leap_year"));
+    for (command, printed) in [
+        ("report --input @/run.json --format json", Some("branches.json")),
+        ("report --input @/run.json --format mcdc-rollup-json", Some("rollup.json")),
+        (
+            "verify witness-output --public-key @/../verifying-key.pub --check-content --format json",
+            Some("verification.json"),
+        ),
+        ("predicate --run @/run.json --module @/instrumented.wasm -o witness-output/predicate.json", None),
+        ("diff --base @/run.json --head @/run.json --format json -o witness-output/delta.json", None),
+    ] {
+        let ran = scratch.witness(&in_verdict(command).split(' ').collect::<Vec<_>>()).ok();
+        if let Some(name) = printed {
+            scratch.write(&format!("witness-output/{name}"), ran.stdout);
+        }
+    }
+    let paths = ["witness-output", "witness.toml", "requirement-map.yaml", "witness-coverage-evidence.yaml"];
+    let used = validate(&scratch, &paths).ok().stdout;
+    assert!(used.contains("unused schemas: none"), "{used}");
+
+    let report = in_verdict("@/report.json");
+    scratch.write(&report, scratch.read(&report).replace("\"full_mcdc\"", "\"fine\""));
+    validate(&scratch, &paths).exits(1).says("report.json").says("'fine'");
+}
