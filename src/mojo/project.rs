@@ -12,8 +12,8 @@ use super::{MAX_SOURCE_BYTES, Project};
 use crate::files;
 
 const DEFAULT_SUITES: &str = "**/test_*.mojo";
-/// Hidden folders, build trees and installed environments are not the project's code.
-const FOREIGN_MARKS: [&str; 3] = [INDEX, "pyvenv.cfg", "conda-meta"];
+/// A folder that holds one of these is a build tree, earlier evidence or an installed environment.
+const FOREIGN_MARKS: [&str; 4] = [INDEX, "index.dsse.json", "pyvenv.cfg", "conda-meta"];
 
 /// Paths are from the project's root, with `/`.
 pub struct Contents {

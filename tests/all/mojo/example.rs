@@ -1,7 +1,7 @@
 //! examples/mojo, with the commands that docs/mojo.md shows.
 
 use super::shell;
-use crate::support::{Scratch, repository};
+use crate::support::{Scratch, blocks, repository};
 
 #[test]
 #[ignore = "needs mojo"]
@@ -11,8 +11,9 @@ fn the_manuals_commands_take_the_example_to_a_verified_archive() {
         scratch.write(path, std::fs::read(repository().join("examples/mojo").join(path)).unwrap());
     }
     let manual = std::fs::read_to_string(repository().join("docs/mojo.md")).unwrap();
-    let blocks: Vec<&str> = manual.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect();
-    let [suite, steps, capture] = blocks[..] else { panic!("the manual shows commands that this test does not know") };
+    let [suite, steps, capture] = blocks(&manual, "sh")[..] else {
+        panic!("the manual shows commands that this test does not know")
+    };
 
     shell(&scratch, suite).ok().says("OK");
     let statement = scratch.json("witness-output/compliance/verdict-evidence/calendar/predicate.json");
@@ -27,5 +28,7 @@ fn the_manuals_commands_take_the_example_to_a_verified_archive() {
     assert!(!shell(&scratch, &replay).exits(1).says("native code").stdout.starts_with("OK"));
 
     shell(&scratch, steps).ok().says("7 proved");
+    // The copies of the sources in the evidence are no part of the project.
+    assert_eq!(scratch.json("build.witness.json")["scope"]["functions_out_of_scope"], 0);
     shell(&scratch, capture).ok().says("7 proved");
 }
