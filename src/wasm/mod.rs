@@ -1,13 +1,24 @@
 //! The Wasm front end: finds decisions in compiled code, matches them to source, and adds probes.
 
+mod assemble;
 mod component;
+mod decisions;
+mod find;
+mod matching;
+mod pipeline;
+mod probe;
+mod read;
+mod scope;
+mod sources;
+mod spots;
+mod survey;
+mod unrun;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
-
 use crate::model::Manifest;
+pub use pipeline::instrument;
 
 /// The largest module or component that witness instruments.
 pub const MAX_MODULE_BYTES: u64 = 512 << 20;
@@ -60,9 +71,4 @@ pub struct Instrumented {
     /// The in-scope source files that were read, by their path in the report.
     pub sources: BTreeMap<String, Vec<u8>>,
     pub warnings: Vec<String>,
-}
-
-/// Instruments binaries that share their sources, such as a crate's test binaries, under one manifest.
-pub fn instrument(_inputs: &[Input], _options: &Options) -> Result<Instrumented> {
-    bail!("instrumenting is not built yet")
 }

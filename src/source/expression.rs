@@ -1,0 +1,292 @@
+//! Splits a Boolean expression into its conditions. The three languages spell it alike.
+
+use tree_sitter::Node;
+
+use super::walk::{Language, Walker, one_line, operands};
+use super::{Atom, Decision, Extent, Relation, Role, Shape};
+use crate::model::{Formula, MAX_STEP_WIDTH};
+
+/// The deepest that groups of conditions are taken apart. A deeper group counts as one condition.
+const MAX_DEPTH: usize = 200;
+/// The longest text that is kept of a decision or a condition.
+const MAX_TEXT_BYTES: usize = 2000;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Join {
+    And,
+    Or,
+    BitAnd,
+    BitOr,
+}
+
+/// An expression without the parentheses and `!` around it.
+#[derive(Clone, Copy)]
+struct Bare<'t> {
+    node: Node<'t>,
+    negated: bool,
+}
+
+fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
+    node.child_by_field_name(name)
+}
+
+fn operator(node: Node<'_>) -> &str {
+    match node.kind() {
+        "binary_expression" => field(node, "operator"),
+        "unary_expression" => node.child(0),
+        _ => None,
+    }
+    .map_or("", |operator| operator.kind())
+}
+
+fn join(node: Node) -> Option<Join> {
+    match operator(node) {
+        _ if node.kind() == "let_chain" => Some(Join::And),
+        _ if node.kind() != "binary_expression" => None,
+        "&&" | "and" => Some(Join::And),
+        "||" | "or" => Some(Join::Or),
+        "&" => Some(Join::BitAnd),
+        "|" => Some(Join::BitOr),
+        _ => None,
+    }
+}
+
+fn relation(node: Node) -> Option<Relation> {
+    let relations = [Relation::Eq, Relation::Ne, Relation::Lt, Relation::Le, Relation::Gt, Relation::Ge];
+    Some(relations[["==", "!=", "<", "<=", ">", ">="].iter().position(|&name| name == operator(node))?])
+}
+
+fn is_logical(node: Node) -> bool {
+    matches!(join(node), Some(Join::And | Join::Or))
+}
+
+/// What one pair of parentheses or one `!` is around.
+fn unwrap(node: Node) -> Option<(Node, bool)> {
+    match node.kind() {
+        "parenthesized_expression" => Some((operands(node).last()?, false)),
+        "condition_clause" => Some((field(node, "value")?, false)),
+        _ if matches!(operator(node), "!" | "not") => Some((operands(node).last()?, true)),
+        _ => None,
+    }
+}
+
+fn bare(node: Node) -> Bare {
+    let mut found = Bare { node, negated: false };
+    while let Some((node, flips)) = unwrap(found.node) {
+        found = Bare { node, negated: found.negated != flips };
+    }
+    found
+}
+
+/// The operands of a run of one operator, such as the three of `a && b && c`.
+fn run_of(node: Node) -> (Vec<Node>, Vec<Node>) {
+    if node.kind() == "let_chain" {
+        return (operands(node).collect(), Vec::new());
+    }
+    let (mut sides, mut joints, mut rest) = (Vec::new(), Vec::new(), node);
+    while join(rest) == join(node)
+        && let (Some(left), Some(right)) = (field(rest, "left"), field(rest, "right"))
+    {
+        sides.push(right);
+        joints.push(rest);
+        rest = left;
+    }
+    sides.push(rest);
+    sides.reverse();
+    (sides, joints)
+}
+
+fn negate(formula: Formula, negated: bool) -> Formula {
+    if negated { Formula::Not(Box::new(formula)) } else { formula }
+}
+
+/// Whether the text alone shows that an expression is true or false.
+fn is_truth(node: Node) -> bool {
+    let inner = bare(node);
+    inner.negated || is_logical(inner.node) || relation(inner.node).is_some()
+}
+
+impl Walker<'_> {
+    /// Records `node` if it yields the value of `&&` or `||`, and is not part of a decision already.
+    pub fn value_decision(&mut self, node: Node) {
+        if !self.taken.contains(&node.id()) && is_logical(self.take(node).node) {
+            self.decision(node, Role::Value, [None, None]);
+        }
+    }
+
+    /// `arms` is the code that runs when the outcome is false, and when it is true.
+    pub fn decision(&mut self, mut node: Node, role: Role, arms: [Option<Extent>; 2]) -> Option<&mut Decision> {
+        let outer = node;
+        while let Some((inner, false)) = unwrap(node) {
+            node = inner;
+        }
+        let mut decision = self.blank(self.extent(node), self.excerpt(node.byte_range()), role, arms);
+        decision.formula = self.split(outer, false, 0, &mut decision);
+        // `while (1)` and `do … while (0)` decide nothing.
+        if role == Role::Loop && matches!(decision.atoms[..], [Atom { shape: Shape::Literal(_), .. }]) {
+            return None;
+        }
+        self.outline.decisions.push(decision);
+        self.outline.decisions.last_mut()
+    }
+
+    /// Keeps an expression that the compiler works out from being taken for a decision.
+    pub fn ignore(&mut self, node: Node) {
+        let mut unused = self.blank(self.extent(node), String::new(), Role::Value, [None, None]);
+        self.split(node, false, 0, &mut unused);
+    }
+
+    /// A decision on whether a pattern matches, which runs from `first` to `last`.
+    pub fn match_decision(&mut self, [first, last]: [Node; 2], shape: Shape, role: Role, arms: [Option<Extent>; 2]) {
+        let extent = self.extent(first).start..self.extent(last).end;
+        let text = self.excerpt(first.start_byte()..last.end_byte());
+        let mut decision = self.blank(extent.clone(), text.clone(), role, arms);
+        decision.conditions.push((extent.clone(), text));
+        decision.atoms.push(Atom {
+            reach: extent.clone(),
+            extent,
+            negated: false,
+            conditions: 0..1,
+            formula: Formula::Leaf,
+            shape,
+            may_be_constant: false,
+            has_macro: true,
+        });
+        self.outline.decisions.push(decision);
+    }
+
+    fn blank(&self, extent: Extent, text: String, role: Role, arms: [Option<Extent>; 2]) -> Decision {
+        Decision {
+            owner: None,
+            extent,
+            text,
+            role,
+            arms,
+            literal_arms: [None; 2],
+            formula: Formula::Leaf,
+            atoms: Vec::new(),
+            conditions: Vec::new(),
+            tail_negated: false,
+            calls_around: self.calls.iter().take(MAX_DEPTH).map(|(_, start)| *start).collect(),
+            is_inactive: self.piece.is_inactive,
+        }
+    }
+
+    fn excerpt(&self, bytes: std::ops::Range<usize>) -> String {
+        let kept = &self.piece.text[bytes.start..bytes.end.min(bytes.start + MAX_TEXT_BYTES)];
+        one_line(kept) + if kept.len() < bytes.len() { "…" } else { "" }
+    }
+
+    /// Marks the wrappers of `node`, and what they wrap, as seen.
+    fn take<'t>(&mut self, node: Node<'t>) -> Bare<'t> {
+        self.taken.extend(std::iter::successors(Some(node), |&node| Some(unwrap(node)?.0)).map(|node| node.id()));
+        bare(node)
+    }
+
+    /// `under_not` tells whether the groups around `outer` negate it.
+    fn split(&mut self, outer: Node, under_not: bool, depth: usize, decision: &mut Decision) -> Formula {
+        let Bare { node, negated } = self.take(outer);
+        let (sides, joints) = if is_logical(node) && depth < MAX_DEPTH { run_of(node) } else { Default::default() };
+        if sides.len() < 2 {
+            self.atom(outer, decision);
+            return negate(Formula::Leaf, negated);
+        }
+        self.taken.extend(joints.iter().map(Node::id));
+        let parts = sides.into_iter().map(|side| {
+            decision.tail_negated = under_not != negated;
+            self.split(side, under_not != negated, depth + 1, decision)
+        });
+        let parts = parts.collect();
+        negate(if join(node) == Some(Join::And) { Formula::All(parts) } else { Formula::Any(parts) }, negated)
+    }
+
+    fn atom(&mut self, outer: Node, decision: &mut Decision) {
+        let Bare { node, negated } = bare(outer);
+        let mut leaves = Vec::new();
+        let formula = self.eager(node, &mut leaves, MAX_STEP_WIDTH).filter(|_| leaves.len() <= MAX_STEP_WIDTH);
+        if formula.is_none() {
+            leaves = vec![node];
+        }
+        let first = decision.conditions.len();
+        decision.conditions.extend(leaves.iter().map(|&leaf| (self.extent(leaf), self.excerpt(leaf.byte_range()))));
+        let text = &self.raw(node)[..node.byte_range().len().min(MAX_TEXT_BYTES)];
+        let is_rust = self.language == Language::Rust;
+        let opens_macro = |pair: &[u8]| pair[0] == b'!' && b"([{".contains(&pair[1]);
+        decision.atoms.push(Atom {
+            extent: self.extent(node),
+            reach: self.extent(outer),
+            negated,
+            conditions: first..decision.conditions.len(),
+            shape: if leaves.len() > 1 { Shape::Other } else { self.shape(node) },
+            formula: formula.unwrap_or(Formula::Leaf),
+            may_be_constant: !is_rust || names_only_constants(text),
+            has_macro: is_rust && text.windows(2).any(opens_macro),
+        });
+    }
+
+    /// How `&` and `|` join truth values in `node`. In C they may as well join bits, so the text must show it.
+    fn eager<'t>(&self, node: Node<'t>, leaves: &mut Vec<Node<'t>>, depth_left: usize) -> Option<Formula> {
+        let kind = join(node).filter(|&kind| depth_left > 0 && matches!(kind, Join::BitAnd | Join::BitOr))?;
+        let mut parts = Vec::new();
+        for side in [field(node, "left")?, field(node, "right")?] {
+            let inner = bare(side);
+            let known = leaves.len();
+            let part = self.eager(inner.node, leaves, depth_left - 1).or_else(|| {
+                leaves.truncate(known);
+                leaves.push(inner.node);
+                (self.language == Language::Rust || is_truth(side)).then_some(Formula::Leaf)
+            });
+            parts.push(negate(part?, inner.negated));
+        }
+        Some(if kind == Join::BitAnd { Formula::All(parts) } else { Formula::Any(parts) })
+    }
+
+    pub fn integer(&self, node: Node) -> Option<i32> {
+        let digits = self.text(bare(node).node);
+        let is_number = matches!(bare(node).node.kind(), "number_literal" | "integer_literal") && !bare(node).negated;
+        digits.trim_end_matches(['u', 'U', 'l', 'L']).parse().ok().filter(|_| is_number)
+    }
+
+    fn shape(&self, node: Node) -> Shape {
+        let is_rust = self.language == Language::Rust;
+        if let (Some(relation), Some(left), Some(right)) = (relation(node), field(node, "left"), field(node, "right")) {
+            let is_boolean = |side: Node| is_truth(side) || matches!(self.raw(side), b"true" | b"false");
+            let with_zero = [left, right].into_iter().any(|side| self.integer(side) == Some(0));
+            return if is_boolean(left) || is_boolean(right) {
+                Shape::Other
+            } else {
+                Shape::Comparison { relation, with_zero }
+            };
+        }
+        match (node.kind(), self.raw(node)) {
+            (_, b"true") => Shape::Literal(true),
+            (_, b"false") => Shape::Literal(false),
+            ("number_literal", _) => self.integer(node).map_or(Shape::Other, |value| Shape::Literal(value != 0)),
+            ("let_condition", _) => {
+                field(node, "pattern").map_or(Shape::Other, |pattern| Shape::Pattern(self.extent(pattern)))
+            }
+            ("call_expression", _) if !is_rust => {
+                field(node, "function").map_or(Shape::Other, |name| Shape::Call(self.text(name)))
+            }
+            ("identifier", name) if !is_rust && !name.iter().any(u8::is_ascii_lowercase) => Shape::Other,
+            (
+                "identifier" | "field_expression" | "index_expression" | "subscript_expression" | "call_expression",
+                _,
+            ) => Shape::Plain,
+            ("pointer_expression" | "unary_expression" | "update_expression" | "binary_expression", _) => Shape::Plain,
+            ("macro_invocation" | "try_expression", _) => Shape::Plain,
+            _ => Shape::Other,
+        }
+    }
+}
+
+/// In Rust, a constant's name is in capitals, and the names before it in a path are followed by `::`.
+fn names_only_constants(text: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(text);
+    let words = text.split(|letter: char| !(letter.is_alphanumeric() || matches!(letter, '_' | ':')));
+    let is_constant = |word: &str| {
+        let name = word.rsplit("::").next().unwrap_or(word);
+        matches!(name, "true" | "false") || !name.starts_with(|letter: char| letter.is_lowercase() || letter == '_')
+    };
+    text.starts_with("cfg!") || { words }.all(is_constant)
+}

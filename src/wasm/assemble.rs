@@ -1,0 +1,203 @@
+//! Joins the surveys of all functions into one inventory, and numbers everything in it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use anyhow::{Result, ensure};
+
+use super::Options;
+use super::decisions::{CopyOf, Tables};
+use super::sources::Sources;
+use super::spots::source_function;
+use super::survey::Survey;
+use super::unrun::Compiled;
+use crate::model::*;
+
+pub struct Assembled {
+    pub inventory: Inventory,
+    pub branches: Vec<Branch>,
+    /// For each core module.
+    pub probes: Vec<Probes>,
+    /// For each file of the inventory, its index in the sources.
+    pub files: Vec<u32>,
+}
+
+/// The inventory's numbers for files and functions.
+pub struct Numbers {
+    files: HashMap<u32, u32>,
+    functions: HashMap<(String, Option<Place>), u32>,
+}
+
+impl Numbers {
+    pub fn place(&self, Place(file, line): Place) -> Place {
+        Place(self.files[&file], line)
+    }
+
+    pub fn function(&self, function: &Function) -> u32 {
+        self.functions[&(function.name.clone(), function.place)]
+    }
+}
+
+/// A survey, and where its branches and slots start.
+pub struct Part<'a> {
+    pub survey: &'a Survey,
+    pub core: usize,
+    pub first_branch: u32,
+    pub first_slot: u32,
+    /// The inventory's number for each of the survey's functions.
+    pub functions: Vec<u32>,
+}
+
+/// `surveys` has those of each core module.
+pub fn assemble(sources: &Sources, surveys: &[Vec<Survey>], options: &Options) -> Result<Assembled> {
+    let compiled = Compiled::of(sources, surveys.iter().flatten());
+    let (files, functions, numbers) = number(sources, surveys, &compiled);
+    let mut inventory = Inventory {
+        scope: Scope {
+            include: options.include.clone(),
+            exclude: options.exclude.clone(),
+            all: options.all,
+            ..Default::default()
+        },
+        functions,
+        justifications: files
+            .iter()
+            .filter_map(|&file| sources.outline(file))
+            .flat_map(|outline| outline.justifications.clone())
+            .collect(),
+        ..Default::default()
+    };
+
+    let (mut branches, mut probes, mut parts) = (Vec::new(), Vec::new(), Vec::new());
+    for (core, surveys) in surveys.iter().enumerate() {
+        let storage = if options.single_memory { Storage::Globals } else { Storage::Memory };
+        let first = branches.len() as u32;
+        let mut layout =
+            Probes { storage, branches: first..first, counters: !options.no_counters, ..Default::default() };
+        for survey in surveys {
+            let functions = survey.functions.iter().map(|function| numbers.function(function)).collect();
+            let part = Part { survey, core, first_branch: layout.branches.end, first_slot: layout.slots, functions };
+            layout.slots = layout.slots.saturating_add(survey.plan.slots);
+            ensure!(
+                layout.slots <= MAX_SLOTS,
+                "the decisions have more than {MAX_SLOTS} paths in all; narrow the scope"
+            );
+            part.add_to(&numbers, &mut inventory, &mut branches, &mut layout);
+            parts.push(part);
+        }
+        if options.no_counters {
+            mark_instead_of_counting(&mut layout);
+        }
+        probes.push(layout);
+    }
+
+    let tables = Tables::gather(sources, &parts, &compiled, &numbers, &inventory.functions, &files);
+    for (id, (decision, copies)) in (0..).zip(tables.decisions) {
+        for CopyOf { part, copy, instantiation } in copies {
+            for &branch in copy.branches.iter().flatten() {
+                let of = &mut branches[(part.first_branch + branch) as usize].decisions;
+                of.extend(Some(id).filter(|id| !of.contains(id)));
+            }
+            let steps = (copy.steps != Steps::of(&decision.graph)).then(|| copy.steps.clone());
+            let slots = copy.first_slot.map(|first| PathSlots {
+                decision: id,
+                instantiation,
+                first: part.first_slot + first,
+                steps,
+            });
+            probes[part.core].paths.extend(slots);
+        }
+        inventory.decisions.push(decision);
+    }
+    probes.iter_mut().for_each(|layout| layout.paths.sort_by_key(|slots| slots.first));
+    inventory.untraced = tables.untraced;
+    inventory.files = files
+        .iter()
+        .map(|&index| {
+            let file = sources.file(index);
+            SourceFile {
+                path: file.name.clone(),
+                sha256: file.text.as_ref().map(sha256_hex),
+                link: file.link,
+                lines: compiled.all_lines(index),
+            }
+        })
+        .collect();
+    Ok(Assembled { inventory, branches, probes, files })
+}
+
+/// Files are in the order of their names, and functions in that of their places.
+fn number(sources: &Sources, surveys: &[Vec<Survey>], compiled: &Compiled) -> (Vec<u32>, Vec<Function>, Numbers) {
+    let all_files = || (0..).zip(&sources.files);
+    let written =
+        all_files().filter_map(|(index, file)| Some((index, file.outline.as_ref()?))).flat_map(|(index, outline)| {
+            (0..outline.functions.len()).map(move |owner| source_function(index, outline, owner))
+        });
+    let found = surveys.iter().flatten().flat_map(|survey| survey.functions.iter().cloned());
+    let functions: Vec<Function> = written.chain(found).collect();
+
+    let placed: BTreeSet<u32> =
+        functions.iter().filter_map(|function| function.place).map(|Place(file, _)| file).collect();
+    let matters = |index: u32| {
+        let declares =
+            |outline: &crate::source::Outline| !outline.test_modules.is_empty() || !outline.decisions.is_empty();
+        placed.contains(&index) || compiled.has_lines(index) || sources.outline(index).is_some_and(declares)
+    };
+    let by_name: BTreeMap<&str, u32> =
+        all_files().filter(|&(index, _)| matters(index)).map(|(index, file)| (file.name.as_str(), index)).collect();
+    let files: Vec<u32> = by_name.into_values().collect();
+    let mut numbers = Numbers { files: files.iter().copied().zip(0..).collect(), functions: HashMap::new() };
+
+    let mut listed = BTreeMap::new();
+    for function in functions {
+        let place = function.place.map(|place| numbers.place(place));
+        listed.entry((place, function.name.clone())).or_insert(function);
+    }
+    numbers.functions = listed.values().map(|function| (function.name.clone(), function.place)).zip(0..).collect();
+    let functions = listed.into_iter().map(|((place, _), function)| Function { place, ..function }).collect();
+    (files, functions, numbers)
+}
+
+impl Part<'_> {
+    fn add_to(&self, numbers: &Numbers, inventory: &mut Inventory, branches: &mut Vec<Branch>, layout: &mut Probes) {
+        let survey = self.survey;
+        let place = |place: Option<Place>| place.map(|place| numbers.place(place));
+        let function = |index: u32| self.functions[index as usize];
+        let shifted = |items: &[u32], by: u32| items.iter().map(|item| item + by).collect::<Vec<_>>();
+        branches.extend(survey.branches.iter().map(|own| Branch {
+            id: own.id + self.first_branch,
+            place: place(own.place),
+            ..own.clone()
+        }));
+        layout.branches.end = branches.len() as u32;
+        inventory.switches.extend(survey.switches.iter().map(|own| Switch {
+            function: function(own.function),
+            place: place(own.place),
+            targets: own.targets.iter().map(|ids| shifted(ids, self.first_branch)).collect(),
+        }));
+        inventory.guards.extend(survey.guards.iter().map(|own| Guard {
+            function: function(own.function),
+            place: place(own.place),
+            branch_id: own.branch_id + self.first_branch,
+            routine: own.routine.clone(),
+        }));
+        let first_stretch = layout.stretches.len() as u32;
+        layout.stretches.extend(survey.stretches.iter().map(|own| Stretch {
+            after: own.after.map(|index| index + first_stretch),
+            lines: own.lines.iter().map(|&line| numbers.place(line)).collect(),
+            functions: own.functions.iter().copied().map(function).collect(),
+            slots: shifted(&own.slots, self.first_slot),
+            branches: shifted(&own.branches, self.first_branch),
+        }));
+    }
+}
+
+/// Gives each branch a slot, after all others, in place of its counter.
+fn mark_instead_of_counting(layout: &mut Probes) {
+    let (first_slot, first_branch) = (layout.slots, layout.branches.start);
+    let slot = |branch: u32| first_slot + branch - first_branch;
+    layout.taken = layout.branches.clone().map(|branch| [branch, slot(branch)]).collect();
+    layout.slots += layout.branches.len() as u32;
+    for stretch in &mut layout.stretches {
+        stretch.slots.extend(stretch.branches.drain(..).map(slot));
+    }
+}

@@ -1,0 +1,212 @@
+//! Gives each decision one table, which all its compiled copies share, and lists the source decisions that have none.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::assemble::{Numbers, Part};
+use super::find::expand;
+use super::matching::DecisionId;
+use super::read::Position;
+use super::sources::Sources;
+use super::spots::source_function;
+use super::survey::{Copy, Instantiation, Original};
+use super::unrun::Compiled;
+use crate::model::*;
+use crate::source::{self, Outline, span};
+
+/// The longest source line that is quoted for an object-level decision.
+const MAX_QUOTED_BYTES: usize = 200;
+
+pub struct CopyOf<'a> {
+    pub part: &'a Part<'a>,
+    pub copy: &'a Copy,
+    pub instantiation: u32,
+}
+
+#[derive(Default)]
+pub struct Tables<'a> {
+    /// In the order of the source.
+    pub decisions: Vec<(Decision, Vec<CopyOf<'a>>)>,
+    pub untraced: Vec<Untraced>,
+}
+
+type Copies<'a> = Vec<CopyOf<'a>>;
+
+impl<'a> Tables<'a> {
+    /// `files` are those of the inventory, by their index in `sources`.
+    pub fn gather(
+        sources: &Sources,
+        parts: &'a [Part<'a>],
+        compiled: &Compiled,
+        numbers: &Numbers,
+        functions: &[Function],
+        files: &[u32],
+    ) -> Self {
+        let (mut of_source, of_object) = group(parts);
+        let unmatched: HashMap<DecisionId, &str> =
+            parts.iter().flat_map(|part| part.survey.unmatched.iter().copied()).collect();
+        let (mut tables, mut keys) = (Self::default(), Keys::default());
+        for (file, outline) in files.iter().filter_map(|&file| Some((file, sources.outline(file)?))) {
+            for (index, written) in outline.decisions.iter().enumerate() {
+                let id = DecisionId { file, index };
+                let copies = of_source.remove(&id).unwrap_or_default();
+                let place = numbers.place(Place(file, written.extent.start.line));
+                let function = match (written.owner, copies.first()) {
+                    (Some(owner), _) => numbers.function(&source_function(file, outline, owner)),
+                    (None, Some(copy)) => copy.part.functions[0],
+                    (None, None) => {
+                        functions.partition_point(|function| function.place <= Some(place)).saturating_sub(1) as u32
+                    }
+                };
+                let Some(name) = functions.get(function as usize).map(|function| &function.name) else { continue };
+                let key = keys.next(&sources.file(file).name, name, &written.text);
+                let is_optimised = !written.is_inactive && compiled.is_optimised(file, written.owner);
+                let reshaped = unmatched.get(&id).copied().or(is_optimised.then_some("the code is optimised"));
+                let absence = || why_absent(outline, written);
+                let untraced = match reshaped {
+                    Some(detail) => Some((UntracedReason::Reshaped, detail)),
+                    None => copies.is_empty().then(|| (UntracedReason::NotCompiled, absence())),
+                };
+                tables.untraced.extend(untraced.map(|(reason, detail)| Untraced {
+                    key: key.clone(),
+                    function,
+                    place,
+                    text: written.text.clone(),
+                    reason,
+                    detail: detail.to_owned(),
+                }));
+                if reshaped.is_none() || !copies.is_empty() {
+                    let note = copies.is_empty().then(|| format!("not compiled: {}", absence()));
+                    tables.add(
+                        Decision { key, function, place: Some(place), note, ..from_source(written, &copies) },
+                        copies,
+                    );
+                }
+            }
+        }
+        for copies in of_object {
+            let decision = from_object(sources, numbers, &copies);
+            let file = decision.place.map_or("", |Place(file, _)| &sources.file(files[file as usize]).name);
+            let what = format!("{} {}", decision.conditions.len(), decision.text.as_deref().unwrap_or_default());
+            let key = keys.next(file, &format!("{}\nobject", functions[decision.function as usize].name), &what);
+            tables.add(Decision { key, ..decision }, copies);
+        }
+        tables.decisions.sort_by_key(|(decision, _)| (decision.place.is_none(), decision.place));
+        tables
+    }
+
+    fn add(&mut self, mut decision: Decision, mut copies: Copies<'a>) {
+        let mut distinct: BTreeMap<&Instantiation, u32> = copies.iter().map(|of| (&of.copy.instantiation, 0)).collect();
+        let (mut names, mut uses) = (Vec::new(), HashMap::<&str, u32>::new());
+        for (Instantiation { name, .. }, number) in &mut distinct {
+            *number = names.len() as u32;
+            let count = uses.entry(name).and_modify(|count| *count += 1).or_insert(1);
+            names.push(if *count == 1 { name.clone() } else { format!("{name} #{count}") });
+        }
+        copies.iter_mut().for_each(|of| of.instantiation = distinct[&of.copy.instantiation]);
+        if names.len() > 1 {
+            decision.instantiations = names;
+        }
+        if let Some(CopyOf { part, copy, .. }) = copies.first() {
+            for (step, branches) in copy.steps.0.iter().zip(&copy.branches) {
+                for &condition in &step.conditions {
+                    decision.conditions[condition as usize].branch_id =
+                        branches.first().map(|id| id + part.first_branch);
+                }
+            }
+        }
+        if copies.iter().any(|of| of.copy.first_slot.is_none()) {
+            let nodes = witness_mcdc_checker::MAX_NODES;
+            decision.note = Some(format!("not measured: it has more than {MAX_PATHS} paths or {nodes} tests"));
+        }
+        self.decisions.push((decision, copies));
+    }
+}
+
+/// The copies of each source decision, and of each object-level one. Unoptimised functions that have
+/// the same graph at the same positions are copies of the same source.
+fn group<'a>(parts: &'a [Part<'a>]) -> (HashMap<DecisionId, Copies<'a>>, Vec<Copies<'a>>) {
+    let (mut of_source, mut of_object) = (HashMap::<DecisionId, Copies>::new(), Vec::<Copies>::new());
+    let mut alike: HashMap<(&[Option<Position>], &Graph, u32, u32), usize> = HashMap::new();
+    for part in parts {
+        let mut ranks = HashMap::new();
+        for copy in &part.survey.copies {
+            let of = CopyOf { part, copy, instantiation: 0 };
+            match &copy.of {
+                Original::Source(id) => of_source.entry(*id).or_default().push(of),
+                Original::Object { graph, positions, function, .. } => {
+                    let mut index = of_object.len();
+                    if part.survey.is_unoptimised && positions.iter().all(Option::is_some) {
+                        let rank = *ranks.entry((positions, graph)).and_modify(|rank| *rank += 1).or_insert(0);
+                        // A macro's code has the same positions in every function that uses it.
+                        let owner = part.functions[*function as usize];
+                        index = *alike.entry((positions, graph, owner, rank)).or_insert(index);
+                    }
+                    of_object.resize_with(of_object.len().max(index + 1), Vec::new);
+                    of_object[index].push(of);
+                }
+            }
+        }
+    }
+    (of_source, of_object)
+}
+
+fn why_absent(outline: &Outline, decision: &source::Decision) -> &'static str {
+    match decision.owner {
+        _ if decision.is_inactive => "the preprocessor left it out",
+        _ if !decision.calls_around.is_empty() => "it has no code; a macro may have dropped it",
+        Some(owner) if outline.functions[owner].is_closure => {
+            "it has no code; the linker drops a closure that nothing calls"
+        }
+        _ => "it has no code; the compiler folded it or left it out, or the linker dropped its function",
+    }
+}
+
+fn from_source(written: &source::Decision, copies: &[CopyOf]) -> Decision {
+    let condition = |(extent, text): &(source::Extent, String)| Condition {
+        text: Some(text.clone()),
+        span: Some(span(extent)),
+        ..Default::default()
+    };
+    let mut conditions: Vec<Condition> = written.conditions.iter().map(condition).collect();
+    for (index, atom) in written.atoms.iter().enumerate() {
+        let mut values = copies.iter().map(|of| of.copy.instantiation.constants[index]);
+        let literal = if let source::Shape::Literal(value) = atom.shape { Some(value) } else { None };
+        conditions[atom.conditions.start].constant =
+            values.next().unwrap_or(literal).filter(|&first| values.all(|value| value == Some(first)));
+    }
+    let logic: Vec<Formula> = written.atoms.iter().map(|atom| atom.formula.clone()).collect();
+    Decision {
+        level: Level::Source,
+        text: Some(written.text.clone()),
+        conditions,
+        graph: expand(&written.steps(), &logic),
+        ..Default::default()
+    }
+}
+
+fn from_object(sources: &Sources, numbers: &Numbers, copies: &[CopyOf]) -> Decision {
+    let CopyOf { part, copy, .. } = copies[0];
+    let Original::Object { graph, function, place, positions } = &copy.of else {
+        unreachable!("copies are grouped by kind")
+    };
+    let position = positions.iter().flatten().next();
+    let line = position
+        .and_then(|at| sources.file(at.file).line(at.point.line).filter(|_| sources.outline(at.file).is_some()));
+    let construct = position.and_then(|at| sources.outline(at.file)?.construct_at(at.point));
+    Decision {
+        function: part.functions[*function as usize],
+        place: place.map(|place| numbers.place(place)),
+        text: line
+            .map(<[u8]>::trim_ascii)
+            .filter(|line| line.len() <= MAX_QUOTED_BYTES)
+            .map(|line| String::from_utf8_lossy(line).into_owned()),
+        conditions: vec![Condition::default(); copy.steps.0.iter().map(|step| step.conditions.len()).sum()],
+        graph: graph.clone(),
+        note: match construct {
+            _ if position.is_some() && !part.survey.is_unoptimised => Some("in optimised code".to_owned()),
+            Some(construct) => Some(format!("inside {construct}")),
+            None => None,
+        },
+        ..Default::default()
+    }
+}

@@ -1,0 +1,291 @@
+//! Source positions and inlined calls, from DWARF.
+
+use std::collections::{BTreeMap, HashMap};
+use std::ops::Range;
+
+use anyhow::Result;
+use gimli::{AttributeValue, EndianSlice, LittleEndian};
+
+use super::{Module, demangle};
+use crate::source::Point;
+
+type Reader<'a> = EndianSlice<'a, LittleEndian>;
+type UnitRef<'u, 'a> = gimli::UnitRef<'u, Reader<'a>>;
+type Entry<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Position {
+    pub file: u32,
+    pub point: Point,
+}
+
+/// A source file as the compiler named it.
+pub struct DebugPath {
+    /// The folder that the compiler ran in.
+    pub directory: String,
+    /// Absolute, or relative to that folder.
+    pub path: String,
+    pub md5: Option<[u8; 16]>,
+}
+
+/// Holds from its offset in the module to the next row's.
+#[derive(Clone, Copy)]
+pub struct Row {
+    pub offset: u32,
+    pub position: Option<Position>,
+    pub unit: u32,
+}
+
+#[derive(Clone, Default)]
+pub struct Unit {
+    pub is_rust: bool,
+    pub producer: String,
+    /// It describes its calls, which clang does only when it optimises.
+    pub describes_calls: bool,
+}
+
+/// A function of the source, in one instantiation.
+#[derive(Clone, Default)]
+pub struct Routine {
+    pub name: String,
+    pub declared: Option<Position>,
+}
+
+/// A compiled function, or a call that was inlined into one.
+#[derive(Clone)]
+pub struct Frame {
+    pub routine: usize,
+    pub ranges: Vec<Range<u32>>,
+    /// The frame that it was inlined into, and where that made the call.
+    pub caller: Option<(usize, Option<Position>)>,
+}
+
+#[derive(Default)]
+pub struct DebugInfo {
+    pub rows: Vec<Row>,
+    pub units: Vec<Unit>,
+    pub routines: Vec<Routine>,
+    /// By the offset of each function. Callers come before what was inlined into them.
+    frames: BTreeMap<u32, Vec<Frame>>,
+}
+
+impl DebugInfo {
+    /// `intern` numbers the source files.
+    pub fn read(module: &Module, intern: &mut dyn FnMut(DebugPath) -> u32) -> Result<Self> {
+        let section = |id: gimli::SectionId| module.custom(id.name()).unwrap_or_default();
+        let dwarf = gimli::Dwarf::load(|id| Ok::<_, gimli::Error>(EndianSlice::new(section(id), LittleEndian)))?;
+        let mut loader = Loader {
+            code: module.code.clone(),
+            intern,
+            files: HashMap::new(),
+            described: HashMap::new(),
+            routine_entries: Vec::new(),
+            routine_ids: HashMap::new(),
+            info: Self::default(),
+        };
+        let mut headers = dwarf.units();
+        while let Some(header) = headers.next()? {
+            let unit = dwarf.unit(header)?;
+            loader.files.clear();
+            loader.read_rows(unit.unit_ref(&dwarf))?;
+            loader.read_entries(unit.unit_ref(&dwarf))?;
+        }
+        let routines = loader.routine_entries.iter().map(|&entry| loader.routine(entry)).collect();
+        // Where one sequence ends and the next begins, the beginning wins.
+        loader.info.rows.sort_by_key(|row| (row.offset, row.unit != ENDED));
+        Ok(Self { routines, ..loader.info })
+    }
+
+    pub fn rows_in(&self, body: Range<usize>) -> &[Row] {
+        let index = |offset: usize| self.rows.partition_point(|row| (row.offset as usize) < offset);
+        &self.rows[index(body.start)..index(body.end)]
+    }
+
+    pub fn frames_in(&self, body: Range<usize>) -> &[Frame] {
+        self.frames.range(body.start as u32..body.end as u32).next().map_or(&[], |(_, frames)| frames)
+    }
+
+    pub fn unit_of(&self, body: Range<usize>) -> Option<usize> {
+        self.rows_in(body).iter().find(|row| row.unit != ENDED).map(|row| row.unit as usize)
+    }
+}
+
+/// The unit of a row that only ends a sequence.
+const ENDED: u32 = u32::MAX;
+
+/// What one entry says of a function. The rest is in the entry that it refers to.
+struct Described<'a> {
+    name: Option<String>,
+    linkage: Option<Reader<'a>>,
+    declared: Option<Position>,
+    refers_to: Option<usize>,
+}
+
+struct Loader<'a, 'i> {
+    code: Range<usize>,
+    intern: &'i mut dyn FnMut(DebugPath) -> u32,
+    /// For the current unit.
+    files: HashMap<u64, Option<u32>>,
+    described: HashMap<usize, Described<'a>>,
+    routine_entries: Vec<usize>,
+    routine_ids: HashMap<usize, usize>,
+    info: DebugInfo,
+}
+
+impl<'a> Loader<'a, '_> {
+    /// DWARF counts from the code section's contents. The linker gives dropped code 0 or -1.
+    fn offset(&self, address: u64) -> Option<u32> {
+        (address > 0 && address <= self.code.len() as u64).then(|| self.code.start as u32 + address as u32)
+    }
+
+    fn file(&mut self, unit: UnitRef<'_, 'a>, index: u64) -> Option<u32> {
+        let text = |value| unit.attr_string(value).ok().map(|text| text.to_string_lossy().into_owned());
+        let describe = || {
+            let header = unit.line_program.as_ref()?.header();
+            let file = header.file(index)?;
+            let name = text(file.path_name())?;
+            let folder = file.directory(header).filter(|_| file.directory_index() != 0).and_then(text);
+            Some(DebugPath {
+                directory: unit.comp_dir.map(|folder| folder.to_string_lossy().into_owned()).unwrap_or_default(),
+                path: std::path::Path::new(&folder.unwrap_or_default()).join(name).to_string_lossy().into_owned(),
+                md5: Some(*file.md5()).filter(|md5| header.file_has_md5() && *md5 != [0; 16]),
+            })
+        };
+        *self.files.entry(index).or_insert_with(|| describe().map(&mut self.intern))
+    }
+
+    fn position(&mut self, unit: UnitRef<'_, 'a>, file: u64, line: u64, column: u64) -> Option<Position> {
+        let point = Point { line: line.try_into().ok().filter(|&line| line > 0)?, column: column.try_into().ok()? };
+        Some(Position { file: self.file(unit, file)?, point })
+    }
+
+    fn read_rows(&mut self, unit: UnitRef<'_, 'a>) -> Result<()> {
+        let Some(program) = unit.line_program.clone() else { return Ok(()) };
+        let mut rows = program.rows();
+        let mut is_live = None;
+        while let Some((_, row)) = rows.next_row()? {
+            let offset = self.offset(row.address());
+            if let (true, Some(offset)) = (*is_live.get_or_insert(offset.is_some()), offset) {
+                let column = match row.column() {
+                    gimli::ColumnType::LeftEdge => 0,
+                    gimli::ColumnType::Column(column) => column.get(),
+                };
+                let line = row.line().filter(|_| !row.end_sequence()).map_or(0, |line| line.get());
+                let position = self.position(unit, row.file_index(), line, column);
+                let unit = if row.end_sequence() { ENDED } else { self.info.units.len() as u32 };
+                self.info.rows.push(Row { offset, position, unit });
+            }
+            if row.end_sequence() {
+                is_live = None;
+            }
+        }
+        Ok(())
+    }
+
+    fn read_entries(&mut self, unit: UnitRef<'_, 'a>) -> Result<()> {
+        let mut about = Unit::default();
+        let mut namespaces: Vec<(isize, String)> = Vec::new();
+        // The depth of each open frame's entry, its function's offset, and its index there.
+        let mut open: Vec<(isize, u32, usize)> = Vec::new();
+        let mut entries = unit.entries();
+        while let Some(entry) = entries.next_dfs()? {
+            let depth = entry.depth();
+            namespaces.truncate(namespaces.partition_point(|(outer, _)| *outer < depth));
+            open.truncate(open.partition_point(|(outer, ..)| *outer < depth));
+            let text = |name| Some(unit.attr_string(entry.attr_value(name)?).ok()?.to_string_lossy());
+            match entry.tag() {
+                gimli::DW_TAG_compile_unit => {
+                    let language = entry.attr_value(gimli::DW_AT_language);
+                    about.is_rust = language == Some(AttributeValue::Language(gimli::DW_LANG_Rust));
+                    about.producer = text(gimli::DW_AT_producer).unwrap_or_default().into_owned();
+                }
+                gimli::DW_TAG_namespace | gimli::DW_TAG_structure_type if about.is_rust => {
+                    namespaces.extend(text(gimli::DW_AT_name).map(|name| (depth, format!("{name}::"))));
+                }
+                gimli::DW_TAG_subprogram => {
+                    let calls = [gimli::DW_AT_call_all_calls, gimli::DW_AT_GNU_all_call_sites];
+                    about.describes_calls |= calls.iter().any(|&name| entry.attr(name).is_some());
+                    let path = || namespaces.iter().map(|(_, name)| name.as_str()).collect::<String>();
+                    let linkage = entry.attr_value(gimli::DW_AT_linkage_name).filter(|_| !about.is_rust);
+                    let described = Described {
+                        name: text(gimli::DW_AT_name).map(|name| path() + &name),
+                        linkage: linkage.and_then(|name| unit.attr_string(name).ok()),
+                        declared: self.place(unit, entry, DECLARED),
+                        refers_to: referent(unit, entry),
+                    };
+                    let id = unit.header.offset().0 + entry.offset().0;
+                    self.described.insert(id, described);
+                    if let Some(frame) = self.frame(unit, entry, id, None)? {
+                        open.push((depth, frame.ranges[0].start, 0));
+                        self.info.frames.insert(frame.ranges[0].start, vec![frame]);
+                    }
+                }
+                gimli::DW_TAG_inlined_subroutine => {
+                    let (Some(&(_, function, caller)), Some(id)) = (open.last(), referent(unit, entry)) else {
+                        continue;
+                    };
+                    let call = self.place(unit, entry, CALLED);
+                    if let Some(frame) = self.frame(unit, entry, id, Some((caller, call)))? {
+                        let frames = self.info.frames.entry(function).or_default();
+                        if caller < frames.len() {
+                            open.push((depth, function, frames.len()));
+                            frames.push(frame);
+                        }
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.info.units.push(about);
+        Ok(())
+    }
+
+    fn place(&mut self, unit: UnitRef<'_, 'a>, entry: &Entry<'a>, names: [gimli::DwAt; 3]) -> Option<Position> {
+        let [file, line, column] = names.map(|name| entry.attr(name).and_then(|value| value.udata_value()));
+        self.position(unit, file?, line?, column.unwrap_or(0))
+    }
+
+    fn frame(
+        &mut self,
+        unit: UnitRef<'_, 'a>,
+        entry: &Entry<'a>,
+        described_by: usize,
+        caller: Option<(usize, Option<Position>)>,
+    ) -> Result<Option<Frame>> {
+        // The size of dropped code, added to -1, overflows.
+        let Ok(mut listed) = unit.die_ranges(entry) else { return Ok(None) };
+        let mut ranges = Vec::new();
+        while let Some(range) = listed.next()? {
+            ranges.extend(self.offset(range.begin).zip(self.offset(range.end)).map(|(start, end)| start..end));
+        }
+        if ranges.is_empty() {
+            return Ok(None);
+        }
+        let routine = *self.routine_ids.entry(described_by).or_insert_with(|| {
+            self.routine_entries.push(described_by);
+            self.routine_entries.len() - 1
+        });
+        Ok(Some(Frame { routine, ranges, caller }))
+    }
+
+    fn routine(&self, entry: usize) -> Routine {
+        // An inlined copy refers to a definition, and that to a declaration.
+        let chain = || std::iter::successors(self.described.get(&entry), |d| self.described.get(&d.refers_to?)).take(4);
+        let linkage = chain().find_map(|d| d.linkage).map(|name| demangle(&name.to_string_lossy()));
+        Routine {
+            name: linkage.or_else(|| chain().find_map(|d| d.name.clone())).unwrap_or_default(),
+            declared: chain().find_map(|d| d.declared),
+        }
+    }
+}
+
+const DECLARED: [gimli::DwAt; 3] = [gimli::DW_AT_decl_file, gimli::DW_AT_decl_line, gimli::DW_AT_decl_column];
+const CALLED: [gimli::DwAt; 3] = [gimli::DW_AT_call_file, gimli::DW_AT_call_line, gimli::DW_AT_call_column];
+
+fn referent(unit: UnitRef, entry: &Entry) -> Option<usize> {
+    match entry.attr_value(gimli::DW_AT_abstract_origin).or_else(|| entry.attr_value(gimli::DW_AT_specification))? {
+        AttributeValue::UnitRef(offset) => unit.header.offset().0.checked_add(offset.0),
+        AttributeValue::DebugInfoRef(offset) => Some(offset.0),
+        _ => None,
+    }
+}

@@ -1,0 +1,137 @@
+//! The sections of a core module.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ops::Range;
+
+use anyhow::{Result, ensure};
+use wasmparser::{
+    CustomSectionReader, FuncToValidate, FuncValidator, FunctionBody, KnownCustom, Name, Parser, Payload, ValidPayload,
+    Validator, ValidatorResources, WasmFeatures,
+};
+
+use crate::model::EXPORT_PREFIX;
+
+/// The proposals that can be instrumented. The validator refuses any other by name.
+pub fn features() -> WasmFeatures {
+    WasmFeatures::default() | WasmFeatures::LEGACY_EXCEPTIONS | WasmFeatures::WIDE_ARITHMETIC
+}
+
+#[derive(Default)]
+pub struct Module<'a> {
+    pub bytes: &'a [u8],
+    pub bodies: Vec<Body<'a>>,
+    pub sections: Vec<Section<'a>>,
+    /// The contents of the code section.
+    pub code: Range<usize>,
+    pub producers: BTreeSet<String>,
+    /// Demangled, by function index.
+    names: HashMap<u32, String>,
+}
+
+pub struct Section<'a> {
+    /// The name and contents, if it is a custom section.
+    pub custom: Option<(&'a str, &'a [u8])>,
+    /// With its id and size.
+    pub range: Range<usize>,
+}
+
+pub struct Body<'a> {
+    pub code: FunctionBody<'a>,
+    unvalidated: FuncToValidate<ValidatorResources>,
+}
+
+impl Body<'_> {
+    pub fn index(&self) -> u32 {
+        self.unvalidated.index
+    }
+
+    pub fn validator(&self) -> FuncValidator<&ValidatorResources> {
+        let FuncToValidate { ref resources, index, ty, features } = self.unvalidated;
+        FuncToValidate { resources, index, ty, features }.into_validator(Default::default())
+    }
+}
+
+impl<'a> Module<'a> {
+    /// Validates all but the functions' bodies.
+    pub fn read(bytes: &'a [u8]) -> Result<Self> {
+        let mut module = Self { bytes, ..Default::default() };
+        let mut validator = Validator::new_with_features(features());
+        let mut parser = Parser::new(0);
+        parser.set_features(features());
+        let mut section_start = super::HEADER_BYTES;
+        for payload in parser.parse_all(bytes) {
+            let payload = payload?;
+            if let ValidPayload::Func(unvalidated, code) = validator.payload(&payload)? {
+                module.bodies.push(Body { code, unvalidated });
+            }
+            let mut custom = None;
+            match &payload {
+                Payload::CodeSectionStart { range, .. } => module.code = range.clone(),
+                Payload::ExportSection(exports) => {
+                    for export in exports.clone() {
+                        let export = export?;
+                        ensure!(
+                            !export.name.starts_with(EXPORT_PREFIX),
+                            "it is already instrumented; give the module that the compiler wrote"
+                        );
+                        if export.kind == wasmparser::ExternalKind::Func {
+                            module.names.entry(export.index).or_insert_with(|| export.name.to_owned());
+                        }
+                    }
+                }
+                Payload::CustomSection(section) => {
+                    custom = Some((section.name(), section.data()));
+                    // A malformed custom section does not make a module invalid.
+                    let _ = module.read_custom(section);
+                }
+                _ => {}
+            }
+            if let Some((_, contents)) = payload.as_section() {
+                module.sections.push(Section { custom, range: section_start..contents.end });
+                section_start = contents.end;
+            }
+        }
+        Ok(module)
+    }
+
+    fn read_custom(&mut self, section: &CustomSectionReader) -> wasmparser::Result<()> {
+        match section.as_known() {
+            KnownCustom::Name(subsections) => {
+                for subsection in subsections {
+                    let Name::Function(names) = subsection? else { continue };
+                    for naming in names {
+                        let naming = naming?;
+                        self.names.insert(naming.index, demangle(naming.name));
+                    }
+                }
+            }
+            KnownCustom::Producers(fields) => {
+                for field in fields {
+                    for value in field?.values {
+                        let value = value?;
+                        self.producers.insert(format!("{} {}", value.name, value.version).trim().to_owned());
+                    }
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    pub fn custom(&self, name: &str) -> Option<&'a [u8]> {
+        self.sections.iter().filter_map(|section| section.custom).find(|custom| custom.0 == name).map(|custom| custom.1)
+    }
+
+    pub fn name(&self, function: u32) -> Option<&str> {
+        self.names.get(&function).map(String::as_str)
+    }
+}
+
+/// Rust and C++ names as the source has them. Any other name is left alone.
+pub fn demangle(name: &str) -> String {
+    if let Ok(rust) = rustc_demangle::try_demangle(name) {
+        return format!("{rust:#}");
+    }
+    let cpp = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()?.demangle().ok()).flatten();
+    cpp.unwrap_or_else(|| name.to_owned())
+}

@@ -1,0 +1,114 @@
+//! For each instruction of a function: whether it is in scope, and the line and function that it belongs to.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::read::{Compiled, Origin, Position};
+use super::sources::Sources;
+use crate::model::{Function, Place};
+use crate::source::{Outline, Point};
+
+/// Files are numbered as in [`Sources`], and functions as in [`Spots::functions`].
+#[derive(Clone, Copy, Default)]
+pub struct Spot {
+    /// Whether its own source is in scope, as a branch's must be for it to be measured.
+    pub is_measured: bool,
+    /// Its own line, or that of the call through which it was inlined into code in scope.
+    pub line: Option<Place>,
+    pub function: Option<u32>,
+}
+
+#[derive(Default)]
+pub struct Spots {
+    /// By op.
+    pub spots: Vec<Spot>,
+    pub functions: Vec<Function>,
+    /// The functions and closures of each outline that have code here. `None` stands for code outside any.
+    pub owners: BTreeSet<(u32, Option<usize>)>,
+}
+
+/// A function of an outline, as the inventory lists it.
+pub fn source_function(file: u32, outline: &Outline, owner: usize) -> Function {
+    let function = &outline.functions[outline.named(owner)];
+    Function {
+        name: function.name.clone(),
+        place: Some(Place(file, function.extent.start.line)),
+        last_line: Some(function.extent.end.line),
+    }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Known {
+    Source(u32, usize),
+    Frame(usize),
+}
+
+impl Spots {
+    /// `measures_unplaced` is for code with no debug information at all.
+    pub fn of(function: &Compiled, sources: &Sources, measures_unplaced: bool) -> Self {
+        let mut found = Self::default();
+        let mut known = HashMap::new();
+        // An instruction without a position is taken to come from where the last one of its frame did.
+        let mut nearby: Vec<Option<Position>> =
+            (0..function.frames.len().max(1)).map(|frame| function.routine(frame)?.declared).collect();
+        nearby[0] =
+            function.origins.iter().filter(|origin| origin.frame == 0).find_map(|origin| origin.position).or(nearby[0]);
+        for (op, origin) in function.origins.iter().enumerate() {
+            if op > 0 && *origin == function.origins[op - 1] {
+                found.spots.push(found.spots[op - 1]);
+                continue;
+            }
+            nearby[origin.frame] = origin.position.or(nearby[origin.frame]);
+            let is_inside = |origin: &Origin| {
+                origin.position.or(nearby[origin.frame]).map_or(measures_unplaced, |at| sources.contains(at))
+            };
+            let mut inside = function.chain(op).filter(is_inside).map(|origin| {
+                let owner = origin
+                    .position
+                    .or(nearby[origin.frame])
+                    .and_then(|at| Some((at.file, sources.outline(at.file)?.owner(at.point))));
+                found.owners.extend(owner);
+                (origin, owner)
+            });
+            let innermost = inside.next();
+            inside.for_each(drop);
+            let spot = innermost.map_or_else(Spot::default, |(own, owner)| {
+                let declared = function
+                    .routine(own.frame)
+                    .and_then(|routine| routine.declared)
+                    .filter(|&at| sources.file(at.file).in_scope);
+                // A macro's code lies outside the function that uses it.
+                let around = || {
+                    declared.and_then(|at| {
+                        Some((at.file, sources.outline(at.file)?.owner(Point { column: u32::MAX, ..at.point })?))
+                    })
+                };
+                let owner = owner.and_then(|(file, owner)| Some((file, owner?))).or_else(around);
+                let key = owner.map_or(Known::Frame(own.frame), |(file, owner)| Known::Source(file, owner));
+                let index = *known.entry(key).or_insert_with(|| {
+                    let compiled = || Function {
+                        name: if own.frame == 0 { function.name() } else { function.instantiation(own.frame) },
+                        place: declared.map(|at| Place(at.file, at.point.line)),
+                        last_line: None,
+                    };
+                    let written =
+                        owner.and_then(|(file, owner)| Some(source_function(file, sources.outline(file)?, owner)));
+                    found.functions.push(written.unwrap_or_else(compiled));
+                    found.functions.len() as u32 - 1
+                });
+                Spot {
+                    is_measured: own.frame == origin.frame,
+                    line: own.position.map(|at| Place(at.file, at.point.line)),
+                    function: Some(index),
+                }
+            });
+            found.spots.push(spot);
+        }
+        found
+    }
+
+    /// The function of an op that is measured, and its line or else the function's.
+    pub fn locate(&self, op: usize) -> (u32, Option<Place>) {
+        let Spot { line, function, .. } = self.spots[op];
+        (function.unwrap_or(0), line.or_else(|| self.functions.get(function? as usize)?.place))
+    }
+}
