@@ -344,6 +344,10 @@ impl Stored for McdcReport {
 
     /// Checks the facts, and that what cites them is in range. The verdicts are for a verifier to judge.
     fn validate(&self) -> Result<()> {
+        let totals = self.files.iter().map(|file| (file.overall, file.metrics)).chain([(self.overall, self.metrics)]);
+        for (overall, metrics) in totals {
+            ensure!(overall.is_countable() && metrics.is_countable(), "a total is larger than any report could hold");
+        }
         for (id, decision) in (0..).zip(&self.decisions) {
             ensure!(decision.id == id, "decision ids are not dense from 0");
             validate_decision(decision, &self.tests)

@@ -16,6 +16,16 @@ pub struct Overall {
     pub conditions_dead: u64,
 }
 
+/// Totals that were read from a file must not overflow when they are added up.
+const MAX_COUNT: u64 = u32::MAX as u64;
+
+impl Overall {
+    pub(super) fn is_countable(&self) -> bool {
+        let conditions = [self.conditions_total, self.conditions_proved, self.conditions_gap, self.conditions_dead];
+        conditions.into_iter().chain([self.decisions_total, self.decisions_full_mcdc]).all(|count| count <= MAX_COUNT)
+    }
+}
+
 impl AddAssign for Overall {
     fn add_assign(&mut self, other: Self) {
         self.decisions_total += other.decisions_total;
@@ -72,6 +82,10 @@ pub struct Metrics {
 }
 
 impl Metrics {
+    pub(super) fn is_countable(&self) -> bool {
+        self.named().iter().all(|(_, metric)| metric.covered.max(metric.total).max(metric.justified) <= MAX_COUNT)
+    }
+
     /// Each metric with the name that people read.
     pub fn named(&self) -> [(&'static str, Metric); 4] {
         [("line", self.line), ("branch", self.branch), ("condition", self.condition), ("MC/DC", self.mcdc)]

@@ -82,12 +82,18 @@ fn check_pairs(decision: &DecisionReport, report: &McdcReport) -> Result<()> {
         let check = || {
             if let Some(pair) = condition.pair {
                 proves(pair.map(vector), report.criterion)?;
-                proves(pair.map(vector), condition.interpretation.context("its pair names no criterion")?)?;
+                let claimed = condition.interpretation.context("its pair names no criterion")?;
+                match (claimed, proves(pair.map(vector), Criterion::UniqueCause)) {
+                    (Criterion::UniqueCause, stricter) => stricter?,
+                    (Criterion::Masking, stricter) => ensure!(stricter.is_err(), "its pair is unique-cause"),
+                }
                 ensure!(row(pair[0]).instantiation == row(pair[1]).instantiation, "its pair spans two instantiations");
                 ensure!(condition.rests_on_failed_test || pair.iter().all(has_passed), "its pair needs a failed test");
             }
             if let Some(closure) = &condition.gap_closure {
                 proves([vector(closure.paired_with_row), decision.vector(&closure.evaluated)], Criterion::Masking)?;
+                let outcome = row(closure.paired_with_row).outcome;
+                ensure!(closure.outcome_must_differ_from == outcome, "its advice names the wrong outcome");
             }
             condition.missing_pair.clone().map_or(Ok(()), |pair| proves(pair, Criterion::Masking))
         };

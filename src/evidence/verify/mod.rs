@@ -80,7 +80,7 @@ impl Request<'_> {
         let unpack =
             |findings: &mut Findings| findings.require("archive", archive::unpack(&bytes).with_context(unusable));
 
-        if let Some(bundle) = self.bundle_for(path, &bytes) {
+        if let Some(bundle) = self.bundle_for(path) {
             let (who, statement) = findings.require("signature", self.check_bundle(&bytes, &bundle))?;
             findings.checks.push(Check::passed("signature", who));
             if is_archive && (self.checks_content() || self.module.is_some()) {
@@ -106,14 +106,15 @@ impl Request<'_> {
         Ok(key)
     }
 
-    /// Archives and envelopes hold a key's signature. All else is signed in a bundle.
-    fn bundle_for(&self, path: &Path, bytes: &[u8]) -> Option<PathBuf> {
+    /// A key's signature is in the archive or the envelope itself, unless a bundle beside it holds one.
+    fn bundle_for(&self, path: &Path) -> Option<PathBuf> {
         let beside = files::with_suffix(path, BUNDLE_SUFFIX);
-        let holds_signature = || archive::is_gzip(bytes) || Envelope::unverified(bytes).is_ok();
+        let is_signed_by_key =
+            || sigstore::read_bundle(&beside).is_ok_and(|bundle| bundle.signing_certificate().is_none());
         match (self.target, self.bundle, &self.signer) {
             (Target::Envelope(_), ..) => None,
             (_, Some(given), _) => Some(given.to_owned()),
-            (_, None, Signer::Key(_)) if holds_signature() || !beside.exists() => None,
+            (_, None, Signer::Key(_)) if !is_signed_by_key() => None,
             _ => Some(beside),
         }
     }
