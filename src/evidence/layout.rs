@@ -50,6 +50,10 @@ pub(super) fn is_binary(path: &str) -> bool {
     path.ends_with(".wasm") && path.matches('/').count() == 1
 }
 
+pub(super) fn is_original(path: &str) -> bool {
+    is_binary(path) && path.contains("/source")
+}
+
 /// A verdict's name is also a folder's, on every system.
 pub fn check_verdict_name(name: &str) -> Result<()> {
     let is_plain = name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))

@@ -14,7 +14,7 @@ use checks::Findings;
 pub use checks::{Check, Status, Verification};
 pub use index::indexed_paths;
 
-use super::layout::{BUNDLE_SUFFIX, INDEX, RAW_KEY, is_binary};
+use super::layout::{BUNDLE_SUFFIX, INDEX, RAW_KEY, is_binary, is_original};
 use super::measured::file;
 use super::{Envelope, FileSet, Identity, Measured, PublicKey, Resource, Statement, archive, sigstore};
 use crate::files;
@@ -48,6 +48,7 @@ pub struct Request<'a> {
     pub allow_partial: bool,
 }
 
+const NOTHING_SIGNED: &str = "nothing signed";
 const OWN_KEY: &str = "a key taken from the evidence itself shows only that the evidence is consistent. \
                        To know who signed, get the key from the signer.";
 
@@ -140,7 +141,13 @@ impl Request<'_> {
             findings.require(if trusted.is_some() { "signature" } else { "index" }, index::open(files, &key))?;
         trusted.inspect(|key| findings.signed_by(key, INDEX));
         index::check_files(&index.subject, files, findings)?;
-        self.check_module(index.subject.iter().filter(|subject| is_binary(&subject.name)), findings);
+        // Replay never looks at an instrumented module, so the signer could put any code under that name.
+        let (counts, none): (fn(&str) -> bool, _) = if self.replay.is_some() {
+            (is_original, "nothing that replay measures")
+        } else {
+            (is_binary, NOTHING_SIGNED)
+        };
+        self.check_module(index.subject.iter().filter(|subject| counts(&subject.name)), none, findings);
         if !self.checks_content() {
             return Some(());
         }
@@ -166,7 +173,7 @@ impl Request<'_> {
             (Some(statement), _) => statement.subject.clone(),
             (None, file) => Vec::from_iter(file.map(|file| (&Subject::of("the signed file", file)).into())),
         };
-        self.check_module(subjects.iter(), findings);
+        self.check_module(subjects.iter(), NOTHING_SIGNED, findings);
         match statement {
             _ if !self.checks_content() => {}
             Some(statement) => lone::check(&statement, findings),
@@ -180,11 +187,11 @@ impl Request<'_> {
         Some(())
     }
 
-    fn check_module<'a>(&self, mut subjects: impl Iterator<Item = &'a Resource>, findings: &mut Findings) {
+    fn check_module<'a>(&self, mut subjects: impl Iterator<Item = &'a Resource>, none: &str, findings: &mut Findings) {
         let Some(module) = self.module else { return };
         let found = files::read(module).map(sha256_hex).and_then(|digest| {
             let subject = subjects.find(|subject| subject.digest.sha256.eq_ignore_ascii_case(&digest));
-            let absent = || format!("nothing signed is about {}, whose SHA-256 is {digest}", module.display());
+            let absent = || format!("{none} is about {}, whose SHA-256 is {digest}", module.display());
             Ok(format!("{} is {}", module.display(), subject.with_context(absent)?.name))
         });
         findings.checks.push(Check::of("module", found));

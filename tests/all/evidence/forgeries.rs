@@ -86,6 +86,10 @@ fn evidence_about_another_module_fails() {
         fails(verify(&scratch, target, &["--module", "b.wasm"]), "nothing signed is about b.wasm");
     }
     fails(verify(&scratch, "e.tar.gz", &["--module", "compliance/verdict-evidence/SUMMARY.txt"]), "nothing signed");
+    scratch.write("probed.wasm", sample::module("leap with probes"));
+    verify(&scratch, "e.tar.gz", &["--module", "probed.wasm"]).ok().says("leap/instrumented.wasm");
+    fails(verify(&scratch, "e.tar.gz", &["--module", "probed.wasm", "--replay"]), "nothing that replay measures");
+    verify(&scratch, "e.tar.gz", &["--module", "a.wasm", "--replay", "--allow-partial"]).ok().says("leap/source.wasm");
 }
 
 #[test]

@@ -86,6 +86,22 @@ fn every_signed_part_of_a_bundle_counts() {
 
 #[test]
 #[ignore = "needs python"]
+fn a_timestamp_authority_is_used_where_the_instance_has_one() {
+    let (scratch, sigstore) = project(&[]);
+    let is_stamped = || {
+        sign(&scratch, &sigstore).ok();
+        verify(&scratch, US, ISSUER, &[]).ok();
+        scratch.read(&format!("{ARCHIVE}.sigstore.json")).contains("signedTimestamp")
+    };
+    assert!(is_stamped());
+    let mut config = scratch.json("signing_config.json");
+    config.as_object_mut().unwrap().retain(|key, _| !key.starts_with("tsa"));
+    scratch.write("signing_config.json", config.to_string());
+    assert!(!is_stamped());
+}
+
+#[test]
+#[ignore = "needs python"]
 fn a_busy_service_is_tried_again() {
     let (scratch, sigstore) = project(&["/token=503", "/api/v1/log/entries=429"]);
     assert_eq!(sign(&scratch, &sigstore).ok().stderr.matches("trying again").count(), 2);

@@ -1,4 +1,4 @@
-"""A Sigstore on loopback: GitHub's token endpoint, Fulcio with a CT log, and Rekor v1.
+"""A Sigstore on loopback: GitHub's token endpoint, Fulcio with a CT log, Rekor v1 and a timestamp authority.
 
 `sigstore.py DIR [FAULT...]` writes trusted_root.json and signing_config.json into DIR, prints its
 URL, and serves until its standard input closes. A fault is `PATH=STATUS`, and answers one request.
@@ -19,6 +19,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat, load_pem_public_key
+from cryptography.x509.oid import ExtendedKeyUsageOID
 
 Json = dict[str, Any]
 
@@ -47,9 +48,22 @@ def prefixed(width: int, data: bytes) -> bytes:
     return len(data).to_bytes(width) + data
 
 
-def der(tag: int, data: bytes) -> bytes:
-    assert len(data) < 256
-    return bytes([tag] if len(data) < 128 else [tag, 0x81]) + prefixed(1, data)
+def der(tag: int, *parts: bytes) -> bytes:
+    data = b"".join(parts)
+    width = (len(data).bit_length() + 7) // 8
+    return bytes([tag]) + (prefixed(1, data) if len(data) < 128 else bytes([0x80 + width]) + prefixed(width, data))
+
+
+def sequence(*parts: bytes) -> bytes:
+    return der(0x30, *parts)
+
+
+def integer(value: int) -> bytes:
+    return der(0x02, value.to_bytes(value.bit_length() // 8 + 1))
+
+
+def oid(encoded: str) -> bytes:
+    return der(0x06, bytes.fromhex(encoded))
 
 
 class Key:
@@ -86,8 +100,8 @@ class Fulcio:
         entry = b"\0\1" + self.key.id + prefixed(3, precertificate.tbs_certificate_bytes)
         signature = self.ct_key.sign(b"\0\0" + when + entry + b"\0\0")
         stamp = b"\0" + self.ct_key.id + when + b"\0\0\4\3" + prefixed(2, signature)
-        oid = x509.ObjectIdentifier("1.3.6.1.4.1.11129.2.4.2")
-        return x509.UnrecognizedExtension(oid, der(0x04, prefixed(2, prefixed(2, stamp))))
+        name = x509.ObjectIdentifier("1.3.6.1.4.1.11129.2.4.2")
+        return x509.UnrecognizedExtension(name, der(0x04, prefixed(2, prefixed(2, stamp))))
 
     def certify(self, request: Json) -> Json:
         key = load_pem_public_key(request["publicKeyRequest"]["publicKey"]["content"].encode())
@@ -95,13 +109,45 @@ class Fulcio:
         key.verify(b64decode(request["publicKeyRequest"]["proofOfPossession"]), SUBJECT.encode(), ec.ECDSA(SHA256()))
         draft = self.draft(key, x509.Name([]), is_authority=False)
         draft = draft.add_extension(x509.SubjectAlternativeName([x509.UniformResourceIdentifier(WORKFLOW)]), True)
-        draft = draft.add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.CODE_SIGNING]), False)
+        draft = draft.add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.CODE_SIGNING]), False)
         for number, value in CLAIMS.items():
-            oid = x509.ObjectIdentifier(f"1.3.6.1.4.1.57264.1.{number}")
-            draft = draft.add_extension(x509.UnrecognizedExtension(oid, der(0x0C, value.encode())), False)
+            name = x509.ObjectIdentifier(f"1.3.6.1.4.1.57264.1.{number}")
+            draft = draft.add_extension(x509.UnrecognizedExtension(name, der(0x0C, value.encode())), False)
         draft = draft.add_extension(self.timestamp(draft.sign(self.key.secret, SHA256())), False)
-        chain = [link.public_bytes(Encoding.PEM).decode() for link in (draft.sign(self.key.secret, SHA256()), self.root)]
+        chain = [
+            link.public_bytes(Encoding.PEM).decode() for link in (draft.sign(self.key.secret, SHA256()), self.root)
+        ]
         return {"signedCertificateEmbeddedSct": {"chain": {"certificates": chain}}}
+
+
+class Clock:
+    """A timestamp authority (RFC 3161), under Fulcio's root."""
+
+    SHA256, ECDSA_SHA256 = sequence(oid("608648016503040201")), sequence(oid("2a8648ce3d040302"))
+    SIGNED_DATA, TST_INFO = oid("2a864886f70d010702"), oid("2a864886f70d0109100104")
+    CONTENT_TYPE, MESSAGE_DIGEST = oid("2a864886f70d010903"), oid("2a864886f70d010904")
+
+    def __init__(self, fulcio: Fulcio) -> None:
+        self.key = Key()
+        draft = fulcio.draft(self.key.secret.public_key(), x509.Name.from_rfc4514_string("CN=clock"), False)
+        draft = draft.add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.TIME_STAMPING]), True)
+        self.certificate = draft.sign(fulcio.key.secret, SHA256())
+
+    def stamp(self, request: bytes) -> bytes:
+        # A request is short enough for every length to be one byte: a version, the imprint, and then a nonce.
+        imprint, rest = request[5 : 7 + request[6]], request[7 + request[6] :]
+        nonce = rest[: 2 + rest[1]] if rest.startswith(b"\2") else b""
+        now = der(0x18, datetime.now(UTC).strftime("%Y%m%d%H%M%SZ").encode())
+        info = sequence(integer(1), oid("2a03"), imprint, integer(x509.random_serial_number()), now, nonce)
+        signed = sequence(self.CONTENT_TYPE, der(0x31, self.TST_INFO))
+        signed += sequence(self.MESSAGE_DIGEST, der(0x31, der(0x04, sha256(info).digest())))
+        who = sequence(Fulcio.NAME.public_bytes(), integer(self.certificate.serial_number))
+        signature = der(0x04, self.key.sign(der(0x31, signed)))
+        signer = sequence(integer(1), who, self.SHA256, der(0xA0, signed), self.ECDSA_SHA256, signature)
+        content = sequence(self.TST_INFO, der(0xA0, der(0x04, info)))
+        certificates = der(0xA0, self.certificate.public_bytes(Encoding.DER))
+        data = sequence(integer(3), der(0x31, self.SHA256), content, certificates, der(0x31, signer))
+        return sequence(sequence(integer(0)), sequence(self.SIGNED_DATA, der(0xA0, data)))
 
 
 def tree(leaves: list[bytes]) -> tuple[bytes, list[bytes]]:
@@ -138,7 +184,12 @@ class Rekor:
             "rootHash": root.hex(),
             "treeSize": index + 1,
         }
-        logged = {"body": text64(body), "integratedTime": int(time.time()), "logID": self.key.id.hex(), "logIndex": index}
+        logged = {
+            "body": text64(body),
+            "integratedTime": int(time.time()),
+            "logID": self.key.id.hex(),
+            "logIndex": index,
+        }
         verification = {"inclusionProof": proof, "signedEntryTimestamp": text64(self.key.sign(canonical(logged)))}
         return {self.leaves[-1].hex(): logged | {"verification": verification}}
 
@@ -150,40 +201,44 @@ def token() -> Json:
 
 
 FULCIO, REKOR, FAULTS = Fulcio(), Rekor(), sys.argv[2:]
+CLOCK = Clock(FULCIO)
 
 
 class Handler(BaseHTTPRequestHandler):
-    def answer(self, status: int, reply: Json) -> None:
+    def answer(self, status: int, reply: Json | bytes) -> None:
         fault = next((fault for fault in FAULTS if fault.startswith(self.path.split("?")[0] + "=")), None)
         if fault:
             FAULTS.remove(fault)
             status, reply = int(fault.split("=")[1]), {"message": "a staged fault"}
         self.send_response(status)
         self.end_headers()
-        self.wfile.write(canonical(reply))
+        self.wfile.write(reply if isinstance(reply, bytes) else canonical(reply))
 
     def do_GET(self) -> None:
         allowed = self.path == "/token?job=1&audience=sigstore" and self.headers["Authorization"] == "Bearer job-secret"
         self.answer(*((200, token()) if allowed else (401, {})))
 
     def do_POST(self) -> None:
+        request = self.rfile.read(int(self.headers["Content-Length"]))
+        if self.path == "/api/v1/timestamp":
+            return self.answer(200, CLOCK.stamp(request))
         serve = {"/api/v2/signingCert": FULCIO.certify, "/api/v1/log/entries": REKOR.append}[self.path]
-        self.answer(201, serve(json.loads(self.rfile.read(int(self.headers["Content-Length"])))))
+        self.answer(201, serve(json.loads(request)))
 
     def log_message(self, format: str, *args: Any) -> None:
         pass
 
 
 def describe(folder: Path, url: str) -> None:
-    authority = {
-        "subject": {"organization": "witness tests", "commonName": "loopback"},
-        "uri": url,
-        "certChain": {"certificates": [{"rawBytes": text64(FULCIO.root.public_bytes(Encoding.DER))}]},
-        "validFor": FOREVER,
-    }
+    def authority(*chain: x509.Certificate) -> Json:
+        certificates = [{"rawBytes": text64(link.public_bytes(Encoding.DER))} for link in chain]
+        subject = {"organization": "witness tests", "commonName": "loopback"}
+        return {"subject": subject, "uri": url, "certChain": {"certificates": certificates}, "validFor": FOREVER}
+
     root = {
         "mediaType": "application/vnd.dev.sigstore.trustedroot+json;version=0.1",
-        "certificateAuthorities": [authority],
+        "certificateAuthorities": [authority(FULCIO.root)],
+        "timestampAuthorities": [authority(CLOCK.certificate, FULCIO.root)],
         "tlogs": [REKOR.key.as_log(url)],
         "ctlogs": [FULCIO.ct_key.as_log(url)],
     }
@@ -193,6 +248,8 @@ def describe(folder: Path, url: str) -> None:
         "caUrls": service,
         "rekorTlogUrls": service,
         "rekorTlogConfig": {"selector": "ANY"},
+        "tsaUrls": [service[0] | {"url": f"{url}/api/v1/timestamp"}],
+        "tsaConfig": {"selector": "ANY"},
     }
     (folder / "trusted_root.json").write_text(json.dumps(root, indent=2))
     (folder / "signing_config.json").write_text(json.dumps(config, indent=2))
