@@ -123,9 +123,11 @@ fn envelopes_are_read_as_dsse_defines_them() {
     envelope["signatures"].as_array_mut().unwrap().insert(0, json!({"sig": "another signer's"}));
     scratch.write("p", format!("\u{feff}{}\r\n", scratch.read("p").replace('\n', "\r\n")));
     witness(scratch.write("witness-envelope.json", envelope.to_string()), VERIFY).ok();
-    for (field, value, reason) in
-        [("payloadType", json!("text/plain"), "payload type"), ("signatures", json!([]), "no signature")]
-    {
+    for (field, value, reason) in [
+        ("payloadType", json!("text/plain"), "payload type"),
+        ("signatures", json!([]), "no signature"),
+        ("signatures", json!(vec![&envelope["signatures"][1]; 17]), "the limit of 16"),
+    ] {
         let mut envelope = envelope.clone();
         envelope[field] = value;
         witness(scratch.write("witness-envelope.json", envelope.to_string()), VERIFY).exits(1).says(reason);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 use witness::evidence::{KeyFormat, Measured, SecretKey};
-use witness::model::{Criterion, RecordedRow, Vector, sha256_hex};
+use witness::model::{Criterion, McdcReport, RecordedRow, Vector, sha256_hex};
 
 use super::forger::{ENVELOPE, Forger, INDEX, check_bytes, rehash, seal};
 use super::sample;
@@ -269,7 +269,54 @@ fn nothing_measured_is_never_evidence() {
     };
     assert!(refused(|measured| measured.run.tests.clear()).contains("it has no tests"));
     assert!(refused(|measured| measured.run.inventory = Default::default()).contains("it measures nothing"));
+    assert!(refused(|measured| measured.originals.push(Vec::new())).contains("one module for each"));
+    assert!(refused(|measured| measured.manifest.module.sha256.clear()).contains("about another module"));
     assert!(refused(|measured| measured.name = "../up".into()).contains("cannot name a verdict"));
     assert!(refused(|measured| measured.name = "Summary.txt".into()).contains("has a file of that name"));
     assert!(sample::assemble(&[sample::measured("a"), sample::measured("A")], false).is_err());
+}
+
+#[test]
+fn a_lone_statement_is_about_something_and_agrees_with_itself() {
+    let honest = Forger::new().get(ENVELOPE);
+    let is_caught = |reason: &str, change: fn(&mut Value)| {
+        let mut statement = honest.clone();
+        change(&mut statement);
+        rehash(&mut statement);
+        let text = check_bytes(&seal(&statement)).text();
+        assert!(text.starts_with("FAILED") && text.contains(reason), "{text}");
+    };
+    is_caught("no subject", |s| s["subject"] = json!([]));
+    is_caught("is not a subject", |s| s["predicate"]["original_module"]["digest"]["sha256"] = "0".into());
+    is_caught("without a value", |s| {
+        s["predicate"]["report"]["decisions"][0]["conditions"][0]["constant"] = true.into()
+    });
+    is_caught("it has no tests", |s| s["predicate"]["report"] = json!(empty_report(0)));
+    is_caught("it measures nothing", |s| s["predicate"]["report"] = json!(empty_report(1)));
+}
+
+fn empty_report(tests: usize) -> McdcReport {
+    let tests = sample::measured("leap").run.tests[..tests].to_vec();
+    McdcReport { format_version: 1, tests, ..Default::default() }
+}
+
+#[test]
+fn advice_from_another_version_must_be_right() {
+    let advise = |pair: [&str; 2]| {
+        let mut forger = Forger::of_another_version();
+        forger.edit_report(|report| report["decisions"][0]["conditions"][2]["missing_pair"] = json!(pair));
+        forger
+    };
+    assert!(advise(["F-F", "F-T"]).check().ok);
+    advise(["F-F", "TT-"]).is_caught("the checker refuses F-F and TT-");
+}
+
+#[test]
+fn the_index_names_each_file_once() {
+    let mut forger = Forger::new();
+    forger.edit(INDEX, |index| {
+        let twin = json!({"name": "SUMMARY.txt", "digest": {"sha256": "0"}});
+        index["subject"].as_array_mut().unwrap().push(twin);
+    });
+    fails(verify(&sample::on_disk(&forger.0), "e.tar.gz", &[]), "the index names SUMMARY.txt twice");
 }

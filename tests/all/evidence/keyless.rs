@@ -1,6 +1,9 @@
 //! Keyless signing against the loopback Sigstore, and offline verification of what it gives.
 
+use std::process::Command;
+
 use serde_json::Value;
+use witness::evidence::{Contents, Instance, sign_keyless};
 
 use super::sigstore::{IDENTITY, ISSUER, Sigstore};
 use crate::support::{Ran, Scratch};
@@ -122,4 +125,25 @@ fn a_failure_names_its_cause_and_leaves_the_evidence() {
     let (elsewhere, _other) = project(&[]);
     scratch.write("trusted_root.json", elsewhere.read("trusted_root.json"));
     fails(sign(&scratch, &sigstore), "the new bundle fails against the trusted root");
+}
+
+#[test]
+#[ignore = "needs python"]
+fn totals_forged_in_the_keyless_statement_fail() {
+    // Signing reads its token from the environment, so the forger is this test in a second process.
+    if std::env::var_os("WITNESS_TEST_FORGER").is_some() {
+        let mut contents = Contents::open(ARCHIVE.as_ref()).unwrap();
+        contents.verdicts[0].report.metrics.mcdc.covered += 1;
+        let instance = Instance { signing_config: Some(SIGN[3].into()), trusted_root: Some(SIGN[5].into()) };
+        sign_keyless(ARCHIVE.as_ref(), &contents, &instance).unwrap();
+        return;
+    }
+    let (scratch, sigstore) = project(&[]);
+    scratch.witness(&["suite"]).ok();
+    let mut forger = Command::new(std::env::current_exe().unwrap());
+    forger.args(["--ignored", "totals_forged_in_the_keyless_statement_fail"]).env("WITNESS_TEST_FORGER", "1");
+    Ran::of(sigstore.permit(forger.current_dir(scratch.root()))).ok();
+    let statement = format!("{ARCHIVE}.intoto.sigstore.json");
+    verify(&scratch, US, ISSUER, &["--bundle", &statement]).ok();
+    verify(&scratch, US, ISSUER, &["--bundle", &statement, "--check-content"]).exits(1).says("is 2, and should be 1");
 }
