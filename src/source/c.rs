@@ -80,6 +80,19 @@ pub fn visit(walker: &mut Walker, node: Node, kind: &str) -> bool {
     true
 }
 
+/// The grammar can read `(a) && b` as a cast of `& &b`. It has no such doubt about `||`, so it is shown that.
+pub fn unambiguous(text: &[u8]) -> Vec<u8> {
+    let mut shown = text.to_vec();
+    for start in memchr::memmem::find_iter(text, b"&&") {
+        let is_qualifier =
+            matches!(text[start + 2..].trim_ascii_start(), [b'{' | b';' | b'=' | b'>' | b',' | b')', ..]);
+        if text[..start].trim_ascii_end().ends_with(b")") && !is_qualifier {
+            shown[start..start + 2].copy_from_slice(b"||");
+        }
+    }
+    shown
+}
+
 fn declared_name(definition: Node) -> Option<Node> {
     let mut node = definition;
     while let Some(inner) = match node.kind() {

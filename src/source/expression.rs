@@ -78,22 +78,8 @@ fn bare(node: Node) -> Bare {
     found
 }
 
-/// The operands of a run of one operator, such as the three of `a && b && c`.
-fn run_of(node: Node) -> (Vec<Node>, Vec<Node>) {
-    if node.kind() == "let_chain" {
-        return (operands(node).collect(), Vec::new());
-    }
-    let (mut sides, mut joints, mut rest) = (Vec::new(), Vec::new(), node);
-    while join(rest) == join(node)
-        && let (Some(left), Some(right)) = (field(rest, "left"), field(rest, "right"))
-    {
-        sides.push(right);
-        joints.push(rest);
-        rest = left;
-    }
-    sides.push(rest);
-    sides.reverse();
-    (sides, joints)
+fn group(mut parts: Vec<Formula>, join: fn(Vec<Formula>) -> Formula) -> Formula {
+    if parts.len() == 1 { parts.remove(0) } else { join(parts) }
 }
 
 fn negate(formula: Formula, negated: bool) -> Formula {
@@ -186,18 +172,37 @@ impl Walker<'_> {
     /// `under_not` tells whether the groups around `outer` negate it.
     fn split(&mut self, outer: Node, under_not: bool, depth: usize, decision: &mut Decision) -> Formula {
         let Bare { node, negated } = self.take(outer);
-        let (sides, joints) = if is_logical(node) && depth < MAX_DEPTH { run_of(node) } else { Default::default() };
-        if sides.len() < 2 {
+        let terms = if is_logical(node) && depth < MAX_DEPTH { self.terms(node) } else { Vec::new() };
+        if terms.iter().flatten().count() < 2 {
             self.atom(outer, decision);
             return negate(Formula::Leaf, negated);
         }
-        self.taken.extend(joints.iter().map(Node::id));
-        let parts = sides.into_iter().map(|side| {
+        let mut part = |side: Node| {
             decision.tail_negated = under_not != negated;
             self.split(side, under_not != negated, depth + 1, decision)
-        });
-        let parts = parts.collect();
-        negate(if join(node) == Some(Join::And) { Formula::All(parts) } else { Formula::Any(parts) }, negated)
+        };
+        let terms = terms.into_iter().map(|term| group(term.into_iter().map(&mut part).collect(), Formula::All));
+        negate(group(terms.collect(), Formula::Any), negated)
+    }
+
+    /// `a && b || c` gives `[[a, b], [c]]`. The text says which operator is which; see [`super::c::unambiguous`].
+    fn terms<'t>(&mut self, node: Node<'t>) -> Vec<Vec<Node<'t>>> {
+        let (mut terms, mut pending) = (Vec::<Vec<Node>>::new(), vec![(node, true)]);
+        while let Some((node, starts_term)) = pending.pop() {
+            let sides = [field(node, "left"), field(node, "operator"), field(node, "right")];
+            match sides {
+                [Some(left), Some(operator), Some(right)] if is_logical(node) => {
+                    self.taken.insert(node.id());
+                    pending.extend([(right, matches!(self.raw(operator), b"||" | b"or")), (left, starts_term)]);
+                }
+                _ if node.kind() == "let_chain" => terms.push(operands(node).collect()),
+                _ => match terms.last_mut().filter(|_| !starts_term) {
+                    Some(term) => term.push(node),
+                    None => terms.push(vec![node]),
+                },
+            }
+        }
+        terms
     }
 
     fn atom(&mut self, outer: Node, decision: &mut Decision) {

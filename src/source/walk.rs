@@ -86,7 +86,8 @@ pub fn outline(path: &str, language: Language, file: &[u8], lines_with_code: &BT
     let mut parser = Parser::new();
     parser.set_language(&language.grammar()).expect("the grammars are built with this tree-sitter");
     while let Some(piece) = walker.pending.pop() {
-        if let Some(tree) = parser.parse(&piece.text, None).filter(|_| piece.depth <= MAX_PIECE_DEPTH) {
+        let shown = if language == Language::Rust { piece.text.clone() } else { c::unambiguous(&piece.text) };
+        if let Some(tree) = parser.parse(shown, None).filter(|_| piece.depth <= MAX_PIECE_DEPTH) {
             walker.piece = piece;
             walker.walk(tree.root_node());
         }
