@@ -112,7 +112,7 @@ artifacts:
 
   - id: SPARE-1
     type: requirement
-    title: The unit operates exactly when it has a supply and a link
+    title: The unit operates exactly when it has 100 V of mains or 20% of battery, and a link with a delay under 50 ms
     status: approved
     tags: [mixed_or_and]
 

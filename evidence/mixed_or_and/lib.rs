@@ -6,6 +6,6 @@
 mod panic;
 
 #[unsafe(no_mangle)]
-pub extern "C" fn can_operate(mains: bool, battery: bool, main_link: bool, spare_link: bool) -> bool {
-    (mains || battery) && (main_link || spare_link)
+pub extern "C" fn can_operate(mains_volts: u32, battery_percent: u32, main_delay: u32, spare_delay: u32) -> bool {
+    (mains_volts >= 100 || battery_percent >= 20) && (main_delay < 50 || spare_delay < 50)
 }

@@ -158,7 +158,11 @@ impl<'a> Decision<'a> {
             Some(value) => edge == value,
             None => true,
         };
-        self.reaches(0, may_take, |target| target == Target::Outcome(wanted))
+        let is_wanted = |target| match target {
+            Target::Node(_) => false,
+            Target::Outcome(outcome) => outcome == wanted,
+        };
+        self.reaches(0, may_take, is_wanted)
     }
 
     /// Whether some path from node `start` tests its condition a second time.
