@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
-use minijinja::{Environment, Value, context};
+use minijinja::{AutoEscape, Environment, Value, context};
 use serde::Serialize;
 
 use super::baseline::Baseline;
@@ -131,6 +131,7 @@ impl Comment<'_> {
         environment.set_syntax(SyntaxConfig::builder().trim_blocks(true).lstrip_blocks(true).build()?);
         environment.add_filter("code", |text: &str| Value::from_safe_string(markdown::code(text)));
         // Every value is escaped, unless the template or a filter marks it safe.
+        environment.set_auto_escape_callback(|_| AutoEscape::Custom("markdown".into()));
         environment.set_formatter(|out, _, value| {
             let text = value.to_string();
             Ok(out.write_str(&if value.is_safe() { text } else { markdown::prose(&text) })?)
