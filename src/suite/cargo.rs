@@ -13,12 +13,15 @@ use crate::files;
 
 const TARGET: &str = "wasm32-wasip1";
 
+#[derive(Default)]
 pub struct Tests {
     /// In a fixed order.
     pub binaries: Vec<TestBinary>,
     pub dependency_files: Vec<PathBuf>,
-    /// Globs of test code, and of the workspace's packages that are not under test.
-    pub out_of_scope: Vec<String>,
+    /// Globs of tests, benchmarks, examples and build scripts.
+    pub test_code: Vec<String>,
+    /// Globs of the workspace's packages that are not under test.
+    pub other_packages: Vec<String>,
 }
 
 pub struct TestBinary {
@@ -136,8 +139,12 @@ pub fn build_tests(root: &Path, arguments: &[String]) -> Result<Tests> {
     let ours = artifacts.iter().filter(|artifact| tested.contains(&artifact.manifest_path));
     let outputs = ours.filter(|artifact| artifact.target.is_product()).flat_map(|artifact| &artifact.filenames);
     let dependency_files: BTreeSet<PathBuf> = outputs.filter_map(|output| dependency_file(output)).collect();
-    let out_of_scope = out_of_scope(&workspace, &tested, root);
-    Ok(Tests { binaries, dependency_files: dependency_files.into_iter().collect(), out_of_scope })
+    let (ours, others): (Vec<&Package>, _) =
+        workspace.packages.iter().partition(|package| tested.contains(&package.manifest_path));
+    let targets = ours.iter().flat_map(|package| &package.targets);
+    let products: Vec<&Path> = targets.filter(|target| target.is_product()).map(|target| &*target.src_path).collect();
+    let (test_code, other_packages) = (globs(&ours, &products, root), globs(&others, &products, root));
+    Ok(Tests { binaries, dependency_files: dependency_files.into_iter().collect(), test_code, other_packages })
 }
 
 fn build(root: &Path, arguments: &[String]) -> Result<Vec<Artifact>> {
@@ -187,19 +194,15 @@ fn dependency_file(output: &Path) -> Option<PathBuf> {
     Some(output.with_file_name(format!("{stem}.d"))).filter(|path| path.is_file())
 }
 
-fn out_of_scope(workspace: &Workspace, tested: &BTreeSet<&PathBuf>, root: &Path) -> Vec<String> {
-    let is_tested = |package: &&Package| tested.contains(&package.manifest_path);
-    let targets = workspace.packages.iter().filter(is_tested).flat_map(|package| &package.targets);
-    let products: Vec<&Path> = targets.filter(|target| target.is_product()).map(|target| &*target.src_path).collect();
+/// For each target that is not among `products`, the widest folder of its package that holds none of them.
+fn globs(packages: &[&Package], products: &[&Path], root: &Path) -> Vec<String> {
     let mut globs = BTreeSet::new();
-    for package in &workspace.packages {
-        let foreign = package.targets.iter().filter(|target| !is_tested(&package) || !target.is_product());
-        for target in foreign {
-            // The widest folder around it, inside its package, that holds nothing under test.
-            let inside = target.src_path.ancestors().take_while(|path| path.starts_with(package.folder()));
+    for package in packages {
+        for Target { src_path, .. } in &package.targets {
+            let inside = src_path.ancestors().take_while(|path| path.starts_with(package.folder()));
             let widest = inside.take_while(|path| !products.iter().any(|product| product.starts_with(path))).last();
             globs.extend(widest.and_then(|path| {
-                Some(globset::escape(&relative(path, root)?) + if path == target.src_path { "" } else { "/**" })
+                Some(globset::escape(&relative(path, root)?) + if path == src_path { "" } else { "/**" })
             }));
         }
     }

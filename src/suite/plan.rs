@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::config::{self, Verdict, check_timeout};
+use super::config::{self, Verdict, check_memory, check_timeout};
 use super::inputs::Listing;
 use crate::evidence::{FileSet, json};
 use crate::model::FORMAT_VERSION;
@@ -64,6 +64,7 @@ impl Plan {
         let read = |bytes: &Vec<u8>| -> Result<Self> {
             let plan: Self = json::parse(bytes)?;
             ensure!(plan.format_version == FORMAT_VERSION, "it has format version {}", plan.format_version);
+            check_memory(plan.memory_bytes >> 20)?;
             check_timeout(Some(plan.timeout_seconds))?;
             plan.tests.iter().try_for_each(|test| check_timeout(test.timeout.map(|limit| limit.as_secs_f64())))?;
             Ok(plan)

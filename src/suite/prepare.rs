@@ -63,7 +63,7 @@ fn find_binaries(config: &Config, verdict: &Verdict) -> Result<cargo::Tests> {
     let path = config.root.join(module);
     let dependency_files = Some(path.with_extension("d")).into_iter().filter(|path| path.is_file()).collect();
     let binaries = vec![TestBinary { path, name: verdict.name.clone(), has_libtest: true }];
-    Ok(cargo::Tests { binaries, dependency_files, out_of_scope: Vec::new() })
+    Ok(cargo::Tests { binaries, dependency_files, ..cargo::Tests::default() })
 }
 
 /// Under the names that the evidence gives them, which do not depend on the machine.
@@ -79,14 +79,14 @@ fn instrument_wasm<'a>(
     verdict: &'a Verdict,
     found: cargo::Tests,
 ) -> Result<(Prepared<'a>, Vec<String>)> {
-    let cargo::Tests { binaries, dependency_files, out_of_scope } = found;
+    let cargo::Tests { binaries, dependency_files, test_code, other_packages } = found;
     let read = |binary: &TestBinary| files::read_at_most(&binary.path, wasm::MAX_MODULE_BYTES);
     let originals = binaries.iter().map(read).collect::<Result<Vec<_>>>()?;
     let remaps = verdict.remap.iter().map(|(from, to)| (from.clone(), config.root.join(to))).collect();
-    let is_default_scope = verdict.include.is_empty() && !verdict.all;
+    let other_packages = if verdict.include.is_empty() && !verdict.all { other_packages } else { Vec::new() };
     let options = wasm::Options {
         include: verdict.include.clone(),
-        exclude: verdict.exclude.iter().cloned().chain(out_of_scope.into_iter().filter(|_| is_default_scope)).collect(),
+        exclude: [verdict.exclude.clone(), test_code, other_packages].concat(),
         all: verdict.all,
         single_memory: verdict.single_memory,
         no_counters: verdict.no_counters,

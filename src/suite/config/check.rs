@@ -10,6 +10,7 @@ use crate::model::Gate;
 
 /// A week.
 const MAX_TIMEOUT_SECONDS: f64 = 604_800.0;
+const MAX_MEMORY_MIB: u64 = 16_384;
 
 impl Config {
     pub fn validate(&self) -> Result<()> {
@@ -43,6 +44,11 @@ pub fn check_timeout(timeout: Option<f64>) -> Result<()> {
     Ok(())
 }
 
+pub fn check_memory(mebibytes: u64) -> Result<()> {
+    ensure!((1..=MAX_MEMORY_MIB).contains(&mebibytes), "`max_memory` must be from 1 to {MAX_MEMORY_MIB} MiB");
+    Ok(())
+}
+
 /// Refuses the first of `keys` that is set.
 fn refuse(keys: &[(&str, bool)], why: &str) -> Result<()> {
     match keys.iter().find(|(_, is_set)| *is_set) {
@@ -55,7 +61,7 @@ fn check_verdict(verdict: &Verdict) -> Result<()> {
     check_gate(&verdict.gate)?;
     ensure!(verdict.gate.requirements.is_none(), "`requirements` belongs in the top-level [gate]");
     check_timeout(verdict.timeout)?;
-    ensure!(verdict.max_memory != Some(0), "`max_memory` must be above 0");
+    verdict.max_memory.map(u64::from).map_or(Ok(()), check_memory)?;
     check_keys(verdict)?;
     let mut names = HashSet::new();
     for test in &verdict.tests {

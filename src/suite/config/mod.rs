@@ -3,7 +3,7 @@
 mod check;
 mod load;
 
-pub(super) use check::check_timeout;
+pub(super) use check::{check_memory, check_timeout};
 
 use std::collections::BTreeMap;
 use std::fmt;
