@@ -138,7 +138,7 @@ class Clock:
         imprint, rest = request[5 : 7 + request[6]], request[7 + request[6] :]
         nonce = rest[: 2 + rest[1]] if rest.startswith(b"\2") else b""
         now = der(0x18, datetime.now(UTC).strftime("%Y%m%d%H%M%SZ").encode())
-        info = sequence(integer(1), oid("2a03"), imprint, integer(x509.random_serial_number()), now, nonce)
+        info = sequence(integer(1), oid("2a030405"), imprint, integer(x509.random_serial_number()), now, nonce)
         signed = sequence(self.CONTENT_TYPE, der(0x31, self.TST_INFO))
         signed += sequence(self.MESSAGE_DIGEST, der(0x31, der(0x04, sha256(info).digest())))
         who = sequence(Fulcio.NAME.public_bytes(), integer(self.certificate.serial_number))
