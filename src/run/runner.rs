@@ -123,7 +123,9 @@ impl<'a> Runner<'a> {
 
     fn plan_all<'t>(&self, tests: &'t [Test]) -> Result<Vec<Plan<'t>>> {
         ensure!(!tests.is_empty(), "there are no tests to run");
-        tests.iter().map(|test| self.plan(test)).collect()
+        let plans = tests.iter().map(|test| self.plan(test)).collect::<Result<Vec<_>>>()?;
+        ensure!(plans.iter().any(|plan| !plan.calls.is_empty()), "there are no tests to run: every test is ignored");
+        Ok(plans)
     }
 
     fn session(&self, plan: &Plan) -> Result<Session<'_>> {
