@@ -70,7 +70,7 @@ struct Embedded {
     /// The most memory that a test may use
     #[arg(long, value_name = "MIB", default_value_t = (run::DEFAULT_MEMORY >> 20) as u32)]
     max_memory: u32,
-    /// How many Rust tests run at once [default: one for each core]
+    /// How many threads compile, and run Rust tests [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
     /// Compile afresh, and keep no compiled code
@@ -132,7 +132,8 @@ fn measure(args: &Args) -> Result<Run> {
     );
     let manifest: Manifest = files::load(&manifest_path)?;
     let Some(command) = &args.harness else {
-        return args.embedded.run(&manifest, &bytes, args.timeout).with_context(cannot_run);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(args.embedded.jobs.map_or(0, usize::from)).build()?;
+        return pool.install(|| args.embedded.run(&manifest, &bytes, args.timeout)).with_context(cannot_run);
     };
     let timeout = args.timeout.unwrap_or(run::DEFAULT_HARNESS_TIMEOUT);
     let harness = Harness { command, module, manifest: &manifest_path, folder: Path::new("."), timeout };
@@ -162,8 +163,7 @@ impl Embedded {
             let finished = |_, Outcome { case, output, .. }: &Outcome| {
                 show(case, None, if case.result.is_failure() { output } else { "" });
             };
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(self.jobs.map_or(0, usize::from)).build()?;
-            return pool.install(|| runner.run_all(&tests, finished));
+            return runner.run_all(&tests, finished);
         }
         let tests = self.tests(&runner, &world)?;
         runner.run_in_order(&tests, |_, outcome| show(&outcome.case, outcome.returned.as_deref(), &outcome.output))

@@ -157,8 +157,9 @@ impl<'a> Runner<'a> {
                     returned = Some(results).filter(|results| !results.is_empty() && !plan.is_command);
                     *kept = Some(session);
                 }
-                Stop::Trapped { backtrace, .. } => output += &backtrace,
-                Stop::Exited(_) | Stop::TimedOut(_) => {}
+                // A panic or a failed `assert` has already said where it was.
+                Stop::Trapped { backtrace, .. } if attempt.stderr.bytes.is_empty() => output += &backtrace,
+                _ => {}
             }
         }
         Ok(Outcome { case, seen, returned, output, elapsed: started.elapsed() })

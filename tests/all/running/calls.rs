@@ -37,7 +37,7 @@ fn a_trap_an_exit_or_a_timeout_loses_no_other_test() {
            (func $dive (export "dive") (call $dive))"#,
     );
     let ran = scratch.run_calls(&["leap:2001", "trap", "exit", "spin", "dive", "leap:2002"], &["--timeout", "0.5"]);
-    ran.exits(3).says("it trapped: wasm `unreachable`").says("exited with status 0").says("within 0.5 s");
+    ran.exits(3).says("it trapped: wasm `unreachable`").says("exited with status 0").says("within 0.5 s").says("!dive");
     assert_eq!(scratch.last_results(), ["passed", "failed", "failed", "timed-out", "failed", "passed"]);
     // What `spin` reached earns nothing.
     assert_eq!(scratch.last_rows("leap"), [(vec![0, 5], 1), (vec![1], 2), (vec![2], 3)]);

@@ -42,7 +42,7 @@ fn each_test_runs_alone_and_is_named_in_its_rows() {
     let ran = ran.says("about to fail").says("2100 is common").says("exited before the test ended");
     assert!(!ran.says("2 passed, 2 failed, 1 timed out, 2 ignored").stderr.contains("quiet"));
     assert_eq!(scratch.last_results(), ["passed", "passed", "failed", "ignored", "ignored", "failed", "timed-out"]);
-    assert_eq!(scratch.last_rows("dates::is_leap"), [(vec![0], 2), (vec![1], 2), (vec![2], 3)]);
+    assert_eq!(scratch.last_rows("is_leap"), [(vec![0], 2), (vec![1], 2), (vec![2], 3)]);
 
     scratch.run_probed(&["--libtest", "--jobs", "1", "--", "--include-ignored", "slow", "leap"]).ok().says("2 passed");
     assert_eq!(scratch.json("witness-run.json")["invoked"], json!(["b_leap", "d_slow"]));
