@@ -23,7 +23,8 @@ pub fn code(text: &str) -> String {
     let opens_tag = text.split('<').skip(1).any(|rest| !rest.starts_with([' ', '=']));
     // Backticks keep the raw text readable, but cannot hold everything inside a table or a link.
     if text.is_empty() || opens_tag || text.contains(['`', '\\', '|', '@', '[', ']']) {
-        let escaped = |c: char| if c.is_ascii_punctuation() && !"%()+,-/;=?".contains(c) { entity(c) } else { c.to_string() };
+        let escaped =
+            |c: char| if c.is_ascii_punctuation() && !"%()+,-/;=?".contains(c) { entity(c) } else { c.to_string() };
         format!("<code>{}</code>", text.chars().map(escaped).collect::<String>())
     } else {
         format!("`{text}`")

@@ -8,6 +8,7 @@ use sigstore_verify::trust_root::{SigstoreInstance, TrustedRoot};
 use sigstore_verify::types::{Bundle, SignatureContent};
 use sigstore_verify::{PublicKeyVerificationPolicy, VerificationPolicy, VerificationResult, Verifier};
 
+use super::without_echoes;
 use crate::evidence::dsse::PAYLOAD_TYPE;
 use crate::evidence::{Signer, json};
 use crate::files;
@@ -68,11 +69,12 @@ pub fn verify_bundle(
     let verifier = Verifier::new(root).context("the trusted root cannot be used")?;
     let who = match signer {
         Signer::Key(key) => {
-            verifier.verify(file, bundle, &PublicKeyVerificationPolicy::new(key.0.clone()))?;
+            verifier.verify(file, bundle, &PublicKeyVerificationPolicy::new(key.0.clone())).map_err(without_echoes)?;
             format!("signed by the key {}, and logged", key.fingerprint())
         }
         Signer::Certificate { identity, issuer } => {
-            let verified = verifier.verify(file, bundle, &VerificationPolicy::any_identity().require_issuer(issuer))?;
+            let policy = VerificationPolicy::any_identity().require_issuer(issuer);
+            let verified = verifier.verify(file, bundle, &policy).map_err(without_echoes)?;
             let name = verified.identity().context("the certificate names no identity")?.as_str();
             identity.admit(name)?;
             format!("signed by {name}, says {issuer}{}", circumstances(&verified))

@@ -49,6 +49,7 @@ impl Instance {
 /// It blocks, so call it outside any async runtime.
 pub fn sign_keyless(archive: &Path, contents: &Contents, instance: &Instance) -> Result<[PathBuf; 2]> {
     let bundles = make_bundles(archive, contents, instance)
+        .map_err(super::without_echoes)
         .with_context(|| format!("keyless signing failed; {} is written, without it", archive.display()))?;
     let paths = [BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX].map(|suffix| files::with_suffix(archive, suffix));
     for (path, bundle) in paths.iter().zip(bundles) {

@@ -5,13 +5,9 @@ use std::process::Command;
 
 use super::keyless::{ARCHIVE, project, sign};
 use super::sigstore::{IDENTITY, ISSUER, REPOSITORY, Sigstore};
-use crate::support::{Ran, Scratch, WITNESS, repository, tool};
+use crate::support::{Ran, Scratch, WITNESS, blocks, repository, tool};
 
 const FOLDER: &str = "witness-output/compliance/verdict-evidence";
-
-fn blocks(markdown: &str) -> Vec<&str> {
-    markdown.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap()).collect()
-}
 
 struct Shell<'a> {
     scratch: &'a Scratch,
@@ -43,21 +39,21 @@ fn the_guide_in_the_evidence_works_and_other_tools_agree() {
     sign(&scratch, &sigstore).ok();
     let (guide, shell) =
         (scratch.read(&format!("{FOLDER}/VERIFY.md")), Shell { scratch: &scratch, sigstore: &sigstore });
-    let [ours, others, content, replay, envelopes] = blocks(&guide)[..] else { panic!("{guide}") };
+    let [ours, others, content, replay, envelopes] = blocks(&guide, "sh")[..] else { panic!("{guide}") };
     shell.run(".", &on_loopback(ours)).ok().says(IDENTITY);
     shell.run(".", others).ok().says("Verified OK");
     shell.run(FOLDER, content).ok().says("passed    readable");
     shell.run(FOLDER, replay).ok().says("passed    replay");
     assert_eq!(shell.run(FOLDER, envelopes).ok().stderr.matches("Verified OK").count(), 2);
 
-    let (cosign, gh) = others.split_once("\ntr ").unwrap();
+    let (cosign, gh) = others.split_once("\npaste ").unwrap();
     let stranger = IDENTITY.replace("release", "other");
     shell.run(".", &cosign.replace("$IDENTITY", &stranger)).exits(1).says("no matching CertificateIdentity");
     shell
         .run(".", &cosign.replace(ISSUER, "https://accounts.example"))
         .exits(1)
         .says("no matching CertificateIdentity");
-    shell.run(".", &format!("tr {gh}").replace("$IDENTITY", &stranger)).exits(1);
+    shell.run(".", &format!("paste {gh}").replace("$IDENTITY", &stranger)).exits(1);
     shell.run(FOLDER, &envelopes.replace("sign/source.wasm", "VERIFY.md")).exits(1);
 }
 
@@ -67,8 +63,8 @@ fn the_manual_works() {
     let (scratch, sigstore) = project(&[]);
     let manual = std::fs::read_to_string(repository().join("docs/auditing.md")).unwrap();
     let shell = Shell { scratch: &scratch, sigstore: &sigstore };
-    assert_eq!(blocks(&manual).len(), 4);
-    for block in blocks(&manual) {
+    assert_eq!(blocks(&manual, "sh").len(), 4);
+    for block in blocks(&manual, "sh") {
         if block.contains("--certificate-identity") {
             sign(&scratch, &sigstore).ok();
         }

@@ -28,7 +28,15 @@ OWNER = "https://github.com/acme"
 WORKFLOW = f"{OWNER}/brakes/.github/workflows/release.yml@refs/tags/v1"
 SUBJECT = "repo:acme/brakes:ref:refs/tags/v1"
 # The last number of each of Fulcio's extensions, and its value.
-CLAIMS = {8: ISSUER, 9: WORKFLOW, 11: "github-hosted", 12: f"{OWNER}/brakes", 13: "c0ffee" * 6 + "c0ff", 16: OWNER}
+CLAIMS = {
+    8: ISSUER,
+    9: WORKFLOW,
+    11: "github-hosted",
+    12: f"{OWNER}/brakes",
+    13: "c0ffee00" * 5,
+    16: OWNER,
+    18: WORKFLOW,
+}
 FOREVER = {"start": "2020-01-01T00:00:00Z"}
 
 
