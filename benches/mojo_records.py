@@ -26,8 +26,8 @@ def call(line: int, vector: str, outcome: str) -> list[str]:
     return [f"COVLINE:{site}\n", *conditions, f"COVLINE:{site}:{outcome}\n", f"COVEVAL2:{site}:{outcome}:{vector};\n"]
 
 
-def reduce(folder: Path) -> tuple[float, int]:
-    """Seconds for the whole command, and its peak memory in KiB."""
+def reduce(folder: Path) -> tuple[float, float, int]:
+    """Wall and processor seconds for the whole command, and its peak memory in KiB."""
     started = time.perf_counter()
     command = [WITNESS, "run", "tree", "--capture", "capture"]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
@@ -35,7 +35,7 @@ def reduce(folder: Path) -> tuple[float, int]:
     seconds = time.perf_counter() - started
     assert status == 0
     assert len(json.loads((folder / "witness-run.json").read_text())["rows"]) == FUNCTIONS * len(EVALUATIONS)
-    return seconds, usage.ru_maxrss
+    return seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss
 
 
 def main(folder: Path) -> None:
@@ -46,16 +46,16 @@ def main(folder: Path) -> None:
     # No locality, which is the worst case for the cache.
     random.Random(1).shuffle(calls)
     block = [record for records in calls for record in records]
-    print("| Records | Distinct | Seconds | Records a second | Peak memory |\n|---|---|---|---|---|")
+    print("| Records | Distinct | Wall s | CPU s | Records per wall second | Peak memory |\n|---|---|---|---|---|---|")
     for wanted in (1_000_000, 10_000_000):
         repeats = -(-wanted // len(block))
         with (folder / "capture").open("w") as capture:
             for _ in range(repeats):
                 capture.writelines(block)
-        rounds = [reduce(folder) for _ in range(ROUNDS)]
-        seconds, records = statistics.median(seconds for seconds, _ in rounds), repeats * len(block)
-        speed, memory = records / seconds / 1e6, max(memory for _, memory in rounds) / 1024
-        print(f"| {records:,} | {len(set(block)):,} | {seconds:.2f} | {speed:.1f} million | {memory:.0f} MiB |")
+        wall, cpu, memory = map(statistics.median, zip(*(reduce(folder) for _ in range(ROUNDS))))
+        records = repeats * len(block)
+        figures = f"{wall:.2f} | {cpu:.2f} | {records / wall / 1e6:.1f} million | {memory / 1024:.0f} MiB"
+        print(f"| {records:,} | {len(set(block)):,} | {figures} |")
 
 
 with tempfile.TemporaryDirectory() as scratch:

@@ -5,6 +5,8 @@ use std::ops::Range;
 use super::tokens::Tokens;
 use crate::model::*;
 
+const GENERIC: &str = "all instantiations share this table, and a pair may span two of them";
+
 #[derive(Default)]
 pub struct Ledger {
     pub inventory: Inventory,
@@ -43,7 +45,14 @@ impl Ledger {
         self.inventory.functions.len() as u32 - 1
     }
 
-    /// A decision with a `note` has no probes.
+    /// Says of the decisions from `first` on that they lie in code with parameters.
+    pub fn mark_generic(&mut self, first: usize) {
+        for decision in &mut self.inventory.decisions[first..] {
+            decision.note.get_or_insert_with(|| GENERIC.to_owned());
+        }
+    }
+
+    /// `note` says why it has no probes, if it has none.
     pub fn decision(&mut self, function: u32, tokens: &Tokens, shape: Shape, note: Option<&str>) {
         let (id, text) = (self.inventory.decisions.len() as u32, tokens.text(shape.tokens.clone()));
         let place = self.place(tokens.span(&shape.tokens).line);

@@ -74,7 +74,7 @@ impl Meanings {
         for (id, decision) in (0..).zip(&inventory.decisions) {
             let Some(place @ Place(file, line)) = decision.place else { continue };
             let site = sites[file as usize].next_decision(line);
-            if decision.note.is_none() {
+            if decision.conditions.iter().all(|condition| condition.branch_id.is_some()) {
                 let place = format!("{}:{line}", inventory.path(place));
                 decisions.insert(site, Probed { id, decision: decision.clone(), place });
             }

@@ -73,8 +73,8 @@ impl<W: Write> Reducer<'_, W> {
         self.other.write_all(output)?;
         if !record.is_empty() {
             let text = String::from_utf8_lossy(record);
-            let text = text.lines().next().unwrap_or_default();
-            ensure!(text.len() < MAX_RECORD_BYTES, "a record is longer than {MAX_RECORD_BYTES} bytes");
+            let text = text.trim_ascii_end();
+            ensure!(record.len() <= MAX_RECORD_BYTES + "\r".len(), "a record is longer than {MAX_RECORD_BYTES} bytes");
             let meaning = self.meanings.of_record(text).with_context(|| format!("the record {text:?}"))?;
             self.distinct.entry(record.into()).or_insert((meaning, 0)).1 += 1;
         }

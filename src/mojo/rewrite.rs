@@ -87,11 +87,23 @@ impl Rewriter<'_> {
                 self.variables = expressions::variables(self.tokens, statement.tokens.start..statement.last + 1);
                 self.function(statement, owner)?;
             } else {
+                let first = self.ledger.inventory.decisions.len();
                 self.signature(statement, owner)?;
                 self.declarations(&statement.body, &format!("{owner}{}.", self.declared_name(statement)))?;
+                self.mark_if_generic(statement, first);
             }
         }
         Ok(())
+    }
+
+    /// Records do not name an instantiation, so the evidence must say where there can be several.
+    fn mark_if_generic(&mut self, declaration: &Statement, first_decision: usize) {
+        let (tokens, keyword) = (self.tokens, declaration.keyword(self.tokens));
+        let has_unbound_type =
+            tokens.all[declaration.tokens.clone()].iter().any(|token| token.is_any(&["Some", "_", "..."]));
+        if tokens.is(keyword, "trait") || tokens.is(keyword + 2, "[") || has_unbound_type {
+            self.ledger.mark_generic(first_decision);
+        }
     }
 
     fn note_lines(&mut self, statement: &Statement) {
@@ -128,7 +140,10 @@ impl Rewriter<'_> {
         let name = format!("{owner}{}", self.declared_name(function));
         let index = self.ledger.function(name.clone(), span);
         let start = self.edits.reserve(first.tokens.start);
-        self.block(body, Function { index, name: &name, start })
+        let first_decision = self.ledger.inventory.decisions.len();
+        self.block(body, Function { index, name: &name, start })?;
+        self.mark_if_generic(function, first_decision);
+        Ok(())
     }
 
     /// A docstring or `...`.

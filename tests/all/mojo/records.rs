@@ -59,7 +59,7 @@ fn how_a_capture_is_saved_or_read_changes_nothing() {
     let (_scratch, tree) = calendar();
     let reduce = |capture: &mut dyn Read| tree.read_capture("log", capture, std::io::sink()).unwrap();
     let expected = reduce(&mut CAPTURE.as_bytes());
-    for variant in [CAPTURE.replace('\n', "\r\n"), format!("\u{feff}{CAPTURE}\n\n"), CAPTURE.trim_end().to_owned()] {
+    for variant in [CAPTURE.replace('\n', " \r\n"), format!("\u{feff}{CAPTURE}\n\n"), CAPTURE.trim_end().to_owned()] {
         assert_eq!(reduce(&mut variant.as_bytes()), expected);
     }
     for (head, tail) in (0..CAPTURE.len()).map(|at| CAPTURE.as_bytes().split_at(at)) {

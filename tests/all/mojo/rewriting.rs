@@ -100,6 +100,18 @@ fn a_compound_decision_in_a_lambda_stays_in_the_count() {
 }
 
 #[test]
+fn a_decision_in_code_with_parameters_says_that_instantiations_share_its_table() {
+    let owners =
+        ["def f(a: Bool):", "def f[on: Bool]():", "def f(a: Some[Boolable]):", "struct S[n: Int]:", "trait T:"];
+    let source: String = owners.iter().map(|owner| format!("{owner}\n def g():\n  return a and b\n")).collect();
+    let decisions = manifest(source).unwrap().inventory.decisions;
+    assert_eq!(
+        Vec::from_iter(decisions.iter().map(|decision| decision.note.is_some())),
+        [false, true, true, true, true]
+    );
+}
+
+#[test]
 fn literal_conditions_are_constant() {
     let decisions = function("return (True or a) and False").unwrap().inventory.decisions;
     let constants: Vec<_> = decisions[0].conditions.iter().map(|condition| condition.constant).collect();
