@@ -137,7 +137,9 @@ impl Contents {
         let verdicts = self.verdicts.iter().map(|Verdict { name, report, gate }| {
             let paths = report.files.iter().map(|file| file.source_file.as_str());
             let sources = paths.filter_map(|path| Some((path, self.source(name, path)?))).collect();
-            pages::Verdict { name, report, sources, gate: gate.clone() }
+            let mut records = self.record.iter().flat_map(|record| &record.verdicts);
+            let demands = records.find(|record| record.name == *name).and_then(|record| record.gate.as_ref());
+            pages::Verdict { name, report, sources, demands, gate: gate.clone() }
         });
         pages::Results { verdicts: verdicts.collect(), matrix: self.matrix.as_ref(), gate: self.gate() }
     }

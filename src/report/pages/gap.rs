@@ -127,6 +127,9 @@ impl Advice {
             ConditionStatus::Dead => "Tests reached this decision, but always skipped this condition.",
             _ => "Tests evaluated this condition, but no two of their rows show that it decides the outcome.",
         });
+        if let Some(note) = decision.note.as_ref().filter(|_| decision.truth_table.is_empty()) {
+            self.say(format!(" Note: {note}."));
+        }
         let needed = self.needed.clone();
         for (nth, (vector, outcome)) in needed.iter().enumerate() {
             self.paragraph(if nth == 0 { "Add a test in which " } else { "Add another in which " });

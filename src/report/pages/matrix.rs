@@ -15,7 +15,7 @@ use crate::report::trace::{
 /// A table's rows share this many links to decisions. The page says how many more the JSON has.
 const LINKS_PER_TABLE: usize = 2000;
 const FEWEST_LINKS_IN_A_ROW: usize = 3;
-const MOST_LINKS_IN_A_ROW: usize = 25;
+const MOST_LINKS_IN_A_ROW: usize = 40;
 const MOST_DECISION_ROWS: usize = 1000;
 
 /// For each verdict and decision, the conditions that were evaluated.
@@ -133,9 +133,11 @@ impl Sheet<'_> {
         let item = |(&(verdict, id), conditions): (&(&str, u32), &BTreeSet<u32>)| {
             let decisions = &self.matrix.verdicts.iter().find(|trace| trace.name == verdict)?.decisions;
             let trace = &decisions[decisions.binary_search_by_key(&id, |trace| trace.id).ok()?];
+            let place = trace.location.rsplit_once(':').filter(|(_, line)| line.parse::<u32>().is_ok());
             Some(context! {
                 verdict,
-                location => &trace.location,
+                file => place.map_or(trace.location.as_str(), |(file, _)| file),
+                label => place.map_or(format!("decision {id}"), |(_, line)| format!("line {line}")),
                 href => self.links.to(Page::Of(verdict, Topic::Decision { id: id as usize })),
                 conditions => conditions.iter().map(|index| format!("c{index}")).collect::<Vec<_>>().join(" "),
             })

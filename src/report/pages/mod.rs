@@ -25,7 +25,7 @@ pub use site::Site;
 pub use templates::ASSETS;
 
 use super::trace::Matrix;
-use crate::model::{McdcReport, Metrics, Overall, Shortfall};
+use crate::model::{Gate, McdcReport, Metrics, Overall, Shortfall};
 
 pub const FRONT_PAGE: &str = "suite-index.html";
 pub const MATRIX_PAGE: &str = "traceability-matrix.html";
@@ -38,6 +38,7 @@ pub struct Verdict<'a> {
     pub report: &'a McdcReport,
     /// By the report's `source_file`. Any may be absent.
     pub sources: BTreeMap<&'a str, &'a [u8]>,
+    pub demands: Option<&'a Gate>,
     /// What its gate missed. `None` if it has no gate.
     pub gate: Option<Vec<Shortfall>>,
 }

@@ -6,9 +6,9 @@ use minijinja::{Value, context};
 use super::decision::{Standing, status};
 use super::links::{DECISIONS_PER_FILE, Links, Topic};
 use super::site::{FileView, Scene, Site};
-use super::templates::brief;
+use super::templates::{brief, short_place};
 use super::{List, Verdict, matrix};
-use crate::model::{ConditionStatus, DecisionReport, Level, Metric, Metrics, Shortfall};
+use crate::model::{ConditionStatus, DecisionReport, Gate, Level, Metric, Metrics, Shortfall};
 use crate::report::qualifiers;
 
 /// Further decisions go to the page as data, which loads far faster than rows.
@@ -34,7 +34,7 @@ pub fn dashboard(site: &Site, links: &Links) -> Value {
         let condition = &decision.conditions[index];
         context! {
             verdict => scene.view.verdict.name,
-            location => decision.location(),
+            location => short_place(&decision.location()),
             label => brief(&condition.label(), 100),
             standing => Standing::of(condition).name(),
             href => scene.to(Topic::Condition { id: decision.id as usize, index }),
@@ -85,6 +85,14 @@ impl Verdict<'_> {
     }
 }
 
+/// `line 90%, MC/DC 100%`.
+fn demands(gate: &Gate) -> String {
+    let least = [("line", gate.line), ("branch", gate.branch), ("condition", gate.condition), ("MC/DC", gate.mcdc)];
+    let mut all: Vec<_> = least.iter().filter_map(|&(name, percent)| Some(format!("{name} {}%", percent?))).collect();
+    all.extend(gate.untraced.map(|most| format!("at most {most} reshaped")));
+    if all.is_empty() { "no coverage".to_owned() } else { all.join(", ") }
+}
+
 fn summary(scene: Scene) -> Value {
     let verdict = scene.view.verdict;
     context! {
@@ -94,6 +102,7 @@ fn summary(scene: Scene) -> Value {
         overall => Serde(verdict.report.overall),
         qualifiers => qualifiers(verdict.report),
         criterion => verdict.report.criterion.name(),
+        demands => verdict.demands.map(demands),
         gate_result => verdict.gate_result(),
         failed_tests => verdict.failed_tests(),
         tests_href => scene.to(Topic::List { list: List::Tests, part: 0 }),
@@ -133,12 +142,14 @@ type DecisionRow = (u32, String, String, String, String, &'static str, &'static 
 
 fn decision_row(scene: Scene, decision: &DecisionReport) -> DecisionRow {
     let count = |status| decision.conditions.iter().filter(|condition| condition.status == status).count();
+    let function = decision.source_line.map(|_| brief(&decision.function, 100));
+    let level = (decision.level == Level::Object).then(|| "object level".to_owned());
     (
         decision.id,
         scene.links.address(scene.page(Topic::Decision { id: decision.id as usize })),
-        decision.location(),
-        decision.source_line.map(|_| brief(&decision.function, 100)).unwrap_or_default(),
-        decision.text.as_deref().map_or("(object level)".to_owned(), |text| brief(text, 120)),
+        short_place(&decision.location()),
+        function.into_iter().chain(level).collect::<Vec<_>>().join(", "),
+        decision.text.as_deref().map(|text| brief(text, 120)).unwrap_or_default(),
         Standing::worst(&decision.conditions).name(),
         status(decision),
         [ConditionStatus::Proved, ConditionStatus::Gap, ConditionStatus::Dead].map(count),

@@ -8,7 +8,7 @@ use minijinja::{Value, context};
 
 use super::links::{DECISIONS_PER_FILE, Links, Page, Topic};
 use super::listing::Listing;
-use super::source::LINES_PER_PAGE;
+use super::source::{LINES_PER_PAGE, Remark};
 use super::{List, Results, Verdict, decision, lists, matrix, overview, source, templates};
 use crate::model::{DecisionReport, FileReport};
 use crate::suggest::did_you_mean;
@@ -34,6 +34,8 @@ pub(super) struct FileView<'a> {
     pub report: &'a FileReport,
     /// In order of line.
     pub decisions: Vec<&'a DecisionReport>,
+    /// By line.
+    pub remarks: BTreeMap<u32, Vec<Remark>>,
     source: Option<&'a [u8]>,
     listing: OnceLock<Option<Listing>>,
 }
@@ -62,6 +64,7 @@ impl<'a> View<'a> {
         let file = |report: &'a FileReport| FileView {
             report,
             decisions: Vec::new(),
+            remarks: BTreeMap::new(),
             source: verdict.sources.get(report.source_file.as_str()).copied(),
             listing: OnceLock::new(),
         };
@@ -71,6 +74,11 @@ impl<'a> View<'a> {
             if let Some(&index) = decision.source_file.as_deref().and_then(|path| by_path.get(path)) {
                 let file: &mut FileView = &mut files[index];
                 file.decisions.push(decision);
+            }
+        }
+        for (path, line, remark) in source::remarks(verdict.report) {
+            if let Some(&index) = by_path.get(path) {
+                files[index].remarks.entry(line).or_default().push(remark);
             }
         }
         files.iter_mut().for_each(|file| file.decisions.sort_by_key(|decision| decision.source_line));

@@ -32,6 +32,7 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     environment.add_filter("grouped", grouped);
     environment.add_filter("count", count);
+    environment.add_filter("short_place", short_place);
     let templates = embed!(
         "frame.html",
         "parts.html",
@@ -66,6 +67,16 @@ pub fn grouped(number: u64) -> String {
 /// `1 test`, `2 tests`.
 fn count(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// A long path without its leading folders, such as those of a package cache.
+pub fn short_place(path: &str) -> String {
+    const MOST_BYTES: usize = 48;
+    let mut tails = path.match_indices('/').map(|(slash, _)| &path[slash..]);
+    match tails.find(|tail| tail.len() <= MOST_BYTES) {
+        Some(tail) if path.len() > MOST_BYTES => format!("…{tail}"),
+        _ => path.to_owned(),
+    }
 }
 
 /// `text` on one line, cut to `most` characters.

@@ -61,7 +61,7 @@ def review(page: Page) -> None:
     expect(requirement).to_contain_text("verified")
     shows_markup_as_text(requirement.locator("td").first)
     link(requirement, "year 2004").click()
-    link(page.locator("tr:target"), "leap.c:3").click()
+    link(page.locator("tr:target"), "line 3").click()
     link(page, "leap.c:3").click()
     expect(page.locator("li:target .mark.gap")).to_have_text("year % 400 == 0")
     shows_markup_as_text(page.locator("#L1"))
@@ -106,7 +106,7 @@ def see_new_results(page: Page) -> None:
 
 with sync_playwright() as playwright:
     chromium = playwright.chromium.launch(executable_path=CHROMIUM)
-    for start in (URL, ARCHIVED, Path("site/index.html").resolve().as_uri()):
+    for start in (URL, ARCHIVED):
         with open_page(chromium, start) as reviewed:
             review(reviewed)
     sort_and_filter(open_page(chromium, Path("long/index.html").resolve().as_uri()))

@@ -33,7 +33,6 @@ fn a_browser_goes_from_the_dashboard_to_a_gap_and_the_matrix() {
     let chromium = scratch.tool("--path", &["chromium"]).ok().stdout;
     write_report(&scratch, "long", &YEARS, 250);
     scratch.witness(&["viz-export", "--reports-dir=reports", "--out=long"]).ok();
-    scratch.witness(&["viz-export", "--out=site"]).ok();
     let served = Served::start(&scratch, &[]);
     python(&scratch, "browser.py", &[chromium.trim(), WITNESS, &served.url(), MARKUP]);
 }

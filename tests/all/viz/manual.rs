@@ -4,17 +4,17 @@ use std::process::Command;
 
 use super::export::measured;
 use super::served::Served;
-use crate::support::{Ran, repository};
+use crate::support::{Ran, blocks, repository};
 
 #[test]
 #[ignore = "needs curl"]
 fn the_manuals_commands_work() {
     let scratch = measured();
     let manual = std::fs::read_to_string(repository().join("docs/viewer.md")).unwrap();
-    let blocks = manual.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap().replace("\\\n", ""));
+    let commands = blocks(&manual, "sh").concat().replace("\\\n", "");
     let served = Served::start(&scratch, &[]);
     let mut ran = 0;
-    for line in blocks.collect::<String>().lines() {
+    for line in commands.lines() {
         let words: Vec<&str> = line.split_whitespace().take_while(|&word| word != "#").collect();
         match words[..] {
             ["witness", "viz", ref args @ ..] => assert_eq!(Served::start(&scratch, args).get("/").status, 200),

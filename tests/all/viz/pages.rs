@@ -76,6 +76,8 @@ fn conditions_are_marked_at_their_byte_columns() {
     assert_eq!(found.collect::<Vec<_>>(), expected);
     assert_holds(page, "<li id=L3 class=ran>");
     assert_holds(page, "<li id=L7 class=missed>");
+    assert_holds(page, "reshaped</summary>");
+    assert_holds(page, "Tests took 1 of this switch&#x27;s 2 targets.");
     // A character that would reorder the line is spelled out.
     assert_holds(page, "U+202E");
 }
@@ -95,13 +97,14 @@ fn the_dashboard_gives_the_gate_and_what_the_figures_leave_out() {
     let shown = ["33.3%", "2 of 6, and 1 justified", "Gate failed", "1 test failed", "1 source decision reshaped"];
     shown.iter().for_each(|text| assert_holds(page, text));
     assert_holds(page, "2 proved, 2 gap, 2 dead");
+    assert_holds(&site(0)["witness-pages/leap/index.html"], "It demands MC&#x2f;DC 100%.");
 }
 
 #[test]
 fn the_matrix_shows_what_is_untested_and_what_has_no_requirement() {
     let page = &site(0)[pages::MATRIX_PAGE];
     let row = |id: &str| page.split("<tr").find(|row| row.starts_with(&format!(" id=\"{id}\""))).unwrap();
-    for text in ["verified", "DD-1", "FEAT-1", "year 2100", "leap.c:3", "c0 c1 c2", "leap/signed.dsse.json"] {
+    for text in ["verified", "DD-1", "FEAT-1", "year 2100", "leap.c", "line 3", "c0 c1 c2", "leap/signed.dsse.json"] {
         assert_holds(row("r-REQ-1"), text);
     }
     assert_holds(row("r-REQ-2"), "untested");

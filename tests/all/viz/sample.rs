@@ -163,8 +163,9 @@ pub fn requirements() -> String {
 pub fn site(report: &McdcReport, source: &str) -> std::collections::BTreeMap<String, String> {
     let requirements = Requirements::parse(&[("requirements.yaml".to_owned(), requirements())]).unwrap();
     let matrix = Matrix::of(MARKUP, &requirements, &[("leap", report)]).unwrap();
-    let gate = Some(check_gate(report, &Gate { mcdc: Some(100.0), ..Gate::default() }));
-    let verdict = pages::Verdict { name: "leap", report, sources: [(FILE, source.as_bytes())].into(), gate };
+    let demands = Gate { mcdc: Some(100.0), ..Gate::default() };
+    let (gate, demands) = (Some(check_gate(report, &demands)), Some(&demands));
+    let verdict = pages::Verdict { name: "leap", report, sources: [(FILE, source.as_bytes())].into(), demands, gate };
     let files = pages::static_site(&pages::Results { verdicts: vec![verdict], matrix: Some(&matrix), gate: None });
     files.unwrap().into_iter().map(|(path, bytes)| (path, String::from_utf8(bytes).unwrap())).collect()
 }
