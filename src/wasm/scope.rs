@@ -10,7 +10,7 @@ use super::{Options, Origin};
 use crate::source::Language;
 
 /// Parts of the paths of toolchains and package caches.
-const FOREIGN: [&str; 22] = [
+const FOREIGN: [&str; 20] = [
     "/rustc/",
     "/rust/deps/",
     "/rustlib/",
@@ -24,8 +24,6 @@ const FOREIGN: [&str; 22] = [
     "/wasi-sdk",
     "/wasisdk:",
     "/wasi-sysroot/",
-    "/libc-top-half/",
-    "/libc-bottom-half/",
     "/llvm-project/",
     "/llvm-toolchain",
     "/compiler-rt/",
@@ -34,6 +32,9 @@ const FOREIGN: [&str; 22] = [
     "/.conan2/",
     "/vcpkg_installed/",
 ];
+
+/// wasi-libc records relative paths, which look like a project's own.
+const WASI_LIBC: [&str; 3] = ["libc-top-half/", "libc-bottom-half/", "dlmalloc/src/"];
 
 pub struct Scope<'a> {
     options: &'a Options,
@@ -150,12 +151,9 @@ pub fn recorded_path(file: &DebugPath) -> String {
 
 pub fn is_foreign(name: &str) -> bool {
     // A name inside the project is the project's, whatever its folders are called.
-    let is_outside = name.starts_with(['/', '.'])
-        || name.contains(':')
-        || name.starts_with("libc-")
-        || name.starts_with("dlmalloc/");
+    let is_outside = name.starts_with(['/', '.']) || name.contains(':');
     let rooted = format!("/{name}");
-    is_outside && (FOREIGN.iter().any(|part| rooted.contains(part)) || name.starts_with("dlmalloc/"))
+    is_outside && FOREIGN.iter().any(|part| rooted.contains(part)) || WASI_LIBC.iter().any(|part| name.contains(part))
 }
 
 fn globs(patterns: &[String]) -> Result<GlobSet> {

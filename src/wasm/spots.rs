@@ -50,20 +50,22 @@ impl Spots {
         // An instruction without a position is taken to come from where the last one of its frame did.
         let mut nearby: Vec<Option<Position>> =
             (0..function.frames.len().max(1)).map(|frame| function.routine(frame)?.declared).collect();
-        nearby[0] =
-            function.origins.iter().filter(|origin| origin.frame == 0).find_map(|origin| origin.position).or(nearby[0]);
+        // A prologue has a line but no column, which does not tell whose it is.
+        let exact = |origin: &Origin| origin.position.filter(|at| at.point.column > 0);
+        for origin in function.origins.iter().rev() {
+            nearby[origin.frame] = exact(origin).or(nearby[origin.frame]).or(origin.position);
+        }
         for (op, origin) in function.origins.iter().enumerate() {
             if op > 0 && *origin == function.origins[op - 1] {
                 found.spots.push(found.spots[op - 1]);
                 continue;
             }
-            nearby[origin.frame] = origin.position.or(nearby[origin.frame]);
+            nearby[origin.frame] = exact(origin).or(nearby[origin.frame]);
             let is_inside = |origin: &Origin| {
-                origin.position.or(nearby[origin.frame]).map_or(measures_unplaced, |at| sources.contains(at))
+                exact(origin).or(nearby[origin.frame]).map_or(measures_unplaced, |at| sources.contains(at))
             };
             let mut inside = function.chain(op).filter(is_inside).map(|origin| {
-                let owner = origin
-                    .position
+                let owner = exact(&origin)
                     .or(nearby[origin.frame])
                     .and_then(|at| Some((at.file, sources.outline(at.file)?.owner(at.point))));
                 found.owners.extend(owner);

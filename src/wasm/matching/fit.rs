@@ -169,11 +169,11 @@ impl Subject<'_> {
         if !leaving.iter().all(|edge| leads_to(edge, when_true) || leads_to(edge, when_false)) {
             return None;
         }
+        let rejoins = leaving.iter().all(|&edge| self.destination(edge) == self.destination(leaving[0]));
         let values: Vec<bool> = match (when_false, when_true) {
-            _ if when_false == when_true => {
-                let rejoins = leaving.iter().all(|&edge| self.destination(edge) == self.destination(leaving[0]));
-                self.by_operation(atom, leaving).filter(|_| rejoins)?
-            }
+            _ if when_false == when_true => self.by_operation(atom, leaving).filter(|_| rejoins)?,
+            // Both arms are empty.
+            (Target::Outcome(_), Target::Outcome(_)) if rejoins => self.by_operation(atom, leaving)?,
             (Target::Outcome(_), Target::Outcome(if_true)) => match self.outcomes(leaving, exits)? {
                 Some(outcomes) => outcomes.into_iter().map(|outcome| outcome == if_true).collect(),
                 None => self.by_operation(atom, leaving).filter(|_| exits.is_empty())?,

@@ -65,13 +65,20 @@ pub fn match_decisions(function: &Compiled, guards: &Guards, sources: &Sources) 
                 }
                 continue;
             }
-            match subject.fit() {
-                Ok(fit) => {
-                    matches.claimed.extend(fit.claimed);
-                    matches.spent.extend(fit.spent);
-                    matches.found.push(Match { id, frame: view.frame, traced: fit.traced, constants: fit.constants });
+            for sites in subject.copies() {
+                match subject.fit(&sites) {
+                    Ok(fit) => {
+                        matches.claimed.extend(fit.claimed);
+                        matches.spent.extend(fit.spent);
+                        matches.found.push(Match {
+                            id,
+                            frame: view.frame,
+                            traced: fit.traced,
+                            constants: fit.constants,
+                        });
+                    }
+                    Err(reason) => matches.failed.push((id, reason)),
                 }
-                Err(reason) => matches.failed.push((id, reason)),
             }
         }
     }
@@ -90,8 +97,7 @@ impl Subject<'_> {
     }
 
     /// Tries each way in which compilers translate a decision in this role.
-    fn fit(&self) -> Result<fit::Fit, &'static str> {
-        let sites = self.test_sites();
+    fn fit(&self, sites: &[Vec<usize>]) -> Result<fit::Fit, &'static str> {
         let last_has_branch = sites.last().is_some_and(|sites| !sites.is_empty());
         let is_rust = self.function.is_rust;
         let forms: &[fit::Form] = match self.decision.role {
@@ -103,7 +109,7 @@ impl Subject<'_> {
             _ => &[fit::Form::Select, fit::Form::Value, fit::Form::Branches],
         };
         let mut fit =
-            forms.iter().find_map(|&form| self.fit_as(form, &sites)).ok_or(if sites.iter().all(Vec::is_empty) {
+            forms.iter().find_map(|&form| self.fit_as(form, sites)).ok_or(if sites.iter().all(Vec::is_empty) {
                 "the compiler left no branch for it"
             } else {
                 "its compiled branches do not have the source's shape"

@@ -9,27 +9,49 @@ fn through(start: Point, last: Point) -> Extent {
 }
 
 impl Subject<'_> {
-    /// For each atom, the blocks that end in a branch that may settle it, in order.
-    pub(super) fn test_sites(&self) -> Vec<Vec<usize>> {
-        self.decision.atoms.iter().map(|atom| self.sites_of(atom)).collect()
+    /// For each copy of the decision and each of its atoms, the blocks that end in a branch that may settle the atom.
+    pub(super) fn copies(&self) -> Vec<Vec<Vec<usize>>> {
+        let (atoms, flow) = (&self.decision.atoms, &self.function.flow);
+        let candidates: Vec<Vec<usize>> = atoms.iter().map(|atom| self.candidates(atom)).collect();
+        let narrow = |keep: &dyn Fn(usize) -> bool| {
+            let of_atom = |(atom, blocks): (&Atom, &Vec<usize>)| {
+                let kept = blocks.iter().copied().filter(|&block| keep(block));
+                if self.branches_once(atom) { kept.max().into_iter().collect() } else { kept.collect() }
+            };
+            atoms.iter().zip(&candidates).map(of_atom).collect::<Vec<Vec<usize>>>()
+        };
+        if !self.branches_once(&atoms[0]) || candidates[0].is_empty() {
+            return vec![narrow(&|_| true)];
+        }
+        // rustc repeats a `match` guard for each alternative of the pattern.
+        let (mut copies, mut earlier) = (Vec::new(), &candidates[0][..]);
+        while let Some(&entry) = earlier.last() {
+            copies.push(narrow(&|block| flow.dominates(entry, block)));
+            earlier = &earlier[..earlier.iter().take_while(|&&inner| !flow.dominates(inner, entry)).count()];
+        }
+        copies
     }
 
-    fn sites_of(&self, atom: &Atom) -> Vec<usize> {
-        let is_rust = self.function.is_rust;
-        let (extent, only_last) = match &atom.shape {
-            Shape::Pattern(pattern) => (atom.extent.start..pattern.end, false),
-            Shape::Iteration(start) => (through(*start, *start), true),
-            // rustc works out the whole condition, then branches once, at the condition's start.
-            _ if is_rust => (through(atom.reach.start, atom.extent.start), true),
-            // clang branches from inside a condition that holds `?:`, or a macro with `&&`.
-            _ => (atom.reach.clone(), false),
+    /// rustc works out a whole condition and then branches. clang branches from inside one that holds
+    /// `?:`, or a macro with `&&`.
+    fn branches_once(&self, atom: &Atom) -> bool {
+        match atom.shape {
+            Shape::Pattern(_) => false,
+            Shape::Iteration(_) => true,
+            _ => self.function.is_rust,
+        }
+    }
+
+    fn candidates(&self, atom: &Atom) -> Vec<usize> {
+        let extent = match &atom.shape {
+            Shape::Pattern(pattern) => atom.extent.start..pattern.end,
+            Shape::Iteration(start) => through(*start, *start),
+            _ if self.function.is_rust => through(atom.reach.start, atom.extent.start),
+            _ => atom.reach.clone(),
         };
         let sites = self.view.sites_in(&extent, self.decision.owner).filter(|&op| self.kind(op) != Kind::Select);
         let mut blocks: Vec<usize> = sites.map(|op| self.function.code.ops[op].block).collect();
         blocks.sort_unstable();
-        if only_last {
-            blocks.drain(..blocks.len().saturating_sub(1));
-        }
         blocks
     }
 

@@ -20,10 +20,9 @@ impl Subject<'_> {
         let previous = *sites.iter().flatten().max()?;
         let own =
             self.view.ops_in(&self.last_atom().reach, self.decision.owner).filter(|&op| !self.kind(op).is_passage());
-        let first = own
-            .map(|op| code.ops[op].block)
-            .filter(|&block| block > sites.iter().flatten().copied().min().unwrap_or(0))
-            .min();
+        let entry = *sites.iter().flatten().min()?;
+        let first =
+            own.map(|op| code.ops[op].block).filter(|&block| block != entry && flow.dominates(entry, block)).min();
         first.or_else(|| {
             // clang gives a constant no position. The edge that skips it leads straight to where ways meet.
             let mut apart =

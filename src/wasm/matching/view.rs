@@ -10,6 +10,8 @@ use crate::wasm::find::Guards;
 use crate::wasm::read::{Compiled, Kind, Position};
 use crate::wasm::sources::Sources;
 
+const MAX_WIDENINGS: usize = 6;
+
 struct Placed {
     point: Point,
     op: usize,
@@ -33,7 +35,8 @@ impl View {
         let mut views: BTreeMap<(usize, u32), View> = BTreeMap::new();
         for op in (0..code.ops.len()).filter(|&op| function.flow.is_reachable(code.ops[op].block)) {
             for origin in function.chain(op) {
-                let Some(Position { file, point }) = origin.position else { continue };
+                // A prologue has a line, but no column.
+                let Some(Position { file, point }) = origin.position.filter(|at| at.point.column > 0) else { continue };
                 let Some(outline) = sources.outline(file) else { continue };
                 let view = views.entry((origin.frame, file)).or_insert_with(|| View {
                     frame: origin.frame,
@@ -69,7 +72,16 @@ impl View {
     /// there the value that it tests tells.
     fn anchor(&self, function: &Compiled, site: usize) -> Option<Point> {
         let tested = function.code.ops[site].operands[0].filter(|_| !function.is_rust)?;
-        function.code.layers(tested).filter_map(|(op, _)| self.point(op)).last()
+        let code = &function.code;
+        let (core, point) = code.layers(tested).filter_map(|(op, _)| Some((op, self.point(op)?))).last()?;
+        // Widening a `char` for the test has the branch's position too.
+        let operand = |&op: &usize| {
+            code.ops[op].operands.into_iter().flatten().rfind(|&inner| code.constant(Some(inner)).is_none())
+        };
+        let inward = std::iter::successors(Some(core), operand)
+            .take(MAX_WIDENINGS)
+            .take_while(|&op| code.kind(op) != Kind::Select);
+        inward.filter_map(|op| self.point(op)).find(|&inner| Some(inner) != self.point(site)).or(Some(point))
     }
 
     pub fn point(&self, op: usize) -> Option<Point> {

@@ -67,7 +67,15 @@ impl Decoder {
         let index = self.code.ops.len();
         let value = |depth: usize| self.stack.iter().rev().nth(depth).filter(|_| depth < pops).copied();
         let [top, below, third] = [0, 1, 2].map(|depth| value(depth).unwrap_or_default());
-        let kind = classify(operator, top.local, below.local);
+        let kind = match (
+            classify(operator, top.local, below.local),
+            self.code.constant(top.op),
+            self.code.constant(below.op),
+        ) {
+            // Unoptimised code masks even its constants.
+            (Kind::And, Some(a), Some(b)) => Kind::Const(a & b),
+            (kind, ..) => kind,
+        };
         let is_boolean = |value: Value| value.op.is_some_and(|op| self.code.ops[op].is_boolean);
         let is_boolean = match kind {
             Kind::Const(value) => value == 0 || value == 1,

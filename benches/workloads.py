@@ -1,0 +1,48 @@
+"""Builds what the benchmarks measure, under target/benches."""
+
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+BENCHES = Path(__file__).resolve().parent
+TOOL = BENCHES.parent / "scripts/tool"
+WORK = BENCHES.parent / "target/benches"
+SQL = BENCHES / "sqlite/workload.sql"
+SQLITE_FLAGS = ["-O0", "-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION", "main.c", "sqlite3.c"]
+WASI_EMULATION = ["-D_WASI_EMULATED_MMAN", "-D_WASI_EMULATED_GETPID", "-lwasi-emulated-mman", "-lwasi-emulated-getpid"]
+CRATES = ["--locked", "--manifest-path", str(BENCHES / "crates/Cargo.toml")]
+
+
+def output(*command: str | Path, cwd: Path = WORK, stdin: str = "") -> str:
+    cwd.mkdir(parents=True, exist_ok=True)
+    return subprocess.run(command, cwd=cwd, input=stdin, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+
+def crates(profile: str) -> Path:
+    """The module that holds all four crates, in cargo's `dev` or `release` profile."""
+    target = "wasm32-unknown-unknown"
+    output(TOOL, "cargo", "build", "-q", *CRATES, "--profile", profile, "--target", target, "--target-dir", "cargo")
+    return WORK / "cargo" / target / profile.replace("dev", "debug") / "workloads.wasm"
+
+
+def sqlite_sources() -> Path:
+    folder = WORK / "sqlite"
+    if not (folder / "main.c").exists():
+        packages = json.loads(output("cargo", "metadata", "--format-version=1", *CRATES))["packages"]
+        crate = next(Path(p["manifest_path"]).parent for p in packages if p["name"] == "libsqlite3-sys")
+        folder.mkdir(exist_ok=True)
+        for source in [crate / "sqlite3/sqlite3.c", crate / "sqlite3/sqlite3.h", BENCHES / "sqlite/main.c"]:
+            shutil.copy(source, folder)
+    return folder
+
+
+def sqlite(name: str, *flags: str) -> Path:
+    folder = sqlite_sources()
+    if not (folder / name).exists():
+        output(TOOL, "clang", *SQLITE_FLAGS, *flags, "-o", name, cwd=folder)
+    return folder / name
+
+
+def sqlite_wasm() -> Path:
+    return sqlite("sqlite.wasm", "--target=wasm32-wasi", "-g", *WASI_EMULATION)
