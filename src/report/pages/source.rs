@@ -16,6 +16,7 @@ pub const LINES_PER_PAGE: usize = 2000;
 
 /// Under a line, a longer table is left to the decision's own page.
 const MOST_ROWS_INLINE: usize = 16;
+const RESHAPED: &str = "reshaped";
 
 /// Something on a line that has no truth table, and that a reviewer must not take for covered.
 pub struct Remark {
@@ -30,7 +31,7 @@ pub fn remarks(report: &McdcReport) -> impl Iterator<Item = (&str, u32, Remark)>
     let reshaped = report.untraced.iter().filter(|untraced| untraced.reason == UntracedReason::Reshaped);
     let reshaped = reshaped.map(move |untraced| {
         let words = format!("The decision here is not measured as written: {}.", untraced.detail);
-        let remark = Remark { standing: standing(&untraced.justification), label: "reshaped", words };
+        let remark = Remark { standing: standing(&untraced.justification), label: RESHAPED, words };
         (untraced.source_file.as_str(), untraced.source_line, remark)
     });
     let switches = report.switches.iter().filter_map(move |switch| {
@@ -55,6 +56,7 @@ pub fn page(scene: Scene, file: usize, part: usize) -> Result<Value> {
     };
     Ok(context! {
         path => &view.report.source_file,
+        reshaped => view.remarks.values().flatten().filter(|remark| remark.label == RESHAPED).count(),
         provenance => view.report.link.meaning(),
         metrics => metrics(&view.report.metrics),
         pager => scene.pager(part, view.parts(), LINES_PER_PAGE, |part| Topic::Source { file, part }),

@@ -76,7 +76,10 @@ pub fn tests(
             few => few.into_iter().map(|(condition, value)| format!("  {} is {value}", condition.label())).collect(),
         };
         let heading = format!("Make the decision at {} {outcome}:", brief(&decision.location(), 200));
-        let start = nearest.map(|test| format!("Start from {}: {}", test.name, test.invocation));
+        let start = nearest.map(|test| match form {
+            Form::Call(_) | Form::Command => format!("Start from {}: {}", test.name, test.invocation),
+            _ => format!("Start from {}", test.name),
+        });
         let comment = |line: String| {
             let indent = if line.starts_with(' ') { "   " } else { " " };
             format!("{}{indent}{}\n", form.comment(), brief(&line.replace(char::is_control, " "), 300))

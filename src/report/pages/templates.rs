@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 use minijinja::syntax::SyntaxConfig;
-use minijinja::{Environment, UndefinedBehavior, Value};
+use minijinja::{Environment, HtmlEscape, UndefinedBehavior, Value};
 
 pub struct Asset {
     pub name: &'static str,
@@ -32,6 +32,7 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     environment.set_undefined_behavior(UndefinedBehavior::SemiStrict);
     environment.add_filter("grouped", grouped);
     environment.add_filter("count", count);
+    environment.add_filter("breakable", breakable);
     environment.add_filter("short_place", short_place);
     let templates = embed!(
         "frame.html",
@@ -67,6 +68,11 @@ pub fn grouped(number: u64) -> String {
 /// `1 test`, `2 tests`.
 fn count(number: u64, noun: &str) -> String {
     format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+/// A name that can wrap between its words.
+fn breakable(name: &str) -> Value {
+    Value::from_safe_string(HtmlEscape(name).to_string().replace('_', "_<wbr>"))
 }
 
 /// A long path without its leading folders, such as those of a package cache.
