@@ -8,8 +8,8 @@ use super::{
     CitedTest, DecisionTrace, MATRIX_SCHEMA, Matrix, MatrixTotals, RequirementTrace, Requirements, Role, TestTrace,
     VerdictTrace, Verification,
 };
-use crate::model::{ConditionStatus, FORMAT_VERSION, McdcReport, TestResult};
-use crate::report::conclude;
+use crate::model::{ConditionReport, ConditionStatus, DecisionReport, FORMAT_VERSION, McdcReport, Row, TestResult};
+use crate::report::pairs::judge_decision;
 
 impl Matrix {
     /// Fails if a test verifies an unknown id. The order of `verdicts` does not matter.
@@ -180,19 +180,11 @@ fn stand(requirements: &Requirements, tests: &[TestTrace]) -> Result<Vec<Standin
 
 fn trace_verdict(name: &str, report: &McdcReport, tests: &[TestTrace]) -> VerdictTrace {
     let requirements_of = |test: &u32| &tests[*test as usize].requirements;
-    let mut required = report.clone();
-    for decision in &mut required.decisions {
-        decision.truth_table.retain(|row| row.tests.iter().any(|test| !requirements_of(test).is_empty()));
-        (0..).zip(&mut decision.truth_table).for_each(|(id, row)| row.row_id = id);
-    }
-    conclude(&mut required);
-
-    let reached = report.decisions.iter().zip(&required.decisions).filter(|(all, _)| !all.truth_table.is_empty());
-    let decisions = reached.map(|(decision, required)| {
+    let reached = report.decisions.iter().filter(|decision| !decision.truth_table.is_empty());
+    let decisions = reached.map(|decision| {
         let cited = decision.truth_table.iter().flat_map(|row| &row.tests);
         let requirements: BTreeSet<&String> = cited.flat_map(requirements_of).collect();
-        let lost = (decision.conditions.iter().zip(&required.conditions))
-            .filter(|(all, required)| all.status == ConditionStatus::Proved && required.status != all.status);
+        let is_required = |row: &Row| row.tests.iter().any(|test| !requirements_of(test).is_empty());
         DecisionTrace {
             id: decision.id,
             location: decision.location(),
@@ -200,7 +192,7 @@ fn trace_verdict(name: &str, report: &McdcReport, tests: &[TestTrace]) -> Verdic
             conditions: decision.conditions.iter().map(|condition| condition.label()).collect(),
             status: decision.status,
             requirements: requirements.into_iter().cloned().collect(),
-            proved_without_requirement: lost.map(|(condition, _)| condition.index).collect(),
+            proved_without_requirement: proofs_lost(decision, report, is_required),
         }
     });
     VerdictTrace {
@@ -208,5 +200,22 @@ fn trace_verdict(name: &str, report: &McdcReport, tests: &[TestTrace]) -> Verdic
         overall: report.overall,
         signed_file: format!("{name}/signed.dsse.json"),
         decisions: decisions.collect(),
+    }
+}
+
+/// The conditions that are proved, and would not be by the `kept` rows alone.
+fn proofs_lost(decision: &DecisionReport, report: &McdcReport, kept: impl Fn(&Row) -> bool) -> Vec<u32> {
+    let is_proved = |condition: &ConditionReport| condition.status == ConditionStatus::Proved;
+    let proved = decision.conditions.iter().filter(|condition| is_proved(condition)).map(|condition| condition.index);
+    // Most projects trace all of their tests or none, and then nothing needs judging again.
+    match decision.truth_table.iter().filter(|row| kept(row)).count() {
+        0 => proved.collect(),
+        all if all == decision.truth_table.len() => Vec::new(),
+        _ => {
+            let mut fewer = decision.clone();
+            fewer.truth_table.retain(kept);
+            judge_decision(&mut fewer, &report.tests, report.criterion);
+            proved.filter(|&index| !is_proved(&fewer.conditions[index as usize])).collect()
+        }
     }
 }

@@ -100,6 +100,10 @@ fn coverage_that_only_tests_without_a_requirement_reach_is_shown() {
     assert_eq!(mixed.verdicts[0].decisions[0].proved_without_requirement, [1]);
     assert_eq!((mixed.totals.tests_without_requirement, mixed.totals.decisions_reached_without_requirement), (1, 0));
 
+    let traced =
+        matrix(&[("a", "TT", Passed, &["LEFT"]), ("b", "F-", Passed, &["LEFT"]), ("stray", "TT", Passed, &[])]);
+    assert_eq!(traced.totals.conditions_proved_without_requirement, 0);
+
     let stray = matrix(&[("a", "TT", Passed, &[]), ("b", "F-", Passed, &[])]).totals;
     assert_eq!((stray.decisions_reached_without_requirement, stray.conditions_proved_without_requirement), (1, 1));
 }
