@@ -35,7 +35,8 @@ pub fn run(inputs: &Inputs, token: Option<String>) -> Ending {
         }
     });
     ending.unwrap_or_else(|error| {
-        eprintln!("error: {}", crate::report::text::plain(&format!("{error:#}")));
+        // The runner takes `##[` anywhere in a line for a command, and the text may be a fork's.
+        eprintln!("error: {}", crate::report::text::plain(&format!("{error:#}")).replace("##[", "## ["));
         runner::say(Level::Error, &format!("{error:#}"));
         Ending::Failed
     })

@@ -7,9 +7,9 @@ use std::fmt;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
-use http::header::{ACCEPT, CONTENT_TYPE, LINK, RETRY_AFTER};
+use http::header::{ACCEPT, CONTENT_LENGTH, CONTENT_TYPE, LINK, RETRY_AFTER};
 use http::{HeaderMap, Method, Request, StatusCode, Uri};
-use octocrab::Octocrab;
+use octocrab::{Octocrab, ReqwestClientConfig};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::runtime::Runtime;
@@ -19,6 +19,9 @@ pub const ATTEMPTS: u32 = 4;
 pub const MAX_BODY_BYTES: u64 = 512 << 20;
 /// A rate limit that lasts longer is an error.
 const MAX_WAIT: Duration = Duration::from_secs(300);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
+/// It includes the time that an upload takes.
+const READ_TIMEOUT: Duration = Duration::from_secs(300);
 
 pub struct Client {
     runtime: Runtime,
@@ -165,20 +168,20 @@ impl Client {
         content_type: &str,
         body: &[u8],
     ) -> Result<(HeaderMap, Vec<u8>)> {
-        // octocrab puts its base's path before every other, so it is given only the origin.
+        // The token goes to this origin, and to none that it redirects to.
         let origin = origin(url)?;
-        let patience = Some(Duration::from_secs(120));
         let mut builder = Octocrab::builder().base_uri(&origin)?.upload_uri(&origin)?;
-        builder = builder.set_connect_timeout(Some(Duration::from_secs(20)));
-        builder = builder.set_read_timeout(patience).set_write_timeout(patience);
+        builder = builder.set_connect_timeout(Some(CONNECT_TIMEOUT)).set_read_timeout(Some(READ_TIMEOUT));
         if let Some(token) = &self.token {
             builder = builder.personal_token(token.as_str());
         }
         let mut request = Request::builder().method(method).uri(url).header(ACCEPT, "application/vnd.github+json");
         if !body.is_empty() {
-            request = request.header(CONTENT_TYPE, content_type);
+            request = request.header(CONTENT_TYPE, content_type).header(CONTENT_LENGTH, body.len());
         }
-        let answer = builder.build()?.execute(request.body(body.to_vec())?).await;
+        // Only this transport honours `HTTPS_PROXY`, which self-hosted runners often need.
+        let transport = builder.build_with_reqwest(ReqwestClientConfig::Default)?;
+        let answer = transport.execute(request.body(body.to_vec())?).await;
         // octocrab's own message carries a backtrace.
         let cause = |error| anyhow!("cannot reach {origin}: {}", anyhow::Error::from(error).root_cause());
         let (parts, body) = answer.map_err(cause)?.into_parts();

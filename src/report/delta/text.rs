@@ -76,12 +76,17 @@ impl Delta {
         let count = |change| self.changed(change).count();
         let noted = [&self.scope, &self.justifications, &self.requirements].iter().any(|notes| !notes.is_empty());
         let same = self.base == Some(self.head) && count(Change::Unproved) == self.conditions.len() && !noted;
-        match count(Change::Gained) {
+        let verdict = match count(Change::Gained) {
             _ if self.base.is_none() => "not compared".to_owned(),
             _ if !self.regressions.is_empty() => self.regressions.join(", "),
             0 if same => "no change".to_owned(),
             0 => "no regression".to_owned(),
             gained => format!("{}, no regression", counted(gained, "new proof")),
+        };
+        // Code may have been deleted or moved out of scope, and either raises a percentage without a test.
+        match self.changed(Change::Removed).filter(|gone| gone.before != Some(Standing::Proved)).count() {
+            0 => verdict,
+            gone => format!("{verdict}; {} no longer measured", counted(gone, "unproved condition")),
         }
     }
 

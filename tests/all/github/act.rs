@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 use super::hub::TOKEN;
 use super::job::{BASE, Job, evidence, holds, isolate};
 use super::shipping::{SMALL, publish};
+use crate::evidence::sigstore::{IDENTITY, ISSUER};
 use crate::support::{Ran, WITNESS, repository, tool};
 
 const ACTION: &str = include_str!("../../../action.yml");
@@ -21,10 +22,10 @@ runs:
 "#;
 
 /// A name that a shell would split, expand or run.
-pub const ODD: &str = r#"it's a "$(touch ran)" `b` *"#;
+const ODD: &str = r#"it's a "$(touch ran)" `b` *"#;
 
 /// Runs one step, and leaves its outputs in `outputs.json` and the workspace in `after/`.
-pub fn act(job: &Job, uses: &str, with: Value) -> Ran {
+fn act(job: &Job, uses: &str, with: Value) -> Ran {
     let scratch = &job.scratch;
     for file in ["action.yml", "Cargo.toml", "scripts/obtain", ".github/actions/witness/action.yml"] {
         scratch.write(&format!("action/{file}"), std::fs::read(repository().join(file)).unwrap());
@@ -83,9 +84,10 @@ fn a_pull_request_downloads_witness_comments_uploads_and_only_then_fails() {
 }
 
 #[test]
-#[ignore = "needs act"]
-fn a_tag_is_attached_through_the_old_path() {
-    let job = Job::push("refs/tags/v1.2.0");
+#[ignore = "needs act, python and cosign"]
+fn a_tag_is_signed_keylessly_and_attached_through_the_old_path() {
+    let mut job = Job::push("refs/tags/v1.2.0");
+    let sigstore = job.with_sigstore(&[]);
     job.scratch.wat(&format!("checkout/{ODD}.wasm"), super::job::MODULE);
     let with = json!({
         "module": format!("{ODD}.wasm"),
@@ -93,12 +95,26 @@ fn a_tag_is_attached_through_the_old_path() {
         "output-dir": format!("{ODD}\nout"),
         "upload-to-release": true,
         "witness-binary": WITNESS,
+        "signing-config": job.scratch.path("signing_config.json"),
+        "trusted-root": job.scratch.path("trusted_root.json"),
     });
     act(&job, "maker/witness/.github/actions/witness@v1", with).ok();
     let outputs = job.scratch.json("outputs.json");
     assert_eq!(outputs["mcdc-percent"], "100.0");
     let archive = std::fs::read(job.scratch.path("after").join(outputs["archive-path"].as_str().unwrap())).unwrap();
-    assert!(job.hub.assets()["r-v1.2.0-compliance-evidence.tar.gz"] == archive);
+    assert!(job.scratch.path("after").join(outputs["bundle-path"].as_str().unwrap()).is_file());
+
+    let (assets, name) = (job.hub.assets(), "r-v1.2.0-compliance-evidence.tar.gz");
+    assert!(assets.len() == 3 && assets[name] == archive);
+    for (asset, bytes) in assets {
+        job.scratch.write(&asset, bytes);
+    }
+    let signer =
+        ["--trusted-root=trusted_root.json", "--certificate-identity", IDENTITY, "--certificate-oidc-issuer", ISSUER];
+    job.scratch.witness(&[&["verify", name, "--check-content"], &signer[..]].concat()).ok();
+    let mut cosign = tool("cosign");
+    cosign.args(["verify-blob", name, "--bundle", &format!("{name}.sigstore.json")]).args(signer);
+    Ran::of(sigstore.confine(&mut cosign).current_dir(job.scratch.root())).ok();
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! One comment per key, whatever GitHub answers.
 
-use super::hub::{BOT, Fault};
+use super::hub::{BOT, Fault, Hub};
 use super::job::{ALL, HALF, Job, holds};
 
 const MARKER: &str = "<!-- witness:default -->";
@@ -79,4 +79,15 @@ fn a_missing_permission_is_named_and_a_failed_list_of_files_only_warns() {
     job.hub.fail("GET /pulls/7/files", 404, 1);
     let ran = job.measure(ALL, &[]).ok().says("`pull-requests: write`");
     ran.says("::warning title=witness::The changed files could not be listed");
+}
+
+#[test]
+fn a_runners_proxy_is_used() {
+    // The loopback GitHub reads only a request's path, so it also serves as a proxy.
+    let (mut job, proxy) = (Job::pull_request(), Hub::start());
+    job.env.extend(["http_proxy", "HTTP_PROXY"].map(|name| (name, proxy.url())));
+    job.env.extend(["no_proxy", "NO_PROXY"].map(|name| (name, String::new())));
+    job.measure(ALL, &[]).ok();
+    holds(&proxy.comment(), &["100.0%"]);
+    assert_eq!(job.hub.count(""), 0);
 }

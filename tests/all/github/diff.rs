@@ -82,6 +82,8 @@ fn narrowing_the_scope_is_no_improvement_and_deleting_code_is_no_regression() {
     assert!(!shown.stdout.contains('+'), "{}", shown.stdout);
     check(base(), narrowed, &["removed x"], &["a narrower scope"]);
     check(base(), one(ALL), &["removed x"], &[]);
+    let deleted = compare(Some(&snapshot(&base())), &snapshot(&one(ALL)));
+    assert_eq!(deleted.headline(), "no regression; 1 unproved condition no longer measured");
 }
 
 #[test]

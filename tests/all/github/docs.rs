@@ -3,14 +3,9 @@
 use serde_json::json;
 
 use super::job::{BASE, Job, holds};
-use crate::support::{Ran, Scratch, tool};
+use crate::support::{Ran, Scratch, blocks, tool};
 
 pub const MANUAL: &str = include_str!("../../../docs/action.md");
-
-fn blocks(language: &str) -> Vec<&'static str> {
-    let fence = format!("```{language}\n");
-    MANUAL.split(&fence).skip(1).map(|rest| rest.split("```").next().unwrap()).collect()
-}
 
 const LEAP: &str = "int is_leap(int year) {
     if (year % 4 == 0 && (year % 100 != 0 || year % 400 == 0))
@@ -55,7 +50,7 @@ fn the_comment_the_annotations_and_the_diff_are_as_shown() {
     assert_eq!(marks, expected);
 
     job.scratch.write("main.tar.gz", push.uploaded());
-    let (command, shown) = blocks("console")[0].strip_prefix("$ witness ").unwrap().split_once('\n').unwrap();
+    let (command, shown) = blocks(MANUAL, "console")[0].strip_prefix("$ witness ").unwrap().split_once('\n').unwrap();
     assert_eq!(job.scratch.witness(&command.split(' ').collect::<Vec<_>>()).ok().stdout, shown);
 }
 
@@ -64,7 +59,7 @@ fn the_comment_the_annotations_and_the_diff_are_as_shown() {
 fn the_workflows_are_valid_and_use_only_inputs_that_exist() {
     let scratch = Scratch::new();
     scratch.write("action.yml", include_str!("../../../action.yml")).write(".git/HEAD", "");
-    let workflows: Vec<_> = blocks("yaml").into_iter().filter(|block| block.contains("jobs:")).collect();
+    let workflows: Vec<_> = blocks(MANUAL, "yaml").into_iter().filter(|block| block.contains("jobs:")).collect();
     assert_eq!(workflows.len(), 3);
     for (index, workflow) in workflows.iter().enumerate() {
         holds(workflow, &["pulseengine/witness@v1"]);

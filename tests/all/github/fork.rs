@@ -55,6 +55,9 @@ fn an_artifact_that_is_no_evidence_is_reported_as_such() {
         holds(&job.hub.comment(), &["was not measured", cause]);
     };
     check("not a .tar.gz");
+    let named = witness::evidence::pack(&[("##[debug]/report.json".to_owned(), Vec::new())].into()).unwrap();
+    job.hub.state().blobs.insert("/1".to_owned(), super::hub::zip_of("compliance-evidence.tar.gz", &named));
+    assert!(!job.action(&["--from-run=1"]).exits(1).says("## [debug]").stderr.contains("##["));
     job.hub.state().blobs.insert("/1".to_owned(), super::hub::zip_of("other.txt", b""));
     check("holds no compliance-evidence.tar.gz");
     job.hub.state().blobs.insert("/1".to_owned(), Vec::new());

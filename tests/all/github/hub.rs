@@ -255,6 +255,7 @@ impl State {
         let is_upload = request.uri.path().starts_with("/api/uploads");
         let is_frozen = self.releases.iter().any(|release| release["immutable"] == true && release["draft"] == false);
         match (request.method.as_str(), parts.as_slice()) {
+            _ if is_upload && !request.headers.contains_key("content-length") => refusal(400, "Bad Content-Length"),
             (_, ["issues", ..]) if text.chars().count() > 65_536 => refusal(422, "Body is too long"),
             ("GET", ["user"]) => match self.user {
                 Some(login) => found(Some(&json!({ "login": login }))),

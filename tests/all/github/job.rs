@@ -6,6 +6,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use super::hub::{Hub, TOKEN};
+use crate::evidence::sigstore::Sigstore;
 use crate::support::{Ran, Scratch};
 
 pub const BASE: &str = "ba5e000000000000000000000000000000000000";
@@ -43,7 +44,7 @@ pub fn isolate(command: &mut Command) -> &mut Command {
     for (name, _) in std::env::vars().filter(|(name, _)| is_runners(name)) {
         command.env_remove(name);
     }
-    command.env("no_proxy", "*").env("NO_PROXY", "*")
+    command.env("no_proxy", "127.0.0.1").env("NO_PROXY", "127.0.0.1")
 }
 
 impl Job {
@@ -82,6 +83,15 @@ impl Job {
 
     pub fn push(git_ref: &str) -> Self {
         Self::on("push", git_ref, json!({ "ref": git_ref }))
+    }
+
+    /// Grants `id-token: write`, and leaves a loopback Sigstore's trust material in the workspace.
+    pub fn with_sigstore(&mut self, faults: &[&str]) -> Sigstore {
+        let (sigstore, mut permitted) = (Sigstore::start(&self.scratch, faults), Command::new("witness"));
+        let granted = sigstore.permit(&mut permitted).get_envs();
+        let text = |text: &std::ffi::OsStr| text.to_str().unwrap().to_owned();
+        self.env.extend(granted.map(|(name, value)| (&*text(name).leak(), text(value.unwrap()))));
+        sigstore
     }
 
     pub fn step(&self, command: &mut Command) -> Ran {

@@ -101,8 +101,15 @@ fn only_a_tag_is_attached_and_only_when_asked() {
 }
 
 #[test]
+#[ignore = "needs python"]
 fn an_archive_whose_keyless_signing_failed_is_kept_and_not_released() {
-    let job = released(false);
-    job.measure(ALL, &["--upload-to-release", "--keyless=true"]).exits(1).says("id-token: write");
-    assert!(job.hub.assets().is_empty());
+    let mut job = released(false);
+    let _sigstore = job.with_sigstore(&["/api/v2/signingCert=400"]);
+    let private = ["--upload-to-release", "--signing-config=signing_config.json", "--trusted-root=trusted_root.json"];
+    job.measure(ALL, &private).exits(1).says("::error title=witness::keyless signing failed");
+    assert!(job.hub.assets().is_empty() && job.output("bundle-path").is_empty() && !job.uploaded().is_empty());
+    holds(&job.summary(), &["❌ MC/DC 100.0%", "was not attached"]);
+
+    job.measure(ALL, &private).ok();
+    assert_eq!(job.hub.assets().len(), 3);
 }
