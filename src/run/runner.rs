@@ -189,7 +189,7 @@ fn load(engine: &Engine, bytes: &[u8], binary: &Binary, options: &Options) -> Re
         let made = program.instantiate(&mut store).map(drop);
         let limit = options.memory >> 20;
         ensure!(store.data().budget.refused_at.is_none(), "it needs more memory than the limit of {limit} MiB");
-        made?;
+        made.map_err(anyhow::Error::from).context("witness cannot instantiate it, though a harness may")?;
     }
     Ok(program)
 }

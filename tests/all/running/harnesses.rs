@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::json;
 
 use super::{YEARS, probed, rows_of_years};
-use crate::support::{Ran, Scratch, WITNESS, repository};
+use crate::support::{Ran, Scratch, WITNESS, blocks, repository};
 
 /// Uses only what harnesses for witness 0.x use: it finds globals by prefix, and sends `outcome`.
 const OLD_STYLE: &str = r#"
@@ -62,8 +62,7 @@ fn one_module_gives_the_same_tables_embedded_and_under_node_22_and_20() {
 #[test]
 #[ignore = "needs clang and node"]
 fn the_manuals_commands_work() {
-    let manual = include_str!("../../../docs/harnesses.md");
-    let commands: String = manual.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap()).collect();
+    let commands = blocks(include_str!("../../../docs/harnesses.md"), "sh").concat();
     let scratch = Scratch::new();
     for name in ["leap.c", "run.mjs"] {
         scratch.write(name, std::fs::read(repository().join("examples/node-harness").join(name)).unwrap());

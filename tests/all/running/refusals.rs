@@ -60,3 +60,10 @@ fn a_run_that_can_measure_nothing_is_refused() {
     scratch.run_probed(&["--invoke-all"]).exits(1).says("nothing to measure");
     scratch.run_probed(&["--harness", "true"]).exits(1).says("nothing to measure");
 }
+
+#[test]
+fn a_module_that_wasmtime_cannot_run_is_sent_to_a_harness() {
+    for unsupported in ["(memory 1 1 shared)", "(func try catch_all end)"] {
+        probed("", unsupported).run_calls(&["leap:4"], &[]).exits(1).says("a harness");
+    }
+}
