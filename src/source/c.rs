@@ -42,8 +42,7 @@ pub fn visit(walker: &mut Walker, node: Node, kind: &str) -> bool {
         | "init_declarator" => walker.statement(node),
         "switch_statement" => {
             walker.statement(node);
-            let head = walker.extent(node).start..walker.extent(field("condition").unwrap_or(node)).end;
-            walker.construct(head, "a `switch`");
+            walker.choice(node, field("condition").unwrap_or(node), "a `switch`");
         }
         "if_statement" if node.child(1).is_some_and(|word| word.kind() == "constexpr") => {
             field("condition").into_iter().for_each(|condition| walker.ignore(condition));

@@ -158,7 +158,7 @@ impl Walker<'_> {
         }
     }
 
-    fn excerpt(&self, bytes: std::ops::Range<usize>) -> String {
+    pub fn excerpt(&self, bytes: std::ops::Range<usize>) -> String {
         let kept = &self.piece.text[bytes.start..bytes.end.min(bytes.start + MAX_TEXT_BYTES)];
         one_line(kept) + if kept.len() < bytes.len() { "…" } else { "" }
     }
@@ -280,6 +280,15 @@ impl Walker<'_> {
             ) => Shape::Plain,
             ("pointer_expression" | "unary_expression" | "update_expression" | "binary_expression", _) => Shape::Plain,
             ("macro_invocation" | "try_expression", _) => Shape::Plain,
+            ("block" | "unsafe_block", _) => {
+                let is_block = |node: &Node| matches!(node.kind(), "block" | "unsafe_block");
+                let result =
+                    std::iter::successors(Some(node), |&block| operands(block).last()).find(|node| !is_block(node));
+                match result.map(bare) {
+                    Some(Bare { node, negated: false }) if !is_block(&node) => self.shape(node),
+                    _ => Shape::Other,
+                }
+            }
             _ => Shape::Other,
         }
     }

@@ -53,6 +53,8 @@ pub struct Outline {
     pub statements: Vec<Point>,
     /// Where other constructs that branch are, and what they are.
     pub constructs: Vec<(Extent, &'static str)>,
+    /// The starts and texts of those that always do, such as `match`.
+    pub choices: Vec<(Point, String)>,
     /// Items that only tests compile.
     pub tests: Vec<Extent>,
     /// The names of such modules that have files of their own.

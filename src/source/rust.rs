@@ -71,8 +71,10 @@ pub fn visit(walker: &mut Walker, node: Node, kind: &str) -> bool {
                 .into_iter()
                 .for_each(|value| walker.statement(value));
         }
-        "match_expression" => walker.construct(walker.extent(node), "a `match`"),
-        "try_expression" => walker.construct(walker.extent(node), "the `?` operator"),
+        "match_expression" if node.start_byte() >= walker.piece.padding => {
+            walker.choice(node, field("value").unwrap_or(node), "a `match`")
+        }
+        "try_expression" => walker.choice(node, node, "the `?` operator"),
         "array_expression" if node.start_byte() + 1 == walker.piece.padding => {
             if let (Some(start), Some(condition)) = (walker.piece.assertion, operands(node).next()) {
                 let name = start..Point { column: start.column + 1, ..start };

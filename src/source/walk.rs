@@ -184,6 +184,13 @@ impl Walker<'_> {
         self.outline.constructs.push((extent, name));
     }
 
+    /// A construct that branches in ways that only its compiled code shows. `last` ends the text to quote.
+    pub fn choice(&mut self, node: Node, last: Node, name: &'static str) {
+        let text = self.excerpt(node.start_byte()..last.end_byte());
+        self.outline.choices.push((self.extent(node).start, text));
+        self.construct(self.extent(node), name);
+    }
+
     /// What is between the braces of a block. Compilers put clean-up code on the braces themselves.
     pub fn inside(&self, node: Node) -> Option<Extent> {
         let node = if node.kind() == "else_clause" { operands(node).next()? } else { node };
@@ -200,6 +207,7 @@ impl Walker<'_> {
         outline.constructs.sort_by_key(|(extent, _)| extent.start);
         outline.tests.sort_by_key(|extent| extent.start);
         outline.statements.sort();
+        outline.choices.sort();
         for index in 1..outline.functions.len() {
             let functions = &mut outline.functions;
             let mut outward = std::iter::successors(Some(index - 1), |&outer| functions[outer].parent);

@@ -1,15 +1,13 @@
 //! Joins the surveys of all functions into one inventory, and numbers everything in it.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
-
 use anyhow::{Result, ensure};
 
 use super::Options;
-use super::decisions::{CopyOf, Tables};
+use super::decisions::{Context, CopyOf, Tables};
+use super::numbers::{Numbers, Part, number};
+use super::presence::Presence;
 use super::sources::Sources;
-use super::spots::source_function;
 use super::survey::Survey;
-use super::unrun::Compiled;
 use crate::model::*;
 
 pub struct Assembled {
@@ -21,35 +19,9 @@ pub struct Assembled {
     pub files: Vec<u32>,
 }
 
-/// The inventory's numbers for files and functions.
-pub struct Numbers {
-    files: HashMap<u32, u32>,
-    functions: HashMap<(String, Option<Place>), u32>,
-}
-
-impl Numbers {
-    pub fn place(&self, Place(file, line): Place) -> Place {
-        Place(self.files[&file], line)
-    }
-
-    pub fn function(&self, function: &Function) -> u32 {
-        self.functions[&(function.name.clone(), function.place)]
-    }
-}
-
-/// A survey, and where its branches and slots start.
-pub struct Part<'a> {
-    pub survey: &'a Survey,
-    pub core: usize,
-    pub first_branch: u32,
-    pub first_slot: u32,
-    /// The inventory's number for each of the survey's functions.
-    pub functions: Vec<u32>,
-}
-
 /// `surveys` has those of each core module.
 pub fn assemble(sources: &Sources, surveys: &[Vec<Survey>], options: &Options) -> Result<Assembled> {
-    let compiled = Compiled::of(sources, surveys.iter().flatten());
+    let compiled = Presence::of(sources, surveys.iter().flatten());
     let (files, functions, numbers) = number(sources, surveys, &compiled);
     let mut inventory = Inventory {
         scope: Scope {
@@ -90,7 +62,10 @@ pub fn assemble(sources: &Sources, surveys: &[Vec<Survey>], options: &Options) -
         probes.push(layout);
     }
 
-    let tables = Tables::gather(sources, &parts, &compiled, &numbers, &inventory.functions, &files);
+    let tables = Tables::gather(
+        &Context { sources, compiled: &compiled, numbers: &numbers, functions: &inventory.functions, files: &files },
+        &parts,
+    );
     for (id, (decision, copies)) in (0..).zip(tables.decisions) {
         for CopyOf { part, copy, instantiation } in copies {
             for &branch in copy.branches.iter().flatten() {
@@ -123,38 +98,6 @@ pub fn assemble(sources: &Sources, surveys: &[Vec<Survey>], options: &Options) -
         })
         .collect();
     Ok(Assembled { inventory, branches, probes, files })
-}
-
-/// Files are in the order of their names, and functions in that of their places.
-fn number(sources: &Sources, surveys: &[Vec<Survey>], compiled: &Compiled) -> (Vec<u32>, Vec<Function>, Numbers) {
-    let all_files = || (0..).zip(&sources.files);
-    let written =
-        all_files().filter_map(|(index, file)| Some((index, file.outline.as_ref()?))).flat_map(|(index, outline)| {
-            (0..outline.functions.len()).map(move |owner| source_function(index, outline, owner))
-        });
-    let found = surveys.iter().flatten().flat_map(|survey| survey.functions.iter().cloned());
-    let functions: Vec<Function> = written.chain(found).collect();
-
-    let placed: BTreeSet<u32> =
-        functions.iter().filter_map(|function| function.place).map(|Place(file, _)| file).collect();
-    let matters = |index: u32| {
-        let declares =
-            |outline: &crate::source::Outline| !outline.test_modules.is_empty() || !outline.decisions.is_empty();
-        placed.contains(&index) || compiled.has_lines(index) || sources.outline(index).is_some_and(declares)
-    };
-    let by_name: BTreeMap<&str, u32> =
-        all_files().filter(|&(index, _)| matters(index)).map(|(index, file)| (file.name.as_str(), index)).collect();
-    let files: Vec<u32> = by_name.into_values().collect();
-    let mut numbers = Numbers { files: files.iter().copied().zip(0..).collect(), functions: HashMap::new() };
-
-    let mut listed = BTreeMap::new();
-    for function in functions {
-        let place = function.place.map(|place| numbers.place(place));
-        listed.entry((place, function.name.clone())).or_insert(function);
-    }
-    numbers.functions = listed.values().map(|function| (function.name.clone(), function.place)).zip(0..).collect();
-    let functions = listed.into_iter().map(|((place, _), function)| Function { place, ..function }).collect();
-    (files, functions, numbers)
 }
 
 impl Part<'_> {

@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::assemble::{Numbers, Part};
 use super::find::expand;
 use super::matching::DecisionId;
+use super::numbers::{Numbers, Part};
+use super::presence::Presence;
 use super::read::Position;
 use super::sources::Sources;
 use super::spots::source_function;
 use super::survey::{Copy, Instantiation, Original};
-use super::unrun::Compiled;
 use crate::model::*;
 use crate::source::{self, Outline, span};
 
@@ -27,71 +27,121 @@ pub struct Tables<'a> {
     /// In the order of the source.
     pub decisions: Vec<(Decision, Vec<CopyOf<'a>>)>,
     pub untraced: Vec<Untraced>,
+    keys: Keys,
+}
+
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub sources: &'a Sources<'a>,
+    pub compiled: &'a Presence<'a>,
+    pub numbers: &'a Numbers,
+    pub functions: &'a [Function],
+    /// Those of the inventory, by their index in `sources`.
+    pub files: &'a [u32],
 }
 
 type Copies<'a> = Vec<CopyOf<'a>>;
 
 impl<'a> Tables<'a> {
-    /// `files` are those of the inventory, by their index in `sources`.
-    pub fn gather(
-        sources: &Sources,
-        parts: &'a [Part<'a>],
-        compiled: &Compiled,
-        numbers: &Numbers,
-        functions: &[Function],
-        files: &[u32],
-    ) -> Self {
+    pub fn gather(context: &Context, parts: &'a [Part<'a>]) -> Self {
+        let Context { sources, numbers, functions, files, .. } = *context;
         let (mut of_source, of_object) = group(parts);
         let unmatched: HashMap<DecisionId, &str> =
             parts.iter().flat_map(|part| part.survey.unmatched.iter().copied()).collect();
-        let (mut tables, mut keys) = (Self::default(), Keys::default());
+        let mut tables = Self::default();
         for (file, outline) in files.iter().filter_map(|&file| Some((file, sources.outline(file)?))) {
-            for (index, written) in outline.decisions.iter().enumerate() {
-                let id = DecisionId { file, index };
-                let copies = of_source.remove(&id).unwrap_or_default();
-                let place = numbers.place(Place(file, written.extent.start.line));
-                let function = match (written.owner, copies.first()) {
-                    (Some(owner), _) => numbers.function(&source_function(file, outline, owner)),
-                    (None, Some(copy)) => copy.part.functions[0],
-                    (None, None) => {
-                        functions.partition_point(|function| function.place <= Some(place)).saturating_sub(1) as u32
-                    }
-                };
-                let Some(name) = functions.get(function as usize).map(|function| &function.name) else { continue };
-                let key = keys.next(&sources.file(file).name, name, &written.text);
-                let is_optimised = !written.is_inactive && compiled.is_optimised(file, written.owner);
-                let reshaped = unmatched.get(&id).copied().or(is_optimised.then_some("the code is optimised"));
-                let absence = || why_absent(outline, written);
-                let untraced = match reshaped {
-                    Some(detail) => Some((UntracedReason::Reshaped, detail)),
-                    None => copies.is_empty().then(|| (UntracedReason::NotCompiled, absence())),
-                };
-                tables.untraced.extend(untraced.map(|(reason, detail)| Untraced {
-                    key: key.clone(),
-                    function,
-                    place,
-                    text: written.text.clone(),
-                    reason,
-                    detail: detail.to_owned(),
-                }));
-                if reshaped.is_none() || !copies.is_empty() {
-                    let note = copies.is_empty().then(|| format!("not compiled: {}", absence()));
-                    tables.add(
-                        Decision { key, function, place: Some(place), note, ..from_source(written, &copies) },
-                        copies,
-                    );
-                }
+            for id in (0..outline.decisions.len()).map(|index| DecisionId { file, index }) {
+                tables.add_written(
+                    context,
+                    outline,
+                    id,
+                    of_source.remove(&id).unwrap_or_default(),
+                    unmatched.get(&id).copied(),
+                );
             }
+            tables.add_dropped_choices(context, file, outline);
         }
         for copies in of_object {
             let decision = from_object(sources, numbers, &copies);
             let file = decision.place.map_or("", |Place(file, _)| &sources.file(files[file as usize]).name);
             let what = format!("{} {}", decision.conditions.len(), decision.text.as_deref().unwrap_or_default());
-            let key = keys.next(file, &format!("{}\nobject", functions[decision.function as usize].name), &what);
+            let key = tables.keys.next(file, &format!("{}\nobject", functions[decision.function as usize].name), &what);
             tables.add(Decision { key, ..decision }, copies);
         }
         tables.decisions.sort_by_key(|(decision, _)| (decision.place.is_none(), decision.place));
+        tables.untraced.sort_by_key(|untraced| untraced.place);
         tables
+    }
+
+    /// `mismatch` says why some copy's code does not agree with the source.
+    fn add_written(
+        &mut self,
+        context: &Context,
+        outline: &Outline,
+        id: DecisionId,
+        copies: Copies<'a>,
+        mismatch: Option<&str>,
+    ) {
+        let written = &outline.decisions[id.index];
+        let place = context.numbers.place(Place(id.file, written.extent.start.line));
+        let function = match (written.owner, copies.first()) {
+            (Some(owner), _) => context.numbers.function(&source_function(id.file, outline, owner)),
+            (None, Some(copy)) => copy.part.functions[0],
+            (None, None) => {
+                context.functions.partition_point(|function| function.place <= Some(place)).saturating_sub(1) as u32
+            }
+        };
+        let Some(Function { name, .. }) = context.functions.get(function as usize) else { return };
+        let key = self.keys.next(&context.sources.file(id.file).name, name, &written.text);
+        let is_optimised = !written.is_inactive && context.compiled.is_optimised(id.file, written.owner);
+        let decision = Decision { key, function, place: Some(place), ..from_source(written, &copies) };
+        match mismatch.or(is_optimised.then_some("the code is optimised")) {
+            Some(detail) => self.list(&decision, place, UntracedReason::Reshaped, detail),
+            None if copies.is_empty() => return self.add_absent(decision, place, why_absent(written)),
+            None => {}
+        }
+        if !copies.is_empty() {
+            self.add(decision, copies);
+        }
+    }
+
+    /// A `match` is measured from its code. Without this, it would vanish with a function that the linker dropped.
+    fn add_dropped_choices(&mut self, context: &Context, file: u32, outline: &Outline) {
+        for (start, text) in &outline.choices {
+            let Some(owner) = outline.owner(*start).filter(|&owner| !context.compiled.has_code(file, owner)) else {
+                continue;
+            };
+            let (function, place) =
+                (source_function(file, outline, owner), context.numbers.place(Place(file, start.line)));
+            let decision = Decision {
+                key: self.keys.next(&context.sources.file(file).name, &function.name, text),
+                level: Level::Source,
+                function: context.numbers.function(&function),
+                place: Some(place),
+                text: Some(text.clone()),
+                conditions: vec![Condition { text: Some(text.clone()), ..Default::default() }],
+                graph: Formula::Leaf.graph(),
+                ..Default::default()
+            };
+            self.add_absent(decision, place, "its function has no code");
+        }
+    }
+
+    fn add_absent(&mut self, decision: Decision, place: Place, why: &str) {
+        self.list(&decision, place, UntracedReason::NotCompiled, why);
+        self.add(Decision { note: Some(format!("not compiled: {why}")), ..decision }, Vec::new());
+    }
+
+    fn list(&mut self, decision: &Decision, place: Place, reason: UntracedReason, detail: &str) {
+        let (key, text) = (decision.key.clone(), decision.text.clone().unwrap_or_default());
+        self.untraced.push(Untraced {
+            key,
+            function: decision.function,
+            place,
+            text,
+            reason,
+            detail: detail.to_owned(),
+        });
     }
 
     fn add(&mut self, mut decision: Decision, mut copies: Copies<'a>) {
@@ -150,14 +200,11 @@ fn group<'a>(parts: &'a [Part<'a>]) -> (HashMap<DecisionId, Copies<'a>>, Vec<Cop
     (of_source, of_object)
 }
 
-fn why_absent(outline: &Outline, decision: &source::Decision) -> &'static str {
-    match decision.owner {
-        _ if decision.is_inactive => "the preprocessor left it out",
-        _ if !decision.calls_around.is_empty() => "it has no code; a macro may have dropped it",
-        Some(owner) if outline.functions[owner].is_closure => {
-            "it has no code; the linker drops a closure that nothing calls"
-        }
-        _ => "it has no code; the compiler folded it or left it out, or the linker dropped its function",
+fn why_absent(decision: &source::Decision) -> &'static str {
+    if decision.is_inactive {
+        "the preprocessor left it out"
+    } else {
+        "it has no code; it was folded or configured out, or the linker dropped its function"
     }
 }
 

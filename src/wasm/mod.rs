@@ -5,14 +5,15 @@ mod component;
 mod decisions;
 mod find;
 mod matching;
+mod numbers;
 mod pipeline;
+mod presence;
 mod probe;
 mod read;
 mod scope;
 mod sources;
 mod spots;
 mod survey;
-mod unrun;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -1,1 +1,5 @@
-//! reporting
+//! Judging a run, and showing the result.
+
+mod formats;
+mod gates;
+mod pairs;

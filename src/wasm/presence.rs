@@ -8,7 +8,7 @@ use super::survey::{Original, Survey};
 use crate::model::Place;
 use crate::source::{Extent, Outline};
 
-pub struct Compiled<'a> {
+pub struct Presence<'a> {
     sources: &'a Sources<'a>,
     /// By file.
     lines: HashMap<u32, BTreeSet<u32>>,
@@ -20,7 +20,7 @@ pub struct Compiled<'a> {
     whole: HashSet<DecisionId>,
 }
 
-impl<'a> Compiled<'a> {
+impl<'a> Presence<'a> {
     pub fn of<'s>(sources: &'a Sources, surveys: impl Iterator<Item = &'s Survey>) -> Self {
         let (lines, plain, optimised, whole) = Default::default();
         let mut compiled = Self { sources, lines, plain, optimised, whole };
@@ -50,6 +50,10 @@ impl<'a> Compiled<'a> {
         self.optimised.contains(&self.named(file, owner))
     }
 
+    pub fn has_code(&self, file: u32, owner: usize) -> bool {
+        self.plain.contains(&(file, Some(owner))) || self.is_optimised(file, Some(owner))
+    }
+
     pub fn has_lines(&self, file: u32) -> bool {
         self.lines.contains_key(&file)
     }
@@ -70,7 +74,7 @@ impl<'a> Compiled<'a> {
         };
         let mut lines = BTreeSet::new();
         for (owner, function) in outline.functions.iter().enumerate() {
-            if !self.plain.contains(&(file, Some(owner))) && !self.is_optimised(file, Some(owner)) {
+            if !self.has_code(file, owner) {
                 lines.extend(statements(&function.extent).into_iter().chain([function.extent.start.line]));
             }
         }

@@ -1,0 +1,60 @@
+//! Deep nesting, wide decisions and large files end in a result or a refusal.
+
+use std::process::Command;
+
+use super::{compiled, tables};
+use crate::support::{Ran, Scratch, WITNESS};
+
+/// With 4 GB of address space and 120 seconds of processor time.
+fn instrument_capped(scratch: &Scratch) -> Ran {
+    let script = "ulimit -v 4000000 -t 120; exec \"$0\" instrument m.wasm -o p.wasm --include '*'";
+    Ran::of(Command::new("bash").args(["-c", script, WITNESS]).current_dir(scratch.root()))
+}
+
+#[test]
+fn deeply_nested_blocks_do_not_overflow_the_stack() {
+    let depth = 30_000;
+    let body = "local.get 0 if block loop ".repeat(depth) + &"end end end ".repeat(depth);
+    let scratch = Scratch::new();
+    instrument_capped(scratch.wat("m.wasm", &format!("(module (func (param i32) {body}))"))).ok();
+    assert_eq!(scratch.json("p.wasm.witness.json")["branches"].as_array().unwrap().len(), 2 * depth);
+}
+
+#[test]
+fn deeply_nested_source_does_not_overflow_the_stack() {
+    let depth = 5_000;
+    let groups = format!("{}a{}", "a && !(".repeat(depth), ")".repeat(depth));
+    let blocks = format!("{}{}", "{ ".repeat(depth), "} ".repeat(depth));
+    let scratch = Scratch::new();
+    scratch.write("deep.c", format!("int f(int a) {{ {blocks} return {groups}; }}"));
+    scratch.write(
+        "deep.rs",
+        format!("fn f(a: bool) -> bool {{ {blocks} {}a && a{} }}", "m!(".repeat(depth), ")".repeat(depth)),
+    );
+    instrument_capped(scratch.wat("m.wasm", "(module)")).ok();
+    assert_eq!(scratch.json("p.wasm.witness.json")["files"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_module_past_the_size_limit_is_refused_unread() {
+    let scratch = Scratch::new();
+    std::fs::File::create(scratch.path("m.wasm")).unwrap().set_len(witness::wasm::MAX_MODULE_BYTES + 1).unwrap();
+    instrument_capped(&scratch).exits(1).says("m.wasm").says("larger than the limit");
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_decision_with_too_many_paths_stays_in_the_report_unproved() {
+    // With n pairs there are 2^(n+1) - 1 paths.
+    let pairs = |n: usize| (0..n).map(|bit| format!("(a >> {bit} & 1 || b)")).collect::<Vec<_>>().join(" && ");
+    let source =
+        format!("int f(int a, int b) {{ return {}; }}\nint g(int a, int b) {{ return {}; }}", pairs(15), pairs(16));
+    let scratch = compiled("m.c", 0, &source);
+    for flags in [&[][..], &["--single-memory"]] {
+        let report = scratch.measure_with(flags, "f:0,1 g:0,1");
+        assert!(tables(&report)[0].contains(&format!(": {}=T: ", "FT".repeat(15))));
+        assert!(report.decisions[1].truth_table.is_empty());
+        assert!(report.decisions[1].note.as_ref().unwrap().contains("more than 65536 paths"));
+        assert_eq!(report.metrics.mcdc.total, 62);
+    }
+}
