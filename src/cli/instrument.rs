@@ -75,7 +75,7 @@ fn instrument_wasm(args: Args) -> Result<Manifest> {
         all: args.all,
         single_memory: args.single_memory,
         no_counters: args.no_counters,
-        sources: Origin::Disk { root: args.source_root, remaps: args.remap_path, dependency_files },
+        sources: Origin::Disk { root: args.source_root, remaps: args.remap_path, dependency_files, build_folder: None },
     };
     let instrumented = wasm::instrument(&[input], &options)?;
     for warning in &instrumented.warnings {

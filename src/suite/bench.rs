@@ -53,7 +53,9 @@ impl<'a> Bench<'a> {
                 Source::Libtest => libtests(prepared, &runner)?,
                 _ => verdict.tests.iter().map(|test| plan::listed(verdict, test)).collect::<Result<_>>()?,
             };
-            plan.tests.iter().try_for_each(|test| runner.check(test))?;
+            for test in &plan.tests {
+                runner.check(test).with_context(|| format!("test `{}`", test.name))?;
+            }
             (plan.seal(root)?, Tests::Sandbox(Box::new(runner), plan))
         };
         Ok(Self { prepared, replay, root, tests })

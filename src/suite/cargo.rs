@@ -18,6 +18,8 @@ pub struct Tests {
     /// In a fixed order.
     pub binaries: Vec<TestBinary>,
     pub dependency_files: Vec<PathBuf>,
+    /// The workspace's folder, where cargo runs the compiler.
+    pub build_folder: Option<PathBuf>,
     /// Globs of tests, benchmarks, examples and build scripts.
     pub test_code: Vec<String>,
     /// Globs of the workspace's packages that are not under test.
@@ -68,6 +70,7 @@ impl Target {
 #[derive(Deserialize)]
 struct Workspace {
     packages: Vec<Package>,
+    workspace_root: PathBuf,
 }
 
 #[derive(Deserialize)]
@@ -144,7 +147,14 @@ pub fn build_tests(root: &Path, arguments: &[String]) -> Result<Tests> {
     let targets = ours.iter().flat_map(|package| &package.targets);
     let products: Vec<&Path> = targets.filter(|target| target.is_product()).map(|target| &*target.src_path).collect();
     let (test_code, other_packages) = (globs(&ours, &products, root), globs(&others, &products, root));
-    Ok(Tests { binaries, dependency_files: dependency_files.into_iter().collect(), test_code, other_packages })
+    let build_folder = Some(workspace.workspace_root);
+    Ok(Tests {
+        binaries,
+        dependency_files: dependency_files.into_iter().collect(),
+        build_folder,
+        test_code,
+        other_packages,
+    })
 }
 
 fn build(root: &Path, arguments: &[String]) -> Result<Vec<Artifact>> {

@@ -79,7 +79,7 @@ fn instrument_wasm<'a>(
     verdict: &'a Verdict,
     found: cargo::Tests,
 ) -> Result<(Prepared<'a>, Vec<String>)> {
-    let cargo::Tests { binaries, dependency_files, test_code, other_packages } = found;
+    let cargo::Tests { binaries, dependency_files, build_folder, test_code, other_packages } = found;
     let read = |binary: &TestBinary| files::read_at_most(&binary.path, wasm::MAX_MODULE_BYTES);
     let originals = binaries.iter().map(read).collect::<Result<Vec<_>>>()?;
     let remaps = verdict.remap.iter().map(|(from, to)| (from.clone(), config.root.join(to))).collect();
@@ -90,7 +90,7 @@ fn instrument_wasm<'a>(
         all: verdict.all,
         single_memory: verdict.single_memory,
         no_counters: verdict.no_counters,
-        sources: wasm::Origin::Disk { root: config.root.clone(), remaps, dependency_files },
+        sources: wasm::Origin::Disk { root: config.root.clone(), remaps, dependency_files, build_folder },
     };
     let subject = verdict.module.as_ref().map_or("cargo's test binaries".to_owned(), |path| path.display().to_string());
     let wasm::Instrumented { manifest, binaries: instrumented, sources, warnings } =

@@ -3,6 +3,7 @@
 //! Only the original modules run, with this witness's probes, in the sandbox, on copies of archived inputs.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -19,6 +20,8 @@ use crate::model::*;
 use crate::report::counted;
 use crate::run::{self, Runner};
 use crate::wasm::{self, Instrumented, Origin};
+
+const MAX_RENAMED_SHOWN: usize = 20;
 
 pub fn replay(signed: &Measured) -> Vec<Check> {
     let name = format!("replay of {}", signed.name);
@@ -77,7 +80,19 @@ fn redo(signed: &Measured) -> Result<Redone> {
     compare_rows(&signed.run, &run)?;
     ensure_same(&Reached::by(&signed.run), &Reached::by(&run)).context("the tests reach other code than was signed")?;
     let (decisions, rows) = (counted(run.inventory.decisions.len(), "decision"), counted(run.rows.len(), "vector"));
-    Ok(Redone::Whole(format!("instrumented afresh; {tests} gave the same results, {decisions} and {rows}")))
+    let renamed = renamed_out_of_scope(&signed.manifest)
+        .map(|(recorded, name)| format!("; the signer renamed {recorded} to {name}, which is not measured"));
+    let renamed: String = renamed.take(MAX_RENAMED_SHOWN).collect();
+    Ok(Redone::Whole(format!("instrumented afresh; {tests} gave the same results, {decisions} and {rows}{renamed}")))
+}
+
+/// The signer chooses the scope, but a file may not leave it unseen, under another name.
+fn renamed_out_of_scope(manifest: &Manifest) -> impl Iterator<Item = (&String, &String)> {
+    let measured: BTreeSet<&String> = manifest.inventory.files.iter().map(|file| &file.path).collect();
+    manifest.debug_paths.iter().filter(move |(recorded, name)| {
+        let is_shortened = Path::new(recorded).ends_with(name.trim_start_matches("../"));
+        !is_shortened && !measured.contains(name) && !wasm::is_foreign(recorded)
+    })
 }
 
 fn instrument(signed: &Measured, plan: &Plan) -> Result<Instrumented> {

@@ -18,8 +18,11 @@ pub fn walk(folder: &Path, follow_links: bool) -> impl Iterator<Item = Result<Di
     walk.into_iter().filter_entry(move |entry| !is_kept_by_a_tool(entry))
 }
 
-/// The path from `folder`, with `/`.
+/// The path from `folder`, with `/`, and `..` if it lies outside.
 pub fn relative(path: &Path, folder: &Path) -> Option<String> {
-    let parts: Option<Vec<&str>> = path.strip_prefix(folder).ok()?.iter().map(|part| part.to_str()).collect();
+    let (up, below) =
+        folder.ancestors().enumerate().find_map(|(up, above)| Some((up, path.strip_prefix(above).ok()?)))?;
+    let parts: Option<Vec<&str>> =
+        std::iter::repeat_n(Some(".."), up).chain(below.iter().map(|part| part.to_str())).collect();
     Some(parts?.join("/"))
 }

@@ -20,6 +20,7 @@ use std::path::PathBuf;
 
 use crate::model::Manifest;
 pub use pipeline::instrument;
+pub(crate) use scope::is_foreign;
 
 /// The largest module or component that witness instruments.
 pub const MAX_MODULE_BYTES: u64 = 512 << 20;
@@ -55,6 +56,8 @@ pub enum Origin {
         remaps: Vec<(String, PathBuf)>,
         /// Make-style dependency files, which name sources that the linker may have dropped whole.
         dependency_files: Vec<PathBuf>,
+        /// Where relative paths in those files start, if not at `root`.
+        build_folder: Option<PathBuf>,
     },
     /// For replay, which reads nothing from the disk.
     Archived {

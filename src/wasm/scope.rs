@@ -115,13 +115,15 @@ impl<'a> Scope<'a> {
 
     /// Source files that the scope's globs or the build's dependency files name. The linker may have dropped all their code.
     pub fn listed_files(&self) -> Result<Vec<Located>> {
-        let (Origin::Disk { dependency_files, .. }, Some(root)) = (&self.options.sources, &self.root) else {
+        let (Origin::Disk { dependency_files, build_folder, .. }, Some(root)) = (&self.options.sources, &self.root)
+        else {
             let Origin::Archived { files, .. } = &self.options.sources else { unreachable!("disk has a root") };
             return Ok(files.keys().map(|name| Located { name: name.clone(), on_disk: None }).collect());
         };
         let mut paths = Vec::new();
+        let start = build_folder.as_ref().unwrap_or(root);
         for file in dependency_files {
-            paths.extend(prerequisites(&crate::files::read_text(file)?).map(|path| root.join(path)));
+            paths.extend(prerequisites(&crate::files::read_text(file)?).map(|path| start.join(path)));
         }
         for glob in &self.options.include {
             let fixed: PathBuf =

@@ -108,28 +108,36 @@ fn a_crate_is_measured_by_its_own_tests() {
     );
     verify(&workspace, ARCHIVE, &["--replay"]).ok();
 
-    cargo("-p calendar --lib broken -- --include-ignored").exits(3).says("about to fail");
-    cargo("-p calendar --lib nothing").exits(1).says("no tests to run");
-    cargo("-p calendar --lib --features extra --summary-only --fail-under-mcdc 90").exits(3).says("the gate wants 90%");
+    let flags = "-p calendar --lib --features extra --summary-only --fail-under-mcdc 90 -- --include-ignored";
+    cargo(flags).exits(3).says("about to fail").says("the gate wants 90%");
     assert!(results(&report(&workspace, "tests")).contains(&passed("tests::extra")));
+    cargo("-p calendar --lib nothing").exits(1).says("no tests to run");
 }
 
 #[test]
 #[ignore = "needs cargo-wasi"]
-fn requirements_attach_by_pattern() {
+fn a_member_of_a_workspace_attaches_requirements_by_pattern() {
     let workspace = workspace();
     let config = "requirements = ['requirements.csv']\n[[verdict]]\nname = 'years'\nlibtest = true\n\
         cargo = ['--test', 'years']\ntest = [{ name = '*century', verifies = ['R-1'] }, { name = 'years::*', verifies = ['R-2'] }]";
-    workspace.write("requirements.csv", "id,title\nR-1,Centuries\nR-2,All years\n").write("witness.toml", config);
-    let suite = || Ran::of(as_user(&workspace, "cargo-wasi", WITNESS).arg("suite"));
+    workspace.write("calendar/requirements.csv", "id,title\nR-1,Centuries\nR-2,All years\n");
+    workspace
+        .write("calendar/witness.toml", config)
+        .write("calendar/src/lib.rs", format!("{CALENDAR}pub mod dropped;"));
+    workspace.write("calendar/src/dropped.rs", "pub fn either(a: bool, b: bool) -> bool {\n    a || b\n}\n");
+    let suite =
+        || Ran::of(as_user(&workspace, "cargo-wasi", WITNESS).args(["suite", "--config=calendar/witness.toml"]));
     suite().ok().says("requirements: 2/2 verified");
-    let tests = &report(&workspace, "years")["tests"];
+    let found = report(&workspace, "years");
+    // Only cargo's dependency file names this one, by its path from the workspace.
+    assert_eq!(found["files"][0]["source_file"], "src/dropped.rs");
+    let tests = &found["tests"];
     assert_eq!(
         [&tests[0]["verifies"], &tests[1]["verifies"]],
         [&serde_json::json!(["R-1", "R-2"]), &serde_json::json!(["R-2"])]
     );
 
-    workspace.write("witness.toml", config.replace("*century", "centuri"));
+    workspace.write("calendar/witness.toml", config.replace("*century", "centuri"));
     suite().exits(1).says("no test matches `centuri`. Did you mean `century`?");
 }
 

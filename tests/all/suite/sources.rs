@@ -74,3 +74,15 @@ fn without_sources_replay_says_what_it_could_not_redo() {
         .says("4 tests gave the same results")
         .says("leap.c were left out");
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn replay_shows_a_file_that_was_renamed_out_of_scope() {
+    let keys = format!("build = '{} weak.c'\nexclude = ['vendor/**']\nremap = {{ '/x' = 'vendor' }}", compile());
+    let keys = keys.replace("-gdwarf-4", "-gdwarf-4 -fdebug-prefix-map=weak.c=/x/weak.c");
+    let project = project(&leap_verdict(&keys, &YEARS));
+    let untested = "int both(int a, int b) {\n    return a && b;\n}\n";
+    project.write("leap.c", SOURCE).write("weak.c", untested).write("vendor/weak.c", untested);
+    suite(&project, &[]).ok().says("100.0% 3/3");
+    verify(&project, ARCHIVE, &["--replay"]).ok().says("renamed /x/weak.c to vendor/weak.c, which is not measured");
+}
