@@ -16,31 +16,31 @@ pub const LINES_PER_PAGE: usize = 2000;
 
 /// Under a line, a longer table is left to the decision's own page.
 const MOST_ROWS_INLINE: usize = 16;
-const RESHAPED: &str = "reshaped";
 
 /// Something on a line that has no truth table, and that a reviewer must not take for covered.
 pub struct Remark {
-    standing: Standing,
+    standing: Option<Standing>,
     label: &'static str,
     words: String,
 }
 
-/// Reshaped decisions, and switches with a target that was never taken, each with its file and line.
+/// Untraced decisions, and switches with a target that was never taken, each with its file and line.
 pub fn remarks(report: &McdcReport) -> impl Iterator<Item = (&str, u32, Remark)> {
     let standing = |given: &Option<Justification>| if given.is_some() { Standing::Justified } else { Standing::Gap };
-    let reshaped = report.untraced.iter().filter(|untraced| untraced.reason == UntracedReason::Reshaped);
-    let reshaped = reshaped.map(move |untraced| {
+    let untraced = report.untraced.iter().map(move |untraced| {
         let words = format!("The decision here is not measured as written: {}.", untraced.detail);
-        let remark = Remark { standing: standing(&untraced.justification), label: RESHAPED, words };
+        // One that was not compiled is among the decisions too, and stands as its conditions do.
+        let standing = (untraced.reason == UntracedReason::Reshaped).then(|| standing(&untraced.justification));
+        let remark = Remark { standing, label: untraced.reason.name(), words };
         (untraced.source_file.as_str(), untraced.source_line, remark)
     });
     let switches = report.switches.iter().filter_map(move |switch| {
         let (total, taken) = (switch.targets.len(), switch.targets.iter().filter(|target| target.hits > 0).count());
         let words = format!("Tests took {taken} of this switch's {total} targets.");
-        let remark = Remark { standing: standing(&switch.justification), label: "switch", words };
+        let remark = Remark { standing: Some(standing(&switch.justification)), label: "switch", words };
         (taken < total).then_some((switch.source_file.as_deref()?, switch.source_line?, remark))
     });
-    reshaped.chain(switches)
+    untraced.chain(switches)
 }
 
 pub fn page(scene: Scene, file: usize, part: usize) -> Result<Value> {
@@ -56,7 +56,7 @@ pub fn page(scene: Scene, file: usize, part: usize) -> Result<Value> {
     };
     Ok(context! {
         path => &view.report.source_file,
-        reshaped => view.remarks.values().flatten().filter(|remark| remark.label == RESHAPED).count(),
+        reshaped => view.remarks.values().flatten().filter(|remark| remark.label == UntracedReason::Reshaped.name()).count(),
         provenance => view.report.link.meaning(),
         metrics => metrics(&view.report.metrics),
         pager => scene.pager(part, view.parts(), LINES_PER_PAGE, |part| Topic::Source { file, part }),
@@ -98,7 +98,7 @@ fn tables(scene: Scene, decisions: &[&DecisionReport], remarks: &[Remark]) -> Va
             table => inline.then(|| decision::table(scene, decision, &[])),
         }
     };
-    let standings = conditions().map(Standing::of).chain(remarks.iter().map(|remark| remark.standing));
+    let standings = conditions().map(Standing::of).chain(remarks.iter().filter_map(|remark| remark.standing));
     context! {
         standing => standings.max().map(Standing::name),
         label => remarks.first().map(|remark| remark.label),
