@@ -3,6 +3,8 @@
 //! octocrab carries the requests. Its typed calls are not used: they hide the headers that say how
 //! long to wait, and update comments with the wrong method.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::fmt;
 use std::time::Duration;
 
@@ -24,6 +26,8 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(20);
 const READ_TIMEOUT: Duration = Duration::from_secs(300);
 
 pub struct Client {
+    /// By origin. Making one reads all of the system's certificates.
+    transports: RefCell<HashMap<String, Octocrab>>,
     runtime: Runtime,
     token: Option<String>,
     /// `API/repos/OWNER/REPO`.
@@ -77,7 +81,13 @@ impl Client {
     pub fn new(api_url: &str, repository: &str, token: Option<String>) -> Result<Self> {
         let api_url = api_url.trim_end_matches('/').to_owned();
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        Ok(Self { runtime, token, repository_url: format!("{api_url}/repos/{repository}"), api_url })
+        Ok(Self {
+            transports: RefCell::default(),
+            runtime,
+            token,
+            repository_url: format!("{api_url}/repos/{repository}"),
+            api_url,
+        })
     }
 
     /// The login of the token's owner.
@@ -161,6 +171,22 @@ impl Client {
         }
     }
 
+    /// It sends the token to `origin`, and to none that it is redirected to.
+    fn transport(&self, origin: &str) -> Result<Octocrab> {
+        if let Some(known) = self.transports.borrow().get(origin) {
+            return Ok(known.clone());
+        }
+        let mut builder = Octocrab::builder().base_uri(origin)?.upload_uri(origin)?;
+        builder = builder.set_connect_timeout(Some(CONNECT_TIMEOUT)).set_read_timeout(Some(READ_TIMEOUT));
+        if let Some(token) = &self.token {
+            builder = builder.personal_token(token.as_str());
+        }
+        // Only reqwest honours `HTTPS_PROXY`, which self-hosted runners often need.
+        let transport = builder.build_with_reqwest(ReqwestClientConfig::Default)?;
+        self.transports.borrow_mut().insert(origin.to_owned(), transport.clone());
+        Ok(transport)
+    }
+
     async fn exchange(
         &self,
         method: &Method,
@@ -168,20 +194,12 @@ impl Client {
         content_type: &str,
         body: &[u8],
     ) -> Result<(HeaderMap, Vec<u8>)> {
-        // The token goes to this origin, and to none that it redirects to.
         let origin = origin(url)?;
-        let mut builder = Octocrab::builder().base_uri(&origin)?.upload_uri(&origin)?;
-        builder = builder.set_connect_timeout(Some(CONNECT_TIMEOUT)).set_read_timeout(Some(READ_TIMEOUT));
-        if let Some(token) = &self.token {
-            builder = builder.personal_token(token.as_str());
-        }
         let mut request = Request::builder().method(method).uri(url).header(ACCEPT, "application/vnd.github+json");
         if !body.is_empty() {
             request = request.header(CONTENT_TYPE, content_type).header(CONTENT_LENGTH, body.len());
         }
-        // Only this transport honours `HTTPS_PROXY`, which self-hosted runners often need.
-        let transport = builder.build_with_reqwest(ReqwestClientConfig::Default)?;
-        let answer = transport.execute(request.body(body.to_vec())?).await;
+        let answer = self.transport(&origin)?.execute(request.body(body.to_vec())?).await;
         // octocrab's own message carries a backtrace.
         let cause = |error| anyhow!("cannot reach {origin}: {}", anyhow::Error::from(error).root_cause());
         let (parts, body) = answer.map_err(cause)?.into_parts();

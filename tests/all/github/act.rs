@@ -1,5 +1,7 @@
 //! The real action.yml, run offline by `act`. The artifact uploader is a stand-in that copies.
 
+use std::process::Command;
+
 use serde_json::{Value, json};
 
 use super::hub::TOKEN;
@@ -27,9 +29,10 @@ const ODD: &str = r#"it's a "$(touch ran)" `b` *"#;
 /// Runs one step, and leaves its outputs in `outputs.json` and the workspace in `after/`.
 fn act(job: &Job, uses: &str, with: Value) -> Ran {
     let scratch = &job.scratch;
-    for file in ["action.yml", "Cargo.toml", "scripts/obtain", ".github/actions/witness/action.yml"] {
+    for file in ["action.yml", "Cargo.toml", "scripts/obtain"] {
         scratch.write(&format!("action/{file}"), std::fs::read(repository().join(file)).unwrap());
     }
+    Ran::of(Command::new("cp").arg("-RP").arg(repository().join(".github")).arg(scratch.path("action"))).ok();
     let keep = r#"printf %s "$OUTPUTS" > "$SCRATCH/outputs.json"; cp -R . "$SCRATCH/after""#;
     let steps = json!([
         { "run": r#"cp -R "$SCRATCH"/checkout/. ."# },

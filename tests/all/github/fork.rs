@@ -99,6 +99,7 @@ fn users_text_stays_text_in_githubs_own_renderer() {
         "**a** _b_ ~~c~~ $d$ &amp;",
         "a\n\n# b\r\n- c",
     ];
+    let code = regex::Regex::new("<code>.*?</code>").unwrap();
     for text in texts {
         let sketch = Sketch::new().with(&format!("x{text}:1"), text, text, "T").changed(|run| {
             (run.tests[0].name, run.tests[0].detail) = (text.to_owned(), Some(text.to_owned()));
@@ -117,7 +118,7 @@ fn users_text_stays_text_in_githubs_own_renderer() {
         let unwanted = ["<img", "<em>", "<del>", "<h1", "<strong>a"].map(count);
         assert_eq!((unwanted, count("<!--"), count("<li>"), count("<table>")), ([0; 5], 1, 1, 2), "{html}");
         assert_eq!(count("<a "), count(&format!("<a href=\"{}/o/r/", job.hub.url())), "{html}");
-        let outside_code = regex::Regex::new("<code>.*?</code>").unwrap().replace_all(&html, "");
+        let outside_code = code.replace_all(&html, "");
         assert!(!outside_code.contains("@someone") && !outside_code.contains("#1"), "{html}");
     }
 }

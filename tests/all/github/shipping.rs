@@ -91,7 +91,7 @@ fn a_chosen_version_or_binary_is_that_one_or_an_error() {
 }
 
 #[test]
-#[ignore = "needs tar, and some seconds"]
+#[ignore = "needs tar and curl, and compresses the whole binary"]
 fn the_packaged_binary_runs_the_main_job_outside_the_checkout() {
     let job = Job::pull_request();
     publish(&job, &package(Path::new(WITNESS)));
