@@ -43,25 +43,40 @@ impl Snapshot {
         Self { root: root.to_owned(), digests: paths.par_iter().filter_map(digest).collect() }
     }
 
-    /// Marks the files that are as they were before the build, and warns of those that it cannot have compiled.
+    /// Marks the files that are as they were before the build, and warns of those that it may not have compiled.
     pub fn link(&self, sources: &mut [SourceFile], modules: &[PathBuf]) -> Vec<String> {
-        let built = modules.iter().filter_map(|module| modified(module)).max();
-        let mut warnings = Vec::new();
-        for file in sources.iter_mut().filter(|file| file.link == SourceLink::Unverified) {
-            let (Some(before), Some(after)) = (self.digests.get(&file.path), &file.sha256) else { continue };
+        let built = modules.iter().filter_map(|module| module.metadata().ok()?.modified().ok()).max();
+        let (mut changed, mut newer) = (Vec::new(), Vec::new());
+        for SourceFile { path, sha256, link, .. } in sources.iter_mut().filter(|f| f.link == SourceLink::Unverified) {
+            let (Some(before), Some(after)) = (self.digests.get(path), sha256) else { continue };
             if before != after {
-                warnings.push(format!("{} changed during the build, so it may not be what was compiled", file.path));
-            } else if modified(&self.root.join(&file.path)).zip(built).is_some_and(|(edited, built)| edited <= built) {
-                file.link = SourceLink::Build;
+                changed.push(&*path);
+            } else if last_change(&self.root.join(&path)).zip(built).is_some_and(|(edited, built)| edited <= built) {
+                *link = SourceLink::Build;
             } else {
                 // A build that does nothing leaves every source unchanged too.
-                warnings.push(format!("{} is newer than the module, which the build did not make again", file.path));
+                newer.push(&*path);
             }
         }
-        warnings
+        let warning = |(paths, what): (Vec<&String>, &str)| {
+            let more = if paths.len() > 1 { format!(" (as for {} more)", paths.len() - 1) } else { String::new() };
+            Some(format!("{} {what}, so it may not be what was compiled{more}", paths.first()?))
+        };
+        let doubts =
+            [(changed, "changed during the build"), (newer, "is newer than the module, which was not rebuilt")];
+        doubts.into_iter().filter_map(warning).collect()
     }
 }
 
-fn modified(path: &Path) -> Option<SystemTime> {
-    path.metadata().and_then(|found| found.modified()).ok()
+/// An old file that is moved or unpacked into place keeps its modification time, and build tools miss it.
+fn last_change(path: &Path) -> Option<SystemTime> {
+    let found = path.metadata().ok()?;
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let since_epoch = std::time::Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec() as u32);
+        Some(SystemTime::UNIX_EPOCH + since_epoch)
+    }
+    #[cfg(not(unix))]
+    found.modified().ok()
 }

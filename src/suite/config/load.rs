@@ -6,6 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 
 use super::Config;
 use crate::files;
+use crate::report::text::plain;
 use crate::suggest::did_you_mean;
 
 const MAX_BYTES: u64 = 64 << 20;
@@ -21,7 +22,7 @@ impl Config {
             let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
             let line = before.matches('\n').count() + 1;
             let shown: String = text.lines().nth(line - 1).unwrap_or_default().trim().chars().take(120).collect();
-            anyhow!("{name}:{line}: {}\n  {}", explain(error.message()), crate::report::text::plain(&shown))
+            anyhow!("{name}:{line}: {}{}\n  {}", explain(error.message()), lookalike(&shown), plain(&shown))
         })?;
         let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         config.root = folder.canonicalize()?;
@@ -39,6 +40,14 @@ fn explain(message: &str) -> String {
                 message.replacen("unknown field", "unknown key", 1).replacen("unknown variant", "unknown value", 1);
             format!("{message}.{}", did_you_mean(typed, quoted))
         }
-        _ => message.replacen("missing field", "missing key", 1),
+        _ => message.replacen("missing field", "missing key", 1).replacen("expected f64", "expected a number", 1),
     }
+}
+
+/// Text pasted from a document has spaces and quotes that only look like TOML's.
+fn lookalike(line: &str) -> String {
+    let found = line.chars().find(|&c| !c.is_ascii() && (c.is_whitespace() || "‘’“”\u{200b}".contains(c)));
+    found
+        .map(|c| format!(" (the line holds U+{:04X}, which is no plain space or quote)", u32::from(c)))
+        .unwrap_or_default()
 }

@@ -38,6 +38,8 @@ fn mistakes_are_named() {
         (format!("criterion = 'unique_cause'\n{}", with("")), "Did you mean `unique-cause`?"),
         (format!("My project\n{}", with("")), "witness.toml:1:"),
         (with("gate.mcdc = '100%'"), "gate.mcdc = '100%'"),
+        (with("gate.mcdc =\u{a0}100"), "U+00A0"),
+        (with("build = “make”"), "U+201C"),
         (with("gate.mcdc = 101"), "`mcdc` must be from 0 to 100"),
         (with("gate.mcdc = nan"), "`mcdc` must be from 0 to 100"),
         (with("gate.requirements = 100"), "top-level [gate]"),

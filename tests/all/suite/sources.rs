@@ -33,8 +33,12 @@ fn only_a_build_that_compiled_the_source_links_it() {
     assert_eq!(link, "unverified");
     ran.says("leap.c changed during the build");
 
-    let module = std::fs::File::options().write(true).open(project.path("leap.wasm")).unwrap();
-    module.set_modified(SystemTime::now() - Duration::from_secs(600)).unwrap();
+    // Another version arrives with an old date, so a build by dates does nothing.
+    project.write("leap.c", SOURCE.replace("400", "800"));
+    for (file, age) in [("leap.wasm", 60), ("leap.c", 600)] {
+        let file = std::fs::File::options().write(true).open(project.path(file)).unwrap();
+        file.set_modified(SystemTime::now() - Duration::from_secs(age)).unwrap();
+    }
     let (link, ran) = link_after(&project, "true", &[]);
     assert_eq!(link, "unverified");
     ran.says("leap.c is newer than the module");
