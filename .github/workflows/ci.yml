@@ -27,9 +27,8 @@ jobs:
           "$CONDA/bin/conda" create --yes --quiet --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba
           mkdir -p ~/.local/bin
           ln -s "$RUNNER_TEMP/mamba/bin/micromamba" ~/.local/bin/
-      - run: cargo fmt --all --check
-      - run: cargo clippy --locked --all-targets -- -D warnings
-      - run: cargo test --locked -- --include-ignored
+      - run: scripts/lint
+      - run: scripts/test
 
   portability:
     name: Build on ${{ matrix.os }}

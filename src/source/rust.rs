@@ -6,7 +6,7 @@ use regex::bytes::Regex;
 use tree_sitter::Node;
 
 use super::walk::{Piece, Walker, operands};
-use super::{Point, Role, Shape};
+use super::{Extent, Point, Role, Shape};
 
 static TEST_ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"^#!?\[\s*((\w+::)*(\w+_)?test\b|bench\b|cfg\(\s*(test\s*\)|all\(([^()]*,)?\s*test\s*[,)]))")
@@ -47,7 +47,8 @@ pub fn visit(walker: &mut Walker, node: Node, kind: &str) -> bool {
         }
         "if_expression" | "while_expression" => {
             let role = if kind == "if_expression" { Role::If } else { Role::Loop };
-            let arms = [arm(walker, "alternative"), arm(walker, "consequence").or_else(|| arm(walker, "body"))];
+            let otherwise = arm(walker, "alternative").or_else(|| after_early_exit(walker, node));
+            let arms = [otherwise, arm(walker, "consequence").or_else(|| arm(walker, "body"))];
             field("condition").map(|condition| walker.decision(condition, role, arms));
         }
         "for_expression" => {
@@ -84,6 +85,16 @@ pub fn visit(walker: &mut Walker, node: Node, kind: &str) -> bool {
         _ => {}
     }
     true
+}
+
+/// `if … { break }` has no code of its own on either side, but what follows it runs only when it is false.
+fn after_early_exit(walker: &Walker, node: Node) -> Option<Extent> {
+    let last = operands(node.child_by_field_name("consequence")?).last()?;
+    let exit = if last.kind() == "expression_statement" { operands(last).next()? } else { last };
+    let leaves = matches!(exit.kind(), "break_expression" | "continue_expression");
+    let statement = leaves.then(|| node.parent())?.filter(|parent| parent.kind() == "expression_statement")?;
+    let rest = walker.extent(statement).end..walker.inside(statement.parent()?)?.end;
+    (!rest.is_empty()).then_some(rest)
 }
 
 fn attribute(walker: &mut Walker, node: Node) -> bool {

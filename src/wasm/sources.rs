@@ -147,6 +147,11 @@ impl File {
         Some(&text[*self.line_starts.get(index)?..self.line_starts.get(index + 1).copied().unwrap_or(text.len())])
     }
 
+    /// The rest of the line, in a file that is known to match the code.
+    pub fn text_at(&self, point: Point) -> Option<&[u8]> {
+        self.line(point.line)?.get((point.column as usize).checked_sub(1)?..).filter(|_| self.outline.is_some())
+    }
+
     /// The paths, without `.rs`, of the modules that this file declares for tests only.
     fn test_modules(&self) -> Vec<String> {
         let (folder, file) = self.name.split_at(self.name.rfind('/').map_or(0, |slash| slash + 1));

@@ -14,6 +14,8 @@ pub struct Spot {
     pub is_measured: bool,
     /// Its own line, or that of the call through which it was inlined into code in scope.
     pub line: Option<Place>,
+    /// Whether running it shows that the line ran.
+    pub earns_line: bool,
     pub function: Option<u32>,
 }
 
@@ -55,6 +57,11 @@ impl Spots {
         for origin in function.origins.iter().rev() {
             nearby[origin.frame] = exact(origin).or(nearby[origin.frame]).or(origin.position);
         }
+        // clang tests a condition at the `&&` after it, which may be on the line of one that is then skipped.
+        let is_operator = |at: Position| {
+            !function.is_rust
+                && matches!(sources.file(at.file).text_at(at.point), Some([b'&', b'&', ..] | [b'|', b'|', ..]))
+        };
         for (op, origin) in function.origins.iter().enumerate() {
             if op > 0 && *origin == function.origins[op - 1] {
                 found.spots.push(found.spots[op - 1]);
@@ -99,6 +106,7 @@ impl Spots {
                 });
                 Spot {
                     is_measured: own.frame == origin.frame,
+                    earns_line: !own.position.is_some_and(is_operator),
                     line: own.position.map(|at| Place(at.file, at.point.line)),
                     function: Some(index),
                 }
@@ -106,6 +114,10 @@ impl Spots {
             found.spots.push(spot);
         }
         found
+    }
+
+    pub fn earned_line(&self, op: usize) -> Option<Place> {
+        self.spots[op].line.filter(|_| self.spots[op].earns_line)
     }
 
     /// The function of an op that is measured, and its line or else the function's.

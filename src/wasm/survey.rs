@@ -64,12 +64,11 @@ pub enum Original {
 pub fn survey(function: &Compiled, sources: &Sources, measures_unplaced: bool) -> Survey {
     let code = &function.code;
     let spots = Spots::of(function, sources, measures_unplaced);
-    let mut guards = Guards::find(function);
+    let text_at = |op: usize| function.position(op).and_then(|at| sources.file(at.file).text_at(at.point));
+    let mut guards = Guards::find(function, &text_at);
     let matches =
         if function.is_unoptimised { match_decisions(function, &guards, sources) } else { Matches::default() };
-    guards.add_folded(function, |op| {
-        !matches.claimed.contains(&op) && function.position(op).is_some_and(|at| sources.outline(at.file).is_some())
-    });
+    guards.add_folded(function, |op| !matches.claimed.contains(&op) && text_at(op).is_some());
     let is_free = |op: usize| spots.spots[op].is_measured && !matches.claimed.contains(&op);
     let objects = object_decisions(function, &guards, matches.spent, &is_free);
 
@@ -104,7 +103,7 @@ pub fn survey(function: &Compiled, sources: &Sources, measures_unplaced: bool) -
     }
 
     let Surveyor { mut planner, found, .. } = surveyor;
-    let credit = |op: usize| Some((spots.spots[op].line, spots.spots[op].function?));
+    let credit = |op: usize| Some((spots.earned_line(op), spots.spots[op].function?));
     // LLVM ends some functions with an `unreachable` that no path leads to.
     let can_run = |op: &usize| code.kind(*op) != Kind::Marker && function.flow.is_reachable(code.ops[*op].block);
     Survey {
@@ -112,7 +111,7 @@ pub fn survey(function: &Compiled, sources: &Sources, measures_unplaced: bool) -
         is_unoptimised: function.is_unoptimised,
         stretches: plan_stretches(function, &mut planner, &credit),
         plan: planner.plan,
-        lines: (0..code.ops.len()).filter(can_run).filter_map(|op| spots.spots[op].line).collect(),
+        lines: (0..code.ops.len()).filter(can_run).filter_map(|op| spots.earned_line(op)).collect(),
         unmatched: matches.failed,
         functions: spots.functions,
         owners: spots.owners,
@@ -192,7 +191,7 @@ impl Surveyor<'_> {
             return self.planner.on_reading(reading, Probe::CountIf(first, truth));
         }
         code.edges(block).zip(ids.clone()).for_each(|(edge, id)| self.planner.count_edge(edge, id));
-        if code.kind(op) == Kind::Table {
+        if code.kind(op) == Kind::Table && !guards.0.contains_key(&op) {
             let mut targets: BTreeMap<usize, Vec<u32>> = BTreeMap::new();
             for (edge, id) in code.edges(block).zip(ids) {
                 match is_impossible(function, edge) {

@@ -1,5 +1,7 @@
 //! Each export works through `rounds` rounds of one crate's main job, and returns a checksum.
 
+mod idle;
+
 use std::hint::black_box;
 
 /// Records with numbers, escapes and nesting, from a fixed sequence of pseudo-random numbers.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::wasm::read::{Compiled, Edge, Kind};
+use crate::wasm::read::{Compiled, Edge, Kind, Sink};
 
 /// Parts of the names of routines that no source code calls.
 const CHECK_ROUTINES: [&str; 7] = [
@@ -40,7 +40,8 @@ pub struct Guard {
 pub struct Guards(pub BTreeMap<usize, Guard>);
 
 impl Guards {
-    pub fn find(function: &Compiled) -> Self {
+    /// `text_at` gives the source from an op's position on.
+    pub fn find<'t>(function: &Compiled, text_at: &dyn Fn(usize) -> Option<&'t [u8]>) -> Self {
         let code = &function.code;
         let guard = |op: usize| {
             let (kind, block) = (code.kind(op), code.ops[op].block);
@@ -52,6 +53,12 @@ impl Guards {
             } else if kind == Kind::Select {
                 // Unoptimised, rustc turns no source construct into a `select`.
                 (function.is_rust && function.is_unoptimised).then(|| purpose("enum tag or conversion"))
+            } else if function.is_rust
+                && function.is_unoptimised
+                && matches!(text_at(op), Some([b'}' | b';' | b',' | b')', ..]))
+            {
+                // No expression starts there. It is where rustc drops what may or may not have been moved.
+                Some(purpose("clean-up"))
             } else if kind == Kind::Table {
                 None
             } else {
@@ -137,20 +144,19 @@ fn helper(function: &Compiled, block: usize) -> Option<&'static str> {
     let code = &function.code;
     let site = code.last(block);
     let purpose = |edge: Edge| {
-        let mut work = landed(function, edge).filter(|&op| {
-            !matches!(code.kind(op), Kind::Get(_) | Kind::Const(_) | Kind::Write(crate::wasm::read::Sink::Local(_)))
-        });
+        let mut work = landed(function, edge)
+            .filter(|&op| !matches!(code.kind(op), Kind::Get(_) | Kind::Const(_) | Kind::Write(Sink::Local(_))));
         let only = work.next().filter(|&op| function.position(op) == function.position(site))?;
         let dropped = || {
             landed(function, edge)
                 .find_map(|op| function.callee(op))
-                .filter(|name| name.starts_with("core::ptr::drop_"))
+                .filter(|name| name.starts_with("core::ptr::drop_") || name.contains("::~"))
         };
         let tests_flag = code.tested(site).is_some_and(|(value, _)| matches!(code.kind(value), Kind::Load(Some(_))));
         match code.kind(only) {
             Kind::Truncate if work.next().is_none() => Some("range of a conversion to integer"),
             Kind::Bulk if work.next().is_none() => Some("length of a copy"),
-            _ if function.is_rust && tests_flag && dropped().is_some() && is_drop(function, edge) => Some("drop flag"),
+            _ if tests_flag && dropped().is_some() && is_drop(function, edge) => Some("clean-up"),
             _ => None,
         }
     };

@@ -140,7 +140,7 @@ impl Subject<'_> {
                     blocks.iter().filter(|&&block| !is_single || self.function.is_rust || block == leaving[0].from);
                 fit.claimed.extend(own.map(|&block| code.last(block)).filter(|&op| self.kind(op) != Kind::Table));
             }
-            let fixed = code.fixed_arm(leaving[0].from).filter(|_| is_single);
+            let fixed = code.fixed_arm(leaving[0].from).filter(|_| is_single && atoms[atom].may_be_constant);
             fit.constants[atom] = labelled.iter().find(|(edge, _)| Some(edge.arm) == fixed).map(|&(_, value)| value);
             fit.traced.tests[atom].shown = Shown::Edges(labelled);
         }

@@ -68,7 +68,9 @@ impl Subject<'_> {
         let (core, negated) = code.tested(site)?;
         // An inlined function's `== 0` is folded into the branch, and leaves no trace.
         let mut block = code.blocks[code.ops[site].block].ops.clone();
-        if block.any(|op| function.origins[op].frame != self.view.frame && self.lies_in(op, &atom.reach)) {
+        let is_inlined = |op: usize| function.origins[op].frame != self.view.frame;
+        let is_own_comparison = matches!(code.kind(core), Kind::Compare(_)) && !is_inlined(core);
+        if !is_own_comparison && block.any(|op| is_inlined(op) && self.lies_in(op, &atom.reach)) {
             return None;
         }
         let same = match (&atom.shape, code.kind(core)) {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Subject;
-use crate::wasm::read::Edge;
+use crate::wasm::read::{Edge, Kind, Sink};
 
 /// The most blocks that are passed on the way to where an edge really leads.
 const MAX_PASSES: usize = 16;
@@ -73,7 +73,6 @@ impl Subject<'_> {
     }
 
     fn is_bookkeeping(&self, op: usize) -> bool {
-        use crate::wasm::read::{Kind, Sink};
         matches!(
             self.kind(op),
             Kind::Const(_) | Kind::Get(_) | Kind::Write(Sink::Local(_)) | Kind::And | Kind::Eqz | Kind::Marker

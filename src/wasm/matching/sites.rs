@@ -12,7 +12,17 @@ impl Subject<'_> {
     /// For each copy of the decision and each of its atoms, the blocks that end in a branch that may settle the atom.
     pub(super) fn copies(&self) -> Vec<Vec<Vec<usize>>> {
         let (atoms, flow) = (&self.decision.atoms, &self.function.flow);
-        let candidates: Vec<Vec<usize>> = atoms.iter().map(|atom| self.candidates(atom)).collect();
+        let mut candidates: Vec<Vec<usize>> = atoms.iter().map(|atom| self.candidates(atom)).collect();
+        // What clang adds after the last atom has the position of the first.
+        let rest = atoms[0].reach.end..self.decision.extent.end;
+        let later = self.view.ops_in(&rest, self.decision.owner);
+        let in_later_atom = |&op: &usize| {
+            let after = atoms.partition_point(|atom| Some(atom.extent.start) <= self.view.point(op));
+            after > 1 && self.lies_in(op, &atoms[after - 1].extent)
+        };
+        if let Some(next) = later.filter(in_later_atom).min().filter(|_| !self.function.is_rust) {
+            candidates[0].retain(|&block| block < self.function.code.ops[next].block);
+        }
         let narrow = |keep: &dyn Fn(usize) -> bool| {
             let of_atom = |(atom, blocks): (&Atom, &Vec<usize>)| {
                 let kept = blocks.iter().copied().filter(|&block| keep(block));
@@ -51,6 +61,8 @@ impl Subject<'_> {
         };
         let sites = self.view.sites_in(&extent, self.decision.owner).filter(|&op| self.kind(op) != Kind::Select);
         let mut blocks: Vec<usize> = sites.map(|op| self.function.code.ops[op].block).collect();
+        // clang's branch on a folded condition has the position of another.
+        blocks.retain(|&block| self.function.is_rust || self.function.code.fixed_arm(block).is_none());
         blocks.sort_unstable();
         blocks
     }

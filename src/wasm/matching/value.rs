@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::Subject;
 use super::fit::{Fit, Folded};
 use crate::model::Target;
-use crate::source::{Atom, Role, Shape};
+use crate::source::{Atom, Relation, Role, Shape};
 use crate::wasm::find::{Reading, Shown};
 use crate::wasm::read::{Edge, Kind, Sink};
 
@@ -65,8 +65,8 @@ impl Subject<'_> {
         let [(sink, values)] = &likely[..] else { return None };
 
         let negated = (folded.after(last, true) == Target::Outcome(true)) == self.decision.tail_negated;
-        if let [only] = values[..] {
-            fit.constants[last] = code.constant(Some(only)).map(|value| (value & 1 == 1) != negated);
+        if let ([only], true) = (&values[..], atom.may_be_constant) {
+            fit.constants[last] = code.constant(Some(*only)).map(|value| (value & 1 == 1) != negated);
         }
         fit.spent.extend(values);
         fit.traced.tests[last].shown =
@@ -103,8 +103,7 @@ impl Subject<'_> {
             Shape::Comparison { relation, .. } => layers.find(|&op| code.kind(op) == Kind::Compare(relation)),
             Shape::Plain if !self.function.is_rust => {
                 let tests_it = |&op: &usize| {
-                    code.kind(op) == Kind::Compare(crate::source::Relation::Ne)
-                        && code.with_constant(op) == Some((last, 0))
+                    code.kind(op) == Kind::Compare(Relation::Ne) && code.with_constant(op) == Some((last, 0))
                 };
                 (last..code.blocks[code.ops[last].block].ops.end).find(tests_it)
             }

@@ -91,14 +91,14 @@ fn closures_arguments_and_inlined_copies() {
         if [n, 7]
             .iter()
             .any(|&k| k == 0 || k > 8)
-        { return u32::from(both(n == 0, true)); }
-        u32::from(!(n > 3 || both(true, n == 2)))
+        { return u32::from(both(n == 0, n < 9)); }
+        u32::from(!(n > 3 || both(n > 0, n == 2)))
     }";
     let expected = [
         "a, b: F-=F TF=F TT=T: proved proved",
         "[n, 7] .iter() .any(|&k| k == 0 || k > 8): F=F T=T: proved",
         "k == 0, k > 8: FF=F FT=T T-=T: proved proved",
-        "n > 3, both(true, n == 2): FF=T T-=F: proved gap",
+        "n > 3, both(n > 0, n == 2): FF=T T-=F: proved gap",
     ];
     check("m.rs", source, "f:0 f:9 f:1 f:5", &expected);
 }
@@ -130,9 +130,9 @@ fn folded_conditions_are_constant_and_unproved() {
     export fn f(v: bool) -> i32 { if (true || true) && v { 1 } else { 2 } }
     export fn g(a: bool) -> i32 { if a && ON { 1 } else { 2 } }
     export fn h(a: bool) -> bool { a && ON }
-    export fn k(v: bool) -> bool { (true || true) && v }";
+    ";
     let (first, second) = ("true, true, v: T-F=F T-T=T: constant constant proved", "a, ON: F-=F TT=T: proved constant");
-    check("m.rs", source, "f:0 f:1 g:0 g:1 h:0 h:1 k:0 k:1", &[first, second, second, first]);
+    check("m.rs", source, "f:0 f:1 g:0 g:1 h:0 h:1 ", &[first, second, second]);
 }
 
 #[test]

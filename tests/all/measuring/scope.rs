@@ -52,7 +52,8 @@ fn an_inlined_function_has_its_own_file_and_line_whatever_precedes_the_code() {
     let scratch = Scratch::new();
     scratch
         .write("h.h", "extern volatile int sink;\nstatic inline void clamp(int a) {\n  if (a > 7)\n    sink = a;\n}\n");
-    let imports = (0..300).map(|n| format!("__attribute__((import_module(\"board\"))) void pin_number_{n}(void);"));
+    let imports =
+        (0..300).map(|n| format!("__attribute__((import_name(\"pin_number_{n}\"))) void pin_number_{n}(void);"));
     let calls = (0..300).map(|n| format!("pin_number_{n}();"));
     let (imports, calls): (String, String) = (imports.collect(), calls.collect());
     let source = format!(

@@ -13,7 +13,7 @@ fn a_gate_lists_what_is_missing_and_exits_3() {
     gate("line", "100").exits(3).says("m.c:3: never ran");
     gate("branch", "51").exits(3).says("m.c:2: a && b was never true");
     gate("condition", "75").ok();
-    gate("condition", "76").exits(3).says("`b` was never true");
+    gate("condition", "76").exits(3).says("m.c:2: b was never true");
     gate("mcdc", "1").exits(3).says("needs TT");
     gate("mcdc", "101").exits(2);
 }

@@ -2,4 +2,5 @@
 
 mod formats;
 mod gates;
+mod manual;
 mod pairs;

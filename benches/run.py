@@ -1,0 +1,143 @@
+"""Runs the benchmarks behind docs/performance.md, and prints its tables.
+
+Usage: python3 benches/run.py WITNESS [--old WITNESS_0_43] [--only NAME ...]
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from workloads import SQL, TOOL, WORK, crates, output, sqlite_wasm
+
+# Rounds that take about a second without probes: optimised, and not.
+ROUNDS = {"serde_json": (800, 40), "miniz_oxide": (400, 30), "httparse": (2500, 60), "regex_lite": (250, 10)}
+REPEATS = 5
+CACHE = WORK / "cache"
+# 0.43 traps without room for a real workload's trace.
+ENVIRONMENT = {**os.environ, "WITNESS_CACHE": str(CACHE), "WITNESS_TRACE_PAGES": "30000"}
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    processor: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+def cost(*command: str | Path, cwd: Path = WORK) -> Cost:
+    start = time.perf_counter()
+    process = subprocess.Popen(command, cwd=cwd, env=ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"failed in {cwd}: {' '.join(map(str, command))}")
+    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
+
+
+def best(*command: str | Path, cwd: Path = WORK) -> Cost:
+    return min((cost(*command, cwd=cwd) for _ in range(REPEATS)), key=lambda found: found.seconds)
+
+
+def work_seconds(witness: Path, modules: list[str], busy: list[str], idle: list[str], cwd: Path = WORK) -> list[float]:
+    """For each module, the processor time of a busy run less that of an idle one. The modules take turns."""
+    rounds = [[cost(witness, "run", m, *flags, cwd=cwd) for m in modules for flags in (idle, busy)] for _ in range(REPEATS)]
+    least = [min(found.processor for found in column) for column in zip(*rounds, strict=True)]
+    return [with_work - without for without, with_work in zip(least[::2], least[1::2], strict=True)]
+
+
+def slowdown(witness: Path, old: Path | None) -> None:
+    print("| Slowdown with `--all` | " + " | ".join(ROUNDS) + " | Geometric mean |\n|---|" + "--:|" * 5)
+    for column, profile in enumerate(["release", "dev"]):
+        module = crates(profile)
+        cost(witness, "instrument", module, "-o", "plain.wasm", "--include", "**/idle.rs")
+        cost(witness, "instrument", module, "-o", "probed.wasm", "--all")
+        if old:
+            cost(old, "instrument", module, "-o", "old.wasm")
+        ratios: dict[str, list[float]] = {}
+        for name, rounds in ROUNDS.items():
+            busy, idle = ([f"--invoke-with-args={name}:{count}"] for count in (rounds[column], 0))
+            plain, probed = work_seconds(witness, ["plain.wasm", "probed.wasm"], busy, idle)
+            ratios.setdefault(profile, []).append(probed / plain)
+            if old:
+                # Its trace has room for a round or so.
+                (once,) = work_seconds(old, ["old.wasm"], [f"--invoke-with-args={name}:1"], idle)
+                ratios.setdefault(f"{profile}, 0.43", []).append(once * rounds[column] / plain)
+        for label, row in ratios.items():
+            print(f"| {label} | " + " | ".join(f"{ratio:.2f}" for ratio in [*row, statistics.geometric_mean(row)]) + " |")
+
+
+def sqlite(witness: Path, old: Path | None) -> None:
+    module = sqlite_wasm()
+    folder = module.parent
+    print("| SQLite at `-O0` | Cost |\n|---|--:|")
+    if old:
+        print(f"| instrument, 0.43 | {best(old, 'instrument', module, '-o', 'old.wasm', cwd=folder)} |")
+    hidden = (folder / "sqlite3.c").rename(folder / "hidden")
+    try:
+        print(f"| instrument, object level | {best(witness, 'instrument', module, '-o', 'object.wasm', cwd=folder)} |")
+    finally:
+        hidden.rename(folder / "sqlite3.c")
+    print(f"| instrument, source level | {best(witness, 'instrument', module, '-o', 'probed.wasm', cwd=folder)} |")
+    cost(witness, "instrument", module, "-o", "plain.wasm", "--include", "main.c", cwd=folder)
+    busy, idle = (["--call-start", "--stdin", str(sql)] for sql in (SQL, os.devnull))
+    plain, probed = work_seconds(witness, ["plain.wasm", "probed.wasm"], busy, idle, folder)
+    print(f"| slowdown | {probed / plain:.2f} |")
+    print(f"| report | {best(witness, 'report', '--format', 'mcdc-json', cwd=folder)} |")
+
+
+def whole_run(witness: Path, old: Path | None) -> None:
+    calls = [f"--invoke-with-args={name}:1" for name in ROUNDS]
+    print("| Four optimised workloads, once each | First run | Again | Run file |\n|---|--:|--:|--:|")
+    for label, tool, flags in [("witness", witness, ["--all"]), *([("0.43", old, [])] if old else [])]:
+        cost(tool, "instrument", crates("release"), "-o", "whole.wasm", *flags)
+        shutil.rmtree(CACHE, ignore_errors=True)
+        first, again = (cost(tool, "run", "whole.wasm", *calls) for _ in range(2))
+        print(f"| {label} | {first} | {again} | {(WORK / 'witness-run.json').stat().st_size / 1e6:.1f} MB |")
+
+
+def project(functions: int, tests: int) -> Path:
+    """Functions with a decision of four conditions each, and tests that call them in turn."""
+    folder = WORK / f"scale-{functions}"
+    if not (folder / "m.wasm").exists():
+        folder.mkdir(exist_ok=True)
+        body = "(int a) {\n  if ((a & 1 && a & 2) || (a & 4 && a & 8))\n    return 1;\n  return 0;\n}\n"
+        (folder / "m.c").write_text("".join(f"int f{index}{body}" for index in range(functions)))
+        flags = ["--target=wasm32", "-g", "-nostdlib", "-Wl,--no-entry,--export-all"]
+        output(TOOL, "clang", *flags, "m.c", "-o", "m.wasm", cwd=folder)
+    lines = (f'[[verdict.test]]\nname = "t{n}"\ninvoke = "f{n % functions}:{n // functions}"\n' for n in range(tests))
+    (folder / "witness.toml").write_text('[[verdict]]\nname = "scale"\nmodule = "m.wasm"\n' + "".join(lines))
+    return folder
+
+
+def scaling(witness: Path, _old: Path | None) -> None:
+    print("| Functions | Tests | `suite` | Cores busy | Modules compiled |\n|--:|--:|--:|--:|--:|")
+    shutil.rmtree(CACHE, ignore_errors=True)
+    for functions, tests in [(200, 1000), (200, 10_000), (200, 100_000), (2000, 1000)]:
+        before = len(list(CACHE.rglob("*.stats")))
+        found = cost(witness, "suite", cwd=project(functions, tests))
+        compiled = len(list(CACHE.rglob("*.stats"))) - before
+        print(f"| {functions:,} | {tests:,} | {found} | {found.processor / found.seconds:.1f} | {compiled} |")
+
+
+def main() -> None:
+    benchmarks = {bench.__name__: bench for bench in [slowdown, whole_run, sqlite, scaling]}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("witness", type=Path)
+    parser.add_argument("--old", type=Path, help="a witness 0.43 binary to measure beside it")
+    parser.add_argument("--only", nargs="+", choices=benchmarks, default=list(benchmarks))
+    arguments = parser.parse_args()
+    WORK.mkdir(parents=True, exist_ok=True)
+    for name in arguments.only:
+        benchmarks[name](arguments.witness.resolve(), arguments.old and arguments.old.resolve())
+        print(flush=True)
+
+
+if __name__ == "__main__":
+    main()

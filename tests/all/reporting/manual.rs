@@ -1,0 +1,43 @@
+//! The README and the concepts page show what witness does.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::support::{Ran, Scratch, WITNESS, blocks, repository, tool};
+
+fn page(name: &str) -> String {
+    std::fs::read_to_string(repository().join(name)).unwrap()
+}
+
+/// With witness, and a Rust that has the Wasm target, on the path.
+fn shell(scratch: &Scratch, script: &str) -> Ran {
+    let cargo = Ran::of(tool("--path").arg("cargo")).ok().stdout;
+    let folders = [WITNESS, cargo.trim()].map(|program| Path::new(program).parent().unwrap().display().to_string());
+    let path = format!("{}:{}", folders.join(":"), std::env::var("PATH").unwrap());
+    let mut bash = Command::new("bash");
+    bash.args(["-ec", script]).env("PATH", path).env_remove("RUSTC").env_remove("CARGO_TARGET_DIR");
+    Ran::of(bash.current_dir(scratch.root())).ok()
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn the_worked_example_prints_the_table_that_it_shows() {
+    let (page, scratch) = (page("docs/concepts.md"), Scratch::new());
+    scratch.write("leap.rs", blocks(&page, "rust")[0]).compile("leap.rs", 0);
+    std::fs::rename(scratch.path("m.wasm"), scratch.path("leap.wasm")).unwrap();
+    shell(&scratch, &blocks(&page, "sh").concat()).says(blocks(&page, "text")[0]);
+}
+
+#[test]
+#[ignore = "needs cargo with the Wasm target"]
+fn the_readme_leads_to_a_verified_archive() {
+    let ran = shell(&Scratch::new(), &blocks(&page("README.md"), "sh").concat());
+    assert!(ran.stdout.lines().any(|line| line.starts_with("OK")), "{}", ran.stdout);
+}
+
+#[test]
+fn the_readme_quotes_the_comment_that_the_actions_page_is_tested_against() {
+    let readme = page("README.md");
+    let quoted: Vec<&str> = readme.lines().filter(|line| line.starts_with('>')).collect();
+    assert!(quoted.len() > 5 && page("docs/action.md").contains(&quoted.join("\n")));
+}
