@@ -6,7 +6,6 @@ use super::find::expand;
 use super::matching::DecisionId;
 use super::numbers::{Numbers, Part};
 use super::presence::Presence;
-use super::read::Position;
 use super::sources::Sources;
 use super::spots::source_function;
 use super::survey::{Copy, Instantiation, Original};
@@ -176,7 +175,7 @@ impl<'a> Tables<'a> {
 /// the same graph at the same positions are copies of the same source.
 fn group<'a>(parts: &'a [Part<'a>]) -> (HashMap<DecisionId, Copies<'a>>, Vec<Copies<'a>>) {
     let (mut of_source, mut of_object) = (HashMap::<DecisionId, Copies>::new(), Vec::<Copies>::new());
-    let mut alike: HashMap<(&[Option<Position>], &Graph, u32, u32), usize> = HashMap::new();
+    let mut alike = HashMap::new();
     for part in parts {
         let mut ranks = HashMap::new();
         for copy in &part.survey.copies {

@@ -31,7 +31,7 @@ const MAX_WALK: usize = 64;
 
 pub struct Guard {
     pub routine: String,
-    /// The arm on which the program goes on, if only one does.
+    /// An arm on which the program is sure to go on.
     pub passes: Option<usize>,
 }
 
@@ -53,18 +53,14 @@ impl Guards {
             } else if kind == Kind::Select {
                 // Unoptimised, rustc turns no source construct into a `select`.
                 (function.is_rust && function.is_unoptimised).then(|| purpose("enum tag or conversion"))
-            } else if function.is_rust
-                && function.is_unoptimised
-                && matches!(text_at(op), Some([b'}' | b';' | b',' | b')', ..]))
-            {
-                // No expression starts there. It is where rustc drops what may or may not have been moved.
-                Some(purpose("clean-up"))
-            } else if kind == Kind::Table {
-                None
             } else {
-                code.edges(block)
-                    .find_map(|edge| check(function, edge))
-                    .or_else(|| helper(function, block).map(purpose))
+                let two_way =
+                    || code.edges(block).find_map(|edge| check(function, edge).or_else(|| helper(function, edge)));
+                // No expression starts there. It is where rustc drops what may or may not have been moved.
+                let is_at_an_end = matches!(text_at(op), Some([b'}' | b';' | b',' | b')', ..]));
+                let clean_up =
+                    || (function.is_rust && function.is_unoptimised && is_at_an_end).then(|| purpose("clean-up"));
+                kind.is_branch().then(two_way).flatten().or_else(clean_up)
             }
         };
         Self((0..code.ops.len()).filter_map(|op| Some((op, guard(op)?))).collect())
@@ -139,28 +135,28 @@ pub fn is_impossible(function: &Compiled, edge: Edge) -> bool {
     function.is_rust && function.is_unoptimised && landed(function, edge).next().is_some_and(is_bare)
 }
 
-/// Branches that unoptimised code has around a single operation.
-fn helper(function: &Compiled, block: usize) -> Option<&'static str> {
+/// Branches that unoptimised code has around a single operation, which `edge` leads to.
+fn helper(function: &Compiled, edge: Edge) -> Option<Guard> {
     let code = &function.code;
-    let site = code.last(block);
-    let purpose = |edge: Edge| {
-        let mut work = landed(function, edge)
-            .filter(|&op| !matches!(code.kind(op), Kind::Get(_) | Kind::Const(_) | Kind::Write(Sink::Local(_))));
-        let only = work.next().filter(|&op| function.position(op) == function.position(site))?;
-        let dropped = || {
-            landed(function, edge)
-                .find_map(|op| function.callee(op))
-                .filter(|name| name.starts_with("core::ptr::drop_") || name.contains("::~"))
-        };
-        let tests_flag = code.tested(site).is_some_and(|(value, _)| matches!(code.kind(value), Kind::Load(Some(_))));
-        match code.kind(only) {
-            Kind::Truncate if work.next().is_none() => Some("range of a conversion to integer"),
-            Kind::Bulk if work.next().is_none() => Some("length of a copy"),
-            _ if tests_flag && dropped().is_some() && is_drop(function, edge) => Some("clean-up"),
-            _ => None,
+    let site = code.last(edge.from);
+    let is_work = |&op: &usize| !matches!(code.kind(op), Kind::Get(_) | Kind::Const(_) | Kind::Write(Sink::Local(_)));
+    let mut work = landed(function, edge).filter(is_work);
+    let first =
+        work.next().filter(|&op| function.is_unoptimised && function.position(op) == function.position(site))?;
+    let destroys = |name: &str| name.starts_with("core::ptr::drop_") || name.contains("::~");
+    let tests_flag = code.tested(site).is_some_and(|(value, _)| matches!(code.kind(value), Kind::Load(Some(_))));
+    let routine = match code.kind(first) {
+        Kind::Truncate if work.next().is_none() => "range of a conversion to integer",
+        Kind::Bulk if work.next().is_none() => "length of a copy",
+        _ if tests_flag
+            && landed(function, edge).find_map(|op| function.callee(op)).is_some_and(destroys)
+            && is_drop(function, edge) =>
+        {
+            "clean-up"
         }
+        _ => return None,
     };
-    code.edges(block).filter(|_| function.is_unoptimised).find_map(purpose)
+    Some(Guard { routine: routine.to_owned(), passes: Some(1 - edge.arm) })
 }
 
 /// Whether an edge leads to nothing but a drop, and then to where the other edge leads.

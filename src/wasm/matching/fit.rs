@@ -173,10 +173,12 @@ impl Subject<'_> {
         let values: Vec<bool> = match (when_false, when_true) {
             _ if when_false == when_true => self.by_operation(atom, leaving).filter(|_| rejoins)?,
             // Both arms are empty.
-            (Target::Outcome(_), Target::Outcome(_)) if rejoins => self.by_operation(atom, leaving)?,
+            (Target::Outcome(_), Target::Outcome(_)) if rejoins && folded.values.iter().all(Option::is_none) => {
+                self.by_operation(atom, leaving)?
+            }
             (Target::Outcome(_), Target::Outcome(if_true)) => match self.outcomes(leaving, exits)? {
                 Some(outcomes) => outcomes.into_iter().map(|outcome| outcome == if_true).collect(),
-                None => self.by_operation(atom, leaving).filter(|_| exits.is_empty())?,
+                None => self.by_operation(atom, leaving).filter(|_| exits.is_empty() && !rejoins)?,
             },
             _ => leaving.iter().map(|edge| leads_to(edge, when_true)).collect(),
         };

@@ -81,7 +81,9 @@ impl Subject<'_> {
     fn consumer(&self, meeting: usize, sink: Sink) -> Option<usize> {
         let code = &self.function.code;
         let blocks = self.guards.straight_line(self.function, meeting);
-        let is_site = |&op: &usize| code.kind(op).is_branch() || code.kind(op) == Kind::Select;
+        let is_site = |op: &usize| {
+            (code.kind(*op).is_branch() || code.kind(*op) == Kind::Select) && !self.guards.0.contains_key(op)
+        };
         let site = blocks.into_iter().flat_map(|block| code.blocks[block].ops.clone()).find(is_site)?;
         let (value, _) = code.tested(site)?;
         (matches!(code.kind(value), Kind::Get(_)) || code.kind(value) == Kind::Load(Some(sink))).then_some(site)

@@ -58,8 +58,10 @@ fn ending(error: wasmtime::Error) -> String {
     error.downcast_ref::<Trap>().map_or("thrown or out of room".to_owned(), Trap::to_string)
 }
 
+type Running = (Store<()>, Instance);
+
 /// Calls every export a few times, and notes all that can be seen from outside.
-fn observe(engine: &Engine, bytes: &[u8]) -> (BTreeMap<String, String>, Option<(Store<()>, Instance)>) {
+fn observe(engine: &Engine, bytes: &[u8]) -> (BTreeMap<String, String>, Option<Running>) {
     let module = Module::new(engine, bytes).unwrap();
     let mut store = Store::new(engine, ());
     let instance = match Linker::new(engine).instantiate(&mut store, &module) {

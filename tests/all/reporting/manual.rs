@@ -1,22 +1,14 @@
 //! The README and the concepts page show what witness does.
 
-use std::path::Path;
-use std::process::Command;
-
-use crate::support::{Ran, Scratch, WITNESS, blocks, repository, tool};
+use crate::suite::as_user;
+use crate::support::{Ran, Scratch, blocks, repository};
 
 fn page(name: &str) -> String {
     std::fs::read_to_string(repository().join(name)).unwrap()
 }
 
-/// With witness, and a Rust that has the Wasm target, on the path.
 fn shell(scratch: &Scratch, script: &str) -> Ran {
-    let cargo = Ran::of(tool("--path").arg("cargo")).ok().stdout;
-    let folders = [WITNESS, cargo.trim()].map(|program| Path::new(program).parent().unwrap().display().to_string());
-    let path = format!("{}:{}", folders.join(":"), std::env::var("PATH").unwrap());
-    let mut bash = Command::new("bash");
-    bash.args(["-ec", script]).env("PATH", path).env_remove("RUSTC").env_remove("CARGO_TARGET_DIR");
-    Ran::of(bash.current_dir(scratch.root())).ok()
+    Ran::of(as_user(scratch, "cargo", "bash").args(["-ec", script])).ok()
 }
 
 #[test]

@@ -122,7 +122,7 @@ fn bytes(project: &Scratch, name: &str) -> Vec<u8> {
 }
 
 /// `program`, as started by a user who has witness installed and the Rust that `scripts/tool` calls `cargo_tool`.
-fn as_user(project: &Scratch, cargo_tool: &str, program: &str) -> Command {
+pub fn as_user(project: &Scratch, cargo_tool: &str, program: &str) -> Command {
     let cargo = Ran::of(tool("--path").arg(cargo_tool)).ok().stdout;
     let first = [cargo.trim(), WITNESS].map(|program| Path::new(program).with_file_name(""));
     let inherited = std::env::var_os("PATH").unwrap();
