@@ -205,3 +205,9 @@ artifacts:
     title: Decimal floats are read whole, or as sign, integer, fraction and exponent
     status: approved
     tags: [nom_numbers]
+
+  - id: NUM-3
+    type: requirement
+    title: Binary floats are read in either byte order, and refused when cut short
+    status: approved
+    tags: [nom_numbers]

@@ -6,7 +6,8 @@
 mod panic;
 
 use nom::IResult;
-use nom::number::complete::{be_i24, double, float, hex_u32, le_i24, recognize_float_parts};
+use nom::number::Endianness::{Big, Little};
+use nom::number::complete::{self, be_i24, double, float, hex_u32, le_i24, recognize_float_parts};
 
 /// What is left and what was read, or `None` for an error.
 fn read<I, O>(result: IResult<I, O>) -> Option<(I, O)> {
@@ -27,6 +28,18 @@ fn hexadecimal() {
     assert_eq!(read(hex_u32("01aF;")), Some((";", 0x1af)));
     assert_eq!(read(hex_u32("123456789")), Some(("9", 0x1234_5678)));
     assert_eq!(read(hex_u32("g")), None);
+}
+
+#[unsafe(no_mangle)]
+fn binary_floats() {
+    let orders =
+        [(Big, 1.5f32.to_be_bytes(), 1.5f64.to_be_bytes()), (Little, 1.5f32.to_le_bytes(), 1.5f64.to_le_bytes())];
+    for (order, four, eight) in orders {
+        assert_eq!(read(complete::f32(order)(&four[..])), Some((&[][..], 1.5)));
+        assert_eq!(read(complete::f64(order)(&eight[..])), Some((&[][..], 1.5)));
+        assert_eq!(read(complete::f32(order)(&four[1..])), None);
+        assert_eq!(read(complete::f64(order)(&eight[1..])), None);
+    }
 }
 
 #[unsafe(no_mangle)]
