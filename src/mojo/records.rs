@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::{ErrorKind, Read, Write};
 
 use anyhow::{Context, Result, bail, ensure};
+use rustc_hash::FxBuildHasher;
 
 use super::meaning::{Meaning, Meanings};
 use super::sites::MAX_RECORD_BYTES;
@@ -14,7 +15,7 @@ const KINDS: [&[u8]; 3] = [b"COVLINE:", b"COVEVAL2:", b"COVBRANCH:"];
 
 /// `None` if the stream held no record. Memory depends only on the number of distinct records.
 pub fn reduce(meanings: &Meanings, mut input: impl Read, other: impl Write) -> Result<Option<Observation>> {
-    let mut reducer = Reducer { meanings, other, distinct: HashMap::new(), line: 1 };
+    let mut reducer = Reducer { meanings, other, counts: HashMap::default(), distinct: Vec::new(), line: 1 };
     let (mut buffer, mut held) = (vec![0; CHUNK_BYTES], 0);
     loop {
         let filled = match input.read(&mut buffer[held..]) {
@@ -28,17 +29,18 @@ pub fn reduce(meanings: &Meanings, mut input: impl Read, other: impl Write) -> R
         held = filled - used;
     }
     reducer.unfinished_line(&buffer[..held]).with_context(|| format!("line {}", reducer.line))?;
-    let mut distinct: Vec<_> = reducer.distinct.into_iter().collect();
-    distinct.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
+    let Reducer { counts, distinct, .. } = reducer;
     let mut seen = Observation::default();
-    distinct.iter().for_each(|(_, (meaning, count))| meaning.add_to(&mut seen, *count));
+    distinct.iter().for_each(|(record, meaning)| meaning.add_to(&mut seen, counts[record]));
     Ok((!distinct.is_empty()).then_some(seen))
 }
 
 struct Reducer<'a, W> {
     meanings: &'a Meanings,
     other: W,
-    distinct: HashMap<Box<[u8]>, (Meaning, u64)>,
+    /// Nearly every line ends here, so it holds no more than it must, and stays in the cache.
+    counts: HashMap<Box<[u8]>, u64, FxBuildHasher>,
+    distinct: Vec<(Box<[u8]>, Meaning)>,
     line: u64,
 }
 
@@ -64,7 +66,7 @@ impl<W: Write> Reducer<'_, W> {
     }
 
     fn whole_line(&mut self, line: &[u8]) -> Result<()> {
-        if let Some((_, count)) = self.distinct.get_mut(line) {
+        if let Some(count) = self.counts.get_mut(line) {
             *count += 1;
             return Ok(());
         }
@@ -76,7 +78,9 @@ impl<W: Write> Reducer<'_, W> {
             let text = text.trim_ascii_end();
             ensure!(record.len() <= MAX_RECORD_BYTES + "\r".len(), "a record is longer than {MAX_RECORD_BYTES} bytes");
             let meaning = self.meanings.of_record(text).with_context(|| format!("the record {text:?}"))?;
-            self.distinct.entry(record.into()).or_insert((meaning, 0)).1 += 1;
+            let count = self.counts.entry(record.into()).or_default();
+            self.distinct.extend((*count == 0).then(|| (record.into(), meaning)));
+            *count += 1;
         }
         Ok(())
     }
