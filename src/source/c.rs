@@ -2,7 +2,8 @@
 
 use tree_sitter::Node;
 
-use super::walk::{Walker, operands};
+use super::preprocessor::function_ends;
+use super::walk::{Piece, Walker, operands};
 use super::{Role, Shape};
 
 /// Returns whether to look inside `node`.
@@ -77,6 +78,23 @@ pub fn visit(walker: &mut Walker, node: Node, kind: &str) -> bool {
         _ => {}
     }
     true
+}
+
+/// Cuts a large piece of C between functions, so that the parts can be parsed side by side.
+pub fn divide(piece: Piece) -> Vec<Piece> {
+    const PART_BYTES: usize = 1 << 16;
+    let mut cuts = vec![0];
+    for end in function_ends(&piece.text) {
+        cuts.extend(Some(end).filter(|end| end - cuts[cuts.len() - 1] > PART_BYTES));
+    }
+    cuts.push(piece.text.len());
+    let part = |cut: &[usize]| Piece {
+        text: piece.text[cut[0]..cut[1]].to_vec(),
+        range: piece.range.start + cut[0]..piece.range.start + cut[1],
+        is_inactive: piece.is_inactive,
+        ..Default::default()
+    };
+    cuts.windows(2).map(part).collect()
 }
 
 /// The grammar can read `(a) && b` as a cast of `& &b`. It has no such doubt about `||`, so it is shown that.

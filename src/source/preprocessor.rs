@@ -67,10 +67,21 @@ fn blank(text: &mut [u8]) {
     text.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
 }
 
-/// Knows just enough to tell whether a line starts inside a comment.
+/// The ends of the lines that close every open brace, and hold nothing else.
+pub fn function_ends(text: &[u8]) -> impl Iterator<Item = usize> {
+    let (mut lexer, mut end) = (Lexer::default(), 0);
+    text.split_inclusive(|&byte| byte == b'\n').filter_map(move |line| {
+        lexer.skip(line);
+        end += line.len();
+        (lexer.open_braces == 0 && !lexer.in_comment && line.trim_ascii() == b"}").then_some(end)
+    })
+}
+
+/// Knows just enough to tell whether a line starts inside a comment or a block.
 #[derive(Default)]
 struct Lexer {
     in_comment: bool,
+    open_braces: usize,
 }
 
 impl Lexer {
@@ -84,6 +95,8 @@ impl Lexer {
                 ([b'\\', _, ..], Some(_)) => length = 2,
                 ([byte, ..], Some(open)) if *byte == open => quote = None,
                 ([byte @ (b'"' | b'\''), ..], None) => quote = Some(*byte),
+                ([b'{', ..], None) => self.open_braces += 1,
+                ([b'}', ..], None) => self.open_braces = self.open_braces.saturating_sub(1),
                 ([b'/', b'/', ..], None) => return,
                 ([b'/', b'*', ..], None) => (self.in_comment, length) = (true, 2),
                 _ => {}

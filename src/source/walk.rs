@@ -3,12 +3,16 @@
 use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
+use rayon::prelude::*;
 use tree_sitter::{Node, Parser};
 
 use super::{Comment, Extent, Function, Outline, Point, Role, c, comment_justifications, preprocessor, rust};
 
 /// The deepest that macro arguments are parsed inside one another.
 const MAX_PIECE_DEPTH: usize = 16;
+
+/// Syntax trees are large, so only this many are held.
+const PIECES_AT_ONCE: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
@@ -70,24 +74,33 @@ pub struct Walker<'a> {
 
 /// `lines_with_code` tells which arm of each `#if` was compiled.
 pub fn outline(path: &str, language: Language, file: &[u8], lines_with_code: &BTreeSet<u32>) -> Outline {
-    let whole = || vec![Piece { text: file.to_vec(), range: 0..file.len(), ..Default::default() }];
     let mut walker = Walker {
         language,
         file,
         line_starts: std::iter::once(0).chain(memchr::memchr_iter(b'\n', file).map(|end| end + 1)).collect(),
         piece: Piece::default(),
-        pending: if language == Language::Rust { whole() } else { preprocessor::pieces(file, lines_with_code) },
+        pending: match language {
+            Language::Rust => vec![Piece { text: file.to_vec(), range: 0..file.len(), ..Default::default() }],
+            Language::C => preprocessor::pieces(file, lines_with_code).into_iter().flat_map(c::divide).collect(),
+            Language::Cpp => preprocessor::pieces(file, lines_with_code),
+        },
         outline: Outline::default(),
         taken: HashSet::new(),
         scopes: Vec::new(),
         calls: Vec::new(),
         comments: Vec::new(),
     };
-    let mut parser = Parser::new();
-    parser.set_language(&language.grammar()).expect("the grammars are built with this tree-sitter");
-    while let Some(piece) = walker.pending.pop() {
+    let parse = |piece: Piece| {
+        let mut parser = Parser::new();
+        parser.set_language(&language.grammar()).expect("the grammars are built with this tree-sitter");
         let shown = if language == Language::Rust { piece.text.clone() } else { c::unambiguous(&piece.text) };
-        if let Some(tree) = parser.parse(shown, None).filter(|_| piece.depth <= MAX_PIECE_DEPTH) {
+        Some((parser.parse(shown, None)?, piece))
+    };
+    while !walker.pending.is_empty() {
+        let batch = walker.pending.split_off(walker.pending.len().saturating_sub(PIECES_AT_ONCE));
+        let parsed: Vec<_> =
+            batch.into_par_iter().filter(|piece| piece.depth <= MAX_PIECE_DEPTH).filter_map(parse).collect();
+        for (tree, piece) in parsed {
             walker.piece = piece;
             walker.walk(tree.root_node());
         }
