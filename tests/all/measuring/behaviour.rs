@@ -12,7 +12,7 @@ use witness::wasm::{Input, Options, Origin, instrument};
 
 fn random_module(seed: u64) -> Option<Vec<u8>> {
     let mut rng = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed.to_le_bytes(); 4].concat());
-    let mut noise = vec![0; 3000];
+    let mut noise = vec![0; 300 + seed as usize % 7 * 250];
     rng.fill_bytes(&mut noise);
     // Few kinds of instruction make for much control flow; many reach every proposal.
     let is_rich = seed.is_multiple_of(2);
@@ -118,7 +118,7 @@ fn assert_rows_agree_with_counters(manifest: &Manifest, mut store: Store<()>, in
 
 #[test]
 fn random_modules_behave_the_same() {
-    let seeds = std::env::var("WITNESS_MODULES").unwrap_or("0..150".to_owned());
+    let seeds = std::env::var("WITNESS_MODULES").unwrap_or("0..300".to_owned());
     let (first, end) = seeds.split_once("..").unwrap();
     let mut config = Config::new();
     config
