@@ -54,6 +54,8 @@ def compare(function: Json, record: list[Any], decision: Json) -> str:
         return "same conditions, same verdicts"
     if any(condition.get("constant") for condition in decision["conditions"]):
         return "same conditions, verdicts differ: a folded condition"
+    if sorted(ours) == sorted(theirs) and len(counts) != len(ours):
+        return "same conditions, verdicts in another order: clang lists a macro's condition last"
     if len(counts) != len(ours):
         return "same conditions, verdicts differ: a condition is a macro"
     if [sorted(pair) for pair in counts] != [sorted(pair) for pair in values_seen(decision)]:
@@ -86,7 +88,7 @@ def classify(report: Json, functions: list[Json]) -> dict[str, list[str]]:
                 kind = "clang counts the conditions inside a macro"
             else:
                 kind = compare(function, record, decision)
-            kinds[kind].append(f"{line}: {decision['text'] if decision else ''}")
+            kinds[kind].append(f"{line}: {decision['text'] if decision else ''} {record[-1]}")
     return kinds
 
 
