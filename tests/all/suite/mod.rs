@@ -1,6 +1,7 @@
 //! `witness suite`, and the commands around it.
 
 mod cargo;
+mod compatibility;
 mod configuration;
 mod output;
 mod pipeline;
