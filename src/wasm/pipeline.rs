@@ -64,6 +64,8 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     inventory.scope.functions_without_debug_info =
         bodies().filter(|(core, body)| core.debug.unit_of(body.code.range()).is_none()).count() as u32;
     warnings.extend(files.iter().flat_map(|&file| sources.file(file).warnings()));
+    let idle = sources.scope.idle_globs(sources.files.iter().map(|file| file.name.as_str()));
+    warnings.extend(idle.iter().map(|glob| format!("`{glob}` is included, but matches no source file")));
     warnings.extend(advice(&probes, inventory.has_obligations()));
 
     let mut manifest = Manifest {

@@ -1,9 +1,10 @@
 //! Names source files, and tells which are to be measured.
 
+use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
-use globset::{GlobBuilder, GlobSet};
+use globset::{Glob, GlobSet};
 
 use super::read::DebugPath;
 use super::{Options, Origin};
@@ -72,6 +73,13 @@ impl<'a> Scope<'a> {
         is_wanted && !self.exclude.is_match(name)
     }
 
+    /// The `include` globs that none of `names` matches.
+    pub fn idle_globs<'n>(&self, names: impl Iterator<Item = &'n str>) -> Vec<&str> {
+        let used: HashSet<usize> = names.flat_map(|name| self.include.matches(name)).collect();
+        let globs = self.options.include.iter().enumerate();
+        globs.filter(|(index, _)| !used.contains(index)).map(|(_, glob)| glob.as_str()).collect()
+    }
+
     /// Whether code that has no position is measured, in a module that has some.
     pub fn contains_unplaced(&self) -> bool {
         self.options.all && self.include.is_empty()
@@ -107,7 +115,9 @@ impl<'a> Scope<'a> {
         let root = self.root.as_deref().unwrap_or(Path::new(""));
         let shared = root.ancestors().enumerate().find_map(|(up, folder)| Some((up, path.strip_prefix(folder).ok()?)));
         let name = match shared {
-            Some((up, below)) if up == 0 || !is_foreign(&slashes(&path)) => "../".repeat(up) + &slashes(below),
+            Some((up, below)) if up == 0 || up + 1 < root.ancestors().count() && !is_foreign(&slashes(&path)) => {
+                "../".repeat(up) + &slashes(below)
+            }
             _ => slashes(&path),
         };
         Located { name, on_disk: Some(path) }
@@ -160,8 +170,10 @@ pub fn is_foreign(name: &str) -> bool {
 
 fn globs(patterns: &[String]) -> Result<GlobSet> {
     let glob = |pattern: &String| {
-        GlobBuilder::new(pattern.trim_start_matches("./"))
-            .build()
+        // A folder stands for all that is in it.
+        let bare = pattern.trim_start_matches("./").trim_end_matches('/');
+        let is_plain = !bare.contains(['*', '?', '[', '{', ',', '\\']);
+        Glob::new(&if is_plain { format!("{{{bare},{bare}/**}}") } else { bare.to_owned() })
             .with_context(|| format!("`{pattern}` is not a valid glob"))
     };
     Ok(GlobSet::new(patterns.iter().map(glob).collect::<Result<Vec<_>>>()?)?)

@@ -105,7 +105,7 @@ impl Subject<'_> {
             Role::Assert => &[fit::Form::Branches, fit::Form::Value],
             _ if is_rust => &[fit::Form::Branches],
             Role::Loop => &[fit::Form::Value, fit::Form::Branches],
-            _ if last_has_branch => &[fit::Form::Branches],
+            _ if last_has_branch => &[fit::Form::Branches, fit::Form::Value],
             _ => &[fit::Form::Select, fit::Form::Value, fit::Form::Branches],
         };
         let mut fit =

@@ -18,6 +18,7 @@ impl Subject<'_> {
             sites.iter().enumerate().flat_map(|(atom, blocks)| blocks.iter().map(move |&block| (block, atom)));
         let atom_of: HashMap<usize, usize> = of_atoms.clone().collect();
         let (first, entry) = of_atoms.clone().next()?;
+        let is_live = |edge: &Edge| self.function.code.fixed_arm(edge.from).is_none_or(|arm| arm == edge.arm);
         let mut routes = HashMap::new();
         let mut visited: HashMap<usize, usize> = HashMap::new();
         for (start, atom) in of_atoms.chain(tail.map(|block| (block, sites.len() - 1))).skip(1) {
@@ -26,7 +27,10 @@ impl Subject<'_> {
             }
             let mut pending = vec![start];
             while let Some(block) = pending.pop() {
-                for &edge in &self.function.flow.incoming[block] {
+                for &edge in self.function.flow.incoming[block]
+                    .iter()
+                    .filter(|edge| atom_of.contains_key(&edge.from) || is_live(edge))
+                {
                     if atom_of.contains_key(&edge.from) {
                         if *routes.entry(edge).or_insert(atom) != atom {
                             return None;

@@ -72,7 +72,7 @@ impl Subject<'_> {
         fit.traced.tests[last].shown =
             Shown::Values(values.iter().map(|&value| Reading::result(value, negated)).collect());
         if self.decision.role != Role::Value {
-            fit.claimed.extend(self.consumer(way[meeting], *sink));
+            fit.claimed.push(self.consumer(way[meeting], *sink)?);
         }
         Some(())
     }

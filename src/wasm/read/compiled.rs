@@ -1,8 +1,6 @@
 //! One compiled function, with all that is known of where its instructions come from.
 
 use anyhow::Result;
-use rayon::prelude::*;
-use wasmparser::Operator;
 
 use super::{Body, Code, DebugInfo, Flow, Frame, Kind, Module, Position, Routine};
 
@@ -28,7 +26,7 @@ pub struct Origin {
 }
 
 impl<'a> Compiled<'a> {
-    /// `unoptimised` is [`unoptimised_units`].
+    /// `unoptimised` is [`super::unoptimised_units`].
     pub fn read(module: &'a Module, debug: &'a DebugInfo, unoptimised: &[bool], body: &Body) -> Result<Self> {
         let code = Code::decode(body)?;
         let mut rows = debug.rows_in(body.code.range()).iter().peekable();
@@ -104,37 +102,4 @@ impl<'a> Compiled<'a> {
 fn opens_loop(module: &Module, offset: u32) -> bool {
     const LOOP: u8 = 0x03;
     module.bytes[offset as usize] == LOOP
-}
-
-/// For each compilation unit, whether it was compiled without optimisation.
-///
-/// DWARF does not say, so the code must. LLVM emits `local.tee` only when it optimises. Otherwise it
-/// sets a local and reads it straight back, which is what `local.tee` replaces.
-pub fn unoptimised_units(module: &Module, debug: &DebugInfo) -> Vec<bool> {
-    let signs = |body: &Body| -> wasmparser::Result<(bool, bool)> {
-        let (mut just_set, mut reads_back) = (None, false);
-        for operator in body.code.get_operators_reader()? {
-            just_set = match operator? {
-                Operator::LocalTee { .. } => return Ok((true, reads_back)),
-                Operator::LocalSet { local_index } => Some(local_index),
-                Operator::LocalGet { local_index } => {
-                    reads_back |= just_set == Some(local_index);
-                    None
-                }
-                _ => None,
-            };
-        }
-        Ok((false, reads_back))
-    };
-    let by_function =
-        module.bodies.par_iter().filter_map(|body| Some((debug.unit_of(body.code.range())?, signs(body).ok()?)));
-    let mut by_unit: Vec<(bool, bool)> = debug.units.iter().map(|unit| (unit.describes_calls, false)).collect();
-    for (unit, (tees, reads_back)) in by_function.collect::<Vec<_>>() {
-        by_unit[unit].0 |= tees;
-        by_unit[unit].1 |= reads_back;
-    }
-    let is_llvm = |producer: &str| producer.contains("clang") || producer.contains("zig");
-    let verdict =
-        |(unit, (optimised, plain)): (&super::Unit, (bool, bool))| is_llvm(&unit.producer) && plain && !optimised;
-    debug.units.iter().zip(by_unit).map(verdict).collect()
 }

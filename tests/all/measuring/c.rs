@@ -53,6 +53,13 @@ fn loops_and_the_conditional_operator() {
 
 #[test]
 #[ignore = "needs clang"]
+fn the_conditional_operator_can_be_a_condition() {
+    let source = "int f(int a, int b, int c) { if ((a ? 0 : 1) && c) return 1; return 0; }";
+    check("m.c", source, "f:0,0,1 f:0,0,0", &["a ? 0 : 1, c: TF=F TT=T: gap proved", "a: F=F: gap"]);
+}
+
+#[test]
+#[ignore = "needs clang"]
 fn a_group_before_and_is_not_a_cast() {
     let source = "int g(int x) { return x; } int f(int a, int b) { return a == (b) && (g(a)) && (b & 1) || a; }";
     check("m.c", source, "f:2,2", &["a == (b), g(a), b & 1, a: TTFT=T: gap gap gap gap"]);

@@ -34,6 +34,16 @@ fn test_code_is_left_out() {
 
 #[test]
 #[ignore = "needs clang"]
+fn a_folder_can_be_included_and_a_glob_that_matches_nothing_gets_a_warning() {
+    let scratch = Scratch::new();
+    scratch.write("src/m.c", "int g(void) { return 1; } int f(void) { return g() && g(); }").compile("src/m.c", 0);
+    assert_eq!(tables(&scratch.measure_with(&["--include", "./src/"], "f")), ["g(), g(): TT=T: gap gap"]);
+    let flags = ["instrument", "m.wasm", "-o", "p.wasm", "--include", "src", "--include", "lbi/*.c"];
+    assert_eq!(scratch.witness(&flags).ok().says("`lbi/*.c` is included").stderr.matches("warning").count(), 1);
+}
+
+#[test]
+#[ignore = "needs clang"]
 fn sources_are_found_after_a_move() {
     let built = compiled("m.c", 0, "int f(int a, int b) { return a && b; }");
     let (moved, was) = (Scratch::new(), built.root().to_str().unwrap().to_owned());

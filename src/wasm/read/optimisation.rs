@@ -1,0 +1,54 @@
+//! Tells unoptimised code from optimised. DWARF does not say, so the code must.
+
+use rayon::prelude::*;
+use wasmparser::Operator;
+
+use super::{Body, DebugInfo, Module, Unit};
+
+/// What a function, or any function of a unit, shows.
+#[derive(Clone, Copy, Default)]
+struct Signs {
+    /// LLVM emits `local.tee` only when it optimises.
+    tees: bool,
+    /// It sets a local and reads it straight back, which is what `local.tee` replaces.
+    reads_back: bool,
+    /// It does so, and begins by making a stack frame.
+    spills: bool,
+    has_parameters: bool,
+}
+
+fn signs(body: &Body) -> wasmparser::Result<Signs> {
+    let mut signs = Signs { has_parameters: body.validator().len_locals() > 0, ..Default::default() };
+    let (mut just_set, mut has_frame) = (None, false);
+    for (index, operator) in body.code.get_operators_reader()?.into_iter().enumerate() {
+        let previous = just_set.take();
+        match operator? {
+            Operator::LocalTee { .. } => return Ok(Signs { tees: true, ..signs }),
+            Operator::GlobalGet { .. } => has_frame |= index == 0,
+            Operator::LocalSet { local_index } => just_set = Some(local_index),
+            Operator::LocalGet { local_index } => signs.reads_back |= previous == Some(local_index),
+            _ => {}
+        }
+    }
+    Ok(Signs { spills: has_frame && signs.reads_back, ..signs })
+}
+
+/// For each compilation unit, whether it is sure to have been compiled without optimisation.
+pub fn unoptimised_units(module: &Module, debug: &DebugInfo) -> Vec<bool> {
+    let of_body = |body: &Body| Some((debug.unit_of(body.code.range())?, signs(body).ok()?));
+    let mut by_unit = vec![Signs::default(); debug.units.len()];
+    for (unit, own) in module.bodies.par_iter().filter_map(of_body).collect::<Vec<_>>() {
+        let all = &mut by_unit[unit];
+        all.tees |= own.tees;
+        all.reads_back |= own.reads_back;
+        all.spills |= own.spills;
+        all.has_parameters |= own.has_parameters;
+    }
+    let verdict = |(unit, signs): (&Unit, Signs)| {
+        let is_llvm = unit.producer.contains("clang") || unit.producer.contains("zig");
+        // Unoptimised code keeps every parameter in its frame.
+        let is_plain = signs.spills || signs.reads_back && !signs.has_parameters;
+        is_llvm && is_plain && !signs.tees && !unit.describes_calls
+    };
+    debug.units.iter().zip(by_unit).map(verdict).collect()
+}
