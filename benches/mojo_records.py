@@ -52,7 +52,7 @@ def main(folder: Path) -> None:
         with (folder / "capture").open("w") as capture:
             for _ in range(repeats):
                 capture.writelines(block)
-        wall, cpu, memory = map(statistics.median, zip(*(reduce(folder) for _ in range(ROUNDS))))
+        wall, cpu, memory = map(statistics.median, zip(*(reduce(folder) for _ in range(ROUNDS)), strict=True))
         records = repeats * len(block)
         figures = f"{wall:.2f} | {cpu:.2f} | {records / wall / 1e6:.1f} million | {memory / 1024:.0f} MiB"
         print(f"| {records:,} | {len(set(block)):,} | {figures} |")
