@@ -3,6 +3,7 @@
 Usage: scripts/tool python benches/viewer.py WITNESS EVIDENCE "$(scripts/tool --path chromium)"
 """
 
+import os
 import re
 import statistics
 import subprocess
@@ -83,3 +84,4 @@ def main(site: Path) -> None:
 
 with tempfile.TemporaryDirectory() as folder:
     main(Path(folder))
+print(f"\nLoad average: {os.getloadavg()[0]:.1f}")
