@@ -35,32 +35,37 @@ def clang_functions() -> list[Json]:
     return [function for function in functions if function["filenames"][0].endswith("sqlite3.c")]
 
 
-def condition_counts(function: Json, record: list[Any]) -> list[tuple[bool, bool]]:
-    """Whether clang saw each of a decision's conditions true, and false, if all lie in the function's own text."""
+def own_branches(function: Json, record: list[Any]) -> list[list[int]]:
+    """The regions and counts of those conditions of a decision that are not macros."""
     start, end = tuple(record[0:2]), tuple(record[2:4])
-    own = [b for b in function["branches"] if b[6] == 0 and start <= tuple(b[0:2]) and tuple(b[2:4]) <= end]
-    return [(branch[4] > 0, branch[5] > 0) for branch in sorted(own)]
+    return sorted(b for b in function["branches"] if b[6] == 0 and start <= tuple(b[0:2]) and tuple(b[2:4]) <= end)
 
 
 def values_seen(decision: Json) -> list[tuple[bool, bool]]:
-    columns = [[row["evaluated"].get(str(c["index"])) for row in decision["truth_table"]] for c in decision["conditions"]]
+    columns = [
+        [row["evaluated"].get(str(c["index"])) for row in decision["truth_table"]] for c in decision["conditions"]
+    ]
     return [(True in column, False in column) for column in columns]
 
 
 def compare(function: Json, record: list[Any], decision: Json) -> str:
-    ours = [condition["status"] == "proved" for condition in decision["conditions"]]
-    theirs, counts = record[-1], condition_counts(function, record)
-    if ours == theirs:
+    branches = own_branches(function, record)
+
+    def is_macro(condition: Json) -> bool:
+        start = (condition["span"]["line"], condition["span"]["column"])
+        return not any(tuple(branch[0:2]) <= start < tuple(branch[2:4]) for branch in branches)
+
+    def proved(conditions: list[Json]) -> list[bool]:
+        return [condition["status"] == "proved" for condition in conditions]
+
+    if record[-1] == proved(decision["conditions"]):
         return "same conditions, same verdicts"
-    if any(condition.get("constant") for condition in decision["conditions"]):
-        return "same conditions, verdicts differ: a folded condition"
-    if sorted(ours) == sorted(theirs) and len(counts) != len(ours):
-        return "same conditions, verdicts in another order: clang lists a macro's condition last"
-    if len(counts) != len(ours):
-        return "same conditions, verdicts differ: a condition is a macro"
-    if [sorted(pair) for pair in counts] != [sorted(pair) for pair in values_seen(decision)]:
-        return "same conditions, verdicts differ: the two builds evaluated different things"
-    return "same conditions, verdicts differ: other"
+    if record[-1] == proved(sorted(decision["conditions"], key=is_macro)):
+        return "same conditions and verdicts, but clang lists conditions that are macros last"
+    counts = [sorted((branch[4] > 0, branch[5] > 0)) for branch in branches]
+    if len(counts) == len(record[-1]) and counts != [sorted(pair) for pair in values_seen(decision)]:
+        return "same conditions, other verdicts: the two builds evaluated different things"
+    return "same conditions, other verdicts: unexplained"
 
 
 def classify(report: Json, functions: list[Json]) -> dict[str, list[str]]:

@@ -47,7 +47,9 @@ def best(*command: str | Path, cwd: Path = WORK) -> Cost:
 
 def work_seconds(witness: Path, modules: list[str], busy: list[str], idle: list[str], cwd: Path = WORK) -> list[float]:
     """For each module, the processor time of a busy run less that of an idle one. The modules take turns."""
-    rounds = [[cost(witness, "run", m, *flags, cwd=cwd) for m in modules for flags in (idle, busy)] for _ in range(REPEATS)]
+    rounds = [
+        [cost(witness, "run", m, *flags, cwd=cwd) for m in modules for flags in (idle, busy)] for _ in range(REPEATS)
+    ]
     least = [min(found.processor for found in column) for column in zip(*rounds, strict=True)]
     return [with_work - without for without, with_work in zip(least[::2], least[1::2], strict=True)]
 
@@ -70,7 +72,9 @@ def slowdown(witness: Path, old: Path | None) -> None:
                 (once,) = work_seconds(old, ["old.wasm"], [f"--invoke-with-args={name}:1"], idle)
                 ratios.setdefault(f"{profile}, 0.43", []).append(once * rounds[column] / plain)
         for label, row in ratios.items():
-            print(f"| {label} | " + " | ".join(f"{ratio:.2f}" for ratio in [*row, statistics.geometric_mean(row)]) + " |")
+            print(
+                f"| {label} | " + " | ".join(f"{ratio:.2f}" for ratio in [*row, statistics.geometric_mean(row)]) + " |"
+            )
 
 
 def sqlite(witness: Path, old: Path | None) -> None:

@@ -106,7 +106,7 @@ impl Walker<'_> {
         while let Some((inner, false)) = unwrap(node) {
             node = inner;
         }
-        let mut decision = self.blank(self.extent(node), self.excerpt(node.byte_range()), role, arms);
+        let mut decision = self.blank(self.extent(node), self.excerpt(node, node), role, arms);
         decision.formula = self.split(outer, false, 0, &mut decision);
         // `while (1)` and `do … while (0)` decide nothing.
         if role == Role::Loop && matches!(decision.atoms[..], [Atom { shape: Shape::Literal(_), .. }]) {
@@ -125,7 +125,7 @@ impl Walker<'_> {
     /// A decision on whether a pattern matches, which runs from `first` to `last`.
     pub fn match_decision(&mut self, [first, last]: [Node; 2], shape: Shape, role: Role, arms: [Option<Extent>; 2]) {
         let extent = self.extent(first).start..self.extent(last).end;
-        let text = self.excerpt(first.start_byte()..last.end_byte());
+        let text = self.excerpt(first, last);
         let mut decision = self.blank(extent.clone(), text.clone(), role, arms);
         decision.conditions.push((extent.clone(), text));
         decision.atoms.push(Atom {
@@ -158,9 +158,19 @@ impl Walker<'_> {
         }
     }
 
-    pub fn excerpt(&self, bytes: std::ops::Range<usize>) -> String {
-        let kept = &self.piece.text[bytes.start..bytes.end.min(bytes.start + MAX_TEXT_BYTES)];
-        one_line(kept) + if kept.len() < bytes.len() { "…" } else { "" }
+    /// The text from `first` to `last`, on one line and without comments.
+    pub fn excerpt(&self, first: Node, last: Node) -> String {
+        let (text, end) = (&self.piece.text, last.end_byte().min(first.start_byte() + MAX_TEXT_BYTES));
+        let (mut kept, mut at) = (Vec::new(), first.start_byte());
+        while at < end {
+            let around = || if last.end_byte() > first.end_byte() { first.parent() } else { Some(first) };
+            let token = matches!(text[at..], [b'/', b'/' | b'*', ..])
+                .then(|| around()?.named_descendant_for_byte_range(at, at + 2));
+            let comment = token.flatten().filter(|token| token.kind().ends_with("comment"));
+            kept.push(if comment.is_some() { b' ' } else { text[at] });
+            at = comment.map_or(at + 1, |comment| comment.end_byte().max(at + 1));
+        }
+        one_line(&kept) + if end < last.end_byte() { "…" } else { "" }
     }
 
     /// Marks the wrappers of `node`, and what they wrap, as seen.
@@ -213,7 +223,7 @@ impl Walker<'_> {
             leaves = vec![node];
         }
         let first = decision.conditions.len();
-        decision.conditions.extend(leaves.iter().map(|&leaf| (self.extent(leaf), self.excerpt(leaf.byte_range()))));
+        decision.conditions.extend(leaves.iter().map(|&leaf| (self.extent(leaf), self.excerpt(leaf, leaf))));
         let text = &self.raw(node)[..node.byte_range().len().min(MAX_TEXT_BYTES)];
         let is_rust = self.language == Language::Rust;
         let opens_macro = |pair: &[u8]| pair[0] == b'!' && b"([{".contains(&pair[1]);

@@ -199,7 +199,7 @@ impl Walker<'_> {
 
     /// A construct that branches in ways that only its compiled code shows. `last` ends the text to quote.
     pub fn choice(&mut self, node: Node, last: Node, name: &'static str) {
-        let text = self.excerpt(node.start_byte()..last.end_byte());
+        let text = self.excerpt(node, last);
         self.outline.choices.push((self.extent(node).start, text));
         self.construct(self.extent(node), name);
     }

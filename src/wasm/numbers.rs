@@ -44,8 +44,10 @@ pub fn number(sources: &Sources, surveys: &[Vec<Survey>], compiled: &Presence) -
     let found = surveys.iter().flatten().flat_map(|survey| survey.functions.iter().cloned());
     let functions: Vec<Function> = written.chain(found).collect();
 
-    let placed: BTreeSet<u32> =
-        functions.iter().filter_map(|function| function.place).map(|Place(file, _)| file).collect();
+    let placed: BTreeSet<u32> = (functions.iter().map(|function| function.place))
+        .chain(surveys.iter().flatten().flat_map(|survey| &survey.branches).map(|branch| branch.place))
+        .filter_map(|place| Some(place?.0))
+        .collect();
     let matters = |index: u32| {
         let declares =
             |outline: &crate::source::Outline| !outline.test_modules.is_empty() || !outline.decisions.is_empty();

@@ -5,13 +5,13 @@
 use std::collections::BTreeMap;
 
 use proptest::prelude::Rng;
-use proptest::test_runner::{RngAlgorithm, TestRng};
+
 use wasmtime::{Config, Engine, Extern, Instance, Linker, Module, Store, Trap, Val};
 use witness::model::{BranchKind, COUNTER_PREFIX, EXPORT_PREFIX, Manifest, Observation, TRACE_EXPORT};
 use witness::wasm::{Input, Options, Origin, instrument};
 
 fn random_module(seed: u64) -> Option<Vec<u8>> {
-    let mut rng = TestRng::from_seed(RngAlgorithm::ChaCha, &[seed.to_le_bytes(); 4].concat());
+    let mut rng = super::seeded(seed);
     let mut noise = vec![0; 300 + seed as usize % 7 * 250];
     rng.fill_bytes(&mut noise);
     // Few kinds of instruction make for much control flow; many reach every proposal.

@@ -2,6 +2,7 @@
 
 mod behaviour;
 mod c;
+mod damage;
 mod limits;
 mod lines;
 mod object;
@@ -10,9 +11,14 @@ mod rust;
 mod scope;
 mod traps;
 
+use proptest::test_runner::{RngAlgorithm, TestRng};
 use witness::model::{ConditionStatus, DecisionReport, McdcReport};
 
 use crate::support::Scratch;
+
+fn seeded(seed: u64) -> TestRng {
+    TestRng::from_seed(RngAlgorithm::ChaCha, &[seed.to_le_bytes(); 4].concat())
+}
 
 impl Scratch {
     /// Instruments `m.wasm`, makes the calls, and judges them. A call may fail.

@@ -165,8 +165,10 @@ fn line_ends_tabs_and_other_scripts_change_nothing() {
 #[ignore = "needs rustc"]
 fn keys_survive_edits_elsewhere() {
     let key = |source: &str| compiled("m.rs", 0, source).measure("leap:4").decisions.pop().unwrap().key;
-    let moved =
-        format!("\n\nexport fn other(a: bool) -> i32 {{ if a {{ 1 }} else {{ 2 }} }}\n{}", LEAP.replace(" ||", "\n||"));
+    let moved = format!(
+        "\n\nexport fn other(a: bool) -> i32 {{ if a {{ 1 }} else {{ 2 }} }}\n{}",
+        LEAP.replace(" ||", " // or\n|| /* else */")
+    );
     assert_eq!(key(LEAP), key(&moved));
     assert_ne!(key(LEAP), key(&LEAP.replace("400", "800")));
 }
