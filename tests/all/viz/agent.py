@@ -41,7 +41,8 @@ async def close_the_gap(client: Client) -> None:
     advice = await call(client, "find_missing_witness", **where)
     assert advice["status"] == "gap"
 
-    needed = [(text, value) for text, value in zip(advice["conditions"], advice["needed_row"]) if value is not None]
+    row = zip(advice["conditions"], advice["needed_row"], strict=True)
+    needed = [(text, value) for text, value in row if value is not None]
     year = next(year for year in range(1, 3000) if all(holds(text, year) == value for text, value in needed))
     test = advice["test_stub"].replace("ARGUMENTS", str(year)).replace("RESULT", str(int(advice["needed_outcome"])))
     before = CONFIG.read_text()
