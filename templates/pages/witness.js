@@ -1,5 +1,4 @@
 // Sorting, filtering, choosing a condition and noticing new results. Every page can be read without it.
-"use strict";
 
 const ROWS_AT_ONCE = 100;
 const ROWS_WITHOUT_FILTER = 5;
@@ -19,9 +18,9 @@ function choose(scope, index) {
   const heading = scope.querySelector(`th[data-c="${index}"]`);
   if (!heading) return;
   const pair = heading.dataset.rows.split(" ");
-  scope.querySelectorAll(".lit").forEach((lit) => lit.classList.remove("lit"));
-  scope.querySelectorAll(`[data-c="${index}"]`).forEach((part) => part.classList.add("lit"));
-  scope.querySelectorAll("th[data-c] a").forEach((link) => (link.ariaCurrent = link.parentNode === heading));
+  for (const lit of scope.querySelectorAll(".lit")) lit.classList.remove("lit");
+  for (const part of scope.querySelectorAll(`[data-c="${index}"]`)) part.classList.add("lit");
+  for (const link of scope.querySelectorAll("th[data-c] a")) link.ariaCurrent = link.parentNode === heading;
   for (const row of scope.querySelectorAll(".truth tbody tr")) {
     row.classList.toggle("lit", pair.includes(row.dataset.row) || row.dataset.for === String(index));
     row.cells[Number(index) + 1].classList.add("lit");
@@ -47,7 +46,7 @@ function onClick(event) {
   if (action === "copy") copy(event.target);
   if (action === "tables") {
     const open = event.target.toggleAttribute("data-open");
-    document.querySelectorAll(".code details").forEach((details) => (details.open = open));
+    for (const details of document.querySelectorAll(".code details")) details.open = open;
     event.target.textContent = open ? "Close all tables" : "Open all tables";
   }
 }
@@ -86,11 +85,16 @@ function entryOfData([id, href, place, name, text, state, status, counts], model
     placeCell.replaceChildren(element("a", { href }, place), element("small", {}, name));
     textCell.firstChild.textContent = text;
     statusCell.replaceChildren(element("span", { className: `badge ${state}` }, status));
-    splitCell.querySelectorAll("i").forEach((part, index) => (part.style.flex = counts[index]));
+    for (const [index, part] of splitCell.querySelectorAll("i").entries()) part.style.flex = counts[index];
     splitCell.querySelector("small").textContent = `${proved} proved, ${gap} gap, ${dead} dead`;
     return made;
   };
   return { keys: [id, place + name, text, status, counts[1] + counts[2]], state, row };
+}
+
+function textOf(entry) {
+  entry.text ??= entry.keys.join(" ").toLowerCase();
+  return entry.text;
 }
 
 function makeSortable(table) {
@@ -116,12 +120,13 @@ function makeSortable(table) {
   let limit = isLong ? ROWS_AT_ONCE : Infinity;
   const update = (redraw = true) => {
     const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const hasWords = (entry) => words.every((word) => (entry.text ??= entry.keys.join(" ").toLowerCase()).includes(word));
+    const hasWords = (entry) => words.every((word) => textOf(entry).includes(word));
     const found = entries.filter((entry) => (!select.value || entry.state === select.value) && hasWords(entry));
     const shown = found.slice(0, limit);
     if (redraw) body.replaceChildren(...shown.map((entry) => entry.row()));
     const [some, matching, all] = [shown, found, entries].map((list) => list.length.toLocaleString("en"));
-    tally.value = `${some} of ${matching}` + (found.length < entries.length ? `, filtered from ${all}` : "");
+    const filtered = found.length < entries.length ? `, filtered from ${all}` : "";
+    tally.value = `${some} of ${matching}${filtered}`;
     tally.classList.toggle("partial", shown.length < entries.length);
     showMore.hidden = shown.length === found.length;
   };
@@ -145,7 +150,7 @@ function makeSortable(table) {
   headings.forEach((heading, column) => {
     const onclick = () => {
       const sign = heading.ariaSort === "ascending" ? -1 : 1;
-      headings.forEach((other) => other.removeAttribute("aria-sort"));
+      for (const other of headings) other.removeAttribute("aria-sort");
       heading.ariaSort = sign > 0 ? "ascending" : "descending";
       entries.sort((a, b) => sign * compare(a.keys[column], b.keys[column]));
       update();
