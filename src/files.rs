@@ -51,6 +51,8 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
         if path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
             return std::fs::write(path, bytes.as_ref());
         }
+        // A link stays a link, and what it points at is replaced.
+        let path = &if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
         let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         std::fs::create_dir_all(folder)?;
         let mut draft = tempfile::Builder::new().prefix(".witness-").make_in(folder, |name| File::create_new(name))?;

@@ -1,5 +1,10 @@
 //! MC/DC coverage of WebAssembly, as signed evidence. `docs/architecture.md` maps the modules.
 
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
+#[macro_use]
+mod log;
+
 pub mod cli;
 pub mod evidence;
 pub mod files;

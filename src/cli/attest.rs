@@ -29,6 +29,6 @@ pub fn run(args: Args) -> Result<Exit> {
         .with_context(|| format!("cannot sign {}", args.predicate.display()))?;
     let key = SecretKey::read(&args.secret_key)?;
     files::write(&args.output, Envelope::seal(statement.as_bytes(), &key, args.key_id)?)?;
-    eprintln!("wrote {}", args.output.display());
+    log!("wrote {}", args.output.display());
     Ok(Exit::Success)
 }

@@ -43,7 +43,7 @@ pub fn run(args: Args) -> Result<Exit> {
         (Format::Json, output) => {
             let output = output.unwrap_or_else(|| github::DELTA.into());
             files::write(&output, serde_json::to_string_pretty(&delta)? + "\n")?;
-            eprintln!("{}; wrote {}", delta.headline(), output.display());
+            log!("{}; wrote {}", delta.headline(), output.display());
         }
         (_, output) => {
             output.map_or(Ok(()), |output| files::write(&output, &shown))?;

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{Exit, mojo};
 use crate::files;
@@ -49,6 +49,13 @@ fn remap(text: &str) -> Result<(String, PathBuf), &'static str> {
 pub fn run(args: Args) -> Result<Exit> {
     // Without a trailing slash, so that the manifest lands beside a build tree.
     let output: PathBuf = args.output.components().collect();
+    let is_in_place =
+        output.canonicalize().is_ok_and(|output| args.input.canonicalize().is_ok_and(|input| input == output));
+    ensure!(
+        !is_in_place,
+        "{} is the input too, and evidence needs the original; choose another --output",
+        output.display()
+    );
     let manifest = if mojo::is_mojo(&args.input) {
         mojo::instrument(&args.input, &output, &args.include, &args.exclude, &args.suite)?
     } else {
@@ -57,7 +64,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let manifest_path = files::with_suffix(&output, ".witness.json");
     files::write_json(&manifest_path, &manifest)?;
     let decisions = counted(manifest.inventory.decisions.len(), "decision");
-    eprintln!("wrote {} and {}: {decisions}", output.display(), manifest_path.display());
+    log!("wrote {} and {}: {decisions}", output.display(), manifest_path.display());
     Ok(Exit::Success)
 }
 
@@ -79,7 +86,7 @@ fn instrument_wasm(args: Args) -> Result<Manifest> {
     };
     let instrumented = wasm::instrument(&[input], &options)?;
     for warning in &instrumented.warnings {
-        eprintln!("warning: {warning}");
+        log!("warning: {warning}");
     }
     files::write(&args.output, &instrumented.binaries[0])?;
     Ok(instrumented.manifest)

@@ -8,12 +8,14 @@ use crate::{files, report};
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(long)]
+    /// The run to convert
+    #[arg(long, value_name = "FILE")]
     run: PathBuf,
     /// If given, it must be the manifest that the run was made with
     #[arg(long)]
     manifest: Option<PathBuf>,
-    #[arg(short, long, default_value = "lcov.info")]
+    /// Where to write the LCOV
+    #[arg(short, long, value_name = "FILE", default_value = "lcov.info")]
     output: PathBuf,
     /// Where to write the totals, which also count code that has no source position
     #[arg(long, default_value = "witness-overview.txt")]
@@ -35,7 +37,7 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let judged = report::judge(&run, Criterion::default());
     if judged.files.is_empty() {
-        eprintln!("warning: {} has no source positions, so the LCOV is empty; build with -g", run.module.name);
+        log!("warning: {} has no source positions, so the LCOV is empty; build with -g", run.module.name);
     }
     files::write(&args.output, report::lcov(&judged))?;
     files::write(&args.overview, report::text::overview(&judged))?;

@@ -8,9 +8,11 @@ use crate::model::{Run, merge_runs};
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Runs of the same instrumented module
     #[arg(required = true, value_name = "RUN")]
     runs: Vec<PathBuf>,
-    #[arg(short, long, default_value = "witness-merged.json")]
+    /// Where to write the joined run
+    #[arg(short, long, value_name = "FILE", default_value = "witness-merged.json")]
     output: PathBuf,
 }
 

@@ -114,7 +114,7 @@ pub fn main() -> ExitCode {
         Command::Completions(args) => completions::run(args),
     };
     let exit = result.unwrap_or_else(|error| {
-        eprintln!("error: {error:#}");
+        log!("error: {error:#}");
         Exit::Failure
     });
     ExitCode::from(exit as u8)

@@ -34,7 +34,7 @@ pub fn instrument(
     let project = Project { name: &files::file_name(&whole), root, sources, exclude, suites };
     let instrumented = mojo::instrument(&project, out)?;
     for warning in &instrumented.warnings {
-        eprintln!("warning: {warning}");
+        log!("warning: {warning}");
     }
     Ok(instrumented.tree.manifest().clone())
 }

@@ -68,6 +68,6 @@ pub fn run(args: Args) -> Result<Exit> {
         Kind::Mcdc => json::pretty(&Statement::mcdc(&run, report::judge(&run, args.criterion), measurement)?)?,
     };
     files::write(&args.output, statement)?;
-    eprintln!("wrote {}", args.output.display());
+    log!("wrote {}", args.output.display());
     Ok(Exit::Success)
 }

@@ -79,6 +79,6 @@ pub fn run(args: Args) -> Result<Exit> {
         Format::McdcRollupJson => serde_json::to_string_pretty(&Rollup::of(&judged))? + "\n",
     })?;
     let shortfalls = report::check_gate(&judged, &args.gate.gate());
-    eprint!("{}", text::shortfalls(&shortfalls));
+    crate::log::write(&text::shortfalls(&shortfalls));
     Ok(if shortfalls.is_empty() { Exit::Success } else { Exit::Unmet })
 }

@@ -9,7 +9,8 @@ use crate::{evidence, files};
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[arg(long)]
+    /// The run to take coverage from
+    #[arg(long, value_name = "FILE")]
     run: PathBuf,
     /// YAML that lists the branches or decisions of each requirement
     #[arg(long)]
@@ -20,9 +21,11 @@ pub struct Args {
     /// The commit that was measured
     #[arg(long)]
     commit: Option<String>,
+    /// The rule by which a pair of evaluations proves a condition
     #[arg(long, value_enum, default_value_t)]
     criterion: Criterion,
-    #[arg(short, long, default_value = "witness-coverage-evidence.yaml")]
+    /// Where to write the YAML
+    #[arg(short, long, value_name = "FILE", default_value = "witness-coverage-evidence.yaml")]
     output: PathBuf,
 }
 
@@ -33,7 +36,7 @@ pub fn run(args: Args) -> Result<Exit> {
         .and_then(|map| map.evidence(&run, args.criterion, about))
         .with_context(|| format!("cannot use {}", args.requirement_map.display()))?;
     if let Some(test) = run.failed_tests().next() {
-        eprintln!("warning: test `{}` {}, and rivet's format cannot say so", test.name, test.result.name());
+        log!("warning: test `{}` {}, and rivet's format cannot say so", test.name, test.result.name());
     }
     files::write(&args.output, serde_saphyr::to_string(&coverage)?)?;
     Ok(Exit::Success)

@@ -98,10 +98,10 @@ pub fn run(args: Args) -> Result<Exit> {
     let run = measure(&args)?;
     files::write_json(&args.output, &run)?;
     if run.setting.counts_only {
-        eprintln!("warning: the harness gave branch counts and no traces, so MC/DC was not measured");
+        log!("warning: the harness gave branch counts and no traces, so MC/DC was not measured");
     }
     if !run.setting.stubbed_imports.is_empty() {
-        eprintln!("warning: witness stood in for {}", run.setting.stubbed_imports.join(", "));
+        log!("warning: witness stood in for {}", run.setting.stubbed_imports.join(", "));
     }
     let counts = [TestResult::Passed, TestResult::Failed, TestResult::TimedOut, TestResult::Ignored].map(|result| {
         let count = run.tests.iter().filter(|test| test.result == result).count();
@@ -174,7 +174,10 @@ impl Embedded {
         if self.invoke_all {
             let named = |name: &&str| self.invoke.iter().any(|invoked| invoked == name);
             calls.extend(runner.plain_exports(0)?.into_iter().filter(|name| !named(name)));
-            ensure!(!calls.is_empty() || self.call_start, "there are no tests to run: every export takes arguments");
+            ensure!(
+                !calls.is_empty() || self.call_start,
+                "there are no tests to run: no export can be called without arguments; a WASI command needs --call-start"
+            );
         }
         let mut tests = Vec::new();
         if self.call_start || (calls.is_empty() && !self.args.is_empty()) {
@@ -202,7 +205,5 @@ pub(super) fn show(test: &TestCase, returned: Option<&str>, output: &str) {
     let newline = if output.is_empty() || output.ends_with('\n') { "" } else { "\n" };
     let returned = returned.map(|results| format!(" -> {results}")).unwrap_or_default();
     let detail = test.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
-    let text = format!("{output}{newline}{:<9} {}{returned}{detail}\n", test.result.name(), test.name);
-    // A reader that has gone is no reason to lose the run.
-    _ = std::io::Write::write_all(&mut std::io::stderr(), text.as_bytes());
+    log!("{output}{newline}{:<9} {}{returned}{detail}", test.result.name(), test.name);
 }

@@ -86,7 +86,7 @@ pub fn run(args: Args) -> Result<Exit> {
 pub fn conclude(outcome: &Outcome) -> Result<Exit> {
     print(&outcome.scoreboard())?;
     for path in [&outcome.evidence, &outcome.archive].into_iter().chain(&outcome.bundles) {
-        eprintln!("wrote {}", path.display());
+        log!("wrote {}", path.display());
     }
     Ok(if outcome.passed() { Exit::Success } else { Exit::Unmet })
 }

@@ -1,6 +1,7 @@
 use std::path::PathBuf;
+use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 
 use super::report::GateArgs;
 use super::suite::{CommonArgs, conclude};
@@ -30,8 +31,8 @@ pub struct Args {
     #[arg(long, value_enum, default_value = "masking")]
     criterion: Criterion,
     /// Seconds that each test may take [default: 60]
-    #[arg(long, value_name = "SECONDS")]
-    timeout: Option<f64>,
+    #[arg(long, value_name = "SECONDS", value_parser = super::run::seconds)]
+    timeout: Option<Duration>,
     /// Give each test a copy of this folder of the workspace
     #[arg(long = "dir", value_name = "DIR[::GUEST]")]
     dirs: Vec<String>,
@@ -68,11 +69,12 @@ macro_rules! cargo_args {
 
 cargo_args! {
     switches: workspace, lib, bins, tests, all_targets, all_features, no_default_features, release 'r', locked, offline,
-        frozen, quiet 'q';
-    values: package 'p', exclude, bin, test, features 'F', profile, target, target_dir
+        frozen, quiet 'q', verbose 'v', all, examples, benches, no_fail_fast, ignore_rust_version;
+    values: package 'p', exclude, bin, test, example, bench, features 'F', profile, target, target_dir, color, config
 }
 
 pub fn run(mut args: Args) -> Result<Exit> {
+    ensure!(!args.selection.iter().any(|arg| arg == "--list"), "witness runs tests; `cargo test -- --list` lists them");
     let (manifest, root) = suite::locate_package(args.manifest_path.as_deref())?;
     // cargo will run in the workspace's folder.
     for folder in &mut args.cargo.target_dir {
@@ -84,7 +86,7 @@ pub fn run(mut args: Args) -> Result<Exit> {
         cargo: [args.cargo.arguments(), vec![format!("--manifest-path={}", manifest.display())]].concat(),
         filter: [args.filters, args.selection].concat(),
         exclude: args.exclude_files,
-        timeout: args.timeout,
+        timeout: args.timeout.map(|timeout| timeout.as_secs_f64()),
         dirs: args.dirs,
         ..Verdict::default()
     };

@@ -85,6 +85,6 @@ pub fn run(args: Args) -> Result<Exit> {
         Format::Json => serde_json::to_string_pretty(&verification)? + "\n",
     })?;
     let Some(reason) = verification.reason() else { return Ok(Exit::Success) };
-    eprintln!("error: not verified: {reason}");
+    log!("error: not verified: {reason}");
     Ok(Exit::Failure)
 }

@@ -31,10 +31,7 @@ pub struct EvidenceArgs {
 pub fn run(args: Args) -> Result<Exit> {
     let server = Server::bind(&args.evidence.reports_dir, (args.bind, args.port).into(), args.allow_host)?;
     if !args.bind.is_loopback() {
-        eprintln!(
-            "warning: there is no login, so whoever can reach {} can read the evidence and its sources",
-            args.bind
-        );
+        log!("warning: there is no login, so whoever can reach {} can read the evidence and its sources", args.bind);
     }
     let address = server.address()?;
     print(&format!("Pages at http://{address}/\nMCP at http://{address}/mcp\n"))?;

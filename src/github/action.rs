@@ -36,7 +36,7 @@ pub fn run(inputs: &Inputs, token: Option<String>) -> Ending {
     });
     ending.unwrap_or_else(|error| {
         // The runner takes `##[` anywhere in a line for a command, and the text may be a fork's.
-        eprintln!("error: {}", crate::report::text::plain(&format!("{error:#}")).replace("##[", "## ["));
+        log!("error: {}", crate::report::text::plain(&format!("{error:#}")).replace("##[", "## ["));
         runner::say(Level::Error, &format!("{error:#}"));
         Ending::Failed
     })
@@ -144,7 +144,7 @@ impl Step<'_> {
         self.inputs.predicate_copy()?;
         let ran = runner::without_commands(|| {
             let Finished::Evidence(outcome) = suite::run(&config, &options)? else { bail!("only a shard was run") };
-            print!("{}", outcome.scoreboard());
+            runner::print(&outcome.scoreboard());
             Ok(outcome)
         });
         let archive = self.inputs.output_dir.join(ARCHIVE);

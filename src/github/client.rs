@@ -162,7 +162,7 @@ impl Client {
             };
             match error.downcast_ref::<Refusal>().and_then(|refusal| refusal.wait) {
                 Some(wait) if attempt < ATTEMPTS && wait <= MAX_WAIT => {
-                    eprintln!("GitHub's rate limit asks for a wait of {} s", wait.as_secs());
+                    log!("GitHub's rate limit asks for a wait of {} s", wait.as_secs());
                     std::thread::sleep(wait);
                 }
                 None if attempt < ATTEMPTS && method != Method::POST && is_uncertain(&error) => back_off(attempt),

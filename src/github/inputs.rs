@@ -159,6 +159,8 @@ impl Inputs {
     pub(super) fn predicate_copy(&self) -> Result<Option<PathBuf>> {
         let Some(name) = &self.predicate_name else { return Ok(None) };
         ensure!(files::file_name(Path::new(name)) == *name, "`predicate-name` must be a file's name, without a folder");
-        Ok(Some(self.output_dir.join(format!("{}.json", name.strip_suffix(".json").unwrap_or(name)))))
+        let name = format!("{}.json", name.strip_suffix(".json").unwrap_or(name));
+        ensure!(name != crate::suite::TIMINGS, "`predicate-name` cannot be {name}, which holds the tests' times");
+        Ok(Some(self.output_dir.join(name)))
     }
 }

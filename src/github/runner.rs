@@ -141,12 +141,17 @@ pub fn add_summary(markdown: &str) -> Result<()> {
     append("GITHUB_STEP_SUMMARY", markdown)
 }
 
+/// Writes to the job's log, and goes on if it cannot.
+pub fn print(text: &str) {
+    _ = std::io::stdout().write_all(text.as_bytes());
+}
+
 /// Does `work`, whose log holds users' text, while the runner takes no line for a command.
 pub fn without_commands<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     let word = random_word()?;
-    println!("::stop-commands::{word}");
+    print(&format!("::stop-commands::{word}\n"));
     let result = work();
-    println!("\n::{word}::");
+    print(&format!("\n::{word}::\n"));
     result
 }
 
@@ -170,5 +175,5 @@ pub fn annotate(level: Level, properties: &[(&str, &str)], message: &str) {
         Level::Warning => "warning",
         Level::Error => "error",
     };
-    println!("::{level} {}::{}", properties.iter().map(property).collect::<Vec<_>>().join(","), data(message));
+    print(&format!("::{level} {}::{}\n", properties.iter().map(property).collect::<Vec<_>>().join(","), data(message)));
 }

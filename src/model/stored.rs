@@ -57,7 +57,8 @@ pub fn parse<T: Stored>(bytes: &[u8]) -> Result<T> {
             witness_version.as_deref().unwrap_or("0.x")
         ),
     }
-    let value: T = serde_json::from_slice(bytes).with_context(not_one)?;
+    let other_kind = || format!("witness wrote it, but it is not a whole {}", T::KIND);
+    let value: T = serde_json::from_slice(bytes).with_context(other_kind)?;
     value.validate().with_context(|| format!("the {} is inconsistent", T::KIND))?;
     Ok(value)
 }

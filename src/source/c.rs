@@ -3,7 +3,8 @@
 use tree_sitter::Node;
 
 use super::preprocessor::function_ends;
-use super::walk::{Piece, Walker, operands};
+use super::syntax::operands;
+use super::walk::{Piece, Walker};
 use super::{Role, Shape};
 
 /// Returns whether to look inside `node`.
@@ -26,10 +27,25 @@ pub fn visit(walker: &mut Walker, node: Node, kind: &str) -> bool {
             let name = declared_name(node).map(|name| walker.text(name)).unwrap_or_default();
             // After a macro that it cannot read, the grammar can take `if (…) {…}` for a definition.
             if !matches!(name.as_str(), "if" | "while" | "for" | "switch") {
-                walker.function(node, Some(name));
+                walker.function(node, name);
             }
         }
-        "lambda_expression" => walker.function(node, None),
+        "lambda_expression" => {
+            walker.closure(walker.extent(field("captures").unwrap_or(node)).end..walker.extent(node).end)
+        }
+        "declaration" | "parameter_declaration" | "optional_parameter_declaration" | "field_declaration" => {
+            for declarator in node.children_by_field_name("declarator", &mut node.walk()) {
+                let name = walker.raw(declared_name(declarator).unwrap_or(declarator)).to_vec();
+                walker.declared.insert(name);
+            }
+            // A member's initialiser runs in each constructor.
+            let is_static = || walker.raw(node).starts_with(b"static") || walker.raw(node).starts_with(b"constexpr");
+            let decides = |value: &Node| ["&&", "||", "?"].iter().any(|join| walker.text(*value).contains(join));
+            let initialiser = field("default_value").filter(|_| kind == "field_declaration" && !is_static());
+            if let Some(name) = initialiser.filter(decides).and(declared_name(node)) {
+                walker.function(node, walker.text(name));
+            }
+        }
         "call_expression" => {
             walker.calls.push((node.end_byte(), walker.extent(node).start));
             field("function").into_iter().for_each(|name| walker.construct(walker.extent(name), "a macro"));
@@ -62,7 +78,12 @@ pub fn visit(walker: &mut Walker, node: Node, kind: &str) -> bool {
             if let (Some(item), Some(range)) = (field("declarator"), field("right")) {
                 let colon = range.prev_sibling().unwrap_or(range);
                 let shape = Shape::Iteration(walker.extent(colon).start);
-                walker.match_decision([item, range], shape, Role::Loop, [None, arm(walker, "body")]);
+                walker.match_decision(
+                    [field("type").unwrap_or(item), range],
+                    shape,
+                    Role::Loop,
+                    [None, arm(walker, "body")],
+                );
             }
         }
         "conditional_expression" => {
@@ -95,19 +116,6 @@ pub fn divide(piece: Piece) -> Vec<Piece> {
         ..Default::default()
     };
     cuts.windows(2).map(part).collect()
-}
-
-/// The grammar can read `(a) && b` as a cast of `& &b`. It has no such doubt about `||`, so it is shown that.
-pub fn unambiguous(text: &[u8]) -> Vec<u8> {
-    let mut shown = text.to_vec();
-    for start in memchr::memmem::find_iter(text, b"&&") {
-        let is_qualifier =
-            matches!(text[start + 2..].trim_ascii_start(), [b'{' | b';' | b'=' | b'>' | b',' | b')', ..]);
-        if text[..start].trim_ascii_end().ends_with(b")") && !is_qualifier {
-            shown[start..start + 2].copy_from_slice(b"||");
-        }
-    }
-    shown
 }
 
 fn declared_name(definition: Node) -> Option<Node> {

@@ -2,8 +2,9 @@
 
 use tree_sitter::Node;
 
-use super::walk::{Language, Walker, one_line, operands};
-use super::{Atom, Decision, Extent, Relation, Role, Shape};
+use super::syntax::{Bare, Join, bare, field, is_garbled, is_logical, is_truth, join, operands, unwrap};
+use super::walk::{Language, Walker, one_line};
+use super::{Atom, Decision, Extent, Role, Shape};
 use crate::model::{Formula, MAX_STEP_WIDTH};
 
 /// The deepest that groups of conditions are taken apart. A deeper group counts as one condition.
@@ -11,85 +12,12 @@ const MAX_DEPTH: usize = 200;
 /// The longest text that is kept of a decision or a condition.
 const MAX_TEXT_BYTES: usize = 2000;
 
-#[derive(Clone, Copy, PartialEq)]
-enum Join {
-    And,
-    Or,
-    BitAnd,
-    BitOr,
-}
-
-/// An expression without the parentheses and `!` around it.
-#[derive(Clone, Copy)]
-struct Bare<'t> {
-    node: Node<'t>,
-    negated: bool,
-}
-
-fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
-    node.child_by_field_name(name)
-}
-
-fn operator(node: Node<'_>) -> &str {
-    match node.kind() {
-        "binary_expression" => field(node, "operator"),
-        "unary_expression" => node.child(0),
-        _ => None,
-    }
-    .map_or("", |operator| operator.kind())
-}
-
-fn join(node: Node) -> Option<Join> {
-    match operator(node) {
-        _ if node.kind() == "let_chain" => Some(Join::And),
-        _ if node.kind() != "binary_expression" => None,
-        "&&" | "and" => Some(Join::And),
-        "||" | "or" => Some(Join::Or),
-        "&" => Some(Join::BitAnd),
-        "|" => Some(Join::BitOr),
-        _ => None,
-    }
-}
-
-fn relation(node: Node) -> Option<Relation> {
-    let relations = [Relation::Eq, Relation::Ne, Relation::Lt, Relation::Le, Relation::Gt, Relation::Ge];
-    Some(relations[["==", "!=", "<", "<=", ">", ">="].iter().position(|&name| name == operator(node))?])
-}
-
-fn is_logical(node: Node) -> bool {
-    matches!(join(node), Some(Join::And | Join::Or))
-}
-
-/// What one pair of parentheses or one `!` is around.
-fn unwrap(node: Node) -> Option<(Node, bool)> {
-    match node.kind() {
-        "parenthesized_expression" => Some((operands(node).last()?, false)),
-        "condition_clause" => Some((field(node, "value")?, false)),
-        _ if matches!(operator(node), "!" | "not") => Some((operands(node).last()?, true)),
-        _ => None,
-    }
-}
-
-fn bare(node: Node) -> Bare {
-    let mut found = Bare { node, negated: false };
-    while let Some((node, flips)) = unwrap(found.node) {
-        found = Bare { node, negated: found.negated != flips };
-    }
-    found
-}
-
 fn group(mut parts: Vec<Formula>, join: fn(Vec<Formula>) -> Formula) -> Formula {
     if parts.len() == 1 { parts.remove(0) } else { join(parts) }
 }
 
 fn negate(formula: Formula, negated: bool) -> Formula {
     if negated { Formula::Not(Box::new(formula)) } else { formula }
-}
-
-/// Whether the text alone shows that an expression is true or false.
-fn is_truth(node: Node) -> bool {
-    let inner = bare(node);
-    inner.negated || is_logical(inner.node) || relation(inner.node).is_some()
 }
 
 impl Walker<'_> {
@@ -102,12 +30,13 @@ impl Walker<'_> {
 
     /// `arms` is the code that runs when the outcome is false, and when it is true.
     pub fn decision(&mut self, mut node: Node, role: Role, arms: [Option<Extent>; 2]) -> Option<&mut Decision> {
-        let outer = node;
-        while let Some((inner, false)) = unwrap(node) {
+        let (outer, is_garbled) = (node, is_garbled(node));
+        while let Some((inner, false)) = unwrap(node).filter(|_| !is_garbled) {
             node = inner;
         }
         let mut decision = self.blank(self.extent(node), self.excerpt(node, node), role, arms);
         decision.formula = self.split(outer, false, 0, &mut decision);
+        decision.is_garbled = is_garbled;
         // `while (1)` and `do … while (0)` decide nothing.
         if role == Role::Loop && matches!(decision.atoms[..], [Atom { shape: Shape::Literal(_), .. }]) {
             return None;
@@ -155,6 +84,7 @@ impl Walker<'_> {
             tail_negated: false,
             calls_around: self.calls.iter().take(MAX_DEPTH).map(|(_, start)| *start).collect(),
             is_inactive: self.piece.is_inactive,
+            is_garbled: false,
         }
     }
 
@@ -195,7 +125,7 @@ impl Walker<'_> {
         negate(group(terms.collect(), Formula::Any), negated)
     }
 
-    /// `a && b || c` gives `[[a, b], [c]]`. The text says which operator is which; see [`super::c::unambiguous`].
+    /// `a && b || c` gives `[[a, b], [c]]`. The text says which operator is which; see [`super::ambiguity`].
     fn terms<'t>(&mut self, node: Node<'t>) -> Vec<Vec<Node<'t>>> {
         let (mut terms, mut pending) = (Vec::<Vec<Node>>::new(), vec![(node, true)]);
         while let Some((node, starts_term)) = pending.pop() {
@@ -254,53 +184,6 @@ impl Walker<'_> {
             parts.push(negate(part?, inner.negated));
         }
         Some(if kind == Join::BitAnd { Formula::All(parts) } else { Formula::Any(parts) })
-    }
-
-    pub fn integer(&self, node: Node) -> Option<i32> {
-        let digits = self.text(bare(node).node);
-        let is_number = matches!(bare(node).node.kind(), "number_literal" | "integer_literal") && !bare(node).negated;
-        digits.trim_end_matches(['u', 'U', 'l', 'L']).parse().ok().filter(|_| is_number)
-    }
-
-    fn shape(&self, node: Node) -> Shape {
-        let is_rust = self.language == Language::Rust;
-        if let (Some(relation), Some(left), Some(right)) = (relation(node), field(node, "left"), field(node, "right")) {
-            let is_boolean = |side: Node| is_truth(side) || matches!(self.raw(side), b"true" | b"false");
-            let with_zero = [left, right].into_iter().any(|side| self.integer(side) == Some(0));
-            return if is_boolean(left) || is_boolean(right) {
-                Shape::Other
-            } else {
-                Shape::Comparison { relation, with_zero }
-            };
-        }
-        match (node.kind(), self.raw(node)) {
-            (_, b"true") => Shape::Literal(true),
-            (_, b"false") => Shape::Literal(false),
-            ("number_literal", _) => self.integer(node).map_or(Shape::Other, |value| Shape::Literal(value != 0)),
-            ("let_condition", _) => {
-                field(node, "pattern").map_or(Shape::Other, |pattern| Shape::Pattern(self.extent(pattern)))
-            }
-            ("call_expression", _) if !is_rust => {
-                field(node, "function").map_or(Shape::Other, |name| Shape::Call(self.text(name)))
-            }
-            ("identifier", name) if !is_rust && !name.iter().any(u8::is_ascii_lowercase) => Shape::Other,
-            (
-                "identifier" | "field_expression" | "index_expression" | "subscript_expression" | "call_expression",
-                _,
-            ) => Shape::Plain,
-            ("pointer_expression" | "unary_expression" | "update_expression" | "binary_expression", _) => Shape::Plain,
-            ("macro_invocation" | "try_expression", _) => Shape::Plain,
-            ("block" | "unsafe_block", _) => {
-                let is_block = |node: &Node| matches!(node.kind(), "block" | "unsafe_block");
-                let result =
-                    std::iter::successors(Some(node), |&block| operands(block).last()).find(|node| !is_block(node));
-                match result.map(bare) {
-                    Some(Bare { node, negated: false }) if !is_block(&node) => self.shape(node),
-                    _ => Shape::Other,
-                }
-            }
-            _ => Shape::Other,
-        }
     }
 }
 

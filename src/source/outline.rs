@@ -102,6 +102,8 @@ pub struct Decision {
     pub calls_around: Vec<Point>,
     /// The preprocessor left it out.
     pub is_inactive: bool,
+    /// The grammar could not read it, so its conditions may not be the compiler's.
+    pub is_garbled: bool,
 }
 
 /// An operand of `&&` or `||`: one condition, or several that `&` and `|` join.
@@ -129,6 +131,7 @@ pub enum Shape {
     Comparison {
         relation: Relation,
         with_zero: bool,
+        operator: Point,
     },
     /// A variable, a field, or arithmetic: true unless it is zero.
     Plain,

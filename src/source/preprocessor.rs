@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
 
 use super::walk::Piece;
 
@@ -61,6 +64,21 @@ fn inactive(mut arms: Vec<Arm>, text: &[u8], lines_with_code: &BTreeSet<u32>) ->
     }
     arms.retain(|arm| !has_code(arm));
     arms
+}
+
+/// Whether `#line` gives lines of the file other numbers, so that positions in it point at other text.
+pub fn is_renumbered(path: &str, file: &[u8]) -> bool {
+    static LINE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r#"(?-u)^\s*#\s*(?:line\s+)?(\d+)\s*(?:"(?:.*[/\\])?(.*)")?"#).expect("valid"));
+    let own = path.rsplit('/').next().unwrap_or(path).as_bytes();
+    let mut is_own = true;
+    (2u32..).zip(file.split(|&byte| byte == b'\n')).any(|(next, line)| {
+        let Some(found) = line.trim_ascii_start().starts_with(b"#").then(|| LINE.captures(line)).flatten() else {
+            return false;
+        };
+        is_own = found.get(2).map_or(is_own, |name| name.as_bytes() == own);
+        is_own && found[1] != *next.to_string().as_bytes()
+    })
 }
 
 fn blank(text: &mut [u8]) {

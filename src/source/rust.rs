@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use tree_sitter::Node;
 
-use super::walk::{Piece, Walker, operands};
+use super::syntax::operands;
+use super::walk::{Piece, Walker};
 use super::{Extent, Point, Role, Shape};
 
 static TEST_ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
@@ -14,6 +15,8 @@ static TEST_ATTRIBUTE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static MAY_DECIDE: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?-u)&&|\|\||\b(if|while|for|else)\b").expect("valid"));
+
+const LOOPS: [&str; 3] = ["loop_expression", "while_expression", "for_expression"];
 
 /// Returns whether to look inside `node`.
 pub fn visit(walker: &mut Walker, node: Node, kind: &str) -> bool {
@@ -38,8 +41,18 @@ pub fn visit(walker: &mut Walker, node: Node, kind: &str) -> bool {
             let of = of.unwrap_or_default();
             walker.enter(node, as_trait.map_or(of.clone(), |as_trait| format!("<{of} as {as_trait}>")));
         }
-        "function_item" => walker.function(node, Some(name(walker))),
-        "closure_expression" | "async_block" => walker.function(node, None),
+        "function_item" => {
+            walker.function(node, name(walker));
+            // The body of an `async fn` is a function of its own, which is dropped if nothing polls it.
+            let mut modifiers = operands(node).filter(|part| part.kind() == "function_modifiers");
+            if modifiers.any(|words| walker.text(words).contains("async")) {
+                arm(walker, "body").into_iter().for_each(|body| walker.closure(body));
+            }
+        }
+        "closure_expression" | "async_block" => {
+            let Extent { start, end } = walker.extent(node);
+            walker.closure(Point { column: start.column + 1, ..start }..end);
+        }
         "block" => {
             let is_code =
                 |child: &Node| !child.kind().ends_with("_item") && !matches!(child.kind(), "use_declaration" | "label");
@@ -60,7 +73,12 @@ pub fn visit(walker: &mut Walker, node: Node, kind: &str) -> bool {
         "let_declaration" if field("alternative").is_some() => {
             if let (Some(pattern), Some(value)) = (field("pattern"), field("value")) {
                 let shape = Shape::Pattern(walker.extent(pattern));
-                walker.match_decision([node, value], shape, Role::If, [arm(walker, "alternative"), None]);
+                walker.match_decision(
+                    [node, value],
+                    shape,
+                    Role::If,
+                    [arm(walker, "alternative"), after(walker, node)],
+                );
             }
         }
         "match_arm" => {
@@ -93,6 +111,16 @@ fn after_early_exit(walker: &Walker, node: Node) -> Option<Extent> {
     let exit = if last.kind() == "expression_statement" { operands(last).next()? } else { last };
     let leaves = matches!(exit.kind(), "break_expression" | "continue_expression");
     let statement = leaves.then(|| node.parent())?.filter(|parent| parent.kind() == "expression_statement")?;
+    let next_round = || {
+        let body = statement.parent().filter(|_| exit.kind() == "break_expression")?;
+        let repeated = body.parent().filter(|around| LOOPS.contains(&around.kind()))?;
+        Some(walker.extent(repeated).start..walker.extent(statement).start)
+    };
+    after(walker, statement).or_else(next_round)
+}
+
+/// The rest of the block that `statement` is in.
+fn after(walker: &Walker, statement: Node) -> Option<Extent> {
     let rest = walker.extent(statement).end..walker.inside(statement.parent()?)?.end;
     (!rest.is_empty()).then_some(rest)
 }

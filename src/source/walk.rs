@@ -6,7 +6,10 @@ use std::ops::Range;
 use rayon::prelude::*;
 use tree_sitter::{Node, Parser};
 
-use super::{Comment, Extent, Function, Outline, Point, Role, c, comment_justifications, preprocessor, rust};
+use super::syntax::operands;
+use super::{
+    Comment, Extent, Function, Outline, Point, Role, ambiguity, c, comment_justifications, preprocessor, rust,
+};
 
 /// The deepest that macro arguments are parsed inside one another.
 const MAX_PIECE_DEPTH: usize = 16;
@@ -69,6 +72,8 @@ pub struct Walker<'a> {
     pub scopes: Vec<(usize, String)>,
     /// The end and start of each call around it.
     pub calls: Vec<(usize, Point)>,
+    /// The names of C's variables and parameters so far.
+    pub declared: HashSet<Vec<u8>>,
     comments: Vec<Range<usize>>,
 }
 
@@ -88,13 +93,17 @@ pub fn outline(path: &str, language: Language, file: &[u8], lines_with_code: &BT
         taken: HashSet::new(),
         scopes: Vec::new(),
         calls: Vec::new(),
+        declared: HashSet::new(),
         comments: Vec::new(),
     };
     let parse = |piece: Piece| {
         let mut parser = Parser::new();
         parser.set_language(&language.grammar()).expect("the grammars are built with this tree-sitter");
-        let shown = if language == Language::Rust { piece.text.clone() } else { c::unambiguous(&piece.text) };
-        Some((parser.parse(shown, None)?, piece))
+        let tree = match language {
+            Language::Rust => parser.parse(&piece.text, None),
+            _ => ambiguity::parse(&mut parser, &piece.text, language == Language::Cpp),
+        };
+        Some((tree?, piece))
     };
     while !walker.pending.is_empty() {
         let batch = walker.pending.split_off(walker.pending.len().saturating_sub(PIECES_AT_ONCE));
@@ -176,15 +185,21 @@ impl Walker<'_> {
         self.scopes.push((node.end_byte(), name));
     }
 
-    /// A closure has no name.
-    pub fn function(&mut self, node: Node, name: Option<String>) {
-        if node.start_byte() < self.piece.padding {
-            return;
+    pub fn function(&mut self, node: Node, name: String) {
+        if node.start_byte() >= self.piece.padding {
+            self.enter(node, name);
+            self.add_function(self.extent(node), false);
         }
-        let is_closure = name.is_none();
-        name.into_iter().for_each(|name| self.enter(node, name));
+    }
+
+    /// `extent` leaves out where the code that makes the closure lies, since that is the outer function's.
+    pub fn closure(&mut self, extent: Extent) {
+        self.add_function(extent, true);
+    }
+
+    fn add_function(&mut self, extent: Extent, is_closure: bool) {
         let name = self.scopes.iter().map(|(_, name)| name.as_str()).collect::<Vec<_>>().join("::");
-        self.outline.functions.push(Function { name, extent: self.extent(node), is_closure, parent: None });
+        self.outline.functions.push(Function { name, extent, is_closure, parent: None });
     }
 
     pub fn statement(&mut self, node: Node) {
@@ -257,10 +272,4 @@ impl Walker<'_> {
 
 pub fn one_line(text: &[u8]) -> String {
     String::from_utf8_lossy(text).split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-/// A node's named children, without comments.
-pub fn operands(node: Node) -> impl Iterator<Item = Node> {
-    let children: Vec<Node> = node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect();
-    children.into_iter()
 }

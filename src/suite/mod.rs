@@ -18,7 +18,7 @@ mod shards;
 mod tree;
 
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 
@@ -31,7 +31,7 @@ pub use schedule::{Shard, Timings};
 
 use crate::evidence::{self, Contents, Instance, Measured, SecretKey, Suite};
 use crate::files;
-use crate::model::Gate;
+use crate::model::{Gate, TestResult};
 use crate::report::trace::Requirements;
 use crate::suggest::did_you_mean;
 use config::Verdict;
@@ -112,7 +112,7 @@ pub fn run(config: &Config, options: &Options) -> Result<Finished> {
 
     let (measured, timings) = if options.from_shards.is_empty() {
         let part = pool.install(|| execute::measure(config, &verdicts, options))?;
-        refuse_packed_key(&part.measured, options.secret_key.as_deref())?;
+        refuse_packed_keys(&part.measured, &key)?;
         if let Some(shard) = options.shard {
             let tests = part.positions.iter().map(Vec::len).sum();
             return Ok(Finished::Shard { file: shards::write(config, &verdicts, shard, part, &options.out)?, tests });
@@ -121,6 +121,8 @@ pub fn run(config: &Config, options: &Options) -> Result<Finished> {
     } else {
         shards::join(config, &verdicts, &options.from_shards)?
     };
+
+    refuse_idle(&measured)?;
 
     let signing = Progress::stage("writing the evidence".to_owned());
     let suite = Suite {
@@ -167,23 +169,33 @@ fn read_requirements(config: &Config) -> Result<Requirements> {
 fn requirements_gate(config: &Config, selected: &[&Verdict]) -> Option<Gate> {
     let wanted = config.gate.requirements?;
     if selected.len() < config.verdicts.len() {
-        eprintln!("warning: the gate on requirements is not applied, since only some verdicts ran");
+        log!("warning: the gate on requirements is not applied, since only some verdicts ran");
         return None;
     }
     Some(Gate { requirements: Some(wanted), ..Gate::default() })
 }
 
 /// The folders that tests use go into the archive, which is meant to be published.
-fn refuse_packed_key(measured: &[Measured], key: Option<&Path>) -> Result<()> {
-    let Some(path) = key.filter(|path| path.is_file()) else { return Ok(()) };
-    let secret = files::read(path)?;
+fn refuse_packed_keys(measured: &[Measured], signing: &SecretKey) -> Result<()> {
     for Measured { name, replay, .. } in measured {
-        let is_packed = replay.values().any(|input| *input == secret);
-        ensure!(
-            !is_packed,
-            "verdict `{name}`: its `dirs` hold the secret key {}, and would be archived",
-            path.display()
-        );
+        for (path, input) in replay {
+            let Ok(found) = SecretKey::parse(input) else { continue };
+            let packed =
+                format!("verdict `{name}`: its `dirs` hold the secret key {}", files::file_name(path.as_ref()));
+            // Only witness writes the raw form. Another key in PEM may be a test's input.
+            let is_pem = input.len() != ed25519_dalek::KEYPAIR_LENGTH;
+            ensure!(is_pem && found.public() != signing.public(), "{packed}, and would be archived");
+            log!("warning: {packed}, and are archived");
+        }
+    }
+    Ok(())
+}
+
+/// Only running a `#[should_panic]` test shows that it will be ignored.
+fn refuse_idle(measured: &[Measured]) -> Result<()> {
+    for Measured { name, run, .. } in measured {
+        let is_idle = !run.tests.is_empty() && run.tests.iter().all(|test| test.result == TestResult::Ignored);
+        ensure!(!is_idle, "verdict `{name}`: every test was ignored, so nothing was measured");
     }
     Ok(())
 }

@@ -49,7 +49,7 @@ pub fn prepare<'a>(config: &Config, verdict: &'a Verdict, no_build: bool) -> Res
         warnings.extend(before.link(&mut prepared.manifest.inventory.files, &modules));
     }
     for warning in warnings {
-        eprintln!("warning: {}: {warning}", verdict.name);
+        log!("warning: {}: {warning}", verdict.name);
     }
     ensure!(
         prepared.manifest.inventory.has_obligations(),

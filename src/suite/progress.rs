@@ -27,7 +27,7 @@ impl Progress {
     }
 
     fn start(what: String, bar: ProgressBar) -> Self {
-        eprintln!("{what}");
+        log!("{what}");
         let (bar, (stop, stopped)) = (Arc::new(bar), channel());
         let (watched, started) = (Arc::clone(&bar), Instant::now());
         if !bar.is_hidden() {
@@ -37,7 +37,7 @@ impl Progress {
                 let mut silence = FIRST_LINE_AFTER;
                 while stopped.recv_timeout(silence) == Err(RecvTimeoutError::Timeout) {
                     let done = watched.length().map(|total| format!("{} of {total} done, ", watched.position()));
-                    eprintln!("still {what}: {}{} s so far", done.unwrap_or_default(), started.elapsed().as_secs());
+                    log!("still {what}: {}{} s so far", done.unwrap_or_default(), started.elapsed().as_secs());
                     silence = LONGEST_SILENCE.min(silence * 2);
                 }
             });
@@ -51,7 +51,7 @@ impl Progress {
 
     /// Prints above the bar.
     pub fn say(&self, text: &str) {
-        self.bar.suspend(|| eprint!("{text}"));
+        self.bar.suspend(|| crate::log::write(text));
     }
 }
 

@@ -11,7 +11,7 @@ use super::Origin;
 use super::read::{DebugPath, Position};
 use super::scope::{Located, Scope, is_foreign, recorded_path};
 use crate::model::SourceLink;
-use crate::source::{Language, Outline, Point, outline};
+use crate::source::{Language, Outline, Point, is_renumbered, outline};
 
 /// The largest source file that is read. A larger one is measured at object level.
 const MAX_SOURCE_BYTES: u64 = 64 << 20;
@@ -28,6 +28,7 @@ pub struct File {
     on_disk: Option<PathBuf>,
     checksums: BTreeSet<[u8; 16]>,
     line_starts: Vec<usize>,
+    is_renumbered: bool,
 }
 
 pub struct Sources<'a> {
@@ -124,7 +125,9 @@ impl File {
         // rustc drops the mark before it counts columns.
         let parsed = text.strip_prefix(BYTE_ORDER_MARK).filter(|_| language == Some(Language::Rust)).unwrap_or(text);
         let checksum: [u8; 16] = Md5::digest(text).into();
+        self.is_renumbered = language.is_some_and(|known| known != Language::Rust) && is_renumbered(&self.name, text);
         self.link = match self.checksums.len() {
+            _ if self.is_renumbered => SourceLink::Mismatched,
             0 if points.iter().all(|&point| self.could_have_code_at(point)) => SourceLink::Unverified,
             1 if self.checksums.contains(&checksum) => SourceLink::Checksum,
             _ => SourceLink::Mismatched,
@@ -172,6 +175,9 @@ impl File {
             SourceLink::Missing => vec![format!(
                 "cannot read the source file {name}, so its code is measured at object level; see --source-root and --remap-path"
             )],
+            SourceLink::Mismatched if self.is_renumbered => {
+                vec![format!("{name} renumbers its own lines with #line, so its code is measured at object level")]
+            }
             SourceLink::Mismatched => vec![format!(
                 "{name} does not match the module, so its code is measured at object level; build the module again"
             )],

@@ -38,6 +38,14 @@ pub fn source_function(file: u32, outline: &Outline, owner: usize) -> Function {
     }
 }
 
+/// Just past a closure's end lies its own return, but also what the function around it does next.
+fn owner_at(outline: &Outline, point: Point, declared: Option<Position>) -> Option<usize> {
+    let owner = outline.owner(point)?;
+    let function = &outline.functions[owner];
+    let is_other = declared.is_some_and(|at| at.point.line != function.extent.start.line);
+    if function.is_closure && point == function.extent.end && is_other { function.parent } else { Some(owner) }
+}
+
 #[derive(PartialEq, Eq, Hash)]
 enum Known {
     Source(u32, usize),
@@ -59,8 +67,9 @@ impl Spots {
         }
         // clang tests a condition at the `&&` after it, which may be on the line of one that is then skipped.
         let is_operator = |at: Position| {
-            !function.is_rust
-                && matches!(sources.file(at.file).text_at(at.point), Some([b'&', b'&', ..] | [b'|', b'|', ..]))
+            let text = sources.file(at.file).text_at(at.point).filter(|_| !function.is_rust).unwrap_or_default();
+            let word = text.split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').next();
+            matches!(text, [b'&', b'&', ..] | [b'|', b'|', ..]) || matches!(word, Some(b"and" | b"or"))
         };
         for (op, origin) in function.origins.iter().enumerate() {
             if op > 0 && *origin == function.origins[op - 1] {
@@ -72,9 +81,10 @@ impl Spots {
                 exact(origin).or(nearby[origin.frame]).map_or(measures_unplaced, |at| sources.contains(at))
             };
             let mut inside = function.chain(op).filter(is_inside).map(|origin| {
+                let declared = function.routine(origin.frame).and_then(|routine| routine.declared);
                 let owner = exact(&origin)
                     .or(nearby[origin.frame])
-                    .and_then(|at| Some((at.file, sources.outline(at.file)?.owner(at.point))));
+                    .and_then(|at| Some((at.file, owner_at(sources.outline(at.file)?, at.point, declared))));
                 found.owners.extend(owner);
                 (origin, owner)
             });

@@ -47,6 +47,7 @@ pub struct Instantiation {
     /// For each atom of a source decision.
     pub constants: Vec<Option<bool>>,
     /// At object level, where nothing else says which way is true, a digest of the function's code.
+    /// At source level, the compilation unit, if the name could mean something else in another.
     pub code: u64,
 }
 
@@ -84,8 +85,10 @@ pub fn survey(function: &Compiled, sources: &Sources, measures_unplaced: bool) -
         }
     }
     for found in matches.found {
-        let instantiation =
-            Instantiation { name: function.instantiation(found.frame), constants: found.constants, code: 0 };
+        let name = function.instantiation(found.frame);
+        let is_local = name.contains("(anonymous namespace)") || name.contains("$_") || name.contains("(lambda");
+        let unit = function.unit.filter(|_| is_local).unwrap_or(0) as u64;
+        let instantiation = Instantiation { name, constants: found.constants, code: unit };
         surveyor.add_copy(Original::Source(found.id), found.traced, instantiation);
     }
     let digest = digest(function);

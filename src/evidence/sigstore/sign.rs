@@ -111,7 +111,7 @@ async fn workflow_token(http: &reqwest::Client) -> Result<IdentityToken> {
 fn retry(attempt: impl Fn() -> Result<Bundle>) -> Result<Bundle> {
     for pause in PAUSES {
         match attempt() {
-            Err(error) if may_pass(&error) => eprintln!("warning: {error}; trying again"),
+            Err(error) if may_pass(&error) => log!("warning: {error}; trying again"),
             result => return result,
         }
         std::thread::sleep(pause);

@@ -14,7 +14,7 @@ use checks::Findings;
 pub use checks::{Check, Status, Verification};
 pub use index::indexed_paths;
 
-use super::layout::{BUNDLE_SUFFIX, INDEX, RAW_KEY, is_binary, is_original};
+use super::layout::{ARCHIVE, BUNDLE_SUFFIX, FOLDER, INDEX, RAW_KEY, is_binary, is_original};
 use super::measured::file;
 use super::{Envelope, FileSet, Identity, Measured, PublicKey, Resource, Statement, archive, sigstore};
 use crate::files;
@@ -49,8 +49,8 @@ pub struct Request<'a> {
 }
 
 const NOTHING_SIGNED: &str = "nothing signed";
-const OWN_KEY: &str = "a key taken from the evidence itself shows only that the evidence is consistent. \
-                       To know who signed, get the key from the signer.";
+const OWN_KEY: &str = "this says who signed only if the key came from the signer. \
+                       The copy inside the evidence shows only that the evidence is consistent.";
 
 pub fn verify(request: &Request) -> Verification {
     let mut findings = Findings::default();
@@ -74,6 +74,11 @@ impl Request<'_> {
         if matches!(self.target, Target::Any(_)) && path.is_dir() {
             let key = findings.require("signature", self.key_for("a folder"))?;
             let files = findings.require("folder", archive::read_whole_folder(path).with_context(unusable))?;
+            if path.join(ARCHIVE).exists() {
+                findings
+                    .notes
+                    .push(format!("this checked the folder {FOLDER}, and not the archive {ARCHIVE} beside it."));
+            }
             return self.check_evidence(&files, Some(key), None, findings);
         }
         let bytes = findings.require("file", files::read(path))?;

@@ -60,11 +60,11 @@ impl Requirements {
                 }
             }
         }
-        all.bottom_up = all.order(&above)?;
+        all.bottom_up = all.order(&above, origin)?;
         Ok(all)
     }
 
-    fn order(&self, above: &[Vec<usize>]) -> Result<Vec<usize>> {
+    fn order<'a>(&self, above: &[Vec<usize>], origin: impl Fn(usize) -> &'a str) -> Result<Vec<usize>> {
         let mut waiting: Vec<usize> = self.beneath.iter().map(Vec::len).collect();
         let mut layer: Vec<usize> = (0..waiting.len()).filter(|&index| waiting[index] == 0).collect();
         let mut order = Vec::new();
@@ -78,7 +78,11 @@ impl Requirements {
             order.extend(std::mem::replace(&mut layer, next));
         }
         if let Some(&top) = layer.first() {
-            bail!("the chain of links to `{}` is longer than the limit of {MAX_DEPTH}", self.artifacts[top].id);
+            bail!(
+                "{}: the chain of links to `{}` is longer than the limit of {MAX_DEPTH}",
+                origin(top),
+                self.artifacts[top].id
+            );
         }
         let Some(mut index) = waiting.iter().position(|&count| count > 0) else { return Ok(order) };
         // Whatever still waits has something beneath it that waits too, so going down ends in a circle.
@@ -86,7 +90,7 @@ impl Requirements {
             waiting[index] = usize::MAX;
             index = self.beneath[index].iter().copied().find(|&lower| waiting[lower] > 0).unwrap_or(index);
         }
-        bail!("the links from `{}` lead back to it", self.artifacts[index].id)
+        bail!("{}: the links from `{}` lead back to it", origin(index), self.artifacts[index].id)
     }
 
     /// Fails on an id that no file defines, so that a suite can refuse it before it builds anything.

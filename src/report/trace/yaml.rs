@@ -32,7 +32,12 @@ pub(super) fn from_str<T: DeserializeOwned>(text: &str) -> Result<T> {
         with_snippet: false,
         budget: serde_saphyr::budget! { max_nodes: MAX_NODES, max_events: 2 * MAX_NODES },
     };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| anyhow!("{error}"))
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| match error {
+        serde_saphyr::Error::MultipleDocuments { .. } => {
+            anyhow!("it holds several YAML documents; give each a file of its own")
+        }
+        _ => anyhow!("{error}"),
+    })
 }
 
 pub(super) fn parse(text: &str) -> Result<Vec<Artifact>> {

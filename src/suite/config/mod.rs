@@ -198,6 +198,7 @@ pub struct Justify {
 impl From<&Justify> for Justification {
     fn from(justify: &Justify) -> Self {
         let Justify { file, function, lines, condition, category, reason } = justify.clone();
+        let file = file.map(|path| path.replace('\\', "/").trim_start_matches("./").to_owned());
         let origin = FILE_NAME.to_owned();
         Self { file, function, lines, condition, decisions_only: false, category, reason, origin }
     }

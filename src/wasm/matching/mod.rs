@@ -2,6 +2,7 @@
 
 mod eager;
 mod fit;
+mod operation;
 mod polarity;
 mod routes;
 mod sites;
@@ -98,6 +99,9 @@ impl Subject<'_> {
 
     /// Tries each way in which compilers translate a decision in this role.
     fn fit(&self, sites: &[Vec<usize>]) -> Result<fit::Fit, &'static str> {
+        if self.decision.is_garbled {
+            return Err("its text could not be parsed");
+        }
         let last_has_branch = sites.last().is_some_and(|sites| !sites.is_empty());
         let is_rust = self.function.is_rust;
         let forms: &[fit::Form] = match self.decision.role {

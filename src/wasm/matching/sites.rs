@@ -70,9 +70,7 @@ impl Subject<'_> {
     /// Whether an atom that has no branch can be one that the compiler folded.
     pub(super) fn may_be_folded(&self, atom: &Atom) -> bool {
         let is_work = |op: usize| matches!(self.kind(op), Kind::Load(_) | Kind::Call(_));
-        atom.may_be_constant
-            && atom.conditions.len() == 1
-            && !self.view.ops_in(&atom.extent, self.decision.owner).any(is_work)
+        atom.may_be_constant && atom.conditions.len() == 1 && !self.view.all_ops_in(&atom.extent).any(is_work)
     }
 
     pub(super) fn lies_in(&self, op: usize, extent: &Extent) -> bool {

@@ -109,6 +109,11 @@ impl View {
         self.ops[within(&self.ops, extent)].iter().filter(move |placed| placed.owner == owner).map(|placed| placed.op)
     }
 
+    /// With those of the closures there.
+    pub fn all_ops_in(&self, extent: &Extent) -> impl Iterator<Item = usize> {
+        self.ops[within(&self.ops, extent)].iter().map(|placed| placed.op)
+    }
+
     pub fn sites_in(&self, extent: &Extent, owner: Option<usize>) -> impl Iterator<Item = usize> {
         self.sites[within(&self.sites, extent)]
             .iter()

@@ -13,6 +13,8 @@ pub struct Compiled<'a> {
     pub frames: &'a [Frame],
     /// For each op.
     pub origins: Vec<Origin>,
+    /// Its compilation unit.
+    pub unit: Option<usize>,
     pub is_rust: bool,
     pub is_unoptimised: bool,
 }
@@ -60,6 +62,7 @@ impl<'a> Compiled<'a> {
             code,
             frames,
             origins,
+            unit,
             is_rust: unit.is_some_and(|unit| debug.units[unit].is_rust),
             is_unoptimised: unit.is_some_and(|unit| unoptimised[unit]),
         })

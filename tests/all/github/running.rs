@@ -66,6 +66,7 @@ fn measuring_nothing_is_an_error_that_replaces_the_last_result() {
         (&["--module=m.wasm", "--invoke=x", "--config=c.toml"], "not both"),
         (&["--module=absent.wasm", "--invoke=both"], "absent.wasm"),
         (&["--module=m.wasm", "--invoke=both:1,1", "--predicate-name=../x"], "without a folder"),
+        (&["--module=m.wasm", "--invoke=both:1,1", "--predicate-name=witness-timings"], "holds the tests' times"),
         (&["--module=m.wasm", "--invoke=both:1,1", "--keyless", "--sign=false"], "`sign` is false"),
     ] {
         job.action(args).exits(1).says("::error");

@@ -126,3 +126,39 @@ fn bitwise_operators_join_comparisons_but_not_numbers() {
     let source = "int f(int a, int b) { if ((a > 0) | (b > 0)) return 1; if (a & b) return 2; return 3; }";
     check("m.c", source, "f:0,0 f:0,1", &["a > 0, b > 0: FF=F FT=T: gap proved", "a & b: F=F: gap"]);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn autosar_declarations_and_truth_macros() {
+    let source = "#define FUNC(type, class) type\n#define VAR(type, class) type\n#define TRUE 1u\n#define FALSE 0u
+    #define P2CONST(type, class, target) const type *
+    FUNC(int, COM_CODE) f(VAR(int, AUTOMATIC) a, VAR(int, AUTOMATIC) b) {
+        P2CONST(int, AUTOMATIC, COM_DATA) p = &b;
+        do { b++; } while (FALSE);
+        while (TRUE) { return a && *p; }
+    }";
+    let report = compiled("m.c", 0, source).measure("f:0,0 f:1,0");
+    assert_eq!(tables(&report), ["a, *p: F-=F TT=T: proved gap"]);
+    assert_eq!(report.decisions[0].function, "f");
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_condition_that_does_not_parse_is_left_at_object_level() {
+    let source = "#include <iso646.h>\nint f(int a, int b) { if (a and b) return 1; return 0; }";
+    let report = compiled("m.c", 0, source).measure("f:0,0 f:1,1");
+    assert_eq!(verdicts(&report), ["proved gap"]);
+    assert_eq!(tables(&report)[1..], ["reshaped: (a and b)"]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_file_that_renumbers_its_lines_is_left_at_object_level() {
+    let functions = "int f(int a, int b) { return a && b; }\nint g(int a, int b) { return a || b; }";
+    let scratch = compiled("m.c", 0, &format!("#line 1\n{functions}"));
+    scratch.witness(&["instrument", "m.wasm", "-o", "p.wasm"]).ok().says("m.c renumbers its own lines");
+    assert!(tables(&scratch.measure("f:1,1")).iter().all(|table| table.starts_with("?, ?")));
+    // A generated parser returns to its own lines in this way.
+    let restored = format!("#line 70 \"grammar.y\"\n#line 3 \"m.c\"\n{functions}");
+    check("m.c", &restored, "f:1,1 g:1,1", &["a, b: TT=T: gap gap", "a, b: T-=T: gap dead"]);
+}

@@ -7,6 +7,7 @@ mod limits;
 mod lines;
 mod object;
 mod other_languages;
+mod polarity;
 mod rust;
 mod scope;
 mod traps;

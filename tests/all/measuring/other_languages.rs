@@ -2,7 +2,7 @@
 
 use witness::model::Level;
 
-use super::{compiled, tables, verdicts};
+use super::{check, compiled, tables, verdicts};
 use crate::support::Scratch;
 
 #[test]
@@ -25,12 +25,79 @@ fn cpp_templates_lambdas_methods_and_range_loops() {
         "armed, level > 5: F-=F TF=T TT=F: proved proved",
         "x > 0, x < 9: F-=F F-=F TT=T TT=T: proved gap",
         "k % 2 == 1, k == n + 1: FF=F T-=T: proved gap",
-        "level : levels: F=F T=T: proved",
+        "int level : levels: F=F T=T: proved",
         "half > 0, Lock{}: F-=F TT=T: proved gap",
     ];
     assert_eq!(tables(&report), expected);
     assert_eq!(report.decisions[0].function, "pump::Valve::open");
     assert_eq!(report.decisions[1].instantiations, ["bool pump::within<int>(int)", "bool pump::within<long>(long)"]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_lambda_that_is_called_in_place_is_a_condition() {
+    let source = "extern \"C\" int f(int a, int b) { if (a && [&] { return b; }()) return 1; return 0; }
+    extern \"C\" int g(int a, int b) { return [=] { return b; }() || a; }";
+    let expected = ["a, [&] { return b; }(): F-=F TF=F: gap gap", "[=] { return b; }(), a: FF=F T-=T: proved gap"];
+    check("m.cpp", source, "f:0,1 f:1,0 g:0,0 g:0,1", &expected);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn comparisons_are_not_taken_for_a_template() {
+    let source = "template <bool B> int pick(int x) { return x; } int high = 5;
+    extern \"C\" int f(int x, int low) {
+        if (x < low || x > (high + 1)) return 1;
+        if (x < low && x > -1) return 2;
+        if (x < low || x > ::high) return 3;
+        return pick<(1 > 2 || true)>(x);
+    }";
+    let expected = [
+        "x < low, x > (high + 1): FF=F FT=T: gap proved",
+        "x < low, x > -1: F-=F: gap dead",
+        "x < low, x > ::high: FF=F: gap gap",
+    ];
+    check("m.cpp", source, "f:3,0 f:9,0", &expected);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn lines_that_are_skipped_or_never_called_are_missed() {
+    let source = "extern \"C\" int f(int a, int b) {
+        auto unused = [&b](int k) {
+            return k + b;
+        };
+        if (a
+            and b) return 1;
+        return 0;
+    }";
+    assert_eq!(
+        compiled("m.cpp", 0, &source.replace(" return 1;", "\nreturn 1;")).measure("f:0,0").files[0].lines_missed,
+        [3, 6, 7]
+    );
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_members_initialiser_is_code() {
+    let source = "struct Range { int low, high; bool is_valid = low > 0 && high > low; };
+    extern \"C\" int f(int a, int b) { return Range{a, b}.is_valid; }";
+    check("m.cpp", source, "f:0,0 f:1,2", &["low > 0, high > low: F-=F TT=T: proved gap"]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn instantiations_of_one_name_in_two_files_do_not_pair() {
+    let scratch = Scratch::new();
+    scratch.write("go.h", "template <class T> bool go(int x) { return T::on() && x > 0; }");
+    for (name, on) in [("a", true), ("b", false)] {
+        let mode = format!("namespace {{ struct Mode {{ static bool on() {{ return {on}; }} }}; }}");
+        let call = format!("extern \"C\" int {name}(int x) {{ return go<Mode>(x); }}");
+        scratch.write(&format!("{name}.cpp"), format!("#include \"go.h\"\n{mode}\n{call}"));
+    }
+    let flags = "--target=wasm32 -nostdlib -Wl,--no-entry,--export-all -g a.cpp b.cpp -o m.wasm";
+    scratch.tool("clang", &flags.split(' ').collect::<Vec<_>>()).ok();
+    assert_eq!(verdicts(&scratch.measure("a:1 b:1")), ["gap gap"]);
 }
 
 #[test]

@@ -172,3 +172,31 @@ fn keys_survive_edits_elsewhere() {
     assert_eq!(key(LEAP), key(&moved));
     assert_ne!(key(LEAP), key(&LEAP.replace("400", "800")));
 }
+
+#[test]
+#[ignore = "needs rustc"]
+fn arms_that_only_leave_a_loop() {
+    let source = "fn half(n: u32) -> Option<u32> { (n % 2 == 0).then_some(n / 2) }
+    export fn f(mut n: u32) { loop { n -= 1; let done = n == 0; if done { break; } } }
+    export fn g(mut n: u32) -> u32 { loop { n += 1; if let Some(h) = half(n) { return h; } } }
+    export fn h(mut n: u32) -> u32 { loop { n += 1; let Some(_) = half(n) else { continue }; return n; } }";
+    let expected = ["done: T=T: gap", "let Some(h) = half(n): T=T: gap", "let Some(_) = half(n): T=T: gap"];
+    check("m.rs", source, "f:1 g:1 h:1", &expected);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_closure_or_a_future_that_never_runs_has_its_lines_missed() {
+    let source = "async fn later(n: u32) -> u32 {
+        let twice = n * 2;
+        twice + 1
+    }
+    export fn f(n: u32) {
+        let _future = later(n);
+        drop(|k: u32| {
+            k + n
+        });
+    }";
+    let missed = compiled("m.rs", 0, source).measure("f:1").files.remove(0).lines_missed;
+    assert!([2, 3, 8].iter().all(|line| missed.contains(line)) && !missed.contains(&6), "{missed:?}");
+}

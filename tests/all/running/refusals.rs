@@ -67,3 +67,20 @@ fn a_module_that_wasmtime_cannot_run_is_sent_to_a_harness() {
         probed("", unsupported).run_calls(&["leap:4"], &[]).exits(1).says("a harness");
     }
 }
+
+#[test]
+fn the_original_is_not_overwritten() {
+    probed("", "").witness(&["instrument", "m.wasm", "-o", "./m.wasm"]).exits(1).says("is the input too");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_log_loses_nothing_and_a_link_stays_a_link() {
+    let scratch = probed("", "");
+    scratch.write("kept/q.wasm", "old");
+    std::os::unix::fs::symlink("kept/q.wasm", scratch.path("q.wasm")).unwrap();
+    let full = std::fs::File::create("/dev/full").unwrap();
+    assert!(scratch.command(&["instrument", "m.wasm", "-o", "q.wasm"]).stderr(full).status().unwrap().success());
+    assert!(scratch.path("q.wasm").is_symlink());
+    assert!(std::fs::read(scratch.path("kept/q.wasm")).unwrap().starts_with(b"\0asm"));
+}

@@ -64,6 +64,7 @@ fn each_test_has_its_own_copy_of_a_folder() {
 fn the_secret_key_is_not_archived_as_a_test_input() {
     let project = project(&CAT_VERDICT.replace("data::/data", ".::/data"));
     suite(&project, &[]).exits(1).says("hold the secret key");
+    project.witness(&["suite"]).exits(1).says("hold the secret key");
     assert!(!project.path("witness-output").exists());
 }
 

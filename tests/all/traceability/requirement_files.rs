@@ -96,7 +96,7 @@ fn broken_ids_and_links_are_refused() {
     refused("r.yaml", "requirements: []", "artifacts");
     refused("r.yaml", "artifacts:\n  - title: Stop\n", "`id`");
     refused("r.yaml", "artifacts: [{ id: A }]\nartifacts: [{ id: B }]", "duplicate");
-    refused("r.yaml", "artifacts: [{ id: A }]\n---\nartifacts: [{ id: B }]", "document");
+    refused("r.yaml", "artifacts: [{ id: A }]\n---\nartifacts: [{ id: B }]", "several YAML documents");
     refused("r.csv", "ID,Title,Satisfies\nREQ-1,a,\nF-1,b,REQ1\n", "defines `REQ1`. Did you mean `REQ-1`?");
     refused("r.csv", "ID,Title,Refines\nA,a,\nB,b,A;C\nC,c,B\n", "the links from `B` lead back to it");
     refused("r.csv", "ID,Title,Refines\nA,a,A\n", "the links from `A` lead back to it");

@@ -35,6 +35,7 @@ fn an_export_has_the_pages_that_the_signed_index_covers() {
     let key = format!("{EVIDENCE}/verifying-key.pub");
     let verify = || scratch.witness(&["verify", EVIDENCE, "--public-key", &key, "--check-content"]);
     scratch.witness(&["viz-export", "--out", EVIDENCE]).exits(1).says("would no longer verify");
+    scratch.witness(&["viz-export", "--out", &format!("{EVIDENCE}/site")]).exits(1).says("would no longer verify");
     verify().ok();
     let front_page = format!("{EVIDENCE}/suite-index.html");
     scratch.write(&front_page, scratch.read(&front_page).replace("0.0%", "100.0%"));
@@ -66,4 +67,7 @@ fn exporting_again_leaves_no_old_page_and_keeps_other_files() {
     export();
     assert!(!scratch.path("site/witness-pages/leap/decisions-1.html").exists());
     assert_eq!(scratch.read("site/CNAME"), "kept");
+    scratch.write("site/index.html", "mine");
+    scratch.witness(&["viz-export", "--reports-dir=reports", "--out=site"]).exits(1).says("will not replace it");
+    assert_eq!(scratch.read("site/index.html"), "mine");
 }
