@@ -72,6 +72,13 @@ impl Guards {
         for block in (0..code.blocks.len()).filter(|_| function.is_unoptimised) {
             if let Some(arm) = code.fixed_arm(block).filter(|_| is_spare(code.last(block))) {
                 self.0.entry(code.last(block)).or_insert(Guard { routine: "constant".to_owned(), passes: Some(arm) });
+                // A libc's `isdigit(c)` is `0 ? isdigit(c) : …`, and clang keeps the test in the arm that cannot run.
+                let dead = code.blocks[block].next[1 - arm];
+                let is_cut_off = !function.is_rust && function.flow.only_entry(dead).is_some();
+                let test = code.blocks[dead].ops.clone().next_back().filter(|&op| code.kind(op).is_branch());
+                if let Some(test) = test.filter(|&test| is_cut_off && is_spare(test)) {
+                    self.0.entry(test).or_insert(Guard { routine: "cut off by a constant".to_owned(), passes: None });
+                }
             }
         }
     }

@@ -21,8 +21,9 @@ impl Subject<'_> {
         let own =
             self.view.ops_in(&self.last_atom().reach, self.decision.owner).filter(|&op| !self.kind(op).is_passage());
         let entry = *sites.iter().flatten().min()?;
-        let first =
-            own.map(|op| code.ops[op].block).filter(|&block| block != entry && flow.dominates(entry, block)).min();
+        // rustc may have made several copies. clang's first atom may have branches side by side.
+        let follows = |block: usize| flow.dominates(entry, block) || !self.function.is_rust && block > previous;
+        let first = own.map(|op| code.ops[op].block).filter(|&block| block != entry && follows(block)).min();
         first.or_else(|| {
             // clang gives a constant no position. The edge that skips it leads straight to where ways meet.
             let mut apart =

@@ -162,3 +162,13 @@ fn a_file_that_renumbers_its_lines_is_left_at_object_level() {
     let restored = format!("#line 70 \"grammar.y\"\n#line 3 \"m.c\"\n{functions}");
     check("m.c", &restored, "f:1,1 g:1,1", &["a, b: TT=T: gap gap", "a, b: T-=T: gap dead"]);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_libc_macro_with_an_arm_that_cannot_run_can_be_covered() {
+    let source = "int digit(int c) { return 0; }\n#define digit(c) (0 ? digit(c) : (unsigned)(c) - 48 < 10)
+    int f(int c) { return digit(c) || c == 95; }";
+    let report = compiled("m.c", 0, source).measure("f:50 f:95 f:0");
+    assert_eq!(tables(&report)[0], "digit(c), c == 95: FF=F FT=T T-=T: proved proved");
+    assert_eq!((report.metrics.mcdc.covered, report.untraced.len()), (report.metrics.mcdc.total, 0));
+}

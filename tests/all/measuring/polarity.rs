@@ -111,11 +111,12 @@ fn in_rust() {
     #[inline(always)] fn inlined(n: i32) -> bool { n == 0 }
     fn called(n: i32) -> bool { n == 0 }";
     let places = [
-        "if @ {}",
-        "if @ { return; }",
-        "loop { if @ { break; } return; }",
+        "if @ { return; } called(n);",
+        "'out: { if @ { break 'out; } called(n); }",
+        "for _ in 0..2 { if n > -1 { if @ { break; } } }",
+        "for _ in 0..2 { if n > -1 { if @ { continue; } } called(n); }",
         "for _ in 0..2 { called(n); if @ { break; } }",
-        "for _ in 0..2 { if @ { continue; } }",
+        "for _ in 0..2 { if @ { continue; } called(n); }",
         "let mut i = 0; while i < 2 { i += 1; if @ { break } }",
         "let mut i = 0; loop { i += 1; if i > 2 { return } if @ { break; } }",
     ];
@@ -140,5 +141,5 @@ fn in_rust() {
     let frame =
         "export fn NAME(n: i32) { let done = n == 0; let (busy, pair, flag) = (!done, (done, 1), done as i32); BODY }";
     let count = matched("m.rs", prelude, frame, &places, &conditions);
-    assert!(count >= 3 * conditions.len(), "{count}");
+    assert!(count >= 5 * conditions.len(), "{count}");
 }
