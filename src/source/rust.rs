@@ -109,7 +109,7 @@ pub fn visit(walker: &mut Walker, node: Node, kind: &str) -> bool {
 fn after_early_exit(walker: &Walker, node: Node) -> Option<Extent> {
     let last = operands(node.child_by_field_name("consequence")?).last()?;
     let exit = if last.kind() == "expression_statement" { operands(last).next()? } else { last };
-    let leaves = matches!(exit.kind(), "break_expression" | "continue_expression");
+    let leaves = matches!(exit.kind(), "break_expression" | "continue_expression" | "return_expression");
     let statement = leaves.then(|| node.parent())?.filter(|parent| parent.kind() == "expression_statement")?;
     let next_round = || {
         let body = statement.parent().filter(|_| exit.kind() == "break_expression")?;

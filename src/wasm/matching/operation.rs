@@ -30,6 +30,7 @@ impl Subject<'_> {
         if !self.is_own_comparison(atom, core) && block.any(|op| is_inlined(op) && self.lies_in(op, &atom.reach)) {
             return None;
         }
+        let is_masked = code.layers(code.ops[site].operands[0]?).any(|(op, _)| code.kind(op) == Kind::And);
         let same = match (&atom.shape, code.kind(core)) {
             (&Shape::Comparison { relation, .. }, Kind::Compare(compiled)) if self.is_own_comparison(atom, core) => {
                 (compiled == relation || compiled == relation.opposite()).then_some(compiled == relation)?
@@ -42,7 +43,8 @@ impl Subject<'_> {
             {
                 relation == Relation::Ne
             }
-            (Shape::Plain, _) => true,
+            // After `let done = n == 0`, `if done` tests `n`. A real `bool` has its lowest bit taken first.
+            (Shape::Plain, _) if !function.is_rust || is_masked => true,
             (Shape::Call(name), Kind::Call(_)) if is_named(function.callee(core)?, name) => true,
             _ => return None,
         };
@@ -70,26 +72,20 @@ impl Subject<'_> {
             code.ops[site].operands[0].into_iter().flat_map(|op| code.layers(op)).map(|(op, _)| op).collect();
         let negates = |op: &usize| code.peel(*op).is_some_and(|(_, flips)| flips);
         let is_written = |&op: &usize| match code.kind(op) {
-            Kind::Eqz if op == layers[0] => true,
+            Kind::Eqz if op == layers[0] => self.view.point(op).is_none_or(|at| Some(at) == self.view.point(site)),
             Kind::Xor => self.lies_in(op, &atom.reach) && !self.lies_in(op, &atom.extent),
             _ => self.is_own_comparison(atom, op),
         };
-        // After `let done = n == 0`, the comparison is made for the variable, and `if done` tests `n`.
-        let is_alike =
-            |a: usize, b: usize| a == b || matches!(code.kind(a), Kind::Get(_)) && code.kind(a) == code.kind(b);
-        let negates_core = |op: &usize| {
-            code.layers(*op).last().zip(layers.last()).is_some_and(|((own, _), &core)| is_alike(own, core))
-        };
-        let beside = code.blocks[code.ops[site].block].ops.clone().filter(negates_core);
         let own = || self.view.ops_in(&atom.reach, self.decision.owner);
         let may_be_overloaded = matches!(atom.shape, Shape::Comparison { .. }) || atom.reach != atom.extent;
         let is_overload = |op: usize| {
             matches!(code.kind(op), Kind::Call(_))
                 && self.function.callee(op).is_none_or(|name| OVERLOADS.iter().any(|part| name.contains(part)))
         };
-        let earlier = own().filter(|&op| code.ops[op].block < code.ops[site].block && code.kind(op) != Kind::Eqz);
+        // Clean-up can come between a comparison and its branch. `eqz` there is the clean-up's own test.
+        let mut earlier = own().filter(|&op| code.ops[op].block < code.ops[site].block && code.kind(op) != Kind::Eqz);
         layers.iter().copied().filter(negates).all(|op| is_written(&op))
-            && beside.chain(earlier).filter(negates).all(|op| layers.contains(&op))
+            && !earlier.any(|op| negates(&op))
             && !(may_be_overloaded && own().any(is_overload))
     }
 

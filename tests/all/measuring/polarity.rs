@@ -114,6 +114,7 @@ fn in_rust() {
         "if @ { return; } called(n);",
         "'out: { if @ { break 'out; } called(n); }",
         "for _ in 0..2 { if n > -1 { if @ { break; } } }",
+        "if n > -1 { let done = n == 0; if @ { return; } } called(n);",
         "for _ in 0..2 { if n > -1 { if @ { continue; } } called(n); }",
         "for _ in 0..2 { called(n); if @ { break; } }",
         "for _ in 0..2 { if @ { continue; } called(n); }",
