@@ -60,8 +60,9 @@ def compare(function: Json, record: list[Any], decision: Json) -> str:
 
     if record[-1] == proved(decision["conditions"]):
         return "same conditions, same verdicts"
-    if record[-1] == proved(sorted(decision["conditions"], key=is_macro)):
-        return "same conditions and verdicts, but clang lists conditions that are macros last"
+    macros, plain = ([c for c in decision["conditions"] if is_macro(c) == wanted] for wanted in (True, False))
+    if any(record[-1] == proved(macros[:cut] + plain + macros[cut:]) for cut in range(len(macros))):
+        return "same conditions and verdicts, but clang lists conditions that are macros out of order"
     counts = [sorted((branch[4] > 0, branch[5] > 0)) for branch in branches]
     if len(counts) == len(record[-1]) and counts != [sorted(pair) for pair in values_seen(decision)]:
         return "same conditions, other verdicts: the two builds evaluated different things"
