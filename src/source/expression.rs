@@ -35,8 +35,8 @@ impl Walker<'_> {
             node = inner;
         }
         let mut decision = self.blank(self.extent(node), self.excerpt(node, node), role, arms);
+        decision.doubt = is_garbled.then_some("its text could not be parsed");
         decision.formula = self.split(outer, false, 0, &mut decision);
-        decision.is_garbled = is_garbled;
         // `while (1)` and `do … while (0)` decide nothing.
         if role == Role::Loop && matches!(decision.atoms[..], [Atom { shape: Shape::Literal(_), .. }]) {
             return None;
@@ -84,7 +84,7 @@ impl Walker<'_> {
             tail_negated: false,
             calls_around: self.calls.iter().take(MAX_DEPTH).map(|(_, start)| *start).collect(),
             is_inactive: self.piece.is_inactive,
-            is_garbled: false,
+            doubt: None,
         }
     }
 
@@ -148,7 +148,10 @@ impl Walker<'_> {
     fn atom(&mut self, outer: Node, decision: &mut Decision) {
         let Bare { node, negated } = bare(outer);
         let mut leaves = Vec::new();
-        let formula = self.eager(node, &mut leaves, MAX_STEP_WIDTH).filter(|_| leaves.len() <= MAX_STEP_WIDTH);
+        let mut formula = self.eager(node, &mut leaves, MAX_DEPTH);
+        if formula.take_if(|_| leaves.len() > MAX_STEP_WIDTH).is_some() {
+            decision.doubt = Some("it joins too many conditions with `&` and `|`");
+        }
         if formula.is_none() {
             leaves = vec![node];
         }

@@ -102,8 +102,8 @@ pub struct Decision {
     pub calls_around: Vec<Point>,
     /// The preprocessor left it out.
     pub is_inactive: bool,
-    /// The grammar could not read it, so its conditions may not be the compiler's.
-    pub is_garbled: bool,
+    /// Why the conditions listed may not be all that it has.
+    pub doubt: Option<&'static str>,
 }
 
 /// An operand of `&&` or `||`: one condition, or several that `&` and `|` join.

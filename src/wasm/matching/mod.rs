@@ -99,8 +99,8 @@ impl Subject<'_> {
 
     /// Tries each way in which compilers translate a decision in this role.
     fn fit(&self, sites: &[Vec<usize>]) -> Result<fit::Fit, &'static str> {
-        if self.decision.is_garbled {
-            return Err("its text could not be parsed");
+        if let Some(doubt) = self.decision.doubt {
+            return Err(doubt);
         }
         let last_has_branch = sites.last().is_some_and(|sites| !sites.is_empty());
         let is_rust = self.function.is_rust;

@@ -43,6 +43,22 @@ fn a_module_past_the_size_limit_is_refused_unread() {
 }
 
 #[test]
+#[ignore = "needs clang and rustc"]
+fn too_many_eager_operands_never_pass_for_one_condition() {
+    let all = |n: usize| (0..n).map(|limit| format!("(a > {limit})")).collect::<Vec<_>>().join(" & ");
+    let c = |n| format!("int f(int a) {{ if ({}) return 1; return 0; }}", all(n));
+    let rust = |n| format!("export fn f(a: i32) -> i32 {{ if {} {{ 1 }} else {{ 0 }} }}", all(n));
+    for (file, source) in [("m.c", &c as &dyn Fn(usize) -> String), ("m.rs", &rust)] {
+        let report = compiled(file, 0, &source(8)).measure("f:0 f:99");
+        assert_eq!((report.decisions[0].conditions.len(), report.untraced.len()), (8, 0));
+        for operands in [9, 30] {
+            let report = compiled(file, 0, &source(operands)).measure("f:0 f:99");
+            assert!(report.untraced[0].detail.contains("too many conditions"));
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs clang"]
 fn a_decision_with_too_many_paths_stays_in_the_report_unproved() {
     // With n pairs there are 2^(n+1) - 1 paths.
