@@ -14,9 +14,10 @@ from pathlib import Path
 
 from workloads import SQL, TOOL, WORK, crates, output, sqlite_wasm
 
-# Rounds that take about a second without probes: optimised, and not.
-ROUNDS = {"serde_json": (800, 40), "miniz_oxide": (400, 30), "httparse": (2500, 60), "regex_lite": (250, 10)}
-REPEATS = 5
+# Rounds that take about a quarter of a second without probes: optimised, and not.
+ROUNDS = {"serde_json": (500, 10), "miniz_oxide": (250, 8), "httparse": (700, 15), "regex_lite": (100, 3)}
+REPEATS = 9
+TURNS = 25
 CACHE = WORK / "cache"
 # 0.43 traps without room for a real workload's trace.
 ENVIRONMENT = {**os.environ, "WITNESS_CACHE": str(CACHE), "WITNESS_TRACE_PAGES": "30000"}
@@ -45,36 +46,29 @@ def best(*command: str | Path, cwd: Path = WORK) -> Cost:
     return min((cost(*command, cwd=cwd) for _ in range(REPEATS)), key=lambda found: found.seconds)
 
 
-def work_seconds(witness: Path, modules: list[str], busy: list[str], idle: list[str], cwd: Path = WORK) -> list[float]:
-    """For each module, the processor time of a busy run less that of an idle one. The modules take turns."""
-    rounds = [
-        [cost(witness, "run", m, *flags, cwd=cwd) for m in modules for flags in (idle, busy)] for _ in range(REPEATS)
-    ]
-    least = [min(found.processor for found in column) for column in zip(*rounds, strict=True)]
-    return [with_work - without for without, with_work in zip(least[::2], least[1::2], strict=True)]
+def probed_over_plain(witness: Path, busy: list[str], idle: list[str], cwd: Path = WORK) -> float:
+    """A shared machine's speed drifts, so the two modules take turns, and each turn gives a ratio."""
+
+    def work(module: str) -> float:
+        without, with_work = (cost(witness, "run", module, *flags, cwd=cwd).processor for flags in (idle, busy))
+        return with_work - without
+
+    for module in ["plain.wasm", "probed.wasm"]:
+        cost(witness, "run", module, *idle, cwd=cwd)
+    return statistics.median(work("probed.wasm") / work("plain.wasm") for _ in range(TURNS))
 
 
-def slowdown(witness: Path, old: Path | None) -> None:
+def slowdown(witness: Path, _old: Path | None) -> None:
     print("| Slowdown with `--all` | " + " | ".join(ROUNDS) + " | Geometric mean |\n|---|" + "--:|" * 5)
     for column, profile in enumerate(["release", "dev"]):
         module = crates(profile)
         cost(witness, "instrument", module, "-o", "plain.wasm", "--include", "**/idle.rs")
         cost(witness, "instrument", module, "-o", "probed.wasm", "--all")
-        if old:
-            cost(old, "instrument", module, "-o", "old.wasm")
-        ratios: dict[str, list[float]] = {}
+        row = []
         for name, rounds in ROUNDS.items():
             busy, idle = ([f"--invoke-with-args={name}:{count}"] for count in (rounds[column], 0))
-            plain, probed = work_seconds(witness, ["plain.wasm", "probed.wasm"], busy, idle)
-            ratios.setdefault(profile, []).append(probed / plain)
-            if old:
-                # Its trace has room for a round or so.
-                (once,) = work_seconds(old, ["old.wasm"], [f"--invoke-with-args={name}:1"], idle)
-                ratios.setdefault(f"{profile}, 0.43", []).append(once * rounds[column] / plain)
-        for label, row in ratios.items():
-            print(
-                f"| {label} | " + " | ".join(f"{ratio:.2f}" for ratio in [*row, statistics.geometric_mean(row)]) + " |"
-            )
+            row.append(probed_over_plain(witness, busy, idle))
+        print(f"| {profile} | " + " | ".join(f"{ratio:.2f}" for ratio in [*row, statistics.geometric_mean(row)]) + " |")
 
 
 def sqlite(witness: Path, old: Path | None) -> None:
@@ -91,8 +85,8 @@ def sqlite(witness: Path, old: Path | None) -> None:
     print(f"| instrument, source level | {best(witness, 'instrument', module, '-o', 'probed.wasm', cwd=folder)} |")
     cost(witness, "instrument", module, "-o", "plain.wasm", "--include", "main.c", cwd=folder)
     busy, idle = (["--call-start", "--stdin", str(sql)] for sql in (SQL, os.devnull))
-    plain, probed = work_seconds(witness, ["plain.wasm", "probed.wasm"], busy, idle, folder)
-    print(f"| slowdown | {probed / plain:.2f} |")
+    print(f"| slowdown | {probed_over_plain(witness, busy, idle, folder):.2f} |")
+    cost(witness, "run", "probed.wasm", *busy, cwd=folder)
     print(f"| report | {best(witness, 'report', '--format', 'mcdc-json', cwd=folder)} |")
 
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::ops::Range;
 
 use rayon::prelude::*;
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, Parser, Tree};
 
 use super::syntax::operands;
 use super::{
@@ -14,7 +14,7 @@ use super::{
 /// The deepest that macro arguments are parsed inside one another.
 const MAX_PIECE_DEPTH: usize = 16;
 
-/// Syntax trees are large, so only this many are held.
+/// Syntax trees are large, so only two batches of this many are held.
 const PIECES_AT_ONCE: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,14 +105,18 @@ pub fn outline(path: &str, language: Language, file: &[u8], lines_with_code: &BT
         };
         Some((tree?, piece))
     };
-    while !walker.pending.is_empty() {
+    let mut parsed = Vec::<(Tree, Piece)>::new();
+    while !(walker.pending.is_empty() && parsed.is_empty()) {
         let batch = walker.pending.split_off(walker.pending.len().saturating_sub(PIECES_AT_ONCE));
-        let parsed: Vec<_> =
-            batch.into_par_iter().filter(|piece| piece.depth <= MAX_PIECE_DEPTH).filter_map(parse).collect();
-        for (tree, piece) in parsed {
-            walker.piece = piece;
-            walker.walk(tree.root_node());
-        }
+        let walk_last_batch = || {
+            for (tree, piece) in parsed {
+                walker.piece = piece;
+                walker.walk(tree.root_node());
+            }
+        };
+        let parse_batch =
+            || batch.into_par_iter().filter(|piece| piece.depth <= MAX_PIECE_DEPTH).filter_map(parse).collect();
+        ((), parsed) = rayon::join(walk_last_batch, parse_batch);
     }
     walker.finish(path)
 }

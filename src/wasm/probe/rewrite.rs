@@ -48,15 +48,14 @@ pub fn rewrite(original: &Module, probes: &Probes, plans: &[Placed]) -> Result<V
         Editor { function, locals: &mut module.locals, emitter, scratch }.apply(&placed.plan.edits, shift);
     }
     let rewritten = module.emit_wasm();
-    drop(module);
 
     // Some custom sections, such as `dylink.0`, must come first.
     let (leading, others) = original.sections.split_at(original.sections.iter().take_while(is_kept_aside).count());
     let parts = [header].into_iter().chain(leading.iter().map(bytes)).chain([&rewritten[HEADER_BYTES..]]);
     let output = parts.chain(others.iter().filter(is_kept_aside).map(bytes)).collect::<Vec<_>>().concat();
-    wasmparser::Validator::new_with_features(features())
-        .validate_all(&output)
-        .context("it would not be valid with its probes")?;
+    let validate = || wasmparser::Validator::new_with_features(features()).validate_all(&output).map(drop);
+    // Freeing a large module takes as long as validating it.
+    rayon::join(validate, || drop(module)).0.context("it would not be valid with its probes")?;
     Ok(output)
 }
 
