@@ -49,9 +49,8 @@ fn an_mcdc_statement_is_made_signed_and_recomputed() {
         assert_eq!(measurement["test_cases"][1], mapped);
         assert_eq!(scratch.json("witness-envelope.json")["signatures"][0]["keyid"], "ci");
 
-        assert!(
-            witness(&scratch, &format!("{VERIFY} --check-content")).ok().says("60.0% 3/5").stdout.starts_with("OK")
-        );
+        let ran = witness(&scratch, &format!("{VERIFY} --check-content")).ok().says("60.0% 3/5");
+        assert!(ran.says("confirms 3 pairs, and the verdicts of 2 decisions").stdout.starts_with("OK"));
         witness(&scratch, &format!("{VERIFY} --replay")).exits(1).says("INCOMPLETE").says("it needs the archive");
     }
 }
@@ -63,7 +62,8 @@ fn a_coverage_statement_has_a_signature_and_nothing_to_recompute() {
     let coverage = &scratch.json("witness-predicate.json")["predicate"]["coverage"];
     assert_eq!([&coverage["covered_branches"], &coverage["total_branches"]], [1, 3]);
     witness(&scratch, VERIFY).ok();
-    assert!(!witness(&scratch, &format!("{VERIFY} --check-content")).exits(1).says("not made").stdout.contains("OK"));
+    let ran = witness(&scratch, &format!("{VERIFY} --check-content")).exits(1).says("not made");
+    assert!(!ran.says("predicate --kind mcdc").stdout.contains("OK"));
     witness(&scratch, &format!("{VERIFY} --check-content --allow-partial")).ok().says("OK, in part");
 }
 

@@ -312,6 +312,12 @@ fn advice_from_another_version_must_be_right() {
 }
 
 #[test]
+fn a_lone_index_vouches_for_no_figure() {
+    let text = check_bytes(&sample::files()[INDEX]).text();
+    assert!(!text.contains("OK") && text.contains("verify the archive or the folder"), "{text}");
+}
+
+#[test]
 fn the_index_names_each_file_once() {
     let mut forger = Forger::new();
     forger.edit(INDEX, |index| {
