@@ -6,8 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
-
-use crate::model::{self, Stored};
+use witness_core::model::{self, Stored};
 
 /// The largest file that witness reads whole.
 pub const MAX_FILE_BYTES: u64 = 1 << 30;

@@ -6,18 +6,21 @@
 mod log;
 
 pub mod cli;
-pub mod evidence;
 pub mod files;
-pub mod github;
-pub mod model;
-pub mod mojo;
-pub mod report;
-pub mod run;
-pub mod source;
-pub mod suggest;
-pub mod suite;
-pub mod viz;
-pub mod wasm;
 
-/// The version of witness, as written into every file that it stores.
-pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// The product. The library of 1.0 has taken some of these names at the crate's root.
+#[path = ""]
+mod internal {
+    pub mod evidence;
+    pub mod github;
+    pub mod mojo;
+    pub mod render;
+    pub mod run;
+    pub mod source;
+    pub mod suite;
+    pub mod trace;
+    pub mod viz;
+    pub mod wasm;
+}
+
+pub use witness_core::VERSION;

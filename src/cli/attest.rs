@@ -2,10 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde::de::IgnoredAny;
+use witness_verify::Statement;
 
 use super::Exit;
-use crate::evidence::{Envelope, SecretKey, Statement};
 use crate::files;
+use crate::internal::evidence::SecretKey;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,7 +29,7 @@ pub fn run(args: Args) -> Result<Exit> {
     Statement::<IgnoredAny>::parse(statement.as_bytes())
         .with_context(|| format!("cannot sign {}", args.predicate.display()))?;
     let key = SecretKey::read(&args.secret_key)?;
-    files::write(&args.output, Envelope::seal(statement.as_bytes(), &key, args.key_id)?)?;
+    files::write(&args.output, key.seal(statement.as_bytes(), args.key_id)?)?;
     log!("wrote {}", args.output.display());
     Ok(Exit::Success)
 }

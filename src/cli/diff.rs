@@ -4,8 +4,8 @@ use anyhow::Result;
 
 use super::{Exit, print};
 use crate::files;
-use crate::github::{self, Results};
-use crate::report::delta::compare;
+use crate::internal::github::{self, Results};
+use crate::internal::render::delta::compare;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,12 +1,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use witness_core::build;
+use witness_core::model::{Manifest, Premises};
+use witness_core::text::counted;
 
 use super::{Exit, mojo};
 use crate::files;
-use crate::model::Manifest;
-use crate::report::counted;
-use crate::wasm::{self, Input, Options, Origin};
+use crate::internal::wasm::{self, Input, Options, Origin};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,6 +29,12 @@ pub struct Args {
     /// Also measure the toolchain's code, packages, and functions without debug information
     #[arg(long)]
     all: bool,
+    /// List the code of this macro, and do not count it
+    #[arg(long, value_name = "MACRO")]
+    generated: Vec<String>,
+    /// Take a lone comparison that yields a value for a decision too
+    #[arg(long)]
+    boolean_expressions: bool,
     /// Record in globals, for engines that allow only one memory
     #[arg(long)]
     single_memory: bool,
@@ -82,6 +89,7 @@ fn instrument_wasm(args: Args) -> Result<Manifest> {
         all: args.all,
         single_memory: args.single_memory,
         no_counters: args.no_counters,
+        premises: build!(Premises { generated: args.generated, boolean_expressions: args.boolean_expressions }),
         sources: Origin::Disk { root: args.source_root, remaps: args.remap_path, dependency_files, build_folder: None },
     };
     let instrumented = wasm::instrument(&[input], &options)?;

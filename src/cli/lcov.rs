@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use witness_core::model::{Manifest, Run};
 
 use super::Exit;
-use crate::model::{Criterion, Manifest, Run};
-use crate::{files, report};
+use crate::files;
+use crate::internal::render;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -35,11 +36,11 @@ pub fn run(args: Args) -> Result<Exit> {
             run.module.sha256
         );
     }
-    let judged = report::judge(&run, Criterion::default());
+    let judged = witness_core::judge::judge(&run, run.criterion.unwrap_or_default());
     if judged.files.is_empty() {
         log!("warning: {} has no source positions, so the LCOV is empty; build with -g", run.module.name);
     }
-    files::write(&args.output, report::lcov(&judged))?;
-    files::write(&args.overview, report::text::overview(&judged))?;
+    files::write(&args.output, render::lcov(&judged))?;
+    files::write(&args.overview, render::text::overview(&judged))?;
     Ok(Exit::Success)
 }

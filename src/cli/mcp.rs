@@ -10,6 +10,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    crate::viz::serve_stdio(&args.evidence.reports_dir)?;
+    crate::internal::viz::serve_stdio(&args.evidence.reports_dir)?;
     Ok(Exit::Success)
 }

@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use witness_core::model::{Run, merge_runs};
 
 use super::Exit;
 use crate::files;
-use crate::model::{Run, merge_runs};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -18,6 +18,7 @@ mod rivet_evidence;
 mod run;
 mod suite;
 mod test;
+mod values;
 mod verify;
 mod viz;
 mod viz_export;

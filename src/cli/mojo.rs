@@ -5,11 +5,11 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use witness_core::model::{Manifest, Run};
 
 use super::run::show;
 use crate::files;
-use crate::model::{Manifest, Run};
-use crate::mojo::{self, BuildTree, Project, SuiteRun};
+use crate::internal::mojo::{self, BuildTree, Project, SuiteRun};
 
 /// It covers compiling too.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);

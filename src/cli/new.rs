@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use witness_verify::layout::{ARCHIVE, FOLDER, RAW_KEY};
 
 use super::{Exit, print};
-use crate::evidence::layout::{ARCHIVE, FOLDER, RAW_KEY};
-use crate::suite::scaffold;
+use crate::internal::suite::scaffold;
 
 #[derive(clap::Args)]
 pub struct Args {

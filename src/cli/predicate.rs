@@ -1,11 +1,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use witness_core::model::{Criterion, Run, Subject, sha256_hex};
+use witness_verify::{Measurement, Statement, json};
 
 use super::Exit;
-use crate::evidence::{self, Measurement, Statement, json};
-use crate::model::{Criterion, Run, Subject, sha256_hex};
-use crate::{files, report};
+use crate::files;
+use crate::internal::evidence;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Kind {
@@ -33,8 +34,9 @@ pub struct Args {
     #[arg(long, value_enum, default_value = "coverage")]
     kind: Kind,
     /// What a pair must show, for `--kind mcdc`
-    #[arg(long, value_enum, default_value_t)]
-    criterion: Criterion,
+    /// [default: that of the run, or else masking]
+    #[arg(long, value_parser = super::values::criterion())]
+    criterion: Option<Criterion>,
     /// Where to write the statement
     #[arg(short, long, value_name = "FILE", default_value = "witness-predicate.json")]
     output: PathBuf,
@@ -54,7 +56,7 @@ fn check_is(file: &Path, role: &str, candidates: &[Subject]) -> Result<()> {
 
 pub fn run(args: Args) -> Result<Exit> {
     let run: Run = files::load(&args.run)?;
-    let (instrumented, original) = match evidence::original_module(&run) {
+    let (instrumented, original) = match witness_verify::original_module(&run) {
         Some(_) => run.subjects.split_at(1),
         None => (&run.subjects[..], &run.subjects[..]),
     };
@@ -65,7 +67,11 @@ pub fn run(args: Args) -> Result<Exit> {
     measurement.harness = args.harness.or(measurement.harness);
     let statement = match args.kind {
         Kind::Coverage => json::pretty(&Statement::coverage(&run, measurement))?,
-        Kind::Mcdc => json::pretty(&Statement::mcdc(&run, report::judge(&run, args.criterion), measurement)?)?,
+        Kind::Mcdc => json::pretty(&Statement::mcdc(
+            &run,
+            witness_core::judge::judge(&run, args.criterion.or(run.criterion).unwrap_or_default()),
+            measurement,
+        )?)?,
     };
     files::write(&args.output, statement)?;
     log!("wrote {}", args.output.display());

@@ -1,11 +1,13 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use witness_core::build;
+use witness_core::judge::{BranchReport, Rollup};
+use witness_core::model::{Criterion, Gate, Run};
 
 use super::{Exit, print};
 use crate::files;
-use crate::model::{Criterion, Gate, Run};
-use crate::report::{self, BranchReport, Rollup, text};
+use crate::internal::render::text;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -14,8 +16,9 @@ pub struct Args {
     input: PathBuf,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-    #[arg(long, value_enum, default_value = "masking")]
-    criterion: Criterion,
+    /// [default: that of the run, or else masking]
+    #[arg(long, value_parser = super::values::criterion())]
+    criterion: Option<Criterion>,
     #[command(flatten)]
     gate: GateArgs,
 }
@@ -48,17 +51,28 @@ pub struct GateArgs {
     /// Exit with 3 if MC/DC is lower
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     fail_under_mcdc: Option<f64>,
+    /// Exit with 3 if statement coverage is lower
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    fail_under_statement: Option<f64>,
+    /// Exit with 3 if function coverage is lower
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    fail_under_function: Option<f64>,
+    /// Exit with 3 if call coverage is lower
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    fail_under_call: Option<f64>,
 }
 
 impl GateArgs {
     pub fn gate(&self) -> Gate {
-        Gate {
+        build!(Gate {
             line: self.fail_under_line,
             branch: self.fail_under_branch,
             condition: self.fail_under_condition,
             mcdc: self.fail_under_mcdc,
-            ..Gate::default()
-        }
+            statement: self.fail_under_statement,
+            function: self.fail_under_function,
+            call: self.fail_under_call
+        })
     }
 }
 
@@ -69,7 +83,7 @@ fn percent(text: &str) -> Result<f64, &'static str> {
 
 pub fn run(args: Args) -> Result<Exit> {
     let run: Run = files::load(&args.input)?;
-    let judged = report::judge(&run, args.criterion);
+    let judged = witness_core::judge::judge(&run, args.criterion.or(run.criterion).unwrap_or_default());
     print(&match args.format {
         Format::Text => format!("{}\n{}", text::mcdc(&judged), text::branches(&BranchReport::of(&run))),
         Format::Json => serde_json::to_string_pretty(&BranchReport::of(&run))? + "\n",
@@ -78,7 +92,7 @@ pub fn run(args: Args) -> Result<Exit> {
         Format::McdcRollup => text::rollup(&judged),
         Format::McdcRollupJson => serde_json::to_string_pretty(&Rollup::of(&judged))? + "\n",
     })?;
-    let shortfalls = report::check_gate(&judged, &args.gate.gate());
-    crate::log::write(&text::shortfalls(&shortfalls));
+    let shortfalls = witness_core::judge::check_gate(&judged, &args.gate.gate());
+    crate::log::write(&witness_verify::shortfalls(&shortfalls));
     Ok(if shortfalls.is_empty() { Exit::Success } else { Exit::Unmet })
 }

@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use witness_core::model::{Criterion, Run};
 
 use super::Exit;
-use crate::model::{Criterion, Run};
-use crate::report::trace::rivet::{RequirementMap, RivetRun};
-use crate::{evidence, files};
+use crate::files;
+use crate::internal::evidence;
+use crate::internal::trace::rivet::{RequirementMap, RivetRun};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,8 +23,9 @@ pub struct Args {
     #[arg(long)]
     commit: Option<String>,
     /// The rule by which a pair of evaluations proves a condition
-    #[arg(long, value_enum, default_value_t)]
-    criterion: Criterion,
+    /// [default: that of the run, or else masking]
+    #[arg(long, value_parser = super::values::criterion())]
+    criterion: Option<Criterion>,
     /// Where to write the YAML
     #[arg(short, long, value_name = "FILE", default_value = "witness-coverage-evidence.yaml")]
     output: PathBuf,
@@ -33,7 +35,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let run: Run = files::load(&args.run)?;
     let about = RivetRun::new(evidence::now()?, args.environment, args.commit);
     let coverage = RequirementMap::parse(&files::read_text(&args.requirement_map)?)
-        .and_then(|map| map.evidence(&run, args.criterion, about))
+        .and_then(|map| map.evidence(&run, args.criterion.or(run.criterion).unwrap_or_default(), about))
         .with_context(|| format!("cannot use {}", args.requirement_map.display()))?;
     if let Some(test) = run.failed_tests().next() {
         log!("warning: test `{}` {}, and rivet's format cannot say so", test.name, test.result.name());

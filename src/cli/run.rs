@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
+use witness_core::model::{Manifest, Run, TestCase, TestResult};
 
 use super::{Exit, mojo, print};
 use crate::files;
-use crate::model::{Manifest, Run, TestCase, TestResult};
-use crate::run::{self, Ending, Expect, Folder, Harness, Options, Outcome, Runner, Test, World};
+use crate::internal::run::{self, Ending, Expect, Folder, Harness, Options, Outcome, Runner, Test, World};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(short, long, default_value = "witness-run.json")]
     output: PathBuf,
     /// Seconds that each test may take [default: 60, and 600 for a whole harness or a Mojo suite]
-    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = super::values::seconds)]
     timeout: Option<Duration>,
     /// Run this shell command in place of wasmtime
     #[arg(long, value_name = "CMD", conflicts_with = "Embedded")]
@@ -79,11 +79,6 @@ struct Embedded {
     /// The command's arguments, or with --libtest, filters
     #[arg(last = true)]
     args: Vec<String>,
-}
-
-pub(super) fn seconds(text: &str) -> Result<Duration, &'static str> {
-    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-    duration.filter(|duration| !duration.is_zero()).ok_or("it must be a number of seconds above 0")
 }
 
 fn variable(text: &str) -> Result<(String, String), String> {

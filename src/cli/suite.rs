@@ -2,10 +2,10 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use witness_core::text::counted;
 
 use super::{Exit, print};
-use crate::report::counted;
-use crate::suite::{self, Config, Finished, Options, Outcome, Shard};
+use crate::internal::suite::{self, Config, Finished, Options, Outcome, Shard};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -2,14 +2,14 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
+use witness_core::model::Criterion;
 
 use super::report::GateArgs;
 use super::suite::{CommonArgs, conclude};
 use super::{Exit, print};
-use crate::model::Criterion;
-use crate::report::text;
-use crate::suite::config::Verdict;
-use crate::suite::{self, Config, Finished};
+use crate::internal::render::text;
+use crate::internal::suite::config::Verdict;
+use crate::internal::suite::{self, Config, Finished};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,10 +28,10 @@ pub struct Args {
     #[arg(long, value_name = "GLOB")]
     exclude_files: Vec<String>,
     /// The rule by which a pair of evaluations proves a condition
-    #[arg(long, value_enum, default_value = "masking")]
+    #[arg(long, value_parser = super::values::criterion(), default_value = "masking")]
     criterion: Criterion,
     /// Seconds that each test may take [default: 60]
-    #[arg(long, value_name = "SECONDS", value_parser = super::run::seconds)]
+    #[arg(long, value_name = "SECONDS", value_parser = super::values::seconds)]
     timeout: Option<Duration>,
     /// Give each test a copy of this folder of the workspace
     #[arg(long = "dir", value_name = "DIR[::GUEST]")]

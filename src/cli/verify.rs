@@ -4,8 +4,8 @@ use anyhow::{Context, Result};
 use clap::ArgGroup;
 
 use super::{Exit, print};
-use crate::evidence::{self, Identity, PublicKey, Request, Signer, Target};
-use crate::suite;
+use crate::internal::evidence::{Identity, Request, Signer, Target};
+use crate::internal::{evidence, suite};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
@@ -61,7 +61,7 @@ pub struct Args {
 
 fn signer(args: &Args) -> Result<Signer> {
     let identity = match (&args.public_key, &args.certificate_identity_regexp) {
-        (Some(path), _) => return Ok(Signer::Key(PublicKey::read(path)?)),
+        (Some(path), _) => return Ok(Signer::Key(evidence::read_public_key(path)?)),
         (None, Some(pattern)) => Identity::pattern(pattern)?,
         (None, None) => Identity::Exact(args.certificate_identity.clone().context("no identity is given")?),
     };
@@ -77,7 +77,7 @@ pub fn run(args: Args) -> Result<Exit> {
         trusted_root: args.trusted_root.as_deref(),
         module: args.module.as_deref(),
         check_content: args.check_content,
-        replay: args.replay.then_some(suite::replay as evidence::Replay),
+        replay: args.replay.then_some(&suite::replay),
         allow_partial: args.allow_partial,
     });
     print(&match args.format {

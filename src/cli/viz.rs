@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{Exit, print};
-use crate::viz::Server;
+use crate::internal::viz::Server;
 
 #[derive(clap::Args)]
 pub struct Args {

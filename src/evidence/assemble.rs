@@ -2,13 +2,16 @@
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
+use witness_core::build;
+use witness_core::judge::judge;
+use witness_core::model::{FORMAT_VERSION, Gate, Stored, Subject};
+use witness_core::trace::{Matrix, Requirements};
+use witness_verify::layout::{
+    self, ENVELOPE, INDEX, MATRIX, PEM_KEY, PREDICATE, RAW_KEY, RECORD, REPORT, RUN, TEST_RESULT,
+};
+use witness_verify::*;
 
-use super::contents::reports;
-use super::layout::{self, ENVELOPE, INDEX, MATRIX, PEM_KEY, PREDICATE, RAW_KEY, RECORD, REPORT, RUN, TEST_RESULT};
-use super::*;
-use crate::model::{FORMAT_VERSION, Gate, Stored, Subject};
-use crate::report::judge;
-use crate::report::trace::{Matrix, Requirements};
+use super::{SecretKey, readable};
 
 pub struct Suite<'a> {
     pub verdicts: &'a [Measured],
@@ -24,14 +27,14 @@ pub struct Suite<'a> {
 
 /// Judges, renders and signs. Write the result's `files` under [`layout::FOLDER`], and [`pack`] them.
 pub fn assemble(suite: Suite, key: &SecretKey) -> Result<Contents> {
-    let record = Record {
+    let record = build!(Record {
         format_version: FORMAT_VERSION,
         witness_version: crate::VERSION.to_owned(),
         measured_at: suite.measured_at,
         keyless: suite.keyless,
         gate: suite.gate,
         verdicts: suite.verdicts.iter().map(Measured::record).collect(),
-    };
+    });
     record.validate()?;
     let assemble_one = |measured: &Measured| {
         assemble_verdict(measured, &record.measured_at, key).with_context(|| format!("verdict `{}`", measured.name))
@@ -42,19 +45,23 @@ pub fn assemble(suite: Suite, key: &SecretKey) -> Result<Contents> {
         files.extend(own.into_iter().map(|(file, bytes)| (layout::path(&verdict.name, &file), bytes)));
         verdicts.push(verdict);
     }
-    let matrix = Matrix::of(suite.release_label, suite.requirements, &reports(&verdicts))?;
+    let matrix = Matrix::of(
+        suite.release_label,
+        suite.requirements,
+        &verdicts.iter().map(|verdict| (verdict.name.as_str(), &verdict.report)).collect::<Vec<_>>(),
+    )?;
     files.insert(MATRIX.to_owned(), json::pretty(&matrix)?);
     files.insert(RECORD.to_owned(), json::pretty(&record)?);
-    files.insert(RAW_KEY.to_owned(), key.public().encode(KeyFormat::Raw)?);
-    files.insert(PEM_KEY.to_owned(), key.public().encode(KeyFormat::Pem)?);
+    files.insert(RAW_KEY.to_owned(), key.public().raw()?);
+    files.insert(PEM_KEY.to_owned(), key.public().pem()?);
 
-    let mut contents = Contents { record: Some(record), verdicts, matrix: Some(matrix), files };
+    let mut contents = build!(Contents { record: Some(record), verdicts, matrix: Some(matrix), files });
     let readable = readable::render(&contents)?;
     contents.files.extend(readable);
     contents.files.keys().try_for_each(|path| layout::check_path(path))?;
     let subjects: Vec<_> = contents.files.par_iter().map(|(path, bytes)| Subject::of(path, bytes)).collect();
     let index = serde_json::to_vec(&Statement::new(&subjects, INDEX_TYPE, Totals::of(&contents)))?;
-    contents.files.insert(INDEX.to_owned(), Envelope::seal(&index, key, None)?);
+    contents.files.insert(INDEX.to_owned(), key.seal(&index, None)?);
     Ok(contents)
 }
 
@@ -64,8 +71,8 @@ fn assemble_verdict(measured: &Measured, measured_at: &str, key: &SecretKey) -> 
     let results = serde_json::to_vec(&Statement::test_result(run, &Subject::of(RUN, &files[RUN])))?;
     let statement = Statement::mcdc(run, judge(run, measured.criterion), Measurement::of(run, measured_at))?;
     let (predicate, report) = (serde_json::to_vec(&statement)?, statement.predicate.report);
-    files.insert(TEST_RESULT.to_owned(), Envelope::seal(&results, key, None)?);
-    files.insert(ENVELOPE.to_owned(), Envelope::seal(&predicate, key, None)?);
+    files.insert(TEST_RESULT.to_owned(), key.seal(&results, None)?);
+    files.insert(ENVELOPE.to_owned(), key.seal(&predicate, None)?);
     files.insert(PREDICATE.to_owned(), predicate);
     files.insert(REPORT.to_owned(), json::pretty(&report)?);
     Ok((Verdict::new(&measured.name, report, measured.gate.as_ref()), files))

@@ -1,16 +1,15 @@
-//! Ed25519 keys, raw or PEM.
+//! Ed25519 secret keys, raw or PEM, and key files.
 
 use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use ed25519_dalek::pkcs8::spki::der::pem::LineEnding;
-use ed25519_dalek::pkcs8::{DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey, KeypairBytes};
-use ed25519_dalek::{Signer, SigningKey, VerifyingKey};
-use sigstore_verify::types::DerPublicKey;
+use ed25519_dalek::pkcs8::{DecodePrivateKey, EncodePrivateKey, KeypairBytes};
+use ed25519_dalek::{Signer, SigningKey};
+use witness_verify::{Envelope, PublicKey, pem_text};
 
 use crate::files;
-use crate::model::sha256_hex;
 
 const MAX_KEY_BYTES: u64 = 1 << 16;
 
@@ -24,17 +23,6 @@ pub enum KeyFormat {
 }
 
 pub struct SecretKey(SigningKey);
-
-/// Of any algorithm, since a Sigstore bundle may be signed with one. Envelopes need Ed25519.
-#[derive(Clone, Debug, PartialEq)]
-pub struct PublicKey(pub(super) DerPublicKey);
-
-/// The PEM block in a file as an editor or a secret store saved it, with plain line ends.
-fn pem_text(bytes: &[u8]) -> Option<String> {
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    let lines = text[text.find("-----BEGIN")?..].split(['\r', '\n']).map(str::trim).filter(|line| !line.is_empty());
-    Some(lines.flat_map(|line| [line, "\n"]).collect())
-}
 
 fn read_key<T>(path: &Path, parse: fn(&[u8]) -> Result<T>) -> Result<T> {
     parse(&files::read_at_most(path, MAX_KEY_BYTES)?).with_context(|| format!("cannot use the key {}", path.display()))
@@ -64,11 +52,12 @@ impl SecretKey {
     }
 
     pub fn public(&self) -> PublicKey {
-        PublicKey::of(&self.0.verifying_key())
+        PublicKey::from(&self.0.verifying_key())
     }
 
-    pub(super) fn sign(&self, message: &[u8]) -> [u8; 64] {
-        self.0.sign(message).to_bytes()
+    /// The file of an envelope around `statement`.
+    pub fn seal(&self, statement: &[u8], keyid: Option<String>) -> Result<Vec<u8>> {
+        Envelope::seal(statement, |message| self.0.sign(message).to_bytes(), keyid)
     }
 
     /// Writes both files or neither, and replaces none.
@@ -82,7 +71,10 @@ impl SecretKey {
                 .as_bytes()
                 .to_vec(),
         };
-        let public_bytes = self.public().encode(format)?;
+        let public_bytes = match format {
+            KeyFormat::Raw => self.public().raw()?,
+            KeyFormat::Pem => self.public().pem()?,
+        };
         create(secret, &secret_bytes, 0o600)?;
         create(public, &public_bytes, 0o644).inspect_err(|_| drop(std::fs::remove_file(secret)))
     }
@@ -104,41 +96,6 @@ fn create(path: &Path, bytes: &[u8], #[cfg_attr(not(unix), expect(unused_variabl
     create().with_context(|| format!("cannot write {}", path.display()))
 }
 
-impl PublicKey {
-    fn of(key: &VerifyingKey) -> Self {
-        Self(DerPublicKey::new(key.to_public_key_der().expect("32 bytes fit in DER").into_vec()))
-    }
-
-    pub fn read(path: &Path) -> Result<Self> {
-        read_key(path, Self::parse)
-    }
-
-    pub fn parse(bytes: &[u8]) -> Result<Self> {
-        match (pem_text(bytes), bytes.try_into()) {
-            (Some(pem), _) if pem.contains("PRIVATE KEY") => bail!("it is a secret key; give the public one"),
-            (Some(pem), _) => Ok(Self(DerPublicKey::from_pem(&pem)?)),
-            (None, Ok(raw)) => Ok(Self::of(&VerifyingKey::from_bytes(raw).ok().context("it is not an Ed25519 key")?)),
-            (None, Err(_)) if bytes.len() == 64 => bail!("it has the 64 bytes of a secret key; give the public one"),
-            (None, Err(_)) => bail!("it has {} bytes, and a public key is 32 raw bytes or PEM", bytes.len()),
-        }
-    }
-
-    pub(super) fn ed25519(&self) -> Result<VerifyingKey> {
-        VerifyingKey::from_public_key_der(self.0.as_bytes()).ok().context("the public key is not an Ed25519 key")
-    }
-
-    pub fn encode(&self, format: KeyFormat) -> Result<Vec<u8>> {
-        let key = self.ed25519()?;
-        Ok(match format {
-            KeyFormat::Raw => key.to_bytes().to_vec(),
-            KeyFormat::Pem => (key.to_public_key_pem(LineEnding::LF))
-                .map_err(|error| anyhow!("cannot encode the key: {error}"))?
-                .into_bytes(),
-        })
-    }
-
-    /// The SHA-256 of its DER form, for people to compare.
-    pub fn fingerprint(&self) -> String {
-        format!("sha256:{}", sha256_hex(self.0.as_bytes()))
-    }
+pub fn read_public_key(path: &Path) -> Result<PublicKey> {
+    read_key(path, PublicKey::parse)
 }

@@ -1,6 +1,8 @@
 //! One step of the Action. Whatever fails, all that can still be published is published first.
 
 use anyhow::{Result, bail, ensure};
+use witness_core::text::counted;
+use witness_verify::layout::{ARCHIVE, BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX};
 
 use super::baseline::{Baseline, State};
 use super::client::status;
@@ -10,12 +12,9 @@ use super::outputs::Written;
 use super::results::Results;
 use super::runner::{self, Level, Runner};
 use super::{annotations, fork, outputs, posting, release};
-use crate::evidence::Contents;
-use crate::evidence::layout::{ARCHIVE, BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX};
 use crate::files;
-use crate::report::counted;
-use crate::report::delta::{Delta, compare};
-use crate::suite::{self, Finished};
+use crate::internal::render::delta::{Delta, compare};
+use crate::internal::suite::{self, Finished};
 
 pub enum Ending {
     Passed,
@@ -36,7 +35,7 @@ pub fn run(inputs: &Inputs, token: Option<String>) -> Ending {
     });
     ending.unwrap_or_else(|error| {
         // The runner takes `##[` anywhere in a line for a command, and the text may be a fork's.
-        log!("error: {}", crate::report::text::plain(&format!("{error:#}")).replace("##[", "## ["));
+        log!("error: {}", witness_core::text::plain(&format!("{error:#}")).replace("##[", "## ["));
         runner::say(Level::Error, &format!("{error:#}"));
         Ending::Failed
     })
@@ -151,7 +150,7 @@ impl Step<'_> {
         let (contents, bundles, problem) = match ran {
             Ok(outcome) => (outcome.contents, outcome.bundles, None),
             Err(error) if error.is::<suite::Unsigned>() => {
-                (Contents::open(&archive)?, Vec::new(), Some(format!("{error:#}")))
+                (crate::internal::evidence::open(&archive)?, Vec::new(), Some(format!("{error:#}")))
             }
             Err(error) => return Err(error),
         };

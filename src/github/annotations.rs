@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::client::Client;
 use super::comment::Links;
 use super::runner::{self, Level, MAX_ANNOTATIONS};
-use crate::report::delta::{Change, ConditionChange, Delta, Standing};
+use crate::internal::render::delta::{Change, ConditionChange, Delta, Standing};
 
 /// For each changed file, its added lines. `None` where the patch is too large for GitHub to give.
 pub type ChangedLines = HashMap<String, Option<HashSet<u32>>>;

@@ -4,10 +4,10 @@ use std::io::{Cursor, Read};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
+use witness_verify::layout::ARCHIVE;
 
 use super::client::{Client, MAX_BODY_BYTES, encode};
 use super::results::Results;
-use crate::evidence::layout::ARCHIVE;
 
 /// Of 100 artifacts each, newest first.
 const MAX_PAGES: usize = 30;

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use serde::Deserialize;
+use witness_core::text::counted;
 
 use super::artifact::{self, Artifact};
 use super::client::{Client, encode, status};
@@ -9,8 +10,7 @@ use super::inputs::Inputs;
 use super::key::Key;
 use super::results::Results;
 use super::runner::{Branch, Runner};
-use crate::report::counted;
-use crate::report::delta::Snapshot;
+use crate::internal::render::delta::Snapshot;
 
 /// Runs for other events can carry the base branch's name and yet measure a pull request's code.
 const TRUSTED_EVENTS: [&str; 3] = ["push", "schedule", "workflow_dispatch"];

@@ -7,14 +7,14 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, Value, context};
 use serde::Serialize;
+use witness_core::text::counted;
 
 use super::baseline::Baseline;
 use super::client::encode;
 use super::markdown;
 use super::results::Results;
 use super::runner::Runner;
-use crate::report::counted;
-use crate::report::delta::{Change, ConditionChange, Delta, movements};
+use crate::internal::render::delta::{Change, ConditionChange, Delta, movements};
 
 /// How much may be said in one place.
 #[derive(Clone, Copy)]

@@ -13,7 +13,7 @@ use super::inputs::Inputs;
 use super::posting;
 use super::results::Results;
 use super::runner::{self, Level, PullRequest, Runner};
-use crate::report::delta::compare;
+use crate::internal::render::delta::compare;
 
 const UNTRUSTED: &str = "The pull request's own workflow measured this, and could have altered it.";
 

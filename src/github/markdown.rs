@@ -1,6 +1,6 @@
 //! Users' text as Markdown that shows it and does nothing else.
 
-use crate::report::text::plain;
+use witness_core::text::plain;
 
 const MAX_CODE_CHARS: usize = 160;
 const MAX_PROSE_CHARS: usize = 1000;

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use witness_verify::{json, layout};
 
 use super::inputs::Inputs;
 use super::runner::{Runner, set_output};
-use crate::evidence::{json, layout};
 use crate::files;
-use crate::report::delta::Delta;
-use crate::suite::TIMINGS;
+use crate::internal::render::delta::Delta;
+use crate::internal::suite::TIMINGS;
 
 pub const DELTA: &str = "witness-delta.json";
 

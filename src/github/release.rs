@@ -5,9 +5,9 @@ use http::Method;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
+use witness_core::model::sha256_hex;
 
 use super::client::{ATTEMPTS, Client, back_off, encode, is_uncertain, status};
-use crate::model::sha256_hex;
 
 /// Marks a draft that we made, which is therefore ours to publish, also in a later attempt.
 const OWN_DRAFT: &str = "<!-- witness:draft -->";

@@ -5,11 +5,13 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use witness_core::build;
+use witness_core::model::{self, McdcReport, Run};
+use witness_verify::{Contents, Verdict};
 
-use crate::evidence::{self, Contents, Verdict};
-use crate::model::{self, Criterion, McdcReport, Run};
-use crate::report::delta::Snapshot;
-use crate::{files, report};
+use crate::files;
+use crate::internal::evidence;
+use crate::internal::render::delta::Snapshot;
 
 pub struct Results {
     pub snapshot: Snapshot,
@@ -21,7 +23,7 @@ pub struct Results {
 impl Results {
     pub fn open(path: &Path) -> Result<Self> {
         if path.is_dir() {
-            return Ok(Self::of(Contents::open(path)?));
+            return Ok(Self::of(evidence::open(path)?));
         }
         let bytes = files::read(path)?;
         let is_gzip = bytes.starts_with(&[0x1f, 0x8b]);
@@ -30,7 +32,7 @@ impl Results {
     }
 
     pub(super) fn from_archive(archive: &[u8]) -> Result<Self> {
-        Ok(Self::of(Contents::read(evidence::unpack(archive)?)?))
+        Ok(Self::of(Contents::read(witness_verify::archive::unpack(archive)?)?))
     }
 
     fn from_json(bytes: &[u8]) -> Result<Self> {
@@ -41,11 +43,14 @@ impl Results {
         let kind: Kind = serde_json::from_slice(bytes).context("it is not a run, a report or an evidence archive")?;
         let report: McdcReport = match kind.overall {
             Some(_) => model::parse(bytes)?,
-            None => report::judge(&model::parse::<Run>(bytes)?, Criterion::default()),
+            None => {
+                let run: Run = model::parse(bytes)?;
+                witness_core::judge::judge(&run, run.criterion.unwrap_or_default())
+            }
         };
         let name = report.module.strip_suffix(".wasm").unwrap_or(&report.module).to_owned();
-        let verdicts = vec![Verdict { name, report, gate: None }];
-        Ok(Self::of(Contents { record: None, verdicts, matrix: None, files: Default::default() }))
+        let verdicts = vec![Verdict::new(&name, report, None)];
+        Ok(Self::of(build!(Contents { record: None, verdicts, matrix: None, files: Default::default() })))
     }
 
     pub(super) fn of(contents: Contents) -> Self {
@@ -56,9 +61,9 @@ impl Results {
                 .map(|matrix| matrix.requirements.into_iter().map(|r| (r.id, r.verification)).collect()),
             ..Snapshot::default()
         };
-        for Verdict { name, mut report, gate } in contents.verdicts {
+        for Verdict { name, mut report, gate, .. } in contents.verdicts {
             // No signature was checked, so no stored verdict is believed.
-            report::conclude(&mut report);
+            witness_core::judge::conclude(&mut report);
             shortfalls.extend(gate.iter().flatten().map(|shortfall| format!("`{name}`: {}", shortfall.summary)));
             failed_tests.extend(report.tests.iter().filter(|test| test.result.is_failure()).map(|test| {
                 let detail = test.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();

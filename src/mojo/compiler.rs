@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
+use witness_core::build;
+use witness_core::model::*;
 
 use super::{BuildTree, records};
-use crate::model::*;
 
 /// Of each stream of a suite, the end is kept.
 const MAX_OUTPUT_BYTES: usize = 1 << 20;
@@ -38,7 +39,7 @@ impl BuildTree {
     pub fn run(&self, timeout: Duration, finished: impl Fn(&SuiteRun) + Sync) -> Result<Run> {
         ensure!(self.manifest.inventory.has_obligations(), "there is nothing to measure");
         ensure!(!self.suites().is_empty(), "there is no suite: name files `test_*.mojo`, or instrument with `--suite`");
-        let manifest = Manifest { producers: vec![version()?], ..self.manifest.clone() };
+        let manifest = build!(Manifest { producers: vec![version()?], ..self.manifest.clone() });
         let runs = self.suites().par_iter().map(|suite| self.run_suite(suite, timeout).inspect(&finished));
         let mut recorder = Recorder::new(&manifest, Setting::default());
         for (position, run) in runs.collect::<Result<Vec<_>>>()?.into_iter().enumerate() {
@@ -84,7 +85,7 @@ impl BuildTree {
             Some(status) => (TestResult::Failed, Some(status.to_string())),
         };
         let invocation = format!("mojo run {suite}");
-        let test = TestCase { name: suite.to_owned(), invocation, result, detail, verifies: Vec::new() };
+        let test = build!(TestCase { name: suite.to_owned(), invocation, result, detail, verifies: Vec::new() });
         Ok(SuiteRun { test, seen: seen.unwrap_or_default(), output })
     }
 

@@ -3,9 +3,10 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use witness_core::model::Formula;
+
 use super::tokens::{Kind, Token, Tokens};
 use super::{MAX_NESTING, Refusal};
-use crate::model::Formula;
 
 /// Their operands are never evaluated at run time.
 const COMPILE_TIME: [&str; 3] = ["comptime", "type_of", "origin_of"];

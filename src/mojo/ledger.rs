@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
+use witness_core::build;
+use witness_core::model::*;
+
 use super::tokens::Tokens;
-use crate::model::*;
 
 const GENERIC: &str = "all instantiations share this table, and a pair may span two of them";
 
@@ -60,18 +62,18 @@ impl Ledger {
             let (span, text) = (tokens.span(leaf), tokens.text(leaf.clone()));
             let branch = |ledger: &mut Self| ledger.branch(function, BranchKind::Value, span.line, vec![id]);
             let constant = [("True", true), ("False", false)].into_iter().find(|(word, _)| text == *word);
-            Condition {
+            build!(Condition {
                 branch_id: note.is_none().then(|| branch(self)),
                 constant: constant.map(|(_, value)| value),
                 text: Some(text),
                 span: Some(span),
-            }
+            })
         };
         let conditions = shape.leaves.iter().map(condition).collect();
         let path = self.inventory.path(place);
         self.warnings.extend(note.map(|note| format!("{path}:{}: {note}", place.1)));
         let key = self.keys.next(path, &self.inventory.functions[function as usize].name, &text);
-        self.inventory.decisions.push(Decision {
+        self.inventory.decisions.push(build!(Decision {
             key,
             level: Level::Source,
             function,
@@ -81,7 +83,7 @@ impl Ledger {
             graph: shape.formula.graph(),
             instantiations: Vec::new(),
             note: note.map(str::to_owned),
-        });
+        }));
     }
 
     /// A `match`, by the line of each case. `open` if a value can also fit none of them.
@@ -94,17 +96,16 @@ impl Ledger {
 
     fn branch(&mut self, function: u32, kind: BranchKind, line: u32, decisions: Vec<u32>) -> u32 {
         let id = self.branches.len() as u32;
-        self.branches.push(Branch {
+        self.branches.push(build!(Branch {
             id,
-            function_index: function,
+
             function_name: self.inventory.functions[function as usize].name.clone(),
             kind,
-            instr_index: 0,
-            byte_offset: 0,
+
             decisions,
             place: Some(self.place(line)),
             inlined_at: Vec::new(),
-        });
+        }));
         id
     }
 }

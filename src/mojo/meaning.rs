@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 
 use anyhow::{Context, Result, bail, ensure};
+use witness_core::model::*;
 
 use super::sites::Sites;
-use crate::model::*;
 
 const UNKNOWN_PLACE: &str = "no probe is there; was it written by another build?";
 

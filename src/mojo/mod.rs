@@ -20,14 +20,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
-
 pub use compiler::SuiteRun;
-pub use tree::BuildTree;
-
-use crate::model::{FORMAT_VERSION, Manifest, Scope, Subject};
 use ledger::Ledger;
 use project::Contents;
 use sites::Sites;
+pub use tree::BuildTree;
+use witness_core::build;
+use witness_core::model::{FORMAT_VERSION, Manifest, Scope, Subject};
 
 const MAX_SOURCE_BYTES: u64 = 16 << 20;
 /// For blocks, for brackets and for operators, each on their own.
@@ -84,6 +83,7 @@ pub fn instrument(project: &Project, out: &Path) -> Result<Instrumented> {
     }
 
     let Ledger { mut inventory, branches, mut warnings, .. } = ledger;
+    inventory.analysis = 1;
     inventory.scope = Scope {
         include: project.sources.to_vec(),
         exclude: project.exclude.to_vec(),
@@ -96,16 +96,15 @@ pub fn instrument(project: &Project, out: &Path) -> Result<Instrumented> {
     let version = compiler::version().map_err(|error| warnings.push(format!("no compiler is recorded: {error}")));
     let subjects: Vec<Subject> = sources.iter().map(|(path, bytes)| Subject::of(path, bytes)).collect();
     let listing: String = subjects.iter().map(|subject| format!("{}  {}\n", subject.sha256, subject.name)).collect();
-    let manifest = Manifest {
+    let manifest = build!(Manifest {
         format_version: FORMAT_VERSION,
         witness_version: crate::VERSION.to_owned(),
         module: Subject::of(project.name, listing.as_bytes()),
         subjects,
         producers: version.into_iter().collect(),
         branches,
-        inventory,
-        ..Default::default()
-    };
+        inventory
+    });
     let index = tree::Index {
         format_version: FORMAT_VERSION,
         module: manifest.module.sha256.clone(),

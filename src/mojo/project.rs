@@ -81,8 +81,8 @@ impl Contents {
         let holds = |bytes: &[u8], name: &str| memchr::memmem::find(bytes, name.as_bytes()).is_some();
         while self.files.iter().any(|(path, bytes)| path.contains(&name) || holds(bytes, &name)) {
             // A digest of the sources cannot be among them, where any fixed suffix can.
-            let digests: String = self.files.values().map(crate::model::sha256_hex).collect();
-            name = format!("_witness{}", &crate::model::sha256_hex(digests + &name)[..8]);
+            let digests: String = self.files.values().map(witness_core::model::sha256_hex).collect();
+            name = format!("_witness{}", &witness_core::model::sha256_hex(digests + &name)[..8]);
         }
         name
     }

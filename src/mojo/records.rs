@@ -5,10 +5,10 @@ use std::io::{ErrorKind, Read, Write};
 
 use anyhow::{Context, Result, bail, ensure};
 use rustc_hash::FxBuildHasher;
+use witness_core::model::Observation;
 
 use super::meaning::{Meaning, Meanings};
 use super::sites::MAX_RECORD_BYTES;
-use crate::model::Observation;
 
 const CHUNK_BYTES: usize = 1 << 16;
 const KINDS: [&[u8]; 3] = [b"COVLINE:", b"COVEVAL2:", b"COVBRANCH:"];

@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
+use witness_core::model::{Formula, Target};
+
 use super::Refusal;
 use super::edits::{Edits, Reserved};
 use super::expressions::{self, Finder, Found};
@@ -10,8 +12,7 @@ use super::ledger::{Ledger, Shape};
 use super::sites::{self, MAX_MODULE_BYTES, MAX_RECORD_BYTES, Sites};
 use super::statements::{self, MATCH, Statement};
 use super::tokens::{Kind, Token, Tokens};
-use crate::model::{Formula, Target};
-use crate::source::{Comment, comment_justifications};
+use crate::internal::source::{Comment, comment_justifications};
 
 const IN_LAMBDA: &str = "a lambda has no room to record a compound decision, so this one counts as unreached; \
                          move it into a `def`";

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use witness_core::model::Span;
+
 use super::{MAX_NESTING, Refusal};
-use crate::model::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

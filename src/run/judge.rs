@@ -1,9 +1,10 @@
 //! Decides whether a test passed. Its reasons go into evidence, so they name nothing of the machine.
 
+use witness_core::model::TestResult;
+
 use super::plan::Plan;
 use super::session::{Attempt, Stop};
 use super::{Action, Ending, libtest};
-use crate::model::TestResult;
 
 /// How many characters of a value a reason repeats.
 const REPEATED: usize = 200;

@@ -3,9 +3,9 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
+use witness_core::model::TestResult;
 
 use super::{Action, Test, World};
-use crate::model::TestResult;
 
 /// Runs one test alone. A panic aborts, so output that libtest captured would be lost.
 pub fn arguments(name: &str) -> Vec<String> {

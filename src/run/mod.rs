@@ -19,12 +19,10 @@ mod test;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-
 pub use harness::Harness;
 pub use runner::Runner;
 pub use test::*;
-
-use crate::model::{Binary, Manifest, sha256_hex};
+use witness_core::model::{Binary, Manifest, sha256_hex};
 
 /// How long one test may take.
 pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);

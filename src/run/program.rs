@@ -3,10 +3,10 @@
 use std::borrow::Cow;
 
 use anyhow::{Result, ensure};
+use witness_core::model::Probes;
 
 use super::host::Store;
 use super::spec::Exports;
-use crate::model::Probes;
 
 const PAGE_BYTES: u64 = 1 << 16;
 

@@ -8,6 +8,8 @@ use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use wasmparser::Parser;
 use wasmtime::Engine;
+use witness_core::build;
+use witness_core::model::{Binary, Manifest, Observation, Recorder, Run, Setting, TestCase, TestResult};
 
 use super::component::ComponentProgram;
 use super::host::{self, Budget, Store};
@@ -17,7 +19,6 @@ use super::plan::Plan;
 use super::program::Program;
 use super::session::{Session, Stop};
 use super::{Options, Outcome, Test, World, engine, libtest};
-use crate::model::{Binary, Manifest, Observation, Recorder, Run, Setting, TestCase, TestResult};
 
 pub struct Runner<'a> {
     manifest: &'a Manifest,
@@ -42,7 +43,7 @@ impl<'a> Runner<'a> {
     /// How the tests are run, for a [`Recorder`].
     pub fn setting(&self) -> Setting {
         let stubbed: BTreeSet<_> = self.programs.iter().flat_map(|program| program.foreign_imports()).collect();
-        Setting { stubbed_imports: stubbed.into_iter().cloned().collect(), ..Setting::default() }
+        build!(Setting { stubbed_imports: stubbed.into_iter().cloned().collect() })
     }
 
     /// The exports that take no arguments, other than those that start the binary.
@@ -136,13 +137,13 @@ impl<'a> Runner<'a> {
     /// Uses the session in `kept` if there is one, and leaves one there that can go on.
     fn perform<'s>(&'s self, plan: &Plan, kept: &mut Option<Session<'s>>) -> Result<Outcome> {
         let (test, started) = (plan.test, Instant::now());
-        let mut case = TestCase {
+        let mut case = build!(TestCase {
             name: test.name.clone(),
             invocation: plan.invocation.clone(),
             result: TestResult::Ignored,
             detail: None,
             verifies: test.verifies.clone(),
-        };
+        });
         let (mut seen, mut returned, mut output) = (Observation::default(), None, String::new());
         if !plan.calls.is_empty() {
             let mut session = kept.take().map_or_else(|| self.session(plan), Ok)?;

@@ -5,10 +5,10 @@ use std::time::Duration;
 use anyhow::Result;
 use wasmtime::{Trap, WasmBacktrace};
 use wasmtime_wasi::I32Exit;
+use witness_core::model::{Inventory, Observation, Probes};
 
 use super::host::{self, Printed, Store};
 use super::program::{Instance, Program};
-use crate::model::{Inventory, Observation, Probes};
 
 pub enum Stop {
     Returned(String),

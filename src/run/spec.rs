@@ -3,8 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::{Result, anyhow};
-
-use crate::suggest::did_you_mean;
+use witness_core::text::did_you_mean;
 
 /// How many exports an error lists, and how many characters of a name it repeats.
 const LISTED: usize = 8;

@@ -8,8 +8,7 @@ use std::time::Duration;
 use anyhow::ensure;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::model::{Observation, TestCase};
+use witness_core::model::{Observation, TestCase};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]

@@ -4,9 +4,9 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
-
-use crate::model::{Category, Justification};
-use crate::suggest::did_you_mean;
+use witness_core::build;
+use witness_core::model::{Category, Justification};
+use witness_core::text::did_you_mean;
 
 /// A comment, in any language, with its markers or without.
 pub struct Comment<'a> {
@@ -54,19 +54,21 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn read(&mut self, comment: &Comment) -> Result<()> {
         let file = self.file;
-        let justify = |category: Category, reason: &str| Justification {
-            file: Some(file.to_owned()),
-            function: None,
-            lines: Some(comment.covers),
-            condition: None,
-            decisions_only: false,
-            category,
-            reason: reason.split_whitespace().collect::<Vec<_>>().join(" "),
-            origin: format!("{file}:{}", comment.line),
+        let justify = |category: Category, reason: &str| {
+            build!(Justification {
+                file: Some(file.to_owned()),
+                function: None,
+                lines: Some(comment.covers),
+                condition: None,
+                decisions_only: false,
+                category,
+                reason: reason.split_whitespace().collect::<Vec<_>>().join(" "),
+                origin: format!("{file}:{}", comment.line),
+            })
         };
         if let Some(pragma) = PRAGMA.captures(comment.text) {
             let reason = if pragma[1].is_empty() { "pragma: no branch" } else { &pragma[1] };
-            self.found.push(Justification { decisions_only: true, ..justify(Category::Analysed, reason) });
+            self.found.push(build!(Justification { decisions_only: true, ..justify(Category::Analysed, reason) }));
             return Ok(());
         }
         let Some(directive) = DIRECTIVE.captures(comment.text) else { return Ok(()) };
@@ -85,7 +87,7 @@ impl Reader<'_> {
         match directive.get(2).map(|extent| extent.as_str()) {
             None => {}
             Some(extent) if extent.eq_ignore_ascii_case("begin") => {
-                self.open.push(Justification { lines: Some([comment.line; 2]), ..justification });
+                self.open.push(build!(Justification { lines: Some([comment.line; 2]), ..justification }));
                 return Ok(());
             }
             Some(extent) if extent.eq_ignore_ascii_case("function") => {

@@ -1,11 +1,11 @@
 //! Splits a Boolean expression into its conditions. The three languages spell it alike.
 
 use tree_sitter::Node;
+use witness_core::model::{Formula, MAX_STEP_WIDTH};
 
 use super::syntax::{Bare, Join, bare, field, is_garbled, is_logical, is_truth, join, operands, unwrap};
 use super::walk::{Language, Walker, one_line};
 use super::{Atom, Decision, Extent, Role, Shape};
-use crate::model::{Formula, MAX_STEP_WIDTH};
 
 /// The deepest that groups of conditions are taken apart. A deeper group counts as one condition.
 const MAX_DEPTH: usize = 200;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::model::{Formula, Justification, Node, Span, Step, Steps};
+use witness_core::model::{Formula, Justification, Node, Span, Step, Steps};
 
 /// Lines and byte columns count from 1, as in DWARF.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -5,16 +5,17 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use witness_core::build;
+use witness_core::model::{Observation, Run, Setting, TestCase};
+use witness_verify::{FileSet, layout};
 
 use super::config::{self, Source};
 use super::patterns;
 use super::plan::{self, Plan};
 use super::prepare::Prepared;
-use crate::evidence::{FileSet, layout};
 use crate::files;
-use crate::model::{Observation, Run, Setting, TestCase};
-use crate::mojo::{BuildTree, SuiteRun};
-use crate::run::{Action, DEFAULT_HARNESS_TIMEOUT, Harness, Runner, Test, World};
+use crate::internal::mojo::{BuildTree, SuiteRun};
+use crate::internal::run::{Action, DEFAULT_HARNESS_TIMEOUT, Harness, Runner, Test, World};
 
 pub struct Bench<'a> {
     pub prepared: &'a Prepared<'a>,
@@ -87,7 +88,7 @@ impl<'a> Bench<'a> {
             Tests::Harness(command) => Ok(Ran::Whole(Box::new(self.run_harness(command, timeout)?))),
             Tests::Mojo(tree, verifies) => {
                 let SuiteRun { test, seen, output } = tree.run_suite(&tree.suites()[position], timeout)?;
-                Ok(Ran::Test(Box::new(TestCase { verifies: verifies[position].clone(), ..test }), seen, output))
+                Ok(Ran::Test(Box::new(build!(TestCase { verifies: verifies[position].clone(), ..test })), seen, output))
             }
         }
     }

@@ -7,10 +7,10 @@ use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
+use witness_core::model::{SourceFile, SourceLink, sha256_hex};
 
 use super::tree;
 use crate::files;
-use crate::model::{SourceFile, SourceLink, sha256_hex};
 
 const SOURCE_EXTENSIONS: [&str; 15] =
     ["rs", "c", "h", "cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tcc", "zig"];

@@ -5,6 +5,10 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
+use witness_core::build;
+use witness_core::model::{Gate, Recorder, Run, TestCase};
+use witness_core::text::{counted, plain};
+use witness_verify::{FileSet, Measured};
 
 use super::Options;
 use super::bench::{Bench, Ran};
@@ -12,10 +16,6 @@ use super::config::{Config, Verdict};
 use super::prepare::{Prepared, prepare};
 use super::progress::Progress;
 use super::schedule::{Shard, Timings};
-use crate::evidence::{FileSet, Measured};
-use crate::model::{Gate, Recorder, Run, TestCase};
-use crate::report::counted;
-use crate::report::text::plain;
 
 const MAX_FAILURES_SHOWN: usize = 50;
 const MAX_LINES_SHOWN: usize = 100;
@@ -130,8 +130,9 @@ fn describe_failure(verdict: &str, case: &TestCase, output: &str) -> String {
 
 fn conclude(config: &Config, code: Prepared, mut run: Run, replay: FileSet) -> Measured {
     let Prepared { verdict, manifest, originals, instrumented, sources, .. } = code;
+    run.criterion = Some(config.criterion);
     run.inventory.justifications.extend(verdict.justify.iter().map(Into::into));
-    Measured {
+    build!(Measured {
         name: verdict.name.clone(),
         criterion: config.criterion,
         gate: Some(config.gate_of(verdict)).filter(|gate| *gate != Gate::default()),
@@ -141,5 +142,5 @@ fn conclude(config: &Config, code: Prepared, mut run: Run, replay: FileSet) -> M
         instrumented,
         sources: if config.omit_sources { Default::default() } else { sources },
         replay,
-    }
+    })
 }

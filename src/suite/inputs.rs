@@ -9,11 +9,11 @@ use std::time::SystemTime;
 use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use witness_core::model::sha256_hex;
+use witness_verify::FileSet;
 
 use super::tree;
-use crate::evidence::FileSet;
 use crate::files;
-use crate::model::sha256_hex;
 
 const MAX_FOLDER_BYTES: u64 = 256 << 20;
 const MAX_FOLDER_ENTRIES: usize = 100_000;

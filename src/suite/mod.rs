@@ -21,22 +21,24 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-
 pub use cargo::locate as locate_package;
 pub use config::Config;
-pub(crate) use output::TIMINGS;
-pub use plan::Plan;
-pub use replay::replay;
-pub use schedule::{Shard, Timings};
-
-use crate::evidence::{self, Contents, Instance, Measured, SecretKey, Suite};
-use crate::files;
-use crate::model::{Gate, TestResult};
-use crate::report::trace::Requirements;
-use crate::suggest::did_you_mean;
 use config::Verdict;
 use output::Output;
+pub(crate) use output::TIMINGS;
+pub use plan::Plan;
 use progress::Progress;
+pub use replay::replay;
+pub use schedule::{Shard, Timings};
+use witness_core::build;
+use witness_core::model::{Gate, TestResult};
+use witness_core::text::did_you_mean;
+use witness_core::trace::Requirements;
+use witness_verify::{Contents, Measured};
+
+use crate::files;
+use crate::internal::evidence;
+use crate::internal::evidence::{Instance, SecretKey, Suite};
 
 /// As much as the main thread has, since analysis that recurses runs on the pool.
 const WORKER_STACK_BYTES: usize = 8 << 20;
@@ -95,7 +97,7 @@ impl Outcome {
     }
 
     pub fn scoreboard(&self) -> String {
-        evidence::scoreboard(&self.contents)
+        witness_verify::scoreboard(&self.contents)
     }
 }
 
@@ -157,7 +159,8 @@ fn select<'a>(config: &'a Config, names: &[String]) -> Result<Vec<&'a Verdict>> 
 
 fn read_requirements(config: &Config) -> Result<Requirements> {
     let read = |path: &PathBuf| Ok((path.to_string_lossy().into_owned(), files::read_text(&config.root.join(path))?));
-    let requirements = Requirements::parse(&config.requirements.iter().map(read).collect::<Result<Vec<_>>>()?)?;
+    let requirements =
+        crate::internal::trace::parse_requirements(&config.requirements.iter().map(read).collect::<Result<Vec<_>>>()?)?;
     for Verdict { name, tests, .. } in &config.verdicts {
         let check = |test: &config::Test| requirements.check_verifies(&test.name, &test.verifies);
         tests.iter().try_for_each(check).with_context(|| format!("verdict `{name}`"))?;
@@ -172,7 +175,7 @@ fn requirements_gate(config: &Config, selected: &[&Verdict]) -> Option<Gate> {
         log!("warning: the gate on requirements is not applied, since only some verdicts ran");
         return None;
     }
-    Some(Gate { requirements: Some(wanted), ..Gate::default() })
+    Some(build!(Gate { requirements: Some(wanted) }))
 }
 
 /// The folders that tests use go into the archive, which is meant to be published.

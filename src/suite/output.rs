@@ -6,12 +6,13 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use witness_verify::layout::{ARCHIVE, BUNDLE_SUFFIX, FOLDER, INDEX, RECORD, STATEMENT_BUNDLE_SUFFIX};
+use witness_verify::{FileSet, Record};
 
 use super::schedule::Timings;
 use super::tree;
-use crate::evidence::layout::{ARCHIVE, BUNDLE_SUFFIX, FOLDER, INDEX, RECORD, STATEMENT_BUNDLE_SUFFIX};
-use crate::evidence::{self, FileSet, Record};
 use crate::files;
+use crate::internal::evidence;
 
 /// Holds the lock and the drafts. What a killed run leaves here, the next one removes.
 pub const WORK: &str = ".witness-work";
@@ -92,7 +93,7 @@ impl Output {
         check(&timings, Timings::load(Some(&timings)).is_ok())?;
         check(&evidence, evidence.is_dir() && !evidence.is_symlink())?;
         if evidence.is_dir() {
-            let indexed = files::read(&evidence.join(INDEX)).and_then(|index| evidence::indexed_paths(&index));
+            let indexed = files::read(&evidence.join(INDEX)).and_then(|index| witness_verify::indexed_paths(&index));
             let ours: HashSet<String> =
                 indexed.into_iter().flat_map(|paths| paths.into_iter().chain([INDEX.into()])).collect();
             for entry in walkdir::WalkDir::new(&evidence).sort_by_file_name() {

@@ -2,9 +2,9 @@
 
 use anyhow::{Context, Result, bail};
 use globset::{Glob, GlobSet, GlobSetBuilder};
+use witness_core::text::did_you_mean;
 
 use super::config::Test;
-use crate::suggest::did_you_mean;
 
 /// For each test, given the names that it goes by, the requirements of every pattern that matches one.
 pub fn requirements(patterns: &[Test], tests: &[Vec<&str>]) -> Result<Vec<Vec<String>>> {

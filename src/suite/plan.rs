@@ -7,12 +7,12 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use witness_core::model::{FORMAT_VERSION, is_known_format};
+use witness_verify::{FileSet, json};
 
 use super::config::{self, Verdict, check_memory, check_timeout};
 use super::inputs::Listing;
-use crate::evidence::{FileSet, json};
-use crate::model::FORMAT_VERSION;
-use crate::run::{self, Action, Ending, Expect, Folder, Outcome, Runner, Test, World};
+use crate::internal::run::{self, Action, Ending, Expect, Folder, Outcome, Runner, Test, World};
 
 const FILE: &str = "plan.json";
 
@@ -63,7 +63,7 @@ impl Plan {
     pub(super) fn find(store: &FileSet) -> Result<Option<Self>> {
         let read = |bytes: &Vec<u8>| -> Result<Self> {
             let plan: Self = json::parse(bytes)?;
-            ensure!(plan.format_version == FORMAT_VERSION, "it has format version {}", plan.format_version);
+            ensure!(is_known_format(plan.format_version), "it has format version {}", plan.format_version);
             check_memory(plan.memory_bytes >> 20)?;
             check_timeout(Some(plan.timeout_seconds))?;
             plan.tests.iter().try_for_each(|test| check_timeout(test.timeout.map(|limit| limit.as_secs_f64())))?;

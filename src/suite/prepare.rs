@@ -5,14 +5,16 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use tempfile::TempDir;
+use witness_core::build;
+use witness_core::model::{Manifest, Premises};
+use witness_verify::layout::binary_names;
 
 use super::build::{self, Snapshot};
 use super::cargo::{self, TestBinary};
 use super::config::{Config, Source, Verdict};
 use super::progress::Progress;
-use crate::evidence::layout::binary_names;
-use crate::model::Manifest;
-use crate::{files, mojo, wasm};
+use crate::files;
+use crate::internal::{mojo, wasm};
 
 /// A verdict's code, with its probes.
 pub struct Prepared<'a> {
@@ -90,6 +92,10 @@ fn instrument_wasm<'a>(
         all: verdict.all,
         single_memory: verdict.single_memory,
         no_counters: verdict.no_counters,
+        premises: build!(Premises {
+            generated: verdict.generated.clone(),
+            boolean_expressions: verdict.boolean_expressions
+        }),
         sources: wasm::Origin::Disk { root: config.root.clone(), remaps, dependency_files, build_folder },
     };
     let subject = verdict.module.as_ref().map_or("cargo's test binaries".to_owned(), |path| path.display().to_string());

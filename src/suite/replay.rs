@@ -9,21 +9,26 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
+use witness_core::build;
+use witness_core::model::*;
+use witness_core::text::counted;
+use witness_verify::json::ensure_same;
+use witness_verify::{Check, Measured, Replayed};
 
 use super::config::FILE_NAME;
 use super::plan::Plan;
 use super::prepare::instrument_binaries;
 use super::progress::Progress;
-use crate::evidence::json::ensure_same;
-use crate::evidence::{Check, Measured};
-use crate::model::*;
-use crate::report::counted;
-use crate::run::{self, Runner};
-use crate::wasm::{self, Instrumented, Origin};
+use crate::internal::run::{self, Runner};
+use crate::internal::wasm::{self, Instrumented, Origin};
 
 const MAX_RENAMED_SHOWN: usize = 20;
 
-pub fn replay(signed: &Measured) -> Vec<Check> {
+pub fn replay(signed: &Measured) -> Replayed {
+    build!(Replayed { checks: checks(signed) })
+}
+
+fn checks(signed: &Measured) -> Vec<Check> {
     let name = format!("replay of {}", signed.name);
     match redo(signed) {
         Ok(Redone::Whole(detail)) => vec![Check::passed(name, detail)],
@@ -101,7 +106,15 @@ fn instrument(signed: &Measured, plan: &Plan) -> Result<Instrumented> {
     let (single_memory, no_counters) = (plan.single_memory, plan.no_counters);
     instrument_binaries(
         &signed.originals,
-        &wasm::Options { include, exclude, all, single_memory, no_counters, sources },
+        &wasm::Options {
+            include,
+            exclude,
+            all,
+            single_memory,
+            no_counters,
+            premises: signed.manifest.inventory.premises.clone(),
+            sources,
+        },
     )
 }
 
@@ -155,7 +168,7 @@ fn compare_test(claimed: &TestCase, seen: &TestCase) -> Result<()> {
         let detail = seen.detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default();
         bail!("test `{name}` is signed as {}, and here it is {}{detail}", result.name(), seen.result.name());
     }
-    let seen = TestCase { result, detail: claimed.detail.clone(), ..seen.clone() };
+    let seen = build!(TestCase { result, detail: claimed.detail.clone(), ..seen.clone() });
     ensure_same(claimed, &seen).with_context(|| format!("test `{name}` is not the test that the evidence holds"))
 }
 

@@ -10,9 +10,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use witness_core::model::{FORMAT_VERSION, is_known_format};
 
 use crate::files;
-use crate::model::FORMAT_VERSION;
 
 const MAX_SHARDS: u32 = 4096;
 
@@ -80,7 +80,7 @@ impl Timings {
         let Some(path) = path.filter(|path| path.exists()) else { return Ok(Self::default()) };
         let not_timings = || format!("{} does not hold this witness's test timings", path.display());
         let timings: Self = serde_json::from_str(&files::read_text(path)?).with_context(not_timings)?;
-        ensure!(timings.format_version == FORMAT_VERSION, not_timings());
+        ensure!(is_known_format(timings.format_version), not_timings());
         Ok(timings)
     }
 

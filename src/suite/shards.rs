@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
+use witness_core::build;
+use witness_core::model::{FORMAT_VERSION, Run, merge_runs, sha256_hex};
+use witness_verify::{FileSet, Measured, VerdictRecord, json, layout};
 
 use super::config::{Config, Verdict};
 use super::execute::Part;
 use super::schedule::{Shard, Timings};
-use crate::evidence::{self, FileSet, Measured, VerdictRecord, json, layout};
 use crate::files;
-use crate::model::{FORMAT_VERSION, Run, merge_runs, sha256_hex};
+use crate::internal::evidence;
 
 const EXTENSION: &str = "witness";
 /// No verdict's name starts with a dot.
@@ -68,7 +70,7 @@ fn find(folder: &Path) -> Result<Vec<PathBuf>> {
 }
 
 fn read(path: &Path, digest: &str, verdicts: usize) -> Result<(Shard, Part)> {
-    let packed = evidence::unpack(&files::read(path)?)?;
+    let packed = witness_verify::archive::unpack(&files::read(path)?)?;
     let header: Header = json::parse(packed.get(HEADER).context("it is not a shard")?)?;
     let Header { shard, positions, totals, timings, witness_version, .. } = header;
     let is_ours = header.format_version == FORMAT_VERSION && witness_version == crate::VERSION;
@@ -124,7 +126,7 @@ impl Joining {
         }
         // A harness has one position for all its tests.
         let run = if runs.len() == 1 { runs.remove(0) } else { merge_runs(runs, |run, test| positions[run][test])? };
-        Ok(Measured { run, ..first })
+        Ok(build!(Measured { run, ..first }))
     }
 }
 

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
+use witness_verify::layout::ARCHIVE;
 
 use super::output;
-use crate::evidence::layout::ARCHIVE;
 
 /// All below `folder` in a fixed order, but for version control, caches such as cargo's `target`, and our output.
 pub fn walk(folder: &Path, follow_links: bool) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {

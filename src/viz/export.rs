@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
+use witness_verify::layout;
 
-use crate::evidence::{Contents, layout};
 use crate::files;
-use crate::report::pages::{self, FOLDER, FRONT_PAGE};
+use crate::internal::render::pages::{self, FOLDER, FRONT_PAGE};
 
 /// The front page once more, under the name that web servers look for.
 const INDEX_PAGE: &str = "index.html";
 
 /// Replaces an earlier export in `out`, and leaves other files there alone. Returns the front page.
 pub fn export(evidence: &Path, out: &Path) -> Result<PathBuf> {
-    let mut contents = Contents::open(evidence)?;
+    let mut contents = crate::internal::evidence::open(evidence)?;
     if let Some(signed) = std::path::absolute(out)?.ancestors().find(|folder| folder.join(layout::INDEX).exists()) {
         bail!(
             "{} is signed evidence, which already has its pages and would no longer verify; choose another --out",
@@ -28,7 +28,7 @@ pub fn export(evidence: &Path, out: &Path) -> Result<PathBuf> {
         "witness did not write {}, and will not replace it; choose another --out",
         index.display()
     );
-    let mut site = pages::static_site(&contents.results())?;
+    let mut site = pages::static_site(&crate::internal::render::pages::Results::of(&contents))?;
     if contents.matrix.is_some() {
         let cited = contents.verdicts.iter().map(|verdict| pages::signed_file(&verdict.name));
         site.extend(cited.chain([layout::MATRIX.to_owned()]).filter_map(|path| contents.files.remove_entry(&path)));

@@ -22,7 +22,7 @@ use serde::de::DeserializeOwned;
 
 use super::queries::{self, ConditionQuery, DecisionQuery, Paged, UncoveredQuery};
 use super::store::Store;
-use crate::report::pages::Site;
+use crate::internal::render::pages::Site;
 
 pub const ROUTE: &str = "/mcp";
 

@@ -6,10 +6,10 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use witness_core::model::{ConditionReport, ConditionStatus, DecisionReport, McdcReport, Overall, Vector};
+use witness_core::text::qualifiers;
 
-use crate::model::{ConditionReport, ConditionStatus, DecisionReport, McdcReport, Overall, Vector};
-use crate::report::pages::{Advice, Site, Verdict};
-use crate::report::qualifiers;
+use crate::internal::render::pages::{Advice, Site, Verdict};
 
 #[derive(Clone, Copy, Deserialize)]
 pub struct Window {

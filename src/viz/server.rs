@@ -16,7 +16,7 @@ use serde_json::json;
 use super::hosts::Hosts;
 use super::store::{Refusal, Store};
 use super::{api, mcp};
-use crate::report::pages::{ASSETS, FOLDER, List, Page, Site, Topic, signed_file};
+use crate::internal::render::pages::{ASSETS, FOLDER, List, Page, Site, Topic, signed_file};
 
 /// Bars take their widths from `style` attributes. Nothing else is inline.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; \

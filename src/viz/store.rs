@@ -6,9 +6,10 @@ use std::sync::{Arc, mpsc};
 
 use anyhow::{Result, anyhow};
 use tokio::sync::oneshot;
+use witness_verify::{Contents, layout};
 
-use crate::evidence::{self, Contents, layout};
-use crate::report::pages::Site;
+use crate::internal::evidence;
+use crate::internal::render::pages::Site;
 
 /// The evidence as it is now.
 pub struct Current<'a> {
@@ -43,7 +44,7 @@ pub struct Store {
 impl Store {
     /// Fails if the evidence cannot be read now.
     pub fn open(path: &Path) -> Result<Self> {
-        let first = (revision(path), Ok(Contents::open(path)?));
+        let first = (revision(path), Ok(crate::internal::evidence::open(path)?));
         let (jobs, queue) = mpsc::channel();
         let path = Arc::new(path.to_owned());
         let store = Self { path: path.clone(), jobs };
@@ -73,7 +74,8 @@ fn answer(path: &Path, (mut loaded, mut contents): (String, Result<Contents>), q
     let mut waiting: Option<Job> = None;
     loop {
         {
-            let results = contents.as_ref().map(|contents| (contents, contents.results()));
+            let results =
+                contents.as_ref().map(|contents| (contents, crate::internal::render::pages::Results::of(&contents)));
             let current = match &results {
                 Ok((contents, results)) => Ok(Current { contents, site: Site::served(results, &loaded) }),
                 Err(error) => Err(*error),
@@ -88,7 +90,7 @@ fn answer(path: &Path, (mut loaded, mut contents): (String, Result<Contents>), q
             return;
         }
         loaded = revision(path);
-        contents = Contents::open(path);
+        contents = crate::internal::evidence::open(path);
     }
 }
 

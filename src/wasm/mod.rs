@@ -1,26 +1,21 @@
 //! The Wasm front end: finds decisions in compiled code, matches them to source, and adds probes.
 
-mod assemble;
+mod analysis;
 mod component;
-mod decisions;
+mod files;
 mod find;
+mod inventory;
 mod matching;
-mod numbers;
 mod pipeline;
-mod presence;
 mod probe;
 mod read;
-mod scope;
-mod sources;
-mod spots;
-mod survey;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use crate::model::Manifest;
+pub(crate) use files::is_foreign;
 pub use pipeline::instrument;
-pub(crate) use scope::is_foreign;
+use witness_core::model::{Manifest, Premises};
 
 /// The largest module or component that witness instruments.
 pub const MAX_MODULE_BYTES: u64 = 512 << 20;
@@ -43,6 +38,7 @@ pub struct Options {
     pub single_memory: bool,
     /// Leave out the exported counters, which JavaScript engines limit.
     pub no_counters: bool,
+    pub premises: Premises,
     pub sources: Origin,
 }
 

@@ -5,15 +5,15 @@ use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
+use witness_core::build;
+use witness_core::model::{Binary, FORMAT_VERSION, Manifest, Probes, Subject, sha256_hex};
 
-use super::assemble::{Assembled, assemble};
+use super::inventory::{Assembled, assemble};
 use super::probe::{Placed, rewrite};
 use super::read::{Body, Compiled, DebugInfo, Module, unoptimised_units};
-use super::scope::{Scope, is_foreign};
-use super::sources::Sources;
-use super::survey::{Survey, survey};
 use super::{Input, Instrumented, MAX_MODULE_BYTES, Options, component};
-use crate::model::{Binary, FORMAT_VERSION, Manifest, Probes, Subject, sha256_hex};
+use crate::internal::wasm::analysis::survey::{Survey, survey};
+use crate::internal::wasm::files::{Scope, Sources, is_foreign};
 
 /// JavaScript engines refuse a module with more exports.
 const MAX_JAVASCRIPT_EXPORTS: u32 = 100_000;
@@ -68,15 +68,14 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     warnings.extend(idle.iter().map(|glob| format!("`{glob}` is included, but matches no source file")));
     warnings.extend(advice(&probes, inventory.has_obligations()));
 
-    let mut manifest = Manifest {
+    let mut manifest = build!(Manifest {
         format_version: FORMAT_VERSION,
         witness_version: crate::VERSION.to_owned(),
         producers: producers(&cores),
         branches,
         inventory,
-        debug_paths: std::mem::take(&mut sources.debug_paths),
-        ..Default::default()
-    };
+        debug_paths: std::mem::take(&mut sources.debug_paths)
+    });
     let texts = files.iter().map(|&file| std::mem::take(&mut sources.files[file as usize]));
     let texts = texts.filter_map(|file| Some((file.name, file.text?))).collect();
     drop(sources);
@@ -88,11 +87,11 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
         let rewritten =
             own.clone().map(|core| cores[core].rewrite(&surveys[core], &probes[core])).collect::<Result<Vec<_>>>();
         let bytes = rewritten.and_then(|modules| enclose(input.bytes, modules)).with_context(|| cannot(index))?;
-        manifest.binaries.push(Binary {
+        manifest.binaries.push(build!(Binary {
             original: Subject::of(input.name, input.bytes),
             instrumented: Subject::of(input.instrumented_name, &bytes),
             cores: probes[own].to_vec(),
-        });
+        }));
         binaries.push(bytes);
     }
     name_subjects(&mut manifest);

@@ -5,15 +5,20 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use regex::Regex;
 use sigstore_verify::trust_root::{SigstoreInstance, TrustedRoot};
-use sigstore_verify::types::{Bundle, SignatureContent};
+use sigstore_verify::types::{Bundle, DerPublicKey, SignatureContent};
 use sigstore_verify::{PublicKeyVerificationPolicy, VerificationPolicy, VerificationResult, Verifier};
+use witness_verify::{PAYLOAD_TYPE, PublicKey, json};
 
 use super::without_echoes;
-use crate::evidence::dsse::PAYLOAD_TYPE;
-use crate::evidence::{Signer, json};
 use crate::files;
 
 const MAX_BUNDLE_BYTES: u64 = 1 << 26;
+
+/// Whom the auditor trusts.
+pub enum Signer {
+    Key(PublicKey),
+    Certificate { identity: Identity, issuer: String },
+}
 
 /// Who a certificate must name.
 pub enum Identity {
@@ -69,7 +74,9 @@ pub fn verify_bundle(
     let verifier = Verifier::new(root).context("the trusted root cannot be used")?;
     let who = match signer {
         Signer::Key(key) => {
-            verifier.verify(file, bundle, &PublicKeyVerificationPolicy::new(key.0.clone())).map_err(without_echoes)?;
+            verifier
+                .verify(file, bundle, &PublicKeyVerificationPolicy::new(DerPublicKey::new(key.der().to_vec())))
+                .map_err(without_echoes)?;
             format!("signed by the key {}, and logged", key.fingerprint())
         }
         Signer::Certificate { identity, issuer } => {

@@ -3,7 +3,7 @@
 mod bundle;
 mod sign;
 
-pub use bundle::Identity;
+pub use bundle::{Identity, Signer};
 pub(super) use bundle::{read_bundle, trusted_root, verify_bundle};
 pub use sign::{Instance, sign_keyless};
 

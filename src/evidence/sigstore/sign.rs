@@ -10,11 +10,11 @@ use sigstore_sign::trust_root::SigningConfig;
 use sigstore_sign::types::Bundle;
 use sigstore_sign::{Error, SigningContext, SigningServices, SigstoreInstance, fulcio, rekor, reqwest, tsa};
 use sigstore_verify::{VerificationPolicy, Verifier};
+use witness_core::model::Subject;
+use witness_verify::layout::{BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX};
+use witness_verify::{Contents, Statement, TOTALS_TYPE, Totals, json};
 
-use crate::evidence::layout::{BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX};
-use crate::evidence::{Contents, Statement, TOTALS_TYPE, Totals, json};
 use crate::files;
-use crate::model::Subject;
 
 const PAUSES: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(2), Duration::from_secs(8)];
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);

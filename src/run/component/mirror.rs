@@ -16,9 +16,9 @@ use wasmparser::{
     CodeSectionReader, CustomSectionReader, ExportSectionReader, FunctionBody, FunctionSectionReader,
     MemorySectionReader, Operator, Parser, Payload, TypeSectionReader,
 };
+use witness_core::model::{BRVAL_PREFIX, COUNTER_PREFIX, Probes, Storage, TRACE_EXPORT};
 
-use crate::model::{BRVAL_PREFIX, COUNTER_PREFIX, Probes, Storage, TRACE_EXPORT};
-use crate::run::program::{Reading, counted, in_pages};
+use crate::internal::run::program::{Reading, counted, in_pages};
 
 pub const MEMORY_EXPORT: &str = "__witness_mirror";
 /// `() -> list<u8>`, in the canonical ABI.

@@ -13,11 +13,11 @@ use anyhow::{Context, Result, anyhow};
 use wasmtime::Engine;
 use wasmtime::component::types::{ComponentFunc, ComponentItem};
 use wasmtime::component::{Component, ComponentExportIndex, InstancePre, Val, WasmList};
+use witness_core::model::Probes;
 
 use super::host::{self, Host, Store};
 use super::program::{Instance, Program, Reading};
 use super::spec::Exports;
-use crate::model::Probes;
 
 pub struct ComponentProgram {
     linked: InstancePre<Host>,

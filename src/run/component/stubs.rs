@@ -4,7 +4,7 @@ use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Component, Linker, LinkerInstance, Resource, ResourceType, Type, Val};
 use wasmtime::{AsContextMut, Engine, Result, StoreContextMut, bail};
 
-use crate::run::host::{self, Host};
+use crate::internal::run::host::{self, Host};
 
 /// What a stand-in's resources are.
 struct Handle;

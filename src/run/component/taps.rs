@@ -16,9 +16,9 @@ use wasmparser::{
     ComponentAlias, ComponentExternalKind as Kind, ComponentInstance, ComponentOuterAliasKind as OuterKind,
     ComponentTypeRef, Instance, Parser, Payload, ValidPayload, Validator, WasmFeatures,
 };
+use witness_core::model::{Probes, TRACE_RESET_EXPORT};
 
 use super::mirror;
-use crate::model::{Probes, TRACE_RESET_EXPORT};
 
 pub const PREFIX: &str = "witness-tap-";
 const MAX_TAPS: usize = 1_000;

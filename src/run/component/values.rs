@@ -5,7 +5,7 @@ use wasmtime::component::wasm_wave::lex::{Lexer, Token};
 use wasmtime::component::wasm_wave::wasm::{DisplayType, WasmType, WasmTypeKind};
 use wasmtime::component::{Type, Val, wasm_wave};
 
-use crate::run::program::check_count;
+use crate::internal::run::program::check_count;
 
 /// The WAVE parser recurses.
 const MAX_NESTING: usize = 100;

@@ -8,9 +8,9 @@ use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use witness_core::model::{Manifest, Run};
 
 use crate::files;
-use crate::model::{Manifest, Run};
 
 pub struct Harness<'a> {
     /// For `sh -c`.

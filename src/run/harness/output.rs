@@ -8,9 +8,10 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
 use serde_json::Value;
+use witness_core::build;
+use witness_core::model::{Manifest, Observation, Probes, Recorder, Run, Setting, Storage, TestCase, TestResult};
 
-use crate::model::{Manifest, Observation, Probes, Recorder, Run, Setting, Storage, TestCase, TestResult};
-use crate::run::program::counted;
+use crate::internal::run::program::counted;
 
 const V1: &str = "witness-harness-v1";
 const V2: &str = "witness-harness-v2";
@@ -54,7 +55,7 @@ pub fn read(command: &str, json: &str, manifest: &Manifest) -> Result<Run> {
     let counts_only = rows.iter().all(|row| row.trace_b64.is_none() && row.brvals.is_empty());
     ensure!(!counts_only || !output.counters.is_empty(), "it has neither counters nor traces, so it measured nothing");
 
-    let setting = Setting { harness: Some(command.to_owned()), counts_only, ..Setting::default() };
+    let setting = build!(Setting { harness: Some(command.to_owned()), counts_only });
     let mut recorder = Recorder::new(manifest, setting);
     recorder.record_shared(&read_counters(&output.counters, &cores, manifest)?);
     for (position, row) in rows.into_iter().enumerate() {
@@ -69,7 +70,11 @@ pub fn read(command: &str, json: &str, manifest: &Manifest) -> Result<Run> {
         }
         let result = if row.failure.is_some() { TestResult::Failed } else { TestResult::Passed };
         let (name, detail) = (row.name, row.failure);
-        recorder.record(position, TestCase { invocation: name.clone(), name, result, detail, verifies: vec![] }, seen);
+        recorder.record(
+            position,
+            build!(TestCase { invocation: name.clone(), name, result, detail, verifies: vec![] }),
+            seen,
+        );
     }
     recorder.finish()
 }

@@ -9,6 +9,11 @@ mod preview2;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
+pub use capture::{Capture, Printed};
+use clock::Clock;
+pub use memory::Budget;
+pub use preview1::module_linker;
+pub use preview2::{component_linker, is_provided};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
 use wasmtime::{Engine, UpdateDeadline};
@@ -16,13 +21,7 @@ use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wasi::p2::pipe::MemoryInputPipe;
 use wasmtime_wasi::{FsPerms, WasiCtxBuilder};
 
-pub use capture::{Capture, Printed};
-pub use memory::Budget;
-pub use preview1::module_linker;
-pub use preview2::{component_linker, is_provided};
-
 use super::World;
-use clock::Clock;
 
 /// The first argument. A real name would make a test depend on what its file is called.
 const PROGRAM_NAME: &str = "module.wasm";

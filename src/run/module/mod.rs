@@ -5,12 +5,14 @@ mod values;
 
 use anyhow::{Context, Result, anyhow};
 use wasmtime::{Engine, Extern, ExternType, Func, FuncType, Linker, Module, ModuleExport, Val};
+use witness_core::model::{
+    BRVAL_PREFIX, COUNTER_PREFIX, EXPORT_PREFIX, Probes, Storage, TRACE_EXPORT, TRACE_RESET_EXPORT,
+};
 
 use super::World;
 use super::host::{self, Budget, Host, Store};
 use super::program::{Instance, Program, Reading, counted, in_pages};
 use super::spec::Exports;
-use crate::model::{BRVAL_PREFIX, COUNTER_PREFIX, EXPORT_PREFIX, Probes, Storage, TRACE_EXPORT, TRACE_RESET_EXPORT};
 
 const ENTRY: &str = "_start";
 /// What a WASI reactor must run before anything else.

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use wasmtime::{Val, ValType};
 
-use crate::run::program::check_count;
+use crate::internal::run::program::check_count;
 
 pub fn parse(types: impl Iterator<Item = ValType>, text: &str) -> Result<Vec<Val>> {
     let types: Vec<ValType> = types.collect();

@@ -3,10 +3,10 @@
 use std::collections::HashSet;
 
 use anyhow::{Context, Result, bail, ensure};
+use witness_core::model::Gate;
+use witness_verify::layout::check_verdict_name;
 
 use super::{Config, Justify, Source, Test, Verdict};
-use crate::evidence::layout::check_verdict_name;
-use crate::model::Gate;
 
 /// A week.
 const MAX_TIMEOUT_SECONDS: f64 = 604_800.0;
@@ -29,9 +29,17 @@ impl Config {
 }
 
 fn check_gate(gate: &Gate) -> Result<()> {
-    let Gate { line, branch, condition, mcdc, requirements, untraced: _ } = *gate;
-    let percentages =
-        [("line", line), ("branch", branch), ("condition", condition), ("mcdc", mcdc), ("requirements", requirements)];
+    let Gate { line, branch, condition, mcdc, requirements, statement, function, call, .. } = *gate;
+    let percentages = [
+        ("line", line),
+        ("branch", branch),
+        ("condition", condition),
+        ("mcdc", mcdc),
+        ("requirements", requirements),
+        ("statement", statement),
+        ("function", function),
+        ("call", call),
+    ];
     for (key, percent) in percentages {
         ensure!(percent.is_none_or(|p| (0.0..=100.0).contains(&p)), "the gate's `{key}` must be from 0 to 100");
     }
@@ -100,6 +108,8 @@ fn check_keys(verdict: &Verdict) -> Result<()> {
                 ("harness", verdict.harness.is_some()),
                 ("include", !verdict.include.is_empty()),
                 ("all", verdict.all),
+                ("generated", !verdict.generated.is_empty()),
+                ("boolean_expressions", verdict.boolean_expressions),
                 ("remap", !verdict.remap.is_empty()),
                 ("single_memory", verdict.single_memory),
                 ("no_counters", verdict.no_counters),
@@ -145,14 +155,15 @@ fn check_test(test: &Test, source: Source) -> Result<()> {
 }
 
 fn check_justification(justify: &Justify) -> Result<()> {
-    let Justify { file, function, lines, condition, reason, .. } = justify;
+    let Justify { file, function, lines, condition, arm, reason, .. } = justify;
     ensure!(!reason.trim().is_empty(), "a justification has an empty `reason`");
     let named = || format!("the justification \"{reason}\"");
     ensure!(
-        file.is_some() || function.is_some() || condition.is_some(),
-        "{} needs a `file`, a `function` or a `condition`",
+        file.is_some() || function.is_some() || condition.is_some() || arm.is_some(),
+        "{} needs a `file`, a `function`, a `condition` or an `arm`",
         named()
     );
+    ensure!(condition.is_none() || arm.is_none(), "{} has both a `condition` and an `arm`", named());
     if let Some([first, last]) = lines {
         ensure!(file.is_some(), "{} has `lines` and no `file`", named());
         ensure!((1..=*last).contains(first), "{} needs `lines = [FIRST, LAST]`, counted from 1", named());

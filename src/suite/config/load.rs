@@ -3,11 +3,10 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use witness_core::text::{did_you_mean, plain};
 
 use super::Config;
 use crate::files;
-use crate::report::text::plain;
-use crate::suggest::did_you_mean;
 
 const MAX_BYTES: u64 = 64 << 20;
 

@@ -3,16 +3,15 @@
 mod check;
 mod load;
 
-pub(super) use check::{check_memory, check_timeout};
-
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
+pub(super) use check::{check_memory, check_timeout};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-
-use crate::model::{Category, Criterion, Gate, Justification};
+use witness_core::build;
+use witness_core::model::{Category, Criterion, Gate, Justification};
 
 /// The name of the file, and the origin of the justifications in it.
 pub const FILE_NAME: &str = "witness.toml";
@@ -60,6 +59,12 @@ pub struct Verdict {
     /// Prefixes of paths in the debug information, and the folders that now hold those files.
     #[serde(default)]
     pub remap: BTreeMap<String, PathBuf>,
+    /// Macros whose code is listed and not counted, such as `"tracing::instrument"`.
+    #[serde(default)]
+    pub generated: Vec<String>,
+    /// A lone comparison that yields a value is a decision too.
+    #[serde(default)]
+    pub boolean_expressions: bool,
     /// Each key here replaces the same key of the top-level gate.
     #[serde(default)]
     pub gate: Gate,
@@ -191,16 +196,23 @@ pub struct Justify {
     pub lines: Option<[u32; 2]>,
     /// A condition's text. Spacing does not count.
     pub condition: Option<String>,
+    /// An arm's or an alternative's text. Spacing does not count.
+    pub arm: Option<String>,
     pub category: Category,
     pub reason: String,
+    /// Who accepted it. This, `date` and `ticket` are signed and shown with it.
+    pub approved_by: Option<String>,
+    pub date: Option<String>,
+    pub ticket: Option<String>,
 }
 
 impl From<&Justify> for Justification {
     fn from(justify: &Justify) -> Self {
-        let Justify { file, function, lines, condition, category, reason } = justify.clone();
+        let Justify { file, function, lines, condition, arm, category, reason, approved_by, date, ticket } =
+            justify.clone();
         let file = file.map(|path| path.replace('\\', "/").trim_start_matches("./").to_owned());
         let origin = FILE_NAME.to_owned();
-        Self { file, function, lines, condition, decisions_only: false, category, reason, origin }
+        build!(Self { file, function, lines, condition, arm, category, reason, origin, approved_by, date, ticket })
     }
 }
 
@@ -228,13 +240,16 @@ impl Config {
     /// What `verdict` must reach. Requirements are judged over all verdicts, by the top-level gate.
     pub fn gate_of(&self, verdict: &Verdict) -> Gate {
         let (own, shared) = (&verdict.gate, &self.gate);
-        Gate {
+        build!(Gate {
             line: own.line.or(shared.line),
             branch: own.branch.or(shared.branch),
             condition: own.condition.or(shared.condition),
             mcdc: own.mcdc.or(shared.mcdc),
             untraced: own.untraced.or(shared.untraced),
-            requirements: None,
-        }
+            statement: own.statement.or(shared.statement),
+            function: own.function.or(shared.function),
+            call: own.call.or(shared.call),
+            per_file: own.per_file.or(shared.per_file),
+        })
     }
 }

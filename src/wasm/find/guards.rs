@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use crate::wasm::read::{Compiled, Edge, Kind, Sink};
+use crate::internal::wasm::read::{Compiled, Edge, Kind, Sink};
 
 /// Parts of the names of routines that no source code calls.
 const CHECK_ROUTINES: [&str; 7] = [

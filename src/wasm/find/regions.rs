@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
+use witness_core::model::{Graph, Step, Steps, Target};
+
 use super::tails::{Join, Tail, arrival, constant_on, find_tails};
 use super::trees::{Tree, Trees};
 use super::{Guards, Reading, Shown, Test, Traced, expand};
-use crate::model::{Graph, Step, Steps, Target};
-use crate::wasm::read::{Compiled, Edge, Kind, Sink};
+use crate::internal::wasm::read::{Compiled, Edge, Kind, Sink};
 
 /// The most tests that are joined into one decision. A longer chain of `if`s becomes several.
 const MAX_MEMBERS: usize = 128;

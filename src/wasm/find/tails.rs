@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::wasm::read::{Compiled, Edge, Kind, Sink};
+use crate::internal::wasm::read::{Compiled, Edge, Kind, Sink};
 
 /// How many blocks are searched for the write that gave a sink its value.
 const MAX_SEARCH: usize = 64;

@@ -1,7 +1,8 @@
 //! One compiled copy of a decision, and where its code shows each condition's value.
 
-use crate::model::{Formula, Graph, Node, Steps, Target};
-use crate::wasm::read::Edge;
+use witness_core::model::{Formula, Graph, Node, Steps, Target};
+
+use crate::internal::wasm::read::Edge;
 
 pub struct Traced {
     pub steps: Steps,

@@ -2,9 +2,10 @@
 
 use std::collections::HashSet;
 
+use witness_core::model::{Formula, MAX_STEP_WIDTH};
+
 use super::Reading;
-use crate::model::{Formula, MAX_STEP_WIDTH};
-use crate::wasm::read::{Code, Kind};
+use crate::internal::wasm::read::{Code, Kind};
 
 /// The most negations and masks that are looked through between two joins.
 const MAX_WRAPPERS: usize = 8;

@@ -1,10 +1,11 @@
 //! Conditions that `&` and `|` join, all of which always run.
 
+use witness_core::model::Formula;
+
 use super::Subject;
-use crate::model::Formula;
-use crate::source::{Atom, Extent};
-use crate::wasm::find::{Reading, Shown};
-use crate::wasm::read::Kind;
+use crate::internal::source::{Atom, Extent};
+use crate::internal::wasm::find::{Reading, Shown};
+use crate::internal::wasm::read::Kind;
 
 impl Subject<'_> {
     /// Where each of the atom's conditions can be read, if the compiled operations mirror the source's.

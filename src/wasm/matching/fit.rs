@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 
+use witness_core::model::{Graph, Target};
+
 use super::Subject;
-use crate::model::{Graph, Target};
-use crate::source::Shape;
-use crate::wasm::find::{Shown, Test, Traced, is_impossible};
-use crate::wasm::read::{Edge, Kind};
+use crate::internal::source::Shape;
+use crate::internal::wasm::find::{Shown, Test, Traced, is_impossible};
+use crate::internal::wasm::read::{Edge, Kind};
 
 /// The most folded atoms whose values are worked out by trying each.
 const MAX_UNKNOWN_CONSTANTS: usize = 6;

@@ -11,11 +11,12 @@ mod view;
 
 use std::collections::HashSet;
 
+use view::View;
+
 use super::find::{Guards, Shown, Traced};
 use super::read::{Compiled, Kind};
-use super::sources::Sources;
-use crate::source::{Decision, Role};
-use view::View;
+use crate::internal::source::{Decision, Role};
+use crate::internal::wasm::files::Sources;
 
 /// A decision of a source file's outline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

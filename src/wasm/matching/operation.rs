@@ -3,9 +3,9 @@
 //! LLVM folds a last `== 0` into the branch, so any negation that the atom's text does not show would invert the table.
 
 use super::Subject;
-use crate::source::{Atom, Relation, Role, Shape};
-use crate::wasm::find::Reading;
-use crate::wasm::read::{Edge, Kind};
+use crate::internal::source::{Atom, Relation, Role, Shape};
+use crate::internal::wasm::find::Reading;
+use crate::internal::wasm::read::{Edge, Kind};
 
 /// Parts of the names of functions behind an overloaded `==`, `!=` or `!`.
 const OVERLOADS: [&str; 4] = ["operator==", "operator!", "PartialEq", "::Not>"];

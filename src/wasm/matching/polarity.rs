@@ -1,8 +1,8 @@
 //! Tells true from false by where an edge leads, at an atom whose edges all leave the decision.
 
 use super::Subject;
-use crate::source::{Atom, Role, Shape};
-use crate::wasm::read::{Edge, Kind};
+use crate::internal::source::{Atom, Role, Shape};
+use crate::internal::wasm::read::{Edge, Kind};
 
 impl Subject<'_> {
     /// The outcome on each of `leaving`, given the `known` outcomes of other edges.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::Subject;
-use crate::wasm::read::{Edge, Kind, Sink};
+use crate::internal::wasm::read::{Edge, Kind, Sink};
 
 /// The most blocks that are passed on the way to where an edge really leads.
 const MAX_PASSES: usize = 16;

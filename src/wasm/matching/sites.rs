@@ -1,8 +1,8 @@
 //! Which branches test which atom.
 
 use super::Subject;
-use crate::source::{Atom, Extent, Point, Shape};
-use crate::wasm::read::Kind;
+use crate::internal::source::{Atom, Extent, Point, Shape};
+use crate::internal::wasm::read::Kind;
 
 fn through(start: Point, last: Point) -> Extent {
     start..Point { column: last.column + 1, ..last }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeSet;
 
+use witness_core::model::Target;
+
 use super::Subject;
 use super::fit::{Fit, Folded};
-use crate::model::Target;
-use crate::source::{Atom, Relation, Role, Shape};
-use crate::wasm::find::{Reading, Shown};
-use crate::wasm::read::{Edge, Kind, Sink};
+use crate::internal::source::{Atom, Relation, Role, Shape};
+use crate::internal::wasm::find::{Reading, Shown};
+use crate::internal::wasm::read::{Edge, Kind, Sink};
 
 impl Subject<'_> {
     fn last_atom(&self) -> &Atom {

@@ -5,10 +5,10 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use crate::source::{Extent, Outline, Point};
-use crate::wasm::find::Guards;
-use crate::wasm::read::{Compiled, Kind, Position};
-use crate::wasm::sources::Sources;
+use crate::internal::source::{Extent, Outline, Point};
+use crate::internal::wasm::files::Sources;
+use crate::internal::wasm::find::Guards;
+use crate::internal::wasm::read::{Compiled, Kind, Position};
 
 const MAX_WIDENINGS: usize = 6;
 

@@ -5,9 +5,11 @@ use std::ops::Range;
 
 use walrus::ir::{self, BinaryOp, Instr, MemArg, UnaryOp, Value};
 use walrus::{ConstExpr, FunctionBuilder, FunctionId, GlobalId, LocalId, MemoryId, Module, ValType};
+use witness_core::model::{
+    BRVAL_PREFIX, COUNTER_PREFIX, Probes, ROW_RESET_EXPORT, Storage, TRACE_EXPORT, TRACE_RESET_EXPORT,
+};
 
 use super::{Holds, Probe, Sum, Truth};
-use crate::model::{BRVAL_PREFIX, COUNTER_PREFIX, Probes, ROW_RESET_EXPORT, Storage, TRACE_EXPORT, TRACE_RESET_EXPORT};
 
 const PAGE_BYTES: u32 = 65_536;
 const WORD_BITS: u32 = 32;

@@ -4,8 +4,8 @@ mod emit;
 mod paths;
 mod plan;
 mod rewrite;
-mod stretches;
+mod segments;
 
 pub use plan::*;
 pub use rewrite::{Placed, rewrite};
-pub use stretches::plan_stretches;
+pub use segments::plan_segments;

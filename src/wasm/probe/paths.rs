@@ -1,9 +1,10 @@
 //! Probes that number a decision's paths. Where only one path leads to a test, its number is known
 //! beforehand and costs nothing; elsewhere it is kept in a local.
 
+use witness_core::model::{Numbering, Target};
+
 use super::{Planner, Probe, Sum, Truth};
-use crate::model::{Numbering, Target};
-use crate::wasm::find::{Shown, Traced};
+use crate::internal::wasm::find::{Shown, Traced};
 
 /// The most numbers that are listed for the paths to one test.
 const MAX_LISTED: usize = 32;

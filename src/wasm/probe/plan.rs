@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use crate::wasm::find::Reading;
-use crate::wasm::read::{Code, Edge};
+use crate::internal::wasm::find::Reading;
+use crate::internal::wasm::read::{Code, Edge};
 
 #[derive(Default)]
 pub struct Plan {

@@ -5,11 +5,11 @@ use std::collections::HashMap;
 use anyhow::{Context, Result};
 use walrus::ir::{self, Instr, InstrLocId, InstrSeqId};
 use walrus::{FunctionId, LocalFunction, LocalId, ModuleConfig, ModuleLocals, ValType};
+use witness_core::model::Probes;
 
 use super::emit::{Emitter, Recording};
 use super::{At, Edit, Plan, Probe};
-use crate::model::Probes;
-use crate::wasm::read::{HEADER_BYTES, Module, Section, features};
+use crate::internal::wasm::read::{HEADER_BYTES, Module, Section, features};
 
 /// A function's plan, and where its slots and branches start among the module's.
 pub struct Placed<'a> {

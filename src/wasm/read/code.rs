@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::source::Relation;
+use crate::internal::source::Relation;
 
 /// Somewhere that an `i32` is left for later code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -6,7 +6,7 @@ use anyhow::Result;
 use wasmparser::{Catch, Operator, OperatorsReader};
 
 use super::{Block, Body, Code, Edge, Kind, Op, Sink};
-use crate::source::Relation;
+use crate::internal::source::Relation;
 
 /// An open `block`, `loop`, `if` or `try`.
 #[derive(Default)]

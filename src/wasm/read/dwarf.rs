@@ -7,7 +7,7 @@ use anyhow::Result;
 use gimli::{AttributeValue, EndianSlice, LittleEndian};
 
 use super::{Module, demangle};
-use crate::source::Point;
+use crate::internal::source::Point;
 
 type Reader<'a> = EndianSlice<'a, LittleEndian>;
 type UnitRef<'u, 'a> = gimli::UnitRef<'u, Reader<'a>>;

@@ -8,8 +8,7 @@ use wasmparser::{
     CustomSectionReader, FuncToValidate, FuncValidator, FunctionBody, KnownCustom, Name, Parser, Payload, ValidPayload,
     Validator, ValidatorResources, WasmFeatures,
 };
-
-use crate::model::EXPORT_PREFIX;
+use witness_core::model::EXPORT_PREFIX;
 
 /// The proposals that can be instrumented. The validator refuses any other by name.
 pub fn features() -> WasmFeatures {

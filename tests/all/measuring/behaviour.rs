@@ -5,7 +5,6 @@
 use std::collections::BTreeMap;
 
 use proptest::prelude::Rng;
-
 use wasmtime::{Config, Engine, Extern, Instance, Linker, Module, Store, Trap, Val};
 use witness::model::{BranchKind, COUNTER_PREFIX, EXPORT_PREFIX, Manifest, Observation, TRACE_EXPORT};
 use witness::wasm::{Input, Options, Origin, instrument};

@@ -1,0 +1,184 @@
+//! Copies what a run recorded into a report, with no verdict yet.
+
+use crate::model::*;
+
+const PAGE_BYTES: u64 = 65_536;
+
+pub fn gather(run: &Run, criterion: Criterion) -> McdcReport {
+    let inventory = &run.inventory;
+    let function = |index: u32| inventory.functions[index as usize].name.clone();
+    let file = |place: Option<Place>| place.map(|place| inventory.path(place).to_owned());
+    let line = |place: Option<Place>| place.map(|Place(_, line)| line);
+
+    let mut decisions: Vec<DecisionReport> = (0..)
+        .zip(&inventory.decisions)
+        .map(|(id, decision)| DecisionReport {
+            id,
+            key: decision.key.clone(),
+            level: decision.level,
+            function: function(decision.function),
+            source_file: file(decision.place),
+            source_line: line(decision.place),
+            text: decision.text.clone(),
+            note: decision.note.clone(),
+            graph: decision.graph.clone(),
+            instantiations: decision.instantiations.clone(),
+            returns_early: decision.returns_early,
+            conditions: (0..).zip(&decision.conditions).map(condition).collect(),
+            ..Default::default()
+        })
+        .collect();
+    for row in &run.rows {
+        let decision = &mut decisions[row.decision as usize];
+        // A run is validated when it is made or read, so every vector has an outcome.
+        let Ok(outcome) = decision.graph.outcome(decision.conditions.len(), &row.vector) else { continue };
+        decision.truth_table.push(Row {
+            row_id: decision.truth_table.len() as u32,
+            evaluated: row.vector.evaluated(),
+            outcome,
+            tests: row.tests.clone(),
+            instantiation: decision.instantiations.get(row.instantiation as usize).cloned(),
+        });
+    }
+
+    let target = |ids: &Vec<u32>| SwitchTarget {
+        branch_ids: ids.clone(),
+        hits: ids.iter().fold(0, |sum: u64, &id| sum.saturating_add(run.branches[id as usize].hits)),
+    };
+    let switches = inventory.switches.iter().map(|switch| SwitchReport {
+        function: function(switch.function),
+        source_file: file(switch.place),
+        source_line: line(switch.place),
+        targets: switch.targets.iter().map(target).collect(),
+        justification: None,
+    });
+    let guards = inventory.guards.iter().map(|guard| GuardReport {
+        function: function(guard.function),
+        source_file: file(guard.place),
+        source_line: line(guard.place),
+        branch_id: guard.branch_id,
+        routine: guard.routine.clone(),
+    });
+    let untraced = inventory.untraced.iter().map(|untraced| UntracedReport {
+        key: untraced.key.clone(),
+        function: function(untraced.function),
+        source_file: inventory.path(untraced.place).to_owned(),
+        source_line: untraced.place.1,
+        text: untraced.text.clone(),
+        reason: untraced.reason,
+        detail: untraced.detail.clone(),
+        cause: untraced.cause,
+        justification: None,
+    });
+    let justifications = (inventory.justifications.iter().cloned())
+        .map(|justification| JustificationReport { justification, ..Default::default() });
+    let matches = inventory.matches.iter().map(|found| MatchReport {
+        key: found.key.clone(),
+        kind: found.kind,
+        function: function(found.function),
+        source_file: inventory.path(found.place).to_owned(),
+        source_line: found.place.1,
+        text: found.text.clone(),
+        arms: found.arms.iter().map(|own| arm(own, run)).collect(),
+        note: found.note.clone(),
+    });
+    McdcReport {
+        schema: MCDC_SCHEMA.to_owned(),
+        format_version: run.format_version,
+        analysis: inventory.analysis,
+        matches: matches.collect(),
+        account: inventory.account.clone(),
+        // Only analysis 1 has none.
+        branch_classes: inventory
+            .branch_classes(run.branches.len())
+            .ok()
+            .filter(|_| inventory.analysis > 1)
+            .unwrap_or_default(),
+        witness_version: crate::VERSION.to_owned(),
+        module: run.module.name.clone(),
+        criterion,
+        branches: run.branches.len() as u32,
+        decisions,
+        switches: switches.collect(),
+        guards: guards.collect(),
+        untraced: untraced.collect(),
+        files: files(run),
+        justifications: justifications.collect(),
+        tests: run.tests.clone(),
+        scope: inventory.scope.clone(),
+        setting: run.setting.clone(),
+        trace_health: TraceHealth {
+            bytes_used: run.setting.trace_bytes,
+            pages_allocated: run.setting.trace_bytes.div_ceil(PAGE_BYTES),
+            ..Default::default()
+        },
+        ..Default::default()
+    }
+}
+
+fn condition((index, condition): (u32, &Condition)) -> ConditionReport {
+    ConditionReport {
+        index,
+        branch_id: condition.branch_id,
+        text: condition.text.clone(),
+        span: condition.span,
+        constant: condition.constant.is_some(),
+        constant_value: condition.constant,
+        configuration: condition.configuration,
+        ..Default::default()
+    }
+}
+
+fn arm(own: &Arm, run: &Run) -> ArmReport {
+    ArmReport {
+        text: own.text.clone(),
+        source_line: own.span.line,
+        span: own.span,
+        choice: own.choice,
+        tests: run.choices.get(&own.choice).cloned().unwrap_or_default(),
+        alternatives: own.alternatives.iter().map(|alternative| arm(alternative, run)).collect(),
+        ..Default::default()
+    }
+}
+
+fn files(run: &Run) -> Vec<FileReport> {
+    let file = |(index, file): (u32, &SourceFile)| {
+        let ran = |line: &u32| run.lines_run.binary_search(&Place(index, *line)).is_ok();
+        let (lines_run, lines_missed) = file.lines.iter().copied().partition(ran);
+        FileReport {
+            source_file: file.path.clone(),
+            sha256: file.sha256.clone(),
+            link: file.link,
+            lines_run,
+            lines_missed,
+            ..Default::default()
+        }
+    };
+    let mut files: Vec<FileReport> = (0..).zip(&run.inventory.files).map(file).collect();
+    for (index, function) in (0..).zip(&run.inventory.functions) {
+        if let Some(Place(file, line)) = function.place {
+            files[file as usize].functions.push(FunctionReport {
+                name: function.name.clone(),
+                line,
+                last_line: function.last_line.unwrap_or(line),
+                ran: run.functions_run.binary_search(&index).is_ok(),
+            });
+        }
+    }
+    for (id, Item { kind, place: Place(file, line), column, text }) in (0..).zip(&run.inventory.items) {
+        let FileReport { items_run, items_missed, .. } = &mut files[*file as usize];
+        match kind {
+            _ if run.items_run.binary_search(&id).is_err() => items_missed.push(MissedItem {
+                kind: *kind,
+                line: *line,
+                column: *column,
+                text: text.clone(),
+                justified: false,
+            }),
+            ItemKind::Statement => items_run.statements += 1,
+            ItemKind::Function => items_run.functions += 1,
+            ItemKind::Call => items_run.calls += 1,
+        }
+    }
+    files
+}

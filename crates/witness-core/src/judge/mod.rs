@@ -1,0 +1,25 @@
+//! From a run to its report, and from a report to what a gate makes of it.
+
+mod branches;
+mod conclude;
+mod facts;
+mod gate;
+mod justify;
+mod missing_rows;
+mod pairs;
+mod rollup;
+
+pub use branches::*;
+pub use conclude::{conclude, totals_by_file};
+pub use gate::check_gate;
+pub use missing_rows::RowFinder;
+pub(crate) use pairs::judge_decision;
+pub use rollup::*;
+
+use crate::model::{Criterion, McdcReport, Run};
+
+pub fn judge(run: &Run, criterion: Criterion) -> McdcReport {
+    let mut report = facts::gather(run, criterion);
+    conclude(&mut report);
+    report
+}

@@ -1,0 +1,128 @@
+//! What stands outside the percentages, and why. With the obligations, it accounts for all of the code.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Account {
+    #[serde(default)]
+    pub configured_out: Vec<ConfiguredOut>,
+    #[serde(default)]
+    pub generated: Vec<Generated>,
+    #[serde(default)]
+    pub out_of_scope: Vec<OutOfScope>,
+    /// How the paths that the compiler recorded became those of the report.
+    #[serde(default)]
+    pub remapped: Vec<Remapped>,
+}
+
+/// Source that this configuration does not compile.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ConfiguredOut {
+    pub source_file: String,
+    pub source_line: u32,
+    pub last_line: u32,
+    /// As the source has it, such as `cfg(windows)`.
+    pub predicate: String,
+    pub basis: Basis,
+}
+
+/// What shows that a predicate does not hold.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Basis {
+    /// It holds for no build for this target.
+    #[default]
+    Target,
+    /// The build said so.
+    Build,
+    /// The compiled code shows which way it went.
+    Code,
+}
+
+/// Branches that no one wrote.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Generated {
+    pub kind: GeneratedKind,
+    /// The derive or the macro, or what the compiler's code is for.
+    pub name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_file: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_line: Option<u32>,
+    pub branch_ids: Vec<u32>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum GeneratedKind {
+    /// The compiler's own loops, state machines and dispatch.
+    #[default]
+    Compiler,
+    /// One of the language's standard derives.
+    Derive,
+    /// A macro that the verdict names.
+    Macro,
+}
+
+/// A file or a package that is not measured.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct OutOfScope {
+    pub rule: ScopeRule,
+    /// A file of the project, a package, or empty for the toolchain and for code without a position.
+    pub name: String,
+    /// The glob that excluded it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub pattern: Option<String>,
+    pub functions: u32,
+    pub branches: u32,
+    /// The first of those functions, where the file alone does not say what is left out.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub function_names: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ScopeRule {
+    #[default]
+    Excluded,
+    NotIncluded,
+    TestCode,
+    /// It has no debug information, and is not known to be the toolchain's.
+    Unplaced,
+    Package,
+    Toolchain,
+}
+
+impl ScopeRule {
+    /// Whether it leaves out code that may be the project's own product.
+    pub fn is_choice(self) -> bool {
+        matches!(self, Self::Excluded | Self::NotIncluded | Self::Unplaced)
+    }
+}
+
+/// Files that were compiled under `from` are reported under `to`.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Remapped {
+    pub from: String,
+    pub to: String,
+}
+
+/// How many of the branches in scope fall in each class.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct BranchClasses {
+    /// Part of a decision or an arm of the source.
+    pub source: u32,
+    pub object: u32,
+    /// Guards, and generated code.
+    pub generated: u32,
+}

@@ -1,0 +1,133 @@
+//! A `match` or `switch` of the source. Its obligations are its arms, or their alternatives.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Justification, Metric, Place, Span};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum MatchKind {
+    #[default]
+    Match,
+    Switch,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Match {
+    pub key: String,
+    pub kind: MatchKind,
+    pub function: u32,
+    pub place: Place,
+    pub text: String,
+    pub arms: Vec<Arm>,
+    /// The branches that choose among them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub branches: Vec<u32>,
+    /// Why it has no probes.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Arm {
+    /// The pattern without its guard, or the labels.
+    pub text: String,
+    /// From the pattern to the end of the body. An alternative's is its own.
+    pub span: Span,
+    /// What a test records when it selects this. Those that cannot be told apart share one.
+    pub choice: u32,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alternatives: Vec<Arm>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct MatchReport {
+    pub key: String,
+    pub kind: MatchKind,
+    pub function: String,
+    pub source_file: String,
+    pub source_line: u32,
+    pub text: String,
+    pub arms: Vec<ArmReport>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub note: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ArmStatus {
+    Taken,
+    #[default]
+    Missed,
+    /// It or another with the same `choice` was taken, and nothing tells which.
+    Merged,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ArmReport {
+    pub text: String,
+    pub source_line: u32,
+    pub span: Span,
+    /// Arms that share it are one obligation.
+    pub choice: u32,
+    pub status: ArmStatus,
+    pub tests: Vec<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub justification: Option<Justification>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub alternatives: Vec<ArmReport>,
+}
+
+impl ArmStatus {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Taken => "taken",
+            Self::Missed => "missed",
+            Self::Merged => "merged",
+        }
+    }
+}
+
+impl ArmReport {
+    /// Its alternatives, or itself if it has none.
+    pub fn obligations(&self) -> &[ArmReport] {
+        if self.alternatives.is_empty() { std::slice::from_ref(self) } else { &self.alternatives }
+    }
+
+    /// Whether it needs a test.
+    pub fn is_open(&self) -> bool {
+        self.status == ArmStatus::Missed && self.justification.is_none()
+    }
+}
+
+impl MatchReport {
+    pub fn location(&self) -> String {
+        format!("{}:{}", self.source_file, self.source_line)
+    }
+
+    /// Each arm without alternatives, and each alternative.
+    pub fn obligations(&self) -> impl Iterator<Item = &ArmReport> {
+        self.arms.iter().flat_map(ArmReport::obligations)
+    }
+
+    /// What it adds to the branch figure, and to MC/DC.
+    pub fn metric(&self) -> Metric {
+        let mut choices: BTreeMap<u32, (bool, bool)> = BTreeMap::new();
+        for arm in self.obligations() {
+            choices.entry(arm.choice).or_insert((arm.status != ArmStatus::Missed, true)).1 &=
+                arm.justification.is_some();
+        }
+        let mut metric = Metric::default();
+        choices.into_values().for_each(|(taken, justified)| metric.count(taken, justified));
+        metric
+    }
+}

@@ -1,0 +1,43 @@
+//! What a team demands of its coverage.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Percentages are least values, and justified items count toward them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Gate {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub branch: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub condition: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mcdc: Option<f64>,
+    /// The most reshaped source decisions allowed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub untraced: Option<u32>,
+    /// The percentage of requirements that must be verified.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub requirements: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub statement: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub function: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call: Option<f64>,
+    /// The percentages hold for each file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub per_file: Option<bool>,
+}
+
+/// One demand of a gate that was not met.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Shortfall {
+    /// Such as `MC/DC is 66.6%, and the gate wants 100%`.
+    pub summary: String,
+    /// What is missing, a line each.
+    pub missing: Vec<String>,
+}

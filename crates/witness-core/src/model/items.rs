@@ -1,0 +1,57 @@
+//! Statements, functions and calls: what is covered as soon as it is reached.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Place;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum ItemKind {
+    #[default]
+    Statement,
+    Function,
+    Call,
+}
+
+impl ItemKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Statement => "statement",
+            Self::Function => "function",
+            Self::Call => "call",
+        }
+    }
+}
+
+/// Its index in the inventory is its id.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Item {
+    pub kind: ItemKind,
+    pub place: Place,
+    pub column: u32,
+    /// The start of its text, or a function's name.
+    pub text: String,
+}
+
+/// How many items of a file were reached.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ItemsRun {
+    pub statements: u32,
+    pub functions: u32,
+    pub calls: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct MissedItem {
+    pub kind: ItemKind,
+    pub line: u32,
+    pub column: u32,
+    pub text: String,
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub justified: bool,
+}

@@ -1,0 +1,177 @@
+//! Gathers what each test showed into a run.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result, ensure};
+
+use super::{BranchHits, Manifest, Place, RecordedRow, Run, Setting, Stored, TestCase, TestResult, Vector};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Evaluation {
+    pub decision: u32,
+    pub instantiation: u32,
+    pub vector: Vector,
+}
+
+/// What one test reached. Entries may repeat.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Observation {
+    pub evaluations: Vec<Evaluation>,
+    /// Branch ids, and how often each was taken.
+    pub hits: Vec<(u32, u64)>,
+    pub lines: Vec<Place>,
+    pub functions: Vec<u32>,
+    /// Ids of the inventory's items.
+    pub items: Vec<u32>,
+    /// The `choice` of each arm that was selected.
+    pub choices: Vec<u32>,
+}
+
+/// Tests may be recorded in any order: the run depends only on their positions.
+pub struct Recorder {
+    run: Run,
+    /// The position of each of `run.tests`.
+    positions: Vec<usize>,
+    rows: BTreeMap<Evaluation, Vec<u32>>,
+    lines: BTreeSet<Place>,
+    functions: BTreeSet<u32>,
+    items: BTreeSet<u32>,
+    choices: BTreeMap<u32, Vec<u32>>,
+}
+
+impl Recorder {
+    pub fn new(manifest: &Manifest, setting: Setting) -> Self {
+        let branches = manifest.branches.iter().map(|branch| BranchHits {
+            id: branch.id,
+            function_index: branch.function_index,
+            function_name: branch.function_name.clone(),
+            kind: branch.kind,
+            instr_index: branch.instr_index,
+            hits: 0,
+        });
+        let cores = manifest.binaries.iter().flat_map(|binary| &binary.cores);
+        Self::over(Run {
+            format_version: manifest.format_version,
+            witness_version: crate::VERSION.to_owned(),
+            module: manifest.module.clone(),
+            subjects: manifest.subjects.clone(),
+            producers: manifest.producers.clone(),
+            setting: Setting { trace_bytes: cores.map(|probes| u64::from(probes.slots)).sum(), ..setting },
+            branches: branches.collect(),
+            inventory: manifest.inventory.clone(),
+            ..Run::default()
+        })
+    }
+
+    fn over(empty: Run) -> Self {
+        let (rows, lines, functions, items, choices) = Default::default();
+        Self { run: empty, positions: Vec::new(), rows, lines, functions, items, choices }
+    }
+
+    /// Adds a test. One that timed out or was ignored is listed, and what it reached is dropped.
+    pub fn record(&mut self, position: usize, test: TestCase, seen: Observation) {
+        if matches!(test.result, TestResult::Passed | TestResult::Failed) {
+            let id = self.run.tests.len() as u32;
+            self.record_shared(&seen);
+            for evaluation in seen.evaluations {
+                self.rows.entry(evaluation).or_default().push(id);
+            }
+            for choice in seen.choices {
+                self.choices.entry(choice).or_default().push(id);
+            }
+        }
+        self.run.tests.push(test);
+        self.positions.push(position);
+    }
+
+    /// Adds counts and lines that belong to no one test, such as a harness's counters.
+    pub fn record_shared(&mut self, seen: &Observation) {
+        for &(id, count) in &seen.hits {
+            if let Some(branch) = self.run.branches.get_mut(id as usize) {
+                branch.hits = branch.hits.saturating_add(count);
+            }
+        }
+        self.lines.extend(&seen.lines);
+        self.functions.extend(&seen.functions);
+        self.items.extend(&seen.items);
+    }
+
+    /// Adds every test of another run of the same code. `position` places a test, given its id there.
+    pub fn record_run(&mut self, other: Run, position: impl Fn(usize) -> usize) -> Result<()> {
+        let (ours, theirs) = (&self.run.module, &other.module);
+        ensure!(
+            ours.sha256 == theirs.sha256,
+            "the runs measured different modules: {} (sha256 {}) and {} (sha256 {})",
+            ours.name,
+            ours.sha256,
+            theirs.name,
+            theirs.sha256
+        );
+        ensure!(
+            self.run.inventory == other.inventory,
+            "the runs measured {} with different sources or scope",
+            ours.name
+        );
+        let setting = &mut self.run.setting;
+        setting.harness = setting.harness.take().or(other.setting.harness);
+        setting.counts_only &= other.setting.counts_only;
+        setting.stubbed_imports.extend(other.setting.stubbed_imports);
+        setting.stubbed_imports.sort();
+        setting.stubbed_imports.dedup();
+
+        let first = self.run.tests.len() as u32;
+        for RecordedRow { decision, instantiation, vector, tests } in other.rows {
+            let row = self.rows.entry(Evaluation { decision, instantiation, vector }).or_default();
+            row.extend(tests.iter().map(|id| first + id));
+        }
+        for (choice, tests) in other.choices {
+            self.choices.entry(choice).or_default().extend(tests.iter().map(|id| first + id));
+        }
+        self.positions.extend((0..other.tests.len()).map(position));
+        self.run.tests.extend(other.tests);
+        let hits = other.branches.iter().map(|branch| (branch.id, branch.hits)).collect();
+        let (lines, functions, items) = (other.lines_run, other.functions_run, other.items_run);
+        self.record_shared(&Observation { hits, lines, functions, items, ..Observation::default() });
+        Ok(())
+    }
+
+    /// Fails if a recorded vector is not a path of its decision.
+    pub fn finish(self) -> Result<Run> {
+        let mut run = self.run;
+        let mut tests: Vec<_> = self.positions.into_iter().zip(0..).zip(run.tests).collect();
+        tests.sort_by_key(|(order, _)| *order);
+        let mut ids = vec![0; tests.len()];
+        for (id, ((_, arrival), _)) in (0..).zip(&tests) {
+            ids[*arrival] = id;
+        }
+        run.tests = tests.into_iter().map(|(_, test)| test).collect();
+        run.invoked = run.tests.iter().map(|test| test.invocation.clone()).collect();
+        let numbered = |arrivals: Vec<u32>| {
+            let tests: BTreeSet<u32> = arrivals.into_iter().map(|arrival| ids[arrival as usize]).collect();
+            Vec::from_iter(tests)
+        };
+        let rows = self.rows.into_iter().map(|(Evaluation { decision, instantiation, vector }, arrivals)| {
+            RecordedRow { decision, instantiation, vector, tests: numbered(arrivals) }
+        });
+        run.rows = rows.collect();
+        run.choices = self.choices.into_iter().map(|(choice, arrivals)| (choice, numbered(arrivals))).collect();
+        run.items_run = self.items.into_iter().collect();
+        run.lines_run = self.lines.into_iter().collect();
+        run.functions_run = self.functions.into_iter().collect();
+        run.validate().context("what was recorded does not fit the manifest")?;
+        Ok(run)
+    }
+}
+
+/// Joins runs of the same code. `position(run, test)` places each test in the result.
+pub fn merge_runs(runs: Vec<Run>, position: impl Fn(usize, usize) -> usize) -> Result<Run> {
+    let mut empty = runs.first().context("there are no runs to merge")?.clone();
+    empty.tests.clear();
+    empty.branches.iter_mut().for_each(|branch| branch.hits = 0);
+    let mut recorder = Recorder::over(empty);
+    for (index, run) in runs.into_iter().enumerate() {
+        recorder.record_run(run, |test| position(index, test))?;
+    }
+    recorder.finish()
+}

@@ -1,0 +1,131 @@
+//! The counters and the metrics.
+
+use std::iter::Sum;
+use std::ops::AddAssign;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Overall {
+    pub decisions_total: u64,
+    pub decisions_full_mcdc: u64,
+    pub conditions_total: u64,
+    pub conditions_proved: u64,
+    pub conditions_gap: u64,
+    pub conditions_dead: u64,
+}
+
+/// Totals that were read from a file must not overflow when they are added up.
+const MAX_COUNT: u64 = u32::MAX as u64;
+
+impl Overall {
+    pub(super) fn is_countable(&self) -> bool {
+        let conditions = [self.conditions_total, self.conditions_proved, self.conditions_gap, self.conditions_dead];
+        conditions.into_iter().chain([self.decisions_total, self.decisions_full_mcdc]).all(|count| count <= MAX_COUNT)
+    }
+}
+
+impl AddAssign for Overall {
+    fn add_assign(&mut self, other: Self) {
+        self.decisions_total += other.decisions_total;
+        self.decisions_full_mcdc += other.decisions_full_mcdc;
+        self.conditions_total += other.conditions_total;
+        self.conditions_proved += other.conditions_proved;
+        self.conditions_gap += other.conditions_gap;
+        self.conditions_dead += other.conditions_dead;
+    }
+}
+
+/// `justified` counts items that are not covered and have a justification.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Metric {
+    pub covered: u64,
+    pub total: u64,
+    pub justified: u64,
+}
+
+impl Metric {
+    /// Rounded down to a tenth, so that only all of it reads 100. `None` when there is nothing to cover.
+    pub fn percent(&self) -> Option<f64> {
+        (self.covered.saturating_mul(1000)).checked_div(self.total).map(|tenths| tenths as f64 / 10.0)
+    }
+
+    /// `66.6%`, or `n/a`.
+    pub fn percent_text(&self) -> String {
+        self.percent().map_or("n/a".to_owned(), |percent| format!("{percent:.1}%"))
+    }
+
+    /// Counts one more obligation.
+    pub fn count(&mut self, covered: bool, justified: bool) {
+        *self += Self { covered: covered.into(), total: 1, justified: (justified && !covered).into() };
+    }
+}
+
+impl AddAssign for Metric {
+    fn add_assign(&mut self, other: Self) {
+        self.covered += other.covered;
+        self.total += other.total;
+        self.justified += other.justified;
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Metrics {
+    pub line: Metric,
+    /// Two for each decision, and one for each arm or switch target.
+    pub branch: Metric,
+    /// Two for each condition.
+    pub condition: Metric,
+    /// One for each condition, and one for each arm.
+    pub mcdc: Metric,
+    #[serde(default)]
+    pub statement: Metric,
+    #[serde(default)]
+    pub function: Metric,
+    #[serde(default)]
+    pub call: Metric,
+}
+
+impl Metrics {
+    pub(super) fn is_countable(&self) -> bool {
+        self.all().iter().all(|(_, metric)| metric.covered.max(metric.total).max(metric.justified) <= MAX_COUNT)
+    }
+
+    /// Every metric, with the name that people read.
+    pub fn all(&self) -> [(&'static str, Metric); 7] {
+        let [line, branch, condition, mcdc] = self.named();
+        [line, branch, condition, mcdc, ("statement", self.statement), ("function", self.function), ("call", self.call)]
+    }
+
+    /// The four that every table has room for.
+    pub fn named(&self) -> [(&'static str, Metric); 4] {
+        [("line", self.line), ("branch", self.branch), ("condition", self.condition), ("MC/DC", self.mcdc)]
+    }
+}
+
+impl AddAssign for Metrics {
+    fn add_assign(&mut self, other: Self) {
+        self.line += other.line;
+        self.branch += other.branch;
+        self.condition += other.condition;
+        self.mcdc += other.mcdc;
+        self.statement += other.statement;
+        self.function += other.function;
+        self.call += other.call;
+    }
+}
+
+macro_rules! sum_by_adding {
+    ($($total:ty),*) => {$(
+        impl Sum for $total {
+            fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+                let mut total = Self::default();
+                parts.for_each(|part| total += part);
+                total
+            }
+        }
+    )*};
+}
+sum_by_adding!(Overall, Metric, Metrics);

@@ -1,0 +1,21 @@
+//! Wording that a verifier needs too: counts, tables, and what a gap lacks.
+
+mod gaps;
+mod scope;
+mod suggest;
+mod table;
+
+pub use gaps::what_is_missing;
+pub use scope::{qualifiers, scope_lines};
+pub use suggest::did_you_mean;
+pub use table::{plain, table};
+
+/// `1 test`, `2 tests`.
+pub fn counted(count: usize, noun: &str) -> String {
+    let ending = match count {
+        1 => "",
+        _ if noun.ends_with("ch") => "es",
+        _ => "s",
+    };
+    format!("{count} {noun}{ending}")
+}

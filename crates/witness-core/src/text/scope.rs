@@ -1,0 +1,89 @@
+//! What must be read beside a report's percentages.
+
+use super::counted;
+use crate::model::*;
+
+/// What must stand next to any percentage of this report, as short phrases.
+pub fn qualifiers(report: &McdcReport) -> Vec<String> {
+    let conditions = || report.decisions.iter().flat_map(DecisionReport::obligations);
+    let arms = || report.matches.iter().flat_map(MatchReport::obligations);
+    let stale = report.justifications.iter().filter(|j| j.state != JustificationState::Applied);
+    let left_out =
+        |wanted: fn(ScopeRule) -> bool| report.account.out_of_scope.iter().filter(move |entry| wanted(entry.rule));
+    let unplaced = match report.analysis {
+        1 => report.scope.functions_without_debug_info,
+        _ => left_out(|rule| rule == ScopeRule::Unplaced).map(|entry| entry.functions).sum(),
+    };
+    let counts = [
+        (report.count_untraced(UntracedReason::Reshaped), "source decision", "reshaped"),
+        (report.count_untraced(UntracedReason::NotCompiled), "source decision", "not compiled"),
+        (report.decisions.iter().filter(|d| d.level == Level::Object).count(), "decision", "at object level"),
+        (report.decisions.iter().map(|d| d.instantiations_not_run.len()).sum(), "instantiation", "never run"),
+        (conditions().filter(|c| c.justification.is_some()).count(), "condition", "justified"),
+        (arms().filter(|arm| arm.justification.is_some()).count(), "arm", "justified"),
+        (arms().filter(|arm| arm.status == ArmStatus::Merged).count(), "arm", "merged"),
+        (conditions().filter(|c| c.rests_on_failed_test).count(), "proof", "resting on a failed test"),
+        (stale.count(), "justification", "stale"),
+        (report.guards.len(), "compiler guard", "not counted"),
+        (report.account.generated.iter().map(|entry| entry.branch_ids.len()).sum(), "generated branch", "not counted"),
+        (report.account.configured_out.len(), "region", "configured out"),
+        (left_out(|rule| matches!(rule, ScopeRule::Excluded | ScopeRule::NotIncluded)).count(), "file", "out of scope"),
+        (report.unread_files().count(), "source file", "missing or changed"),
+        (unplaced as usize, "function", "without debug information"),
+        (report.setting.stubbed_imports.len(), "import", "stubbed"),
+    ];
+    let not_measured =
+        report.setting.counts_only.then(|| "MC/DC was not measured: the harness gave counts only".to_owned());
+    let phrases = counts
+        .into_iter()
+        .filter(|(count, ..)| *count > 0)
+        .map(|(count, noun, state)| format!("{} {state}", counted(count, noun)));
+    let none = (report.metrics.mcdc.total == 0).then(|| "there are no conditions".to_owned());
+    not_measured.into_iter().chain(none).chain(phrases).collect()
+}
+
+/// How the figure divides by level, what was left out and by which rule, and how paths were renamed. A line each.
+pub fn scope_lines(report: &McdcReport) -> Vec<String> {
+    let [source, object] = [Level::Source, Level::Object].map(|level| report.mcdc_at(level));
+    let levels = format!(
+        "MC/DC is {}/{} at source level and {}/{} at object level",
+        source.covered, source.total, object.covered, object.total
+    );
+    let mut lines = Vec::from_iter((report.metrics.mcdc.total > 0 && !report.setting.counts_only).then_some(levels));
+    let (packages, others): (Vec<_>, Vec<_>) =
+        report.account.out_of_scope.iter().partition(|entry| entry.rule == ScopeRule::Package);
+    lines.extend(others.into_iter().map(left_out));
+    if !packages.is_empty() {
+        let size =
+            size(packages.iter().map(|entry| entry.functions).sum(), packages.iter().map(|entry| entry.branches).sum());
+        lines.push(format!("left out: {} from a package cache ({size})", counted(packages.len(), "package")));
+    }
+    // Analysis 1 recorded the rules, and not what they left out.
+    let rules = [("includes only", &report.scope.include), ("excludes", &report.scope.exclude)];
+    let rules = rules.into_iter().filter(|(_, globs)| report.analysis == 1 && !globs.is_empty());
+    lines.extend(rules.map(|(verb, globs)| format!("the scope {verb} `{}`", globs.join("`, `"))));
+    lines.extend(
+        report.account.remapped.iter().map(|Remapped { from, to }| format!("paths: `{from}` is reported as `{to}`")),
+    );
+    lines
+}
+
+fn size(functions: u32, branches: u32) -> String {
+    format!("{}, {}", counted(functions as usize, "function"), counted(branches as usize, "branch"))
+}
+
+fn left_out(entry: &OutOfScope) -> String {
+    let OutOfScope { name, pattern, function_names, .. } = entry;
+    let what = match entry.rule {
+        ScopeRule::Excluded => format!("`{name}`, by exclude `{}`", pattern.as_deref().unwrap_or_default()),
+        ScopeRule::NotIncluded => format!("`{name}`, which no include matches"),
+        ScopeRule::TestCode => format!("test code in `{name}`"),
+        ScopeRule::Unplaced => "code without debug information".to_owned(),
+        ScopeRule::Package => format!("the package `{name}`"),
+        ScopeRule::Toolchain => "the toolchain's code".to_owned(),
+    };
+    let more = if entry.functions as usize > function_names.len() { ", …" } else { "" };
+    let names =
+        if function_names.is_empty() { String::new() } else { format!(": `{}`{more}", function_names.join("`, `")) };
+    format!("left out: {what} ({}){names}", size(entry.functions, entry.branches))
+}

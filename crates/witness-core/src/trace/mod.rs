@@ -1,0 +1,10 @@
+//! Requirements, and the V-model matrix that ties them to tests and decisions.
+
+mod artifact;
+mod matrix;
+mod requirements;
+mod tracing;
+
+pub use artifact::{Artifact, Link, Role, TRACING_LINKS, folded};
+pub use matrix::*;
+pub use requirements::Requirements;

@@ -1,0 +1,113 @@
+//! A project's artifacts, with their ids and links checked.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::Artifact;
+use crate::text::did_you_mean;
+
+const MAX_ARTIFACTS: usize = 200_000;
+/// The most links in one chain.
+const MAX_DEPTH: usize = 64;
+
+/// Ids are unique, every link has its target, and no chain of tracing links is a circle.
+#[derive(Clone, Debug, Default)]
+pub struct Requirements {
+    artifacts: Vec<Artifact>,
+    by_id: HashMap<String, usize>,
+    /// For each artifact, those that trace to it.
+    beneath: Vec<Vec<usize>>,
+    /// Every artifact, after all that are beneath it.
+    bottom_up: Vec<usize>,
+}
+
+impl Requirements {
+    /// Checks the artifacts that a matrix carries.
+    pub fn new(artifacts: Vec<Artifact>) -> Result<Self> {
+        Self::link(artifacts, |_| "the matrix")
+    }
+
+    /// `origin` names the file that each artifact came from.
+    pub fn link<'a>(artifacts: Vec<Artifact>, origin: impl Fn(usize) -> &'a str) -> Result<Self> {
+        ensure!(artifacts.len() <= MAX_ARTIFACTS, "there are more than {MAX_ARTIFACTS} requirements and other items");
+        let mut all = Self { beneath: vec![Vec::new(); artifacts.len()], artifacts, ..Self::default() };
+        for (index, Artifact { id, title, .. }) in all.artifacts.iter().enumerate() {
+            ensure!(!id.is_empty(), "{}: the item titled `{title}` has an empty id", origin(index));
+            if let Some(first) = all.by_id.insert(id.clone(), index) {
+                bail!("the id `{id}` is used twice: in {}, and again in {}", origin(first), origin(index));
+            }
+        }
+        let mut above = vec![Vec::new(); all.artifacts.len()];
+        for (index, artifact) in all.artifacts.iter().enumerate() {
+            for link in &artifact.links {
+                let source = || format!("{}: `{}` {} an unknown id", origin(index), artifact.id, link.kind);
+                let target = all.index(&link.target).with_context(source)?;
+                if link.traces() && all.beneath[target].last() != Some(&index) {
+                    all.beneath[target].push(index);
+                    above[index].push(target);
+                }
+            }
+        }
+        all.bottom_up = all.order(&above, origin)?;
+        Ok(all)
+    }
+
+    fn order<'a>(&self, above: &[Vec<usize>], origin: impl Fn(usize) -> &'a str) -> Result<Vec<usize>> {
+        let mut waiting: Vec<usize> = self.beneath.iter().map(Vec::len).collect();
+        let mut layer: Vec<usize> = (0..waiting.len()).filter(|&index| waiting[index] == 0).collect();
+        let mut order = Vec::new();
+        for _ in 0..=MAX_DEPTH {
+            let targets = layer.iter().flat_map(|&index| above[index].iter().copied());
+            let ready = targets.filter(|&target| {
+                waiting[target] -= 1;
+                waiting[target] == 0
+            });
+            let next = ready.collect();
+            order.extend(std::mem::replace(&mut layer, next));
+        }
+        if let Some(&top) = layer.first() {
+            bail!(
+                "{}: the chain of links to `{}` is longer than the limit of {MAX_DEPTH}",
+                origin(top),
+                self.artifacts[top].id
+            );
+        }
+        let Some(mut index) = waiting.iter().position(|&count| count > 0) else { return Ok(order) };
+        // Whatever still waits has something beneath it that waits too, so going down ends in a circle.
+        while waiting[index] != usize::MAX {
+            waiting[index] = usize::MAX;
+            index = self.beneath[index].iter().copied().find(|&lower| waiting[lower] > 0).unwrap_or(index);
+        }
+        bail!("{}: the links from `{}` lead back to it", origin(index), self.artifacts[index].id)
+    }
+
+    /// Fails on an id that no file defines, so that a suite can refuse it before it builds anything.
+    pub fn check_verifies(&self, test: &str, ids: &[String]) -> Result<()> {
+        self.verified_by(test, ids).map(drop)
+    }
+
+    pub(super) fn verified_by(&self, test: &str, ids: &[String]) -> Result<Vec<usize>> {
+        let indices: Result<_> = ids.iter().map(|id| self.index(id)).collect();
+        indices.with_context(|| format!("test `{test}` verifies an unknown id"))
+    }
+
+    fn index(&self, id: &str) -> Result<usize> {
+        self.by_id.get(id).copied().with_context(|| {
+            let known = self.artifacts.iter().map(|artifact| artifact.id.as_str());
+            format!("no requirements file defines `{id}`.{}", did_you_mean(id, known))
+        })
+    }
+
+    pub fn artifacts(&self) -> &[Artifact] {
+        &self.artifacts
+    }
+
+    pub(super) fn beneath(&self, index: usize) -> &[usize] {
+        &self.beneath[index]
+    }
+
+    pub(super) fn bottom_up(&self) -> &[usize] {
+        &self.bottom_up
+    }
+}

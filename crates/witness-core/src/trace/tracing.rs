@@ -1,0 +1,222 @@
+//! Computes the matrix from requirements and reports alone, so that a verifier can do it again.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result};
+
+use super::{
+    CitedTest, DecisionTrace, MATRIX_SCHEMA, Matrix, MatrixTotals, RequirementTrace, Requirements, Role, TestTrace,
+    VerdictTrace, Verification,
+};
+use crate::judge::judge_decision;
+use crate::model::{ConditionReport, ConditionStatus, DecisionReport, FORMAT_VERSION, McdcReport, Row, TestResult};
+
+impl Matrix {
+    /// Fails if a test verifies an unknown id. The order of `verdicts` does not matter.
+    pub fn of(release_label: &str, requirements: &Requirements, verdicts: &[(&str, &McdcReport)]) -> Result<Self> {
+        let mut verdicts = verdicts.to_vec();
+        verdicts.sort_by_key(|&(name, _)| name);
+        let mut tests: Vec<TestTrace> = verdicts.iter().flat_map(|(name, report)| trace_tests(name, report)).collect();
+        let traces = trace_requirements(requirements, &tests)?;
+        for requirement in &traces {
+            for cited in &requirement.tests {
+                tests[cited.index].requirements.push(requirement.id.clone());
+            }
+        }
+        let mut rest = tests.as_slice();
+        let verdicts = verdicts.iter().map(|(name, report)| {
+            let own;
+            (own, rest) = rest.split_at(report.tests.len());
+            trace_verdict(name, report, own)
+        });
+        let mut matrix = Self {
+            schema: MATRIX_SCHEMA.to_owned(),
+            format_version: FORMAT_VERSION,
+            release_label: release_label.to_owned(),
+            totals: MatrixTotals::default(),
+            requirements: traces,
+            verdicts: verdicts.collect(),
+            tests,
+            artifacts: requirements.artifacts().to_vec(),
+        };
+        matrix.totals = matrix.count();
+        Ok(matrix)
+    }
+
+    /// The matrix that follows from this one's label and artifacts. An honest matrix equals it.
+    pub fn recompute(&self, verdicts: &[(&str, &McdcReport)]) -> Result<Self> {
+        let matrix = Self::of(&self.release_label, &Requirements::new(self.artifacts.clone())?, verdicts)?;
+        Ok(Self { format_version: self.format_version, ..matrix })
+    }
+
+    fn count(&self) -> MatrixTotals {
+        let requirements = |wanted| self.requirements.iter().filter(|r| r.verification == wanted).count() as u64;
+        let artifacts = |role| self.artifacts.iter().filter(|artifact| artifact.role == role).count() as u64;
+        let decisions = || self.verdicts.iter().flat_map(|verdict| &verdict.decisions);
+        MatrixTotals {
+            requirements: self.requirements.len() as u64,
+            requirements_verified: requirements(Verification::Verified),
+            requirements_failed: requirements(Verification::Failed),
+            requirements_untested: requirements(Verification::Untested),
+            features: artifacts(Role::Feature),
+            design_decisions: artifacts(Role::DesignDecision),
+            verdicts: self.verdicts.len() as u64,
+            tests: self.tests.len() as u64,
+            tests_without_requirement: self.tests.iter().filter(|test| test.requirements.is_empty()).count() as u64,
+            decisions_reached_without_requirement: decisions().filter(|d| d.requirements.is_empty()).count() as u64,
+            conditions_proved_without_requirement: decisions().map(|d| d.proved_without_requirement.len() as u64).sum(),
+            overall: self.verdicts.iter().map(|verdict| verdict.overall).sum(),
+        }
+    }
+}
+
+fn trace_tests(verdict: &str, report: &McdcReport) -> Vec<TestTrace> {
+    let traces = (0..).zip(&report.tests).map(|(id, test)| TestTrace {
+        verdict: verdict.to_owned(),
+        id,
+        name: test.name.clone(),
+        result: test.result,
+        verifies: test.verifies.clone(),
+        requirements: Vec::new(),
+        exercised: BTreeMap::new(),
+    });
+    let mut traces: Vec<TestTrace> = traces.collect();
+    for decision in &report.decisions {
+        for row in &decision.truth_table {
+            for &test in &row.tests {
+                let conditions = traces[test as usize].exercised.entry(decision.id).or_default();
+                conditions.extend(row.evaluated.keys());
+                conditions.sort_unstable();
+                conditions.dedup();
+            }
+        }
+    }
+    traces
+}
+
+/// Where one artifact stands.
+#[derive(Clone, Default)]
+struct ArtifactState {
+    /// Each test at or beneath it, and the artifact that the test names.
+    tests: BTreeMap<usize, usize>,
+    verification: Verification,
+    reason: Option<String>,
+}
+
+fn trace_requirements(requirements: &Requirements, tests: &[TestTrace]) -> Result<Vec<RequirementTrace>> {
+    let artifacts = requirements.artifacts();
+    let states = states_of(requirements, tests)?;
+    let beneath = |index, role| requirements.beneath(index).iter().copied().filter(move |&i| artifacts[i].role == role);
+    let ids = |indices: BTreeSet<usize>| indices.into_iter().map(|index| artifacts[index].id.clone()).collect();
+    let trace = |(index, state): (usize, ArtifactState)| {
+        let artifact = &artifacts[index];
+        let cite = |(test, named): (usize, usize)| CitedTest {
+            index: test,
+            verdict: tests[test].verdict.clone(),
+            name: tests[test].name.clone(),
+            result: tests[test].result,
+            via: (named != index).then(|| artifacts[named].id.clone()),
+        };
+        let with_decisions = beneath(index, Role::DesignDecision).chain([index]);
+        RequirementTrace {
+            id: artifact.id.clone(),
+            title: artifact.title.clone(),
+            status: artifact.status.clone(),
+            tags: artifact.tags.clone(),
+            satisfied_by_features: ids(with_decisions.flat_map(|above| beneath(above, Role::Feature)).collect()),
+            supporting_decisions: ids(beneath(index, Role::DesignDecision).collect()),
+            refined_by: ids(beneath(index, Role::Requirement).collect()),
+            tests: state.tests.into_iter().map(cite).collect(),
+            verification: state.verification,
+            reason: state.reason,
+        }
+    };
+    let is_requirement = |(index, _): &(usize, ArtifactState)| artifacts[*index].role == Role::Requirement;
+    Ok(states.into_iter().enumerate().filter(is_requirement).map(trace).collect())
+}
+
+fn states_of(requirements: &Requirements, tests: &[TestTrace]) -> Result<Vec<ArtifactState>> {
+    let artifacts = requirements.artifacts();
+    let mut states = vec![ArtifactState::default(); artifacts.len()];
+    for (index, test) in tests.iter().enumerate() {
+        let named = requirements.verified_by(&test.name, &test.verifies);
+        for artifact in named.with_context(|| format!("verdict `{}`", test.verdict))? {
+            states[artifact].tests.insert(index, artifact);
+        }
+    }
+    for &index in requirements.bottom_up() {
+        let mut all = std::mem::take(&mut states[index].tests);
+        let has_own_test = !all.is_empty();
+        let beneath = requirements.beneath(index);
+        for (&test, &named) in beneath.iter().flat_map(|&lower| &states[lower].tests) {
+            all.entry(test).or_insert(named);
+        }
+        // A design decision or a heading needs no test of its own. What is beneath it does.
+        let needs_tests = |lower: usize| {
+            !matches!(artifacts[lower].role, Role::DesignDecision | Role::Structure)
+                || !requirements.beneath(lower).is_empty()
+        };
+        let open = beneath.iter().find(|&&lower| states[lower].reason.is_some() && needs_tests(lower));
+        let first = |wanted: fn(TestResult) -> bool| {
+            let test = all.keys().map(|&test| &tests[test]).find(|test| wanted(test.result))?;
+            let verb = if test.result == TestResult::Ignored { "was " } else { "" };
+            Some(format!("test `{}` of {} {verb}{}", test.name, test.verdict, test.result.name()))
+        };
+        let (verification, reason) = if let Some(reason) = first(TestResult::is_failure) {
+            (Verification::Failed, Some(reason))
+        } else if let Some(reason) = first(|result| result == TestResult::Ignored) {
+            (Verification::Untested, Some(reason))
+        } else if all.is_empty() {
+            (Verification::Untested, Some("no test verifies it".to_owned()))
+        } else if let (false, Some(&lower)) = (has_own_test, open) {
+            let reason = format!("it has no test of its own, and {} is not verified", artifacts[lower].id);
+            (Verification::Untested, Some(reason))
+        } else {
+            (Verification::Verified, None)
+        };
+        states[index] = ArtifactState { tests: all, verification, reason };
+    }
+    Ok(states)
+}
+
+fn trace_verdict(name: &str, report: &McdcReport, tests: &[TestTrace]) -> VerdictTrace {
+    let requirements_of = |test: &u32| &tests[*test as usize].requirements;
+    let reached = report.decisions.iter().filter(|decision| !decision.truth_table.is_empty());
+    let decisions = reached.map(|decision| {
+        let cited = decision.truth_table.iter().flat_map(|row| &row.tests);
+        let requirements: BTreeSet<&String> = cited.flat_map(requirements_of).collect();
+        let is_required = |row: &Row| row.tests.iter().any(|test| !requirements_of(test).is_empty());
+        DecisionTrace {
+            id: decision.id,
+            location: decision.location(),
+            text: decision.text.clone(),
+            conditions: decision.conditions.iter().map(|condition| condition.label()).collect(),
+            status: decision.status,
+            requirements: requirements.into_iter().cloned().collect(),
+            proved_without_requirement: proofs_lost(decision, report, is_required),
+        }
+    });
+    VerdictTrace {
+        name: name.to_owned(),
+        overall: report.overall,
+        signed_file: format!("{name}/signed.dsse.json"),
+        decisions: decisions.collect(),
+    }
+}
+
+/// The conditions that are proved, and would not be by the `kept` rows alone.
+fn proofs_lost(decision: &DecisionReport, report: &McdcReport, kept: impl Fn(&Row) -> bool) -> Vec<u32> {
+    let is_proved = |condition: &ConditionReport| condition.status == ConditionStatus::Proved;
+    let proved = decision.conditions.iter().filter(|condition| is_proved(condition)).map(|condition| condition.index);
+    // Most projects trace all of their tests or none, and then nothing needs judging again.
+    match decision.truth_table.iter().filter(|row| kept(row)).count() {
+        0 => proved.collect(),
+        all if all == decision.truth_table.len() => Vec::new(),
+        _ => {
+            let mut fewer = decision.clone();
+            fewer.truth_table.retain(kept);
+            judge_decision(&mut fewer, &report.tests, report.criterion);
+            proved.filter(|&index| !is_proved(&fewer.conditions[index as usize])).collect()
+        }
+    }
+}

@@ -1,0 +1,173 @@
+//! The checks of what is signed, as deeply as the auditor asks.
+
+mod claims;
+mod content;
+mod index;
+mod statement;
+
+use anyhow::{Context, Result};
+pub use index::indexed_paths;
+use witness_core::model::Subject;
+
+use crate::layout::{INDEX, RAW_KEY, is_binary, is_original};
+use crate::measured::file;
+use crate::{
+    Check, Contents, Envelope, FileSet, Findings, Measured, PublicKey, Resource, Statement, Verification, archive,
+};
+
+/// Renders the files that people read.
+pub type Render = fn(&Contents) -> Result<FileSet>;
+
+/// Measures one verdict afresh, and compares.
+pub type Replay<'a> = &'a dyn Fn(&Measured) -> Replayed;
+
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Replayed {
+    pub checks: Vec<Check>,
+    /// What a newer analysis finds differently.
+    pub notes: Vec<String>,
+    /// The signed proofs that it does not find.
+    pub withdrawn: Vec<String>,
+}
+
+/// What is checked besides the signature and the index.
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Depth<'a> {
+    /// A module that the evidence must be about.
+    pub module: Option<Subject>,
+    pub check_content: bool,
+    /// Without it, the readable files are not compared, and the findings say so.
+    pub render: Option<Render>,
+    /// It implies `check_content`.
+    pub replay: Option<Replay<'a>>,
+    pub allow_partial: bool,
+}
+
+const NOTHING_SIGNED: &str = "nothing signed";
+const OWN_KEY: &str = "this says who signed only if the key came from the signer. \
+                       The copy inside the evidence shows only that the evidence is consistent.";
+
+/// Verifies an archive or an envelope that `key` must have signed.
+pub fn verify(bytes: &[u8], key: &PublicKey, depth: &Depth) -> Verification {
+    depth.conclude(|findings| {
+        if !archive::is_gzip(bytes) {
+            return depth.check_envelope(Envelope::open(bytes, key), key, findings);
+        }
+        let files = findings.require("archive", archive::unpack(bytes))?;
+        depth.check_evidence(&files, Some(key), None, findings)
+    })
+}
+
+impl Depth<'_> {
+    /// Recomputes every verdict and total.
+    pub fn content() -> Self {
+        Self { check_content: true, ..Self::default() }
+    }
+
+    pub fn checks_content(&self) -> bool {
+        self.check_content || self.replay.is_some()
+    }
+
+    /// Runs `check`, which gives `None` after a failure that later checks would build on.
+    pub fn conclude(&self, check: impl FnOnce(&mut Findings) -> Option<()>) -> Verification {
+        let mut findings = Findings::default();
+        let finished = check(&mut findings).is_some();
+        assert!(finished || findings.has_failure(), "verifying stopped without a reason");
+        if !findings.has_failure() && !self.checks_content() {
+            findings.notes.push("no figure was checked; --check-content recomputes them.".to_owned());
+        }
+        findings.conclude(self.allow_partial)
+    }
+
+    /// `opened` is what [`Envelope::open`] gave for `key`.
+    pub fn check_envelope(&self, opened: Result<Vec<u8>>, key: &PublicKey, findings: &mut Findings) -> Option<()> {
+        let statement = findings.require("signature", opened)?;
+        findings.signed_by(key, "the envelope");
+        self.check_statement(Some(&statement), None, findings)
+    }
+
+    /// Without `trusted`, a bundle has signed the whole archive, and with it the key inside.
+    pub fn check_evidence(
+        &self,
+        files: &FileSet,
+        trusted: Option<&PublicKey>,
+        attested: Option<&[u8]>,
+        findings: &mut Findings,
+    ) -> Option<()> {
+        let key = match trusted {
+            Some(key) => key.clone(),
+            None => findings.require("index", file(files, RAW_KEY).and_then(PublicKey::parse))?,
+        };
+        let index =
+            findings.require(if trusted.is_some() { "signature" } else { "index" }, index::open(files, &key))?;
+        trusted.inspect(|key| findings.signed_by(key, INDEX));
+        index::check_files(&index.subject, files, findings)?;
+        // Replay measures the original, so the signer could put any code under the instrumented one's name.
+        let (counts, none): (fn(&str) -> bool, _) = if self.replay.is_some() {
+            (is_original, "nothing that replay measures")
+        } else {
+            (is_binary, NOTHING_SIGNED)
+        };
+        self.check_module(index.subject.iter().filter(|subject| counts(&subject.name)), none, findings);
+        if !self.checks_content() {
+            return Some(());
+        }
+        let verdicts = content::check(files, &key, &index.predicate, attested, self.render, findings)?;
+        let Some(replay) = self.replay else {
+            findings
+                .notes
+                .push("the vectors are as the signer recorded them; --replay measures them again.".to_owned());
+            return Some(());
+        };
+        for measured in verdicts {
+            let Replayed { checks, notes, withdrawn } = replay(&measured);
+            assert!(!checks.is_empty(), "replay said nothing of a verdict");
+            findings.checks.extend(checks);
+            findings.notes.extend(notes);
+            findings.withdrawn.extend(withdrawn);
+        }
+        Some(())
+    }
+
+    /// What is signed outside an archive: a statement, a file, or a statement about a file.
+    pub fn check_statement(
+        &self,
+        statement: Option<&[u8]>,
+        file: Option<&[u8]>,
+        findings: &mut Findings,
+    ) -> Option<()> {
+        let statement = findings.require("statement", statement.map(Statement::parse).transpose())?;
+        let subjects = match (&statement, file) {
+            (Some(statement), _) => statement.subject.clone(),
+            (None, file) => Vec::from_iter(file.map(|file| (&Subject::of("the signed file", file)).into())),
+        };
+        self.check_module(subjects.iter(), NOTHING_SIGNED, findings);
+        match statement {
+            _ if !self.checks_content() => {}
+            Some(statement) => statement::check(&statement, findings),
+            None => findings.checks.push(Check::not_made("content", "the signed file is not an evidence archive")),
+        }
+        if self.replay.is_some() {
+            findings
+                .checks
+                .push(Check::not_made("replay", "it needs the archive, which holds the module and the tests"));
+        }
+        Some(())
+    }
+
+    fn check_module<'a>(&self, mut subjects: impl Iterator<Item = &'a Resource>, none: &str, findings: &mut Findings) {
+        let Some(Subject { name, sha256 }) = &self.module else { return };
+        let subject = subjects.find(|subject| subject.digest.sha256.eq_ignore_ascii_case(sha256));
+        let subject = subject.with_context(|| format!("{none} is about {name}, whose SHA-256 is {sha256}"));
+        findings.checks.push(Check::of("module", subject.map(|subject| format!("{name} is {}", subject.name))));
+    }
+}
+
+impl Findings {
+    fn signed_by(&mut self, key: &PublicKey, what: &str) {
+        self.checks.push(Check::passed("signature", format!("{what} is signed by the key {}", key.fingerprint())));
+        self.notes.push(OWN_KEY.to_owned());
+    }
+}

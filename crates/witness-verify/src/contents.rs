@@ -1,0 +1,140 @@
+//! Evidence as its readers see it. Reading checks no signature and no claim.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result, ensure};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use witness_core::judge::check_gate;
+use witness_core::model::{Criterion, Gate, McdcReport, Metrics, Overall, Shortfall, Stored, is_known_format};
+use witness_core::trace::Matrix;
+
+use crate::layout::{self, MATRIX, RECORD, REPORT, SOURCES};
+use crate::measured::{file, stored};
+use crate::{FileSet, json};
+
+/// `suite.json`: what the suite chose, and so what cannot be derived from a run.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Record {
+    pub format_version: u32,
+    /// The version that rendered the readable files.
+    pub witness_version: String,
+    pub measured_at: String,
+    /// Whether the archive was to be signed through Sigstore.
+    pub keyless: bool,
+    /// Only its demand on requirements counts here.
+    pub gate: Option<Gate>,
+    pub verdicts: Vec<VerdictRecord>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct VerdictRecord {
+    pub name: String,
+    pub criterion: Criterion,
+    pub gate: Option<Gate>,
+}
+
+impl Stored for Record {
+    const KIND: &'static str = "suite record";
+
+    fn validate(&self) -> Result<()> {
+        ensure!(!self.verdicts.is_empty(), "there are no verdicts");
+        let mut folders = HashSet::new();
+        for VerdictRecord { name, .. } in &self.verdicts {
+            layout::check_verdict_name(name)?;
+            ensure!(folders.insert(name.to_lowercase()), "two verdicts are named `{name}`, letter case aside");
+        }
+        Ok(())
+    }
+}
+
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Verdict {
+    pub name: String,
+    pub report: McdcReport,
+    /// What its gate missed. `None` if it has no gate.
+    pub gate: Option<Vec<Shortfall>>,
+}
+
+impl Verdict {
+    pub fn new(name: &str, report: McdcReport, gate: Option<&Gate>) -> Self {
+        Self { name: name.to_owned(), gate: gate.map(|gate| check_gate(&report, gate)), report }
+    }
+
+    pub fn failed_tests(&self) -> usize {
+        self.report.tests.iter().filter(|test| test.result.is_failure()).count()
+    }
+
+    pub fn is_met(&self) -> bool {
+        self.failed_tests() == 0 && self.gate.as_ref().is_none_or(Vec::is_empty)
+    }
+}
+
+#[derive(Default)]
+#[non_exhaustive]
+pub struct Contents {
+    /// `None` for a bare folder of `NAME/report.json`.
+    pub record: Option<Record>,
+    pub verdicts: Vec<Verdict>,
+    pub matrix: Option<Matrix>,
+    /// Of a folder that was opened for viewing, only the reports, their envelopes, the sources and the matrix.
+    pub files: FileSet,
+}
+
+/// The verdict whose report lies at `path`.
+pub(super) fn reported_at(path: &str) -> Option<&str> {
+    path.split_once('/').filter(|(_, file)| *file == REPORT).map(|(name, _)| name)
+}
+
+impl Contents {
+    pub fn read(files: FileSet) -> Result<Self> {
+        let record: Option<Record> = files.contains_key(RECORD).then(|| stored(&files, RECORD)).transpose()?;
+        let named: Vec<(&str, Option<&Gate>)> = match &record {
+            Some(record) => record.verdicts.iter().map(|v| (v.name.as_str(), v.gate.as_ref())).collect(),
+            None => files.keys().filter_map(|path| Some((reported_at(path)?, None))).collect(),
+        };
+        ensure!(!named.is_empty(), "it holds no NAME/{REPORT}; `witness suite` writes them");
+        let verdict = |(name, gate)| Ok(Verdict::new(name, stored(&files, &layout::path(name, REPORT))?, gate));
+        let verdicts = named.into_iter().map(verdict).collect::<Result<_>>()?;
+        let matrix = record.is_some().then(|| read_matrix(&files)).transpose()?;
+        Ok(Self { record, verdicts, matrix, files })
+    }
+
+    /// What the gate on requirements missed. `None` if there is no such gate.
+    pub fn gate(&self) -> Option<Vec<Shortfall>> {
+        let gate = self.record.as_ref()?.gate.as_ref().filter(|gate| gate.requirements.is_some())?;
+        Some(self.matrix.as_ref()?.check_gate(gate).into_iter().collect())
+    }
+
+    /// No test failed, and every gate is met.
+    pub fn is_met(&self) -> bool {
+        self.verdicts.iter().all(Verdict::is_met) && self.gate().is_none_or(|missed| missed.is_empty())
+    }
+
+    /// The text of a verdict's source file, by its path in the report.
+    pub fn source(&self, verdict: &str, path: &str) -> Option<&[u8]> {
+        self.files.get(&format!("{verdict}/{SOURCES}{}", layout::escape(path))).map(Vec::as_slice)
+    }
+
+    pub fn overall(&self) -> Overall {
+        self.verdicts.iter().map(|verdict| verdict.report.overall).sum()
+    }
+
+    pub fn metrics(&self) -> Metrics {
+        self.verdicts.iter().map(|verdict| verdict.report.metrics).sum()
+    }
+
+    /// Each verdict's name and report.
+    pub fn reports(&self) -> Vec<(&str, &McdcReport)> {
+        self.verdicts.iter().map(|verdict| (verdict.name.as_str(), &verdict.report)).collect()
+    }
+}
+
+pub(super) fn read_matrix(files: &FileSet) -> Result<Matrix> {
+    let matrix: Matrix = json::parse(file(files, MATRIX)?).with_context(|| format!("cannot use {MATRIX}"))?;
+    ensure!(is_known_format(matrix.format_version), "{MATRIX} has format version {}", matrix.format_version);
+    Ok(matrix)
+}

@@ -1,0 +1,41 @@
+//! Verifies witness evidence: bytes and a key in, findings out.
+//!
+//! This, `witness-core` and the checker are all that `--check-content` has to trust. Sigstore, replay and the
+//! rendering of pages plug in through [`Depth`] and [`Findings`].
+//!
+//! ```no_run
+//! # fn main() -> anyhow::Result<()> {
+//! let key = witness_verify::PublicKey::parse(&std::fs::read("verifying-key.pub")?)?;
+//! let archive = std::fs::read("compliance-evidence.tar.gz")?;
+//! let verification = witness_verify::verify(&archive, &key, &witness_verify::Depth::content());
+//! print!("{}", verification.text());
+//! # Ok(()) }
+//! ```
+
+#![forbid(unsafe_code)]
+
+pub mod archive;
+mod checks;
+mod contents;
+mod dsse;
+mod findings;
+pub mod json;
+mod keys;
+pub mod layout;
+mod measured;
+mod scoreboard;
+mod statement;
+mod totals;
+
+pub use checks::{Depth, Render, Replay, Replayed, indexed_paths, verify};
+pub use contents::{Contents, Record, Verdict, VerdictRecord};
+pub use dsse::{Envelope, PAYLOAD_TYPE};
+pub use findings::{Check, Findings, Status, VerdictScope, Verification};
+pub use keys::{PublicKey, pem_text};
+pub use measured::Measured;
+pub use scoreboard::{scoreboard, shortfalls};
+pub use statement::*;
+pub use totals::{Totals, VerdictTotals};
+
+/// Files by their path from `verdict-evidence/`, with `/`.
+pub type FileSet = std::collections::BTreeMap<String, Vec<u8>>;

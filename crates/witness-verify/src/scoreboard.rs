@@ -1,0 +1,83 @@
+//! The figures of all verdicts, as `suite` and `verify` print them.
+
+use witness_core::model::{Metric, Metrics, Overall, Shortfall, TestResult};
+use witness_core::text::{plain, qualifiers, scope_lines, table};
+
+use crate::{Contents, Verdict};
+
+/// The most failed tests that the scoreboard names for one verdict.
+const MAX_LISTED: usize = 20;
+
+/// A line of figures for each verdict, then all that must be read with them.
+pub fn scoreboard(contents: &Contents) -> String {
+    let row = |name: &str, overall: Overall, metrics: Metrics, [passed, tests]: [usize; 2], is_met: bool| {
+        let cell = |(_, m): (&str, Metric)| format!("{:>6} {}/{}", m.percent_text(), m.covered, m.total);
+        let mut cells = vec![name.to_owned(), format!("{passed}/{tests}")];
+        cells.extend(metrics.named().map(cell));
+        cells.push(format!("{}/{}", overall.decisions_full_mcdc, overall.decisions_total));
+        cells.push(if is_met { "" } else { "FAILED" }.to_owned());
+        cells
+    };
+    let tests = |verdict: &Verdict| {
+        let tests = &verdict.report.tests;
+        [tests.iter().filter(|test| test.result == TestResult::Passed).count(), tests.len()]
+    };
+    let heading = ["verdict", "tests passed", "line", "branch", "condition", "MC/DC", "full decisions"];
+    let mut rows = vec![heading.map(str::to_owned).to_vec()];
+    for verdict in &contents.verdicts {
+        let mut cells =
+            row(&verdict.name, verdict.report.overall, verdict.report.metrics, tests(verdict), verdict.is_met());
+        if verdict.report.setting.counts_only {
+            cells[2..=6].fill("not measured".to_owned());
+        }
+        rows.push(cells);
+    }
+    if contents.verdicts.len() > 1 {
+        let all_tests = [0, 1].map(|which| contents.verdicts.iter().map(|verdict| tests(verdict)[which]).sum());
+
+        rows.push(row("TOTAL", contents.overall(), contents.metrics(), all_tests, contents.is_met()));
+    }
+    let remarks: String = contents.verdicts.iter().map(remarks).collect();
+    format!("{}\n{remarks}{}", table(rows), requirements(contents))
+}
+
+fn remarks(Verdict { name, report, gate }: &Verdict) -> String {
+    let notes = [format!("{} MC/DC", report.criterion.name())].into_iter().chain(qualifiers(report));
+    let mut lines = vec![format!("{name}: {}", notes.collect::<Vec<_>>().join("; "))];
+    lines.extend(scope_lines(report).iter().map(|line| format!("  {line}")));
+    let failed: Vec<_> = report.tests.iter().filter(|test| test.result.is_failure()).collect();
+    lines.extend(failed.iter().take(MAX_LISTED).map(|test| {
+        let detail = test.detail.as_ref().map(|detail| format!(": {detail:.300}")).unwrap_or_default();
+        format!("  test `{}` {}{detail}", test.name, test.result.name())
+    }));
+    if failed.len() > MAX_LISTED {
+        lines.push(format!("  and {} more, which the report lists", failed.len() - MAX_LISTED));
+    }
+    lines.extend(shortfalls(gate.as_deref().unwrap_or_default()).lines().map(|line| format!("  {line}")));
+    lines.iter().map(|line| plain(line) + "\n").collect()
+}
+
+fn requirements(contents: &Contents) -> String {
+    let totals = contents.matrix.as_ref().map(|matrix| matrix.totals).filter(|totals| totals.requirements > 0);
+    let line = totals.map(|totals| {
+        format!(
+            "requirements: {}/{} verified, {} failed, {} untested\n",
+            totals.requirements_verified, totals.requirements, totals.requirements_failed, totals.requirements_untested
+        )
+    });
+    line.unwrap_or_default() + &shortfalls(&contents.gate().unwrap_or_default())
+}
+
+/// Each demand that was not met, with the start of what is missing.
+pub fn shortfalls(shortfalls: &[Shortfall]) -> String {
+    const MAX_LISTED: usize = 50;
+    let mut out = String::new();
+    for Shortfall { summary, missing } in shortfalls {
+        out.push_str(&format!("gate failed: {}\n", plain(summary)));
+        out.extend(missing.iter().take(MAX_LISTED).map(|item| format!("  {}\n", plain(item))));
+        if missing.len() > MAX_LISTED {
+            out.push_str(&format!("  and {} more, which the report lists\n", missing.len() - MAX_LISTED));
+        }
+    }
+    out
+}

@@ -1,0 +1,29 @@
+//! Packs evidence into its archive.
+
+use anyhow::{Context, Result};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use tar::{EntryType, Header};
+use witness_verify::FileSet;
+use witness_verify::archive::Budget;
+use witness_verify::layout::FOLDER;
+
+/// The same files give the same bytes: no time, owner or folder is recorded.
+pub fn pack(files: &FileSet) -> Result<Vec<u8>> {
+    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::default()));
+    let mut budget = Budget::default();
+    for (path, bytes) in files {
+        let path = format!("{FOLDER}/{path}");
+        budget.admit(&path, bytes.len() as u64).context("the evidence could not be opened again")?;
+        let mut header = Header::new_gnu();
+        header.set_entry_type(EntryType::Regular);
+        header.set_size(bytes.len() as u64);
+        header.set_mode(0o644);
+        header.set_uid(0);
+        header.set_gid(0);
+        // GNU tar warns about a time of 0.
+        header.set_mtime(946_684_800);
+        archive.append_data(&mut header, path, bytes.as_slice())?;
+    }
+    Ok(archive.into_inner()?.finish()?)
+}

@@ -1,0 +1,108 @@
+//! Finds what is to be verified on the disk, and who signed it. `witness-verify` checks the rest.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use witness_core::build;
+use witness_core::model::Subject;
+use witness_verify::layout::{ARCHIVE, BUNDLE_SUFFIX, FOLDER};
+use witness_verify::{Check, Depth, Envelope, Findings, PublicKey, Replay, Verification, archive};
+
+use super::sigstore::{self, Signer};
+use super::{folder, readable};
+use crate::files;
+
+#[derive(Clone, Copy)]
+pub enum Target<'a> {
+    Envelope(&'a Path),
+    /// An archive, an evidence folder, an envelope, or a file that has a bundle.
+    Any(&'a Path),
+}
+
+pub struct Request<'a> {
+    pub target: Target<'a>,
+    pub signer: Signer,
+    pub bundle: Option<&'a Path>,
+    pub trusted_root: Option<&'a Path>,
+    pub module: Option<&'a Path>,
+    pub check_content: bool,
+    /// It implies `check_content`.
+    pub replay: Option<Replay<'a>>,
+    pub allow_partial: bool,
+}
+
+pub fn verify(request: &Request) -> Verification {
+    let Request { check_content, replay, allow_partial, .. } = *request;
+    let subject = |path: &Path| Ok(Subject::of(&path.display().to_string(), &files::read(path)?));
+    let (module, unread): (_, Result<()>) = match request.module.map(subject).transpose() {
+        Ok(module) => (module, Ok(())),
+        Err(error) => (None, Err(error)),
+    };
+    let depth = build!(Depth { module, check_content, render: Some(readable::render), replay, allow_partial });
+    depth.conclude(|findings| {
+        findings.require("module", unread)?;
+        request.check(&depth, findings)
+    })
+}
+
+impl Request<'_> {
+    fn check(&self, depth: &Depth, findings: &mut Findings) -> Option<()> {
+        let (Target::Envelope(path) | Target::Any(path)) = self.target;
+        let unusable = || format!("cannot use {}", path.display());
+        if matches!(self.target, Target::Any(_)) && path.is_dir() {
+            let key = findings.require("signature", self.key_for("a folder"))?;
+            let files = findings.require("folder", folder::read_whole_folder(path).with_context(unusable))?;
+            if path.join(ARCHIVE).exists() {
+                findings
+                    .notes
+                    .push(format!("this checked the folder {FOLDER}, and not the archive {ARCHIVE} beside it."));
+            }
+            return depth.check_evidence(&files, Some(key), None, findings);
+        }
+        let bytes = findings.require("file", files::read(path))?;
+        let is_archive = matches!(self.target, Target::Any(_)) && archive::is_gzip(&bytes);
+        let unpack =
+            |findings: &mut Findings| findings.require("archive", archive::unpack(&bytes).with_context(unusable));
+
+        if let Some(bundle) = self.bundle_for(path) {
+            let (who, statement) = findings.require("signature", self.check_bundle(&bytes, &bundle))?;
+            findings.checks.push(Check::passed("signature", who));
+            if is_archive && (depth.checks_content() || self.module.is_some()) {
+                let files = unpack(findings)?;
+                return depth.check_evidence(&files, None, statement.as_deref(), findings);
+            }
+            return depth.check_statement(statement.as_deref(), Some(&bytes), findings);
+        }
+        let key = findings.require("signature", self.key_for("an envelope"))?;
+        if is_archive {
+            let files = unpack(findings)?;
+            return depth.check_evidence(&files, Some(key), None, findings);
+        }
+        depth.check_envelope(Envelope::open(&bytes, key).with_context(unusable), key, findings)
+    }
+
+    fn key_for(&self, what: &str) -> Result<&PublicKey> {
+        let (Signer::Key(key), None) = (&self.signer, self.bundle) else {
+            bail!("{what} is checked with --public-key alone; a Sigstore bundle signs the archive");
+        };
+        Ok(key)
+    }
+
+    /// A key's signature is in the archive or the envelope itself, unless a bundle beside it holds one.
+    fn bundle_for(&self, path: &Path) -> Option<PathBuf> {
+        let beside = files::with_suffix(path, BUNDLE_SUFFIX);
+        let is_signed_by_key =
+            || sigstore::read_bundle(&beside).is_ok_and(|bundle| bundle.signing_certificate().is_none());
+        match (self.target, self.bundle, &self.signer) {
+            (Target::Envelope(_), ..) => None,
+            (_, Some(given), _) => Some(given.to_owned()),
+            (_, None, Signer::Key(_)) if !is_signed_by_key() => None,
+            _ => Some(beside),
+        }
+    }
+
+    fn check_bundle(&self, bytes: &[u8], bundle: &Path) -> Result<(String, Option<Vec<u8>>)> {
+        let root = sigstore::trusted_root(self.trusted_root)?;
+        sigstore::verify_bundle(bytes, &sigstore::read_bundle(bundle)?, &self.signer, &root)
+    }
+}

@@ -1,0 +1,63 @@
+//! One decision: its truth table, its proofs and its gaps.
+
+use witness_core::model::*;
+use witness_core::text::what_is_missing;
+
+use super::{indented, plain, table};
+
+const MAX_TESTS_NAMED: usize = 3;
+
+pub fn render(decision: &DecisionReport, tests: &[TestCase]) -> String {
+    let level = if decision.level == Level::Source { "source" } else { "object" };
+    let place = if decision.source_file.is_some() { format!(" at {}", decision.location()) } else { String::new() };
+    let title =
+        format!("decision {}{place} in {} ({level} level): {}", decision.id, decision.function, decision.status.name());
+    let mut body: String = decision.text.iter().chain(&decision.note).map(|line| plain(line) + "\n").collect();
+
+    if !decision.truth_table.is_empty() {
+        let columns = decision.conditions.iter().map(|condition| format!("c{}", condition.index));
+        let instantiation = if decision.instantiations.is_empty() { "" } else { "instantiation" };
+        let header =
+            ["row".to_owned()].into_iter().chain(columns).chain(["outcome", "tests", instantiation].map(str::to_owned));
+        let rows = decision.truth_table.iter().map(|row| {
+            let mut cells = vec![row.row_id.to_string()];
+            cells.extend(decision.vector(&row.evaluated).0.chars().map(String::from));
+            cells.push(if row.outcome { "T" } else { "F" }.to_owned());
+            cells.extend([test_names(row, tests), row.instantiation.clone().unwrap_or_default()]);
+            cells
+        });
+        body.push_str(&table([header.collect()].into_iter().chain(rows)));
+    }
+    body.push_str(&table(decision.conditions.iter().map(|condition| {
+        let (index, text) = (format!("c{}", condition.index), condition.text.clone().unwrap_or_default());
+        [index, text, condition.status.name().to_owned(), explanation(decision, condition, tests)]
+    })));
+    body.extend(decision.instantiations_not_run.iter().map(|name| format!("never ran: {}\n", plain(name))));
+    format!("{}\n{}", plain(&title), indented(&body))
+}
+
+fn test_names(row: &Row, tests: &[TestCase]) -> String {
+    let named = row.tests.iter().take(MAX_TESTS_NAMED).filter_map(|&id| tests.get(id as usize));
+    let names = named.map(|test| test.name.as_str()).collect::<Vec<_>>().join(", ");
+    match row.tests.len().saturating_sub(MAX_TESTS_NAMED) {
+        0 => names,
+        more => format!("{names} and {more} more"),
+    }
+}
+
+fn explanation(decision: &DecisionReport, condition: &ConditionReport, tests: &[TestCase]) -> String {
+    let Some(pair) = condition.pair else {
+        let justified = condition.justification.as_ref();
+        let justified = justified.map(|j| format!("; justified as {}: {}", j.category.name(), j.reason));
+        return what_is_missing(decision, condition) + &justified.unwrap_or_default();
+    };
+    let [a, b] = pair.map(|id| {
+        let cited = decision.truth_table.get(id as usize).map_or(&[][..], |row| &row.tests);
+        let known = || cited.iter().filter_map(|&test| tests.get(test as usize));
+        let test = known().find(|test| test.result == TestResult::Passed).or(known().next());
+        format!("{id} ({})", test.map_or("", |test| &test.name))
+    });
+    let criterion = condition.interpretation.map_or("", Criterion::name);
+    let flag = if condition.rests_on_failed_test { "; RESTS ON A FAILED TEST" } else { "" };
+    format!("by rows {a} and {b}, {criterion}{flag}")
+}
