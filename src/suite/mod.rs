@@ -158,9 +158,7 @@ fn select<'a>(config: &'a Config, names: &[String]) -> Result<Vec<&'a Verdict>> 
 }
 
 fn read_requirements(config: &Config) -> Result<Requirements> {
-    let read = |path: &PathBuf| Ok((path.to_string_lossy().into_owned(), files::read_text(&config.root.join(path))?));
-    let requirements =
-        crate::internal::trace::parse_requirements(&config.requirements.iter().map(read).collect::<Result<Vec<_>>>()?)?;
+    let requirements = crate::internal::trace::read_requirements(&config.root, &config.requirements)?;
     for Verdict { name, tests, .. } in &config.verdicts {
         let check = |test: &config::Test| requirements.check_verifies(&test.name, &test.verifies);
         tests.iter().try_for_each(check).with_context(|| format!("verdict `{name}`"))?;

@@ -94,7 +94,8 @@ fn instrument_wasm<'a>(
         no_counters: verdict.no_counters,
         premises: build!(Premises {
             generated: verdict.generated.clone(),
-            boolean_expressions: verdict.boolean_expressions
+            boolean_expressions: verdict.boolean_expressions,
+            exclusion_markers: verdict.exclusion_markers
         }),
         sources: wasm::Origin::Disk { root: config.root.clone(), remaps, dependency_files, build_folder },
     };

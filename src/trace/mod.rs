@@ -4,10 +4,18 @@ pub mod rivet;
 mod spreadsheet;
 mod yaml;
 
+use std::path::{Path, PathBuf};
+
 use anyhow::{Context, Result, bail, ensure};
 use witness_core::trace::{Artifact, Requirements};
 
 const MAX_FILE_BYTES: usize = 64 << 20;
+
+/// `paths` are from `root`.
+pub fn read_requirements(root: &Path, paths: &[PathBuf]) -> Result<Requirements> {
+    let read = |path: &PathBuf| Ok((path.to_string_lossy().into_owned(), crate::files::read_text(&root.join(path))?));
+    parse_requirements(&paths.iter().map(read).collect::<Result<Vec<_>>>()?)
+}
 
 /// Reads files, each given as its name and its text. The name's ending tells YAML from CSV.
 pub fn parse_requirements(files: &[(impl AsRef<str>, impl AsRef<str>)]) -> Result<Requirements> {

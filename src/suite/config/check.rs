@@ -29,7 +29,7 @@ impl Config {
 }
 
 fn check_gate(gate: &Gate) -> Result<()> {
-    let Gate { line, branch, condition, mcdc, requirements, statement, function, call, .. } = *gate;
+    let Gate { line, branch, condition, mcdc, requirements, statement, function, call, patch, .. } = *gate;
     let percentages = [
         ("line", line),
         ("branch", branch),
@@ -39,6 +39,7 @@ fn check_gate(gate: &Gate) -> Result<()> {
         ("statement", statement),
         ("function", function),
         ("call", call),
+        ("patch", patch),
     ];
     for (key, percent) in percentages {
         ensure!(percent.is_none_or(|p| (0.0..=100.0).contains(&p)), "the gate's `{key}` must be from 0 to 100");

@@ -65,6 +65,9 @@ pub struct Verdict {
     /// A lone comparison that yields a value is a decision too.
     #[serde(default)]
     pub boolean_expressions: bool,
+    /// Take `LCOV_EXCL_*` and `GCOVR_EXCL_*` comments as justifications.
+    #[serde(default)]
+    pub exclusion_markers: bool,
     /// Each key here replaces the same key of the top-level gate.
     #[serde(default)]
     pub gate: Gate,
@@ -250,6 +253,8 @@ impl Config {
             function: own.function.or(shared.function),
             call: own.call.or(shared.call),
             per_file: own.per_file.or(shared.per_file),
+            patch: own.patch.or(shared.patch),
+            traced_only: own.traced_only.or(shared.traced_only),
         })
     }
 }

@@ -31,6 +31,12 @@ pub struct Gate {
     /// The percentages hold for each file.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub per_file: Option<bool>,
+    /// The least MC/DC percentage among the obligations that a change adds or edits. Only a delta can check it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub patch: Option<f64>,
+    /// Only tests that verify a requirement count toward the gates on branches, conditions and MC/DC.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub traced_only: Option<bool>,
 }
 
 /// One demand of a gate that was not met.

@@ -50,6 +50,8 @@ pub struct Premises {
     pub generated: Vec<String>,
     /// A lone comparison that yields a value is a decision too.
     pub boolean_expressions: bool,
+    /// `LCOV_EXCL_*` and `GCOVR_EXCL_*` comments are justifications.
+    pub exclusion_markers: bool,
     pub units: Vec<BuildUnit>,
 }
 
