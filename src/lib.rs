@@ -7,6 +7,8 @@ mod log;
 
 pub mod cli;
 pub mod files;
+mod schemas;
+mod v1;
 
 /// The product. The library of 1.0 has taken some of these names at the crate's root.
 #[path = ""]
@@ -23,4 +25,7 @@ mod internal {
     pub mod wasm;
 }
 
+#[doc(hidden)]
+pub use schemas::schemas;
+pub use v1::{evidence, github, model, mojo, report, run, source, suggest, suite, viz, wasm};
 pub use witness_core::VERSION;

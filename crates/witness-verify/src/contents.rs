@@ -9,7 +9,7 @@ use witness_core::judge::check_gate;
 use witness_core::model::{Criterion, Gate, McdcReport, Metrics, Overall, Shortfall, Stored, is_known_format};
 use witness_core::trace::Matrix;
 
-use crate::layout::{self, MATRIX, RECORD, REPORT, SOURCES};
+use crate::layout::{self, MATRIX, RECORD, REPORT};
 use crate::measured::{file, stored};
 use crate::{FileSet, json};
 
@@ -116,7 +116,7 @@ impl Contents {
 
     /// The text of a verdict's source file, by its path in the report.
     pub fn source(&self, verdict: &str, path: &str) -> Option<&[u8]> {
-        self.files.get(&format!("{verdict}/{SOURCES}{}", layout::escape(path))).map(Vec::as_slice)
+        self.files.get(&layout::source_path(verdict, path)).map(Vec::as_slice)
     }
 
     pub fn overall(&self) -> Overall {

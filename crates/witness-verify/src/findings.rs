@@ -130,7 +130,7 @@ impl Findings {
     }
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct VerdictScope {
     pub verdict: String,
@@ -141,7 +141,7 @@ pub struct VerdictScope {
 }
 
 /// The result of `witness verify`.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Verification {
     pub format_version: u32,
     /// No check failed, and every one was made unless the auditor allowed otherwise.

@@ -74,7 +74,7 @@ pub fn pretty(value: &impl Serialize) -> Result<Vec<u8>> {
 }
 
 /// The digest of `value` as compact JSON with its keys sorted bytewise.
-pub(super) fn canonical_sha256(value: &impl Serialize) -> Result<String> {
+pub fn canonical_sha256(value: &impl Serialize) -> Result<String> {
     let mut value = serde_json::to_value(value)?;
     value.sort_all_objects();
     Ok(sha256_hex(value.to_string()))

@@ -42,6 +42,11 @@ pub fn path(verdict: &str, file: &str) -> String {
     format!("{verdict}/{file}")
 }
 
+/// Where a verdict's source file lies, given its path in the report.
+pub fn source_path(verdict: &str, source: &str) -> String {
+    format!("{verdict}/{SOURCES}{}", escape(source))
+}
+
 /// The file names of a verdict's original and instrumented binary.
 pub fn binary_names(index: usize) -> (String, String) {
     let rank = if index == 0 { String::new() } else { format!("-{}", index + 1) };

@@ -21,6 +21,7 @@ pub enum Signer {
 }
 
 /// Who a certificate must name.
+#[derive(Clone)]
 pub enum Identity {
     Exact(String),
     Pattern(Regex),

@@ -1,52 +1,11 @@
 //! `schemas/` follows the types, and what witness writes follows `schemas/`.
 
-use schemars::generate::SchemaSettings;
-use schemars::{JsonSchema, Schema, schema_for};
-use witness::evidence::*;
-use witness::model::{MCDC_SCHEMA, Manifest, McdcReport, Run};
-use witness::report::delta::{DELTA_SCHEMA, Delta};
-use witness::report::trace::rivet::{RIVET_SCHEMA, RequirementMap, RivetEvidence};
-use witness::report::trace::{MATRIX_SCHEMA, Matrix};
-use witness::report::{BranchReport, ROLLUP_SCHEMA, Rollup};
-use witness::suite::{Config, Plan, Timings};
-
 use super::{EVIDENCE, manual};
 use crate::support::{Ran, Scratch, repository};
 
-fn written<T: JsonSchema>() -> Schema {
-    SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>()
-}
-
-/// Of a file whose `field` says what it is.
-fn marked<T: JsonSchema>(field: &str, mark: &str) -> Schema {
-    let mut schema = written::<T>();
-    schema.get_mut("properties").unwrap()[field]["const"] = mark.into();
-    schema
-}
-
 #[test]
 fn the_schemas_are_those_of_the_types() {
-    let schemas = [
-        ("config", schema_for!(Config)),
-        ("requirement-map", schema_for!(RequirementMap)),
-        ("manifest", written::<Manifest>()),
-        ("run", written::<Run>()),
-        ("report", marked::<McdcReport>("schema", MCDC_SCHEMA)),
-        ("rollup", marked::<Rollup>("schema", ROLLUP_SCHEMA)),
-        ("branches", written::<BranchReport>()),
-        ("delta", marked::<Delta>("schema", DELTA_SCHEMA)),
-        ("matrix", marked::<Matrix>("schema", MATRIX_SCHEMA)),
-        ("rivet-evidence", marked::<RivetEvidence>("schema", RIVET_SCHEMA)),
-        ("suite", written::<Record>()),
-        ("plan", written::<Plan>()),
-        ("timings", written::<Timings>()),
-        ("verification", written::<Verification>()),
-        ("envelope", written::<Envelope>()),
-        ("statement-coverage", marked::<Statement<CoveragePredicate>>("predicateType", COVERAGE_TYPE)),
-        ("statement-mcdc", marked::<Statement<McdcPredicate>>("predicateType", MCDC_TYPE)),
-        ("statement-test-result", marked::<Statement<TestResultPredicate>>("predicateType", TEST_RESULT_TYPE)),
-        ("statement-totals", written::<Statement<Totals>>()),
-    ];
+    let schemas = witness::schemas();
     let folder = repository().join("schemas");
     for (name, schema) in &schemas {
         let stored = snapbox::Data::read_from(&folder.join(format!("{name}.schema.json")), None);
