@@ -1,0 +1,1 @@
+"""Writes random programs, each with its logging twin."""
