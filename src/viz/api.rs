@@ -7,7 +7,8 @@ use axum::{Json, Router};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::queries::{self, ConditionQuery, DecisionQuery, Paged, UncoveredQuery, Window};
+use super::queries;
+use super::questions::{ConditionQuery, DecisionQuery, MatchQuery, Paged, UncoveredQuery, VerdictQuery, Window};
 use super::store::{Refusal, Store};
 
 type Answer<T> = Result<T, Refusal>;
@@ -20,6 +21,8 @@ pub fn routes() -> Router<Store> {
         .route("/verdicts/{name}", get(verdict))
         .route("/decision/{verdict}/{decision_id}", get(decision))
         .route("/gap/{verdict}/{decision_id}/{condition_index}", get(gap))
+        .route("/match/{verdict}/{match_id}", get(arms))
+        .route("/account/{verdict}", get(account))
         .route("/uncovered", get(uncovered))
         .route("/revision", get(revision))
 }
@@ -52,6 +55,14 @@ async fn decision(State(store): State<Store>, Path(query): Path<DecisionQuery>) 
 
 async fn gap(State(store): State<Store>, Path(query): Path<ConditionQuery>) -> Answer<Json<Value>> {
     store.ask(move |now| queries::missing_witness(&now.site, &query)).await.map(Json)
+}
+
+async fn arms(State(store): State<Store>, Path(query): Path<MatchQuery>) -> Answer<Json<Value>> {
+    store.ask(move |now| queries::arms(&now.site, &query)).await.map(Json)
+}
+
+async fn account(State(store): State<Store>, Path(query): Path<VerdictQuery>) -> Answer<Json<Value>> {
+    store.ask(move |now| queries::account(&now.site, &query)).await.map(Json)
 }
 
 async fn uncovered(State(store): State<Store>, Query(query): Query<UncoveredQuery>) -> Answer<Paged<Vec<Value>>> {

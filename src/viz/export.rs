@@ -28,7 +28,7 @@ pub fn export(evidence: &Path, out: &Path) -> Result<PathBuf> {
         "witness did not write {}, and will not replace it; choose another --out",
         index.display()
     );
-    let mut site = pages::static_site(&crate::internal::render::pages::Results::of(&contents))?;
+    let mut site = pages::static_site(&pages::Results::of(&contents))?;
     if contents.matrix.is_some() {
         let cited = contents.verdicts.iter().map(|verdict| pages::signed_file(&verdict.name));
         site.extend(cited.chain([layout::MATRIX.to_owned()]).filter_map(|path| contents.files.remove_entry(&path)));

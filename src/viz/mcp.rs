@@ -6,6 +6,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use axum::Router;
 use axum::extract::Request;
+use axum::response::IntoResponse;
 use axum::routing::any;
 use http::HeaderValue;
 use http::header::ACCEPT;
@@ -15,25 +16,26 @@ use rmcp::model::{
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
-use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService, stdio};
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::queries::{self, ConditionQuery, DecisionQuery, Paged, UncoveredQuery};
+use super::questions::{ConditionQuery, DecisionQuery, MatchQuery, Paged, UncoveredQuery, VerdictQuery};
 use super::store::Store;
+use super::{handshake, queries};
 use crate::internal::render::pages::Site;
 
 pub const ROUTE: &str = "/mcp";
 
-const INSTRUCTIONS: &str = "MC/DC results of a witness suite. List the uncovered conditions, ask for the missing \
-    witness of one, add a test that gives the conditions those values, and run `witness suite` again. \
+const INSTRUCTIONS: &str = "MC/DC results of a witness suite. List what is uncovered, with `testable` true. \
+    Ask for the missing witness of a condition, or the arms of a match, add that test, and run `witness suite` again. \
     The tools then answer from the new results.";
 
 /// The JSON result, and any words that follow it.
 type Call = fn(&Site, JsonObject) -> Result<Vec<String>>;
 
-fn catalogue() -> [(Tool, Call); 3] {
+fn catalogue() -> [(Tool, Call); 5] {
     [
         (
             tool::<DecisionQuery>(
@@ -56,10 +58,27 @@ fn catalogue() -> [(Tool, Call); 3] {
         (
             tool::<UncoveredQuery>(
                 "list_uncovered_conditions",
-                "The conditions that are not proved: `gap` if tests evaluated one, `dead` if none did. \
-                 A large module has thousands, so pass `limit`.",
+                "The conditions that are not proved (`gap` if tests evaluated one, `dead` if none did), and the arms \
+                 that were never taken, which have a `match_id` in place of a `decision_id`. Where no test can help, \
+                 `action` says what will. A large module has thousands, so pass `limit`.",
             ),
             list_uncovered,
+        ),
+        (
+            tool::<MatchQuery>(
+                "get_match_arms",
+                "One `match` or `switch`: each arm and alternative, the tests that took it, and a test to fill in \
+                 for each that none took.",
+            ),
+            |site, arguments| Ok(vec![queries::arms(site, &parse(arguments)?)?.to_string()]),
+        ),
+        (
+            tool::<VerdictQuery>(
+                "get_account",
+                "A verdict's figures and all that they leave out: code that is configured out, generated or out of \
+                 scope, remapped paths, and what each justification excuses.",
+            ),
+            |site, arguments| Ok(vec![queries::account(site, &parse(arguments)?)?.to_string()]),
         ),
     ]
 }
@@ -129,7 +148,10 @@ pub fn routes(store: Store) -> Router<Store> {
     let answer = move |mut request: Request| async move {
         // A plain JSON-RPC client does not send the header that the protocol demands.
         request.headers_mut().insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-        service.handle(request).await
+        match handshake::complete_request(request).await {
+            Ok(request) => service.handle(request).await.into_response(),
+            Err(refusal) => refusal.into_response(),
+        }
     };
     Router::new().route(ROUTE, any(answer))
 }
@@ -139,7 +161,7 @@ pub fn serve_stdio(evidence: &Path) -> Result<()> {
     let tools = Tools(Store::open(evidence)?);
     let runtime = tokio::runtime::Runtime::new()?;
     let served = runtime.block_on(async {
-        match tools.serve(stdio()).await {
+        match tools.serve(handshake::stdio()).await {
             Ok(running) => running.waiting().await.map(drop).context("the MCP server failed"),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(error).context("the MCP client did not start a session"),

@@ -2,9 +2,11 @@
 
 mod api;
 mod export;
+mod handshake;
 mod hosts;
 mod mcp;
 mod queries;
+mod questions;
 mod server;
 mod store;
 

@@ -12,11 +12,12 @@ use axum::{Json, Router};
 use http::header::{CACHE_CONTROL, CONTENT_LENGTH, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use http::{HeaderValue, StatusCode, Uri};
 use serde_json::json;
+use witness_verify::layout::MATRIX;
 
 use super::hosts::Hosts;
 use super::store::{Refusal, Store};
 use super::{api, mcp};
-use crate::internal::render::pages::{ASSETS, FOLDER, List, Page, Site, Topic, signed_file};
+use crate::internal::render::pages::{ASSETS, FOLDER, List, Page, SheetKind, Site, Topic, signed_file};
 
 /// Bars take their widths from `style` attributes. Nothing else is inline.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; \
@@ -74,20 +75,19 @@ fn pages() -> Router<Store> {
                 of(store, name, Topic::Source { file, part }).await
             }),
         )
-        .route(
-            "/decision/{name}/{id}",
-            get(async |store, Path((name, id)): Path<(String, usize)>| of(store, name, Topic::Decision { id }).await),
-        )
-        .route(
-            "/gap/{name}/{id}/{index}",
-            get(async |store, Path((name, id, index)): Path<(String, usize, usize)>| {
-                of(store, name, Topic::Condition { id, index }).await
-            }),
-        )
-        .route("/signed/{name}", get(signed));
+        .route("/signed/{name}", get(signed))
+        .route(&format!("/{MATRIX}"), get(async |State(store)| file(store, |_| Ok(MATRIX.to_owned())).await));
+    for kind in SheetKind::ALL {
+        let sheet = move |store, Path((name, id)): Path<(String, usize)>| of(store, name, Topic::Sheet(kind.sheet(id)));
+        let panel = move |store, Path((name, id, index)): Path<(String, usize, usize)>| {
+            of(store, name, Topic::Panel(kind.sheet(id), index))
+        };
+        router = router.route(&format!("/{}/{{name}}/{{id}}", kind.name()), get(sheet));
+        router = router.route(&format!("/{}/{{name}}/{{id}}/{{index}}", kind.panel_name()), get(panel));
+    }
     for asset in &ASSETS {
-        let file = ([(CONTENT_TYPE, asset.media_type)], asset.text);
-        router = router.route(&format!("/{FOLDER}/{}", asset.name), get(file));
+        let text = ([(CONTENT_TYPE, asset.media_type)], asset.text);
+        router = router.route(&format!("/{FOLDER}/{}", asset.name), get(text));
     }
     router
 }
@@ -101,8 +101,13 @@ async fn of(State(store): State<Store>, verdict: String, topic: Topic) -> Result
 }
 
 async fn signed(State(store): State<Store>, Path(verdict): Path<String>) -> Result<Response, Refusal> {
+    file(store, move |site| Ok(signed_file(site.verdict(&verdict)?.name))).await
+}
+
+/// A JSON file of the evidence, by the path that `find` gives.
+async fn file(store: Store, find: impl FnOnce(&Site) -> Result<String> + Send + 'static) -> Result<Response, Refusal> {
     let bytes = store.ask(move |now| {
-        let path = signed_file(now.site.verdict(&verdict)?.name);
+        let path = find(&now.site)?;
         now.contents.files.get(&path).cloned().with_context(|| format!("the evidence has no {path}"))
     });
     Ok(([(CONTENT_TYPE, "application/json")], bytes.await?).into_response())

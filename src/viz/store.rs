@@ -9,7 +9,7 @@ use tokio::sync::oneshot;
 use witness_verify::{Contents, layout};
 
 use crate::internal::evidence;
-use crate::internal::render::pages::Site;
+use crate::internal::render::pages::{Results, Site};
 
 /// The evidence as it is now.
 pub struct Current<'a> {
@@ -44,7 +44,7 @@ pub struct Store {
 impl Store {
     /// Fails if the evidence cannot be read now.
     pub fn open(path: &Path) -> Result<Self> {
-        let first = (revision(path), Ok(crate::internal::evidence::open(path)?));
+        let first = (revision(path), Ok(evidence::open(path)?));
         let (jobs, queue) = mpsc::channel();
         let path = Arc::new(path.to_owned());
         let store = Self { path: path.clone(), jobs };
@@ -74,8 +74,7 @@ fn answer(path: &Path, (mut loaded, mut contents): (String, Result<Contents>), q
     let mut waiting: Option<Job> = None;
     loop {
         {
-            let results =
-                contents.as_ref().map(|contents| (contents, crate::internal::render::pages::Results::of(&contents)));
+            let results = contents.as_ref().map(|contents| (contents, Results::of(contents)));
             let current = match &results {
                 Ok((contents, results)) => Ok(Current { contents, site: Site::served(results, &loaded) }),
                 Err(error) => Err(*error),
@@ -90,7 +89,7 @@ fn answer(path: &Path, (mut loaded, mut contents): (String, Result<Contents>), q
             return;
         }
         loaded = revision(path);
-        contents = crate::internal::evidence::open(path);
+        contents = evidence::open(path);
     }
 }
 

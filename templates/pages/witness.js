@@ -1,7 +1,6 @@
-// Sorting, filtering, choosing a condition and noticing new results. Every page can be read without it.
+// Choosing a condition, stepping through gaps and noticing new results. Every page can be read without a script.
+// What the reader chooses is kept in the address, so that Back, a reload and a shared link all show the same.
 
-const ROWS_AT_ONCE = 100;
-const ROWS_WITHOUT_FILTER = 5;
 const POLL_MILLISECONDS = 1500;
 
 const root = document.documentElement;
@@ -13,151 +12,130 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-// Lights a condition's column and rows in a truth table, and its text and panel around it.
+function recall(name) {
+  return new URL(location).searchParams.get(name);
+}
+
+// Puts `values` in the address, and takes out those that are empty.
+function remember(values) {
+  const address = new URL(location);
+  for (const [name, value] of Object.entries(values)) {
+    if (value) address.searchParams.set(name, value);
+    else address.searchParams.delete(name);
+  }
+  if (address.href !== location.href) history.replaceState(null, "", address);
+}
+
+// Lights a condition or an arm: its place in the source, its column or row, its pair and its panel.
 function choose(scope, index) {
-  const heading = scope.querySelector(`th[data-c="${index}"]`);
-  if (!heading) return;
-  const pair = heading.dataset.rows.split(" ");
+  const parts = scope.querySelectorAll(`[data-c~="${index}"]`);
+  if (!parts.length) return;
   for (const lit of scope.querySelectorAll(".lit")) lit.classList.remove("lit");
-  for (const part of scope.querySelectorAll(`[data-c="${index}"]`)) part.classList.add("lit");
-  for (const link of scope.querySelectorAll("th[data-c] a")) link.ariaCurrent = link.parentNode === heading;
+  for (const part of parts) part.classList.add("lit");
+  for (const link of scope.querySelectorAll(":is(th, tr)[data-c] a:has(code, .badge)")) {
+    link.ariaCurrent = link.closest(".lit") !== null;
+  }
+  const pair = scope.querySelector(`th[data-c="${index}"]`)?.dataset.rows.split(" ");
   for (const row of scope.querySelectorAll(".truth tbody tr")) {
     row.classList.toggle("lit", pair.includes(row.dataset.row) || row.dataset.for === String(index));
     row.cells[Number(index) + 1].classList.add("lit");
   }
+  const onward = scope.querySelector(".onward");
+  if (!onward) return;
+  onward.dataset.last ??= onward.href;
+  const next = scope.querySelector(".panel.lit .next-gap");
+  onward.href = next?.href ?? onward.dataset.last;
+  onward.textContent = next ? "Next gap" : "All gaps";
 }
 
 function chooseFromAddress() {
-  for (const sheet of document.querySelectorAll(".sheet")) {
-    const [, id, index] = location.hash.match(/^#(d\d+)c(\d+)$/) ?? [];
-    choose(sheet, id === sheet.id ? index : sheet.dataset.chosen);
+  const [, id, index] = location.hash.match(/^#(\w\d+)c(\d+)$/) ?? [];
+  for (const sheet of document.querySelectorAll(".sheet")) choose(sheet, id === sheet.id ? index : sheet.dataset.chosen);
+}
+
+// The tables under a source file's lines.
+const folds = () => [...document.querySelectorAll(".code details")];
+let foldsAtFirst;
+
+function openFolds() {
+  const open = folds().filter((fold) => fold.open);
+  if (open.length === folds().length) return "all";
+  return open.map((fold) => fold.parentNode.id.slice(1)).join("-") || "none";
+}
+
+function rememberFolds() {
+  const open = openFolds();
+  remember({ open: open === foldsAtFirst ? "" : open });
+  document.querySelector("[data-action=tables]").textContent = open === "all" ? "Close all tables" : "Open all tables";
+}
+
+function showFolds(which) {
+  const lines = new Set(which.split("-"));
+  for (const fold of folds()) fold.open = which === "all" || lines.has(fold.parentNode.id.slice(1));
+}
+
+// The line of the address while it is in sight, and else a place just above the first line that is.
+function currentLine() {
+  const top = document.querySelector(".stops").getBoundingClientRect().bottom;
+  const isInSight = (line) => line.getBoundingClientRect().bottom > top && line.getBoundingClientRect().top < innerHeight;
+  const lines = [...document.querySelectorAll(".code > li")];
+  const addressed = lines.find((line) => `#${line.id}` === location.hash);
+  if (addressed && isInSight(addressed)) return Number(addressed.id.slice(1));
+  return Number((lines.find(isInSight) ?? lines[0]).id.slice(1)) - 0.5;
+}
+
+// Goes to the next gap, or with -1 to the one before. After the last comes the first.
+function step(direction) {
+  const stops = [...document.querySelectorAll(".stops a")];
+  if (direction < 0) stops.reverse();
+  const from = currentLine();
+  const stop = stops.find((link) => direction * (Number(link.dataset.line) - from) > 0) ?? stops[0];
+  location.assign(stop.href);
+}
+
+async function copy(button) {
+  const text = button.parentNode.querySelector("pre");
+  try {
+    await navigator.clipboard.writeText(text.textContent);
+    button.textContent = "Copied";
+  } catch {
+    // The browser withholds the clipboard from a page that came over plain HTTP from another machine.
+    getSelection().selectAllChildren(text);
+    button.textContent = "Selected";
   }
 }
 
+const ACTIONS = {
+  print: () => print(),
+  copy,
+  tables: () => showFolds(openFolds() === "all" ? "none" : "all"),
+  later: () => step(1),
+  earlier: () => step(-1),
+};
+
 function onClick(event) {
-  const condition = event.target.closest(".sheet a.mark, .sheet th[data-c] a");
-  if (condition && !event.ctrlKey && !event.metaKey && !event.shiftKey) {
+  const { target } = event;
+  ACTIONS[target.dataset.action]?.(target);
+  if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (target.matches(".skip-link")) {
     event.preventDefault();
-    choose(condition.closest(".sheet"), condition.closest("[data-c]").dataset.c);
-    history.replaceState(null, "", condition.href);
+    document.querySelector("main").focus();
   }
-  const action = event.target.dataset.action;
-  if (action === "print") print();
-  if (action === "copy") copy(event.target);
-  if (action === "tables") {
-    const open = event.target.toggleAttribute("data-open");
-    for (const details of document.querySelectorAll(".code details")) details.open = open;
-    event.target.textContent = open ? "Close all tables" : "Open all tables";
+  const part = target.closest(".sheet a.mark, .sheet th[data-c] a, .sheet tr[data-c] th a");
+  if (part) {
+    event.preventDefault();
+    choose(part.closest(".sheet"), part.href.match(/\d+$/)[0]);
+    history.replaceState(null, "", part.href);
   }
+  // Back then finds the line, whatever has become of the page's height.
+  const line = target.closest("a[href]")?.closest(".code > li[id]");
+  if (line) history.replaceState(null, "", `#${line.id}`);
 }
 
 // Under a source line, pointing at a condition or tabbing to it lights its pair, and a click opens its page.
 function onPoint(event) {
   const heading = event.target.closest?.(".inline th[data-c]");
   if (heading) choose(heading.closest(".inline"), heading.dataset.c);
-}
-
-async function copy(button) {
-  const stub = button.nextElementSibling;
-  try {
-    await navigator.clipboard.writeText(stub.textContent);
-    button.textContent = "Copied";
-  } catch {
-    // The browser withholds the clipboard from a page that came over plain HTTP from another machine.
-    getSelection().selectAllChildren(stub);
-    button.textContent = "Selected";
-  }
-}
-
-function entryOfRow(row) {
-  const keys = [...row.cells].map(({ dataset, textContent }) => (dataset.key ? Number(dataset.key) : textContent));
-  return { keys, state: row.dataset.state, row: () => row };
-}
-
-// A long list of decisions comes as data. A row is made from `model` only when it is shown.
-function entryOfData([id, href, place, name, text, state, status, counts], model) {
-  const row = () => {
-    const made = model.cloneNode(true);
-    const [idCell, placeCell, textCell, statusCell, splitCell] = made.cells;
-    const [proved, gap, dead] = counts;
-    made.dataset.state = state;
-    idCell.textContent = id;
-    placeCell.replaceChildren(element("a", { href }, place), element("small", {}, name));
-    textCell.firstChild.textContent = text;
-    statusCell.replaceChildren(element("span", { className: `badge ${state}` }, status));
-    for (const [index, part] of splitCell.querySelectorAll("i").entries()) part.style.flex = counts[index];
-    splitCell.querySelector("small").textContent = `${proved} proved, ${gap} gap, ${dead} dead`;
-    return made;
-  };
-  return { keys: [id, place + name, text, status, counts[1] + counts[2]], state, row };
-}
-
-function textOf(entry) {
-  entry.text ??= entry.keys.join(" ").toLowerCase();
-  return entry.text;
-}
-
-function makeSortable(table) {
-  const body = table.tBodies[0];
-  const data = table.parentNode.parentNode.querySelector("#more-decisions");
-  const isLong = data !== null && data.previousElementSibling === table.parentNode;
-  const model = body.rows[0];
-  const more = isLong ? JSON.parse(data.textContent).map((decision) => entryOfData(decision, model)) : [];
-  const entries = [...body.rows].map(entryOfRow).concat(more);
-  if (entries.length < 2) return;
-
-  const name = table.ariaLabel.toLowerCase();
-  const search = element("input", { type: "search", placeholder: `Filter ${name}`, ariaLabel: `Filter ${name}` });
-  const states = table.dataset.states?.split(" ") ?? [];
-  const options = states.map((state) => new Option(state.replace("-", " "), state));
-  const select = element("select", { ariaLabel: `State of ${name}`, hidden: !states.length }, new Option("all", ""), ...options);
-  const tally = element("output");
-  const showMore = element("button", { type: "button", className: "more" }, "Show more");
-  const hidden = entries.length <= ROWS_WITHOUT_FILTER;
-  table.parentNode.before(element("div", { className: "controls", hidden }, search, select, tally));
-  table.parentNode.after(showMore);
-
-  let limit = isLong ? ROWS_AT_ONCE : Infinity;
-  const update = (redraw = true) => {
-    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const hasWords = (entry) => words.every((word) => textOf(entry).includes(word));
-    const found = entries.filter((entry) => (!select.value || entry.state === select.value) && hasWords(entry));
-    const shown = found.slice(0, limit);
-    if (redraw) body.replaceChildren(...shown.map((entry) => entry.row()));
-    const [some, matching, all] = [shown, found, entries].map((list) => list.length.toLocaleString("en"));
-    const filtered = found.length < entries.length ? `, filtered from ${all}` : "";
-    tally.value = `${some} of ${matching}${filtered}`;
-    tally.classList.toggle("partial", shown.length < entries.length);
-    showMore.hidden = shown.length === found.length;
-  };
-  search.oninput = select.onchange = () => update();
-  showMore.onclick = () => {
-    limit *= 2;
-    update();
-  };
-  // A link to a row must find it, whatever the filter was.
-  addEventListener("hashchange", () => {
-    const id = location.hash.slice(1);
-    if (isLong || document.getElementById(id) || !entries.some((entry) => entry.row().id === id)) return;
-    search.value = select.value = "";
-    update();
-    location.replace(location.hash);
-  });
-
-  const headings = [...table.tHead.rows[0].cells];
-  const natural = new Intl.Collator("en", { numeric: true }).compare;
-  const compare = (a, b) => (typeof a === "number" && typeof b === "number" ? a - b : natural(a, b));
-  headings.forEach((heading, column) => {
-    const onclick = () => {
-      const sign = heading.ariaSort === "ascending" ? -1 : 1;
-      for (const other of headings) other.removeAttribute("aria-sort");
-      heading.ariaSort = sign > 0 ? "ascending" : "descending";
-      entries.sort((a, b) => sign * compare(a.keys[column], b.keys[column]));
-      update();
-    };
-    heading.replaceChildren(element("button", { type: "button", title: "Sort", onclick }, heading.textContent.trim()));
-  });
-  update(false);
 }
 
 async function watchForResults() {
@@ -170,13 +148,28 @@ async function watchForResults() {
   setTimeout(watchForResults, POLL_MILLISECONDS);
 }
 
+function prepareSource() {
+  foldsAtFirst = openFolds();
+  showFolds(recall("open") ?? foldsAtFirst);
+  rememberFolds();
+  let pending;
+  const onToggle = () => {
+    clearTimeout(pending);
+    pending = setTimeout(rememberFolds);
+  };
+  document.querySelector(".code").addEventListener("toggle", onToggle, true);
+  for (const button of document.querySelectorAll("[data-action=later], [data-action=earlier]")) {
+    button.disabled = !document.querySelector(".stops a");
+  }
+}
+
 addEventListener("DOMContentLoaded", () => {
-  document.querySelectorAll("table.data").forEach(makeSortable);
-  for (const stub of document.querySelectorAll(".stub")) {
-    const button = element("button", { type: "button", className: "copy scripted" }, "Copy");
+  for (const stub of document.querySelectorAll(".stub pre")) {
+    const button = element("button", { type: "button", className: "scripted" }, "Copy");
     button.dataset.action = "copy";
     stub.before(button);
   }
+  if (document.querySelector(".stops")) prepareSource();
   chooseFromAddress();
   addEventListener("hashchange", chooseFromAddress);
   addEventListener("click", onClick);

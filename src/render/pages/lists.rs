@@ -1,112 +1,131 @@
-//! A verdict's plain lists: tests, untraced decisions, switches, guards and justifications.
+//! A verdict's plain lists, one to a tab.
 
 use anyhow::{Result, ensure};
 use minijinja::value::Serde;
 use minijinja::{Value, context};
-use witness_core::model::{McdcReport, TestResult};
+use witness_core::model::{Excused, JustificationReport, MatchReport, TestCase};
 
-use super::links::Topic;
-use super::matrix::requirement_link;
-use super::site::Scene;
+use super::links::{List, ROWS_PER_PAGE, SheetKind, Topic};
+use super::obstacle::Obstacle;
+use super::standing::{Standing, Tally, match_status, taken_targets};
+use super::view::{Scene, View};
+use super::words::brief;
+use super::{account, figures};
 
-const ITEMS_PER_PAGE: usize = 1000;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum List {
-    Tests,
-    Untraced,
-    Switches,
-    Guards,
-    Justifications,
-}
-
-impl List {
-    pub(super) const ALL: [Self; 5] = [Self::Tests, Self::Untraced, Self::Switches, Self::Guards, Self::Justifications];
-
-    pub(super) fn title(self) -> &'static str {
-        match self {
-            Self::Tests => "Tests",
-            Self::Untraced => "Untraced",
-            Self::Switches => "Switches",
-            Self::Guards => "Guards",
-            Self::Justifications => "Justifications",
-        }
-    }
-
-    pub(super) fn name(self) -> String {
-        self.title().to_ascii_lowercase()
-    }
-
-    pub(super) fn len(self, report: &McdcReport) -> usize {
-        match self {
-            Self::Tests => report.tests.len(),
-            Self::Untraced => report.untraced.len(),
-            Self::Switches => report.switches.len(),
-            Self::Guards => report.guards.len(),
-            Self::Justifications => report.justifications.len(),
-        }
-    }
-
-    pub(super) fn parts(self, report: &McdcReport) -> usize {
-        self.len(report).div_ceil(ITEMS_PER_PAGE).max(1)
+pub fn len(view: &View, list: List) -> usize {
+    let report = view.report;
+    match list {
+        List::Gaps => view.open.iter().filter(|gap| gap.obstacle.is_none()).count(),
+        List::OtherGaps => view.open.iter().filter(|gap| gap.obstacle.is_some()).count(),
+        List::Tests => report.tests.len(),
+        List::Matches => report.matches.len(),
+        List::NeverRun if report.setting.counts_only => 0,
+        List::NeverRun => report.files.iter().map(|file| file.items_missed.len()).sum(),
+        List::Untraced => report.untraced.len(),
+        List::Switches => report.switches.len(),
+        List::Guards => report.guards.len(),
+        List::Justifications => report.justifications.len(),
+        List::Account => account::len(&report.account),
     }
 }
 
-pub fn test_link(scene: Scene, id: usize) -> Option<Value> {
-    let test = scene.view.verdict.report.tests.get(id)?;
-    let page = scene.page(Topic::List { list: List::Tests, part: id / ITEMS_PER_PAGE });
-    Some(context! {
-        name => &test.name,
-        href => scene.links.at(page, &format!("t{id}")),
-        failed => test.result == TestResult::Failed,
-    })
+pub fn parts(view: &View, list: List) -> usize {
+    len(view, list).div_ceil(ROWS_PER_PAGE).max(1)
+}
+
+/// The rows of one part of a list.
+#[derive(Clone, Copy)]
+struct Window {
+    first: usize,
+    rows: usize,
+}
+
+impl Window {
+    /// `row` gets each item with its index in the whole list.
+    fn of<T>(self, items: impl IntoIterator<Item = T>, row: impl Fn(usize, T) -> Value) -> Value {
+        items.into_iter().enumerate().skip(self.first).take(self.rows).map(|(index, item)| row(index, item)).collect()
+    }
 }
 
 pub fn page(scene: Scene, list: List, part: usize) -> Result<Value> {
-    let report = scene.view.verdict.report;
-    let (total, parts) = (list.len(report), list.parts(report));
+    let parts = parts(scene.view, list);
     ensure!(part < parts, "the list of {} has no part {part}", list.name());
-    let shown = part * ITEMS_PER_PAGE..total.min((part + 1) * ITEMS_PER_PAGE);
+    let window = Window { first: part * ROWS_PER_PAGE, rows: len(scene.view, list).min(ROWS_PER_PAGE) };
     Ok(context! {
         list => list.name(),
         title => list.title(),
-        items => shown.map(|index| item(scene, list, index)).collect::<Value>(),
-        pager => scene.pager(part, parts, ITEMS_PER_PAGE, |part| Topic::List { list, part }),
+        items => rows(scene, list, window),
+        measured => !scene.view.report.setting.counts_only,
+        account => (list == List::Account).then(|| account::summary(scene)),
+        pager => scene.pager(part, parts, ROWS_PER_PAGE, |part| Topic::List { list, part }),
     })
 }
 
-/// The report's own record, with its links.
-fn item(scene: Scene, list: List, index: usize) -> Value {
-    let report = scene.view.verdict.report;
+/// Mostly the report's own records, with their links.
+fn rows(scene: Scene, list: List, window: Window) -> Value {
+    let report = scene.view.report;
     match list {
-        List::Tests => {
-            let test = &report.tests[index];
-            let requirements: Value = test.verifies.iter().map(|id| requirement_link(scene, id)).collect();
-            context! { index, requirements, result => test.result.name(), ..Serde(test) }
+        List::Gaps | List::OtherGaps => {
+            window.of(scene.view.ranked(list == List::Gaps), |_, gap| figures::gap(scene, gap))
         }
-        List::Untraced => {
-            let untraced = &report.untraced[index];
+        List::Tests => window.of(&report.tests, |index, own| test(scene, index, own)),
+        List::Matches => window.of(&report.matches, |id, found| match_row(scene, id, found)),
+        List::NeverRun => {
+            let items = report.files.iter().flat_map(|file| file.items_missed.iter().map(move |item| (file, item)));
+            window.of(items, |_, (file, item)| {
+                let href = scene.to_line(Some(&file.source_file), Some(item.line));
+                context! { location => format!("{}:{}", file.source_file, item.line), href, ..Serde(item) }
+            })
+        }
+        List::Untraced => window.of(&report.untraced, |_, untraced| {
             let location = format!("{}:{}", untraced.source_file, untraced.source_line);
             let href = scene.to_line(Some(&untraced.source_file), Some(untraced.source_line));
-            context! { location, href, ..Serde(untraced) }
-        }
-        List::Switches => {
-            let switch = &report.switches[index];
-            let href = scene.to_line(switch.source_file.as_deref(), switch.source_line);
-            let taken = switch.targets.iter().filter(|target| target.hits > 0).count();
-            context! { location => switch.location(), href, taken, ..Serde(switch) }
-        }
-        List::Guards => {
-            let guard = &report.guards[index];
+            context! { location, href, action => Obstacle::of_untraced(untraced).action, ..Serde(untraced) }
+        }),
+        List::Switches => window.of(&report.switches, |id, switch| {
+            let href = scene.to(Topic::Sheet(SheetKind::Switch.sheet(id)));
+            let (taken, standing) = (taken_targets(switch), Standing::of_switch(switch).name());
+            context! { location => switch.location(), href, taken, standing, ..Serde(switch) }
+        }),
+        List::Guards => window.of(&report.guards, |_, guard| {
             let href = scene.to_line(guard.source_file.as_deref(), guard.source_line);
             context! { location => guard.location(), href, ..Serde(guard) }
-        }
-        List::Justifications => {
-            let entry = &report.justifications[index];
-            let first_line = entry.justification.lines.map_or(1, |[first, _]| first);
-            let href = scene.to_line(entry.justification.file.as_deref(), Some(first_line));
-            context! { href, ..Serde(entry) }
-        }
+        }),
+        List::Justifications => window.of(&report.justifications, |_, entry| justification(scene, entry)),
+        List::Account => window.of(account::rows(scene), |_, row| row),
+    }
+}
+
+fn test(scene: Scene, index: usize, test: &TestCase) -> Value {
+    let requirements: Value = test.verifies.iter().map(|id| scene.requirement_link(id)).collect();
+    context! { index, requirements, result => test.result.name(), ..Serde(test) }
+}
+
+fn match_row(scene: Scene, id: usize, found: &MatchReport) -> Value {
+    let tally = Tally::of_matches(scene.view.report, [found]);
+    context! {
+        location => found.location(),
+        function => &found.function,
+        href => scene.to(Topic::Sheet(SheetKind::Match.sheet(id))),
+        text => brief(&found.text, 120),
+        states => tally.classes(),
+        standing => tally.worst().name(),
+        status => match_status(scene.view.report, found),
+        bar => figures::bar(tally),
+    }
+}
+
+fn justification(scene: Scene, entry: &JustificationReport) -> Value {
+    let excused = |excused: &Excused| {
+        let Excused { source_file: file, source_line: line, .. } = excused;
+        let location = file.as_ref().zip(*line).map(|(file, line)| format!("{file}:{line}"));
+        let href = scene.to_line(file.as_deref(), *line);
+        context! { kind => &excused.kind, text => brief(&excused.text, 120), location, href }
+    };
+    let first_line = entry.justification.lines.map_or(1, |[first, _]| first);
+    context! {
+        href => scene.to_line(entry.justification.file.as_deref(), Some(first_line)),
+        excuses => entry.excuses.iter().map(excused).collect::<Value>(),
+        ..Serde(entry)
     }
 }

@@ -1,73 +1,90 @@
-//! The traceability matrix, read from requirements down to decisions and back up.
+//! The traceability matrix, read from requirements down to decisions and back up. It leaves nothing out.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Write;
 
 use minijinja::value::Serde;
-use minijinja::{Value, context};
+use minijinja::{HtmlEscape, Value, context};
+use witness_core::model::{DecisionReport, Justification, MatchReport};
 use witness_core::trace::{
     Artifact, CitedTest, DecisionTrace, Matrix, RequirementTrace, Role, TestTrace, VerdictTrace,
 };
 
-use super::links::{Links, Page, Topic, anchor};
-use super::site::Scene;
-use super::templates::brief;
+use super::figures;
+use super::links::{Links, Page, Sheet, SheetKind, Topic, requirement_anchor};
+use super::standing::{Tally, decision_status, match_status};
+use super::view::Scene;
+use super::words::{brief, short_place};
 
-/// A table's rows share this many links to decisions. The page says how many more the JSON has.
-const LINKS_PER_TABLE: usize = 2000;
-const FEWEST_LINKS_IN_A_ROW: usize = 3;
-const MOST_LINKS_IN_A_ROW: usize = 40;
-const MOST_DECISION_ROWS: usize = 1000;
+/// A table's rows share this many links to sheets. Beyond a row's share, its entries are plain text.
+const LINKS_PER_TABLE: usize = 20_000;
+/// On a screen, a row's further entries are folded.
+const ENTRIES_IN_SIGHT: usize = 12;
 
-/// For each verdict and decision, the conditions that were evaluated.
-type Exercised<'a> = BTreeMap<(&'a str, u32), BTreeSet<u32>>;
+/// By verdict, file, line and sheet, the conditions that were evaluated or the arms that were taken.
+type Exercised<'a> = BTreeMap<(&'a str, Option<(&'a str, u32)>, Sheet), BTreeSet<u32>>;
 
-pub fn requirement_link(scene: Scene, id: &str) -> Value {
-    context! { id, href => scene.has_matrix.then(|| scene.links.at(Page::Matrix, &anchor("r", id))) }
-}
-
-pub fn tally(matrix: &Matrix) -> Value {
-    Serde(matrix.totals).into()
-}
-
-pub fn page(matrix: Option<&Matrix>, links: &Links) -> Value {
+pub fn page(matrix: Option<&Matrix>, scenes: &[Scene], links: &Links) -> Value {
     let Some(matrix) = matrix else { return context! { totals => () } };
-    let artifacts = matrix.artifacts.iter().map(|artifact| (artifact.id.as_str(), artifact)).collect();
-    let sheet = Sheet { matrix, links, artifacts };
-    let mut decisions: Vec<_> = matrix.verdicts.iter().flat_map(|v| v.decisions.iter().map(move |d| (v, d))).collect();
-    let reached = decisions.len();
-    // What no requirement accounts for is what a reviewer must not miss.
-    decisions.sort_by_key(|(_, d)| (!d.requirements.is_empty(), d.proved_without_requirement.is_empty()));
-    decisions.truncate(MOST_DECISION_ROWS);
-    let others = matrix.artifacts.iter().filter(|artifact| artifact.role != Role::Requirement);
-    let verdict = |verdict: &VerdictTrace| {
-        let href = links.to(Page::Of(&verdict.name, Topic::Overview));
-        context! { name => &verdict.name, href, overall => Serde(verdict.overall), signed => sheet.signed(verdict) }
+    let tracer = Tracer {
+        matrix,
+        links,
+        artifacts: matrix.artifacts.iter().map(|artifact| (artifact.id.as_str(), artifact)).collect(),
+        scenes: scenes.iter().map(|&scene| (scene.view.verdict.name, scene)).collect(),
+        arms_taken: arms_taken(scenes),
     };
+    let mut reached: Vec<_> = matrix.verdicts.iter().flat_map(|verdict| tracer.reached(verdict)).collect();
+    // What no requirement accounts for is what a reviewer must not miss.
+    reached.sort_by_key(|&(is_accounted, _)| is_accounted);
+    let others = matrix.artifacts.iter().filter(|artifact| artifact.role != Role::Requirement);
     context! {
         label => &matrix.release_label,
-        totals => tally(matrix),
-        requirements => matrix.requirements.iter().map(|trace| sheet.requirement(trace)).collect::<Value>(),
-        others => others.map(|artifact| sheet.other(artifact)).collect::<Value>(),
-        tests => matrix.tests.iter().enumerate().map(|(index, test)| sheet.test(index, test)).collect::<Value>(),
-        more_decisions => reached - decisions.len(),
-        decisions => decisions.into_iter().map(|(verdict, trace)| sheet.decision(verdict, trace)).collect::<Value>(),
-        verdicts => matrix.verdicts.iter().map(verdict).collect::<Value>(),
+        totals => Serde(matrix.totals),
+        data => links.matrix_data(),
+        requirements => matrix.requirements.iter().map(|trace| tracer.requirement(trace)).collect::<Value>(),
+        others => others.map(|artifact| tracer.other(artifact)).collect::<Value>(),
+        tests => matrix.tests.iter().enumerate().map(|(index, test)| tracer.test(index, test)).collect::<Value>(),
+        decisions => reached.into_iter().map(|(_, row)| row).collect::<Value>(),
+        verdicts => matrix.verdicts.iter().map(|verdict| tracer.verdict(verdict)).collect::<Value>(),
     }
 }
 
-struct Sheet<'a> {
-    matrix: &'a Matrix,
-    links: &'a Links,
-    artifacts: BTreeMap<&'a str, &'a Artifact>,
+/// By verdict and test, each match's id with the index of an arm that the test took.
+type ArmsTaken<'a> = BTreeMap<(&'a str, u32), Vec<(usize, u32)>>;
+
+fn arms_taken<'a>(scenes: &[Scene<'_, 'a>]) -> ArmsTaken<'a> {
+    let mut taken = ArmsTaken::new();
+    for view in scenes.iter().map(|scene| scene.view) {
+        for (id, found) in view.report.matches.iter().enumerate() {
+            for (index, arm) in (0..).zip(found.obligations()) {
+                arm.tests
+                    .iter()
+                    .for_each(|&test| taken.entry((view.verdict.name, test)).or_default().push((id, index)));
+            }
+        }
+    }
+    taken
 }
 
-impl Sheet<'_> {
+struct Tracer<'s, 'a> {
+    matrix: &'s Matrix,
+    links: &'s Links,
+    artifacts: BTreeMap<&'s str, &'s Artifact>,
+    scenes: BTreeMap<&'s str, Scene<'s, 'a>>,
+    arms_taken: ArmsTaken<'s>,
+}
+
+/// Whether it has a requirement and whether all its proofs have one, and its row.
+type Reached = ((bool, bool), Value);
+
+impl<'s> Tracer<'s, '_> {
     fn mention(&self, id: &str) -> Value {
-        context! { id, anchor => anchor("r", id), title => self.artifacts.get(id).map(|artifact| &artifact.title) }
+        let title = self.artifacts.get(id).map(|artifact| &artifact.title);
+        context! { id, anchor => requirement_anchor(id), title }
     }
 
-    fn mentions(&self, ids: &[String]) -> Value {
-        ids.iter().map(|id| self.mention(id)).collect()
+    fn mentions<'i>(&self, ids: impl IntoIterator<Item = &'i String>) -> Value {
+        ids.into_iter().map(|id| self.mention(id)).collect()
     }
 
     fn links_up(&self, id: &str) -> Value {
@@ -77,6 +94,17 @@ impl Sheet<'_> {
 
     fn signed(&self, verdict: &VerdictTrace) -> Value {
         context! { path => &verdict.signed_file, href => self.links.signed(&verdict.name) }
+    }
+
+    fn verdict(&self, verdict: &VerdictTrace) -> Value {
+        let tally = self.scenes.get(verdict.name.as_str()).map(|scene| figures::whole_tally(scene.view.report));
+        context! {
+            name => &verdict.name,
+            href => self.links.to(Page::Of(&verdict.name, Topic::Overview)),
+            overall => Serde(verdict.overall),
+            bar => figures::bar(tally.unwrap_or_default()),
+            signed => self.signed(verdict),
+        }
     }
 
     fn requirement(&self, trace: &RequirementTrace) -> Value {
@@ -91,6 +119,7 @@ impl Sheet<'_> {
         };
         let tests = trace.tests.iter().filter_map(|cited| self.matrix.tests.get(cited.index));
         let is_cited = |verdict: &&VerdictTrace| trace.tests.iter().any(|test| test.verdict == verdict.name);
+        let signed: Vec<_> = self.matrix.verdicts.iter().filter(is_cited).map(|verdict| self.signed(verdict)).collect();
         context! {
             status => &trace.status,
             tags => trace.tags.join(", "),
@@ -101,8 +130,8 @@ impl Sheet<'_> {
             verification => trace.verification.name(),
             reason => trace.reason.as_deref(),
             tests => trace.tests.iter().map(test).collect::<Value>(),
-            exercised => self.exercised(tests, self.matrix.requirements.len()),
-            signed => self.matrix.verdicts.iter().filter(is_cited).map(|v| self.signed(v)).collect::<Value>(),
+            exercised => self.entries(&self.exercised(tests), self.matrix.requirements.len(), signed.len() > 1),
+            signed,
             ..self.mention(&trace.id)
         }
     }
@@ -111,52 +140,119 @@ impl Sheet<'_> {
         context! { kind => &artifact.kind, links => self.links_up(&artifact.id), ..self.mention(&artifact.id) }
     }
 
-    fn test(&self, index: usize, test: &TestTrace) -> Value {
+    fn test(&self, index: usize, test: &'s TestTrace) -> Value {
         context! {
             index,
             verdict => &test.verdict,
             name => &test.name,
             result => test.result.name(),
             requirements => self.mentions(&test.requirements),
-            exercised => self.exercised([test], self.matrix.tests.len()),
+            exercised => self.entries(&self.exercised([test]), self.matrix.tests.len(), false),
         }
     }
 
-    /// What `tests` exercised, for one of a table's `rows`.
-    fn exercised<'t>(&self, tests: impl IntoIterator<Item = &'t TestTrace>, rows: usize) -> Value {
+    fn exercised(&self, tests: impl IntoIterator<Item = &'s TestTrace>) -> Exercised<'s> {
         let mut all = Exercised::new();
         for test in tests {
+            let verdict = test.verdict.as_str();
+            let Some(report) = self.scenes.get(verdict).map(|scene| scene.view.report) else { continue };
             for (&id, conditions) in &test.exercised {
-                all.entry((&test.verdict, id)).or_default().extend(conditions);
+                let decision = report.decisions.get(id as usize);
+                let place = decision.and_then(|decision| decision.source_file.as_deref().zip(decision.source_line));
+                all.entry((verdict, place, SheetKind::Decision.sheet(id as usize))).or_default().extend(conditions);
+            }
+            for &(id, arm) in self.arms_taken.get(&(verdict, test.id)).into_iter().flatten() {
+                let place = Some((report.matches[id].source_file.as_str(), report.matches[id].source_line));
+                all.entry((verdict, place, SheetKind::Match.sheet(id))).or_default().insert(arm);
             }
         }
-        let item = |(&(verdict, id), conditions): (&(&str, u32), &BTreeSet<u32>)| {
-            let decisions = &self.matrix.verdicts.iter().find(|trace| trace.name == verdict)?.decisions;
-            let trace = &decisions[decisions.binary_search_by_key(&id, |trace| trace.id).ok()?];
-            let place = trace.location.rsplit_once(':').filter(|(_, line)| line.parse::<u32>().is_ok());
-            Some(context! {
-                verdict,
-                file => place.map_or(trace.location.as_str(), |(file, _)| file),
-                label => place.map_or(format!("decision {id}"), |(_, line)| format!("line {line}")),
-                href => self.links.to(Page::Of(verdict, Topic::Decision { id: id as usize })),
-                conditions => conditions.iter().map(|index| format!("c{index}")).collect::<Vec<_>>().join(" "),
-            })
-        };
-        let most = (LINKS_PER_TABLE / rows.max(1)).clamp(FEWEST_LINKS_IN_A_ROW, MOST_LINKS_IN_A_ROW);
-        let shown: Vec<_> = all.iter().take(most).filter_map(item).collect();
-        context! { more => all.len() - shown.len(), shown }
+        all
     }
 
-    fn decision(&self, verdict: &VerdictTrace, trace: &DecisionTrace) -> Value {
-        let labels = trace.proved_without_requirement.iter().filter_map(|&index| trace.conditions.get(index as usize));
-        context! {
-            verdict => &verdict.name,
-            location => &trace.location,
-            href => self.links.to(Page::Of(&verdict.name, Topic::Decision { id: trace.id as usize })),
-            text => trace.text.as_deref().map(|text| brief(text, 120)),
-            status => trace.status.name(),
-            requirements => self.mentions(&trace.requirements),
-            unaccounted => labels.map(|label| brief(label, 80)).collect::<Value>(),
+    /// One cell of a table that has so many `rows`. There can be millions of entries, so no template writes them.
+    fn entries(&self, exercised: &Exercised, rows: usize, with_verdict: bool) -> Value {
+        let most_links = (LINKS_PER_TABLE / rows.max(1)).max(ENTRIES_IN_SIGHT);
+        let (mut html, mut heading) = (String::new(), None);
+        for (nth, (&(verdict, place, sheet), parts)) in exercised.iter().enumerate() {
+            if nth == ENTRIES_IN_SIGHT {
+                let _ = write!(html, "<details class=rest><summary>and {} more</summary>", exercised.len() - nth);
+            }
+            let file = place.map(|(file, _)| file);
+            if heading.replace((verdict, file)) != Some((verdict, file)) {
+                let prefix = if with_verdict { format!("{verdict}: ") } else { String::new() };
+                let name = prefix + &short_place(file.unwrap_or("without a position"));
+                let _ = write!(html, "<small>{}</small>", HtmlEscape(&name));
+            }
+            let label = place.map_or(format!("decision\u{a0}{}", sheet.id), |(_, line)| format!("line\u{a0}{line}"));
+            let _ = match nth < most_links {
+                true => write!(
+                    html,
+                    r#"<a href="{}">{label}</a>"#,
+                    self.links.address(Page::Of(verdict, Topic::Sheet(sheet)))
+                ),
+                false => write!(html, "{label}"),
+            };
+            let letter = if sheet.kind == SheetKind::Match { 'a' } else { 'c' };
+            let parts: Vec<_> = parts.iter().map(|index| format!("{letter}{index}")).collect();
+            let _ = write!(html, "\u{a0}{}", parts.join(" "));
+            html.push_str(if nth + 1 < exercised.len() { "; " } else { "" });
         }
+        Value::from_safe_string(html + if exercised.len() > ENTRIES_IN_SIGHT { "</details>" } else { "" })
     }
+
+    /// The decisions and the matches that some test reached.
+    fn reached(&self, verdict: &VerdictTrace) -> Vec<Reached> {
+        let Some(&scene) = self.scenes.get(verdict.name.as_str()) else { return Vec::new() };
+        let report = scene.view.report;
+        let decision =
+            |trace: &DecisionTrace| Some(self.decision(scene, trace, report.decisions.get(trace.id as usize)?));
+        let matches = report.matches.iter().enumerate().filter(|(_, found)| found.metric().covered > 0);
+        verdict
+            .decisions
+            .iter()
+            .filter_map(decision)
+            .chain(matches.map(|(id, found)| self.arms(scene, id, found)))
+            .collect()
+    }
+
+    fn decision(&self, scene: Scene, trace: &DecisionTrace, decision: &DecisionReport) -> Reached {
+        let labels = trace.proved_without_requirement.iter().filter_map(|&index| trace.conditions.get(index as usize));
+        let excused = decision.conditions.iter().filter_map(|c| Some(excuse(&c.label(), c.justification.as_ref()?)));
+        let row = context! {
+            verdict => scene.view.verdict.name,
+            location => &trace.location,
+            href => scene.to(Topic::Sheet(SheetKind::Decision.sheet(trace.id as usize))),
+            text => trace.text.as_deref().map(|text| brief(text, usize::MAX)),
+            standing => Tally::of_decisions(scene.view.report, [decision]).worst().name(),
+            status => decision_status(scene.view.report, decision),
+            excused => excused.collect::<Value>(),
+            requirements => self.mentions(&trace.requirements),
+            unaccounted => labels.collect::<Value>(),
+        };
+        ((!trace.requirements.is_empty(), trace.proved_without_requirement.is_empty()), row)
+    }
+
+    fn arms(&self, scene: Scene, id: usize, found: &MatchReport) -> Reached {
+        let view = scene.view;
+        let requirements = view.requirements(found.obligations().flat_map(|arm| &arm.tests));
+        let taken = found.obligations().filter(|arm| !arm.tests.is_empty());
+        let unaccounted: Vec<_> = taken.filter(|arm| view.requirements(&arm.tests).is_empty()).collect();
+        let excused = found.obligations().filter_map(|arm| Some(excuse(&arm.text, arm.justification.as_ref()?)));
+        let row = context! {
+            verdict => view.verdict.name,
+            location => found.location(),
+            href => scene.to(Topic::Sheet(SheetKind::Match.sheet(id))),
+            text => &found.text,
+            standing => Tally::of_matches(view.report, [found]).worst().name(),
+            status => match_status(view.report, found),
+            excused => excused.collect::<Value>(),
+            requirements => self.mentions(requirements.iter().copied()),
+            unaccounted => unaccounted.iter().map(|arm| &arm.text).collect::<Value>(),
+        };
+        ((!requirements.is_empty(), unaccounted.is_empty()), row)
+    }
+}
+
+fn excuse(label: &str, given: &Justification) -> Value {
+    context! { label, given => Serde(given) }
 }

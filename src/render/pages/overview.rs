@@ -1,55 +1,69 @@
 //! The dashboard, and a verdict's own page.
 
+use std::collections::HashMap;
+
 use minijinja::value::Serde;
 use minijinja::{Value, context};
-use witness_core::model::{ConditionStatus, DecisionReport, Gate, Level, Metric, Metrics, Shortfall};
-use witness_core::text::qualifiers;
+use witness_core::model::{DecisionReport, Gate, Level, Shortfall};
+use witness_core::text::{qualifiers, scope_lines};
 
-use super::decision::{Standing, status};
-use super::links::{DECISIONS_PER_FILE, Links, Topic};
-use super::site::{FileView, Scene, Site};
-use super::templates::{brief, short_place};
-use super::{List, Verdict, matrix};
+use super::figures::{self, Extent};
+use super::gaps::Gap;
+use super::links::{List, SHEETS_PER_FILE, SheetKind, Topic};
+use super::obstacle::Obstacle;
+use super::results::{Results, Verdict};
+use super::standing::{Standing, Tally, decision_status};
+use super::view::{FileView, Scene};
+use super::words::{brief, portable, short_place};
 
 /// Further decisions go to the page as data, which loads far faster than rows.
 const DECISIONS_AS_ROWS: usize = 100;
 const GAPS_ON_DASHBOARD: usize = 8;
 const MISSING_PER_SHORTFALL: usize = 10;
+const MOST_SCOPE_LINES: usize = 12;
 
-pub fn metrics(metrics: &Metrics) -> Value {
-    let one = |(name, metric): (&str, Metric)| {
-        context! { name, percent => metric.percent(), text => metric.percent_text(), ..Serde(metric) }
-    };
-    metrics.named().into_iter().map(one).collect()
-}
-
-pub fn dashboard(site: &Site, links: &Links) -> Value {
-    let results = site.results;
-    let scenes = || site.views.iter().map(|view| site.scene(view, links));
-    let mut gaps: Vec<_> =
-        scenes().flat_map(|scene| scene.view.open.iter().map(move |&(open, index)| (scene, open, index))).collect();
-    // The easiest to close come first: those that can be read in the source, and that tests already reach.
-    gaps.sort_by_key(|(_, decision, _)| (decision.level == Level::Object, decision.truth_table.is_empty()));
-    let gap = |(scene, decision, index): (Scene, &DecisionReport, usize)| {
-        let condition = &decision.conditions[index];
-        context! {
-            verdict => scene.view.verdict.name,
-            location => short_place(&decision.location()),
-            label => brief(&condition.label(), 100),
-            standing => Standing::of(condition).name(),
-            href => scene.to(Topic::Condition { id: decision.id as usize, index }),
-        }
-    };
+pub fn dashboard(results: &Results, scenes: &[Scene]) -> Value {
+    let reports: Vec<_> = results.verdicts.iter().map(|verdict| verdict.report).collect();
+    let extent = Extent::of(&reports);
     context! {
         label => results.matrix.map(|matrix| &matrix.release_label),
-        metrics => metrics(&results.metrics()),
-        overall => Serde(results.overall()),
-        tests => results.verdicts.iter().map(|verdict| verdict.report.tests.len()).sum::<usize>(),
+        metrics => extent.metrics(&results.metrics()),
+        obligations => figures::obligations(&reports),
+        tests => reports.iter().map(|report| report.tests.len()).sum::<usize>(),
         gate => gate(&results.verdicts, results.gate.as_deref()),
-        verdicts => scenes().map(summary).collect::<Value>(),
-        open_decisions => gaps.len(),
-        gaps => gaps.into_iter().take(GAPS_ON_DASHBOARD).map(gap).collect::<Value>(),
-        requirements => results.matrix.map(matrix::tally),
+        verdicts => scenes.iter().map(|&scene| summary(scene, extent)).collect::<Value>(),
+        gaps => first_gaps(scenes, List::Gaps),
+        other_gaps => first_gaps(scenes, List::OtherGaps),
+        requirements => results.matrix.map(|matrix| Serde(matrix.totals)),
+    }
+}
+
+/// The head of each verdict's `list`, and links to the rest.
+fn first_gaps(scenes: &[Scene], list: List) -> Value {
+    let by_test = list == List::Gaps;
+    let lists: Vec<_> = scenes.iter().map(|scene| scene.view.ranked(by_test)).collect();
+    // The verdicts take turns, and so do the obstacles, so that none of them fills the page.
+    let mut queue: Vec<(_, usize, usize, &Gap)> = Vec::new();
+    let mut turns: HashMap<_, usize> = HashMap::new();
+    for (verdict, gaps) in lists.iter().enumerate() {
+        for &gap in gaps {
+            let (effort, obstacle) =
+                (by_test.then_some(gap.effort), gap.obstacle.as_ref().map(|obstacle| obstacle.name));
+            let turn = turns.entry((verdict, effort.map(|effort| effort as u8), obstacle)).or_default();
+            queue.push((effort, *turn, verdict, gap));
+            *turn += 1;
+        }
+    }
+    queue.sort_by_key(|&(effort, turn, ..)| (effort, turn));
+    queue.truncate(GAPS_ON_DASHBOARD);
+    let rest = scenes.iter().zip(&lists).enumerate().filter_map(|(verdict, (scene, gaps))| {
+        let more = gaps.len() - queue.iter().filter(|&&(_, _, own, _)| own == verdict).count();
+        (more > 0).then(|| context! { more, verdict => scene.view.verdict.name, href => scene.to(list.start()) })
+    });
+    context! {
+        total => lists.iter().map(Vec::len).sum::<usize>(),
+        shown => queue.iter().map(|&(_, _, verdict, gap)| figures::gap(scenes[verdict], gap)).collect::<Value>(),
+        rest => rest.collect::<Value>(),
     }
 }
 
@@ -61,7 +75,7 @@ fn gate(verdicts: &[Verdict], own: Option<&[Shortfall]>) -> Value {
         context! {
             verdict,
             summary => &shortfall.summary,
-            missing => shortfall.missing.iter().take(MISSING_PER_SHORTFALL).collect::<Value>(),
+            missing => shortfall.missing.iter().take(MISSING_PER_SHORTFALL).map(|line| portable(line)).collect::<Value>(),
             more => shortfall.missing.len().saturating_sub(MISSING_PER_SHORTFALL),
         }
     };
@@ -74,84 +88,94 @@ fn gate(verdicts: &[Verdict], own: Option<&[Shortfall]>) -> Value {
     }
 }
 
-impl Verdict<'_> {
-    pub fn failed_tests(&self) -> usize {
-        self.report.tests.iter().filter(|test| test.result.is_failure()).count()
-    }
-
-    /// `passed` or `failed`, if it has a gate.
-    pub fn gate_result(&self) -> Option<&'static str> {
-        self.gate.as_ref().map(|missed| if missed.is_empty() { "passed" } else { "failed" })
-    }
-}
-
 /// `line 90%, MC/DC 100%`.
 fn demands(gate: &Gate) -> String {
-    let least = [("line", gate.line), ("branch", gate.branch), ("condition", gate.condition), ("MC/DC", gate.mcdc)];
+    let least = [
+        ("line", gate.line),
+        ("branch", gate.branch),
+        ("condition", gate.condition),
+        ("MC/DC", gate.mcdc),
+        ("statement", gate.statement),
+        ("function", gate.function),
+        ("call", gate.call),
+    ];
     let mut all: Vec<_> = least.iter().filter_map(|&(name, percent)| Some(format!("{name} {}%", percent?))).collect();
     all.extend(gate.untraced.map(|most| format!("at most {most} reshaped")));
-    if all.is_empty() { "no coverage".to_owned() } else { all.join(", ") }
+    let terms = [(gate.per_file, "in each file"), (gate.traced_only, "from tests that verify a requirement")];
+    let terms = terms.into_iter().filter(|(is_set, _)| *is_set == Some(true)).map(|(_, term)| term.to_owned());
+    if all.is_empty() { "no coverage".to_owned() } else { all.into_iter().chain(terms).collect::<Vec<_>>().join(", ") }
 }
 
-fn summary(scene: Scene) -> Value {
-    let verdict = scene.view.verdict;
+fn summary(scene: Scene, extent: Extent) -> Value {
+    let (verdict, report) = (scene.view.verdict, scene.view.report);
+    let scope = scope_lines(report);
     context! {
         name => verdict.name,
         href => scene.to(Topic::Overview),
-        metrics => metrics(&verdict.report.metrics),
-        overall => Serde(verdict.report.overall),
-        qualifiers => qualifiers(verdict.report),
-        criterion => verdict.report.criterion.name(),
+        metrics => extent.for_row(report).metrics(&report.metrics),
+        bar => figures::bar(figures::whole_tally(report)),
+        qualifiers => qualifiers(report),
+        scope => scope.iter().take(MOST_SCOPE_LINES).collect::<Value>(),
+        more_scope => scope.len().saturating_sub(MOST_SCOPE_LINES),
+        account => scene.to(List::Account.start()),
+        unmeasured => report.setting.counts_only.then(|| Obstacle::unmeasured().action),
+        warnings => report.justifications.iter().filter(|entry| entry.warning.is_some()).count(),
+        justifications => scene.to(List::Justifications.start()),
+        criterion => report.criterion.name(),
         demands => verdict.demands.map(demands),
         gate_result => verdict.gate_result(),
         failed_tests => verdict.failed_tests(),
-        tests_href => scene.to(Topic::List { list: List::Tests, part: 0 }),
+        tests_href => scene.to(List::Tests.start()),
     }
 }
 
 pub fn verdict(scene: Scene) -> Value {
-    let report = scene.view.verdict.report;
+    let report = scene.view.report;
+    let extent = Extent::of(&[report]);
     let file = |(file, view): (usize, &FileView)| {
+        let arms = Tally::of_matches(report, view.matches.iter().map(|&(_, found)| found));
         context! {
-            path => &view.report.source_file,
+            path => portable(&view.report.source_file),
             href => scene.to(Topic::Source { file, part: 0 }),
-            metrics => metrics(&view.report.metrics),
-            overall => Serde(view.report.overall),
+            metrics => extent.metrics(&view.report.metrics),
+            bar => figures::bar(Tally::of_decisions(report, view.decisions.iter().copied()).plus(arms)),
         }
     };
     let (first, rest) = report.decisions.split_at(report.decisions.len().min(DECISIONS_AS_ROWS));
     let rows = |decisions: &[DecisionReport]| decisions.iter().map(|d| decision_row(scene, d)).collect::<Vec<_>>();
-    let batch = |batch| context! { first => batch * DECISIONS_PER_FILE, href => scene.to(Topic::Batch(batch)) };
-    let batches = first.len() / DECISIONS_PER_FILE..report.decisions.len().div_ceil(DECISIONS_PER_FILE);
+    let batch = |batch| context! { first => batch * SHEETS_PER_FILE, href => scene.to(Topic::Batch(SheetKind::Decision, batch)) };
+    let batches = first.len() / SHEETS_PER_FILE..report.decisions.len().div_ceil(SHEETS_PER_FILE);
     // `<` can only stand in a JSON string, where its escape keeps it from ending the script element.
     let data = serde_json::to_string(&rows(rest)).expect("rows are plain data").replace('<', "\\u003c");
     context! {
         module => &report.module,
-        first_gap => scene.view.open.first().map(|&(d, index)| scene.to(Topic::Condition { id: d.id as usize, index })),
+        first_gap => scene.to_next_panel(None),
         gate => gate(std::slice::from_ref(scene.view.verdict), None),
+        obligations => figures::obligations(&[report]),
         files => scene.view.files.iter().enumerate().map(file).collect::<Value>(),
         decisions => Serde(rows(first)),
         more_decisions => (!rest.is_empty()).then(|| Value::from_safe_string(data)),
         batches => batches.map(batch).collect::<Value>(),
-        ..summary(scene)
+        ..summary(scene, extent)
     }
 }
 
-/// Id, link, location, function, text, standing, status, and the conditions that are proved, gaps and dead.
-type DecisionRow = (u32, String, String, String, String, &'static str, &'static str, [usize; 3]);
+/// Id, link, location, function, text, worst standing, status, how many conditions are open, and the bar.
+type DecisionRow = (u32, String, String, String, String, &'static str, &'static str, usize, Vec<(&'static str, usize)>);
 
 fn decision_row(scene: Scene, decision: &DecisionReport) -> DecisionRow {
-    let count = |status| decision.conditions.iter().filter(|condition| condition.status == status).count();
+    let tally = Tally::of_decisions(scene.view.report, [decision]);
     let function = decision.source_line.map(|_| brief(&decision.function, 100));
     let level = (decision.level == Level::Object).then(|| "object level".to_owned());
     (
         decision.id,
-        scene.links.address(scene.page(Topic::Decision { id: decision.id as usize })),
+        scene.address(Topic::Sheet(SheetKind::Decision.sheet(decision.id as usize))),
         short_place(&decision.location()),
         function.into_iter().chain(level).collect::<Vec<_>>().join(", "),
         decision.text.as_deref().map(|text| brief(text, 120)).unwrap_or_default(),
-        Standing::worst(&decision.conditions).name(),
-        status(decision),
-        [ConditionStatus::Proved, ConditionStatus::Gap, ConditionStatus::Dead].map(count),
+        tally.worst().class(),
+        decision_status(scene.view.report, decision),
+        tally.count(Standing::is_open),
+        figures::segments(tally),
     )
 }

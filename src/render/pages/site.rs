@@ -1,135 +1,58 @@
 //! Finds the page that was asked for, and gives it the frame that all pages share.
 
 use std::collections::BTreeMap;
-use std::sync::OnceLock;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use minijinja::{Value, context};
-use witness_core::model::{DecisionReport, FileReport};
+use rayon::prelude::*;
 use witness_core::text::did_you_mean;
+use witness_verify::layout::PAGES as FOLDER;
 
-use super::links::{DECISIONS_PER_FILE, Links, Page, Topic};
-use super::listing::Listing;
-use super::source::{LINES_PER_PAGE, Remark};
-use super::{List, Results, Verdict, decision, lists, matrix, overview, source, templates};
+use super::links::{Links, List, Page, SHEETS_PER_FILE, SheetKind, Topic};
+use super::results::{Results, Verdict};
+use super::templates::{self, ASSETS};
+use super::view::{Scene, View};
+use super::{lists, matrix, overview, sheets, source};
 
 /// Renders any page of some results. It keeps what it has worked out about source files.
 pub struct Site<'a> {
     pub results: &'a Results<'a>,
-    pub(super) views: Vec<View<'a>>,
+    views: Vec<View<'a>>,
     /// What a served page compares with the server's, to notice new results.
     revision: Option<&'a str>,
 }
 
-/// A verdict, arranged by file.
-pub(super) struct View<'a> {
-    pub verdict: &'a Verdict<'a>,
-    pub files: Vec<FileView<'a>>,
-    /// Each decision that needs a test, with its first such condition.
-    pub open: Vec<(&'a DecisionReport, usize)>,
-    by_path: BTreeMap<&'a str, usize>,
+/// Every file of the static site, by its path from the front page's folder.
+pub fn static_site(results: &Results) -> Result<BTreeMap<String, Vec<u8>>> {
+    let site = Site::on_disk(results);
+    let of_verdicts = site.views.iter().flat_map(|view| topics(view).map(|topic| Page::Of(view.verdict.name, topic)));
+    let pages: Vec<_> = [Page::Dashboard, Page::Matrix].into_iter().chain(of_verdicts).collect();
+    let render = |page: Page| Ok((page.path(), site.render(page)?.into_bytes()));
+    let mut files: BTreeMap<String, Vec<u8>> = pages.into_par_iter().map(render).collect::<Result<_>>()?;
+    files.extend(ASSETS.iter().map(|asset| (format!("{FOLDER}/{}", asset.name), asset.text.replace('\r', "").into())));
+    Ok(files)
 }
 
-pub(super) struct FileView<'a> {
-    pub report: &'a FileReport,
-    /// In order of line.
-    pub decisions: Vec<&'a DecisionReport>,
-    /// By line.
-    pub remarks: BTreeMap<u32, Vec<Remark>>,
-    source: Option<&'a [u8]>,
-    listing: OnceLock<Option<Listing>>,
-}
-
-/// One verdict, as seen from one page.
-#[derive(Clone, Copy)]
-pub(super) struct Scene<'a> {
-    pub view: &'a View<'a>,
-    pub links: &'a Links,
-    pub has_matrix: bool,
-}
-
-impl<'a> FileView<'a> {
-    /// `None` if the text that was measured is not at hand.
-    pub fn listing(&self) -> Option<&Listing> {
-        self.listing.get_or_init(|| Listing::new(self.report, self.source?, &self.decisions)).as_ref()
+/// One for each of a verdict's files in the static site.
+fn topics(view: &View) -> impl Iterator<Item = Topic> {
+    let mut topics = vec![Topic::Overview];
+    for (file, own) in view.files.iter().enumerate() {
+        topics.extend((0..own.parts()).map(|part| Topic::Source { file, part }));
     }
-
-    pub fn parts(&self) -> usize {
-        self.listing().map_or(1, |listing| listing.lines().div_ceil(LINES_PER_PAGE).max(1))
+    for list in List::ALL {
+        topics.extend((0..lists::parts(view, list)).map(|part| Topic::List { list, part }));
     }
-}
-
-impl<'a> View<'a> {
-    fn new(verdict: &'a Verdict<'a>) -> Self {
-        let file = |report: &'a FileReport| FileView {
-            report,
-            decisions: Vec::new(),
-            remarks: BTreeMap::new(),
-            source: verdict.sources.get(report.source_file.as_str()).copied(),
-            listing: OnceLock::new(),
-        };
-        let mut files: Vec<_> = verdict.report.files.iter().map(file).collect();
-        let by_path: BTreeMap<_, _> = verdict.report.files.iter().map(|file| &*file.source_file).zip(0..).collect();
-        for decision in &verdict.report.decisions {
-            if let Some(&index) = decision.source_file.as_deref().and_then(|path| by_path.get(path)) {
-                let file: &mut FileView = &mut files[index];
-                file.decisions.push(decision);
-            }
-        }
-        for (path, line, remark) in source::remarks(verdict.report) {
-            if let Some(&index) = by_path.get(path) {
-                files[index].remarks.entry(line).or_default().push(remark);
-            }
-        }
-        files.iter_mut().for_each(|file| file.decisions.sort_by_key(|decision| decision.source_line));
-        let open = verdict.report.decisions.iter().filter_map(|d| Some((d, decision::first_open(d)?))).collect();
-        Self { verdict, files, open, by_path }
+    for kind in SheetKind::ALL {
+        let batches = sheets::count(view.report, kind).div_ceil(SHEETS_PER_FILE);
+        topics.extend((0..batches).map(|batch| Topic::Batch(kind, batch)));
     }
-
-    pub fn file(&self, path: Option<&str>) -> Option<(usize, &FileView<'a>)> {
-        self.by_path.get(path?).map(|&index| (index, &self.files[index]))
-    }
-
-    fn topics(&self) -> Vec<Topic> {
-        let report = self.verdict.report;
-        let mut topics = vec![Topic::Overview];
-        for (file, view) in self.files.iter().enumerate() {
-            topics.extend((0..view.parts()).map(|part| Topic::Source { file, part }));
-        }
-        for list in List::ALL {
-            topics.extend((0..list.parts(report)).map(|part| Topic::List { list, part }));
-        }
-        topics.extend((0..report.decisions.len().div_ceil(DECISIONS_PER_FILE)).map(Topic::Batch));
-        topics
-    }
-}
-
-impl Scene<'_> {
-    pub fn page(&self, topic: Topic) -> Page<'_> {
-        Page::Of(self.view.verdict.name, topic)
-    }
-
-    pub fn to(&self, topic: Topic) -> Value {
-        self.links.to(self.page(topic))
-    }
-
-    /// A link to a line of source, if its file is in the report.
-    pub fn to_line(self, path: Option<&str>, line: Option<u32>) -> Option<Value> {
-        let ((file, view), line) = self.view.file(path).zip(line)?;
-        let part = ((line as usize).saturating_sub(1) / LINES_PER_PAGE).min(view.parts() - 1);
-        Some(self.links.at(self.page(Topic::Source { file, part }), &format!("L{line}")))
-    }
-
-    /// Links to each of the `parts` of something long, which hold `size` items each.
-    pub fn pager(&self, current: usize, parts: usize, size: usize, topic: impl Fn(usize) -> Topic) -> Option<Value> {
-        let link = |part| context! { first => part * size + 1, href => self.to(topic(part)) };
-        (parts > 1).then(|| context! { current, parts => (0..parts).map(link).collect::<Value>() })
-    }
+    topics.into_iter()
 }
 
 impl<'a> Site<'a> {
-    pub(super) fn on_disk(results: &'a Results<'a>) -> Self {
-        Self { results, views: results.verdicts.iter().map(View::new).collect(), revision: None }
+    fn on_disk(results: &'a Results<'a>) -> Self {
+        let views = results.verdicts.iter().map(|verdict| View::new(verdict, results.matrix)).collect();
+        Self { results, views, revision: None }
     }
 
     /// A site whose links are the server's routes.
@@ -137,16 +60,7 @@ impl<'a> Site<'a> {
         Self { revision: Some(revision), ..Self::on_disk(results) }
     }
 
-    /// One page for each file of the static site.
-    pub(super) fn pages(&self) -> Vec<Page<'a>> {
-        let mut pages = vec![Page::Dashboard, Page::Matrix];
-        for view in &self.views {
-            pages.extend(view.topics().into_iter().map(|topic| Page::Of(view.verdict.name, topic)));
-        }
-        pages
-    }
-
-    pub(super) fn view(&self, name: &str) -> Result<&View<'a>> {
+    fn view(&self, name: &str) -> Result<&View<'a>> {
         self.views.iter().find(|view| view.verdict.name == name).with_context(|| {
             let names = self.views.iter().map(|view| view.verdict.name);
             format!("there is no verdict `{name}`.{}", did_you_mean(name, names))
@@ -157,24 +71,21 @@ impl<'a> Site<'a> {
         Ok(self.view(name)?.verdict)
     }
 
-    pub(super) fn scene<'s>(&'s self, view: &'s View<'s>, links: &'s Links) -> Scene<'s> {
-        Scene { view, links, has_matrix: self.results.matrix.is_some() }
-    }
-
     /// Fails if there is no such page.
     pub fn render(&self, page: Page) -> Result<String> {
-        let links = if self.revision.is_some() { Links::served() } else { Links::on_disk(page) };
+        let links = &if self.revision.is_some() { Links::served() } else { Links::on_disk(page) };
+        let scenes = || self.views.iter().map(|view| Scene { view, links }).collect::<Vec<_>>();
         let (template, body) = match page {
-            Page::Dashboard => ("dashboard.html", overview::dashboard(self, &links)),
-            Page::Matrix => ("matrix.html", matrix::page(self.results.matrix, &links)),
+            Page::Dashboard => ("dashboard.html", overview::dashboard(self.results, &scenes())),
+            Page::Matrix => ("matrix.html", matrix::page(self.results.matrix, &scenes(), links)),
             Page::Of(name, topic) => {
-                let scene = self.scene(self.view(name)?, &links);
+                let scene = Scene { view: self.view(name)?, links };
                 let (template, body) = topic_page(scene, topic)?;
                 (template, context! { verdict => verdict_frame(scene, topic), ..body })
             }
         };
         let section = template.trim_end_matches(".html");
-        templates::render(template, context! { site => frame(&links, self.revision), section, ..body })
+        templates::render(template, context! { site => frame(links, self.revision), section, ..body })
     }
 
     /// The server's page for a request that it cannot answer.
@@ -184,35 +95,16 @@ impl<'a> Site<'a> {
     }
 }
 
-impl<'a> Verdict<'a> {
-    pub fn decision(&self, id: usize) -> Result<&'a DecisionReport> {
-        let decisions = &self.report.decisions;
-        decisions.get(id).with_context(|| {
-            format!("verdict `{}` has no decision {id}: it has {}, counted from 0", self.name, decisions.len())
-        })
-    }
-
-    /// The decision, if it has a condition `index`.
-    pub fn decision_with(&self, id: usize, index: usize) -> Result<&'a DecisionReport> {
-        let decision = self.decision(id)?;
-        let conditions = decision.conditions.len();
-        ensure!(index < conditions, "decision {id} has no condition {index}: it has {conditions}, counted from 0");
-        Ok(decision)
-    }
-}
-
 fn topic_page(scene: Scene, topic: Topic) -> Result<(&'static str, Value)> {
-    let verdict = scene.view.verdict;
-    let sheets = |decisions, chosen| ("decisions.html", decision::page(scene, decisions, chosen));
     Ok(match topic {
         Topic::Overview => ("verdict.html", overview::verdict(scene)),
         Topic::Source { file, part } => ("source.html", source::page(scene, file, part)?),
         Topic::List { list, part } => ("list.html", lists::page(scene, list, part)?),
-        Topic::Decision { id } => sheets(std::slice::from_ref(verdict.decision(id)?), None),
-        Topic::Condition { id, index } => sheets(std::slice::from_ref(verdict.decision_with(id, index)?), Some(index)),
-        Topic::Batch(batch) => {
-            let decisions = verdict.report.decisions.chunks(DECISIONS_PER_FILE).nth(batch);
-            sheets(decisions.context("there are not that many decisions")?, None)
+        Topic::Sheet(sheet) => ("sheets.html", sheets::page(scene, [sheet], None)?),
+        Topic::Panel(sheet, index) => ("sheets.html", sheets::page(scene, [sheet], Some(index))?),
+        Topic::Batch(kind, batch) => {
+            let ids = (0..sheets::count(scene.view.report, kind)).skip(batch.saturating_mul(SHEETS_PER_FILE));
+            ("sheets.html", sheets::page(scene, ids.take(SHEETS_PER_FILE).map(|id| kind.sheet(id)), None)?)
         }
     })
 }
@@ -228,20 +120,17 @@ fn frame(links: &Links, revision: Option<&str>) -> Value {
 }
 
 fn verdict_frame(scene: Scene, topic: Topic) -> Value {
-    let Verdict { name, report, .. } = scene.view.verdict;
     let tab = |list: List| {
-        context! {
-            title => list.title(),
-            href => scene.to(Topic::List { list, part: 0 }),
-            size => list.len(report),
-            current => matches!(topic, Topic::List { list: shown, .. } if shown == list),
-        }
+        let size = lists::len(scene.view, list);
+        let current = matches!(topic, Topic::List { list: shown, .. } if shown == list);
+        let is_shown = size > 0 || current || matches!(list, List::Gaps | List::Account);
+        is_shown.then(|| context! { title => list.title(), href => scene.to(list.start()), size, current })
     };
     context! {
-        name => *name,
+        name => scene.view.verdict.name,
         href => scene.to(Topic::Overview),
         is_overview => topic == Topic::Overview,
-        criterion => report.criterion.name(),
-        tabs => List::ALL.map(tab),
+        gaps => scene.to(List::Gaps.start()),
+        tabs => List::ALL.into_iter().filter_map(tab).collect::<Value>(),
     }
 }

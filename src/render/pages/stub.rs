@@ -2,10 +2,32 @@
 //!
 //! witness knows the values that the conditions need, not the inputs that give them. So no stub passes as it is.
 
-use witness_core::model::{ConditionReport, DecisionReport, McdcReport, Row, TestCase, TestResult, Vector};
+use witness_core::model::{McdcReport, TestCase, TestResult};
 
-use super::gap::{MOST_SPELLED_OUT, evaluated};
-use super::templates::brief;
+use super::words::{brief, portable};
+
+pub struct Stub {
+    pub text: String,
+    /// The same as entries of an array. TOML allows no `[[verdict.test]]` beside `test = [...]`,
+    /// and the evidence does not say which of them witness.toml has.
+    pub inline: Option<String>,
+}
+
+/// Where an obligation lies.
+#[derive(Clone, Copy)]
+pub struct Spot<'a> {
+    pub file: Option<&'a str>,
+    pub line: Option<u32>,
+    pub function: &'a str,
+}
+
+/// A test that is missing.
+pub struct Wanted {
+    /// Ends its name.
+    pub suffix: String,
+    pub purpose: String,
+    pub details: Vec<String>,
+}
 
 /// The kind of test that the verdict already has.
 #[derive(Clone, Copy)]
@@ -19,8 +41,7 @@ enum Form<'a> {
 }
 
 impl<'a> Form<'a> {
-    fn of(report: &McdcReport, decision: &DecisionReport, model: Option<&'a TestCase>) -> Self {
-        let file = decision.source_file.as_deref().unwrap_or_default();
+    fn of(report: &McdcReport, file: &str, model: Option<&'a TestCase>) -> Self {
         let invocation = model.map_or("EXPORT", |test| &test.invocation);
         let program = invocation.split(' ').next().unwrap_or_default();
         // A libtest test is invoked by its name.
@@ -44,75 +65,84 @@ impl<'a> Form<'a> {
         if matches!(self, Self::Libtest | Self::Harness) { "//" } else { "#" }
     }
 
-    fn body(self, name: &str) -> String {
-        let table = |input: String| format!("[[verdict.test]]\nname = \"{name}\"\n{input}\nexpect = RESULT\n");
-        match self {
-            Self::Call(export) => table(format!("invoke = {}", quoted(&format!("{export}=ARGUMENTS")))),
-            Self::Command => table("args = [ARGUMENTS]".to_owned()),
+    fn body(self, name: &str) -> Stub {
+        let listed = |input| Stub::table("test", &[pair("name", name), input, "expect = RESULT".to_owned()]);
+        let text = match self {
+            Self::Call(export) => return listed(pair("invoke", &format!("{export}=ARGUMENTS"))),
+            Self::Command => return listed("args = [ARGUMENTS]".to_owned()),
             Self::Libtest => format!("#[test]\nfn {name}() {{\n    todo!(\"choose the inputs\");\n}}\n"),
             Self::Mojo => format!("def test_{name}() raises:\n    raise Error(\"choose the inputs\")\n"),
             Self::Harness => format!("// Add a row named {name} to the harness.\n"),
-        }
+        };
+        Stub { text, inline: None }
     }
 }
 
-/// A test that produced `row`, and that passed if any did.
-pub fn best_test<'a>(report: &'a McdcReport, row: &Row) -> Option<&'a TestCase> {
-    let tests = || row.tests.iter().filter_map(|&id| report.tests.get(id as usize));
+/// One of `ids` that passed, or else any of them.
+pub fn best_test<'a>(report: &'a McdcReport, ids: &[u32]) -> Option<&'a TestCase> {
+    let tests = || ids.iter().filter_map(|&id| report.tests.get(id as usize));
     tests().find(|test| test.result == TestResult::Passed).or(tests().next())
 }
 
-/// One test for each needed row.
-pub fn tests(
-    report: &McdcReport,
-    decision: &DecisionReport,
-    needed: &[(Vector, bool)],
-    paired: Option<&Row>,
-) -> String {
-    let nearest = paired.or(decision.truth_table.first()).and_then(|row| best_test(report, row));
-    let form = Form::of(report, decision, nearest.or(report.tests.first()));
-    let test = |(vector, outcome): &(Vector, bool)| {
-        let values = match evaluated(decision, vector) {
-            many if many.len() > MOST_SPELLED_OUT => vec![format!("  the conditions are {vector}")],
-            few => few.into_iter().map(|(condition, value)| format!("  {} is {value}", condition.label())).collect(),
-        };
-        let heading = format!("Make the decision at {} {outcome}:", brief(&decision.location(), 200));
+impl Stub {
+    fn table(key: &str, pairs: &[String]) -> Self {
+        let inline = Some(format!("{{ {} }},\n", pairs.join(", ")));
+        Self { text: format!("[[verdict.{key}]]\n{}\n", pairs.join("\n")), inline }
+    }
+
+    /// `nearest` is the existing test that comes closest.
+    pub fn tests(report: &McdcReport, spot: Spot, wanted: &[Wanted], nearest: Option<&TestCase>) -> Self {
+        let form = Form::of(report, spot.file.unwrap_or_default(), nearest.or(report.tests.first()));
         let start = nearest.map(|test| match form {
             Form::Call(_) | Form::Command => format!("Start from {}: {}", test.name, test.invocation),
             _ => format!("Start from {}", test.name),
         });
-        let comment = |line: String| {
-            let indent = if line.starts_with(' ') { "   " } else { " " };
+        let comment = |indent: &str, line: &String| {
             format!("{}{indent}{}\n", form.comment(), brief(&line.replace(char::is_control, " "), 300))
         };
-        let comments: String = [heading].into_iter().chain(values).chain(start).map(comment).collect();
-        comments + &form.body(&test_name(decision, vector))
-    };
-    needed.iter().map(test).collect::<Vec<_>>().join("\n")
+        let test = |wanted: &Wanted| {
+            let mut text = comment(" ", &wanted.purpose);
+            text.extend(wanted.details.iter().map(|line| comment("   ", line)));
+            text.extend(start.iter().map(|line| comment(" ", line)));
+            let body = form.body(&spot.test_name(&wanted.suffix));
+            (text + &body.text, body.inline)
+        };
+        let (texts, inline): (Vec<_>, Vec<_>) = wanted.iter().map(test).unzip();
+        Self { text: texts.join("\n"), inline: inline.into_iter().collect() }
+    }
+
+    /// The narrowest selectors that witness.toml has. `selector` is a key, such as `arm`, and its text.
+    pub fn justification(spot: Spot, selector: Option<(&str, &str)>) -> Self {
+        // A path into a package cache holds on one machine only.
+        let file = spot.file.filter(|file| portable(file) == *file);
+        let mut pairs = Vec::from_iter(file.map(|file| pair("file", file)));
+        pairs.push(pair("function", spot.function));
+        let narrowest = selector.map(|(key, text)| pair(key, text));
+        let narrowest = narrowest.or(file.and(spot.line).map(|line| format!("lines = [{line}, {line}]")));
+        let warning = if narrowest.is_none() { "# This excuses all of the function.\n" } else { "" };
+        pairs.extend(narrowest.into_iter().chain(["category = CATEGORY".to_owned(), "reason = REASON".to_owned()]));
+        let stub = Self::table("justify", &pairs);
+        Self { text: warning.to_owned() + &stub.text, ..stub }
+    }
 }
 
-/// `is_leap_3_tft`.
-fn test_name(decision: &DecisionReport, vector: &Vector) -> String {
-    let path = decision.function.split(['<', '(']).find(|part| !part.is_empty()).unwrap_or_default();
-    let word = path.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
-    let function = word.filter(|word| word.starts_with(|c: char| c.is_ascii_alphabetic())).unwrap_or("decision");
-    let place = decision.source_line.unwrap_or(decision.id);
-    format!("{function}_{place}_{}", vector.0.replace('-', "x")).to_ascii_lowercase()
+impl Spot<'_> {
+    /// `nom-8.0.0/src/lib.rs:3`, or the function.
+    pub fn name(self) -> String {
+        let place = self.file.zip(self.line).map(|(file, line)| format!("{}:{line}", portable(file)));
+        brief(place.as_deref().unwrap_or(self.function), 200)
+    }
+
+    /// `is_leap_3_tft`.
+    fn test_name(self, suffix: &str) -> String {
+        let path = self.function.split(['<', '(']).find(|part| !part.is_empty()).unwrap_or_default();
+        let word = path.rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_').next();
+        let function = word.filter(|word| word.starts_with(|c: char| c.is_ascii_alphabetic())).unwrap_or("decision");
+        let line = self.line.map(|line| format!("_{line}")).unwrap_or_default();
+        format!("{function}{line}_{suffix}").to_ascii_lowercase()
+    }
 }
 
-/// The narrowest selectors that witness.toml has for the condition.
-pub fn justification(decision: &DecisionReport, condition: &ConditionReport) -> String {
-    let mut stub = "[[verdict.justify]]\n".to_owned();
-    stub.extend(decision.source_file.iter().map(|file| format!("file = {}\n", quoted(file))));
-    stub += &format!("function = {}\n", quoted(&decision.function));
-    stub += &match (&condition.text, decision.source_line) {
-        (Some(text), _) => format!("condition = {}\n", quoted(text)),
-        (None, Some(line)) => format!("lines = [{line}, {line}]\n"),
-        (None, None) => String::new(),
-    };
-    stub + "category = CATEGORY\nreason = REASON\n"
-}
-
-fn quoted(text: &str) -> String {
-    toml::Value::from(text).to_string()
+fn pair(key: &str, text: &str) -> String {
+    format!("{key} = {}", toml::Value::from(text))
 }

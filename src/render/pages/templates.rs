@@ -5,6 +5,9 @@ use std::sync::LazyLock;
 use anyhow::Result;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{Environment, HtmlEscape, UndefinedBehavior, Value};
+use witness_core::text::counted;
+
+use super::words::{Words, portable, short_place};
 
 pub struct Asset {
     pub name: &'static str,
@@ -12,18 +15,22 @@ pub struct Asset {
     pub text: &'static str,
 }
 
+/// The files' texts, one after another.
 macro_rules! embed {
-    ($($name:literal),*) => { [$(($name, include_str!(concat!("../../../templates/pages/", $name)))),*] };
+    ($($name:literal),*) => { concat!($(include_str!(concat!("../../../templates/pages/", $name))),*) };
 }
 
-pub const ASSETS: [Asset; 3] = {
-    let [frame, evidence, script] = embed!("frame.css", "evidence.css", "witness.js");
-    [
-        Asset { name: frame.0, media_type: "text/css; charset=utf-8", text: frame.1 },
-        Asset { name: evidence.0, media_type: "text/css; charset=utf-8", text: evidence.1 },
-        Asset { name: script.0, media_type: "text/javascript; charset=utf-8", text: script.1 },
-    ]
-};
+macro_rules! named {
+    ($($name:literal),*) => { [$(($name, embed!($name))),*] };
+}
+
+const CSS: &str = "text/css; charset=utf-8";
+
+pub const ASSETS: [Asset; 3] = [
+    Asset { name: "frame.css", media_type: CSS, text: embed!("frame.css") },
+    Asset { name: "evidence.css", media_type: CSS, text: embed!("evidence.css", "narrow.css", "print.css") },
+    Asset { name: "witness.js", media_type: "text/javascript; charset=utf-8", text: embed!("witness.js", "tables.js") },
+];
 
 static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     let mut environment = Environment::new();
@@ -33,14 +40,17 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     environment.add_filter("grouped", grouped);
     environment.add_filter("count", count);
     environment.add_filter("breakable", breakable);
-    environment.add_filter("short_place", short_place);
-    let templates = embed!(
+    environment.add_filter("place", place);
+    environment.add_filter("portable", |place: &str| portable(place).to_owned());
+    environment.add_filter("prose", |message: &str| Words::default().message(message).html());
+    let templates = named!(
         "frame.html",
         "parts.html",
+        "tables.html",
         "dashboard.html",
         "verdict.html",
         "source.html",
-        "decisions.html",
+        "sheets.html",
         "list.html",
         "matrix.html",
         "error.html"
@@ -58,7 +68,7 @@ pub fn render(template: &str, context: Value) -> Result<String> {
 }
 
 /// `12,345`.
-pub fn grouped(number: u64) -> String {
+fn grouped(number: u64) -> String {
     match number {
         0..1000 => number.to_string(),
         _ => format!("{},{:03}", grouped(number / 1000), number % 1000),
@@ -67,7 +77,7 @@ pub fn grouped(number: u64) -> String {
 
 /// `1 test`, `2 tests`.
 fn count(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+    counted(number as usize, noun).replacen(&number.to_string(), &grouped(number), 1)
 }
 
 /// A name that can wrap between its words.
@@ -75,20 +85,13 @@ fn breakable(name: &str) -> Value {
     Value::from_safe_string(HtmlEscape(name).to_string().replace('_', "_<wbr>"))
 }
 
-/// A long path without its leading folders, such as those of a package cache.
-pub fn short_place(path: &str) -> String {
-    const MOST_BYTES: usize = 48;
-    let mut tails = path.match_indices('/').map(|(slash, _)| &path[slash..]);
-    match tails.find(|tail| tail.len() <= MOST_BYTES) {
-        Some(tail) if path.len() > MOST_BYTES => format!("…{tail}"),
-        _ => path.to_owned(),
-    }
-}
-
-/// `text` on one line, cut to `most` characters.
-pub fn brief(text: &str, most: usize) -> String {
-    let mut characters = text.split_whitespace().flat_map(|word| [' '].into_iter().chain(word.chars())).skip(1);
-    let mut brief: String = characters.by_ref().take(most).collect();
-    brief.extend(characters.next().map(|_| '…'));
-    brief
+/// `FILE:LINE`, which can wrap between its folders, and never within its line number.
+fn place(location: &str) -> Value {
+    let escaped = |text: &str| HtmlEscape(text).to_string().replace("&#x2f;", "/<wbr>");
+    let location = short_place(location);
+    let numbered = location.rsplit_once(':').filter(|(_, line)| line.parse::<u32>().is_ok());
+    Value::from_safe_string(match numbered {
+        Some((file, line)) => format!("{}<span class=whole>:{line}</span>", escaped(file)),
+        None => escaped(&location),
+    })
 }

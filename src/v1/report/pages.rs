@@ -183,13 +183,14 @@ impl<'a> Up for Page<'a> {
             List::Guards => current::List::Guards,
             List::Justifications => current::List::Justifications,
         };
+        let kind = current::SheetKind::Decision;
         let topic_up = |topic| match topic {
             Topic::Overview => current::Topic::Overview,
             Topic::Source { file, part } => current::Topic::Source { file, part },
             Topic::List { list, part } => current::Topic::List { list: list_up(list), part },
-            Topic::Decision { id } => current::Topic::Decision { id },
-            Topic::Condition { id, index } => current::Topic::Condition { id, index },
-            Topic::Batch(batch) => current::Topic::Batch(batch),
+            Topic::Decision { id } => current::Topic::Sheet(kind.sheet(id)),
+            Topic::Condition { id, index } => current::Topic::Panel(kind.sheet(id), index),
+            Topic::Batch(batch) => current::Topic::Batch(kind, batch),
         };
         match *self {
             Self::Dashboard => current::Page::Dashboard,
@@ -216,6 +217,7 @@ impl Advice {
         let advice = current::Advice::new(&report.up(), &decision.up(), &condition.up());
         let rationale = advice.rationale();
         let current::Advice { needed, paired_row, alternatives, test_stub, justification_stub, .. } = advice;
+        let [test_stub, justification_stub] = [test_stub, justification_stub].map(|stub| stub.map(|stub| stub.text));
         Self { rationale, needed, paired_row, alternatives, test_stub, justification_stub }
     }
 

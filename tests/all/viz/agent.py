@@ -61,7 +61,7 @@ async def main() -> None:
         for mode in ("auto", "legacy"):
             async with Client(server, mode=mode) as client:
                 names = {tool.name for tool in (await client.list_tools()).tools}
-                assert names == {"get_decision_truth_table", "find_missing_witness", "list_uncovered_conditions"}
+                assert names >= {"get_decision_truth_table", "find_missing_witness", "list_uncovered_conditions"}
                 decision = await call(client, "get_decision_truth_table", verdict="leap", decision_id=0)
                 assert [condition["status"] for condition in decision["conditions"]] == ["proved", "proved", "gap"]
                 if mode == "auto":

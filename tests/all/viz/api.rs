@@ -1,5 +1,8 @@
 //! The server: its API, plain MCP calls, what it refuses, and new results.
 
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
+
 use serde_json::{Value, json};
 
 use super::sample::YEARS;
@@ -15,7 +18,7 @@ fn serve(more_args: &[&str]) -> (Scratch, Served) {
 }
 
 #[track_caller]
-fn assert_fields(actual: &Value, expected: Value) {
+pub fn assert_fields(actual: &Value, expected: Value) {
     for (name, value) in expected.as_object().unwrap() {
         assert_eq!(actual.get(name), Some(value), "{name} of {actual}");
     }
@@ -123,10 +126,32 @@ fn errors_name_their_cause() {
 fn plain_json_rpc_needs_no_session() {
     let (_scratch, served) = serve(&[]);
     let listed = served.post_mcp(r#"{"jsonrpc":"2.0","id":"a","method":"tools/list"}"#).json(200);
-    assert_eq!((&listed["id"], listed["result"]["tools"].as_array().unwrap().len()), (&json!("a"), 3));
+    assert_eq!((&listed["id"], listed["result"]["tools"].as_array().unwrap().len()), (&json!("a"), 5));
     let client = json!({ "name": "test", "version": "1" });
     let hello = json!({ "protocolVersion": "2024-11-05", "capabilities": {}, "clientInfo": client });
     assert_eq!(served.rpc("initialize", hello)["result"]["protocolVersion"], "2024-11-05");
+}
+
+#[test]
+fn initialize_needs_no_parameters_on_either_transport() {
+    let (scratch, served) = serve(&[]);
+    for params in [r#","params":{}"#, r#","params":null"#, r#","params":{"protocolVersion":"2025-03-26"}"#, ""] {
+        let hello = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"initialize"{params}}}"#);
+        let version = if params.contains("2025") { "2025-03-26" } else { "2024-11-05" };
+        assert_eq!(served.post_mcp(&hello).json(200)["result"]["protocolVersion"], version, "{hello}");
+
+        let mut command = scratch.command(&["mcp", "--reports-dir=reports"]);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut replies = BufReader::new(child.stdout.take().unwrap()).lines();
+        let mut ask = |message: &str| -> Value {
+            writeln!(child.stdin.as_mut().unwrap(), "{message}").unwrap();
+            serde_json::from_str(&replies.next().unwrap().unwrap()).unwrap()
+        };
+        assert_eq!(ask(&hello)["result"]["protocolVersion"], version, "{hello}");
+        assert!(ask(r#"{"jsonrpc":"2.0","id":2,"method":"tools/list"}"#)["result"]["tools"].is_array());
+        drop(child.stdin.take());
+        assert!(child.wait().unwrap().success());
+    }
 }
 
 #[test]

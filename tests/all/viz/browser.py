@@ -65,13 +65,13 @@ def review(page: Page) -> None:
     link(page, "leap.c:3").click()
     expect(page.locator("li:target .mark.gap")).to_have_text("year % 400 == 0")
     shows_markup_as_text(page.locator("#L1"))
-    for tab in ("Tests", "Untraced", "Switches", "Guards", "Justifications", "leap"):
+    for tab in ("Gaps", "Tests", "Account", "leap"):
         link(page.get_by_role("navigation", name="Verdict"), tab).click()
         expect(page.locator("h1")).to_have_text(tab)
 
 
 def sort_and_filter(page: Page) -> None:
-    link(page, "long").click()
+    link(page.get_by_role("table", name="Verdicts"), "long").click()
     rows = page.get_by_role("table", name="Decisions").locator("tbody tr")
     expect(rows).to_have_count(100)
     page.get_by_role("button", name="Show more").click()

@@ -1,5 +1,6 @@
 //! Real Chromium and the official MCP client, against evidence of compiled C.
 
+use super::gauge;
 use super::sample::{self, MARKUP, YEARS};
 use super::served::{Served, write_report};
 use crate::support::{Scratch, WITNESS, repository};
@@ -35,6 +36,16 @@ fn a_browser_goes_from_the_dashboard_to_a_gap_and_the_matrix() {
     scratch.witness(&["viz-export", "--reports-dir=reports", "--out=long"]).ok();
     let served = Served::start(&scratch, &[]);
     python(&scratch, "browser.py", &[chromium.trim(), WITNESS, &served.url(), MARKUP]);
+}
+
+#[test]
+#[ignore = "needs chromium, playwright and pdftotext"]
+fn a_browser_finds_gaps_keeps_its_place_prints_and_fits_a_phone() {
+    let scratch = gauge::evidence();
+    let [chromium, pdftotext] = ["chromium", "pdftotext"].map(|name| scratch.tool("--path", &[name]).ok().stdout);
+    scratch.witness(&["viz-export", "--reports-dir=reports", "--out=site"]).ok();
+    let served = Served::start(&scratch, &["--reports-dir=reports"]);
+    python(&scratch, "reading.py", &[chromium.trim(), pdftotext.trim(), &served.url()]);
 }
 
 #[test]

@@ -1,7 +1,9 @@
 mod api;
 mod clients;
 mod export;
+mod gauge;
 mod manual;
+mod obligations;
 mod pages;
 mod sample;
 mod served;

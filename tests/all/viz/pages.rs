@@ -13,7 +13,7 @@ fn site(more_decisions: usize) -> BTreeMap<String, String> {
 }
 
 #[track_caller]
-fn assert_holds(page: &str, text: &str) {
+pub fn assert_holds(page: &str, text: &str) {
     assert!(page.contains(text), "no `{text}` in:\n{page}");
 }
 
@@ -27,13 +27,17 @@ fn markup_that_users_wrote_stays_text() {
     for (path, page) in site(120).iter().filter(|(path, _)| path.ends_with(".html")) {
         assert!(!page.contains("<img") && !page.contains("<b>&leap"), "{path}");
         assert_eq!(page.matches("</script>").count(), page.matches("<script").count(), "{path}");
-        assert!(page.contains("&lt;img src=x") || page.contains("&lt;b&gt;&amp;leap"), "{path} shows none of it");
+        let is_empty = page.contains("This verdict has none") || path.ends_with("account-0.html");
+        assert!(is_empty || page.contains("&lt;img src=x") || page.contains("&lt;b&gt;&amp;leap"), "{path} has none");
     }
 }
 
 #[test]
 fn every_link_leads_to_a_file_of_the_site_and_a_place_in_it() {
-    let site = site(120);
+    follow_links(&site(120));
+}
+
+pub fn follow_links(site: &BTreeMap<String, String>) {
     let link = Regex::new(r##" (?:href|src)="([^"#]*)(?:#([^"]*))?""##).unwrap();
     let mut followed = 0;
     for (path, page) in site.iter().filter(|(path, _)| path.ends_with(".html")) {
@@ -45,7 +49,7 @@ fn every_link_leads_to_a_file_of_the_site_and_a_place_in_it() {
                 parts.push(found[1].trim_start_matches("../"));
             }
             let target = parts.join("/");
-            if &found[1] == "data:," || target == "leap/signed.dsse.json" {
+            if &found[1] == "data:," || target.ends_with("/signed.dsse.json") || target == "traceability-matrix.json" {
                 continue;
             }
             let target = site.get(&target).unwrap_or_else(|| panic!("{path} has {}", &found[0]));
@@ -96,7 +100,7 @@ fn the_dashboard_gives_the_gate_and_what_the_figures_leave_out() {
     // Two of six conditions are proved, and one more is justified.
     let shown = ["33.3%", "2 of 6, and 1 justified", "Gate failed", "1 test failed", "1 source decision reshaped"];
     shown.iter().for_each(|text| assert_holds(page, text));
-    assert_holds(page, "2 proved, 2 gap, 2 dead");
+    assert_holds(page, "2 proved, 1 justified, 1 gap, 2 dead");
     assert_holds(&site(0)["witness-pages/leap/index.html"], "It demands MC&#x2f;DC 100%.");
 }
 
@@ -104,7 +108,9 @@ fn the_dashboard_gives_the_gate_and_what_the_figures_leave_out() {
 fn the_matrix_shows_what_is_untested_and_what_has_no_requirement() {
     let page = &site(0)[pages::MATRIX_PAGE];
     let row = |id: &str| page.split("<tr").find(|row| row.starts_with(&format!(" id=\"{id}\""))).unwrap();
-    for text in ["verified", "DD-1", "FEAT-1", "year 2100", "leap.c", "line 3", "c0 c1 c2", "leap/signed.dsse.json"] {
+    for text in
+        ["verified", "DD-1", "FEAT-1", "year 2100", "leap.c", "line\u{a0}3", "c0 c1 c2", "leap/signed.dsse.json"]
+    {
         assert_holds(row("r-REQ-1"), text);
     }
     assert_holds(row("r-REQ-2"), "untested");
@@ -162,6 +168,6 @@ fn positions_outside_the_source_are_harmless() {
         leap.source_line = Some(line);
         leap.conditions[0].span = Some(Span { line, column, end_line: column, end_column: line });
         leap.conditions[1].span = Some(Span { line: 7, column: line, end_line: 7, end_column: column });
-        assert_holds(&sample::site(&report, &sample::source())["witness-pages/leap/decisions-0.html"], "c2 gap");
+        assert_holds(&sample::site(&report, &sample::source())["witness-pages/leap/decisions-0.html"], "c2<span> gap");
     }
 }

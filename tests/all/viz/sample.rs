@@ -109,6 +109,7 @@ pub fn report(years: &[u32], more_decisions: usize) -> McdcReport {
         inlined_at: Vec::new(),
     };
     let manifest = Manifest {
+        format_version: FORMAT_VERSION,
         module: Subject::of(MARKUP, b""),
         branches: vec![branch(0), branch(1)],
         inventory: inventory(more_decisions),

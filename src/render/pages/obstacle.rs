@@ -1,0 +1,78 @@
+//! Why writing a test will not close a gap, and what will.
+
+use witness_core::model::{
+    Cause, ConditionReport, DecisionReport, Level, MatchReport, McdcReport, UntracedReason, UntracedReport,
+};
+
+use super::words::sentence;
+
+#[derive(Clone)]
+pub struct Obstacle {
+    /// A word or two, such as `constant`.
+    pub name: &'static str,
+    /// The cause and what to do about it, in sentences with their code in backticks.
+    pub action: String,
+}
+
+/// Analysis 1 counted the standard derives as the user's code, in functions of these traits.
+const DERIVED: [&str; 4] = [" as core::fmt::Debug>", " as core::cmp::", " as core::clone::", " as core::hash::"];
+
+impl Obstacle {
+    fn new(name: &'static str, action: impl Into<String>) -> Self {
+        Self { name, action: action.into() }
+    }
+
+    pub(super) fn unmeasured() -> Self {
+        let action = "The harness gave branch counts and no evaluations, so MC/DC was not measured. \
+            Have it write `witness-harness-v2`, with a row for each test.";
+        Self::new("not measured", action)
+    }
+
+    pub(super) fn of_condition(
+        report: &McdcReport,
+        decision: &DecisionReport,
+        condition: &ConditionReport,
+    ) -> Option<Self> {
+        let is_in_macro = decision.level == Level::Object && decision.note.as_deref() == Some("inside a macro");
+        if report.setting.counts_only {
+            Some(Self::unmeasured())
+        } else if condition.constant {
+            let value = condition.constant_value.map_or("a constant".to_owned(), |value| value.to_string());
+            let why = format!("The compiler folded this condition to {value}, so no test can change it.");
+            Some(Self::new("constant", why + " Remove it, or justify it."))
+        } else if let (Level::Source, Some(note), []) = (decision.level, &decision.note, &decision.truth_table[..]) {
+            Some(Self::without_probes(report, &decision.key, note))
+        } else if report.analysis == 1 && is_in_macro && DERIVED.iter().any(|name| decision.function.contains(name)) {
+            let action = "This looks like the code of a standard derive, which witness no longer counts. \
+                Run `witness suite` again.";
+            Some(Self::new("generated", action))
+        } else if condition.gap_closure.is_none() && condition.missing_pair.is_none() {
+            let why = format!("No rows were found that would prove it by {} MC/DC.", report.criterion.name());
+            Some(Self::new("no pair", why + " Simplify the decision, or justify it."))
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn of_match(report: &McdcReport, found: &MatchReport) -> Option<Self> {
+        let without_probes = || Some(Self::without_probes(report, &found.key, found.note.as_ref()?));
+        report.setting.counts_only.then(Self::unmeasured).or_else(without_probes)
+    }
+
+    fn without_probes(report: &McdcReport, key: &str, note: &str) -> Self {
+        let untraced = report.untraced.iter().find(|untraced| untraced.key == key);
+        untraced.map_or_else(|| Self::new("not traced", sentence(note)), Self::of_untraced)
+    }
+
+    pub(super) fn of_untraced(untraced: &UntracedReport) -> Self {
+        let action = match (untraced.reason, untraced.cause) {
+            // These causes name their own action.
+            (UntracedReason::NotCompiled, Some(_)) | (_, Some(Cause::InMacro)) => "",
+            (UntracedReason::NotCompiled, None) => " Call it or measure a build that has it, or else justify it.",
+            (_, Some(Cause::Optimised) | None) => " Measure it in an unoptimised build, or justify it.",
+            _ => " Write it in a plainer form, or justify it.",
+        };
+        let why = untraced.cause.map_or(untraced.detail.as_str(), |cause| cause.meaning());
+        Self::new(untraced.reason.name(), sentence(why) + action)
+    }
+}

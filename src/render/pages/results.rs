@@ -1,0 +1,83 @@
+//! All that the pages show.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result, ensure};
+use witness_core::model::{DecisionReport, Gate, MatchReport, McdcReport, Metrics, Overall, Shortfall, SwitchReport};
+use witness_core::trace::Matrix;
+use witness_verify::Contents;
+
+/// One verdict of a suite.
+pub struct Verdict<'a> {
+    pub name: &'a str,
+    pub report: &'a McdcReport,
+    /// By the report's `source_file`. Any may be absent.
+    pub sources: BTreeMap<&'a str, &'a [u8]>,
+    pub demands: Option<&'a Gate>,
+    /// What its gate missed. `None` if it has no gate.
+    pub gate: Option<Vec<Shortfall>>,
+}
+
+pub struct Results<'a> {
+    pub verdicts: Vec<Verdict<'a>>,
+    pub matrix: Option<&'a Matrix>,
+    /// What the suite's own gate missed, such as unverified requirements. `None` if there is no such gate.
+    pub gate: Option<Vec<Shortfall>>,
+}
+
+impl<'a> Results<'a> {
+    pub fn of(contents: &'a Contents) -> Self {
+        let verdicts = contents.verdicts.iter().map(|witness_verify::Verdict { name, report, gate, .. }| {
+            let paths = report.files.iter().map(|file| file.source_file.as_str());
+            let sources = paths.filter_map(|path| Some((path, contents.source(name, path)?))).collect();
+            let mut records = contents.record.iter().flat_map(|record| &record.verdicts);
+            let demands = records.find(|record| record.name == *name).and_then(|record| record.gate.as_ref());
+            Verdict { name, report, sources, demands, gate: gate.clone() }
+        });
+        Self { verdicts: verdicts.collect(), matrix: contents.matrix.as_ref(), gate: contents.gate() }
+    }
+
+    pub fn overall(&self) -> Overall {
+        self.verdicts.iter().map(|verdict| verdict.report.overall).sum()
+    }
+
+    pub fn metrics(&self) -> Metrics {
+        self.verdicts.iter().map(|verdict| verdict.report.metrics).sum()
+    }
+}
+
+impl<'a> Verdict<'a> {
+    pub fn failed_tests(&self) -> usize {
+        self.report.tests.iter().filter(|test| test.result.is_failure()).count()
+    }
+
+    /// `passed` or `failed`, if it has a gate.
+    pub fn gate_result(&self) -> Option<&'static str> {
+        self.gate.as_ref().map(|missed| if missed.is_empty() { "passed" } else { "failed" })
+    }
+
+    fn numbered<T>(&self, noun: &str, all: &'a [T], id: usize) -> Result<&'a T> {
+        let missing = || format!("verdict `{}` has no {noun} {id}: it has {}, counted from 0", self.name, all.len());
+        all.get(id).with_context(missing)
+    }
+
+    pub fn decision(&self, id: usize) -> Result<&'a DecisionReport> {
+        self.numbered("decision", &self.report.decisions, id)
+    }
+
+    /// The decision, if it has a condition `index`.
+    pub fn decision_with(&self, id: usize, index: usize) -> Result<&'a DecisionReport> {
+        let decision = self.decision(id)?;
+        let conditions = decision.conditions.len();
+        ensure!(index < conditions, "decision {id} has no condition {index}: it has {conditions}, counted from 0");
+        Ok(decision)
+    }
+
+    pub fn match_report(&self, id: usize) -> Result<&'a MatchReport> {
+        self.numbered("match", &self.report.matches, id)
+    }
+
+    pub fn switch(&self, id: usize) -> Result<&'a SwitchReport> {
+        self.numbered("switch", &self.report.switches, id)
+    }
+}

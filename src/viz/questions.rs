@@ -1,0 +1,81 @@
+//! What the HTTP API and the MCP tools can be asked. The comments on fields are the tools' help.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Deserialize)]
+pub struct Window {
+    /// How many items to skip.
+    pub offset: Option<usize>,
+    /// The most items to give. Without it, all are given.
+    pub limit: Option<usize>,
+}
+
+/// Part of a list, or something that holds one, and the length of the whole list.
+pub struct Paged<T> {
+    pub part: T,
+    pub total: usize,
+}
+
+impl Window {
+    pub fn of<T>(self, items: impl IntoIterator<Item = T>) -> impl Iterator<Item = T> {
+        items.into_iter().skip(self.offset.unwrap_or(0)).take(self.limit.unwrap_or(usize::MAX))
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct VerdictQuery {
+    /// The verdict's name.
+    pub verdict: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct MatchQuery {
+    /// The verdict's name.
+    pub verdict: String,
+    pub match_id: usize,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct DecisionQuery {
+    /// The verdict's name.
+    pub verdict: String,
+    pub decision_id: usize,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ConditionQuery {
+    /// The verdict's name.
+    pub verdict: String,
+    pub decision_id: usize,
+    /// Counted from 0.
+    pub condition_index: usize,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct UncoveredQuery {
+    /// Only this verdict.
+    pub verdict: Option<String>,
+    /// Without it, conditions and arms are given.
+    pub kind: Option<Kind>,
+    /// If true, only what a test can close and no justification excuses. If false, only the rest.
+    pub testable: Option<bool>,
+    /// How many entries to skip.
+    pub offset: Option<usize>,
+    /// The most entries to give. Without it, all are given.
+    pub limit: Option<usize>,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(inline)]
+pub enum Kind {
+    Condition,
+    Arm,
+    Switch,
+    Untraced,
+    Statement,
+    Function,
+    Call,
+    All,
+}
