@@ -13,6 +13,7 @@ mod v1;
 /// The product. The library of 1.0 has taken some of these names at the crate's root.
 #[path = ""]
 mod internal {
+    pub mod cc;
     pub mod evidence;
     pub mod github;
     pub mod mojo;

@@ -2,6 +2,7 @@
 
 mod action;
 mod attest;
+mod cc;
 mod completions;
 mod diff;
 mod instrument;
@@ -45,6 +46,8 @@ enum Command {
     Test(test::Args),
     /// Check an archive, an evidence folder, an envelope or any signed file
     Verify(verify::Args),
+    /// Launch a C or C++ compiler, so that the conditions inside macros can be named
+    Cc(cc::Args),
     /// Add probes to a module, a component or Mojo sources
     Instrument(instrument::Args),
     /// Run tests against what was instrumented, and record what they reach
@@ -96,6 +99,7 @@ pub fn main() -> ExitCode {
         Command::Suite(args) => suite::run(args),
         Command::Test(args) => test::run(args),
         Command::Verify(args) => verify::run(args),
+        Command::Cc(args) => cc::run(args),
         Command::Instrument(args) => instrument::run(args),
         Command::Run(args) => run::run(args),
         Command::Report(args) => report::run(args),

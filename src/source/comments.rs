@@ -91,13 +91,47 @@ impl Reader<'_> {
                 return Ok(());
             }
             Some(extent) if extent.eq_ignore_ascii_case("function") => {
-                let around =
-                    self.functions.iter().filter(|[first, last]| (*first..=*last).contains(&comment.covers[0]));
-                justification.lines = Some(*around.max_by_key(|[first, _]| first).context("no function is there")?);
+                let line = comment.covers[0];
+                let own = self.functions.iter().find(|[first, _]| *first == line);
+                let around = self.functions.iter().filter(|[first, last]| (*first..=*last).contains(&comment.line));
+                justification.lines =
+                    Some(*own.or(around.max_by_key(|[first, _]| first)).context("no function is there")?);
             }
             Some(condition) => justification.condition = Some(condition.trim_matches('`').to_owned()),
         }
         self.found.push(justification);
         Ok(())
     }
+}
+
+static MARKER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\b(?:LCOV|GCOVR?)_EXCL_(BR_)?(LINE|START|STOP)\b").expect("valid"));
+
+/// What the markers of lcov and gcovr exclude, as justifications.
+pub fn exclusion_markers<'a>(file: &str, comments: impl IntoIterator<Item = Comment<'a>>) -> Vec<Justification> {
+    let (mut found, mut starts) = (Vec::new(), [None; 2]);
+    for comment in comments {
+        let Some(marker) = MARKER.captures(comment.text) else { continue };
+        let decisions_only = marker.get(1).is_some();
+        let start = &mut starts[usize::from(decisions_only)];
+        let first = match &marker[2] {
+            "START" => {
+                start.get_or_insert(comment.line);
+                None
+            }
+            "STOP" => start.take(),
+            _ => Some(comment.line),
+        };
+        found.extend(first.map(|first| {
+            build!(Justification {
+                file: Some(file.to_owned()),
+                lines: Some([first, comment.line]),
+                decisions_only,
+                category: Category::Analysed,
+                reason: format!("marked {}", marker[0].replace("STOP", "START")),
+                origin: format!("{file}:{first}")
+            })
+        }));
+    }
+    found
 }

@@ -1,17 +1,29 @@
-//! Decisions as Rust, C and C++ source has them.
+//! What Rust, C and C++ source holds to be covered. Nothing here knows of Wasm.
+//!
+//! [`outline`] reads one file. Once all are read, [`Constants`] gives names their values, [`compose`] joins the
+//! decisions that macros and their arguments form, and [`Outline::link`] readies each outline for look-ups.
 
-mod ambiguity;
 mod c;
 mod comments;
-mod expression;
+mod constants;
+mod decision;
+mod language;
 mod outline;
-mod preprocessor;
+mod parse;
+mod pattern;
+mod point;
+mod predicate;
 mod rust;
-mod shape;
-mod syntax;
 mod walk;
 
+pub use c::{FunctionMakers, is_renumbered};
 pub use comments::{Comment, comment_justifications};
-pub(crate) use outline::*;
-pub(crate) use preprocessor::is_renumbered;
-pub(crate) use walk::{Language, outline};
+pub use constants::{Constants, split_path};
+pub use decision::*;
+pub use language::Language;
+pub use outline::*;
+pub use pattern::*;
+pub use point::*;
+pub use predicate::{Configuration, Predicate};
+pub use rust::{compose, macro_functions};
+pub use walk::{Text, outline};

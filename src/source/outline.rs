@@ -1,188 +1,330 @@
-//! What a source file holds, by line and column.
+//! What a source file holds.
 
-use std::ops::Range;
+use std::cmp::Reverse;
+use std::collections::HashMap;
 
-use witness_core::model::{Formula, Justification, Node, Span, Step, Steps};
+use witness_core::model::Justification;
 
-/// Lines and byte columns count from 1, as in DWARF.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Point {
-    pub line: u32,
-    pub column: u32,
-}
+use super::{Decision, Extent, Match, Point, Predicate, Quote, Role};
 
-pub type Extent = Range<Point>;
-
-pub fn span(extent: &Extent) -> Span {
-    Span {
-        line: extent.start.line,
-        column: extent.start.column,
-        end_line: extent.end.line,
-        end_column: extent.end.column,
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Relation {
-    Eq,
-    Ne,
-    Lt,
-    Le,
-    Gt,
-    Ge,
-}
-
-impl Relation {
-    pub fn opposite(self) -> Self {
-        match self {
-            Self::Eq => Self::Ne,
-            Self::Ne => Self::Eq,
-            Self::Lt => Self::Ge,
-            Self::Le => Self::Gt,
-            Self::Gt => Self::Le,
-            Self::Ge => Self::Lt,
-        }
-    }
-}
-
-/// Every list is in the order of where its items start.
+/// Once it is linked, every list is in the order of where its items start.
 #[derive(Default)]
 pub struct Outline {
     pub functions: Vec<Function>,
     pub decisions: Vec<Decision>,
-    pub statements: Vec<Point>,
-    /// Where other constructs that branch are, and what they are.
-    pub constructs: Vec<(Extent, &'static str)>,
-    /// The starts and texts of those that always do, such as `match`.
-    pub choices: Vec<(Point, String)>,
-    /// Items that only tests compile.
-    pub tests: Vec<Extent>,
-    /// The names of such modules that have files of their own.
-    pub test_modules: Vec<String>,
+    pub matches: Vec<Match>,
+    pub statements: Vec<Statement>,
+    pub calls: Vec<Call>,
+    /// Code that branches without the source saying how.
+    pub constructs: Vec<(Extent, Construct)>,
+    /// Code that only some configurations compile.
+    pub regions: Vec<Region>,
+    /// Other files that it brings in.
+    pub imports: Vec<Import>,
+    /// Names, and the texts of their values. `None` where a name's value depends on the configuration.
+    pub constants: Vec<(String, Option<String>)>,
+    pub enums: Vec<Enum>,
+    /// The name of each C macro, and all that follows it.
+    pub definitions: Vec<(String, String)>,
+    pub macro_rules: Vec<MacroRule>,
+    pub macro_uses: Vec<MacroUse>,
+    /// Each macro argument, and each macro body that is one expression, as it would be as a decision. By its start.
+    pub operands: HashMap<Point, Decision>,
     pub justifications: Vec<Justification>,
     pub warnings: Vec<String>,
 }
 
-/// A function or a closure.
 pub struct Function {
     /// A closure has the name of the function around it.
     pub name: String,
     pub extent: Extent,
-    pub is_closure: bool,
+    pub body_start: Point,
+    pub kind: FunctionKind,
     pub parent: Option<usize>,
 }
 
-/// What a decision's outcome is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    If,
-    Loop,
-    Ternary,
-    Assert,
-    Value,
+#[derive(Clone, Copy, PartialEq)]
+pub enum FunctionKind {
+    Named,
+    Closure,
+    /// The body of an `async fn`, which is compiled apart from its head.
+    Future,
+    /// One rule of a Rust macro.
+    Macro,
 }
 
-pub struct Decision {
-    /// The innermost function or closure around it.
+pub struct Statement {
+    pub quote: Quote,
+    pub kind: StatementKind,
+    /// The block that it is in, by that block's start.
+    pub block: Point,
+    /// Whether control can enter it other than from the statement before it.
+    pub is_labelled: bool,
+    /// The innermost statement around it.
+    pub parent: Option<usize>,
     pub owner: Option<usize>,
-    pub extent: Extent,
-    pub text: String,
-    pub role: Role,
-    /// The code that runs first on each outcome, false then true.
-    pub arms: [Option<Extent>; 2],
-    /// The values of those arms, if they are integer literals.
-    pub literal_arms: [Option<i32>; 2],
-    /// How the atoms combine.
-    pub formula: Formula,
-    pub atoms: Vec<Atom>,
-    pub conditions: Vec<(Extent, String)>,
-    /// Whether the last `&&` or `||` is under an odd number of `!`.
-    pub tail_negated: bool,
-    /// The starts of the calls that it is an argument of, any of which may be a macro.
-    pub calls_around: Vec<Point>,
-    /// The preprocessor left it out.
-    pub is_inactive: bool,
-    /// Why the conditions listed may not be all that it has.
-    pub doubt: Option<&'static str>,
 }
 
-/// An operand of `&&` or `||`: one condition, or several that `&` and `|` join.
-pub struct Atom {
-    pub extent: Extent,
-    /// With the parentheses and `!` around it.
-    pub reach: Extent,
-    /// Whether those hold an odd number of `!`.
-    pub negated: bool,
-    pub conditions: Range<usize>,
-    /// How its conditions combine.
-    pub formula: Formula,
-    pub shape: Shape,
-    /// Whether its text leaves it possible that the compiler knows its value.
-    pub may_be_constant: bool,
-    /// A Rust macro's code has the positions of the macro's definition.
-    pub has_macro: bool,
-}
-
-/// The outermost operation of an atom.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Shape {
-    Literal(bool),
-    /// Of numbers, as far as the text shows. Compilers fold a comparison with zero into the branch.
-    Comparison {
-        relation: Relation,
-        with_zero: bool,
-        operator: Point,
-    },
-    /// A variable, a field, or arithmetic: true unless it is zero.
+#[derive(Clone, Copy, PartialEq)]
+pub enum StatementKind {
     Plain,
-    /// In C, this may be a macro.
-    Call(String),
-    /// `let PATTERN = …`, with the pattern's extent.
-    Pattern(Extent),
-    /// `for … in ITERATOR`, with where the iterator starts.
-    Iteration(Point),
-    Other,
+    /// `break`, `continue`, `return` or `goto`.
+    Jump,
+    /// A name or a literal, which needs no code.
+    Idle,
+    /// A use of a Rust macro.
+    Macro,
+    /// A block, or a loop without a condition: it starts with its first statement.
+    Block,
 }
 
-impl Decision {
-    /// A step for each atom.
-    pub fn steps(&self) -> Steps {
-        let step = |(atom, node): (&Atom, Node)| Step {
-            conditions: atom.conditions.clone().map(|condition| condition as u32).collect(),
-            on_true: node.on_true,
-            on_false: node.on_false,
-        };
-        Steps(self.atoms.iter().zip(self.formula.graph().0).map(step).collect())
+pub struct Call {
+    pub quote: Quote,
+    /// Where compilers place the call itself.
+    pub at: Point,
+    /// Its name is that of a type or a variant, so it may well be no call.
+    pub may_construct: bool,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Construct {
+    /// A use of a macro, or an attribute that may be one. In C, any call.
+    Macro(String),
+    Derive(String),
+    /// The compiler's own code, by what it is for.
+    Compiler(&'static str),
+}
+
+pub struct Region {
+    pub extent: Extent,
+    /// The part that would have code if it were compiled.
+    pub telling: Extent,
+    pub predicate: Predicate,
+    /// The predicate as the source has it.
+    pub text: String,
+    /// Regions that are never compiled together with it.
+    pub rivals: Vec<Extent>,
+}
+
+impl Region {
+    pub fn new(extent: Extent, predicate: Predicate, text: String) -> Self {
+        Self { telling: extent.clone(), extent, predicate, text, rivals: Vec::new() }
     }
+}
+
+/// `mod NAME;` or `#include "NAME"`.
+#[derive(Clone)]
+pub struct Import {
+    pub at: Point,
+    /// Paths from the file's folder. The first that exists is the one.
+    pub candidates: Vec<String>,
+}
+
+impl Import {
+    /// Stands for the folder that has the file's own name.
+    pub const OWN_FOLDER: &str = "*/";
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct Enum {
+    pub name: String,
+    /// Each with the text of its value, if it has one of its own.
+    pub variants: Vec<(String, Option<String>)>,
+    /// Its variants are plain constants, as in C.
+    pub is_numeric: bool,
+}
+
+pub struct MacroRule {
+    pub name: String,
+    /// The start of the definition that it is a rule of.
+    pub definition: Point,
+    /// Its parameters, if it takes nothing but a list of them.
+    pub parameters: Option<Vec<String>>,
+    pub body: Extent,
+    /// The start of the one expression that is its body.
+    pub expression: Option<Point>,
+    /// The parts of its body that repeat.
+    pub repetitions: Vec<Extent>,
+}
+
+pub struct MacroUse {
+    pub name: String,
+    pub quote: Quote,
+    /// The start and the text of what lies between its commas.
+    pub arguments: Vec<(Point, String)>,
+    /// It stands among items, and not in a function.
+    pub is_item: bool,
+}
+
+impl MacroUse {
+    /// Whether it is of a macro of Rust's own library, none of which jumps out of its statement.
+    pub fn is_standard(&self) -> bool {
+        [
+            "assert",
+            "debug_assert",
+            "print",
+            "eprint",
+            "write",
+            "format",
+            "vec",
+            "panic",
+            "matches",
+            "cfg",
+            "unreachable",
+            "todo",
+        ]
+        .iter()
+        .any(|name| {
+            self.name.strip_prefix(name).is_some_and(|rest| matches!(rest, "" | "ln" | "_eq" | "_ne" | "_args"))
+        })
+    }
+}
+
+/// A use of a macro that makes functions.
+pub struct MadeFunctions {
+    pub quote: Quote,
+    /// The line on which the compiler declares them.
+    pub declared: Point,
+    /// Their name, if it is known.
+    pub name: Option<String>,
+    pub count: usize,
 }
 
 impl Outline {
-    /// The innermost function or closure at `point`. A function's last instruction lies just past its end.
+    /// Takes out all that starts in `extent`. Gives whether any of it was an obligation.
+    pub fn remove(&mut self, extent: &Extent) -> bool {
+        let size = |outline: &Self| {
+            outline.imports.len()
+                + outline.functions.len()
+                + outline.decisions.len()
+                + outline.statements.len()
+                + outline.matches.iter().map(|found| found.arms.len()).sum::<usize>()
+        };
+        let (before, is_kept) = (size(self), |start: Point| !extent.contains(&start));
+        self.functions.retain(|function| is_kept(function.extent.start));
+        self.decisions.retain(|decision| is_kept(decision.start()));
+        self.matches.retain(|found| is_kept(found.head.extent.start));
+        self.matches.iter_mut().for_each(|found| found.arms.retain(|arm| is_kept(arm.quote.extent.start)));
+        self.statements.retain(|statement| is_kept(statement.quote.extent.start));
+        self.calls.retain(|call| is_kept(call.at));
+        self.imports.retain(|import| is_kept(import.at));
+        self.macro_rules.retain(|rule| is_kept(rule.body.start));
+        self.macro_uses.retain(|used| is_kept(used.quote.extent.start));
+        size(self) < before
+    }
+
+    /// Sorts the lists, and says what lies in what. Call it again after any change.
+    pub fn link(&mut self) {
+        let order = |extent: &Extent| (extent.start, Reverse(extent.end));
+        self.functions.sort_by_key(|function| order(&function.extent));
+        self.decisions.sort_by_key(|decision| order(&decision.quote.extent));
+        self.matches.sort_by_key(|found| order(&found.head.extent));
+        self.statements.sort_by_key(|statement| order(&statement.quote.extent));
+        self.calls.sort_by_key(|call| call.at);
+        self.constructs.sort_by_key(|(extent, _)| extent.start);
+
+        let parents = nest(self.functions.iter().map(|function| &function.extent));
+        self.functions.iter_mut().zip(parents).for_each(|(function, parent)| function.parent = parent);
+        let parents = nest(self.statements.iter().map(|statement| &statement.quote.extent));
+        for (index, parent) in parents.into_iter().enumerate() {
+            let owner = self.owner_of(self.statements[index].quote.extent.start);
+            let parent = parent.filter(|&parent| self.statements[parent].owner == owner);
+            (self.statements[index].owner, self.statements[index].parent) = (owner, parent);
+        }
+        for index in 0..self.decisions.len() {
+            let owner = self.owner_of(self.decisions[index].start());
+            (self.decisions[index].owner, self.decisions[index].is_in_macro) = (owner, self.is_macro(owner));
+        }
+        let mut operands = std::mem::take(&mut self.operands);
+        let mut decisions = std::mem::take(&mut self.decisions);
+        // A composed decision's atoms have their owners from where they are written.
+        for atom in decisions
+            .iter_mut()
+            .chain(operands.values_mut())
+            .filter(|decision| !decision.is_composed)
+            .flat_map(|decision| &mut decision.atoms)
+        {
+            atom.owner = self.owner_of(atom.extent.start);
+        }
+        (self.decisions, self.operands) = (decisions, operands);
+        for index in 0..self.matches.len() {
+            self.matches[index].owner = self.owner_of(self.matches[index].head.extent.start);
+        }
+        // Outside a function, an expression is worked out by the compiler.
+        self.decisions
+            .retain(|decision| decision.owner.is_some() || !matches!(decision.role, Role::Value | Role::Ternary));
+    }
+
+    /// The innermost function, closure or macro at an instruction's position. The last one lies just past the end.
     pub fn owner(&self, point: Point) -> Option<usize> {
+        self.outward(point).find(|&index| point <= self.functions[index].extent.end)
+    }
+
+    /// The same for the start of a piece of source.
+    pub fn owner_of(&self, start: Point) -> Option<usize> {
+        self.outward(start).find(|&index| start < self.functions[index].extent.end)
+    }
+
+    fn outward(&self, point: Point) -> impl Iterator<Item = usize> {
         let latest = self.functions.partition_point(|function| function.extent.start <= point).checked_sub(1);
         std::iter::successors(latest, |&index| self.functions[index].parent)
-            .find(|&index| point <= self.functions[index].extent.end)
     }
 
-    /// The function that `owner` is, or is a closure of.
+    /// The function that the compiler declares on the line of `point`.
+    pub fn declared_on(&self, point: Point) -> Option<usize> {
+        let end_of_line = Point { column: u32::MAX, ..point };
+        self.outward(end_of_line).find(|&index| {
+            self.functions[index].extent.end.line >= point.line && self.functions[index].kind != FunctionKind::Macro
+        })
+    }
+
+    /// The function or macro that `owner` is, or is a closure of.
     pub fn named(&self, owner: usize) -> usize {
-        let outward = std::iter::successors(Some(owner), |&index| self.functions[index].parent);
-        outward.into_iter().find(|&index| !self.functions[index].is_closure).unwrap_or(owner)
+        let mut outward = std::iter::successors(Some(owner), |&index| self.functions[index].parent);
+        outward
+            .find(|&index| matches!(self.functions[index].kind, FunctionKind::Named | FunctionKind::Macro))
+            .unwrap_or(owner)
     }
 
-    pub fn is_test(&self, point: Point) -> bool {
-        let after = self.tests.partition_point(|test| test.start <= point);
-        after > 0 && point <= self.tests[after - 1].end
+    /// Whether `owner` is a macro's rule, so that a function can hold several expansions of it.
+    pub fn is_macro(&self, owner: Option<usize>) -> bool {
+        owner.is_some_and(|owner| self.functions[owner].kind == FunctionKind::Macro)
     }
 
-    pub fn statements_in(&self, extent: &Extent) -> &[Point] {
-        let index = |point: Point| self.statements.partition_point(|&start| start < point);
-        &self.statements[index(extent.start)..index(extent.end)]
+    /// The innermost statement of the function at `point`.
+    pub fn statement_at(&self, point: Point) -> Option<usize> {
+        let latest = self.statements.partition_point(|statement| statement.quote.extent.start <= point).checked_sub(1);
+        let owner = self.owner(point);
+        let mut earlier = (0..=latest?).rev().take_while(|&index| {
+            owner.is_none_or(|owner| self.statements[index].quote.extent.start >= self.functions[owner].extent.start)
+        });
+        let nearest = earlier.find(|&index| self.statements[index].owner == owner);
+        std::iter::successors(nearest, |&index| self.statements[index].parent)
+            .find(|&index| self.statements[index].quote.extent.contains(&point))
     }
 
-    pub fn construct_at(&self, point: Point) -> Option<&'static str> {
+    /// The indices of the statements that start in `extent`.
+    pub fn statements_in(&self, extent: &Extent) -> std::ops::Range<usize> {
+        let index = |point: Point| self.statements.partition_point(|statement| statement.quote.extent.start < point);
+        index(extent.start)..index(extent.end.max(extent.start))
+    }
+
+    /// Innermost first.
+    pub fn constructs_at(&self, point: Point) -> impl Iterator<Item = &(Extent, Construct)> {
         const NEARBY: usize = 64;
         let before = &self.constructs[..self.constructs.partition_point(|(extent, _)| extent.start <= point)];
-        before.iter().rev().take(NEARBY).find(|(extent, _)| extent.contains(&point)).map(|(_, name)| *name)
+        before.iter().rev().take(NEARBY).filter(move |(extent, _)| extent.contains(&point))
     }
+}
+
+/// For extents in order, the index of the innermost one around each.
+fn nest<'a>(extents: impl Iterator<Item = &'a Extent>) -> Vec<Option<usize>> {
+    let mut open: Vec<(usize, Point)> = Vec::new();
+    let parent = |(index, extent): (usize, &Extent)| {
+        while open.pop_if(|(_, end)| *end <= extent.start).is_some() {}
+        let parent = open.last().map(|(outer, _)| *outer);
+        open.push((index, extent.end));
+        parent
+    };
+    extents.enumerate().map(parent).collect()
 }

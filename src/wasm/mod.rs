@@ -14,6 +14,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub(crate) use files::is_foreign;
+pub use files::{ExpansionHeader, expansion_section};
 pub use pipeline::instrument;
 use witness_core::model::{Manifest, Premises};
 

@@ -1,6 +1,6 @@
 //! From binaries to instrumented binaries and their manifest.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
@@ -8,12 +8,12 @@ use rayon::prelude::*;
 use witness_core::build;
 use witness_core::model::{Binary, FORMAT_VERSION, Manifest, Probes, Subject, sha256_hex};
 
-use super::inventory::{Assembled, assemble};
+use super::analysis::{FunctionAnalysis, LeftOutCode, analyse, left_out};
+use super::files::{Sources, is_foreign};
+use super::inventory::{Assembled, assemble, out_of_scope};
 use super::probe::{Placed, rewrite};
-use super::read::{Body, Compiled, DebugInfo, Module, unoptimised_units};
+use super::read::{Body, Compiled, DebugInfo, FunctionId, Module, TEST_MAIN, same_code, unoptimised_units};
 use super::{Input, Instrumented, MAX_MODULE_BYTES, Options, component};
-use crate::internal::wasm::analysis::survey::{Survey, survey};
-use crate::internal::wasm::files::{Scope, Sources, is_foreign};
 
 /// JavaScript engines refuse a module with more exports.
 const MAX_JAVASCRIPT_EXPORTS: u32 = 100_000;
@@ -29,22 +29,21 @@ struct Core<'a> {
 /// Instruments binaries that share their sources, such as a crate's test binaries, under one manifest.
 pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     let cannot = |input: usize| format!("cannot instrument {}", inputs[input].name);
-    let mut sources = Sources::new(Scope::new(options)?);
-    let mut warnings = Vec::new();
-    let mut cores = Vec::new();
+    let mut modules = Vec::new();
     for (index, input) in inputs.iter().enumerate() {
-        for module in modules_of(input.bytes).with_context(|| cannot(index))? {
-            let debug = DebugInfo::read(&module, &mut |path| sources.intern(path)).unwrap_or_else(|error| {
-                warnings.push(format!("the debug information of {} is broken: {error}", input.name));
-                DebugInfo::default()
-            });
-            cores.push(Core { input: index, module, debug });
-        }
+        modules
+            .extend(modules_of(input.bytes).with_context(|| cannot(index))?.into_iter().map(|module| (index, module)));
     }
-    sources.load(&options.sources, cores.iter().flat_map(|core| &core.debug.rows).filter_map(|row| row.position))?;
+    let (mut sources, debug) = Sources::read(
+        options,
+        &modules.iter().map(|(index, module)| (inputs[*index].name, module)).collect::<Vec<_>>(),
+    )?;
+    let cores: Vec<Core> =
+        modules.into_iter().zip(debug).map(|((input, module), debug)| Core { input, module, debug }).collect();
+    let mut warnings = std::mem::take(&mut sources.warnings);
 
     // A toolchain's libraries bring their own debug information, which says nothing of the user's code.
-    let is_own = |file: u32| sources.file(file).in_scope && !options.all || !is_foreign(&sources.file(file).name);
+    let is_own = |file: u32| sources.file(file).is_in_scope() && !options.all || !is_foreign(&sources.file(file).name);
     let is_described = |core: &&Core| core.debug.rows.iter().filter_map(|row| row.position).any(|at| is_own(at.file));
     let described: BTreeSet<usize> = cores.iter().filter(is_described).map(|core| core.input).collect();
     for (_, input) in inputs.iter().enumerate().filter(|(index, _)| !described.contains(index)) {
@@ -53,17 +52,28 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
             input.name
         ));
     }
-    let survey_core = |core: &Core| {
+    let analyse_core = |core: &Core| {
         let measures_unplaced = !described.contains(&core.input) || sources.scope.contains_unplaced();
-        core.survey(&sources, measures_unplaced).with_context(|| cannot(core.input))
+        core.analyse(&sources, measures_unplaced).with_context(|| cannot(core.input))
     };
-    let surveys: Vec<Vec<Survey>> = cores.iter().map(survey_core).collect::<Result<_>>()?;
-    let Assembled { mut inventory, branches, probes, files } = assemble(&sources, &surveys, options)?;
+    let (analyses, left_out): (Vec<_>, Vec<_>) =
+        cores.iter().map(analyse_core).collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let Assembled { mut inventory, branches, probes } =
+        assemble(&sources, &analyses, &copies(&cores, &analyses), options)?;
+    inventory.account.out_of_scope = out_of_scope(&sources, left_out.iter().flatten());
     let bodies = || cores.iter().flat_map(|core| core.module.bodies.iter().map(move |body| (core, body)));
-    inventory.scope.functions_out_of_scope = (bodies().count() - surveys.iter().map(Vec::len).sum::<usize>()) as u32;
+    inventory.scope.functions_out_of_scope = (bodies().count() - analyses.iter().map(Vec::len).sum::<usize>()) as u32;
     inventory.scope.functions_without_debug_info =
         bodies().filter(|(core, body)| core.debug.unit_of(body.code.range()).is_none()).count() as u32;
-    warnings.extend(files.iter().flat_map(|&file| sources.file(file).warnings()));
+    let is_listed = |name: &String| inventory.files.binary_search_by_key(&name, |file| &file.path).is_ok();
+    warnings.extend(
+        sources
+            .files
+            .iter()
+            .filter(|file| is_listed(&file.name))
+            .flat_map(|file| file.warnings())
+            .collect::<BTreeSet<_>>(),
+    );
     let idle = sources.scope.idle_globs(sources.files.iter().map(|file| file.name.as_str()));
     warnings.extend(idle.iter().map(|glob| format!("`{glob}` is included, but matches no source file")));
     warnings.extend(advice(&probes, inventory.has_obligations()));
@@ -76,16 +86,14 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
         inventory,
         debug_paths: std::mem::take(&mut sources.debug_paths)
     });
-    let texts = files.iter().map(|&file| std::mem::take(&mut sources.files[file as usize]));
-    let texts = texts.filter_map(|file| Some((file.name, file.text?))).collect();
-    drop(sources);
+    let texts = sources.files.into_iter().filter_map(|file| Some((file.name, file.written?))).collect();
 
     let mut binaries = Vec::new();
     for (index, input) in inputs.iter().enumerate() {
         let own: Range<usize> =
             cores.partition_point(|core| core.input < index)..cores.partition_point(|core| core.input <= index);
         let rewritten =
-            own.clone().map(|core| cores[core].rewrite(&surveys[core], &probes[core])).collect::<Result<Vec<_>>>();
+            own.clone().map(|core| cores[core].rewrite(&analyses[core], &probes[core])).collect::<Result<Vec<_>>>();
         let bytes = rewritten.and_then(|modules| enclose(input.bytes, modules)).with_context(|| cannot(index))?;
         manifest.binaries.push(build!(Binary {
             original: Subject::of(input.name, input.bytes),
@@ -96,6 +104,19 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     }
     name_subjects(&mut manifest);
     Ok(Instrumented { manifest, binaries, sources: texts, warnings })
+}
+
+/// A number for each function that shares its name with another, which two have in common if they are the same code.
+fn copies(cores: &[Core], analyses: &[Vec<FunctionAnalysis>]) -> HashMap<FunctionId, u32> {
+    let mut by_name: HashMap<&str, Vec<FunctionId>> = HashMap::new();
+    for (core, analyses) in analyses.iter().enumerate() {
+        for analysis in analyses.iter().filter(|analysis| !analysis.branches.is_empty()) {
+            let name = analysis.declared.first().map_or(&analysis.branches[0].function_name, |(_, name)| name);
+            by_name.entry(name).or_default().push((core, analysis.function_index));
+        }
+    }
+    let modules: Vec<&Module> = cores.iter().map(|core| &core.module).collect();
+    same_code(&modules, by_name.into_values().filter(|namesakes| namesakes.len() > 1).flatten())
 }
 
 fn modules_of(bytes: &[u8]) -> Result<Vec<Module<'_>>> {
@@ -114,34 +135,43 @@ fn enclose(original: &[u8], mut modules: Vec<Vec<u8>>) -> Result<Vec<u8>> {
 }
 
 impl Core<'_> {
-    /// Only of the functions that have code in scope.
-    fn survey(&self, sources: &Sources, measures_unplaced: bool) -> Result<Vec<Survey>> {
+    /// The analysis of each function that has code in scope, and what is left out of each function.
+    fn analyse(&self, sources: &Sources, measures_unplaced: bool) -> Result<(Vec<FunctionAnalysis>, Vec<LeftOutCode>)> {
         let unoptimised = unoptimised_units(&self.module, &self.debug);
-        let survey_body = |body: &Body| -> Result<Option<Survey>> {
+        let analyse_body = |body: &Body| -> Result<Option<FunctionAnalysis>> {
             let frames = self.debug.frames_in(body.code.range());
             let mut positions = self.debug.rows_in(body.code.range()).iter().filter_map(|row| row.position).peekable();
             let is_unplaced = positions.peek().is_none() && frames.is_empty();
             let calls = frames.iter().filter_map(|frame| frame.caller?.1);
-            if !(is_unplaced && measures_unplaced || positions.chain(calls).any(|at| sources.contains(at))) {
+            if !(is_unplaced && measures_unplaced || positions.clone().chain(calls).any(|at| sources.contains(at))) {
                 body.validator().validate(&body.code)?;
                 return Ok(None);
             }
-            let function = Compiled::read(&self.module, &self.debug, &unoptimised, body)?;
-            Ok(Some(survey(&function, sources, measures_unplaced)))
+            let mut function = Compiled::read(&self.module, &self.debug, &unoptimised, body)?;
+            // A generic function of an optimised package is optimised before any other package compiles it.
+            function.is_unoptimised &= !positions.peek().is_some_and(|at| sources.file(at.file).is_optimised);
+            let runs_tests = (0..function.code.ops.len()).any(|op| function.callee(op) == Some(TEST_MAIN));
+            Ok((!runs_tests).then(|| analyse(&function, sources, measures_unplaced)))
         };
-        let surveys: Vec<Result<Option<Survey>>> = self.module.bodies.par_iter().map(survey_body).collect();
-        surveys.into_iter().filter_map(Result::transpose).collect()
+        let both = |body: &Body| -> Result<_> {
+            let analysis = analyse_body(body)?;
+            let left_out = left_out(&self.module, &self.debug, sources, body, analysis.is_some())?;
+            Ok((analysis, left_out))
+        };
+        let all: Vec<Result<_>> = self.module.bodies.par_iter().map(both).collect();
+        let (analyses, left_out): (Vec<_>, Vec<_>) = all.into_iter().collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        Ok((analyses.into_iter().flatten().collect(), left_out))
     }
 
-    fn rewrite(&self, surveys: &[Survey], probes: &Probes) -> Result<Vec<u8>> {
+    fn rewrite(&self, analyses: &[FunctionAnalysis], probes: &Probes) -> Result<Vec<u8>> {
         if probes.slots == 0 && probes.branches.is_empty() {
             return Ok(self.module.bytes.to_vec());
         }
         let (mut first_slot, mut first_branch, mut plans) = (0, 0, Vec::new());
-        for survey in surveys {
-            plans.push(Placed { function: survey.function_index, plan: &survey.plan, first_slot, first_branch });
-            first_slot += survey.plan.slots;
-            first_branch += survey.branches.len() as u32;
+        for analysis in analyses {
+            plans.push(Placed { function: analysis.function_index, plan: &analysis.plan, first_slot, first_branch });
+            first_slot += analysis.plan.slots;
+            first_branch += analysis.branches.len() as u32;
         }
         rewrite(&self.module, probes, &plans)
     }

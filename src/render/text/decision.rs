@@ -3,9 +3,7 @@
 use witness_core::model::*;
 use witness_core::text::what_is_missing;
 
-use super::{indented, plain, table};
-
-const MAX_TESTS_NAMED: usize = 3;
+use super::{indented, justified, plain, table, test_names};
 
 pub fn render(decision: &DecisionReport, tests: &[TestCase]) -> String {
     let level = if decision.level == Level::Source { "source" } else { "object" };
@@ -23,33 +21,25 @@ pub fn render(decision: &DecisionReport, tests: &[TestCase]) -> String {
             let mut cells = vec![row.row_id.to_string()];
             cells.extend(decision.vector(&row.evaluated).0.chars().map(String::from));
             cells.push(if row.outcome { "T" } else { "F" }.to_owned());
-            cells.extend([test_names(row, tests), row.instantiation.clone().unwrap_or_default()]);
+            cells.extend([test_names(&row.tests, tests), row.instantiation.clone().unwrap_or_default()]);
             cells
         });
         body.push_str(&table([header.collect()].into_iter().chain(rows)));
     }
     body.push_str(&table(decision.conditions.iter().map(|condition| {
         let (index, text) = (format!("c{}", condition.index), condition.text.clone().unwrap_or_default());
-        [index, text, condition.status.name().to_owned(), explanation(decision, condition, tests)]
+        match condition.configuration {
+            true => [index, text, "configuration".to_owned(), "not counted".to_owned()],
+            false => [index, text, condition.status.name().to_owned(), explanation(decision, condition, tests)],
+        }
     })));
     body.extend(decision.instantiations_not_run.iter().map(|name| format!("never ran: {}\n", plain(name))));
     format!("{}\n{}", plain(&title), indented(&body))
 }
 
-fn test_names(row: &Row, tests: &[TestCase]) -> String {
-    let named = row.tests.iter().take(MAX_TESTS_NAMED).filter_map(|&id| tests.get(id as usize));
-    let names = named.map(|test| test.name.as_str()).collect::<Vec<_>>().join(", ");
-    match row.tests.len().saturating_sub(MAX_TESTS_NAMED) {
-        0 => names,
-        more => format!("{names} and {more} more"),
-    }
-}
-
 fn explanation(decision: &DecisionReport, condition: &ConditionReport, tests: &[TestCase]) -> String {
     let Some(pair) = condition.pair else {
-        let justified = condition.justification.as_ref();
-        let justified = justified.map(|j| format!("; justified as {}: {}", j.category.name(), j.reason));
-        return what_is_missing(decision, condition) + &justified.unwrap_or_default();
+        return what_is_missing(decision, condition) + &justified(&condition.justification);
     };
     let [a, b] = pair.map(|id| {
         let cited = decision.truth_table.get(id as usize).map_or(&[][..], |row| &row.tests);

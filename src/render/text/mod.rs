@@ -1,12 +1,15 @@
 //! Reports for a terminal.
 
+mod arms;
 mod decision;
-
+mod sections;
 mod totals;
 
 pub use totals::{branches, overview, rollup};
 use witness_core::model::*;
 use witness_core::text::{plain, table};
+
+const MAX_TESTS_NAMED: usize = 3;
 
 /// The `mcdc` format: the totals, every truth table, and all that the totals leave out.
 pub fn mcdc(report: &McdcReport) -> String {
@@ -15,41 +18,29 @@ pub fn mcdc(report: &McdcReport) -> String {
         out.push('\n');
         out.push_str(&decision::render(shown, &report.tests));
     }
-    let failed = report.tests.iter().filter(|test| test.result != TestResult::Passed);
-    let failed = failed
-        .map(|test| vec![test.name.clone(), test.result.name().to_owned(), test.detail.clone().unwrap_or_default()]);
-    let untraced = report.untraced.iter().map(|untraced| {
-        let place = format!("{}:{}", untraced.source_file, untraced.source_line);
-        vec![place, untraced.reason.name().to_owned(), untraced.text.clone(), untraced.detail.clone()]
-    });
-    let switches = report.switches.iter().map(|switch| {
-        let taken = switch.targets.iter().filter(|target| target.hits > 0).count();
-        vec![switch.location(), format!("{taken} of {} targets taken", switch.targets.len())]
-    });
-    let guards = report.guards.iter().map(|guard| vec![guard.location(), guard.routine.clone()]);
-    let justifications = report.justifications.iter().map(|JustificationReport { justification, state, .. }| {
-        let state = match state {
-            JustificationState::Applied => "applied",
-            JustificationState::Closed => "STALE: its gap has closed",
-            JustificationState::Unmatched => "STALE: it matches nothing",
-        };
-        let subject = justification.condition.as_ref().or(justification.function.as_ref()).cloned().unwrap_or_default();
-        let category = justification.category.name().to_owned();
-        vec![justification.origin.clone(), subject, category, state.to_owned(), justification.reason.clone()]
-    });
-    let links = report.files.iter().map(|file| vec![file.source_file.clone(), file.link.meaning().to_owned()]);
-    let sections: [(&str, Vec<Vec<String>>); 6] = [
-        ("Tests that did not pass", failed.collect()),
-        ("Untraced source decisions", untraced.collect()),
-        ("Switches (branch coverage, not MC/DC)", switches.collect()),
-        ("Compiler guards (not counted)", guards.collect()),
-        ("Justifications (never counted as proved)", justifications.collect()),
-        ("Link from source to module", links.collect()),
-    ];
-    for (title, rows) in sections.into_iter().filter(|(_, rows)| !rows.is_empty()) {
+    for found in &report.matches {
+        out.push('\n');
+        out.push_str(&arms::render(found, &report.tests));
+    }
+    for (title, rows) in sections::all(report).into_iter().filter(|(_, rows)| !rows.is_empty()) {
         out.push_str(&format!("\n{title}\n{}", indented(&table(rows))));
     }
     out
+}
+
+/// The first few names.
+fn test_names(cited: &[u32], tests: &[TestCase]) -> String {
+    let named = cited.iter().take(MAX_TESTS_NAMED).filter_map(|&id| tests.get(id as usize));
+    let names = named.map(|test| test.name.as_str()).collect::<Vec<_>>().join(", ");
+    match cited.len().saturating_sub(MAX_TESTS_NAMED) {
+        0 => names,
+        more => format!("{names} and {more} more"),
+    }
+}
+
+fn justified(justification: &Option<Justification>) -> String {
+    let shown = justification.as_ref().map(|j| format!("; justified as {}: {}", j.category.name(), j.reason));
+    shown.unwrap_or_default()
 }
 
 fn indented(text: &str) -> String {

@@ -2,14 +2,19 @@
 
 use witness_core::judge::{BranchReport, Rollup};
 use witness_core::model::*;
-use witness_core::text::{counted, qualifiers};
+use witness_core::text::{counted, qualifiers, scope_lines};
 
 use super::{indented, plain, table};
 
-/// The four metrics, and what they leave out.
+/// The metrics, and what they leave out.
 pub fn overview(report: &McdcReport) -> String {
     let passed = report.tests.iter().filter(|test| test.result == TestResult::Passed).count();
-    let metrics = report.metrics.named().map(|(name, metric)| {
+    // Earlier analyses had no statements, functions or calls.
+    let shown = if report.analysis == 1 { report.metrics.named().to_vec() } else { report.metrics.all().to_vec() };
+    let metrics = shown.into_iter().map(|(name, metric)| {
+        if report.setting.counts_only && ["branch", "condition", "MC/DC"].contains(&name) && metric.covered == 0 {
+            return [name.to_owned(), "not measured".to_owned(), String::new(), String::new()];
+        }
         let justified =
             if metric.justified > 0 { format!("and {} justified", metric.justified) } else { String::new() };
         [
@@ -34,6 +39,7 @@ pub fn overview(report: &McdcReport) -> String {
     if !qualifiers.is_empty() {
         out.push_str(&format!("note: {}\n", qualifiers.join("; ")));
     }
+    out.extend(scope_lines(report).iter().map(|line| plain(line) + "\n"));
     out
 }
 

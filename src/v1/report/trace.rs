@@ -3,12 +3,11 @@
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use witness_core::model;
-use witness_core::trace as current;
 pub use witness_core::trace::{
     Artifact, CitedTest, DecisionTrace, Link, MATRIX_SCHEMA, MatrixTotals, RequirementTrace, Role, TestTrace,
     VerdictTrace, Verification,
 };
+use witness_core::{model, trace as current};
 
 use crate::v1::convert::{Down, Up};
 use crate::v1::model::{Gate, McdcReport, Shortfall};

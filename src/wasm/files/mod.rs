@@ -1,7 +1,14 @@
 //! The source files behind the modules: which they are, which are in scope, and what they hold.
 
+mod configure;
+mod expansion;
+mod file;
+mod locate;
 mod scope;
 mod sources;
 
-pub use scope::{Scope, is_foreign};
+pub use configure::is_generated;
+pub use expansion::{ExpansionHeader, expansion_section};
+pub use locate::remapped;
+pub use scope::{is_foreign, package_of};
 pub use sources::Sources;

@@ -1,22 +1,18 @@
-//! Names source files, and tells which are to be measured.
+//! Tells which source files are to be measured, and by which rule the others are not.
 
 use std::collections::HashSet;
-use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 use globset::{Glob, GlobSet};
+use witness_core::model::ScopeRule;
 
-use crate::internal::source::Language;
-use crate::internal::wasm::read::DebugPath;
-use crate::internal::wasm::{Options, Origin};
+use crate::internal::wasm::Options;
 
-/// Parts of the paths of toolchains and package caches.
-const FOREIGN: [&str; 20] = [
+/// Parts of the paths of toolchains.
+const TOOLCHAINS: [&str; 20] = [
     "/rustc/",
     "/rust/deps/",
     "/rustlib/",
-    "/registry/src/",
-    "/git/checkouts/",
     "/usr/include/",
     "/usr/lib/",
     "/usr/local/include/",
@@ -29,48 +25,48 @@ const FOREIGN: [&str; 20] = [
     "/llvm-toolchain",
     "/compiler-rt/",
     "/emsdk/",
+    "/emscripten/",
+    "/emscripten-",
+    "/sysroot/include/",
+    "/lib/clang/",
     "/lib/zig/",
-    "/.conan2/",
-    "/vcpkg_installed/",
 ];
 
-/// wasi-libc records relative paths, which look like a project's own.
-const WASI_LIBC: [&str; 3] = ["libc-top-half/", "libc-bottom-half/", "dlmalloc/src/"];
+/// The same for package caches, each with how many folders lie between it and a package's own.
+const PACKAGE_CACHES: [(&str, usize); 4] =
+    [("/registry/src/", 1), ("/git/checkouts/", 0), ("/.conan2/", 1), ("/vcpkg_installed/", 0)];
+
+/// Toolchains record these relative paths, which are the project's own only if it has such a file.
+const RELATIVE_TOOLCHAINS: [&str; 5] =
+    ["libc-top-half/", "libc-bottom-half/", "dlmalloc/src/", "cache/sysroot/", "system/lib/"];
 
 pub struct Scope<'a> {
     options: &'a Options,
     include: GlobSet,
     exclude: GlobSet,
-    /// Absolute. Absent in replay.
-    root: Option<PathBuf>,
 }
 
-/// A source file under the name that reports give it.
-pub struct Located {
-    pub name: String,
-    pub on_disk: Option<PathBuf>,
-}
+/// Why a file is not measured, with the glob that says so.
+pub type LeftOut = (ScopeRule, Option<String>);
 
 impl<'a> Scope<'a> {
     pub fn new(options: &'a Options) -> Result<Self> {
-        let root = match &options.sources {
-            Origin::Disk { root, .. } => {
-                let folder = if root.as_os_str().is_empty() { Path::new(".") } else { root };
-                Some(
-                    folder
-                        .canonicalize()
-                        .with_context(|| format!("cannot use the source folder {}", root.display()))?,
-                )
-            }
-            Origin::Archived { .. } => None,
-        };
-        Ok(Self { options, include: globs(&options.include)?, exclude: globs(&options.exclude)?, root })
+        Ok(Self { options, include: globs(&options.include)?, exclude: globs(&options.exclude)? })
     }
 
-    pub fn contains(&self, name: &str) -> bool {
+    /// `None` for a file that is measured.
+    pub fn leaves_out(&self, name: &str, exists: bool) -> Option<LeftOut> {
+        let is_foreign = is_foreign(name) && (is_outside(name) || !exists);
         let is_wanted =
-            if self.include.is_empty() { self.options.all || !is_foreign(name) } else { self.include.is_match(name) };
-        is_wanted && !self.exclude.is_match(name)
+            if self.include.is_empty() { self.options.all || !is_foreign } else { self.include.is_match(name) };
+        match self.exclude.matches(name).first() {
+            None if is_wanted => None,
+            _ if is_foreign => {
+                Some((if package_of(name).is_some() { ScopeRule::Package } else { ScopeRule::Toolchain }, None))
+            }
+            Some(&glob) => Some((ScopeRule::Excluded, Some(self.options.exclude[glob].clone()))),
+            None => Some((ScopeRule::NotIncluded, None)),
+        }
     }
 
     /// The `include` globs that none of `names` matches.
@@ -80,92 +76,35 @@ impl<'a> Scope<'a> {
         globs.filter(|(index, _)| !used.contains(index)).map(|(_, glob)| glob.as_str()).collect()
     }
 
+    pub fn is_everything(&self) -> bool {
+        self.options.all
+    }
+
     /// Whether code that has no position is measured, in a module that has some.
     pub fn contains_unplaced(&self) -> bool {
         self.options.all && self.include.is_empty()
     }
-
-    pub fn locate(&self, file: &DebugPath) -> Located {
-        let recorded = recorded_path(file);
-        let (Origin::Disk { remaps, .. }, Some(root)) = (&self.options.sources, &self.root) else {
-            let Origin::Archived { debug_paths, .. } = &self.options.sources else { unreachable!("disk has a root") };
-            return Located { name: debug_paths.get(&recorded).cloned().unwrap_or(recorded), on_disk: None };
-        };
-        let remapped = remaps
-            .iter()
-            .find_map(|(from, to)| Some(root.join(to).join(Path::new(&recorded).strip_prefix(from).ok()?)));
-        // A project that was built elsewhere has the same layout below the folder that the compiler ran in.
-        let moved = Path::new(&recorded).strip_prefix(&file.directory).ok().map(|relative| root.join(relative));
-        let moved = moved.filter(|_| !is_foreign(&recorded));
-        let as_recorded = root.join(&recorded);
-        let candidates =
-            [remapped, Some(as_recorded.clone()).filter(|path| path.starts_with(root)), moved, Some(as_recorded)];
-        match candidates.into_iter().flatten().find(|path| path.is_file()) {
-            Some(path) => self.name(&path),
-            None => Located {
-                name: Path::new(&recorded).strip_prefix(root).map_or(recorded.clone(), slashes),
-                on_disk: None,
-            },
-        }
-    }
-
-    /// The project's own files are named from its root, so that names do not depend on where it lies.
-    fn name(&self, path: &Path) -> Located {
-        let path = path.canonicalize().unwrap_or_else(|_| normal(path));
-        let root = self.root.as_deref().unwrap_or(Path::new(""));
-        let shared = root.ancestors().enumerate().find_map(|(up, folder)| Some((up, path.strip_prefix(folder).ok()?)));
-        let name = match shared {
-            Some((up, below)) if up == 0 || up + 1 < root.ancestors().count() && !is_foreign(&slashes(&path)) => {
-                "../".repeat(up) + &slashes(below)
-            }
-            _ => slashes(&path),
-        };
-        Located { name, on_disk: Some(path) }
-    }
-
-    /// Source files that the scope's globs or the build's dependency files name. The linker may have dropped all their code.
-    pub fn listed_files(&self) -> Result<Vec<Located>> {
-        let (Origin::Disk { dependency_files, build_folder, .. }, Some(root)) = (&self.options.sources, &self.root)
-        else {
-            let Origin::Archived { files, .. } = &self.options.sources else { unreachable!("disk has a root") };
-            return Ok(files.keys().map(|name| Located { name: name.clone(), on_disk: None }).collect());
-        };
-        let mut paths = Vec::new();
-        let start = build_folder.as_ref().unwrap_or(root);
-        for file in dependency_files {
-            paths.extend(prerequisites(&crate::files::read_text(file)?).map(|path| start.join(path)));
-        }
-        for glob in &self.options.include {
-            let fixed: PathBuf =
-                glob.split_inclusive('/').take_while(|part| !part.contains(['*', '?', '[', '{'])).collect();
-            let is_skipped = |entry: &walkdir::DirEntry| {
-                entry.depth() > 0
-                    && (entry.file_name().to_string_lossy().starts_with('.')
-                        || entry.path().join("CACHEDIR.TAG").exists())
-            };
-            let entries = walkdir::WalkDir::new(root.join(fixed)).sort_by_file_name().into_iter();
-            paths.extend(entries.filter_entry(|entry| !is_skipped(entry)).flatten().map(walkdir::DirEntry::into_path));
-        }
-        let is_source = |path: &PathBuf| Language::of(&path.to_string_lossy()).is_some() && path.is_file();
-        // Cargo lists a build script among the sources, though it runs on the host.
-        let is_build_script = |path: &PathBuf| path.ends_with("build.rs") && path.with_file_name("Cargo.toml").exists();
-        let sources = paths.into_iter().filter(|path| is_source(path) && !is_build_script(path));
-        Ok(sources.map(|path| self.name(&path)).filter(|file| self.contains(&file.name)).collect())
-    }
 }
 
-/// The path as the debug information has it, joined to the compiler's folder.
-pub fn recorded_path(file: &DebugPath) -> String {
-    let [directory, path] = [&file.directory, &file.path].map(|part| part.replace('\\', "/"));
-    let has_drive = path.get(1..3) == Some(":/");
-    slashes(&normal(&Path::new(if has_drive { "" } else { &directory }).join(path)))
+/// A name inside the project is the project's, whatever its folders are called.
+fn is_outside(name: &str) -> bool {
+    name.starts_with(['/', '.']) || name.contains(':')
 }
 
+/// Whether the name alone says that a file is a toolchain's or a package's.
 pub fn is_foreign(name: &str) -> bool {
-    // A name inside the project is the project's, whatever its folders are called.
-    let is_outside = name.starts_with(['/', '.']) || name.contains(':');
     let rooted = format!("/{name}");
-    is_outside && FOREIGN.iter().any(|part| rooted.contains(part)) || WASI_LIBC.iter().any(|part| name.contains(part))
+    let is_installed = TOOLCHAINS.iter().any(|part| rooted.contains(part)) || package_of(name).is_some();
+    let is_relative = |part: &&str| {
+        name.trim_start_matches("../").starts_with(part)
+            || !name.starts_with("../") && part.starts_with("libc-") && name.contains(part)
+    };
+    is_outside(name) && is_installed || RELATIVE_TOOLCHAINS.iter().any(is_relative)
+}
+
+/// The folder of the package that a file of a package cache belongs to.
+pub fn package_of(name: &str) -> Option<&str> {
+    PACKAGE_CACHES.iter().find_map(|(cache, between)| name.split_once(cache)?.1.split('/').nth(*between))
 }
 
 fn globs(patterns: &[String]) -> Result<GlobSet> {
@@ -177,27 +116,4 @@ fn globs(patterns: &[String]) -> Result<GlobSet> {
             .with_context(|| format!("`{pattern}` is not a valid glob"))
     };
     Ok(GlobSet::new(patterns.iter().map(glob).collect::<Result<Vec<_>>>()?)?)
-}
-
-/// What the rules of a make-style dependency file depend on.
-fn prerequisites(text: &str) -> impl Iterator<Item = String> + use<> {
-    let text = text.replace("\\\r\n", " ").replace("\\\n", " ").replace("\\ ", "\0");
-    let rules = text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(": "));
-    let paths: Vec<String> =
-        rules.flat_map(|(_, paths)| paths.split_whitespace()).map(|path| path.replace('\0', " ")).collect();
-    paths.into_iter()
-}
-
-fn normal(path: &Path) -> PathBuf {
-    let mut parts: Vec<Component> = Vec::new();
-    for part in path.components().filter(|part| *part != Component::CurDir) {
-        if part != Component::ParentDir || parts.pop_if(|last| matches!(last, Component::Normal(_))).is_none() {
-            parts.push(part);
-        }
-    }
-    parts.into_iter().collect()
-}
-
-fn slashes(path: &Path) -> String {
-    path.to_string_lossy().replace('\\', "/")
 }

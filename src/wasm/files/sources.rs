@@ -1,106 +1,237 @@
-//! The source files behind a set of modules: read, checked against the debug information, and parsed.
+//! All the source files behind a set of modules.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::PathBuf;
 
 use anyhow::Result;
-use md5::{Digest, Md5};
 use rayon::prelude::*;
-use witness_core::model::SourceLink;
+use witness_core::model::{Premises, ScopeRule};
 
-use super::scope::{Located, Scope, is_foreign, recorded_path};
-use crate::internal::source::{Language, Outline, Point, is_renumbered, outline};
-use crate::internal::wasm::Origin;
-use crate::internal::wasm::read::{DebugPath, Position};
-
-/// The largest source file that is read. A larger one is measured at object level.
-const MAX_SOURCE_BYTES: u64 = 64 << 20;
-const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
-
-#[derive(Default)]
-pub struct File {
-    pub name: String,
-    pub in_scope: bool,
-    pub link: SourceLink,
-    pub text: Option<Vec<u8>>,
-    /// Absent unless the file is in scope, matches the code, and is in a language that can be parsed.
-    pub outline: Option<Outline>,
-    on_disk: Option<PathBuf>,
-    checksums: BTreeSet<[u8; 16]>,
-    line_starts: Vec<usize>,
-    is_renumbered: bool,
-}
+use super::expansion::{Expanded, Expansion, expansions};
+use super::file::SourceText;
+use super::locate::Locator;
+use super::scope::Scope;
+use crate::internal::source::{Constants, Decision, Import, Outline, Point, compose};
+use crate::internal::wasm::Options;
+use crate::internal::wasm::read::{DebugInfo, DebugPath, Module, UnitPaths, join_paths, unit_paths};
 
 pub struct Sources<'a> {
     pub scope: Scope<'a>,
-    /// A [`Position`] names its file by the index here.
-    pub files: Vec<File>,
+    pub premises: &'a Premises,
+    /// A [`Point`] names its file by the index here.
+    pub files: Vec<SourceText>,
     pub debug_paths: BTreeMap<String, String>,
-    by_name: HashMap<String, u32>,
-    by_recorded_path: HashMap<String, u32>,
+    pub constants: Constants,
+    /// The decisions that macros compose, as file and index, by the file and the owner whose code shows a use of them.
+    pub composed: HashMap<(u32, Option<usize>), Vec<(u32, usize)>>,
+    pub warnings: Vec<String>,
+    locator: Locator<'a>,
+    by_name: HashMap<String, Vec<u32>>,
 }
 
 impl<'a> Sources<'a> {
-    pub fn new(scope: Scope<'a>) -> Self {
-        Self {
-            scope,
-            files: Vec::new(),
-            debug_paths: BTreeMap::new(),
-            by_name: HashMap::new(),
-            by_recorded_path: HashMap::new(),
+    /// Also gives the debug information of each module, whose positions are in these files.
+    pub fn read(options: &'a Options, modules: &[(&str, &Module)]) -> Result<(Self, Vec<DebugInfo>)> {
+        let units: Vec<Vec<UnitPaths>> =
+            modules.iter().map(|(_, module)| unit_paths(module).unwrap_or_default()).collect();
+        let recorded: BTreeSet<&str> =
+            units.iter().flatten().flat_map(|unit| &unit.files).map(|file| file.recorded.as_str()).collect();
+        let locator = Locator::new(options, &recorded)?;
+        let warnings =
+            Vec::from_iter(locator.moved_from.iter().map(|folder| {
+                format!("the sources were compiled in {folder}, and are taken from the project's folder")
+            }));
+        let (files, debug_paths, constants, composed, by_name) = Default::default();
+        let mut sources = Self {
+            scope: Scope::new(options)?,
+            premises: &options.premises,
+            files,
+            debug_paths,
+            constants,
+            composed,
+            warnings,
+            locator,
+            by_name,
+        };
+
+        let names: HashMap<&str, String> = recorded.iter().map(|&path| (path, sources.name_of(path))).collect();
+        let debug: Vec<DebugInfo> = modules
+            .iter()
+            .zip(&units)
+            .map(|(&(name, module), units)| sources.read_debug(name, module, units, &names))
+            .collect();
+        debug
+            .iter()
+            .flat_map(|debug| &debug.rows)
+            .filter_map(|row| row.position)
+            .for_each(|point| sources.files[point.file as usize].points.push(point));
+        for name in sources.locator.listed_files()? {
+            sources.add_unless_known(name);
         }
+        sources.load(modules.iter().any(|(_, module)| module.is_test_build()));
+        sources.join(&debug);
+        Ok((sources, debug))
     }
 
-    pub fn intern(&mut self, path: DebugPath) -> u32 {
-        let recorded = recorded_path(&path);
-        let index = self.by_recorded_path.get(&recorded).copied().unwrap_or_else(|| {
-            let located = self.scope.locate(&path);
-            if located.name != recorded {
-                self.debug_paths.insert(recorded.clone(), located.name.clone());
-            }
-            self.add(located)
+    fn name_of(&mut self, recorded: &str) -> String {
+        let name = self.locator.name(recorded);
+        self.debug_paths.extend((name != recorded).then(|| (recorded.to_owned(), name.clone())));
+        name
+    }
+
+    fn read_debug(
+        &mut self,
+        input: &str,
+        module: &Module,
+        units: &[UnitPaths],
+        names: &HashMap<&str, String>,
+    ) -> DebugInfo {
+        let mut expansions: Vec<Expansion> = expansions(module).unwrap_or_else(|error| {
+            self.warnings.push(format!("what `witness cc` left in {input} is broken: {error}"));
+            Vec::new()
         });
-        self.by_recorded_path.insert(recorded, index);
-        self.files[index as usize].checksums.extend(path.md5);
-        index
-    }
-
-    fn add(&mut self, Located { name, on_disk }: Located) -> u32 {
-        *self.by_name.entry(name.clone()).or_insert_with(|| {
-            self.files.push(File { in_scope: self.scope.contains(&name), name, on_disk, ..Default::default() });
-            self.files.len() as u32 - 1
+        let mut numbers: HashMap<(usize, String), u32> = HashMap::new();
+        for (index, unit) in units.iter().enumerate() {
+            let own = expansions
+                .iter()
+                .position(|expansion| expansion.unit == unit.main)
+                .map(|found| expansions.remove(found));
+            for (recorded, expanded) in own.into_iter().flat_map(|expansion| expansion.files) {
+                let name = self.name_of(&recorded);
+                numbers.insert((index, recorded), self.add(name, Some(expanded)));
+            }
+            for DebugPath { recorded, md5 } in &unit.files {
+                let number = *numbers
+                    .entry((index, recorded.clone()))
+                    .or_insert_with(|| self.add(names[recorded.as_str()].clone(), None));
+                self.files[number as usize].checksums.extend(md5);
+                self.files[number as usize].is_recorded = true;
+            }
+        }
+        let mut intern = |unit: usize, path: DebugPath| {
+            numbers.get(&(unit, path.recorded.clone())).copied().unwrap_or_else(|| {
+                let name = self.name_of(&path.recorded);
+                self.add(name, None)
+            })
+        };
+        DebugInfo::read(module, &mut intern).unwrap_or_else(|error| {
+            self.warnings.push(format!("the debug information of {input} is broken: {error}"));
+            DebugInfo::default()
         })
     }
 
-    /// `positions` are those of all compiled code.
-    pub fn load(&mut self, origin: &Origin, positions: impl Iterator<Item = Position>) -> Result<()> {
-        for listed in self.scope.listed_files()? {
-            self.add(listed);
+    fn add(&mut self, name: String, expanded: Option<Expanded>) -> u32 {
+        let forms = self.by_name.entry(name.clone()).or_default();
+        if let Some(&known) = forms.iter().find(|&&known| self.files[known as usize].expanded == expanded) {
+            return known;
         }
-        let mut points = vec![Vec::new(); self.files.len()];
-        positions.for_each(|position| points[position.file as usize].push(position.point));
-        self.files.par_iter_mut().zip(points).filter(|(file, _)| file.in_scope).for_each(|(file, points)| {
-            file.text = match origin {
-                Origin::Disk { .. } => {
-                    file.on_disk.as_ref().and_then(|path| crate::files::read_at_most(path, MAX_SOURCE_BYTES).ok())
-                }
-                Origin::Archived { files, .. } => files.get(&file.name).cloned(),
-            };
-            file.examine(&points);
-        });
-        let test_modules: Vec<String> = self.files.iter().flat_map(File::test_modules).collect();
-        for file in &mut self.files {
-            let is_in = |module: &String| {
-                file.name.strip_prefix(module).is_some_and(|rest| rest == ".rs" || rest.starts_with('/'))
-            };
-            if test_modules.iter().any(is_in) {
-                (file.in_scope, file.outline, file.text) = (false, None, None);
-            }
-        }
-        Ok(())
+        forms.push(self.files.len() as u32);
+        let left_out = self.scope.leaves_out(&name, self.locator.exists(&name));
+        self.files.push(SourceText::new(name, left_out, expanded));
+        self.files.len() as u32 - 1
     }
 
-    pub fn file(&self, index: u32) -> &File {
+    fn add_unless_known(&mut self, name: String) {
+        if !self.by_name.contains_key(&name) {
+            self.add(name, None);
+        }
+    }
+
+    /// The file that `import` in the file `from` means.
+    fn resolve(&self, from: &str, import: &Import) -> Option<String> {
+        let (folder, file) = from.rsplit_once('/').unwrap_or(("", from));
+        let own = file
+            .strip_suffix(".rs")
+            .filter(|stem| !matches!(*stem, "lib" | "main" | "mod"))
+            .map_or(String::new(), |stem| format!("{stem}/"));
+        let mut names =
+            import.candidates.iter().map(|path| join_paths(folder, &path.replace(Import::OWN_FOLDER, &own)));
+        names.find(|name| self.by_name.contains_key(name) || self.locator.exists(name))
+    }
+
+    /// Reads the files in scope, and those that they bring in.
+    fn load(&mut self, is_test_build: bool) {
+        let mut read = 0;
+        let mut imported: Vec<(String, String)> = Vec::new();
+        while read < self.files.len() {
+            let (locator, premises) = (&self.locator, self.premises);
+            self.files.par_iter_mut().enumerate().skip(read).filter(|(_, file)| file.is_in_scope()).for_each(
+                |(number, file)| {
+                    file.points.sort_unstable();
+                    file.read(number as u32, locator, premises);
+                    file.configure(premises, is_test_build);
+                },
+            );
+            let known = imported.len();
+            for file in &self.files[read..] {
+                let imports = file.outline.iter().flat_map(|outline| &outline.imports);
+                imported
+                    .extend(imports.filter_map(|import| Some((file.name.clone(), self.resolve(&file.name, import)?))));
+            }
+            read = self.files.len();
+            imported[known..].iter().for_each(|(_, name)| self.add_unless_known(name.clone()));
+        }
+        self.leave_out_modules(&imported, |file| &file.unused_imports, false);
+        self.leave_out_modules(&imported, |file| &file.test_imports, is_test_build);
+    }
+
+    /// Takes out the files that only `imports` bring in, with the modules below them, unless they have code.
+    fn leave_out_modules(
+        &mut self,
+        imported: &[(String, String)],
+        imports: fn(&SourceText) -> &Vec<Import>,
+        even_with_code: bool,
+    ) {
+        let modules = self
+            .files
+            .iter()
+            .flat_map(|file| imports(file).iter().filter_map(|import| self.resolve(&file.name, import)));
+        let modules: Vec<String> = modules.filter(|name| name.ends_with(".rs")).collect();
+        let folder = |module: &str| format!("{}/", module.trim_end_matches(".rs").trim_end_matches("/mod"));
+        let is_inside = |name: &str| modules.iter().any(|module| module == name || name.starts_with(&folder(module)));
+        let is_needed = |name: &str| imported.iter().any(|(from, to)| to == name && !is_inside(from));
+        for file in
+            self.files.iter_mut().filter(|file| file.is_in_scope() && is_inside(&file.name) && !is_needed(&file.name))
+        {
+            if even_with_code || file.points.is_empty() {
+                (file.left_out, file.outline, file.written) = (Some((ScopeRule::TestCode, None)), None, None);
+            }
+        }
+    }
+
+    /// What takes more than one file to know.
+    fn join(&mut self, debug: &[DebugInfo]) {
+        let mut constants = Constants::of(self.files.iter().filter_map(|file| file.outline.as_ref()));
+        constants.add_compiled(debug.iter().flat_map(|debug| &debug.enums));
+        self.files.iter_mut().for_each(|file| file.settle_constants(&constants));
+        self.constants = constants;
+        compose(&mut self.files.iter_mut().map(|file| file.outline.as_mut()).collect::<Vec<_>>());
+        self.files
+            .iter_mut()
+            .filter_map(|file| file.outline.as_mut())
+            .filter(|outline| outline.decisions.iter().any(|d| d.is_composed))
+            .for_each(Outline::link);
+
+        let mut composed: HashMap<_, Vec<_>> = HashMap::new();
+        for (file, outline) in self.outlines() {
+            for (index, decision) in outline.decisions.iter().enumerate().filter(|(_, decision)| decision.is_composed) {
+                self.users_of(decision)
+                    .into_iter()
+                    .for_each(|user| composed.entry(user).or_default().push((file, index)));
+            }
+        }
+        self.composed = composed;
+    }
+
+    /// The function that uses the macro. Where that is a macro too, it may have no code, so the atoms' owners stand in.
+    fn users_of(&self, decision: &Decision) -> BTreeSet<(u32, Option<usize>)> {
+        let used = decision.quote.shown.start;
+        match self.outline(used.file).map(|outline| (outline, outline.owner_of(used))) {
+            Some((outline, owner)) if !outline.is_macro(owner) => [(used.file, owner)].into(),
+            _ => decision.atoms.iter().map(|atom| (atom.extent.start.file, atom.owner)).collect(),
+        }
+    }
+
+    pub fn file(&self, index: u32) -> &SourceText {
         &self.files[index as usize]
     }
 
@@ -108,80 +239,16 @@ impl<'a> Sources<'a> {
         self.file(file).outline.as_ref()
     }
 
-    pub fn contains(&self, position: Position) -> bool {
-        self.file(position.file).in_scope
-            && self.outline(position.file).is_none_or(|outline| !outline.is_test(position.point))
+    pub fn outlines(&self) -> impl Iterator<Item = (u32, &Outline)> + Clone {
+        (0..).zip(&self.files).filter_map(|(number, file)| Some((number, file.outline.as_ref()?)))
     }
-}
 
-impl File {
-    fn examine(&mut self, points: &[Point]) {
-        let Some(text) = &self.text else {
-            self.link = SourceLink::Missing;
-            return;
+    pub fn contains(&self, point: Point) -> bool {
+        let file = self.file(point.file);
+        // A function's first instruction has no column, and its last lies just past its end.
+        let is_test = |test: &std::ops::Range<Point>| {
+            (test.start..=test.end).contains(&point) || point.column == 0 && point.line == test.start.line
         };
-        self.line_starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', text).map(|end| end + 1)).collect();
-        let language = Language::of(&self.name);
-        // rustc drops the mark before it counts columns.
-        let parsed = text.strip_prefix(BYTE_ORDER_MARK).filter(|_| language == Some(Language::Rust)).unwrap_or(text);
-        let checksum: [u8; 16] = Md5::digest(text).into();
-        self.is_renumbered = language.is_some_and(|known| known != Language::Rust) && is_renumbered(&self.name, text);
-        self.link = match self.checksums.len() {
-            _ if self.is_renumbered => SourceLink::Mismatched,
-            0 if points.iter().all(|&point| self.could_have_code_at(point)) => SourceLink::Unverified,
-            1 if self.checksums.contains(&checksum) => SourceLink::Checksum,
-            _ => SourceLink::Mismatched,
-        };
-        let lines_with_code = points.iter().map(|point| point.line).collect();
-        let language = language.filter(|_| self.link != SourceLink::Mismatched);
-        self.outline = language.map(|language| outline(&self.name, language, parsed, &lines_with_code));
-    }
-
-    /// Compilers point at the start of a token, or just past the end of one.
-    fn could_have_code_at(&self, point: Point) -> bool {
-        let Some(line) = self.line(point.line) else { return false };
-        let at = |column: u32| line.get((column as usize).wrapping_sub(1)).filter(|byte| !byte.is_ascii_whitespace());
-        let is_exact = Language::of(&self.name).is_some() && point.line > 1 && point.column > 1;
-        !is_exact || at(point.column).or(at(point.column - 1)).is_some()
-    }
-
-    pub fn line(&self, number: u32) -> Option<&[u8]> {
-        let (text, index) = (self.text.as_ref()?, (number as usize).checked_sub(1)?);
-        Some(&text[*self.line_starts.get(index)?..self.line_starts.get(index + 1).copied().unwrap_or(text.len())])
-    }
-
-    /// The rest of the line, in a file that is known to match the code.
-    pub fn text_at(&self, point: Point) -> Option<&[u8]> {
-        self.line(point.line)?.get((point.column as usize).checked_sub(1)?..).filter(|_| self.outline.is_some())
-    }
-
-    /// The paths, without `.rs`, of the modules that this file declares for tests only.
-    fn test_modules(&self) -> Vec<String> {
-        let (folder, file) = self.name.split_at(self.name.rfind('/').map_or(0, |slash| slash + 1));
-        let own =
-            if matches!(file, "lib.rs" | "main.rs" | "mod.rs") { String::new() } else { file.replace(".rs", "/") };
-        self.outline
-            .iter()
-            .flat_map(|outline| &outline.test_modules)
-            .map(|name| format!("{folder}{own}{name}"))
-            .collect()
-    }
-
-    /// What a user should know about a file that has code in scope.
-    pub fn warnings(&self) -> Vec<String> {
-        let name = &self.name;
-        match self.link {
-            SourceLink::Missing if is_foreign(name) => Vec::new(),
-            SourceLink::Missing => vec![format!(
-                "cannot read the source file {name}, so its code is measured at object level; see --source-root and --remap-path"
-            )],
-            SourceLink::Mismatched if self.is_renumbered => {
-                vec![format!("{name} renumbers its own lines with #line, so its code is measured at object level")]
-            }
-            SourceLink::Mismatched => vec![format!(
-                "{name} does not match the module, so its code is measured at object level; build the module again"
-            )],
-            _ => self.outline.iter().flat_map(|outline| outline.warnings.clone()).collect(),
-        }
+        file.is_in_scope() && !file.test_code.iter().any(is_test)
     }
 }

@@ -50,16 +50,22 @@ impl Guards {
                 None
             } else if !function.flow.is_reachable(block) {
                 Some(purpose("unreachable code"))
+            } else if !function.flow.is_live[block] && function.is_unoptimised && text_at(op).is_some() {
+                Some(purpose("cut off by a constant"))
             } else if kind == Kind::Select {
                 // Unoptimised, rustc turns no source construct into a `select`.
-                (function.is_rust && function.is_unoptimised).then(|| purpose("enum tag or conversion"))
+                (!function.habits.selects_for_source && function.is_unoptimised)
+                    .then(|| purpose("enum tag or conversion"))
             } else {
                 let two_way =
                     || code.edges(block).find_map(|edge| check(function, edge).or_else(|| helper(function, edge)));
-                // No expression starts there. It is where rustc drops what may or may not have been moved.
-                let is_at_an_end = matches!(text_at(op), Some([b'}' | b';' | b',' | b')', ..]));
-                let clean_up =
-                    || (function.is_rust && function.is_unoptimised && is_at_an_end).then(|| purpose("clean-up"));
+                // No expression starts there. It is where what may or may not have been made or moved is destroyed.
+                let is_at_an_end = match text_at(op) {
+                    Some([b'}', ..]) => true,
+                    Some([b';' | b',' | b')', ..]) => function.habits.places_branch_on_condition,
+                    _ => false,
+                };
+                let clean_up = || (function.is_unoptimised && is_at_an_end).then(|| purpose("clean-up"));
                 kind.is_branch().then(two_way).flatten().or_else(clean_up)
             }
         };
@@ -72,13 +78,6 @@ impl Guards {
         for block in (0..code.blocks.len()).filter(|_| function.is_unoptimised) {
             if let Some(arm) = code.fixed_arm(block).filter(|_| is_spare(code.last(block))) {
                 self.0.entry(code.last(block)).or_insert(Guard { routine: "constant".to_owned(), passes: Some(arm) });
-                // A libc's `isdigit(c)` is `0 ? isdigit(c) : …`, and clang keeps the test in the arm that cannot run.
-                let dead = code.blocks[block].next[1 - arm];
-                let is_cut_off = !function.is_rust && function.flow.only_entry(dead).is_some();
-                let test = code.blocks[dead].ops.clone().next_back().filter(|&op| code.kind(op).is_branch());
-                if let Some(test) = test.filter(|&test| is_cut_off && is_spare(test)) {
-                    self.0.entry(test).or_insert(Guard { routine: "cut off by a constant".to_owned(), passes: None });
-                }
             }
         }
     }
@@ -115,9 +114,10 @@ fn landed<'a>(function: &'a Compiled, edge: Edge) -> impl Iterator<Item = usize>
 
 /// A check and its failure have one position. A user's `if` around a check that always fails has two.
 fn is_same_place(function: &Compiled, site: usize, op: usize) -> bool {
-    function.position(site).zip(function.position(op)).is_none_or(|(a, b)| {
-        if function.is_unoptimised { a == b } else { (a.file, a.point.line) == (b.file, b.point.line) }
-    })
+    function
+        .position(site)
+        .zip(function.position(op))
+        .is_none_or(|(a, b)| if function.is_unoptimised { a == b } else { (a.file, a.line) == (b.file, b.line) })
 }
 
 fn check(function: &Compiled, edge: Edge) -> Option<Guard> {
@@ -139,7 +139,9 @@ pub fn is_impossible(function: &Compiled, edge: Edge) -> bool {
     let is_bare = |op: usize| {
         function.code.kind(op) == Kind::Unreachable && is_same_place(function, function.code.last(edge.from), op)
     };
-    function.is_rust && function.is_unoptimised && landed(function, edge).next().is_some_and(is_bare)
+    function.habits.traps_impossible_cases
+        && function.is_unoptimised
+        && landed(function, edge).next().is_some_and(is_bare)
 }
 
 /// Branches that unoptimised code has around a single operation, which `edge` leads to.

@@ -6,7 +6,7 @@ use witness_core::model::{Graph, Step, Steps, Target};
 
 use super::tails::{Join, Tail, arrival, constant_on, find_tails};
 use super::trees::{Tree, Trees};
-use super::{Guards, Reading, Shown, Test, Traced, expand};
+use super::{Guards, Observed, Reading, Test, Traced, expand};
 use crate::internal::wasm::read::{Compiled, Edge, Kind, Sink};
 
 /// The most tests that are joined into one decision. A longer chain of `if`s becomes several.
@@ -69,7 +69,7 @@ fn lone(reading: Reading, tree: Tree) -> (Traced, Graph) {
     let conditions = (0..tree.formula.leaves()).collect();
     let steps = Steps(vec![Step { conditions, on_true: Target::Outcome(true), on_false: Target::Outcome(false) }]);
     let graph = expand(&steps, &[tree.formula]);
-    (Traced { steps, tests: vec![Test { shown: Shown::Values(vec![reading]), leaves: tree.leaves }] }, graph)
+    (Traced { steps, tests: vec![Test { observed: Observed::Values(vec![reading]), leaves: tree.leaves }] }, graph)
 }
 
 fn regions(
@@ -169,11 +169,11 @@ fn trace(function: &Compiled, region: &Region, trees: &mut Trees) -> (Traced, Gr
             let outcome = if members.len() == 1 { arm == 0 } else { member.exits[arm] == when_true };
             next.map_or(Target::Outcome(outcome), |next| Target::Node(next as u32))
         };
-        let (shown, tree) = if code.kind(member.op).is_branch() {
+        let (observed, tree) = if code.kind(member.op).is_branch() {
             let edges = code.edges(code.ops[member.op].block).map(|edge| (edge, edge.arm == 0));
-            (Shown::Edges(edges.collect()), trees.of_test(member.op))
+            (Observed::Edges(edges.collect()), trees.of_test(member.op))
         } else {
-            (Shown::Values(vec![Reading::result(member.op, false)]), trees.of_bit(Some(member.op)))
+            (Observed::Values(vec![Reading::result(member.op, false)]), trees.of_bit(Some(member.op)))
         };
         let width = tree.formula.leaves();
         steps.push(Step {
@@ -182,7 +182,7 @@ fn trace(function: &Compiled, region: &Region, trees: &mut Trees) -> (Traced, Gr
             on_false: target(1),
         });
         conditions += width;
-        tests.push(Test { shown, leaves: tree.leaves });
+        tests.push(Test { observed, leaves: tree.leaves });
         logic.push(tree.formula);
     }
     let steps = Steps(steps);

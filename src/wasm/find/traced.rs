@@ -12,13 +12,13 @@ pub struct Traced {
 
 #[derive(Clone, Default)]
 pub struct Test {
-    pub shown: Shown,
+    pub observed: Observed,
     /// The conditions of a wide step. They are computed in the block that tests them.
     pub leaves: Vec<Reading>,
 }
 
 #[derive(Clone, Default)]
-pub enum Shown {
+pub enum Observed {
     /// Constants keep every evaluation from reaching it.
     #[default]
     Never,
@@ -37,6 +37,29 @@ pub struct Reading {
     /// The op's top operand, true unless it is 0. Otherwise the lowest bit of its result.
     pub is_operand: bool,
     pub negated: bool,
+}
+
+impl Traced {
+    /// Where the evaluation goes on from `step`, past any folded conditions.
+    fn after(&self, step: usize, value: bool) -> Target {
+        let step = &self.steps.0[step];
+        match if value { step.on_true } else { step.on_false } {
+            Target::Node(next) if let Observed::Constant(value) = self.tests[next as usize].observed => {
+                self.after(next as usize, value)
+            }
+            target => target,
+        }
+    }
+
+    /// The edges that end an evaluation, with its outcome.
+    pub fn outcomes(&self) -> impl Iterator<Item = (Edge, bool)> {
+        self.tests.iter().enumerate().flat_map(move |(step, test)| {
+            let edges = if let Observed::Edges(edges) = &test.observed { &edges[..] } else { &[] };
+            edges.iter().filter_map(move |&(edge, value)| {
+                if let Target::Outcome(outcome) = self.after(step, value) { Some((edge, outcome)) } else { None }
+            })
+        })
+    }
 }
 
 impl Reading {

@@ -1,60 +1,74 @@
-//! Joins the surveys of all functions into one inventory, and numbers everything in it.
+//! Joins the analyses of all functions into one inventory, and numbers everything in it.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::{Result, ensure};
 use witness_core::build;
 use witness_core::model::*;
 
-use super::decisions::{Context, CopyOf, Tables};
-use super::numbers::{Numbers, Part, number};
+use super::decisions::{CopyOf, Tables};
+use super::numbering::{Numbering, Part};
 use super::presence::Presence;
+use super::{account, arms, items};
 use crate::internal::wasm::Options;
-use crate::internal::wasm::analysis::survey::Survey;
-use crate::internal::wasm::files::Sources;
+use crate::internal::wasm::analysis::{FunctionAnalysis, SourceItem};
+use crate::internal::wasm::files::{Sources, remapped};
+use crate::internal::wasm::read::FunctionId;
 
 pub struct Assembled {
     pub inventory: Inventory,
     pub branches: Vec<Branch>,
     /// For each core module.
     pub probes: Vec<Probes>,
-    /// For each file of the inventory, its index in the sources.
-    pub files: Vec<u32>,
 }
 
-/// `surveys` has those of each core module.
-pub fn assemble(sources: &Sources, surveys: &[Vec<Survey>], options: &Options) -> Result<Assembled> {
-    let compiled = Presence::of(sources, surveys.iter().flatten());
-    let (files, functions, numbers) = number(sources, surveys, &compiled);
+/// `analyses` has those of each core module, and `same_code` a number for each function that may have copies.
+pub fn assemble(
+    sources: &Sources,
+    analyses: &[Vec<FunctionAnalysis>],
+    same_code: &HashMap<FunctionId, u32>,
+    options: &Options,
+) -> Result<Assembled> {
+    let compiled = Presence::of(sources, analyses.iter().flatten());
+    let numbering = Numbering::of(sources, analyses, &compiled);
+    let (items, item_ids) = items::items(&numbering, &compiled, analyses);
     let mut inventory = build!(Inventory {
+        analysis: ANALYSIS,
+        premises: options.premises.clone(),
         scope: Scope {
             include: options.include.clone(),
             exclude: options.exclude.clone(),
             all: options.all,
             ..Default::default()
         },
-        analysis: 1,
-        premises: options.premises.clone(),
-        functions,
-        justifications: files
+        functions: numbering.functions.clone(),
+        files: numbering.files.iter().map(|forms| source_file(sources, &compiled, forms)).collect(),
+        justifications: numbering
+            .files
             .iter()
-            .filter_map(|&file| sources.outline(file))
+            .filter_map(|forms| sources.outline(forms[0]))
             .flat_map(|outline| outline.justifications.clone())
-            .collect()
+            .collect(),
+        items,
     });
 
     let (mut branches, mut probes, mut parts) = (Vec::new(), Vec::new(), Vec::new());
-    for (core, surveys) in surveys.iter().enumerate() {
+    for (core, analyses) in analyses.iter().enumerate() {
         let storage = if options.single_memory { Storage::Globals } else { Storage::Memory };
         let first = branches.len() as u32;
         let mut layout = build!(Probes { storage, branches: first..first, counters: !options.no_counters });
-        for survey in surveys {
-            let functions = survey.functions.iter().map(|function| numbers.function(function)).collect();
-            let part = Part { survey, core, first_branch: layout.branches.end, first_slot: layout.slots, functions };
-            layout.slots = layout.slots.saturating_add(survey.plan.slots);
+        for analysis in analyses {
+            let functions = analysis.functions.iter().map(|function| numbering.function(function)).collect();
+            let id = (core, analysis.function_index);
+            let code = same_code.get(&id).map_or((None, Some(id)), |&class| (Some(class), None));
+            let part =
+                Part { analysis, core, first_branch: layout.branches.end, first_slot: layout.slots, functions, code };
+            layout.slots = layout.slots.saturating_add(analysis.plan.slots);
             ensure!(
                 layout.slots <= MAX_SLOTS,
                 "the decisions have more than {MAX_SLOTS} paths in all; narrow the scope"
             );
-            part.add_to(&numbers, &mut inventory, &mut branches, &mut layout);
+            part.add_to(&numbering, &item_ids, &mut inventory, &mut branches, &mut layout);
             parts.push(part);
         }
         if options.no_counters {
@@ -62,77 +76,146 @@ pub fn assemble(sources: &Sources, surveys: &[Vec<Survey>], options: &Options) -
         }
         probes.push(layout);
     }
+    inventory.switches = switches(&numbering, &parts);
 
-    let tables = Tables::gather(
-        &Context { sources, compiled: &compiled, numbers: &numbers, functions: &inventory.functions, files: &files },
-        &parts,
-    );
+    let mut keys = Keys::default();
+    let matches = arms::gather(&numbering, &compiled, &parts, &mut keys);
+    for (core, slot, choices) in matches.slots {
+        probes[core].segments.push(build!(Segment { slots: vec![slot], choices }));
+    }
+    let tables = Tables::gather(&numbering, &compiled, &parts, &matches.conditions, &mut keys);
     for (id, (decision, copies)) in (0..).zip(tables.decisions) {
+        decision.branches.iter().for_each(|&branch| branches[branch as usize].decisions.push(id));
         for CopyOf { part, copy, instantiation } in copies {
-            for &branch in copy.branches.iter().flatten() {
-                let of = &mut branches[(part.first_branch + branch) as usize].decisions;
-                of.extend(Some(id).filter(|id| !of.contains(id)));
-            }
             let steps = (copy.steps != Steps::of(&decision.graph)).then(|| copy.steps.clone());
-            let slots = copy.first_slot.map(|first| PathSlots {
+            probes[part.core].paths.extend(copy.first_slot.map(|first| PathSlots {
                 decision: id,
                 instantiation,
                 first: part.first_slot + first,
                 steps,
-            });
-            probes[part.core].paths.extend(slots);
+            }));
         }
         inventory.decisions.push(decision);
     }
     probes.iter_mut().for_each(|layout| layout.paths.sort_by_key(|slots| slots.first));
-    inventory.untraced = tables.untraced;
-    inventory.files = files
+    (inventory.matches, inventory.untraced) = (matches.all, tables.untraced);
+    inventory.account = build!(Account {
+        configured_out: account::configured_out(sources),
+        generated: account::generated(&numbering, &parts),
+        remapped: remapped(&sources.debug_paths)
+    });
+    settle_classes(&mut inventory, &branches, &parts);
+
+    Ok(Assembled { inventory, branches, probes })
+}
+
+fn source_file(sources: &Sources, compiled: &Presence, forms: &[u32]) -> SourceFile {
+    let file = sources.file(forms[0]);
+    let lines: BTreeSet<u32> = forms.iter().flat_map(|&form| compiled.all_lines(form)).collect();
+    let link = forms
         .iter()
-        .map(|&index| {
-            let file = sources.file(index);
-            SourceFile {
-                path: file.name.clone(),
-                sha256: file.text.as_ref().map(sha256_hex),
-                link: file.link,
-                lines: compiled.all_lines(index),
-            }
-        })
+        .map(|&form| sources.file(form).link)
+        .find(|&link| link == SourceLink::Mismatched)
+        .unwrap_or(file.link);
+    SourceFile {
+        path: file.name.clone(),
+        sha256: file.written.as_ref().map(sha256_hex),
+        link,
+        lines: lines.into_iter().collect(),
+    }
+}
+
+/// Copies of the same code share theirs.
+fn switches(numbering: &Numbering, parts: &[Part]) -> Vec<Switch> {
+    let (mut found, mut known) = (Vec::<Switch>::new(), HashMap::new());
+    for part in parts {
+        for (rank, own) in part.analysis.switches.iter().enumerate() {
+            let (function, place) =
+                (part.functions[own.function as usize], own.place.map(|place| numbering.place(place)));
+            let index = *known.entry((part.code, function, place, rank, own.targets.len())).or_insert_with(|| {
+                found.push(Switch { function, place, targets: vec![Vec::new(); own.targets.len()] });
+                found.len() - 1
+            });
+            found[index].targets.iter_mut().zip(&own.targets).for_each(|(all, ids)| all.extend(part.branches(ids)));
+        }
+    }
+    found
+}
+
+/// Leaves each branch in one class of the account. One that nothing explains is an obligation at object level.
+fn settle_classes(inventory: &mut Inventory, branches: &[Branch], parts: &[Part]) {
+    let mut taken: HashSet<u32> = inventory
+        .guards
+        .iter()
+        .map(|guard| guard.branch_id)
+        .chain(inventory.account.generated.iter().flat_map(|entry| entry.branch_ids.clone()))
         .collect();
-    Ok(Assembled { inventory, branches, probes, files })
+    for level in [Level::Object, Level::Source] {
+        let decisions = inventory
+            .decisions
+            .iter_mut()
+            .filter(|decision| decision.level == level)
+            .map(|decision| &mut decision.branches);
+        let others: Vec<&mut Vec<u32>> = match level {
+            Level::Object => inventory.switches.iter_mut().flat_map(|switch| &mut switch.targets).collect(),
+            Level::Source => inventory.matches.iter_mut().map(|found| &mut found.branches).collect(),
+        };
+        let mut own: Vec<u32> = Vec::new();
+        for list in decisions.chain(others) {
+            list.retain(|id| !taken.contains(id));
+            own.extend(&*list);
+        }
+        taken.extend(own);
+    }
+    for branch in branches.iter().filter(|branch| !taken.contains(&branch.id)) {
+        let part = &parts[parts.partition_point(|part| part.first_branch <= branch.id) - 1];
+        inventory.switches.push(Switch {
+            function: part.functions.first().copied().unwrap_or_default(),
+            place: branch.place,
+            targets: vec![vec![branch.id]],
+        });
+    }
 }
 
 impl Part<'_> {
-    fn add_to(&self, numbers: &Numbers, inventory: &mut Inventory, branches: &mut Vec<Branch>, layout: &mut Probes) {
-        let survey = self.survey;
-        let place = |place: Option<Place>| place.map(|place| numbers.place(place));
+    fn add_to(
+        &self,
+        numbering: &Numbering,
+        item_ids: &HashMap<SourceItem, u32>,
+        inventory: &mut Inventory,
+        branches: &mut Vec<Branch>,
+        layout: &mut Probes,
+    ) {
+        let analysis = self.analysis;
+        let place = |place: Option<Place>| place.map(|place| numbering.place(place));
         let function = |index: u32| self.functions[index as usize];
-        let shifted = |items: &[u32], by: u32| items.iter().map(|item| item + by).collect::<Vec<_>>();
         branches.extend(
-            survey
+            analysis
                 .branches
                 .iter()
                 .map(|own| build!(Branch { id: own.id + self.first_branch, place: place(own.place), ..own.clone() })),
         );
         layout.branches.end = branches.len() as u32;
-        inventory.switches.extend(survey.switches.iter().map(|own| Switch {
-            function: function(own.function),
-            place: place(own.place),
-            targets: own.targets.iter().map(|ids| shifted(ids, self.first_branch)).collect(),
-        }));
-        inventory.guards.extend(survey.guards.iter().map(|own| Guard {
+        inventory.guards.extend(analysis.guards.iter().map(|own| Guard {
             function: function(own.function),
             place: place(own.place),
             branch_id: own.branch_id + self.first_branch,
             routine: own.routine.clone(),
         }));
         let first_segment = layout.segments.len() as u32;
-        layout.segments.extend(survey.segments.iter().map(|own| {
+        layout.segments.extend(analysis.segments.iter().map(|own| {
             build!(Segment {
                 after: own.after.map(|index| index + first_segment),
-                lines: own.lines.iter().map(|&line| numbers.place(line)).collect(),
+                lines: own.lines.iter().map(|&line| numbering.place(line)).collect(),
                 functions: own.functions.iter().copied().map(function).collect(),
-                slots: shifted(&own.slots, self.first_slot),
-                branches: shifted(&own.branches, self.first_branch),
+                items: own
+                    .items
+                    .iter()
+                    .filter_map(|&item| item_ids.get(&analysis.items[item as usize]))
+                    .copied()
+                    .collect(),
+                slots: own.slots.iter().map(|slot| slot + self.first_slot).collect(),
+                branches: self.branches(&own.branches),
             })
         }));
     }

@@ -1,72 +1,96 @@
 //! Gives each decision one table, which all its compiled copies share, and lists the source decisions that have none.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use witness_core::build;
 use witness_core::model::*;
 
-use super::numbers::{Numbers, Part};
+use super::numbering::{Numbering, Part};
 use super::presence::Presence;
-use crate::internal::source::{self, Outline, span};
-use crate::internal::wasm::analysis::spots::source_function;
-use crate::internal::wasm::analysis::survey::{Copy, Instantiation, Original};
-use crate::internal::wasm::files::Sources;
+use crate::internal::source::{self as source, Constancy, Construct, Point, Quote, Role, span};
+use crate::internal::wasm::analysis::{DecisionCopy, Original};
 use crate::internal::wasm::find::expand;
-use crate::internal::wasm::matching::DecisionId;
+use crate::internal::wasm::matching::SourceId;
 
 /// The longest source line that is quoted for an object-level decision.
 const MAX_QUOTED_BYTES: usize = 200;
 
 pub struct CopyOf<'a> {
     pub part: &'a Part<'a>,
-    pub copy: &'a Copy,
+    pub copy: &'a DecisionCopy,
     pub instantiation: u32,
-}
-
-#[derive(Default)]
-pub struct Tables<'a> {
-    /// In the order of the source.
-    pub decisions: Vec<(Decision, Vec<CopyOf<'a>>)>,
-    pub untraced: Vec<Untraced>,
-    keys: Keys,
-}
-
-#[derive(Clone, Copy)]
-pub struct Context<'a> {
-    pub sources: &'a Sources<'a>,
-    pub compiled: &'a Presence<'a>,
-    pub numbers: &'a Numbers,
-    pub functions: &'a [Function],
-    /// Those of the inventory, by their index in `sources`.
-    pub files: &'a [u32],
 }
 
 type Copies<'a> = Vec<CopyOf<'a>>;
 
+#[derive(Default)]
+pub struct Tables<'a> {
+    /// In the order of the source.
+    pub decisions: Vec<(Decision, Copies<'a>)>,
+    pub untraced: Vec<Untraced>,
+}
+
+/// All that was found of one source decision.
+#[derive(Default)]
+struct Sightings<'a> {
+    copies: Copies<'a>,
+    /// Why some copy's code does not agree with the source.
+    mismatch: Option<Cause>,
+    branches: Vec<u32>,
+}
+
 impl<'a> Tables<'a> {
-    pub fn gather(context: &Context, parts: &'a [Part<'a>]) -> Self {
-        let Context { sources, numbers, functions, files, .. } = *context;
+    /// `patterns` has the branches of each `matches!` that is a condition, by where it starts.
+    pub fn gather(
+        numbering: &Numbering,
+        compiled: &Presence,
+        parts: &'a [Part<'a>],
+        patterns: &[(Point, Vec<u32>)],
+        keys: &mut Keys,
+    ) -> Self {
         let (mut of_source, of_object) = group(parts);
-        let unmatched: HashMap<DecisionId, &str> =
-            parts.iter().flat_map(|part| part.survey.unmatched.iter().copied()).collect();
-        let mut tables = Self::default();
-        for (file, outline) in files.iter().filter_map(|&file| Some((file, sources.outline(file)?))) {
-            for id in (0..outline.decisions.len()).map(|index| DecisionId { file, index }) {
-                tables.add_written(
-                    context,
-                    outline,
-                    id,
-                    of_source.remove(&id).unwrap_or_default(),
-                    unmatched.get(&id).copied(),
+        let patterns: HashMap<Point, &Vec<u32>> = patterns.iter().map(|(start, branches)| (*start, branches)).collect();
+        // The forms of one header share what reads the same.
+        let mut alike: BTreeMap<_, (&source::Decision, Sightings)> = BTreeMap::new();
+        for (file, outline) in numbering.outlines() {
+            let mut ranks: HashMap<_, usize> = HashMap::new();
+            for (index, written) in outline.decisions.iter().enumerate() {
+                let (start, texts) = (
+                    written.quote.shown.start,
+                    written.conditions.iter().map(|condition| &condition.text).collect::<Vec<_>>(),
                 );
+                let rank = *ranks.entry(start).and_modify(|rank| *rank += 1).or_default();
+                let (_, all) = alike
+                    .entry((numbering.place(start.place()), start.column, rank, texts))
+                    .or_insert((written, Sightings::default()));
+                let own = of_source.remove(&(file, index)).unwrap_or_default();
+                all.copies.extend(own.copies);
+                all.mismatch = all.mismatch.or(own.mismatch);
+                all.branches.extend(own.branches.iter().chain(
+                    written.atoms.iter().filter_map(|atom| patterns.get(&atom.extent.start).copied()).flatten(),
+                ));
             }
-            tables.add_dropped_choices(context, file, outline);
+        }
+        let mut tables = Self::default();
+        alike
+            .into_values()
+            .for_each(|(written, sightings)| tables.add_written(numbering, compiled, written, sightings, keys));
+        for used in &compiled.unmade {
+            let conditions = vec![build!(Condition { text: Some(used.text.clone()) })];
+            let Some(decision) = named(numbering, used, keys) else { continue };
+            tables.add_unmeasured(
+                build!(Decision { conditions, graph: Formula::Leaf.graph(), ..decision }),
+                Cause::MadeByMacro,
+            );
         }
         for copies in of_object {
-            let decision = from_object(sources, numbers, &copies);
-            let file = decision.place.map_or("", |Place(file, _)| &sources.file(files[file as usize]).name);
+            let decision = from_object(numbering, &copies);
+            let file = decision
+                .place
+                .map_or("", |Place(file, _)| &numbering.sources.file(numbering.files[file as usize][0]).name);
             let what = format!("{} {}", decision.conditions.len(), decision.text.as_deref().unwrap_or_default());
-            let key = tables.keys.next(file, &format!("{}\nobject", functions[decision.function as usize].name), &what);
+            let key =
+                keys.next(file, &format!("{}\nobject", numbering.functions[decision.function as usize].name), &what);
             tables.add(build!(Decision { key, ..decision }), copies);
         }
         tables.decisions.sort_by_key(|(decision, _)| (decision.place.is_none(), decision.place));
@@ -74,85 +98,90 @@ impl<'a> Tables<'a> {
         tables
     }
 
-    /// `mismatch` says why some copy's code does not agree with the source.
     fn add_written(
         &mut self,
-        context: &Context,
-        outline: &Outline,
-        id: DecisionId,
-        copies: Copies<'a>,
-        mismatch: Option<&str>,
+        numbering: &Numbering,
+        compiled: &Presence,
+        written: &source::Decision,
+        found: Sightings<'a>,
+        keys: &mut Keys,
     ) {
-        let written = &outline.decisions[id.index];
-        let place = context.numbers.place(Place(id.file, written.extent.start.line));
-        let function = match (written.owner, copies.first()) {
-            (Some(owner), _) => context.numbers.function(&source_function(id.file, outline, owner)),
-            (None, Some(copy)) => copy.part.functions[0],
-            (None, None) => {
-                context.functions.partition_point(|function| function.place <= Some(place)).saturating_sub(1) as u32
+        let Some(decision) = named(numbering, &written.quote, keys) else { return };
+        let Sightings { copies, mismatch, branches } = found;
+        let note = (!written.macros.is_empty()).then(|| {
+            format!(
+                "with the expansion of {}",
+                written.macros.iter().collect::<BTreeSet<_>>().into_iter().cloned().collect::<Vec<_>>().join(", ")
+            )
+        });
+        let logic: Vec<Formula> = written.atoms.iter().map(|atom| atom.formula.clone()).collect();
+        let (conditions, graph) = (conditions(written, &copies), expand(&written.steps(), &logic));
+        let decision = build!(Decision {
+            conditions,
+            graph,
+            branches,
+            note,
+            returns_early: written.role == Role::Try,
+            ..decision
+        });
+        let used = if written.is_composed { written.quote.shown.start } else { written.start() };
+        let is_optimised = !written.is_inactive
+            && compiled.is_optimised(
+                used.file,
+                numbering.sources.outline(used.file).and_then(|outline| outline.owner_of(used)),
+            );
+        match (mismatch, copies.is_empty()) {
+            (Some(cause), true) => self.add_unmeasured(decision, cause),
+            (None, true) if is_optimised => self.list(&decision, Cause::Optimised),
+            (None, true) => self.add_unmeasured(
+                decision,
+                if written.is_inactive { Cause::Conditional } else { compiled.why_absent(used) },
+            ),
+            (cause, false) => {
+                cause
+                    .or(is_optimised.then_some(Cause::Optimised))
+                    .into_iter()
+                    .for_each(|cause| self.list(&decision, cause));
+                self.add(decision, copies);
             }
-        };
-        let Some(Function { name, .. }) = context.functions.get(function as usize) else { return };
-        let key = self.keys.next(&context.sources.file(id.file).name, name, &written.text);
-        let is_optimised = !written.is_inactive && context.compiled.is_optimised(id.file, written.owner);
-        let decision = build!(Decision { key, function, place: Some(place), ..from_source(written, &copies) });
-        match mismatch.or(is_optimised.then_some("the code is optimised")) {
-            Some(detail) => self.list(&decision, place, UntracedReason::Reshaped, detail),
-            None if copies.is_empty() => return self.add_absent(decision, place, why_absent(written)),
-            None => {}
-        }
-        if !copies.is_empty() {
-            self.add(decision, copies);
         }
     }
 
-    /// A `match` is measured from its code. Without this, it would vanish with a function that the linker dropped.
-    fn add_dropped_choices(&mut self, context: &Context, file: u32, outline: &Outline) {
-        for (start, text) in &outline.choices {
-            let Some(owner) = outline.owner(*start).filter(|&owner| !context.compiled.has_code(file, owner)) else {
-                continue;
-            };
-            let (function, place) =
-                (source_function(file, outline, owner), context.numbers.place(Place(file, start.line)));
-            let decision = build!(Decision {
-                key: self.keys.next(&context.sources.file(file).name, &function.name, text),
-                level: Level::Source,
-                function: context.numbers.function(&function),
-                place: Some(place),
-                text: Some(text.clone()),
-                conditions: vec![build!(Condition { text: Some(text.clone()) })],
-                graph: Formula::Leaf.graph()
-            });
-            self.add_absent(decision, place, "its function has no code");
-        }
+    /// It counts, and no test can cover it.
+    fn add_unmeasured(&mut self, decision: Decision, cause: Cause) {
+        self.list(&decision, cause);
+        self.add(
+            build!(Decision { note: Some(format!("{}: {}", cause.reason().name(), cause.meaning())), ..decision }),
+            Vec::new(),
+        );
     }
 
-    fn add_absent(&mut self, decision: Decision, place: Place, why: &str) {
-        self.list(&decision, place, UntracedReason::NotCompiled, why);
-        self.add(build!(Decision { note: Some(format!("not compiled: {why}")), ..decision }), Vec::new());
-    }
-
-    fn list(&mut self, decision: &Decision, place: Place, reason: UntracedReason, detail: &str) {
-        let (key, text) = (decision.key.clone(), decision.text.clone().unwrap_or_default());
+    fn list(&mut self, decision: &Decision, cause: Cause) {
         self.untraced.push(build!(Untraced {
-            key,
+            key: decision.key.clone(),
             function: decision.function,
-            place,
-            text,
-            reason,
-            detail: detail.to_owned(),
+            place: decision.place.unwrap_or_default(),
+            text: decision.text.clone().unwrap_or_default(),
+            reason: cause.reason(),
+            detail: cause.meaning().to_owned(),
+            cause: Some(cause)
         }));
     }
 
     fn add(&mut self, mut decision: Decision, mut copies: Copies<'a>) {
-        let mut distinct: BTreeMap<&Instantiation, u32> = copies.iter().map(|of| (&of.copy.instantiation, 0)).collect();
+        let identity = |of: &CopyOf<'a>| {
+            let own = &of.copy.instantiation;
+            (own, if own.inlined.is_some() { (None, Some((of.part.core, 0))) } else { of.part.code })
+        };
+        let mut distinct: BTreeMap<_, u32> = copies.iter().map(|of| (identity(of), 0)).collect();
         let (mut names, mut uses) = (Vec::new(), HashMap::<&str, u32>::new());
-        for (Instantiation { name, .. }, number) in &mut distinct {
+        for ((instantiation, _), number) in &mut distinct {
             *number = names.len() as u32;
-            let count = uses.entry(name).and_modify(|count| *count += 1).or_insert(1);
+            let (name, count) =
+                (&instantiation.name, uses.entry(&instantiation.name).and_modify(|count| *count += 1).or_insert(1));
             names.push(if *count == 1 { name.clone() } else { format!("{name} #{count}") });
         }
-        copies.iter_mut().for_each(|of| of.instantiation = distinct[&of.copy.instantiation]);
+        copies.iter_mut().for_each(|of| of.instantiation = distinct[&identity(of)]);
         if names.len() > 1 {
             decision.instantiations = names;
         }
@@ -164,6 +193,9 @@ impl<'a> Tables<'a> {
                 }
             }
         }
+        decision.branches.extend(copies.iter().flat_map(|of| of.part.branches(&of.copy.all_branches)));
+        decision.branches.sort_unstable();
+        decision.branches.dedup();
         if copies.iter().any(|of| of.copy.first_slot.is_none()) {
             let nodes = witness_mcdc_checker::MAX_NODES;
             decision.note = Some(format!("not measured: it has more than {MAX_PATHS} paths or {nodes} tests"));
@@ -172,25 +204,49 @@ impl<'a> Tables<'a> {
     }
 }
 
-/// The copies of each source decision, and of each object-level one. Unoptimised functions that have
-/// the same graph at the same positions are copies of the same source.
-fn group<'a>(parts: &'a [Part<'a>]) -> (HashMap<DecisionId, Copies<'a>>, Vec<Copies<'a>>) {
-    let (mut of_source, mut of_object) = (HashMap::<DecisionId, Copies>::new(), Vec::<Copies>::new());
+/// A source decision that has its name and place, and nothing else yet.
+fn named(numbering: &Numbering, quote: &Quote, keys: &mut Keys) -> Option<Decision> {
+    let start = quote.shown.start;
+    // Functions are placed as the compiler saw the text.
+    let function = numbering.function_at(if numbering.sources.file(start.file).is_expanded() {
+        quote.extent.start
+    } else {
+        start
+    })?;
+    let key =
+        keys.next(&numbering.sources.file(start.file).name, &numbering.functions[function as usize].name, &quote.text);
+    Some(build!(Decision {
+        key,
+        level: Level::Source,
+        function,
+        place: Some(numbering.place(start.place())),
+        text: Some(quote.text.clone())
+    }))
+}
+
+/// What was found of each source decision, and the copies of each object-level one. Those are copies of one another
+/// if they lie at the same place in the same code, or have the same graph at the same positions without optimisation.
+fn group<'a>(parts: &'a [Part<'a>]) -> (HashMap<SourceId, Sightings<'a>>, Vec<Copies<'a>>) {
+    let (mut of_source, mut of_object) = (HashMap::<SourceId, Sightings>::new(), Vec::<Copies>::new());
     let mut alike = HashMap::new();
     for part in parts {
+        for (id, cause, branches) in &part.analysis.reshaped {
+            let found = of_source.entry(*id).or_default();
+            found.mismatch.get_or_insert(*cause);
+            found.branches.extend(part.branches(branches));
+        }
         let mut ranks = HashMap::new();
-        for copy in &part.survey.copies {
+        for copy in &part.analysis.copies {
             let of = CopyOf { part, copy, instantiation: 0 };
             match &copy.of {
-                Original::Source(id) => of_source.entry(*id).or_default().push(of),
+                Original::Source(id) => of_source.entry(*id).or_default().copies.push(of),
                 Original::Object { graph, positions, function, .. } => {
-                    let mut index = of_object.len();
-                    if part.survey.is_unoptimised && positions.iter().all(Option::is_some) {
-                        let rank = *ranks.entry((positions, graph)).and_modify(|rank| *rank += 1).or_insert(0);
-                        // A macro's code has the same positions in every function that uses it.
-                        let owner = part.functions[*function as usize];
-                        index = *alike.entry((positions, graph, owner, rank)).or_insert(index);
-                    }
+                    let rank = *ranks.entry((positions, graph)).and_modify(|rank| *rank += 1).or_insert(0);
+                    let code = (!part.analysis.is_unoptimised || positions.contains(&None)).then_some(part.code);
+                    // A macro's code has the same positions in every function that uses it.
+                    let index = *alike
+                        .entry((positions, graph, part.functions[*function as usize], rank, code))
+                        .or_insert(of_object.len());
                     of_object.resize_with(of_object.len().max(index + 1), Vec::new);
                     of_object[index].push(of);
                 }
@@ -200,46 +256,45 @@ fn group<'a>(parts: &'a [Part<'a>]) -> (HashMap<DecisionId, Copies<'a>>, Vec<Cop
     (of_source, of_object)
 }
 
-fn why_absent(decision: &source::Decision) -> &'static str {
-    if decision.is_inactive {
-        "the preprocessor left it out"
-    } else {
-        "it has no code; it was folded or configured out, or the linker dropped its function"
-    }
-}
-
-fn from_source(written: &source::Decision, copies: &[CopyOf]) -> Decision {
-    let condition = |(extent, text): &(source::Extent, String)| {
-        build!(Condition { text: Some(text.clone()), span: Some(span(extent)) })
+fn conditions(written: &source::Decision, copies: &[CopyOf]) -> Vec<Condition> {
+    let whole = &written.quote.shown;
+    // A condition from a macro's definition is shown at the use.
+    let shown = |quote: &Quote| {
+        span(if written.is_composed && !whole.contains(&quote.shown.start) { whole } else { &quote.shown })
     };
-    let mut conditions: Vec<Condition> = written.conditions.iter().map(condition).collect();
+    let mut conditions: Vec<Condition> = written
+        .conditions
+        .iter()
+        .map(|quote| build!(Condition { text: Some(quote.text.clone()), span: Some(shown(quote)) }))
+        .collect();
     for (index, atom) in written.atoms.iter().enumerate() {
         let mut values = copies.iter().map(|of| of.copy.instantiation.constants[index]);
-        let literal = if let source::Shape::Literal(value) = atom.shape { Some(value) } else { None };
-        conditions[atom.conditions.start].constant =
-            values.next().unwrap_or(literal).filter(|&first| values.all(|value| value == Some(first)));
+        let literal = if let Constancy::Known(value) = atom.constancy { Some(value) } else { None };
+        let condition = &mut conditions[atom.conditions.start];
+        condition.constant = values.next().unwrap_or(literal).filter(|&first| values.all(|value| value == Some(first)));
+        // What is tested as the program runs is a condition, whatever it looks like.
+        condition.configuration = atom.constancy.is_configuration()
+            && copies
+                .iter()
+                .all(|of| of.copy.branches[index].is_empty() || of.copy.instantiation.constants[index].is_some());
     }
-    let logic: Vec<Formula> = written.atoms.iter().map(|atom| atom.formula.clone()).collect();
-    build!(Decision {
-        level: Level::Source,
-        text: Some(written.text.clone()),
-        conditions,
-        graph: expand(&written.steps(), &logic)
-    })
+    conditions
 }
 
-fn from_object(sources: &Sources, numbers: &Numbers, copies: &[CopyOf]) -> Decision {
-    let CopyOf { part, copy, .. } = copies[0];
+fn from_object(numbering: &Numbering, copies: &[CopyOf]) -> Decision {
+    let (sources, CopyOf { part, copy, .. }) = (numbering.sources, &copies[0]);
     let Original::Object { graph, function, place, positions } = &copy.of else {
         unreachable!("copies are grouped by kind")
     };
     let position = positions.iter().flatten().next();
-    let line = position
-        .and_then(|at| sources.file(at.file).line(at.point.line).filter(|_| sources.outline(at.file).is_some()));
-    let construct = position.and_then(|at| sources.outline(at.file)?.construct_at(at.point));
+    let line =
+        position.and_then(|at| sources.file(at.file).line(at.line).filter(|_| sources.outline(at.file).is_some()));
+    let construct = position.and_then(|at| sources.outline(at.file)?.constructs_at(*at).next());
+    let is_c =
+        position.is_some_and(|at| source::Language::of(&sources.file(at.file).name) != Some(source::Language::Rust));
     build!(Decision {
         function: part.functions[*function as usize],
-        place: place.map(|place| numbers.place(place)),
+        place: place.map(|place| numbering.place(place)),
         text: line
             .map(<[u8]>::trim_ascii)
             .filter(|line| line.len() <= MAX_QUOTED_BYTES)
@@ -247,9 +302,12 @@ fn from_object(sources: &Sources, numbers: &Numbers, copies: &[CopyOf]) -> Decis
         conditions: vec![Condition::default(); copy.steps.0.iter().map(|step| step.conditions.len()).sum()],
         graph: graph.clone(),
         note: match construct {
-            _ if position.is_some() && !part.survey.is_unoptimised => Some("in optimised code".to_owned()),
-            Some(construct) => Some(format!("inside {construct}")),
-            None => None,
-        }
+            _ if position.is_some() && !part.analysis.is_unoptimised => Some("in optimised code".to_owned()),
+            Some((_, Construct::Macro(name))) if is_c =>
+                Some(format!("inside the macro `{name}`; compile through `witness cc` to name its conditions")),
+            Some((_, Construct::Macro(name) | Construct::Derive(name))) =>
+                Some(format!("inside the macro `{name}`, which `generated` can name")),
+            _ => position.and_then(|at| sources.file(at.file).obstacle()).map(str::to_owned),
+        },
     })
 }

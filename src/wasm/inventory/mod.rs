@@ -1,8 +1,12 @@
 //! Joins what was found in each function into one inventory.
 
+mod account;
+mod arms;
 mod assemble;
 mod decisions;
-mod numbers;
+mod items;
+mod numbering;
 mod presence;
 
+pub use account::out_of_scope;
 pub use assemble::{Assembled, assemble};

@@ -1,27 +1,29 @@
-//! A function's instructions by source position, as one frame sees them in one file.
+//! A function's instructions by source position, as one frame sees them.
 //!
 //! To a frame, all of a call that was inlined into it lies where it made the call.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use crate::internal::source::{Extent, Outline, Point};
 use crate::internal::wasm::files::Sources;
 use crate::internal::wasm::find::Guards;
-use crate::internal::wasm::read::{Compiled, Kind, Position};
+use crate::internal::wasm::read::{Compiled, Kind};
 
 const MAX_WIDENINGS: usize = 6;
 
 struct Placed {
     point: Point,
     op: usize,
-    /// The innermost function or closure there.
+    /// The innermost function, closure or macro there.
     owner: Option<usize>,
 }
 
+#[derive(Default)]
 pub struct View {
     pub frame: usize,
-    pub file: u32,
+    /// The functions, closures and macros that have code here, each with its file.
+    pub owners: BTreeSet<(u32, Option<usize>)>,
     /// In order of position.
     ops: Vec<Placed>,
     /// The frame's own branches, tables and `select`s, each at the position of what it tests.
@@ -32,20 +34,17 @@ pub struct View {
 impl View {
     pub fn all(function: &Compiled, guards: &Guards, sources: &Sources) -> Vec<View> {
         let code = &function.code;
-        let mut views: BTreeMap<(usize, u32), View> = BTreeMap::new();
-        for op in (0..code.ops.len()).filter(|&op| function.flow.is_reachable(code.ops[op].block)) {
+        let owner = |point: Point| sources.outline(point.file)?.owner(point);
+        let mut views: BTreeMap<usize, View> = BTreeMap::new();
+        for op in (0..code.ops.len()).filter(|&op| function.flow.is_live[code.ops[op].block]) {
             for origin in function.chain(op) {
                 // A prologue has a line, but no column.
-                let Some(Position { file, point }) = origin.position.filter(|at| at.point.column > 0) else { continue };
-                let Some(outline) = sources.outline(file) else { continue };
-                let view = views.entry((origin.frame, file)).or_insert_with(|| View {
-                    frame: origin.frame,
-                    file,
-                    ops: Vec::new(),
-                    sites: Vec::new(),
-                    points: HashMap::new(),
-                });
-                view.ops.push(Placed { point, op, owner: outline.owner(point) });
+                let Some(point) = origin.position.filter(|at| at.column > 0 && sources.outline(at.file).is_some())
+                else {
+                    continue;
+                };
+                let view = views.entry(origin.frame).or_insert_with(|| View { frame: origin.frame, ..View::default() });
+                view.ops.push(Placed { point, op, owner: owner(point) });
                 view.points.insert(op, point);
             }
         }
@@ -55,15 +54,12 @@ impl View {
                 view.ops.iter().filter(|placed| is_site(placed.op) && function.origins[placed.op].frame == view.frame);
             let sites = own.filter(|placed| !guards.0.contains_key(&placed.op)).map(|placed| {
                 let point = view.anchor(function, placed.op).unwrap_or(placed.point);
-                Placed {
-                    point,
-                    op: placed.op,
-                    owner: sources.outline(view.file).and_then(|outline| outline.owner(point)),
-                }
+                Placed { point, op: placed.op, owner: owner(point) }
             });
             view.sites = sites.collect();
             view.sites.sort_by_key(|placed| (placed.point, placed.op));
             view.ops.sort_by_key(|placed| (placed.point, placed.op));
+            view.owners = view.ops.iter().map(|placed| (placed.point.file, placed.owner)).collect();
         }
         views.into_values().collect()
     }
@@ -71,7 +67,7 @@ impl View {
     /// rustc puts a branch where its condition is. clang puts it on the operator or the `if`, so
     /// there the value that it tests tells.
     fn anchor(&self, function: &Compiled, site: usize) -> Option<Point> {
-        let tested = function.code.ops[site].operands[0].filter(|_| !function.is_rust)?;
+        let tested = function.code.ops[site].operands[0].filter(|_| !function.habits.places_branch_on_condition)?;
         let code = &function.code;
         let (core, point) = code.layers(tested).filter_map(|(op, _)| Some((op, self.point(op)?))).last()?;
         // Widening a `char` for the test has the branch's position too.
@@ -88,21 +84,54 @@ impl View {
         self.points.get(&op).copied()
     }
 
-    /// The decisions that may have code here.
-    pub fn decisions(&self, outline: &Outline) -> Vec<usize> {
-        let mut owners: Vec<usize> = self.ops.iter().filter_map(|placed| placed.owner).collect();
-        owners.sort_unstable();
-        owners.dedup();
-        let index = |point: Point| outline.decisions.partition_point(|decision| decision.extent.start < point);
-        let within = |owner: usize| {
-            let extent = &outline.functions[owner].extent;
-            (index(extent.start)..index(extent.end)).filter(move |&found| outline.decisions[found].owner == Some(owner))
-        };
-        // Where the grammar lost track of a function's head, its decisions have no owner.
-        let mut strays = self.ops.iter().filter(|placed| placed.owner.is_none()).map(|placed| placed.point);
-        let stray_range = strays.next().map_or(0..0, |first| index(first)..index(strays.next_back().unwrap_or(first)));
-        let strays = stray_range.filter(|&found| outline.decisions[found].owner.is_none());
-        owners.into_iter().flat_map(within).chain(strays).collect()
+    pub fn lies_in(&self, op: usize, extent: &Extent) -> bool {
+        self.point(op).is_some_and(|point| extent.contains(&point))
+    }
+
+    /// Keeps later steps from taking these for their own.
+    pub fn withdraw_sites(&mut self, ops: &[usize]) {
+        self.sites.retain(|placed| !ops.contains(&placed.op));
+    }
+
+    /// The decisions that may have code here, as file and index, but for those that macros compose.
+    pub fn decisions(&self, sources: &Sources) -> Vec<(u32, usize)> {
+        let all = self.owned(sources, |outline| &outline.decisions, |decision| (decision.start(), decision.owner));
+        all.into_iter()
+            .filter(|&(file, index)| sources.outline(file).is_some_and(|outline| !outline.decisions[index].is_composed))
+            .collect()
+    }
+
+    pub fn matches(&self, sources: &Sources) -> Vec<(u32, usize)> {
+        self.owned(sources, |outline| &outline.matches, |found| (found.head.extent.start, found.owner))
+    }
+
+    fn owned<T>(
+        &self,
+        sources: &Sources,
+        list: fn(&Outline) -> &Vec<T>,
+        place: fn(&T) -> (Point, Option<usize>),
+    ) -> Vec<(u32, usize)> {
+        let mut found = Vec::new();
+        for &(file, owner) in &self.owners {
+            let Some(outline) = sources.outline(file) else { continue };
+            // Where the grammar lost track of a function's head, its code has no owner.
+            let mut strays = self
+                .ops
+                .iter()
+                .filter(|placed| placed.owner.is_none() && placed.point.file == file)
+                .map(|placed| placed.point);
+            let stray_extent = || strays.next().map(|first| first..strays.next_back().unwrap_or(first));
+            let Some(extent) = owner.map(|owner| outline.functions[owner].extent.clone()).or_else(stray_extent) else {
+                continue;
+            };
+            let index = |point: Point| list(outline).partition_point(|item| place(item).0 < point);
+            found.extend(
+                (index(extent.start)..index(extent.end))
+                    .filter(|&index| place(&list(outline)[index]).1 == owner)
+                    .map(|index| (file, index)),
+            );
+        }
+        found
     }
 
     pub fn ops_in(&self, extent: &Extent, owner: Option<usize>) -> impl Iterator<Item = usize> {
@@ -119,10 +148,6 @@ impl View {
             .iter()
             .filter(move |placed| placed.owner == owner)
             .map(|placed| placed.op)
-    }
-
-    pub fn has_site_at(&self, point: Point) -> bool {
-        self.sites.binary_search_by_key(&point, |placed| placed.point).is_ok()
     }
 }
 

@@ -9,7 +9,7 @@ use witness_core::model::{
     BRVAL_PREFIX, COUNTER_PREFIX, Probes, ROW_RESET_EXPORT, Storage, TRACE_EXPORT, TRACE_RESET_EXPORT,
 };
 
-use super::{Holds, Probe, Sum, Truth};
+use super::{Bound, Holds, Probe, Sum, Truth};
 
 const PAGE_BYTES: u32 = 65_536;
 const WORD_BITS: u32 = 32;
@@ -32,6 +32,7 @@ pub struct Emitter<'a> {
     pub first_slot: u32,
     pub first_branch: u32,
     pub temps: Vec<LocalId>,
+    pub wide_temps: Vec<LocalId>,
 }
 
 fn constant(value: u32) -> Instr {
@@ -103,7 +104,21 @@ impl Emitter<'_> {
     pub fn probe(&self, probe: &Probe, out: &mut Vec<Instr>) {
         match probe {
             Probe::Keep(temp) => out.push(ir::LocalTee { local: self.temps[*temp as usize] }.into()),
+            Probe::KeepWide(temp) => out.push(ir::LocalTee { local: self.wide_temps[*temp as usize] }.into()),
             Probe::Mark(slot) => self.set_slot(self.first_slot + slot, None, out),
+            Probe::MarkIf { slot, bounds, temp } => {
+                out.push(constant(1));
+                for bound in bounds {
+                    self.bound(bound, out);
+                    out.push(binary(BinaryOp::I32And));
+                }
+                out.push(ir::LocalSet { local: self.temps[*temp as usize] }.into());
+                self.set_slot(
+                    self.first_slot + slot,
+                    Some(Truth { temp: *temp, holds: Holds::ZeroOrOne, negated: false }),
+                    out,
+                );
+            }
             Probe::Count(branch) => match self.counter(*branch) {
                 Ok(counter) => add_to_counter(counter, [ir::Const { value: Value::I64(1) }.into()], out),
                 Err(slot) => self.set_slot(slot, None, out),
@@ -203,6 +218,20 @@ impl Emitter<'_> {
             }
             out.push(binary(BinaryOp::I32Add));
         }
+    }
+
+    fn bound(&self, &Bound { temp, is_wide, mask, low, high }: &Bound, out: &mut Vec<Instr>) {
+        let wide = |value: u64| Instr::from(ir::Const { value: Value::I64(value as i64) });
+        out.push(ir::LocalGet { local: if is_wide { &self.wide_temps } else { &self.temps }[temp as usize] }.into());
+        out.extend((!is_wide).then(|| ir::Unop { op: UnaryOp::I64ExtendUI32 }.into()));
+        out.extend([
+            wide(mask),
+            binary(BinaryOp::I64And),
+            wide(low),
+            binary(BinaryOp::I64Sub),
+            wide(high - low),
+            binary(BinaryOp::I64LeU),
+        ]);
     }
 
     fn truth(&self, Truth { temp, holds, negated }: Truth, out: &mut Vec<Instr>) {

@@ -8,4 +8,4 @@ mod segments;
 
 pub use plan::*;
 pub use rewrite::{Placed, rewrite};
-pub use segments::plan_segments;
+pub use segments::{Earned, plan_segments};

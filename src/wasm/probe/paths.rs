@@ -4,7 +4,7 @@
 use witness_core::model::{Numbering, Target};
 
 use super::{Planner, Probe, Sum, Truth};
-use crate::internal::wasm::find::{Shown, Traced};
+use crate::internal::wasm::find::{Observed, Traced};
 
 /// The most numbers that are listed for the paths to one test.
 const MAX_LISTED: usize = 32;
@@ -25,7 +25,7 @@ impl Paths<'_> {
     /// Goes on past folded conditions, and adds what they add to `number`.
     fn settle(&self, mut target: Target, mut number: u32) -> (Target, u32) {
         while let Target::Node(step) = target
-            && let Shown::Constant(value) = self.traced.tests[step as usize].shown
+            && let Observed::Constant(value) = self.traced.tests[step as usize].observed
         {
             number += self.numbering.increment(step as usize, value);
             target = self.edge(step as usize, value);
@@ -56,7 +56,7 @@ impl Paths<'_> {
         if let (Target::Node(entry), number) = self.settle(Target::Node(0), 0) {
             arrivals[entry as usize] = Some(vec![number]);
         }
-        for step in (0..arrivals.len()).filter(|&step| matches!(self.traced.tests[step].shown, Shown::Edges(_))) {
+        for step in (0..arrivals.len()).filter(|&step| matches!(self.traced.tests[step].observed, Observed::Edges(_))) {
             for value in [false, true] {
                 let Target::Node(next) = self.leave(step, value).0 else { continue };
                 let both = arrivals[next as usize].take().zip(self.departures(step, value, &arrivals[step]));
@@ -75,8 +75,11 @@ impl Planner<'_> {
         let first = self.slots(count);
         let arrivals = paths.arrivals();
         let mut running = None;
-        for (step, test) in
-            traced.tests.iter().enumerate().filter(|(_, test)| matches!(test.shown, Shown::Edges(_) | Shown::Values(_)))
+        for (step, test) in traced
+            .tests
+            .iter()
+            .enumerate()
+            .filter(|(_, test)| matches!(test.observed, Observed::Edges(_) | Observed::Values(_)))
         {
             let leaves: Vec<Truth> = test.leaves.iter().map(|&leaf| self.read(leaf)).collect();
             let temp = only(&arrivals[step]).is_none().then(|| *running.get_or_insert_with(|| self.temp()));
@@ -88,14 +91,14 @@ impl Planner<'_> {
                     .map(|(bit, &leaf)| (leaf, paths.numbering.beyond(paths.edge(step, value)) << bit))
                     .collect(),
             };
-            if let Shown::Values(readings) = &test.shown {
+            if let Observed::Values(readings) = &test.observed {
                 for &reading in readings {
                     let mut number = sum(false);
                     number.terms.push((self.read(reading), paths.numbering.increment(step, true)));
                     self.on_reading(reading, Probe::Finish { number, first, count });
                 }
             }
-            let Shown::Edges(edges) = &test.shown else { continue };
+            let Observed::Edges(edges) = &test.observed else { continue };
             for &(edge, value) in edges {
                 let number = sum(value);
                 let probe = match paths.leave(step, value).0 {

@@ -6,11 +6,13 @@ use crate::internal::wasm::find::Reading;
 use crate::internal::wasm::read::{Code, Edge};
 
 #[derive(Default)]
-pub struct Plan {
+pub struct ProbePlan {
     pub edits: Vec<Edit>,
     pub slots: u32,
     /// How many `i32` locals it needs.
     pub temps: u32,
+    /// The same for `i64`.
+    pub wide_temps: u32,
 }
 
 pub struct Edit {
@@ -34,6 +36,13 @@ pub enum At {
 pub enum Probe {
     /// Copies the top of the stack to a temporary.
     Keep(u32),
+    KeepWide(u32),
+    /// Marks a slot if every bound holds. It works that out in a temporary.
+    MarkIf {
+        slot: u32,
+        bounds: Vec<Bound>,
+        temp: u32,
+    },
     Count(u32),
     CountIf(u32, Truth),
     Mark(u32),
@@ -55,6 +64,16 @@ pub struct Sum {
     pub terms: Vec<(Truth, u32)>,
 }
 
+/// The bits `mask` of a temporary lie from `low` to `high`.
+#[derive(Clone, Copy)]
+pub struct Bound {
+    pub temp: u32,
+    pub is_wide: bool,
+    pub mask: u64,
+    pub low: u64,
+    pub high: u64,
+}
+
 /// A temporary, read as 0 or 1.
 #[derive(Clone, Copy)]
 pub struct Truth {
@@ -72,7 +91,7 @@ pub enum Holds {
 
 pub struct Planner<'a> {
     pub code: &'a Code,
-    pub plan: Plan,
+    pub plan: ProbePlan,
     /// For edges that end a decision, the slots that only taking them can set.
     pub marks: HashMap<Edge, Vec<u32>>,
     /// The id of the branch that counts each edge.
@@ -81,12 +100,13 @@ pub struct Planner<'a> {
     shared_temps: Vec<u32>,
     used_in_block: HashMap<usize, usize>,
     kept: HashMap<(usize, bool), u32>,
+    held: HashMap<usize, u32>,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(code: &'a Code) -> Self {
-        let (plan, marks, counted, shared_temps, used_in_block, kept) = Default::default();
-        Self { code, plan, marks, counted, shared_temps, used_in_block, kept }
+        let (plan, marks, counted, shared_temps, used_in_block, kept, held) = Default::default();
+        Self { code, plan, marks, counted, shared_temps, used_in_block, kept, held }
     }
 
     pub fn slots(&mut self, count: u32) -> u32 {
@@ -98,6 +118,18 @@ impl<'a> Planner<'a> {
     pub fn temp(&mut self) -> u32 {
         self.plan.temps += 1;
         self.plan.temps - 1
+    }
+
+    /// Has the result of `op` kept until it next runs, and gives the temporary.
+    pub fn hold(&mut self, op: usize, is_wide: bool) -> u32 {
+        if let Some(&temp) = self.held.get(&op) {
+            return temp;
+        }
+        let count = if is_wide { &mut self.plan.wide_temps } else { &mut self.plan.temps };
+        let temp = std::mem::replace(count, *count + 1);
+        self.add(op, At::After, if is_wide { Probe::KeepWide(temp) } else { Probe::Keep(temp) });
+        self.held.insert(op, temp);
+        temp
     }
 
     pub fn add(&mut self, op: usize, at: At, probe: Probe) {

@@ -8,13 +8,15 @@ use walrus::{FunctionId, LocalFunction, LocalId, ModuleConfig, ModuleLocals, Val
 use witness_core::model::Probes;
 
 use super::emit::{Emitter, Recording};
-use super::{At, Edit, Plan, Probe};
+use super::{At, Edit, Probe, ProbePlan};
 use crate::internal::wasm::read::{HEADER_BYTES, Module, Section, features};
+
+const STALE_SECTIONS: [&str; 2] = ["sourceMappingURL", "external_debug_info"];
 
 /// A function's plan, and where its slots and branches start among the module's.
 pub struct Placed<'a> {
     pub function: u32,
-    pub plan: &'a Plan,
+    pub plan: &'a ProbePlan,
     pub first_slot: u32,
     pub first_branch: u32,
 }
@@ -41,8 +43,14 @@ pub fn rewrite(original: &Module, probes: &Probes, plans: &[Placed]) -> Result<V
             }
         }
         let temps = (0..placed.plan.temps).map(|_| module.locals.add(ValType::I32)).collect();
-        let emitter =
-            Emitter { recording: &recording, first_slot: placed.first_slot, first_branch: placed.first_branch, temps };
+        let wide_temps = (0..placed.plan.wide_temps).map(|_| module.locals.add(ValType::I64)).collect();
+        let emitter = Emitter {
+            recording: &recording,
+            first_slot: placed.first_slot,
+            first_branch: placed.first_branch,
+            temps,
+            wide_temps,
+        };
         let function = module.funcs.get_mut(ids[placed.function as usize]).kind.unwrap_local_mut();
         let scratch = module.locals.add(ValType::I32);
         Editor { function, locals: &mut module.locals, emitter, scratch }.apply(&placed.plan.edits, shift);
@@ -51,8 +59,14 @@ pub fn rewrite(original: &Module, probes: &Probes, plans: &[Placed]) -> Result<V
 
     // Some custom sections, such as `dylink.0`, must come first.
     let (leading, others) = original.sections.split_at(original.sections.iter().take_while(is_kept_aside).count());
-    let parts = [header].into_iter().chain(leading.iter().map(bytes)).chain([&rewritten[HEADER_BYTES..]]);
-    let output = parts.chain(others.iter().filter(is_kept_aside).map(bytes)).collect::<Vec<_>>().concat();
+    // Debug information would point at other instructions now.
+    let is_true_still = |section: &&Section| {
+        section.custom.is_some_and(|(name, _)| !name.starts_with(".debug_") && !STALE_SECTIONS.contains(&name))
+    };
+    let parts =
+        [header].into_iter().chain(leading.iter().filter(is_true_still).map(bytes)).chain([&rewritten[HEADER_BYTES..]]);
+    let output =
+        parts.chain(others.iter().filter(is_kept_aside).filter(is_true_still).map(bytes)).collect::<Vec<_>>().concat();
     let validate = || wasmparser::Validator::new_with_features(features()).validate_all(&output).map(drop);
     // Freeing a large module takes as long as validating it.
     rayon::join(validate, || drop(module)).0.context("it would not be valid with its probes")?;

@@ -13,6 +13,15 @@ use crate::internal::wasm::read::{Compiled, Kind, Sink};
 enum Credit {
     Line(Place),
     Function(u32),
+    Item(u32),
+}
+
+/// What running one op shows to have run.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Earned<'a> {
+    pub line: Option<Place>,
+    pub function: u32,
+    pub items: &'a [u32],
 }
 
 struct Builder<'a, 'p> {
@@ -27,11 +36,11 @@ struct Builder<'a, 'p> {
     owed: Vec<Option<u32>>,
 }
 
-/// `credit` gives an op's line and function, if it is in scope.
-pub fn plan_segments(
+/// `credit` gives nothing for an op that is out of scope.
+pub fn plan_segments<'e>(
     function: &Compiled,
     planner: &mut Planner,
-    credit: &dyn Fn(usize) -> Option<(Option<Place>, u32)>,
+    credit: &dyn Fn(usize) -> Option<Earned<'e>>,
 ) -> Vec<Segment> {
     let count = function.code.blocks.len();
     let (latest, owed) = (vec![None; count], vec![None; count]);
@@ -41,17 +50,19 @@ pub fn plan_segments(
 }
 
 impl Builder<'_, '_> {
-    fn block(&mut self, block: usize, credit: &dyn Fn(usize) -> Option<(Option<Place>, u32)>) {
+    fn block<'e>(&mut self, block: usize, credit: &dyn Fn(usize) -> Option<Earned<'e>>) {
         let (code, flow) = (&self.function.code, &self.function.flow);
         self.latest[block] = flow.dominator[block].and_then(|dominator| self.latest[dominator]);
         let (mut owed, mut is_open, mut previous) = (self.owed[block], false, None);
         let working = || code.blocks[block].ops.clone().filter(|&op| code.kind(op) != Kind::Marker);
         for op in working() {
             let earned = credit(op).filter(|earned| previous.replace(*earned) != Some(*earned));
-            for credit in earned
-                .into_iter()
-                .flat_map(|(line, function)| line.map(Credit::Line).into_iter().chain([Credit::Function(function)]))
-            {
+            for credit in earned.into_iter().flat_map(|Earned { line, function, items }| {
+                line.map(Credit::Line)
+                    .into_iter()
+                    .chain([Credit::Function(function)])
+                    .chain(items.iter().copied().map(Credit::Item))
+            }) {
                 if self.given.get(&credit).is_some_and(|&earlier| flow.dominates(earlier, block)) {
                     continue;
                 }
@@ -64,6 +75,7 @@ impl Builder<'_, '_> {
                 match (credit, self.segments.last_mut()) {
                     (Credit::Line(place), Some(segment)) => segment.lines.push(place),
                     (Credit::Function(function), Some(segment)) => segment.functions.push(function),
+                    (Credit::Item(item), Some(segment)) => segment.items.push(item),
                     (_, None) => {}
                 }
             }

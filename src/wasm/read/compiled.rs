@@ -2,7 +2,8 @@
 
 use anyhow::Result;
 
-use super::{Body, Code, DebugInfo, Flow, Frame, Kind, Module, Position, Routine};
+use super::{Body, Code, DebugInfo, Flow, Frame, Habits, Kind, Module, Routine, habits};
+use crate::internal::source::Point;
 
 pub struct Compiled<'a> {
     pub module: &'a Module<'a>,
@@ -10,19 +11,18 @@ pub struct Compiled<'a> {
     pub index: u32,
     pub code: Code,
     pub flow: Flow,
+    unsuspended: Option<Flow>,
     pub frames: &'a [Frame],
     /// For each op.
     pub origins: Vec<Origin>,
-    /// Its compilation unit.
-    pub unit: Option<usize>,
-    pub is_rust: bool,
+    pub habits: &'static Habits,
     pub is_unoptimised: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Origin {
     /// Absent where the line table gives none, or only carries one over from another block.
-    pub position: Option<Position>,
+    pub position: Option<Point>,
     /// The innermost frame.
     pub frame: usize,
 }
@@ -54,18 +54,25 @@ impl<'a> Compiled<'a> {
             }
         }
         let unit = debug.unit_of(body.code.range());
+        let own_name =
+            frames.first().and_then(|frame| debug.routines[frame.routine].name.split('<').next()?.rsplit("::").next());
         Ok(Self {
             module,
             debug,
             index: body.index(),
             flow: Flow::of(&code),
+            unsuspended: own_name.filter(|name| name.starts_with("{async_")).map(|_| Flow::unsuspended(&code)),
             code,
             frames,
             origins,
-            unit,
-            is_rust: unit.is_some_and(|unit| debug.units[unit].is_rust),
+            habits: if unit.is_some_and(|unit| debug.units[unit].is_rust) { &habits::RUSTC } else { &habits::CLANG },
             is_unoptimised: unit.is_some_and(|unit| unoptimised[unit]),
         })
+    }
+
+    /// The flow that the source shows, in which an `.await` is like any call.
+    pub fn source_flow(&self) -> &Flow {
+        self.unsuspended.as_ref().unwrap_or(&self.flow)
     }
 
     pub fn name(&self) -> String {
@@ -85,7 +92,7 @@ impl<'a> Compiled<'a> {
             .unwrap_or_else(|| self.name())
     }
 
-    pub fn position(&self, op: usize) -> Option<Position> {
+    pub fn position(&self, op: usize) -> Option<Point> {
         self.origins[op].position
     }
 
@@ -94,6 +101,12 @@ impl<'a> Compiled<'a> {
         std::iter::successors(Some(self.origins[op]), |origin| {
             self.frames.get(origin.frame)?.caller.map(|(frame, position)| Origin { position, frame })
         })
+    }
+
+    /// The instruction itself, for what [`Kind`] leaves out.
+    pub fn operator(&self, op: usize) -> Option<wasmparser::Operator<'a>> {
+        let bytes = &self.module.bytes[self.code.ops[op].offset as usize..];
+        wasmparser::OperatorsReader::new(wasmparser::BinaryReader::new(bytes, 0)).read().ok()
     }
 
     /// The name of the function that an op calls.

@@ -1,38 +1,23 @@
 //! Source positions and inlined calls, from DWARF.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
 
 use anyhow::Result;
-use gimli::{AttributeValue, EndianSlice, LittleEndian};
+use gimli::AttributeValue;
 
+use super::debug_paths::{DebugPath, Reader, UnitRef, load};
+use super::enums::EnumReader;
 use super::{Module, demangle};
-use crate::internal::source::Point;
+use crate::internal::source::{Enum, Point};
 
-type Reader<'a> = EndianSlice<'a, LittleEndian>;
-type UnitRef<'u, 'a> = gimli::UnitRef<'u, Reader<'a>>;
 type Entry<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Position {
-    pub file: u32,
-    pub point: Point,
-}
-
-/// A source file as the compiler named it.
-pub struct DebugPath {
-    /// The folder that the compiler ran in.
-    pub directory: String,
-    /// Absolute, or relative to that folder.
-    pub path: String,
-    pub md5: Option<[u8; 16]>,
-}
 
 /// Holds from its offset in the module to the next row's.
 #[derive(Clone, Copy)]
 pub struct Row {
     pub offset: u32,
-    pub position: Option<Position>,
+    pub position: Option<Point>,
     pub unit: u32,
 }
 
@@ -40,15 +25,15 @@ pub struct Row {
 pub struct Unit {
     pub is_rust: bool,
     pub producer: String,
-    /// It describes its calls, which clang does only when it optimises.
-    pub describes_calls: bool,
+    /// It describes its calls, or a variable that has no place in memory. Only optimised code is described so.
+    pub has_optimiser_marks: bool,
 }
 
 /// A function of the source, in one instantiation.
 #[derive(Clone, Default)]
 pub struct Routine {
     pub name: String,
-    pub declared: Option<Position>,
+    pub declared: Option<Point>,
 }
 
 /// A compiled function, or a call that was inlined into one.
@@ -57,7 +42,7 @@ pub struct Frame {
     pub routine: usize,
     pub ranges: Vec<Range<u32>>,
     /// The frame that it was inlined into, and where that made the call.
-    pub caller: Option<(usize, Option<Position>)>,
+    pub caller: Option<(usize, Option<Point>)>,
 }
 
 #[derive(Default)]
@@ -65,15 +50,15 @@ pub struct DebugInfo {
     pub rows: Vec<Row>,
     pub units: Vec<Unit>,
     pub routines: Vec<Routine>,
+    pub enums: BTreeSet<Enum>,
     /// By the offset of each function. Callers come before what was inlined into them.
     frames: BTreeMap<u32, Vec<Frame>>,
 }
 
 impl DebugInfo {
-    /// `intern` numbers the source files.
-    pub fn read(module: &Module, intern: &mut dyn FnMut(DebugPath) -> u32) -> Result<Self> {
-        let section = |id: gimli::SectionId| module.custom(id.name()).unwrap_or_default();
-        let dwarf = gimli::Dwarf::load(|id| Ok::<_, gimli::Error>(EndianSlice::new(section(id), LittleEndian)))?;
+    /// `intern` numbers a source file, given the index of the unit that names it.
+    pub fn read(module: &Module, intern: &mut dyn FnMut(usize, DebugPath) -> u32) -> Result<Self> {
+        let dwarf = load(module)?;
         let mut loader = Loader {
             code: module.code.clone(),
             intern,
@@ -117,13 +102,13 @@ const ENDED: u32 = u32::MAX;
 struct Described<'a> {
     name: Option<String>,
     linkage: Option<Reader<'a>>,
-    declared: Option<Position>,
+    declared: Option<Point>,
     refers_to: Option<usize>,
 }
 
 struct Loader<'a, 'i> {
     code: Range<usize>,
-    intern: &'i mut dyn FnMut(DebugPath) -> u32,
+    intern: &'i mut dyn FnMut(usize, DebugPath) -> u32,
     /// For the current unit.
     files: HashMap<u64, Option<u32>>,
     described: HashMap<usize, Described<'a>>,
@@ -139,24 +124,13 @@ impl<'a> Loader<'a, '_> {
     }
 
     fn file(&mut self, unit: UnitRef<'_, 'a>, index: u64) -> Option<u32> {
-        let text = |value| unit.attr_string(value).ok().map(|text| text.to_string_lossy().into_owned());
-        let describe = || {
-            let header = unit.line_program.as_ref()?.header();
-            let file = header.file(index)?;
-            let name = text(file.path_name())?;
-            let folder = file.directory(header).filter(|_| file.directory_index() != 0).and_then(text);
-            Some(DebugPath {
-                directory: unit.comp_dir.map(|folder| folder.to_string_lossy().into_owned()).unwrap_or_default(),
-                path: std::path::Path::new(&folder.unwrap_or_default()).join(name).to_string_lossy().into_owned(),
-                md5: Some(*file.md5()).filter(|md5| header.file_has_md5() && *md5 != [0; 16]),
-            })
-        };
-        *self.files.entry(index).or_insert_with(|| describe().map(&mut self.intern))
+        let number = self.info.units.len();
+        *self.files.entry(index).or_insert_with(|| DebugPath::of(unit, index).map(|path| (self.intern)(number, path)))
     }
 
-    fn position(&mut self, unit: UnitRef<'_, 'a>, file: u64, line: u64, column: u64) -> Option<Position> {
-        let point = Point { line: line.try_into().ok().filter(|&line| line > 0)?, column: column.try_into().ok()? };
-        Some(Position { file: self.file(unit, file)?, point })
+    fn position(&mut self, unit: UnitRef<'_, 'a>, file: u64, line: u64, column: u64) -> Option<Point> {
+        let line = line.try_into().ok().filter(|&line| line > 0)?;
+        Some(Point { file: self.file(unit, file)?, line, column: column.try_into().ok()? })
     }
 
     fn read_rows(&mut self, unit: UnitRef<'_, 'a>) -> Result<()> {
@@ -183,7 +157,7 @@ impl<'a> Loader<'a, '_> {
     }
 
     fn read_entries(&mut self, unit: UnitRef<'_, 'a>) -> Result<()> {
-        let mut about = Unit::default();
+        let (mut about, mut enums) = (Unit::default(), EnumReader::default());
         let mut namespaces: Vec<(isize, String)> = Vec::new();
         // The depth of each open frame's entry, its function's offset, and its index there.
         let mut open: Vec<(isize, u32, usize)> = Vec::new();
@@ -192,8 +166,12 @@ impl<'a> Loader<'a, '_> {
             let depth = entry.depth();
             namespaces.truncate(namespaces.partition_point(|(outer, _)| *outer < depth));
             open.truncate(open.partition_point(|(outer, ..)| *outer < depth));
+            enums.visit(unit, entry);
             let text = |name| Some(unit.attr_string(entry.attr_value(name)?).ok()?.to_string_lossy());
             match entry.tag() {
+                gimli::DW_TAG_enumeration_type | gimli::DW_TAG_variant_part => {
+                    enums.enter(unit, entry, namespaces.last().map(|(_, name)| name.as_str()))
+                }
                 gimli::DW_TAG_compile_unit => {
                     let language = entry.attr_value(gimli::DW_AT_language);
                     about.is_rust = language == Some(AttributeValue::Language(gimli::DW_LANG_Rust));
@@ -204,7 +182,7 @@ impl<'a> Loader<'a, '_> {
                 }
                 gimli::DW_TAG_subprogram => {
                     let calls = [gimli::DW_AT_call_all_calls, gimli::DW_AT_GNU_all_call_sites];
-                    about.describes_calls |= calls.iter().any(|&name| entry.attr(name).is_some());
+                    about.has_optimiser_marks |= calls.iter().any(|&name| entry.attr(name).is_some());
                     let path = || namespaces.iter().map(|(_, name)| name.as_str()).collect::<String>();
                     let linkage = entry.attr_value(gimli::DW_AT_linkage_name).filter(|_| !about.is_rust);
                     let described = Described {
@@ -219,6 +197,16 @@ impl<'a> Loader<'a, '_> {
                         open.push((depth, frame.ranges[0].start, 0));
                         self.info.frames.insert(frame.ranges[0].start, vec![frame]);
                     }
+                }
+                // Rust's own library is optimised before it is instantiated, whatever the unit is.
+                gimli::DW_TAG_formal_parameter | gimli::DW_TAG_variable
+                    if open.len() == 1
+                        && !about.has_optimiser_marks
+                        && !namespaces
+                            .first()
+                            .is_some_and(|(_, name)| ["core::", "alloc::", "std::"].contains(&name.as_str())) =>
+                {
+                    about.has_optimiser_marks = is_only_a_value(unit, entry);
                 }
                 gimli::DW_TAG_inlined_subroutine => {
                     let (Some(&(_, function, caller)), Some(id)) = (open.last(), referent(unit, entry)) else {
@@ -236,11 +224,12 @@ impl<'a> Loader<'a, '_> {
                 _ => {}
             }
         }
+        self.info.enums.extend(enums.finish(about.is_rust));
         self.info.units.push(about);
         Ok(())
     }
 
-    fn place(&mut self, unit: UnitRef<'_, 'a>, entry: &Entry<'a>, names: [gimli::DwAt; 3]) -> Option<Position> {
+    fn place(&mut self, unit: UnitRef<'_, 'a>, entry: &Entry<'a>, names: [gimli::DwAt; 3]) -> Option<Point> {
         let [file, line, column] = names.map(|name| entry.attr(name).and_then(|value| value.udata_value()));
         self.position(unit, file?, line?, column.unwrap_or(0))
     }
@@ -250,7 +239,7 @@ impl<'a> Loader<'a, '_> {
         unit: UnitRef<'_, 'a>,
         entry: &Entry<'a>,
         described_by: usize,
-        caller: Option<(usize, Option<Position>)>,
+        caller: Option<(usize, Option<Point>)>,
     ) -> Result<Option<Frame>> {
         // The size of dropped code, added to -1, overflows.
         let Ok(mut listed) = unit.die_ranges(entry) else { return Ok(None) };
@@ -288,4 +277,16 @@ fn referent(unit: UnitRef, entry: &Entry) -> Option<usize> {
         AttributeValue::DebugInfoRef(offset) => Some(offset.0),
         _ => None,
     }
+}
+
+fn is_only_a_value<'a>(unit: UnitRef<'_, 'a>, entry: &Entry<'a>) -> bool {
+    let first_listed = |list| Some(unit.attr_locations(list).ok()??.next().ok()??.data);
+    let location =
+        entry.attr_value(gimli::DW_AT_location).and_then(|value| value.exprloc_value().or_else(|| first_listed(value)));
+    let mut operations = location.into_iter().flat_map(|expression| {
+        let mut all = expression.operations(unit.encoding());
+        std::iter::from_fn(move || all.next().ok()?)
+    });
+    let is_folded = entry.tag() == gimli::DW_TAG_formal_parameter && entry.attr(gimli::DW_AT_const_value).is_some();
+    is_folded || operations.any(|operation| matches!(operation, gimli::Operation::StackValue))
 }

@@ -11,6 +11,8 @@ pub struct Flow {
     pub dominator: Vec<Option<usize>>,
     /// The first block from here on that does more than pass control on.
     pub landing: Vec<usize>,
+    /// Whether control can get here, where branches on constants go only their one way.
+    pub is_live: Vec<bool>,
     /// Numbered so that a block's interval holds those of the blocks that it dominates.
     subtree: Vec<Range<usize>>,
 }
@@ -18,6 +20,18 @@ pub struct Flow {
 impl Flow {
     /// Structured control flow leads backward only to a dominator, so forward edges decide everything.
     pub fn of(code: &Code) -> Self {
+        Self::along(code, |_| true)
+    }
+
+    /// The flow of an `async` body as if no `.await` ever waited. Its first table picks the state, and those from 3 on resume.
+    pub fn unsuspended(code: &Code) -> Self {
+        let table = (0..code.blocks.len()).find(|&block| code.blocks[block].next.len() > 1);
+        let resumes =
+            |edge: &Edge| Some(edge.from) == table && edge.arm >= 3 && edge.arm != code.blocks[edge.from].default;
+        Self::along(code, |edge| !resumes(edge))
+    }
+
+    fn along(code: &Code, is_followed: impl Fn(&Edge) -> bool) -> Self {
         let count = code.blocks.len();
         let mut incoming: Vec<Vec<Edge>> = vec![Vec::new(); count];
         let mut dominator: Vec<Option<usize>> = vec![None; count];
@@ -32,7 +46,7 @@ impl Flow {
                 }
                 a
             });
-            code.edges(block).for_each(|edge| incoming[code.target(edge)].push(edge));
+            code.edges(block).filter(&is_followed).for_each(|edge| incoming[code.target(edge)].push(edge));
         }
 
         let mut size = vec![1; count];
@@ -63,7 +77,13 @@ impl Flow {
                 unused[block] = subtree[block].start + 1;
             }
         }
-        Self { incoming, dominator, landing, subtree }
+        let mut is_live = vec![false; count];
+        for block in 0..count {
+            let is_taken =
+                |edge: &Edge| is_live[edge.from] && code.fixed_arm(edge.from).is_none_or(|arm| arm == edge.arm);
+            is_live[block] = block == 0 || incoming[block].iter().any(is_taken);
+        }
+        Self { incoming, dominator, landing, is_live, subtree }
     }
 
     pub fn is_reachable(&self, block: usize) -> bool {

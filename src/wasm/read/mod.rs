@@ -2,18 +2,28 @@
 
 mod code;
 mod compiled;
+mod debug_paths;
 mod decode;
 mod dwarf;
+mod enums;
 mod flow;
+mod habits;
 mod module;
 mod optimisation;
+mod sameness;
 
 pub use code::*;
 pub use compiled::*;
+pub use debug_paths::{DebugPath, UnitPaths, is_absolute, join_paths, unit_paths};
 pub use dwarf::*;
 pub use flow::*;
+pub use habits::Habits;
 pub use module::*;
 pub use optimisation::unoptimised_units;
+pub use sameness::{FunctionId, same_code};
 
 /// The magic number and the version.
 pub const HEADER_BYTES: usize = 8;
+
+/// Where `witness cc` leaves the text that it compiled. Whatever strips debug information strips this too.
+pub const EXPANSION_SECTION: &str = ".debug_witness";

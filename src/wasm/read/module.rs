@@ -10,6 +10,9 @@ use wasmparser::{
 };
 use witness_core::model::EXPORT_PREFIX;
 
+/// What the `main` that rustc writes for tests calls.
+pub const TEST_MAIN: &str = "test::test_main_static";
+
 /// The proposals that can be instrumented. The validator refuses any other by name.
 pub fn features() -> WasmFeatures {
     WasmFeatures::default() | WasmFeatures::LEGACY_EXCEPTIONS | WasmFeatures::WIDE_ARITHMETIC
@@ -19,6 +22,8 @@ pub fn features() -> WasmFeatures {
 pub struct Module<'a> {
     pub bytes: &'a [u8],
     pub bodies: Vec<Body<'a>>,
+    /// The name of each imported function.
+    pub imports: Vec<String>,
     pub sections: Vec<Section<'a>>,
     /// The contents of the code section.
     pub code: Range<usize>,
@@ -66,6 +71,14 @@ impl<'a> Module<'a> {
             let mut custom = None;
             match &payload {
                 Payload::CodeSectionStart { range, .. } => module.code = range.clone(),
+                Payload::ImportSection(imports) => {
+                    for import in imports.clone().into_imports() {
+                        let import = import?;
+                        let is_function =
+                            matches!(import.ty, wasmparser::TypeRef::Func(_) | wasmparser::TypeRef::FuncExact(_));
+                        module.imports.extend(is_function.then(|| format!("{}::{}", import.module, import.name)));
+                    }
+                }
                 Payload::ExportSection(exports) => {
                     for export in exports.clone() {
                         let export = export?;
@@ -119,6 +132,13 @@ impl<'a> Module<'a> {
 
     pub fn custom(&self, name: &str) -> Option<&'a [u8]> {
         self.sections.iter().filter_map(|section| section.custom).find(|custom| custom.0 == name).map(|custom| custom.1)
+    }
+
+    /// Whether it is a build of Rust tests. Nothing in any other module is test code.
+    pub fn is_test_build(&self) -> bool {
+        self.names
+            .values()
+            .any(|name| name == TEST_MAIN || name.starts_with("__wbgt_") || name.starts_with("wasm_bindgen_test::"))
     }
 
     pub fn name(&self, function: u32) -> Option<&str> {

@@ -48,7 +48,7 @@ pub fn unoptimised_units(module: &Module, debug: &DebugInfo) -> Vec<bool> {
         let is_llvm = unit.producer.contains("clang") || unit.producer.contains("zig");
         // Unoptimised code keeps every parameter in its frame.
         let is_plain = signs.spills || signs.reads_back && !signs.has_parameters;
-        is_llvm && is_plain && !signs.tees && !unit.describes_calls
+        is_llvm && is_plain && !signs.tees && !unit.has_optimiser_marks
     };
     debug.units.iter().zip(by_unit).map(verdict).collect()
 }

@@ -19,7 +19,8 @@ pub fn check_gate(report: &McdcReport, gate: &Gate) -> Vec<Shortfall> {
     for (index, (wanted, missing)) in demands.into_iter().enumerate() {
         let Some(wanted) = wanted.filter(|&wanted| wanted > 0.0) else { continue };
         let (name, metric) = report.metrics.all()[index];
-        if metric.total == 0 && !has_truly_none(report) {
+        // Native code has no probes on its calls.
+        if metric.total == 0 && (!has_truly_none(report) || name == "call" && report.setting.trace_bytes == 0) {
             shortfalls.push(Shortfall {
                 summary: format!("{name} has nothing to measure, and the gate wants {wanted}%"),
                 missing: missing(report),

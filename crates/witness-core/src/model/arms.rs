@@ -38,7 +38,7 @@ pub struct Match {
 pub struct Arm {
     /// The pattern without its guard, or the labels.
     pub text: String,
-    /// From the pattern to the end of the body. An alternative's is its own.
+    /// That of its text, but an arm's `end_line` is the last line of its body.
     pub span: Span,
     /// What a test records when it selects this. Those that cannot be told apart share one.
     pub choice: u32,

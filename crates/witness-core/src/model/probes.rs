@@ -136,8 +136,19 @@ impl Numbering<'_> {
         if value { step.patterns() as u32 * self.beyond(step.on_false) } else { 0 }
     }
 
-    /// The evaluation that a path number stands for.
-    pub fn vector(&self, mut number: u32, conditions: usize) -> Option<Vector> {
+    /// The outcome of the path with this number.
+    pub fn outcome(&self, mut number: u32) -> bool {
+        let mut at = Target::Node(0);
+        while let Target::Node(index) = at {
+            let value = number >= self.increment(index as usize, true);
+            number -= self.increment(index as usize, value);
+            at = if value { self.steps[index as usize].on_true } else { self.steps[index as usize].on_false };
+            number %= self.beyond(at);
+        }
+        at == Target::Outcome(true)
+    }
+
+    fn vector(&self, mut number: u32, conditions: usize) -> Option<Vector> {
         let mut values = vec![None; conditions];
         let mut at = Target::Node(0);
         while let Target::Node(index) = at {

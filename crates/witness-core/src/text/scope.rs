@@ -8,6 +8,10 @@ pub fn qualifiers(report: &McdcReport) -> Vec<String> {
     let conditions = || report.decisions.iter().flat_map(DecisionReport::obligations);
     let arms = || report.matches.iter().flat_map(MatchReport::obligations);
     let stale = report.justifications.iter().filter(|j| j.state != JustificationState::Applied);
+    let shared = report
+        .decisions
+        .iter()
+        .filter(|d| d.note.as_ref().is_some_and(|note| note.starts_with("all instantiations share")));
     let left_out =
         |wanted: fn(ScopeRule) -> bool| report.account.out_of_scope.iter().filter(move |entry| wanted(entry.rule));
     let unplaced = match report.analysis {
@@ -23,6 +27,11 @@ pub fn qualifiers(report: &McdcReport) -> Vec<String> {
         (arms().filter(|arm| arm.justification.is_some()).count(), "arm", "justified"),
         (arms().filter(|arm| arm.status == ArmStatus::Merged).count(), "arm", "merged"),
         (conditions().filter(|c| c.rests_on_failed_test).count(), "proof", "resting on a failed test"),
+        (
+            shared.flat_map(|d| &d.conditions).filter(|c| c.status == ConditionStatus::Proved).count(),
+            "proof",
+            "that may span instantiations",
+        ),
         (stale.count(), "justification", "stale"),
         (report.guards.len(), "compiler guard", "not counted"),
         (report.account.generated.iter().map(|entry| entry.branch_ids.len()).sum(), "generated branch", "not counted"),

@@ -1,0 +1,88 @@
+//! The lists that follow the truth tables: what never ran, and all that the percentages leave out.
+
+use witness_core::model::*;
+use witness_core::text::counted;
+
+type Rows = Vec<Vec<String>>;
+
+pub fn all(report: &McdcReport) -> [(&'static str, Rows); 9] {
+    let failed = report.tests.iter().filter(|test| test.result != TestResult::Passed);
+    let failed = failed
+        .map(|test| vec![test.name.clone(), test.result.name().to_owned(), test.detail.clone().unwrap_or_default()]);
+    let untraced = report.untraced.iter().map(|untraced| {
+        let place = format!("{}:{}", untraced.source_file, untraced.source_line);
+        vec![place, untraced.reason.name().to_owned(), untraced.text.clone(), untraced.detail.clone()]
+    });
+    let switches = report.switches.iter().map(|switch| {
+        let taken = switch.targets.iter().filter(|target| target.hits > 0).count();
+        vec![switch.location(), format!("{taken} of {} targets taken", switch.targets.len())]
+    });
+    let guards = report.guards.iter().map(|guard| vec![guard.location(), guard.routine.clone()]);
+    let links = report.files.iter().map(|file| vec![file.source_file.clone(), file.link.meaning().to_owned()]);
+    [
+        ("Tests that did not pass", failed.collect()),
+        ("Never ran", report.files.iter().flat_map(missed_items).collect()),
+        ("Untraced source decisions", untraced.collect()),
+        ("Jump tables at object level (branch coverage, not MC/DC)", switches.collect()),
+        ("Configured out (not counted)", report.account.configured_out.iter().map(configured_out).collect()),
+        ("Generated code (not counted)", report.account.generated.iter().map(generated).collect()),
+        ("Compiler guards (not counted)", guards.collect()),
+        ("Justifications (never counted as proved)", report.justifications.iter().flat_map(justification).collect()),
+        ("Link from source to module", links.collect()),
+    ]
+}
+
+fn missed_items(file: &FileReport) -> impl Iterator<Item = Vec<String>> {
+    file.items_missed.iter().map(|item| {
+        let justified = if item.justified { "justified" } else { "" };
+        let place = format!("{}:{}", file.source_file, item.line);
+        vec![place, item.kind.name().to_owned(), item.text.clone(), justified.to_owned()]
+    })
+}
+
+fn configured_out(region: &ConfiguredOut) -> Vec<String> {
+    let basis = match region.basis {
+        Basis::Build => "the build says so",
+        Basis::Code => "the compiled code shows it",
+        _ => "it never holds on this target",
+    };
+    let place = format!("{}:{}-{}", region.source_file, region.source_line, region.last_line);
+    vec![place, region.predicate.clone(), basis.to_owned()]
+}
+
+fn generated(code: &Generated) -> Vec<String> {
+    let place = code.source_file.as_ref().zip(code.source_line).map(|(file, line)| format!("{file}:{line}"));
+    let name = if code.kind == GeneratedKind::Derive { format!("derive({})", code.name) } else { code.name.clone() };
+    vec![place.unwrap_or_default(), name, counted(code.branch_ids.len(), "branch")]
+}
+
+/// A row for it, then one for each thing that it stands for.
+fn justification(report: &JustificationReport) -> Rows {
+    let JustificationReport { justification: written, state, excuses, warning, .. } = report;
+    let state = match state {
+        JustificationState::Applied => "applied",
+        JustificationState::Closed => "STALE: its gap has closed",
+        JustificationState::Unmatched => "STALE: it matches nothing",
+    };
+    let lines =
+        written.lines.map(|[first, last]| if first == last { first.to_string() } else { format!("{first}-{last}") });
+    let place = written.file.as_ref().map(|file| lines.map_or(file.clone(), |lines| format!("{file}:{lines}")));
+    let place = place.filter(|place| *place != written.origin);
+    let subject: Vec<&str> = [&place, &written.function, &written.condition, &written.arm]
+        .into_iter()
+        .flatten()
+        .map(String::as_str)
+        .collect();
+    let approval = [("approved by ", &written.approved_by), ("", &written.date), ("", &written.ticket)];
+    let approval = approval.into_iter().filter_map(|(label, value)| Some(format!("; {label}{}", value.as_ref()?)));
+    let reason = written.reason.clone() + &approval.collect::<String>();
+    let own =
+        vec![written.origin.clone(), subject.join(" "), written.category.name().to_owned(), state.to_owned(), reason];
+
+    let below = |text: String| [vec![String::new(); 4], vec![text]].concat();
+    let excused = excuses.iter().map(|Excused { kind, source_file, source_line, text, .. }| {
+        let place = source_file.as_ref().zip(*source_line).map(|(file, line)| format!(" at {file}:{line}"));
+        below(format!("excuses the {kind}{} {text}", place.unwrap_or_default()))
+    });
+    [own].into_iter().chain(warning.iter().map(|warning| below(format!("WARNING: {warning}")))).chain(excused).collect()
+}

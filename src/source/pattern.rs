@@ -1,0 +1,71 @@
+//! A `match` or `switch`, and what its arms ask of the value.
+
+use witness_core::model::MatchKind;
+
+use super::{Extent, Point, Quote};
+
+pub struct Match {
+    pub owner: Option<usize>,
+    pub kind: MatchKind,
+    pub form: MatchForm,
+    /// From the keyword to the end of what is matched.
+    pub head: Quote,
+    /// Where the compiler places the tests that belong to no one pattern.
+    pub tests_at: Extent,
+    pub arms: Vec<Arm>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum MatchForm {
+    Arms,
+    /// `matches!`, whose two arms leave 1 and 0.
+    Value,
+    /// `if let` and its kin: the two arms are the values of the condition that starts here.
+    Condition(Point),
+}
+
+#[derive(Default)]
+pub struct Arm {
+    /// The pattern without its guard, or the labels.
+    pub quote: Quote,
+    pub pattern: Pattern,
+    pub guard: Option<Extent>,
+    pub body: Option<Extent>,
+    /// The last line of all of it.
+    pub last_line: u32,
+    /// What each `|` or label offers, numbered as in [`Pattern::Or`].
+    pub alternatives: Vec<Quote>,
+    /// In C, control can run on from it into another arm.
+    pub may_fall_through: bool,
+    /// A decision already stands for it.
+    pub is_counted_elsewhere: bool,
+}
+
+#[derive(Clone, Default)]
+pub enum Pattern {
+    /// `_`, or a binding.
+    #[default]
+    Any,
+    /// C's `default`, which yields to every other arm.
+    Default,
+    /// Each with its number, unless it holds alternatives of its own.
+    Or(Vec<(Option<usize>, Pattern)>),
+    /// A literal.
+    Value(String, Extent),
+    /// The texts of its ends, and whether the last is inside.
+    Range([Option<String>; 2], bool),
+    /// A variant, a struct or a constant, by its path, with its fields.
+    Named(String, Extent, Vec<(String, Pattern)>),
+    Tuple(Vec<(String, Pattern)>),
+    /// The elements before `..`, and those after it if there is one.
+    Slice(Vec<Pattern>, Option<Vec<Pattern>>),
+    /// Such as a macro.
+    Unknown,
+}
+
+impl Match {
+    /// The arms that are obligations.
+    pub fn counted_arms(&self) -> impl Iterator<Item = (usize, &Arm)> {
+        self.arms.iter().enumerate().filter(|(_, arm)| !arm.is_counted_elsewhere)
+    }
+}

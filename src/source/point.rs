@@ -1,0 +1,54 @@
+//! Places in source files.
+
+use std::ops::Range;
+
+use witness_core::model::{Place, Span};
+
+/// Lines and byte columns count from 1, as in DWARF. Whoever reads the files numbers them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Point {
+    pub file: u32,
+    pub line: u32,
+    pub column: u32,
+}
+
+pub type Extent = Range<Point>;
+
+impl Point {
+    pub fn next(self) -> Self {
+        Self { column: self.column.saturating_add(1), ..self }
+    }
+
+    /// The extent that holds only this point.
+    pub fn alone(self) -> Extent {
+        self..self.next()
+    }
+
+    pub fn place(self) -> Place {
+        Place(self.file, self.line)
+    }
+}
+
+pub fn span(extent: &Extent) -> Span {
+    Span {
+        line: extent.start.line,
+        column: extent.start.column,
+        end_line: extent.end.line,
+        end_column: extent.end.column,
+    }
+}
+
+/// A part of the source: where compilers place its code, and what reports show of it.
+#[derive(Clone, Debug, Default)]
+pub struct Quote {
+    pub extent: Extent,
+    /// It differs from `extent` where the compiler saw the text with its macros expanded.
+    pub shown: Extent,
+    pub text: String,
+}
+
+impl Quote {
+    pub fn new(extent: Extent, text: String) -> Self {
+        Self { shown: extent.clone(), extent, text }
+    }
+}

@@ -1,0 +1,158 @@
+//! When conditional code is compiled, and what is known of that.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use witness_core::model::BuildUnit;
+
+use super::parse::evaluate;
+
+const MAX_DEPTH: usize = 32;
+
+/// Macros that no C compiler for Wasm defines, and that every one does.
+const OTHER_TARGETS: [&str; 22] = [
+    "_WIN32",
+    "_WIN64",
+    "_MSC_VER",
+    "__MINGW32__",
+    "__CYGWIN__",
+    "__APPLE__",
+    "__MACH__",
+    "__linux__",
+    "__FreeBSD__",
+    "__ANDROID__",
+    "__x86_64__",
+    "__i386__",
+    "__SSE2__",
+    "__arm__",
+    "__thumb__",
+    "__aarch64__",
+    "__ARM_ARCH",
+    "__ARM_NEON",
+    "__riscv",
+    "__powerpc__",
+    "__mips__",
+    "__AVR__",
+];
+const THIS_TARGET: [&str; 3] = ["__wasm__", "__clang__", "__GNUC__"];
+
+static CFG_TOKEN: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r#"(\w+)\s*=\s*"([^"]*)"|\w+\s*\(?|\S"#).expect("valid"));
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Predicate {
+    /// Rust's `name`, or `name = "value"`.
+    Cfg(String, Option<String>),
+    All(Vec<Predicate>),
+    Any(Vec<Predicate>),
+    Not(Box<Predicate>),
+    /// The expression of a C `#if`.
+    Directive(String),
+    /// The preprocessor was seen to leave it out.
+    Preprocessed,
+    /// A constant selects it, and only the compiled code tells whether it did.
+    Selected,
+    Unknown,
+}
+
+/// What is known of how a file was compiled.
+#[derive(Clone, Copy, Default)]
+pub struct Configuration<'a> {
+    pub is_test: bool,
+    /// Absent unless witness ran the build.
+    pub unit: Option<&'a BuildUnit>,
+    /// Predicates whose code is in the module.
+    pub shown: &'a [&'a Predicate],
+}
+
+impl Predicate {
+    /// `text` is what stands between the parentheses of `cfg`.
+    pub fn of_cfg(text: &str) -> Self {
+        list(&mut CFG_TOKEN.captures_iter(text), MAX_DEPTH).pop().unwrap_or(Self::Unknown)
+    }
+
+    pub fn test() -> Self {
+        Self::Cfg("test".to_owned(), None)
+    }
+
+    pub fn holds(&self, known: Configuration) -> Option<bool> {
+        let settle = |parts: &[Self], decisive: bool| {
+            let values: Vec<Option<bool>> = parts.iter().map(|part| part.holds(known)).collect();
+            if values.contains(&Some(decisive)) {
+                Some(decisive)
+            } else {
+                (!values.contains(&None)).then_some(!decisive)
+            }
+        };
+        let own = match self {
+            Self::Cfg(name, value) => cfg(name, value.as_deref(), known),
+            Self::All(parts) => settle(parts, false),
+            Self::Any(parts) => settle(parts, true),
+            Self::Not(inner) => inner.holds(known).map(|holds| !holds),
+            Self::Directive(text) => evaluate(text, &c_macro).map(|value| value != 0),
+            Self::Preprocessed | Self::Selected | Self::Unknown => return None,
+        };
+        let is_opposite = |shown: &&Self| matches!(shown, Self::Not(inner) if **inner == *self);
+        own.or(known.shown.contains(&self).then_some(true)).or(known.shown.iter().any(is_opposite).then_some(false))
+    }
+
+    pub fn any_part(&self, is_it: &dyn Fn(&Self) -> bool) -> bool {
+        match self {
+            Self::All(parts) | Self::Any(parts) => parts.iter().any(|part| part.any_part(is_it)),
+            Self::Not(inner) => inner.any_part(is_it),
+            leaf => is_it(leaf),
+        }
+    }
+
+    /// Whether only a build of tests can compile it.
+    pub fn needs_test(&self) -> bool {
+        let holds = |is_test| self.holds(Configuration { is_test, ..Configuration::default() });
+        holds(false) == Some(false) && holds(true) != Some(false)
+    }
+}
+
+fn list(tokens: &mut regex::CaptureMatches, depth: usize) -> Vec<Predicate> {
+    let mut parts = Vec::new();
+    while let Some(token) = tokens.next().filter(|token| &token[0] != ")") {
+        parts.push(match (token.get(1).zip(token.get(2)), token[0].strip_suffix('(').map(str::trim)) {
+            _ if &token[0] == "," => continue,
+            (Some((name, value)), _) => Predicate::Cfg(name.as_str().to_owned(), Some(value.as_str().to_owned())),
+            (_, Some(_)) if depth == 0 => return vec![Predicate::Unknown],
+            (_, Some(operator)) => match (operator, list(tokens, depth - 1)) {
+                ("all", inner) => Predicate::All(inner),
+                ("any", inner) => Predicate::Any(inner),
+                ("not", mut inner) if inner.len() == 1 => Predicate::Not(Box::new(inner.remove(0))),
+                _ => Predicate::Unknown,
+            },
+            (None, None) => Predicate::Cfg(token[0].trim().to_owned(), None),
+        });
+    }
+    parts
+}
+
+fn cfg(name: &str, value: Option<&str>, known: Configuration) -> Option<bool> {
+    match (name, value) {
+        ("test", None) => Some(known.is_test),
+        ("true", None) => Some(true),
+        // Emscripten is the one Wasm target that is `unix`. Its code is then in the module, and is never taken out.
+        ("false" | "windows" | "unix" | "doc" | "doctest" | "miri", None) => Some(false),
+        ("debug_assertions", None) => known.unit.map(|unit| unit.debug_assertions),
+        ("feature", Some(feature)) => known.unit.map(|unit| unit.features.iter().any(|on| on == feature)),
+        ("target_family", Some(family)) => Some(family == "wasm"),
+        ("target_endian", Some(order)) => Some(order == "little"),
+        ("target_arch", Some(arch)) => Some(arch == "wasm32"),
+        ("target_pointer_width", Some(bits)) => Some(bits == "32"),
+        ("target_vendor", Some(vendor)) => Some(vendor == "unknown"),
+        ("target_os", Some(system)) => (!matches!(system, "wasi" | "unknown" | "emscripten" | "none")).then_some(false),
+        _ => None,
+    }
+}
+
+fn c_macro(asked: &str) -> Option<i128> {
+    let name = asked.strip_prefix("defined ");
+    if OTHER_TARGETS.contains(&name.unwrap_or(asked)) {
+        Some(0)
+    } else {
+        name.filter(|name| THIS_TARGET.contains(name)).and(Some(1))
+    }
+}

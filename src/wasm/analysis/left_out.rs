@@ -1,0 +1,99 @@
+//! Counts the code of a function that is out of scope, by the rule that left it out.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use wasmparser::Operator;
+use witness_core::model::ScopeRule;
+
+use crate::internal::source::Point;
+use crate::internal::wasm::files::{Sources, package_of};
+use crate::internal::wasm::read::{Body, DebugInfo, Module};
+
+/// The starts of the names of functions that linkers and toolchains add without debug information.
+const TOOLCHAIN_NAMES: [&str; 16] = [
+    "__",
+    "_start",
+    "_initialize",
+    "core::",
+    "std::",
+    "alloc::",
+    "<core::",
+    "<std::",
+    "<alloc::",
+    "compiler_builtins::",
+    "dlmalloc",
+    "rust_",
+    "mem",
+    "signature_mismatch:",
+    "undefined_",
+    "emscripten_",
+];
+
+/// A rule, what it left out, and the glob that says so.
+pub type Rule = (ScopeRule, String, Option<String>);
+
+#[derive(Default)]
+pub struct LeftOutCode {
+    /// Where the whole function is left out, with its name.
+    pub function: Option<(Rule, String)>,
+    pub branches: BTreeMap<Rule, u32>,
+}
+
+fn rule(sources: &Sources, point: Point) -> Option<Rule> {
+    let file = sources.file(point.file);
+    match &file.left_out {
+        Some((rule @ (ScopeRule::Package | ScopeRule::Toolchain), _)) => {
+            Some((*rule, package_of(&file.name).unwrap_or_default().to_owned(), None))
+        }
+        Some((rule, pattern)) => Some((*rule, file.name.clone(), pattern.clone())),
+        None => (!sources.contains(point)).then(|| (ScopeRule::TestCode, file.name.clone(), None)),
+    }
+}
+
+/// `is_analysed` tells whether some of the function is in scope.
+pub fn left_out(
+    module: &Module,
+    debug: &DebugInfo,
+    sources: &Sources,
+    body: &Body,
+    is_analysed: bool,
+) -> Result<LeftOutCode> {
+    let rows = debug.rows_in(body.code.range());
+    let name = module.name(body.index()).map_or_else(|| format!("function {}", body.index()), str::to_owned);
+    let declared = debug.frames_in(body.code.range()).first().and_then(|frame| debug.routines[frame.routine].declared);
+    let whole = (!is_analysed).then(|| match rows.iter().find_map(|row| row.position).or(declared) {
+        Some(point) => {
+            rule(sources, point).unwrap_or_else(|| (ScopeRule::TestCode, sources.file(point.file).name.clone(), None))
+        }
+        None if TOOLCHAIN_NAMES.iter().any(|start| name.starts_with(start))
+            || name == "main"
+            || name.ends_with(".command_export")
+            || !rows.is_empty() =>
+        {
+            (ScopeRule::Toolchain, String::new(), None)
+        }
+        None => (ScopeRule::Unplaced, String::new(), None),
+    });
+    let mut found = LeftOutCode::default();
+    if whole.is_some() || rows.iter().filter_map(|row| row.position).any(|point| !sources.contains(point)) {
+        for read in body.code.get_operators_reader()?.into_iter_with_offsets() {
+            let (Operator::BrIf { .. } | Operator::If { .. } | Operator::BrTable { .. } | Operator::Select, offset) =
+                read?
+            else {
+                continue;
+            };
+            let position = || {
+                rows[..rows.partition_point(|row| row.offset as usize <= offset)]
+                    .iter()
+                    .rev()
+                    .find_map(|row| row.position)
+            };
+            if let Some(rule) = whole.clone().or_else(|| rule(sources, position()?)) {
+                *found.branches.entry(rule).or_default() += 1;
+            }
+        }
+    }
+    found.function = whole.map(|rule| (rule, name));
+    Ok(found)
+}

@@ -1,0 +1,73 @@
+//! Keeps the parts of a decision from being proved in place of the whole.
+//!
+//! With `#define IN_RANGE(x) ((x) > 0 && (x) < 10)`, the decision `IN_RANGE(x) || force` has a branch that its text does
+//! not show. A pair for that branch alone would ignore that `force` can mask it, so the decision is given up.
+
+use std::collections::HashSet;
+
+use witness_core::model::{Cause, Graph};
+
+use super::branches::ops_of;
+use crate::internal::source::Decision;
+use crate::internal::wasm::files::Sources;
+use crate::internal::wasm::find::Traced;
+use crate::internal::wasm::matching::{Match, Matches, Mismatch, SourceId, View};
+use crate::internal::wasm::read::Compiled;
+
+/// Gives each decision that is given up, with its branches. They leave `objects`, and `matches` claims them.
+pub fn give_up_parts(
+    function: &Compiled,
+    sources: &Sources,
+    objects: &mut Vec<(Traced, Graph)>,
+    matches: &mut Matches,
+) -> Vec<(SourceId, Cause, Vec<usize>)> {
+    let ops =
+        |traced: &Traced| traced.tests.iter().flat_map(|test| ops_of(function, &test.observed)).collect::<Vec<usize>>();
+    let written = |id: SourceId| sources.outline(id.0).map(|outline| &outline.decisions[id.1]);
+    let views = &matches.views;
+    let sites = |id: SourceId, frame: usize| {
+        written(id)
+            .zip(views.iter().find(|view| view.frame == frame))
+            .map(|(decision, view)| sites_of(decision, view))
+            .unwrap_or_default()
+    };
+
+    let (free, in_groups): (HashSet<usize>, HashSet<usize>) = {
+        let all = |least: usize| {
+            objects
+                .iter()
+                .filter(|(traced, _)| traced.tests.len() >= least)
+                .flat_map(|(traced, _)| ops(traced))
+                .collect()
+        };
+        (all(1), all(2))
+    };
+    let mut reshaped = Vec::new();
+    let hides_conditions = |found: &mut Match| {
+        found.traced.tests.len() > 1
+            && !free.is_empty()
+            && (ops(&found.traced).iter().any(|op| free.contains(op))
+                || sites(found.id, found.frame).iter().any(|op| in_groups.contains(op)))
+    };
+    for found in matches.found.extract_if(.., hides_conditions) {
+        reshaped.push((found.id, Cause::InMacro, [found.claimed, ops(&found.traced)].concat()));
+        matches.failed.push(Mismatch { id: found.id, frame: found.frame, cause: Cause::InMacro });
+    }
+    for &Mismatch { id, frame, cause } in &matches.failed {
+        let own = sites(id, frame);
+        let parts = objects.extract_if(.., |(traced, _)| ops(traced).iter().any(|op| own.contains(op)));
+        let mut taken: Vec<usize> = parts.flat_map(|(traced, _)| ops(&traced)).collect();
+        taken.extend(own.iter().filter(|op| !matches.claimed.contains(op) && !free.contains(op)));
+        reshaped.push((id, cause, taken));
+    }
+    matches.claimed.extend(reshaped.iter().flat_map(|(.., ops)| ops));
+    reshaped
+}
+
+/// The branches at a decision's atoms, or at the macro whose argument it is.
+fn sites_of(decision: &Decision, view: &View) -> Vec<usize> {
+    let own: Vec<usize> = decision.atoms.iter().flat_map(|atom| view.sites_in(&atom.reach, atom.owner)).collect();
+    let around =
+        decision.calls_around.iter().flat_map(|call| view.sites_in(&call.alone(), decision.owner).collect::<Vec<_>>());
+    if own.is_empty() { around.collect() } else { own }
+}

@@ -1,0 +1,71 @@
+//! Lists the statements, functions and calls of the source.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use witness_core::build;
+use witness_core::model::{Item, ItemKind};
+
+use super::numbering::Numbering;
+use super::presence::Presence;
+use crate::internal::source::{FunctionKind, Point, StatementKind};
+use crate::internal::wasm::analysis::{FunctionAnalysis, SourceItem};
+
+/// The items in order, and the id of each. What is no obligation has none.
+pub fn items(
+    numbering: &Numbering,
+    compiled: &Presence,
+    analyses: &[Vec<FunctionAnalysis>],
+) -> (Vec<Item>, HashMap<SourceItem, u32>) {
+    let shown = |analysis: &FunctionAnalysis| {
+        analysis
+            .segments
+            .iter()
+            .flat_map(|segment| &segment.items)
+            .map(|&item| analysis.items[item as usize])
+            .collect::<Vec<_>>()
+    };
+    let observable: HashSet<SourceItem> = analyses.iter().flatten().flat_map(shown).collect();
+    // The forms of one header share their items.
+    let mut listed: BTreeMap<_, Vec<SourceItem>> = BTreeMap::new();
+    let mut list = |item: Option<SourceItem>, kind: ItemKind, start: Point, text: &str| {
+        listed.entry((numbering.place(start.place()), start.column, kind, text.to_owned())).or_default().extend(item)
+    };
+    for (file, outline) in numbering.outlines() {
+        for (index, function) in outline.functions.iter().enumerate() {
+            let name = match function.kind {
+                FunctionKind::Named => function.name.clone(),
+                FunctionKind::Closure => format!("a closure in {}", function.name),
+                FunctionKind::Future | FunctionKind::Macro => continue,
+            };
+            list(Some((ItemKind::Function, (file, index))), ItemKind::Function, function.extent.start, &name);
+        }
+        for (index, statement) in
+            outline.statements.iter().enumerate().filter(|(_, statement)| statement.owner.is_some())
+        {
+            let item = (ItemKind::Statement, (file, index));
+            let is_certain = match statement.kind {
+                StatementKind::Block => continue,
+                _ if compiled.is_idle_macro(file, statement.owner) => false,
+                StatementKind::Macro if outline.is_macro(statement.owner) => false,
+                StatementKind::Idle => !outline.is_macro(statement.owner) && !compiled.has_code(file, statement.owner),
+                _ => true,
+            };
+            if is_certain || observable.contains(&item) {
+                list(Some(item), ItemKind::Statement, statement.quote.shown.start, &statement.quote.text);
+            }
+        }
+        for (index, call) in outline.calls.iter().enumerate() {
+            let (item, owner) = ((ItemKind::Call, (file, index)), outline.owner_of(call.at));
+            // In a statement that has code, what looks like a call and has none is a constructor, a macro or a built-in.
+            let statement = outline.statement_at(call.at).filter(|_| !compiled.is_optimised(file, owner));
+            let has_code =
+                statement.is_some_and(|statement| observable.contains(&(ItemKind::Statement, (file, statement))));
+            if observable.contains(&item) || owner.is_some() && !has_code && !call.may_construct {
+                list(Some(item), ItemKind::Call, call.quote.shown.start, &call.quote.text);
+            }
+        }
+    }
+    compiled.unmade.iter().for_each(|used| list(None, ItemKind::Function, used.shown.start, &used.text));
+    let ids = listed.values().zip(0..).flat_map(|(forms, id)| forms.iter().map(move |&item| (item, id))).collect();
+    (listed.into_keys().map(|(place, column, kind, text)| build!(Item { kind, place, column, text })).collect(), ids)
+}

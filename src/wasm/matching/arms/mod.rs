@@ -1,0 +1,87 @@
+//! Matches a `match` or a `switch` to the tests that choose among its arms. For
+//! `match gear { Park | Neutral => 0, Drive => {} _ => {} }`, compiled to `gear < 2` and one empty way out:
+//!
+//! 1. `dispatch` follows each edge of the tests. One lands in the code of the first arm, and one lands in no arm.
+//! 2. `tested` finds that the test is about one value, and can work it out for any number.
+//! 3. `cases` turns the patterns into the numbers that they accept.
+//! 4. `walk` sends each number through the tests and through the patterns. If both always agree, a probe on each edge
+//!    can tell `Park` from `Neutral`, and `Drive` from `_`, by that value.
+//!
+//! If they ever disagree, only the first step is believed, and what it cannot tell apart is merged.
+
+mod cases;
+mod dispatch;
+mod tested;
+mod walk;
+
+use std::collections::BTreeSet;
+
+use dispatch::{Dispatch, Landing, Tree};
+pub use tested::Within;
+
+use super::{Matches, SourceId, View};
+use crate::internal::wasm::files::Sources;
+use crate::internal::wasm::find::Guards;
+use crate::internal::wasm::read::{Compiled, Edge};
+
+/// One compiled copy of a `match`.
+pub struct ArmsCopy {
+    pub id: SourceId,
+    /// Its branches, without those of guards.
+    pub tests: Vec<usize>,
+    pub exits: Vec<Exit>,
+}
+
+/// One way to leave the tests.
+pub struct Exit {
+    pub edge: Edge,
+    /// What else must hold. One of these does, or the list is empty and the edge alone tells.
+    pub only_if: Vec<Vec<Within>>,
+    pub selection: Selection,
+}
+
+/// What was selected: exactly one of these, each an arm with the alternatives that matched. `None` stands for any.
+pub type Selection = BTreeSet<(usize, Option<Vec<usize>>)>;
+
+pub fn match_copies(
+    function: &Compiled,
+    guards: &Guards,
+    view: &View,
+    sources: &Sources,
+    id: SourceId,
+    matches: &Matches,
+) -> Vec<ArmsCopy> {
+    let Some(dispatch) = Dispatch::new(function, guards, view, sources, id, matches) else { return Vec::new() };
+    let copy = |tree: Tree| {
+        let needs_values = dispatch.written.arms.iter().any(|arm| !arm.alternatives.is_empty())
+            || tree.unplaced.len() > 1
+            || tree.unplaced.iter().any(|&arm| dispatch.written.arms[arm].may_fall_through);
+        let by_value = needs_values.then(|| walk::exits(&dispatch, &tree, &sources.constants)).flatten();
+        let tests = tree.tests.iter().map(|&block| function.code.last(block)).collect();
+        ArmsCopy { id, tests, exits: by_value.unwrap_or_else(|| by_landing(&dispatch, &tree)) }
+    };
+    dispatch.trees().into_iter().map(copy).collect()
+}
+
+/// Each edge stands for every arm that could end up where it lands.
+fn by_landing(dispatch: &Dispatch, tree: &Tree) -> Vec<Exit> {
+    let arms = &dispatch.written.arms;
+    let exit = |(&edge, landing): (&Edge, &Landing)| {
+        let possible: Vec<usize> = match *landing {
+            Landing::Arm(arm) => (0..arm)
+                .rev()
+                .take_while(|earlier| tree.unplaced.contains(earlier) && arms[*earlier].may_fall_through)
+                .chain([arm])
+                .collect(),
+            Landing::Selected(arm) => vec![arm],
+            Landing::Elsewhere if !dispatch.has_hidden_guard => tree.unplaced.iter().copied().collect(),
+            _ => Vec::new(),
+        };
+        (!possible.is_empty()).then(|| Exit {
+            edge,
+            only_if: Vec::new(),
+            selection: possible.into_iter().map(|arm| (arm, None)).collect(),
+        })
+    };
+    tree.landings.iter().filter_map(exit).collect()
+}

@@ -1,0 +1,76 @@
+//! Source files as DWARF names them. A path is text here, so that it reads the same on every system.
+
+use anyhow::Result;
+use gimli::{EndianSlice, LittleEndian};
+
+use super::Module;
+
+pub(super) type Reader<'a> = EndianSlice<'a, LittleEndian>;
+pub(super) type UnitRef<'u, 'a> = gimli::UnitRef<'u, Reader<'a>>;
+
+pub struct DebugPath {
+    /// With `/`, and joined to the folder that the compiler ran in.
+    pub recorded: String,
+    pub md5: Option<[u8; 16]>,
+}
+
+/// The files of one compilation unit.
+pub struct UnitPaths {
+    pub main: String,
+    pub files: Vec<DebugPath>,
+}
+
+pub(super) fn load<'a>(module: &Module<'a>) -> gimli::Result<gimli::Dwarf<Reader<'a>>> {
+    gimli::Dwarf::load(|id| Ok(EndianSlice::new(module.custom(id.name()).unwrap_or_default(), LittleEndian)))
+}
+
+fn from_compiler(unit: UnitRef, path: &str) -> String {
+    join_paths(&unit.comp_dir.map(|folder| folder.to_string_lossy()).unwrap_or_default(), path)
+}
+
+impl DebugPath {
+    pub(super) fn of(unit: UnitRef, index: u64) -> Option<Self> {
+        let text = |value| unit.attr_string(value).ok().map(|text| text.to_string_lossy());
+        let header = unit.line_program.as_ref()?.header();
+        let file = header.file(index)?;
+        let folder = file.directory(header).filter(|_| file.directory_index() != 0).and_then(text);
+        Some(Self {
+            recorded: from_compiler(unit, &join_paths(&folder.unwrap_or_default(), &text(file.path_name())?)),
+            md5: Some(*file.md5()).filter(|md5| header.file_has_md5() && *md5 != [0; 16]),
+        })
+    }
+}
+
+/// In the order of the units.
+pub fn unit_paths(module: &Module) -> Result<Vec<UnitPaths>> {
+    let (dwarf, mut found) = (load(module)?, Vec::new());
+    let mut headers = dwarf.units();
+    while let Some(header) = headers.next()? {
+        let unit = dwarf.unit(header)?;
+        let unit = unit.unit_ref(&dwarf);
+        let count = unit.line_program.as_ref().map_or(0, |program| program.header().file_names().len() as u64);
+        // Before version 5, file 0 is the unit's own name, which for rustc is no file.
+        let indices = if unit.header.version() < 5 { 1..count + 1 } else { 0..count };
+        let main = from_compiler(unit, &unit.name.map(|name| name.to_string_lossy()).unwrap_or_default());
+        found.push(UnitPaths { main, files: indices.filter_map(|index| DebugPath::of(unit, index)).collect() });
+    }
+    Ok(found)
+}
+
+pub fn is_absolute(path: &str) -> bool {
+    path.starts_with('/') || path.get(1..3) == Some(":/")
+}
+
+/// `path` as seen from `folder`, in either system's spelling, with `/` and without `.` or needless `..`.
+pub fn join_paths(folder: &str, path: &str) -> String {
+    let [folder, path] =
+        [folder, path].map(|part| part.replace(r"\\?\UNC\", "//").replace(r"\\?\", "").replace('\\', "/"));
+    let whole = if is_absolute(&path) || folder.is_empty() { path } else { format!("{folder}/{path}") };
+    let mut parts: Vec<&str> = Vec::new();
+    for part in whole.split('/').filter(|part| !matches!(*part, "" | ".")) {
+        if part != ".." || parts.pop_if(|last| *last != "..").is_none() {
+            parts.push(part);
+        }
+    }
+    (if whole.starts_with('/') { "/" } else { "" }).to_owned() + &parts.join("/")
+}
