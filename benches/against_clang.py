@@ -87,7 +87,9 @@ def classify(report: Json, functions: list[Json]) -> dict[str, list[str]]:
             if not first <= line <= last and tuple(record[0:4]) not in own:
                 kind = "in the body of a macro: object level"
             elif decision is None or len(decision["conditions"]) == 1:
-                kind = "reshaped, or a macro's argument" if line in reshaped else "not found"
+                kind = "reshaped, or a macro's argument" if line in reshaped else "configured out, or not found"
+            elif untraced.get(decision["key"]) == "reshaped":
+                kind = "reshaped, or a macro's argument"
             elif untraced.get(decision["key"]) == "not-compiled":
                 kind = "not compiled for Wasm: counted as unreached"
             elif len(decision["conditions"]) != width:
@@ -104,9 +106,7 @@ def is_within(decision: Json, record: list[Any]) -> bool:
     return tuple(record[0:2]) <= start and (spans[-1]["line"], spans[-1]["column"]) <= tuple(record[2:4])
 
 
-def main() -> None:
-    report = witness_report(Path(os.path.abspath(sys.argv[1])), sqlite_wasm())
-    kinds = classify(report, clang_functions())
+def print_table(kinds: dict[str, list[str]]) -> None:
     total = sum(map(len, kinds.values()))
     print(f"| clang's {total:,} decisions | Count | Share |\n|---|--:|--:|")
     for kind, found in sorted(kinds.items(), key=lambda item: -len(item[1])):
@@ -114,6 +114,11 @@ def main() -> None:
     for kind, found in kinds.items():
         if "--list" in sys.argv and kind != "same conditions, same verdicts":
             print(f"\n{kind}", *found, sep="\n  ")
+
+
+def main() -> None:
+    report = witness_report(Path(os.path.abspath(sys.argv[1])), sqlite_wasm())
+    print_table(classify(report, clang_functions()))
 
 
 if __name__ == "__main__":

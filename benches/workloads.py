@@ -11,6 +11,7 @@ WORK = BENCHES.parent / "target/benches"
 SQL = BENCHES / "sqlite/workload.sql"
 SQLITE_FLAGS = ["-O0", "-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION", "main.c", "sqlite3.c"]
 WASI_EMULATION = ["-D_WASI_EMULATED_MMAN", "-D_WASI_EMULATED_GETPID", "-lwasi-emulated-mman", "-lwasi-emulated-getpid"]
+WASM = ["--target=wasm32-wasi", "-g", *WASI_EMULATION]
 CRATES = ["--locked", "--manifest-path", str(BENCHES / "crates/Cargo.toml")]
 
 
@@ -45,4 +46,4 @@ def sqlite(name: str, *flags: str) -> Path:
 
 
 def sqlite_wasm() -> Path:
-    return sqlite("sqlite.wasm", "--target=wasm32-wasi", "-g", *WASI_EMULATION)
+    return sqlite("sqlite.wasm", *WASM)

@@ -86,22 +86,22 @@ fn a_macro_with_two_conditions_is_an_object_level_decision() {
     let source = "#define OK(a, b) a && b\nint f(int a, int b) { return OK(a, b); }";
     let report = compiled("m.c", 0, source).measure("f:0,0 f:1,0 f:1,1");
     assert_eq!(verdicts(&report), ["proved proved"]);
-    assert_eq!((report.decisions[0].note.as_deref(), report.guards.len()), (Some("inside a macro"), 0));
+    let note = "inside the macro `OK`; compile through `witness cc` to name its conditions";
+    assert_eq!((report.decisions[0].note.as_deref(), report.guards.len()), (Some(note), 0));
 }
 
 #[test]
 #[ignore = "needs clang"]
-fn a_macro_that_is_a_condition_keeps_its_own_obligations() {
+fn a_decision_is_not_proved_while_a_macro_hides_some_of_its_conditions() {
     let source =
         "#define DIGIT(c) (c >= 48 && c <= 57)\nint f(int c, int on) { if (on && DIGIT(c)) return 1; return 0; }";
     let report = compiled("m.c", 0, source).measure("f:50,0 f:50,1 f:10,1");
-    assert_eq!(tables(&report)[0], "on, DIGIT(c): F-=F TF=F TT=T: proved proved");
-    assert_eq!(verdicts(&report)[1..], ["proved gap"]);
+    assert_eq!(tables(&report), ["on, DIGIT(c): : dead dead", "reshaped: on && DIGIT(c)"]);
 }
 
 #[test]
 #[ignore = "needs clang"]
-fn what_the_preprocessor_leaves_out_is_not_compiled() {
+fn what_the_preprocessor_leaves_out_is_no_obligation() {
     let source = "int f(int a, int b, int c) {
     #ifdef LOGGING
         if (a && b) { c++;
@@ -116,7 +116,7 @@ fn what_the_preprocessor_leaves_out_is_not_compiled() {
         }
         return 0;
     }";
-    let expected = ["a, b: : dead dead", "a, c: TF=F TT=T: gap proved", "not compiled: a && b"];
+    let expected = ["a, c: TF=F TT=T: gap proved"];
     check("m.c", source, "f:1,0,1 f:1,0,0", &expected);
 }
 
@@ -144,10 +144,10 @@ fn autosar_declarations_and_truth_macros() {
 
 #[test]
 #[ignore = "needs clang"]
-fn a_condition_that_does_not_parse_is_left_at_object_level() {
+fn a_condition_that_does_not_parse_proves_nothing() {
     let source = "#include <iso646.h>\nint f(int a, int b) { if (a and b) return 1; return 0; }";
     let report = compiled("m.c", 0, source).measure("f:0,0 f:1,1");
-    assert_eq!(verdicts(&report), ["proved gap"]);
+    assert_eq!(verdicts(&report), ["dead"]);
     assert_eq!(tables(&report)[1..], ["reshaped: (a and b)"]);
 }
 

@@ -1,8 +1,11 @@
 //! From source or text-format modules to truth tables. Every expected table is worked out from the source.
 
+mod account;
+mod arms;
 mod behaviour;
 mod c;
 mod damage;
+mod launcher;
 mod limits;
 mod lines;
 mod object;
@@ -36,6 +39,13 @@ impl Scratch {
     pub fn measure(&self, calls: &str) -> McdcReport {
         self.measure_with(&[], calls)
     }
+}
+
+/// The report after `calls`, with the parts that the library of 1.0 has no fields for.
+#[track_caller]
+fn whole_report(scratch: &Scratch, calls: &str) -> witness_core::model::McdcReport {
+    scratch.measure(calls);
+    serde_json::from_value(scratch.witness(&["report", "--format", "mcdc-json"]).ok().json()).unwrap()
 }
 
 /// A folder with `source` in `file`, compiled. In Rust, `export fn` is short for an exported function.

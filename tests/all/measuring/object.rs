@@ -143,10 +143,10 @@ fn bad_input_is_refused_with_its_name_and_cause() {
 }
 
 #[test]
-fn custom_sections_survive_and_the_first_stays_first() {
+fn custom_sections_but_dwarf_survive_and_the_first_stays_first() {
     let scratch = Scratch::new();
     let text = "(module (@custom \"dylink.0\" (before first) \"\") (@custom \"note\" (after func) \"kept\")
-        (func $named (export \"f\") (param i32) (if (local.get 0) (then))) (@custom \".debug_str\" \"kept too\"))";
+        (func $named (export \"f\") (param i32) (if (local.get 0) (then))) (@custom \".debug_str\" \"stale\"))";
     scratch.wat("m.wasm", text).witness(&["instrument", "m.wasm", "-o", "p.wasm"]).ok();
     let bytes = std::fs::read(scratch.path("p.wasm")).unwrap();
     let customs = wasmparser::Parser::new(0).parse_all(&bytes).filter_map(|payload| match payload.unwrap() {
@@ -154,7 +154,7 @@ fn custom_sections_survive_and_the_first_stays_first() {
         _ => None,
     });
     let (names, contents): (Vec<&str>, Vec<&[u8]>) = customs.unzip();
-    assert_eq!(names, ["dylink.0", "name", "note", ".debug_str"]);
-    assert_eq!((&bytes[11..19], contents[2], contents[3]), (&b"dylink.0"[..], &b"kept"[..], &b"kept too"[..]));
+    assert_eq!(names, ["dylink.0", "name", "note"]);
+    assert_eq!((&bytes[11..19], contents[2]), (&b"dylink.0"[..], &b"kept"[..]));
     assert_eq!(tables(&scratch.measure("f:1")), ["?: T=T: gap"]);
 }

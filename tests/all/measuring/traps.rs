@@ -18,9 +18,9 @@ fn a_function_that_the_linker_drops_counts_as_unreached() {
         a && n > 0
     }";
     let report = compiled("m.rs", 0, source).measure("f:0 f:1");
-    let expected = ["a: F=F T=T: proved", "match n: : dead", "a, n > 0: : dead dead"];
-    assert_eq!(tables(&report), [&expected[..], &["not compiled: match n", "not compiled: a && n > 0"]].concat());
-    assert_eq!((report.metrics.mcdc.covered, report.metrics.mcdc.total), (1, 4));
+    assert_eq!(tables(&report), ["a: F=F T=T: proved", "a, n > 0: : dead dead", "not compiled: a && n > 0"]);
+    // Three conditions and two arms.
+    assert_eq!((report.metrics.mcdc.covered, report.metrics.mcdc.total), (1, 5));
     assert_eq!(report.files[0].lines_missed, [2, 3, 4]);
 }
 
@@ -87,12 +87,12 @@ fn a_macros_arguments_are_read_as_expressions() {
 
 #[test]
 #[ignore = "needs rustc"]
-fn a_decision_in_a_macros_body_stays_at_object_level_and_says_so() {
+fn a_decision_in_a_macros_body_is_named_there() {
     let source = "macro_rules! ok { ($a:expr, $b:expr) => { $a > 0 && $b > 0 } }
     export fn f(a: i32, b: i32) -> bool { ok!(a, b) }";
     let report = compiled("m.rs", 0, source).measure("f:1,1 f:0,1 f:1,0");
-    assert_eq!(verdicts(&report), ["proved proved"]);
-    assert_eq!(report.decisions[0].note.as_deref(), Some("inside a macro"));
+    assert_eq!(tables(&report), ["$a > 0, $b > 0: F-=F TF=F TT=T: proved proved"]);
+    assert_eq!(report.decisions[0].source_line, Some(1));
 }
 
 #[test]

@@ -1,0 +1,58 @@
+//! Which arms and alternatives the calls take.
+
+use super::*;
+
+/// Such as `1 taken, _ missed`, for each `match` or `switch`.
+#[track_caller]
+fn check_arms(file: &str, source: &str, calls: &str, expected: &[&str]) {
+    let report = whole_report(&compiled(file, 0, source), calls);
+    let found = report.matches.iter().map(|found| {
+        found.obligations().map(|arm| format!("{} {}", arm.text, arm.status.name())).collect::<Vec<_>>().join(", ")
+    });
+    assert_eq!(found.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn each_alternative_of_a_dense_match_needs_its_own_value() {
+    let source = "export fn f(n: u8) -> u8 { match n { 1 | 2 | 3 => 10, 4..=9 => 20, _ => 30 } }";
+    check_arms("m.rs", source, "f:1 f:3 f:200", &["1 taken, 2 missed, 3 taken, 4..=9 missed, _ taken"]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_range_from_the_least_value_is_covered_by_one_test() {
+    let source = "export fn f(n: u8) -> u8 { match n { 0..=9 => 1, _ => 2 } }";
+    let mcdc = whole_report(&compiled("m.rs", 0, source), "f:5 f:10").metrics.mcdc;
+    assert_eq!((mcdc.covered, mcdc.total), (2, 2));
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn an_arm_whose_guard_fails_is_not_taken() {
+    let source = "export fn f(n: i32) -> i32 {
+        match (n > 0).then_some(n) { Some(n) if n > 9 => 1, Some(_) => 2, None => 3 }
+    }";
+    check_arms("m.rs", source, "f:1", &["Some(n) missed, Some(_) taken, None missed"]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn falling_through_does_not_take_the_next_label() {
+    let source = "int f(int n) { int r = 0; switch (n) { case 1: r++; case 2: r++; break; case 900: r--; } return r; }";
+    let report = whole_report(&compiled("m.c", 0, source), "f:1 f:5");
+    let statuses: Vec<&str> = report.matches[0].obligations().map(|arm| arm.status.name()).collect();
+    // The last is the default that no one wrote.
+    assert_eq!(statuses, ["taken", "missed", "missed", "taken"]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_question_mark_that_never_returns_early_is_named() {
+    let source = "fn half(n: u32) -> Option<u32> { (n % 2 == 0).then_some(n / 2) }
+    fn both(a: u32, b: u32) -> Option<u32> { Some(half(a)? | half(b)?) }
+    export fn f(a: u32, b: u32) -> bool { both(a, b).is_some() }";
+    let scratch = compiled("m.rs", 0, source);
+    assert_eq!(tables(&scratch.measure("f:1,2 f:2,2")), ["half(a)?: F=F T=T: proved", "half(b)?: T=T: gap"]);
+    scratch.witness(&["report", "--format", "mcdc"]).ok().says("never returned early");
+}

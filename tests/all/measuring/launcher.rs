@@ -1,0 +1,53 @@
+//! `witness cc`, which names the conditions inside C's macros.
+
+use super::*;
+use crate::support::{Ran, tool};
+
+const RANGE: &str = "#define IN_RANGE(x) ((x) > 0 && (x) < 10)
+int f(int x, int force) {
+    if (IN_RANGE(x) || force) return 1;
+    return 0;
+}";
+
+fn through_cc(scratch: &Scratch, arguments: &str) -> Ran {
+    let clang = Ran::of(tool("--path").arg("clang")).ok().stdout;
+    let flags = "--target=wasm32 -g -nostdlib -Wl,--no-entry,--export-all";
+    scratch.witness(
+        &["cc", clang.trim()].into_iter().chain(flags.split(' ')).chain(arguments.split(' ')).collect::<Vec<_>>(),
+    )
+}
+
+fn verdicts_after(scratch: &Scratch) -> Vec<String> {
+    // `force` hides the value of `x > 0` in the only call where that is false.
+    verdicts(&scratch.measure("f:5,0 f:0,1 f:20,0 f:20,1"))
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_macros_conditions_are_judged_in_the_whole_decision() {
+    let scratch = Scratch::new();
+    through_cc(scratch.write("m.c", RANGE), "m.c -o m.wasm").ok();
+    assert_eq!(verdicts_after(&scratch), ["gap proved proved"]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn objects_response_files_and_dependency_files_work_as_without_it() {
+    let scratch = Scratch::new();
+    scratch.write("m.c", "#include \"range.h\"\n".to_owned() + RANGE.split_once('\n').unwrap().1);
+    scratch.write("with space/range.h", RANGE.lines().next().unwrap()).write("flags", "-I \"with space\" -MD -c");
+    through_cc(&scratch, "@flags m.c -o m.o").ok();
+    through_cc(&scratch, "m.o -o m.wasm").ok();
+    assert!(scratch.read("m.d").starts_with("m.o: m.c with\\ space/range.h"));
+    assert_eq!(verdicts_after(&scratch), ["gap proved proved"]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn errors_are_the_compilers_own_and_bitcode_is_passed_through() {
+    let scratch = Scratch::new();
+    through_cc(scratch.write("bad.c", "int f() { return missing; }"), "bad.c -o m.wasm")
+        .exits(1)
+        .says("bad.c:1:18: error");
+    through_cc(scratch.write("m.c", RANGE), "-flto -c m.c -o m.o").ok().says("the command was passed through");
+}
