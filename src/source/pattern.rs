@@ -13,6 +13,8 @@ pub struct Match {
     /// Where the compiler places the tests that belong to no one pattern.
     pub tests_at: Extent,
     pub arms: Vec<Arm>,
+    /// The macro whose use is its value.
+    pub value_macro: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -47,6 +47,7 @@ pub fn visit(builder: &mut Builder, node: Node) {
             form: MatchForm::Arms,
             head,
             tests_at,
+            value_macro: None,
             arms,
         });
     }

@@ -15,7 +15,10 @@ pub fn match_expression(builder: &mut Builder, node: Node) {
     if builder.is_written(node) {
         let head = Quote::new(builder.extent(node).start..builder.extent(value).end, builder.excerpt(node, value));
         if arms.len() > 1 || arms.iter().any(|arm| !arm.alternatives.is_empty()) {
-            add(builder, MatchForm::Arms, head.extent.start.alone(), head, arms);
+            let path = field(value, "macro").map(|path| field(path, "name").unwrap_or(path));
+            let (tests_at, value_macro) = (head.extent.start.alone(), path.map(|name| builder.text(name)));
+            let (kind, form) = (MatchKind::Match, MatchForm::Arms);
+            builder.outline.matches.push(Match { owner: None, kind, form, head, tests_at, arms, value_macro });
         }
     } else if let (PieceRole::Arguments(_, extent), [arm]) = (builder.piece.role.clone(), &mut arms[..]) {
         // `matches!`. As a condition, its decision asks for both of its values already.
@@ -48,7 +51,15 @@ pub fn condition(builder: &mut Builder, node: Node) {
 }
 
 fn add(builder: &mut Builder, form: MatchForm, tests_at: Extent, head: Quote, arms: Vec<Arm>) {
-    builder.outline.matches.push(Match { owner: None, kind: MatchKind::Match, form, head, tests_at, arms });
+    builder.outline.matches.push(Match {
+        owner: None,
+        kind: MatchKind::Match,
+        form,
+        head,
+        tests_at,
+        arms,
+        value_macro: None,
+    });
 }
 
 /// The arm that is not written.

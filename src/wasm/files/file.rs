@@ -137,9 +137,12 @@ impl SourceText {
         Some(&text[*self.line_starts.get(index)?..self.line_starts.get(index + 1).copied().unwrap_or(text.len())])
     }
 
-    /// The rest of the line, in a file that is known to match the code.
+    /// The rest of a file that is known to match the code.
     pub fn text_at(&self, point: Point) -> Option<&[u8]> {
-        self.line(point.line)?.get((point.column as usize).checked_sub(1)?..).filter(|_| self.outline.is_some())
+        let skipped = (point.column as usize)
+            .checked_sub(1)
+            .filter(|&skipped| self.line(point.line).is_some_and(|line| skipped <= line.len()))?;
+        self.compiled()?.get(self.line_starts[point.line as usize - 1] + skipped..).filter(|_| self.outline.is_some())
     }
 
     /// Whether any instruction lies in `extent`.

@@ -1,6 +1,9 @@
 //! Branches that only the compiler adds. Whatever is uncertain is left to be a condition.
 
 use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
 
 use crate::internal::wasm::read::{Compiled, Edge, Kind, Sink};
 
@@ -25,6 +28,10 @@ const ZIG_CHECKS: [&str; 8] = [
     "incorrectAlignment",
     "corruptSwitch",
 ];
+
+/// clang puts the test of `do { … } while` on the brace.
+static WHILE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?-u)\A(\s|//.*|#.*|/\*(?s:.*?)\*/)*while\b").expect("valid"));
 
 /// How many blocks a walk along straight-line code looks at.
 const MAX_WALK: usize = 64;
@@ -61,7 +68,7 @@ impl Guards {
                     || code.edges(block).find_map(|edge| check(function, edge).or_else(|| helper(function, edge)));
                 // No expression starts there. It is where what may or may not have been made or moved is destroyed.
                 let is_at_an_end = match text_at(op) {
-                    Some([b'}', ..]) => true,
+                    Some([b'}', rest @ ..]) => function.habits.places_branch_on_condition || !WHILE.is_match(rest),
                     Some([b';' | b',' | b')', ..]) => function.habits.places_branch_on_condition,
                     _ => false,
                 };

@@ -128,7 +128,8 @@ pub fn gather(numbering: &Numbering, compiled: &Presence, parts: &[Part], keys: 
                 telling(members).into_iter().flatten().filter(is_counted).map(&mut choice).collect();
             found.slots.push((part.core, part.first_slot + slot, shown.into_iter().collect()));
         }
-        let has_code = numbering.sources.file(start.file).has_code_in(&written.head.extent);
+        let mut parts = written.arms.iter().filter_map(|arm| arm.body.as_ref()).chain([&written.head.extent]);
+        let has_code = parts.any(|extent| numbering.sources.file(start.file).has_code_in(extent));
         let cause = if has_code { Cause::NoBranch } else { compiled.why_absent(start) };
         let note = copies.is_empty().then(|| format!("{}: {}", cause.reason().name(), cause.meaning()));
         let key = keys.next(

@@ -25,11 +25,7 @@ pub fn match_source(function: &Compiled, guards: &Guards, sources: &Sources) -> 
         early_return::match_all(function, &mut view, sources, &decisions, &mut matches);
         uses::match_composed(function, guards, &mut view, sources, &mut matches);
         decision::match_all(function, guards, &view, sources, &decisions, &mut matches);
-        for id in view.matches(sources) {
-            let copies = arms::match_copies(function, guards, &view, sources, id, &matches);
-            matches.claimed.extend(copies.iter().flat_map(|copy| &copy.tests));
-            matches.arms.extend(copies);
-        }
+        arms::match_all(function, guards, &view, sources, &mut matches);
         matches.views.push(view);
     }
     matches

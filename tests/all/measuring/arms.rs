@@ -56,3 +56,13 @@ fn a_question_mark_that_never_returns_early_is_named() {
     assert_eq!(tables(&scratch.measure("f:1,2 f:2,2")), ["half(a)?: F=F T=T: proved", "half(b)?: T=T: gap"]);
     scratch.witness(&["report", "--format", "mcdc"]).ok().says("never returned early");
 }
+
+#[test]
+#[ignore = "needs rustc"]
+fn two_matches_on_one_macro_keep_their_own_arms() {
+    let source = "macro_rules! low { ($n:ident) => ({ let low = $n & 7; low }) }
+    export fn f(a: u8, b: u8) -> u8 {
+        match low!(a) { 1 => 10, 2 => match low!(b) { 1 => 20, 2 => 30, _ => 40 }, _ => 50 }
+    }";
+    check_arms("m.rs", source, "f:1,1 f:2,2", &["1 taken, 2 taken, _ missed", "1 missed, 2 taken, _ missed"]);
+}

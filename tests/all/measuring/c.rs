@@ -172,3 +172,15 @@ fn a_libc_macro_with_an_arm_that_cannot_run_can_be_covered() {
     assert_eq!(tables(&report)[0], "digit(c), c == 95: FF=F FT=T T-=T: proved proved");
     assert_eq!((report.metrics.mcdc.covered, report.untraced.len()), (report.metrics.mcdc.total, 0));
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_loop_that_tests_last_and_a_choice_inside_a_condition() {
+    let source = "int f(int a, int b) {
+        do { a--; } /* again */ while (a > 0 && b);
+        if (a < 5 && (a = (b ? a + 1 : b)) != 0) return 2;
+        return a;
+    }";
+    let outer = "a < 5, (a = (b ? a + 1 : b)) != 0: TT=T: gap gap";
+    check("m.c", source, "f:2,1", &["a > 0, b: F-=F TT=T: proved gap", outer, "b: T=T: gap"]);
+}

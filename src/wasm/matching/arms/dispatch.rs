@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::stray::Stray;
 use crate::internal::source::{Arm, Extent, Match, MatchForm, Outline, Role};
 use crate::internal::wasm::files::Sources;
 use crate::internal::wasm::find::{Guards, Observed, is_impossible};
@@ -64,6 +65,7 @@ impl<'a> Dispatch<'a> {
         sources: &'a Sources,
         id: SourceId,
         matches: &Matches,
+        stray: Option<&Stray>,
     ) -> Option<Self> {
         let outline = sources.outline(id.0)?;
         let (code, written) = (&function.code, &outline.matches[id.1]);
@@ -79,7 +81,9 @@ impl<'a> Dispatch<'a> {
                 }
             }
         }
-        let places = written.arms.iter().map(|arm| &arm.quote.extent).chain([&written.tests_at]);
+        let own = written.arms.iter().map(|arm| &arm.quote.extent).chain([&written.tests_at]);
+        let places = own.chain(stray.into_iter().flat_map(|stray| &stray.places));
+        let is_own = |op: usize| view.point(op).is_some_and(|at| outline.owner(at) == written.owner);
         let is_test = |&op: &usize| {
             let is_free = matches!(written.form, MatchForm::Condition(_)) || !matches.claimed.contains(&op);
             (code.kind(op).is_branch() || code.kind(op) == Kind::Table)
@@ -89,7 +93,10 @@ impl<'a> Dispatch<'a> {
                 && code.fixed_arm(code.ops[op].block).is_none()
         };
         let tests = places
-            .flat_map(|extent| view.ops_in(extent, written.owner))
+            .flat_map(|extent| {
+                view.all_ops_in(extent)
+                    .filter(move |&op| is_own(op) || stray.is_some_and(|stray| stray.places.contains(extent)))
+            })
             .filter(is_test)
             .map(|op| code.ops[op].block)
             .collect();

@@ -11,12 +11,14 @@
 
 mod cases;
 mod dispatch;
+mod stray;
 mod tested;
 mod walk;
 
 use std::collections::BTreeSet;
 
 use dispatch::{Dispatch, Landing, Tree};
+use stray::Stray;
 pub use tested::Within;
 
 use super::{Matches, SourceId, View};
@@ -43,24 +45,29 @@ pub struct Exit {
 /// What was selected: exactly one of these, each an arm with the alternatives that matched. `None` stands for any.
 pub type Selection = BTreeSet<(usize, Option<Vec<usize>>)>;
 
-pub fn match_copies(
-    function: &Compiled,
-    guards: &Guards,
-    view: &View,
-    sources: &Sources,
-    id: SourceId,
-    matches: &Matches,
-) -> Vec<ArmsCopy> {
-    let Some(dispatch) = Dispatch::new(function, guards, view, sources, id, matches) else { return Vec::new() };
-    let copy = |tree: Tree| {
-        let needs_values = dispatch.written.arms.iter().any(|arm| !arm.alternatives.is_empty())
-            || tree.unplaced.len() > 1
-            || tree.unplaced.iter().any(|&arm| dispatch.written.arms[arm].may_fall_through);
-        let by_value = needs_values.then(|| walk::exits(&dispatch, &tree, &sources.constants)).flatten();
-        let tests = tree.tests.iter().map(|&block| function.code.last(block)).collect();
-        ArmsCopy { id, tests, exits: by_value.unwrap_or_else(|| by_landing(&dispatch, &tree)) }
-    };
-    dispatch.trees().into_iter().map(copy).collect()
+/// Tests that lie outside their `match` are sought only once all others are spoken for.
+pub fn match_all(function: &Compiled, guards: &Guards, view: &View, sources: &Sources, matches: &mut Matches) {
+    let ids = view.matches(sources);
+    let stray = |&id: &SourceId| Some((id, Some(Stray::of(&sources.outline(id.0)?.matches[id.1], view, sources)?)));
+    for (id, stray) in ids.iter().map(|&id| (id, None)).chain(ids.iter().filter_map(stray)) {
+        let Some(dispatch) = Dispatch::new(function, guards, view, sources, id, matches, stray.as_ref()) else {
+            continue;
+        };
+        let is_own = |tree: &Tree| stray.as_ref().is_none_or(|stray| !tree.tests.is_empty() && stray.belongs(tree));
+        let trees = dispatch.trees().into_iter().filter(is_own);
+        let copies: Vec<ArmsCopy> = trees.map(|tree| copy(&dispatch, sources, id, tree)).collect();
+        matches.claimed.extend(copies.iter().flat_map(|copy| &copy.tests));
+        matches.arms.extend(copies);
+    }
+}
+
+fn copy(dispatch: &Dispatch, sources: &Sources, id: SourceId, tree: Tree) -> ArmsCopy {
+    let needs_values = dispatch.written.arms.iter().any(|arm| !arm.alternatives.is_empty())
+        || tree.unplaced.len() > 1
+        || tree.unplaced.iter().any(|&arm| dispatch.written.arms[arm].may_fall_through);
+    let by_value = needs_values.then(|| walk::exits(dispatch, &tree, &sources.constants)).flatten();
+    let tests = tree.tests.iter().map(|&block| dispatch.function.code.last(block)).collect();
+    ArmsCopy { id, tests, exits: by_value.unwrap_or_else(|| by_landing(dispatch, &tree)) }
 }
 
 /// Each edge stands for every arm that could end up where it lands.

@@ -17,7 +17,7 @@ pub enum Form {
     Branches,
     /// It joins the constants that the other atoms leave.
     Value,
-    /// It is the only one, and picks between two constants.
+    /// It is the only one that varies, and picks between two constants.
     Select,
 }
 
@@ -36,7 +36,8 @@ impl Matcher<'_> {
         let mut sites = sites.to_vec();
         let as_value = |atom: usize| atom == last && form != Form::Branches;
         match form {
-            Form::Select if last > 0 => return None,
+            Form::Select if atoms[..last].iter().any(|atom| atom.constancy.value().is_none()) => return None,
+            Form::Select if sites[..last].iter().any(|sites| !sites.is_empty()) => return None,
             Form::Value if last == 0 => return None,
             Form::Branches if sites.iter().all(Vec::is_empty) => return None,
             Form::Branches => {}

@@ -92,7 +92,8 @@ impl Matcher<'_> {
     /// clang turns `c ? 4 : 5` into a `select`.
     pub(super) fn lone_select(&self) -> Option<Reading> {
         let (code, decision) = (&self.function.code, self.decision);
-        let atom = &decision.atoms[0];
+        let last = decision.atoms.len() - 1;
+        let atom = &decision.atoms[last];
         let selects = self.view.sites_in(&atom.reach, atom.owner).filter(|&op| self.kind(op) == Kind::Select);
         let select = selects.max().filter(|_| decision.role == Role::Ternary)?;
         let [_, if_zero, if_nonzero] = code.ops[select].operands.map(|op| code.constant(op));
@@ -100,8 +101,11 @@ impl Matcher<'_> {
             let [own, other] = [outcome, !outcome].map(|outcome| decision.literal_arms[usize::from(outcome)]);
             if_zero != if_nonzero && (own.is_some() && own == if_nonzero || other.is_some() && other == if_zero)
         };
-        let by_arms = [true, false].into_iter().find(|&outcome| is_arm(outcome)).map(|outcome| outcome != atom.negated);
-        Some(Reading::operand(select, !by_arms.or_else(|| self.true_when_nonzero(0, select))?))
+        let by_arms = [true, false]
+            .into_iter()
+            .find(|&outcome| last == 0 && is_arm(outcome))
+            .map(|outcome| outcome != atom.negated);
+        Some(Reading::operand(select, !by_arms.or_else(|| self.true_when_nonzero(last, select))?))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Which branches test which atom, in which copy of the decision.
 
 use super::Matcher;
-use crate::internal::source::{Atom, Shape};
+use crate::internal::source::{Atom, Role, Shape};
 use crate::internal::wasm::find::is_impossible;
 use crate::internal::wasm::read::Kind;
 
@@ -28,6 +28,15 @@ impl Matcher<'_> {
         };
         if let Some(next) = self.view.ops_in(&rest, self.decision.owner).filter(in_later_atom).min() {
             candidates[0].retain(|&block| block < self.function.code.ops[next].block);
+        }
+        // So does the value of `?:`, which a decision around it may test.
+        let arms = self.decision.arms.iter().flatten().filter(|_| self.decision.role == Role::Ternary);
+        if let Some(next) = arms
+            .flat_map(|arm| self.view.ops_in(arm, self.decision.owner))
+            .map(|op| self.function.code.ops[op].block)
+            .max()
+        {
+            candidates[0].retain(|&block| block < next);
         }
         if let Shape::Iteration(_) = atoms[0].shape {
             candidates[0] = Vec::from_iter(candidates[0].pop());
