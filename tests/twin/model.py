@@ -33,7 +33,7 @@ class Item:
     event: int
     # Whether a report must list it when it did not run. What a macro's body holds need not be listed apart.
     required: bool
-    # Whether it is the use of a macro that holds statements of its own.
+    # Whether it holds statements that the twin does not log at this line, as the use of a macro does.
     expands: bool = False
     # Whether it is sure to be a line of code, as `break;` is not.
     assigns: bool = False

@@ -89,8 +89,10 @@ def check_account(audit: Audit, decision: Decision, read: list[tuple[Place, Json
     elif all(node.constant for node in leaves):
         return
     elif not listed and not untraced:
-        # What a macro holds cannot be known where it has no code.
-        if ran or not (decision.in_macro or audit.is_configured_out(place)):
+        is_settled = audit.is_configured_out(place) and (not ran or any(node.constant for node in leaves))
+        # What a macro holds cannot be known where it has no code, and an optimiser may leave none.
+        is_hidden = decision.in_macro and (not ran or audit.program.case_at[place].optimised)
+        if not is_settled and not is_hidden:
             audit.overstated("a decision is not in the report", piece, place, text)
     elif ran and not read:
         audit.understated("a decision that ran is not at source level", piece, place, text)

@@ -26,10 +26,11 @@ def check_lines(audit: Audit) -> None:
 
 
 def check_lines_are_listed(audit: Audit) -> None:
+    """An optimiser merges lines, so there only the statements must be."""
     listed = {(file["source_file"], line) for file in audit.files for line in file["lines_run"] + file["lines_missed"]}
     for place, item in audit.program.owners.items():
-        is_code = item.assigns and item.required and not audit.is_configured_out(place)
-        if is_code and item.event not in audit.log.hits and place not in listed:
+        is_code = item.assigns and item.required and not audit.program.case_at[place].optimised
+        if is_code and item.event not in audit.log.hits and place not in listed and not audit.is_configured_out(place):
             audit.overstated("a line that was not logged is not in the report", item.piece, place)
 
 
@@ -46,7 +47,8 @@ def check_items(audit: Audit, case: Case) -> None:
         if len(listed) < len(required) and not audit.is_configured_out(place):
             audit.overstated(f"a {kind} that was not logged is not missed", required[0].piece, place)
         # The twin does not log every call, nor what the use of a macro holds.
-        if listed and not unlogged and kind != "call" and not any(item.expands for item in items):
+        expands = listed and any(item.expands for item in case.items if audit.program.places[item.mark] == place)
+        if listed and not unlogged and kind != "call" and not expands:
             audit.understated(f"a logged {kind} is missed", items[0].piece, place, f"`{listed[0]['text']}`")
 
 

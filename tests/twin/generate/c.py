@@ -136,10 +136,7 @@ def if_constexpr(w: Writer, scope: Scope) -> list[str]:
     if "FLAG" not in scope.varying:
         return []
     w.case.configurable = True
-    first = len(w.case.items)
-    lines = [w.statement(scope, "if constexpr (FLAG) {"), *w.block(scope, [1]), "} else {", *w.block(scope), "}"]
-    w.case.items[first].required = False
-    return lines
+    return [w.statement(scope, "if constexpr (FLAG) {"), *w.block(scope, [1]), "} else {", *w.block(scope), "}"]
 
 
 def if_with_initialiser(w: Writer, scope: Scope) -> list[str]:

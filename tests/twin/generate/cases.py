@@ -49,6 +49,7 @@ def entry(w: Writer, unit: str, body: list[str]) -> None:
 
 def caller(w: Writer, unit: str, copy: int, call: str) -> None:
     body = w.result(Scope(piece=w.case.shape), f"{call}{ARGUMENTS})")
+    w.case.items[-1].expands = "[]" in call
     entry(w, unit, [twin_only(f"log_copy({copy});") + body[0]])
 
 

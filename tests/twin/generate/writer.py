@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from random import Random
@@ -14,6 +15,8 @@ VARIABLES = ("a", "b", "c", "d", "e", "f")
 ARGUMENTS = ", ".join(VARIABLES)
 # Every variable is below this.
 VALUES = 8
+# Statements that may have no code of their own, so that a report need not count them.
+CODELESS = re.compile(r"(do|loop|for \(;;\)|while \(1\)|if constexpr .*) \{|static .*|out")
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,10 @@ class Writer:
         return mark(number), twin_only(f"log_hit({number}); ")
 
     def statement(self, scope: Scope, text: str, expands: bool = False) -> str:
-        return "".join(self.item("statement", scope, expands)) + text
+        start = "".join(self.item("statement", scope, expands))
+        if CODELESS.fullmatch(text) or (self.case.optimised and text.startswith("let mut") and text.endswith("= 0;")):
+            self.case.items[-1].required = False
+        return start + text
 
     def inline(self, scope: Scope, text: str) -> str:
         """A statement where there is no room for a second one."""
