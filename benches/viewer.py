@@ -48,6 +48,8 @@ def heaviest_pages(site: Path) -> list[tuple[str, Path, str, str]]:
     pages.append(("Decision", file, f"#d{decision}c0", f"/gap/{verdict}/{decision}/0"))
     file, verdict, numbers = largest("untraced-*")
     pages.append(("Untraced", file, "", f"/verdict/{verdict}/untraced/{numbers[0]}"))
+    file, verdict, numbers = largest("gaps-*")
+    pages.append(("Gaps", file, "", f"/verdict/{verdict}/gaps/{numbers[0]}"))
     return [*pages, ("Matrix", site / "traceability-matrix.html", "", "/matrix")]
 
 

@@ -11,7 +11,9 @@ use witness_core::model::{
 use witness_core::text::{qualifiers, scope_lines};
 
 use super::questions::{ConditionQuery, DecisionQuery, Kind, MatchQuery, Paged, UncoveredQuery, VerdictQuery, Window};
-use crate::internal::render::pages::{Advice, Gap, Obstacle, SheetKind, Site, Standing, Subject, Verdict, gaps};
+use crate::internal::render::pages::{
+    Advice, Gap, Obstacle, Obstacles, SheetKind, Site, Standing, Subject, Verdict, gaps,
+};
 
 /// `record`, with more fields.
 fn with(record: impl Serialize, more: Value) -> Value {
@@ -106,8 +108,9 @@ pub fn decision(site: &Site, query: &DecisionQuery) -> Result<Value> {
 pub fn arms(site: &Site, query: &MatchQuery) -> Result<Value> {
     let verdict = site.verdict(&query.verdict)?;
     let found = verdict.match_report(query.match_id)?;
+    let obstacles = Obstacles::of(verdict.report);
     let obligation = |(index, arm)| {
-        let advice = Advice::for_arm(verdict.report, found, index, arm);
+        let advice = Advice::for_arm(&obstacles, found, index, arm);
         with(
             arm_summary(verdict, query.match_id, found, index, arm),
             advised(&advice, Standing::of_arm(verdict.report, arm)),
@@ -180,7 +183,7 @@ pub fn missing_witness(site: &Site, query: &ConditionQuery) -> Result<Value> {
     let verdict = site.verdict(&query.verdict)?;
     let decision = verdict.decision_with(query.decision_id, query.condition_index)?;
     let condition = &decision.conditions[query.condition_index];
-    let advice = Advice::new(verdict.report, decision, condition);
+    let advice = Advice::for_condition(&Obstacles::of(verdict.report), decision, condition);
     let values = |vector: &Vector| (0..decision.conditions.len()).map(|index| vector.value(index)).collect::<Vec<_>>();
     let alternative = |(vector, row): &(Vector, u32)| json!({ "needed_row": values(vector), "paired_row_id": row });
     let needed = |nth: usize| advice.needed.get(nth);
@@ -212,7 +215,7 @@ pub fn uncovered(site: &Site, query: &UncoveredQuery) -> Result<Paged<Vec<Value>
     };
     let mut all = Vec::new();
     for verdict in verdicts {
-        let mut own: Vec<_> = gaps(verdict.report).into_iter().filter(is_wanted).collect();
+        let mut own: Vec<_> = gaps(&Obstacles::of(verdict.report)).into_iter().filter(is_wanted).collect();
         own.sort_by_key(|gap| gap.subject);
         all.extend(own.into_iter().map(|gap| (verdict, gap)));
     }

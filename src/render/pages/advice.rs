@@ -9,7 +9,7 @@ use witness_core::model::{
 };
 
 use super::gaps::lack;
-use super::obstacle::Obstacle;
+use super::obstacle::{Obstacle, Obstacles};
 use super::standing::taken_targets;
 use super::stub::{Spot, Stub, Wanted, best_test};
 use super::words::Words;
@@ -35,7 +35,8 @@ pub struct Advice {
 }
 
 impl Advice {
-    pub fn new(report: &McdcReport, decision: &DecisionReport, condition: &ConditionReport) -> Self {
+    pub fn for_condition(obstacles: &Obstacles, decision: &DecisionReport, condition: &ConditionReport) -> Self {
+        let report = obstacles.report;
         let mut advice = Self {
             needed: needed_rows(decision, condition),
             paired_row: condition.gap_closure.as_ref().map(|closure| closure.paired_with_row),
@@ -60,7 +61,7 @@ impl Advice {
             advice.test_stub = Some(Stub::tests(report, spot, &wanted, nearest));
         }
         let selector = condition.text.as_deref().map(|text| ("condition", text));
-        advice.obstacle = Obstacle::of_condition(report, decision, condition);
+        advice.obstacle = obstacles.before_condition(decision, condition);
         if let Some(opening) = advice.open(condition.justification.as_ref(), spot, selector) {
             teller.gap(&mut advice, opening);
         }
@@ -68,7 +69,8 @@ impl Advice {
     }
 
     /// `index` counts the match's obligations.
-    pub fn for_arm(report: &McdcReport, found: &MatchReport, index: usize, arm: &ArmReport) -> Self {
+    pub fn for_arm(obstacles: &Obstacles, found: &MatchReport, index: usize, arm: &ArmReport) -> Self {
+        let report = obstacles.report;
         let mut advice = Self::default();
         if let Some(test) = best_test(report, &arm.tests) {
             advice.words.say("Test ").code(&test.name).say(" took it");
@@ -85,7 +87,7 @@ impl Advice {
         let purpose = format!("Make {} take {} at {}.", found.text, arm.text, spot.name());
         let wanted = Wanted { suffix: format!("arm_{index}"), purpose, details: Vec::new() };
         advice.test_stub = Some(Stub::tests(report, spot, &[wanted], nearest));
-        advice.obstacle = Obstacle::of_match(report, found);
+        advice.obstacle = obstacles.before_match(found);
         if let Some(opening) = advice.open(arm.justification.as_ref(), spot, Some(("arm", &arm.text))) {
             match nearest {
                 Some(test) => {

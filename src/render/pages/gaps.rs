@@ -7,7 +7,7 @@ use witness_core::model::{
 };
 
 use super::links::{Sheet, SheetKind};
-use super::obstacle::Obstacle;
+use super::obstacle::{Obstacle, Obstacles};
 use super::standing::{Standing, taken_targets};
 
 pub struct Gap<'a> {
@@ -81,24 +81,26 @@ impl<'a> Gap<'a> {
 }
 
 /// What is justified is in the list too.
-pub fn gaps(report: &McdcReport) -> Vec<Gap<'_>> {
+pub fn gaps<'a>(obstacles: &Obstacles<'a>) -> Vec<Gap<'a>> {
+    let report = obstacles.report;
     let items = report.files.iter().flat_map(|file| stretches(report, file));
-    let mut all: Vec<_> = conditions(report).chain(arms(report)).chain(switches(report)).collect();
+    let mut all: Vec<_> = conditions(obstacles).chain(arms(obstacles)).chain(switches(report)).collect();
     all.extend(untraced(report).chain(items));
     all.sort_by_key(Gap::order);
     all
 }
 
-fn conditions(report: &McdcReport) -> impl Iterator<Item = Gap<'_>> {
+fn conditions<'a>(obstacles: &Obstacles<'a>) -> impl Iterator<Item = Gap<'a>> {
+    let report = obstacles.report;
     let all = report.decisions.iter().flat_map(|decision| decision.conditions.iter().map(move |c| (decision, c)));
-    all.filter_map(|(decision, condition)| {
+    all.filter_map(move |(decision, condition)| {
         let standing = Some(Standing::of_condition(report, condition)).filter(|standing| !standing.is_covered())?;
         let subject = Subject::Panel(SheetKind::Decision.sheet(decision.id as usize), condition.index as usize);
         Some(Gap {
             line: condition.span.map(|span| span.line).or(decision.source_line),
             text: condition.label(),
             lack: lack(decision, condition).to_owned(),
-            obstacle: Obstacle::of_condition(report, decision, condition),
+            obstacle: obstacles.before_condition(decision, condition),
             effort: match decision.level {
                 Level::Object => Effort::ObjectLevel,
                 Level::Source if condition.gap_closure.is_some() => Effort::Variation,
@@ -120,7 +122,8 @@ pub(super) fn lack(decision: &DecisionReport, condition: &ConditionReport) -> &'
     }
 }
 
-fn arms(report: &McdcReport) -> impl Iterator<Item = Gap<'_>> {
+fn arms<'a>(obstacles: &Obstacles<'a>) -> impl Iterator<Item = Gap<'a>> {
+    let report = obstacles.report;
     report.matches.iter().enumerate().flat_map(move |(id, found)| {
         let is_reached = found.metric().covered > 0;
         found.obligations().enumerate().filter_map(move |(index, arm)| {
@@ -130,7 +133,7 @@ fn arms(report: &McdcReport) -> impl Iterator<Item = Gap<'_>> {
                 line: Some(arm.source_line),
                 text: arm.text.clone(),
                 lack: "never taken".to_owned(),
-                obstacle: Obstacle::of_match(report, found),
+                obstacle: obstacles.before_match(found),
                 effort: if is_reached { Effort::Variation } else { Effort::NewPath },
                 ..Gap::new(subject, Some(&found.source_file), Some(found.source_line), &found.function, standing)
             })

@@ -38,7 +38,7 @@ mod templates;
 pub use advice::Advice;
 pub use gaps::{Gap, Subject, gaps};
 pub use links::{List, Page, SheetKind, Topic, signed_file};
-pub use obstacle::Obstacle;
+pub use obstacle::{Obstacle, Obstacles};
 pub use results::{Results, Verdict};
 pub use site::{Site, static_site};
 pub use standing::Standing;

@@ -1,5 +1,7 @@
 //! Why writing a test will not close a gap, and what will.
 
+use std::collections::HashMap;
+
 use witness_core::model::{
     Cause, ConditionReport, DecisionReport, Level, MatchReport, McdcReport, UntracedReason, UntracedReport,
 };
@@ -28,42 +30,6 @@ impl Obstacle {
         Self::new("not measured", action)
     }
 
-    pub(super) fn of_condition(
-        report: &McdcReport,
-        decision: &DecisionReport,
-        condition: &ConditionReport,
-    ) -> Option<Self> {
-        let is_in_macro = decision.level == Level::Object && decision.note.as_deref() == Some("inside a macro");
-        if report.setting.counts_only {
-            Some(Self::unmeasured())
-        } else if condition.constant {
-            let value = condition.constant_value.map_or("a constant".to_owned(), |value| value.to_string());
-            let why = format!("The compiler folded this condition to {value}, so no test can change it.");
-            Some(Self::new("constant", why + " Remove it, or justify it."))
-        } else if let (Level::Source, Some(note), []) = (decision.level, &decision.note, &decision.truth_table[..]) {
-            Some(Self::without_probes(report, &decision.key, note))
-        } else if report.analysis == 1 && is_in_macro && DERIVED.iter().any(|name| decision.function.contains(name)) {
-            let action = "This looks like the code of a standard derive, which witness no longer counts. \
-                Run `witness suite` again.";
-            Some(Self::new("generated", action))
-        } else if condition.gap_closure.is_none() && condition.missing_pair.is_none() {
-            let why = format!("No rows were found that would prove it by {} MC/DC.", report.criterion.name());
-            Some(Self::new("no pair", why + " Simplify the decision, or justify it."))
-        } else {
-            None
-        }
-    }
-
-    pub(super) fn of_match(report: &McdcReport, found: &MatchReport) -> Option<Self> {
-        let without_probes = || Some(Self::without_probes(report, &found.key, found.note.as_ref()?));
-        report.setting.counts_only.then(Self::unmeasured).or_else(without_probes)
-    }
-
-    fn without_probes(report: &McdcReport, key: &str, note: &str) -> Self {
-        let untraced = report.untraced.iter().find(|untraced| untraced.key == key);
-        untraced.map_or_else(|| Self::new("not traced", sentence(note)), Self::of_untraced)
-    }
-
     pub(super) fn of_untraced(untraced: &UntracedReport) -> Self {
         let action = match (untraced.reason, untraced.cause) {
             // These causes name their own action.
@@ -74,5 +40,51 @@ impl Obstacle {
         };
         let why = untraced.cause.map_or(untraced.detail.as_str(), |cause| cause.meaning());
         Self::new(untraced.reason.name(), sentence(why) + action)
+    }
+}
+
+/// Finds the obstacles of one report.
+pub struct Obstacles<'a> {
+    pub(super) report: &'a McdcReport,
+    /// By key, which an untraced decision shares with its sheet.
+    untraced: HashMap<&'a str, &'a UntracedReport>,
+}
+
+impl<'a> Obstacles<'a> {
+    pub fn of(report: &'a McdcReport) -> Self {
+        Self { report, untraced: report.untraced.iter().map(|untraced| (untraced.key.as_str(), untraced)).collect() }
+    }
+
+    pub(super) fn before_condition(&self, decision: &DecisionReport, condition: &ConditionReport) -> Option<Obstacle> {
+        let report = self.report;
+        let is_in_macro = decision.level == Level::Object && decision.note.as_deref() == Some("inside a macro");
+        if report.setting.counts_only {
+            Some(Obstacle::unmeasured())
+        } else if condition.constant {
+            let value = condition.constant_value.map_or("a constant".to_owned(), |value| value.to_string());
+            let why = format!("The compiler folded this condition to {value}, so no test can change it.");
+            Some(Obstacle::new("constant", why + " Remove it, or justify it."))
+        } else if let (Level::Source, Some(note), []) = (decision.level, &decision.note, &decision.truth_table[..]) {
+            Some(self.without_probes(&decision.key, note))
+        } else if report.analysis == 1 && is_in_macro && DERIVED.iter().any(|name| decision.function.contains(name)) {
+            let action = "This looks like the code of a standard derive, which witness no longer counts. \
+                Run `witness suite` again.";
+            Some(Obstacle::new("generated", action))
+        } else if condition.gap_closure.is_none() && condition.missing_pair.is_none() {
+            let why = format!("No rows were found that would prove it by {} MC/DC.", report.criterion.name());
+            Some(Obstacle::new("no pair", why + " Simplify the decision, or justify it."))
+        } else {
+            None
+        }
+    }
+
+    pub(super) fn before_match(&self, found: &MatchReport) -> Option<Obstacle> {
+        let without_probes = || Some(self.without_probes(&found.key, found.note.as_ref()?));
+        self.report.setting.counts_only.then(Obstacle::unmeasured).or_else(without_probes)
+    }
+
+    fn without_probes(&self, key: &str, note: &str) -> Obstacle {
+        let untraced = self.untraced.get(key).copied();
+        untraced.map_or_else(|| Obstacle::new("not traced", sentence(note)), Obstacle::of_untraced)
     }
 }

@@ -111,7 +111,8 @@ fn of_decision<'a>(scene: Scene, decision: &'a DecisionReport) -> Contents<'a> {
     let report = scene.view.report;
     let spot = Spot { file: decision.source_file.as_deref(), line: decision.source_line, function: &decision.function };
     let listing = scene.file(spot.file).and_then(|(_, file)| file.listing());
-    let advice: Vec<_> = decision.conditions.iter().map(|c| Advice::new(report, decision, c)).collect();
+    let advice: Vec<_> =
+        decision.conditions.iter().map(|c| Advice::for_condition(&scene.view.obstacles, decision, c)).collect();
     let truth = tables::truth(scene, decision, &advice);
     let panels = decision.conditions.iter().zip(advice).map(|(condition, advice)| {
         let spelling = || listing?.other_spelling(condition.span?, condition.text.as_ref()?);
@@ -142,7 +143,7 @@ fn of_decision<'a>(scene: Scene, decision: &'a DecisionReport) -> Contents<'a> {
 fn of_match<'a>(scene: Scene, id: usize, found: &'a MatchReport) -> Contents<'a> {
     let report = scene.view.report;
     let panels = found.obligations().enumerate().map(|(index, arm)| {
-        let advice = Advice::for_arm(report, found, index, arm);
+        let advice = Advice::for_arm(&scene.view.obstacles, found, index, arm);
         Panel { label: arm.text.clone(), standing: Standing::of_arm(report, arm), advice, written_as: None }
     });
     let noun = if found.kind == MatchKind::Switch { "Switch" } else { "Match" };

@@ -11,12 +11,14 @@ use super::gaps::{Gap, Order, Subject, gaps};
 use super::links::{LINES_PER_PAGE, Links, List, Page, ROWS_PER_PAGE, Sheet, Topic, requirement_anchor};
 use super::listing::Listing;
 use super::marks;
+use super::obstacle::Obstacles;
 use super::results::Verdict;
 
 pub struct View<'a> {
     pub verdict: &'a Verdict<'a>,
     pub report: &'a McdcReport,
     pub files: Vec<FileView<'a>>,
+    pub obstacles: Obstacles<'a>,
     /// What is neither covered nor justified, in the order of the source.
     pub open: Vec<Gap<'a>>,
     /// By test, the requirements that it counts toward, as the matrix has them.
@@ -83,8 +85,9 @@ impl<'a> View<'a> {
         for test in matrix.iter().flat_map(|matrix| &matrix.tests).filter(|test| test.verdict == verdict.name) {
             requirements.get_mut(test.id as usize).into_iter().for_each(|own| *own = &test.requirements);
         }
-        let open = gaps(report).into_iter().filter(|gap| gap.standing.is_open()).collect();
-        Self { verdict, report, files, open, requirements, has_matrix: matrix.is_some(), by_path }
+        let obstacles = Obstacles::of(report);
+        let open = gaps(&obstacles).into_iter().filter(|gap| gap.standing.is_open()).collect();
+        Self { verdict, report, files, obstacles, open, requirements, has_matrix: matrix.is_some(), by_path }
     }
 
     /// The requirements that `tests` count toward.

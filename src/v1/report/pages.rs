@@ -214,7 +214,8 @@ pub struct Advice {
 
 impl Advice {
     pub fn new(report: &McdcReport, decision: &DecisionReport, condition: &ConditionReport) -> Self {
-        let advice = current::Advice::new(&report.up(), &decision.up(), &condition.up());
+        let report = report.up();
+        let advice = current::Advice::for_condition(&current::Obstacles::of(&report), &decision.up(), &condition.up());
         let rationale = advice.rationale();
         let current::Advice { needed, paired_row, alternatives, test_stub, justification_stub, .. } = advice;
         let [test_stub, justification_stub] = [test_stub, justification_stub].map(|stub| stub.map(|stub| stub.text));
