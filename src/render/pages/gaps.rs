@@ -83,7 +83,7 @@ impl<'a> Gap<'a> {
 /// What is justified is in the list too.
 pub fn gaps<'a>(obstacles: &Obstacles<'a>) -> Vec<Gap<'a>> {
     let report = obstacles.report;
-    let items = report.files.iter().flat_map(|file| stretches(report, file));
+    let items = report.files.iter().flat_map(|file| stretches(obstacles, file));
     let mut all: Vec<_> = conditions(obstacles).chain(arms(obstacles)).chain(switches(report)).collect();
     all.extend(untraced(report).chain(items));
     all.sort_by_key(Gap::order);
@@ -172,7 +172,8 @@ fn untraced(report: &McdcReport) -> impl Iterator<Item = Gap<'_>> {
 }
 
 /// A test that reaches one statement reaches those after it, so each stretch that never ran is one gap.
-fn stretches<'a>(report: &McdcReport, file: &'a FileReport) -> Vec<Gap<'a>> {
+fn stretches<'a>(obstacles: &Obstacles, file: &'a FileReport) -> Vec<Gap<'a>> {
+    let report = obstacles.report;
     let mut items: Vec<&MissedItem> = file.items_missed.iter().filter(|_| !report.setting.counts_only).collect();
     items.sort_by_key(|item| (item.line, item.kind != ItemKind::Function, item.column));
     let ran_up_to = |item: &MissedItem| file.lines_run.partition_point(|&line| line <= item.line);
@@ -187,6 +188,7 @@ fn stretches<'a>(report: &McdcReport, file: &'a FileReport) -> Vec<Gap<'a>> {
         Gap {
             text: item.text.clone(),
             lack: if item.kind == ItemKind::Function { "never called" } else { "never ran" }.to_owned(),
+            obstacle: obstacles.before_item(file, item),
             ..Gap::new(Subject::Item(item.kind), Some(&file.source_file), Some(item.line), function, standing)
         }
     };

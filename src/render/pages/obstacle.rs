@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use witness_core::model::{
-    Cause, ConditionReport, DecisionReport, Level, MatchReport, McdcReport, UntracedReason, UntracedReport,
+    Cause, ConditionReport, DecisionReport, FileReport, ItemKind, Level, MatchReport, McdcReport, MissedItem,
+    UntracedReason, UntracedReport,
 };
 
 use super::words::sentence;
@@ -48,11 +49,20 @@ pub struct Obstacles<'a> {
     pub(super) report: &'a McdcReport,
     /// By key, which an untraced decision shares with its sheet.
     untraced: HashMap<&'a str, &'a UntracedReport>,
+    /// By file and line, the key and the note of each decision or match that has no code.
+    not_compiled: HashMap<(&'a str, u32), (&'a str, &'a str)>,
 }
 
 impl<'a> Obstacles<'a> {
     pub fn of(report: &'a McdcReport) -> Self {
-        Self { report, untraced: report.untraced.iter().map(|untraced| (untraced.key.as_str(), untraced)).collect() }
+        let decisions = report.untraced.iter().filter(|own| own.reason == UntracedReason::NotCompiled);
+        let decisions = decisions.map(|own| ((&*own.source_file, own.source_line), (&*own.key, &*own.detail)));
+        let matches = report.matches.iter().filter_map(|own| {
+            let note = own.note.as_deref().filter(|note| cause(note, UntracedReason::NotCompiled).is_some())?;
+            Some(((&*own.source_file, own.source_line), (&*own.key, note)))
+        });
+        let untraced = report.untraced.iter().map(|own| (own.key.as_str(), own)).collect();
+        Self { report, untraced, not_compiled: decisions.chain(matches).collect() }
     }
 
     pub(super) fn before_condition(&self, decision: &DecisionReport, condition: &ConditionReport) -> Option<Obstacle> {
@@ -83,8 +93,29 @@ impl<'a> Obstacles<'a> {
         self.report.setting.counts_only.then(Obstacle::unmeasured).or_else(without_probes)
     }
 
-    fn without_probes(&self, key: &str, note: &str) -> Obstacle {
-        let untraced = self.untraced.get(key).copied();
-        untraced.map_or_else(|| Obstacle::new("not traced", sentence(note)), Obstacle::of_untraced)
+    /// A statement shares the fate of a decision or match on its line that has no code.
+    pub(super) fn before_item(&self, file: &FileReport, item: &MissedItem) -> Option<Obstacle> {
+        if item.kind != ItemKind::Function && file.items_run.statements == 0 && !file.lines_run.is_empty() {
+            let action = "Lines of this file ran, but witness could follow none of its statements, as in optimised code. \
+                Measure it in an unoptimised build.";
+            return Some(Obstacle::new("not traced", action));
+        }
+        let &(key, note) = self.not_compiled.get(&(file.source_file.as_str(), item.line))?;
+        (item.kind != ItemKind::Function).then(|| self.without_probes(key, note))
     }
+
+    fn without_probes(&self, key: &str, note: &str) -> Obstacle {
+        if let Some(untraced) = self.untraced.get(key) {
+            return Obstacle::of_untraced(untraced);
+        }
+        let reasons = [UntracedReason::NotCompiled, UntracedReason::Reshaped];
+        let named = reasons.iter().find_map(|reason| Some((reason.name(), cause(note, *reason)?)));
+        let (name, why) = named.unwrap_or(("not traced", note));
+        Obstacle::new(name, sentence(why))
+    }
+}
+
+/// A match is not among the untraced decisions, and its note starts with the reason.
+fn cause(note: &str, reason: UntracedReason) -> Option<&str> {
+    note.strip_prefix(reason.name())?.strip_prefix(": ")
 }

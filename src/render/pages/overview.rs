@@ -1,6 +1,6 @@
 //! The dashboard, and a verdict's own page.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use minijinja::value::Serde;
 use minijinja::{Value, context};
@@ -8,7 +8,7 @@ use witness_core::model::{DecisionReport, Gate, Level, Shortfall};
 use witness_core::text::{qualifiers, scope_lines};
 
 use super::figures::{self, Extent};
-use super::gaps::Gap;
+use super::gaps::{Gap, Subject};
 use super::links::{List, SHEETS_PER_FILE, SheetKind, Topic};
 use super::obstacle::Obstacle;
 use super::results::{Results, Verdict};
@@ -42,19 +42,19 @@ pub fn dashboard(results: &Results, scenes: &[Scene]) -> Value {
 fn first_gaps(scenes: &[Scene], list: List) -> Value {
     let by_test = list == List::Gaps;
     let lists: Vec<_> = scenes.iter().map(|scene| scene.view.ranked(by_test)).collect();
-    // The verdicts take turns, and so do the obstacles, so that none of them fills the page.
-    let mut queue: Vec<(_, usize, usize, &Gap)> = Vec::new();
-    let mut turns: HashMap<_, usize> = HashMap::new();
+    // The sheets, the verdicts and the obstacles take turns, so that none of them fills the page.
+    let mut queue: Vec<(_, _, usize, &Gap)> = Vec::new();
     for (verdict, gaps) in lists.iter().enumerate() {
+        let (mut sheets, mut turns) = (BTreeSet::new(), BTreeMap::<_, usize>::new());
         for &gap in gaps {
-            let (effort, obstacle) =
-                (by_test.then_some(gap.effort), gap.obstacle.as_ref().map(|obstacle| obstacle.name));
-            let turn = turns.entry((verdict, effort.map(|effort| effort as u8), obstacle)).or_default();
-            queue.push((effort, *turn, verdict, gap));
+            let is_repeat = matches!(gap.subject, Subject::Panel(sheet, _) if !sheets.insert(sheet));
+            let rank = (by_test.then_some(gap.effort), is_repeat);
+            let turn = turns.entry((rank, gap.obstacle.as_ref().map(|obstacle| obstacle.name))).or_default();
+            queue.push((rank, *turn, verdict, gap));
             *turn += 1;
         }
     }
-    queue.sort_by_key(|&(effort, turn, ..)| (effort, turn));
+    queue.sort_by_key(|&(rank, turn, ..)| (rank, turn));
     queue.truncate(GAPS_ON_DASHBOARD);
     let rest = scenes.iter().zip(&lists).enumerate().filter_map(|(verdict, (scene, gaps))| {
         let more = gaps.len() - queue.iter().filter(|&&(_, _, own, _)| own == verdict).count();

@@ -67,6 +67,24 @@ fn uncovered_has_conditions_and_arms_and_no_configuration() {
 }
 
 #[test]
+fn what_has_no_code_or_cannot_be_followed_asks_for_no_test() {
+    let mut report = gauge::report();
+    report.matches[0].note = Some("not compiled: it can never run".to_owned());
+    report.files[0].items_missed[1].line = 3;
+    let (_scratch, served) = serve(&report);
+    let others = served.get("/api/v1/uncovered?kind=all&testable=false").json(200);
+    for text in ["Mode::Eco", "log(x);"] {
+        let entry = others.as_array().unwrap().iter().find(|entry| entry["text"] == text).unwrap();
+        assert_fields(entry, json!({ "obstacle": "not compiled", "action": "It can never run." }));
+    }
+
+    report.files[0].items_run.statements = 0;
+    let (_scratch, served) = serve(&report);
+    assert_eq!(served.get("/api/v1/uncovered?kind=call&testable=true").json(200), json!([]));
+    assert_eq!(served.get("/api/v1/uncovered?kind=call").json(200)[0]["obstacle"], "not traced");
+}
+
+#[test]
 fn agents_get_a_matchs_arms_and_the_account() {
     let (_scratch, served) = serve(&gauge::report());
     let found = served.tool("get_match_arms", json!({ "verdict": "gauge", "match_id": 0 }));
