@@ -50,8 +50,9 @@ pub fn check_report(claimed: &McdcReport, mut derived: McdcReport) -> Result<()>
         check().with_context(|| format!("decision {} at {}", claim.id, claim.location()))?;
     }
     derived.witness_version.clone_from(&claimed.witness_version);
-    // Format 1 did not list what a justification excuses.
-    for entry in derived.justifications.iter_mut().filter(|_| claimed.format_version == 1) {
+    // witness 1.0 did not list what a justification excuses. Later ones do, also for a run of format 1.
+    let lists_none = claimed.justifications.iter().all(|entry| entry.excuses.is_empty() && entry.warning.is_none());
+    for entry in derived.justifications.iter_mut().filter(|_| claimed.format_version == 1 && lists_none) {
         (entry.excuses, entry.warning) = Default::default();
     }
     json::ensure_same(claimed, &derived).context("the report")
