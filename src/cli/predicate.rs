@@ -7,6 +7,7 @@ use witness_verify::{Measurement, Statement, json};
 use super::Exit;
 use crate::files;
 use crate::internal::evidence;
+use crate::internal::mojo::BuildTree;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Kind {
@@ -21,7 +22,7 @@ pub struct Args {
     /// The run to make the statement about
     #[arg(long, value_name = "FILE")]
     run: PathBuf,
-    /// The instrumented module that the run measured
+    /// The instrumented module that the run measured, or the build tree of a Mojo run
     #[arg(long, value_name = "FILE")]
     module: PathBuf,
     /// The module before it was instrumented, to check against the run
@@ -60,7 +61,12 @@ pub fn run(args: Args) -> Result<Exit> {
         Some(_) => run.subjects.split_at(1),
         None => (&run.subjects[..], &run.subjects[..]),
     };
-    check_is(&args.module, "instrumented", instrumented)?;
+    if args.module.is_dir() {
+        let is_measured = BuildTree::digest_in(&args.module)? == run.module.sha256;
+        ensure!(is_measured, "{} is a build tree of other sources than the run measured", args.module.display());
+    } else {
+        check_is(&args.module, "instrumented", instrumented)?;
+    }
     args.original.iter().try_for_each(|file| check_is(file, "original", original))?;
 
     let mut measurement = Measurement::of(&run, &evidence::now()?);

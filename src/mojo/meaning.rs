@@ -16,6 +16,8 @@ pub struct Meaning {
     function: Option<u32>,
     branch: Option<u32>,
     evaluation: Option<Evaluation>,
+    choice: Option<u32>,
+    items: Vec<u32>,
 }
 
 impl Meaning {
@@ -23,6 +25,8 @@ impl Meaning {
         seen.lines.extend(self.line);
         seen.functions.extend(self.function);
         seen.hits.extend(self.branch.map(|branch| (branch, count)));
+        seen.choices.extend(self.choice);
+        seen.items.extend(&self.items);
         seen.evaluations.extend(self.evaluation.clone());
     }
 }
@@ -31,11 +35,13 @@ impl Meaning {
 pub struct Meanings {
     lines: HashMap<String, Meaning>,
     decisions: HashMap<String, Probed>,
+    has_statements: bool,
 }
 
 struct Probed {
     id: u32,
     decision: Decision,
+    function_item: Option<u32>,
     /// `FILE:LINE`.
     place: String,
 }
@@ -68,18 +74,31 @@ impl Meanings {
                 BranchKind::BrTableDefault => sites.no_case(line),
                 _ => continue,
             };
-            lines.entry(site).or_default().branch = Some(branch.id);
+            let meaning = lines.entry(site).or_default();
+            meaning.branch = Some(branch.id);
+            // Format 1 has switches in place of matches.
+            meaning.choice = meaning.branch.filter(|_| !inventory.matches.is_empty());
         }
+        let of_kind = |kind| (0..).zip(&inventory.items).filter(move |(_, item)| item.kind == kind);
+        let function_items: Vec<u32> = of_kind(ItemKind::Function).map(|(id, _)| id).collect();
+        let item_of = |function: u32| function_items.get(function as usize).copied();
+        for (id, &Item { place: Place(file, line), .. }) in of_kind(ItemKind::Statement) {
+            lines.entry(sites[file as usize].next_statement(line)).or_default().items.push(id);
+        }
+        lines.values_mut().for_each(|meaning| meaning.items.extend(meaning.function.and_then(item_of)));
         let mut decisions = HashMap::new();
         for (id, decision) in (0..).zip(&inventory.decisions) {
             let Some(place @ Place(file, line)) = decision.place else { continue };
             let site = sites[file as usize].next_decision(line);
             if decision.conditions.iter().all(|condition| condition.branch_id.is_some()) {
                 let place = format!("{}:{line}", inventory.path(place));
-                decisions.insert(site, Probed { id, decision: decision.clone(), place });
+                decisions.insert(
+                    site,
+                    Probed { id, decision: decision.clone(), function_item: item_of(decision.function), place },
+                );
             }
         }
-        Self { lines, decisions }
+        Self { lines, decisions, has_statements: !inventory.items.is_empty() }
     }
 
     /// `record` is without its newline.
@@ -87,7 +106,15 @@ impl Meanings {
         let decision =
             |module: &str, line: &str| self.decisions.get(&format!("{module}:{line}")).context(UNKNOWN_PLACE);
         match record.split(':').collect::<Vec<_>>()[..] {
-            ["COVLINE", module, line] => self.lines.get(&format!("{module}:{line}")).cloned().context(UNKNOWN_PLACE),
+            ["COVLINE", module, line] => {
+                let is_rank =
+                    |rank: &str| !self.has_statements && rank.parse::<u16>().is_ok_and(|n| n.to_string() == rank);
+                match module.split_once("#s") {
+                    // The library of 1.0 runs today's trees with a manifest that has only lines.
+                    Some((_, rank)) if is_rank(rank) => Ok(Meaning::default()),
+                    _ => self.lines.get(&format!("{module}:{line}")).cloned().context(UNKNOWN_PLACE),
+                }
+            }
             [kind @ ("COVLINE" | "COVBRANCH"), module, line, value] => match line.split_once('.') {
                 None => Ok(decision(module, line)?.outcome(truth(value)?)),
                 Some(_) if kind == "COVBRANCH" => bail!("COVBRANCH leaves a condition ambiguous; instrument again"),
@@ -106,7 +133,12 @@ impl Meanings {
 impl Probed {
     fn meaning(&self, vector: Option<Vector>) -> Meaning {
         let evaluation = vector.map(|vector| Evaluation { decision: self.id, instantiation: 0, vector });
-        Meaning { function: Some(self.decision.function), evaluation, ..Default::default() }
+        Meaning {
+            function: Some(self.decision.function),
+            evaluation,
+            items: Vec::from_iter(self.function_item),
+            ..Default::default()
+        }
     }
 
     /// An outcome alone is a whole evaluation only where there is one condition.

@@ -4,9 +4,9 @@
 //! write comes back through `records` and `meaning`.
 
 mod compiler;
+mod draft;
 mod edits;
 mod expressions;
-mod ledger;
 mod meaning;
 mod project;
 mod records;
@@ -21,12 +21,12 @@ use std::path::Path;
 
 use anyhow::{Result, anyhow};
 pub use compiler::SuiteRun;
-use ledger::Ledger;
-use project::Contents;
+use draft::Draft;
+use project::{Contents, count_functions};
 use sites::Sites;
 pub use tree::BuildTree;
 use witness_core::build;
-use witness_core::model::{FORMAT_VERSION, Manifest, Scope, Subject};
+use witness_core::model::{ANALYSIS, FORMAT_VERSION, Manifest, Scope, Subject};
 
 const MAX_SOURCE_BYTES: u64 = 16 << 20;
 /// For blocks, for brackets and for operators, each on their own.
@@ -72,18 +72,19 @@ pub fn instrument(project: &Project, out: &Path) -> Result<Instrumented> {
     let probes = contents.unused_name();
     let mut written = contents.files.clone();
     written.insert(format!("{probes}.mojo"), PROBES.into());
-    let mut ledger = Ledger::default();
+    let mut draft = Draft::default();
     let sources: BTreeMap<_, _> =
         contents.measured.iter().map(|path| (path.clone(), contents.files[path].clone())).collect();
     for ((path, bytes), sites) in sources.iter().zip(Sites::of_files(sources.keys().map(String::as_str))) {
         let source = str::from_utf8(bytes).map_err(|_| anyhow!("{path} is not UTF-8, which Mojo requires"))?;
-        let rewritten = rewrite::rewrite(path, source, sites, &probes, &mut ledger);
+        let rewritten = rewrite::rewrite(path, source, sites, &probes, &mut draft);
         let rewritten = rewritten.map_err(|Refusal { line, why }| anyhow!("{path}:{line}: {why}"))?;
         written.insert(path.clone(), rewritten.into());
     }
 
-    let Ledger { mut inventory, branches, mut warnings, .. } = ledger;
-    inventory.analysis = 1;
+    let Draft { mut inventory, branches, mut warnings, .. } = draft;
+    inventory.analysis = ANALYSIS;
+    inventory.account.out_of_scope = contents.out_of_scope(project.exclude)?;
     inventory.scope = Scope {
         include: project.sources.to_vec(),
         exclude: project.exclude.to_vec(),
@@ -114,11 +115,4 @@ pub fn instrument(project: &Project, out: &Path) -> Result<Instrumented> {
     };
     let tree = BuildTree::new(out, BuildTree::write(out, index, &written)?, manifest, project.root)?;
     Ok(Instrumented { tree, sources, warnings })
-}
-
-/// Without parsing, because a file may have been left out for being refused.
-fn count_functions(source: &[u8]) -> u32 {
-    let starts =
-        |line: &&[u8]| ["def ", "async def ", "__async def "].iter().any(|word| line.starts_with(word.as_bytes()));
-    source.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii_start).filter(starts).count() as u32
 }

@@ -6,6 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use globset::{GlobBuilder, GlobMatcher};
 use walkdir::{DirEntry, WalkDir};
+use witness_core::build;
+use witness_core::model::{OutOfScope, ScopeRule};
 
 use super::tree::INDEX;
 use super::{MAX_SOURCE_BYTES, Project};
@@ -58,6 +60,24 @@ impl Contents {
     pub fn left_out(&self) -> impl Iterator<Item = (&String, &Vec<u8>)> {
         let is_in = |paths: &[String], path: &String| paths.binary_search(path).is_ok();
         self.files.iter().filter(move |(path, _)| !is_in(&self.measured, path) && !is_in(&self.suites, path))
+    }
+
+    /// Each source file that is left out, with the rule that left it out. Its branches are not counted.
+    pub fn out_of_scope(&self, exclude: &[String]) -> Result<Vec<OutOfScope>> {
+        let paths: Vec<&str> =
+            self.left_out().map(|(path, _)| path.as_str()).filter(|path| path.ends_with(".mojo")).collect();
+        let excluded = exclude.iter().map(|glob| Ok((glob, matching(&paths, glob)?))).collect::<Result<Vec<_>>>()?;
+        let entry = |path: &&str| {
+            let pattern = excluded.iter().find(|(_, matched)| matched.contains(path)).map(|(glob, _)| (*glob).clone());
+            let rule = if pattern.is_some() { ScopeRule::Excluded } else { ScopeRule::NotIncluded };
+            build!(OutOfScope {
+                rule,
+                name: (*path).to_owned(),
+                pattern,
+                functions: count_functions(&self.files[*path])
+            })
+        };
+        Ok(paths.iter().map(entry).collect())
     }
 
     /// The root, then each folder that holds a top-level module or package. Measured code comes first.
@@ -124,4 +144,11 @@ fn read_all(root: &Path) -> Result<BTreeMap<String, Vec<u8>>> {
         }
     }
     Ok(found)
+}
+
+/// Without parsing, because a file may have been left out for being refused.
+pub fn count_functions(source: &[u8]) -> u32 {
+    let starts =
+        |line: &&[u8]| ["def ", "async def ", "__async def "].iter().any(|word| line.starts_with(word.as_bytes()));
+    source.split(|byte| b"\r\n".contains(byte)).map(<[u8]>::trim_ascii_start).filter(starts).count() as u32
 }

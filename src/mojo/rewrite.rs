@@ -6,9 +6,9 @@ use std::ops::Range;
 use witness_core::model::{Formula, Target};
 
 use super::Refusal;
+use super::draft::{Case, Draft, Shape};
 use super::edits::{Edits, Reserved};
 use super::expressions::{self, Finder, Found};
-use super::ledger::{Ledger, Shape};
 use super::sites::{self, MAX_MODULE_BYTES, MAX_RECORD_BYTES, Sites};
 use super::statements::{self, MATCH, Statement};
 use super::tokens::{Kind, Token, Tokens};
@@ -17,23 +17,25 @@ use crate::internal::source::{Comment, comment_justifications};
 const IN_LAMBDA: &str = "a lambda has no room to record a compound decision, so this one counts as unreached; \
                          move it into a `def`";
 
+const COMPILE_TIME: [&str; 6] = ["comptime", "@", "import", "from", "struct", "trait"];
+
 /// `probes` is the name of the probes' module, and starts every name that is added.
-pub fn rewrite(path: &str, source: &str, sites: Sites, probes: &str, ledger: &mut Ledger) -> Result<String, Refusal> {
+pub fn rewrite(path: &str, source: &str, sites: Sites, probes: &str, draft: &mut Draft) -> Result<String, Refusal> {
     if sites.module().len() > MAX_MODULE_BYTES {
         let why = format!("records name this file in more than {MAX_MODULE_BYTES} bytes; shorten its path");
         return Err(Refusal { line: 1, why });
     }
     let tokens = &Tokens::of(source)?;
     let statements = statements::parse(tokens)?;
-    ledger.begin_file(path, source);
+    draft.begin_file(path, source);
     let (edits, variables, lines) = (Edits::new(tokens), HashSet::new(), Lines::default());
-    let mut rewriter = Rewriter { tokens, edits, sites, probes, ledger, variables, lines, names_added: 0 };
+    let mut rewriter = Rewriter { tokens, edits, sites, probes, draft, variables, lines, names_added: 0 };
     rewriter.declarations(&statements, "")?;
 
-    let Rewriter { edits, lines, ledger, .. } = rewriter;
+    let Rewriter { edits, lines, draft, .. } = rewriter;
     let (justifications, warnings) = comment_justifications(path, lines.comments(tokens), &lines.functions);
-    ledger.inventory.justifications.extend(justifications);
-    ledger.warnings.extend(warnings);
+    draft.inventory.justifications.extend(justifications);
+    draft.warnings.extend(warnings);
     // Imports may come last, where they disturb neither the docstring nor a line number.
     Ok(format!("{}\nimport {probes}\n", edits.apply()))
 }
@@ -73,7 +75,7 @@ struct Rewriter<'a> {
     edits: Edits<'a>,
     sites: Sites,
     probes: &'a str,
-    ledger: &'a mut Ledger,
+    draft: &'a mut Draft,
     variables: HashSet<&'a str>,
     lines: Lines,
     names_added: u32,
@@ -88,7 +90,7 @@ impl Rewriter<'_> {
                 self.variables = expressions::variables(self.tokens, statement.tokens.start..statement.last + 1);
                 self.function(statement, owner)?;
             } else {
-                let first = self.ledger.inventory.decisions.len();
+                let first = self.draft.inventory.decisions.len();
                 self.signature(statement, owner)?;
                 self.declarations(&statement.body, &format!("{owner}{}.", self.declared_name(statement)))?;
                 self.mark_if_generic(statement, first);
@@ -103,7 +105,7 @@ impl Rewriter<'_> {
         let has_unbound_type =
             tokens.all[declaration.tokens.clone()].iter().any(|token| token.is_any(&["Some", "_", "..."]));
         if tokens.is(keyword, "trait") || tokens.is(keyword + 2, "[") || has_unbound_type {
-            self.ledger.mark_generic(first_decision);
+            self.draft.mark_generic(first_decision);
         }
     }
 
@@ -126,7 +128,7 @@ impl Rewriter<'_> {
         if found.is_empty() {
             return Ok(());
         }
-        let index = self.ledger.function(format!("{owner}lambda"), self.tokens.span(&statement.tokens));
+        let index = self.draft.function(format!("{owner}lambda"), self.tokens.span(&statement.tokens));
         let start = self.edits.reserve(statement.tokens.start);
         self.wrap(found, Function { index, name: owner, start })
     }
@@ -139,9 +141,9 @@ impl Rewriter<'_> {
         let span = self.tokens.span(&(function.tokens.start..function.last + 1));
         self.lines.functions.push([span.line, span.end_line]);
         let name = format!("{owner}{}", self.declared_name(function));
-        let index = self.ledger.function(name.clone(), span);
+        let index = self.draft.function(name.clone(), span);
         let start = self.edits.reserve(first.tokens.start);
-        let first_decision = self.ledger.inventory.decisions.len();
+        let first_decision = self.draft.inventory.decisions.len();
         self.block(body, Function { index, name: &name, start })?;
         self.mark_if_generic(function, first_decision);
         Ok(())
@@ -162,7 +164,7 @@ impl Rewriter<'_> {
             is_comptime = first.is("comptime") || (is_comptime && first.is_any(&["elif", "else"]));
             if self.is_function(statement) {
                 self.function(statement, &format!("{}.", function.name))?;
-            } else if is_comptime || first.is_any(&["@", "import", "from", "struct", "trait"]) {
+            } else if is_comptime || first.is_any(&COMPILE_TIME) {
                 self.compile_time(statement, function)?;
             } else if !self.is_filler(statement) {
                 let otherwise = statements.get(index + 1).filter(|next| tokens.is(next.tokens.start, "else"));
@@ -194,7 +196,7 @@ impl Rewriter<'_> {
         let (tokens, probes) = (self.tokens, self.probes);
         let (start, keyword) = (statement.tokens.start, statement.keyword(tokens));
         let (word, rest) = (tokens.all[keyword].text, keyword + 1..statement.tokens.end);
-        if let Some(site) = (!["else", "except", "finally"].contains(&word)).then(|| self.new_line(start)).flatten() {
+        if let Some(site) = (!["else", "except", "finally"].contains(&word)).then(|| self.new_statement(statement)) {
             let clause = format!("elif {probes}.reached(\"{site}\"): {probes}.never()");
             self.edits.statement(start, &if word == "elif" { clause } else { format!("{probes}.line(\"{site}\")") });
         }
@@ -243,6 +245,10 @@ impl Rewriter<'_> {
         Ok(())
     }
 
+    fn is_probed(&self, statement: &Statement) -> bool {
+        !self.is_filler(statement) && !self.tokens.all[statement.tokens.start].is_any(&COMPILE_TIME)
+    }
+
     fn is_endless(&self, condition: Range<usize>) -> bool {
         let mut words = self.tokens.all[condition].iter().filter(|token| !token.is_any(&["(", ")"]));
         words.next().is_some_and(|token| token.is_any(&["True", "1"])) && words.next().is_none()
@@ -250,7 +256,7 @@ impl Rewriter<'_> {
 
     fn cases(&mut self, statement: &Statement, function: Function) -> Result<(), Refusal> {
         let (tokens, probes) = (self.tokens, self.probes);
-        let (mut lines, mut takes_all, mut names_all) = (Vec::new(), false, true);
+        let (mut cases, mut takes_all, mut names_all) = (Vec::new(), false, true);
         for case in &statement.body {
             self.note_lines(case);
             let Range { start, end } = case.tokens;
@@ -263,8 +269,10 @@ impl Rewriter<'_> {
             let is_name = |token: &Token| token.kind == Kind::Member || token.is_any(&["True", "False", "None"]);
             names_all &= guard.is_some() || pattern.iter().take(3).any(is_name);
             takes_all |= guard.is_none() && pattern.iter().all(|token| binds(token) && !is_name(token));
-            lines.push(tokens.all[start].span.line);
-            if let Some(site) = self.new_line(start) {
+            cases.push(Case { pattern: start + 1..guard.unwrap_or(end), whole: start..case.last + 1 });
+            // A statement on the same line has the same probe.
+            let is_alone = tokens.all[case.body[0].tokens.start].span.line != tokens.all[start].span.line;
+            if let Some(site) = self.new_line(start).filter(|_| is_alone || !self.is_probed(&case.body[0])) {
                 self.edits.statement(case.body[0].tokens.start, &format!("{probes}.line(\"{site}\")"));
             }
             self.block(&case.body, function)?;
@@ -277,14 +285,22 @@ impl Rewriter<'_> {
             let clause = format!("case _: {probes}.line(\"{}\")", self.sites.no_case(line));
             self.edits.clause(statement.body[0].tokens.start, statement.last, &clause);
         }
-        self.ledger.switch(function.index, line, &lines, is_open);
+        self.draft.cases(function.index, tokens, statement.tokens.clone(), &cases, is_open);
         Ok(())
     }
 
     /// The site of a token's line, unless an earlier probe on that line must already have fired.
     fn new_line(&mut self, token: usize) -> Option<String> {
         let line = self.tokens.all[token].span.line;
-        self.ledger.line(line).then(|| self.sites.line(line))
+        self.draft.line(line).then(|| self.sites.line(line))
+    }
+
+    /// Each statement has a probe of its own: a later one on a line may not run when the first does.
+    fn new_statement(&mut self, statement: &Statement) -> String {
+        let line = self.tokens.all[statement.tokens.start].span.line;
+        self.draft.statement(self.tokens, &statement.tokens);
+        self.draft.line(line);
+        self.sites.next_statement(line)
     }
 
     fn new_name(&mut self) -> String {
@@ -298,7 +314,7 @@ impl Rewriter<'_> {
         self.enter(Shape { tokens: tokens.clone(), formula: &Formula::Leaf, leaves }, None, function)
     }
 
-    /// Adds a decision to the ledger, and returns its site.
+    /// Adds a decision to the draft, and returns its site.
     fn enter(&mut self, shape: Shape, note: Option<&str>, function: Function) -> Result<String, Refusal> {
         let (first, conditions) = (&self.tokens.all[shape.tokens.start], shape.leaves.len());
         let site = self.sites.next_decision(first.span.line);
@@ -306,7 +322,7 @@ impl Rewriter<'_> {
             let why = format!("the record of these {conditions} conditions would exceed {MAX_RECORD_BYTES} bytes");
             return Err(Refusal::at(first, why + "; split the decision, or shorten the file's name"));
         }
-        self.ledger.decision(function.index, self.tokens, shape, note);
+        self.draft.decision(function.index, self.tokens, shape, note);
         Ok(site)
     }
 

@@ -7,9 +7,11 @@ pub const MAX_RECORD_BYTES: usize = 512;
 pub const MAX_MODULE_BYTES: usize = 480;
 
 /// Hands out the `MODULE:LINE` of one file's probes.
+#[derive(Default)]
 pub struct Sites {
     module: String,
     decisions_on_line: HashMap<u32, u32>,
+    statements_on_line: HashMap<u32, u32>,
 }
 
 impl Sites {
@@ -20,7 +22,7 @@ impl Sites {
         let mut uses = HashMap::<&str, u32>::new();
         paths.clone().for_each(|path| *uses.entry(stem(path)).or_default() += 1);
         let module = |path| escape(if uses[stem(path)] == 1 { stem(path) } else { path });
-        paths.map(|path| Self { module: module(path), decisions_on_line: HashMap::new() }).collect()
+        paths.map(|path| Self { module: module(path), ..Self::default() }).collect()
     }
 
     pub fn module(&self) -> &str {
@@ -36,6 +38,13 @@ impl Sites {
         let rank = self.decisions_on_line.entry(line).or_default();
         *rank += 1;
         if *rank == 1 { self.line(line) } else { format!("{}#{rank}:{line}", self.module) }
+    }
+
+    /// Ask in the manifest's order. A line's later statements are `MODULE#s2:LINE` and so on.
+    pub fn next_statement(&mut self, line: u32) -> String {
+        let rank = self.statements_on_line.entry(line).or_default();
+        *rank += 1;
+        if *rank == 1 { self.line(line) } else { format!("{}#s{rank}:{line}", self.module) }
     }
 
     /// Where a `match` arrives when none of its cases fits.

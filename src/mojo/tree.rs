@@ -39,6 +39,11 @@ impl Stored for Index {
     }
 }
 
+fn read_index(folder: &Path) -> Result<Index> {
+    ensure!(folder.join(INDEX).exists(), "{} is not a build tree; `witness instrument` writes one", folder.display());
+    files::load(&folder.join(INDEX))
+}
+
 /// Instrumented sources and their suites, on disk.
 pub struct BuildTree {
     pub(super) manifest: Manifest,
@@ -79,11 +84,15 @@ impl BuildTree {
         Ok(Self { manifest, meanings, index, folder, working_folder })
     }
 
+    /// The digest of the sources that the tree in `folder` was made from.
+    pub fn digest_in(folder: &Path) -> Result<String> {
+        Ok(read_index(folder)?.module)
+    }
+
     /// Opens a tree that `instrument` wrote, and checks that it is whole. Its suites run in the current folder.
     pub fn open(folder: &Path, manifest: Manifest) -> Result<Self> {
         let name = folder.display();
-        ensure!(folder.join(INDEX).exists(), "{name} is not a build tree; `witness instrument` writes one");
-        let index: Index = files::load(&folder.join(INDEX))?;
+        let index = read_index(folder)?;
         ensure!(
             index.module == manifest.module.sha256,
             "the manifest is of other sources (sha256 {}) than {name} (sha256 {})",

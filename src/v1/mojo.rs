@@ -58,7 +58,7 @@ pub struct BuildTree {
 impl BuildTree {
     fn around(tree: current::BuildTree) -> Self {
         let manifest = tree.manifest();
-        let folding = Folding::of(&manifest.inventory, manifest.branches.len());
+        let folding = Folding::of_manifest(manifest);
         Self { manifest: Manifest::down(manifest), folding, tree }
     }
 

@@ -18,12 +18,22 @@ pub(in crate::v1) struct Folding {
 }
 
 impl Folding {
-    pub(in crate::v1) fn of(inventory: &current::Inventory, real_branches: usize) -> Self {
+    pub(in crate::v1) fn of_manifest(manifest: &current::Manifest) -> Self {
+        Self::of(&manifest.inventory, manifest.branches.iter().map(|branch| branch.function_index))
+    }
+
+    /// `functions` has the Wasm function of each real branch.
+    pub(super) fn of(
+        inventory: &current::Inventory,
+        mut functions: impl ExactSizeIterator<Item = Option<u32>>,
+    ) -> Self {
+        let (real_branches, is_wasm) = (functions.len(), functions.all(|index| index.is_some()));
         let mut folding = Self::default();
         for found in &inventory.matches {
             let function = inventory.functions.get(found.function as usize);
-            let mut targets = Vec::new();
-            for arm in &found.arms {
+            // In Mojo each arm has a branch already.
+            let mut targets: Vec<_> = found.branches.iter().filter(|_| !is_wasm).map(|&id| vec![id]).collect();
+            for arm in found.arms.iter().filter(|_| is_wasm) {
                 let obligations =
                     if arm.alternatives.is_empty() { std::slice::from_ref(arm) } else { &arm.alternatives };
                 for obligation in obligations {

@@ -157,7 +157,7 @@ impl Up for Manifest {
 
 impl Down<current::Manifest> for Manifest {
     fn down(manifest: &current::Manifest) -> Self {
-        let folding = Folding::of(&manifest.inventory, manifest.branches.len());
+        let folding = Folding::of_manifest(manifest);
         let binary = |binary: &current::Binary| Binary {
             original: binary.original.clone(),
             instrumented: binary.instrumented.clone(),

@@ -94,7 +94,8 @@ pub struct Recorder(current::Recorder);
 
 impl Recorder {
     pub fn new(manifest: &Manifest, setting: Setting) -> Self {
-        Self(current::Recorder::new(&manifest.up(), setting.up()))
+        let manifest = build!(current::Manifest { format_version: FORMAT_VERSION, ..manifest.up() });
+        Self(current::Recorder::new(&manifest, setting.up()))
     }
 
     /// Tests are listed by `position`, whatever order they arrive in.
@@ -139,7 +140,7 @@ impl Up for Run {
 
 impl Down<current::Run> for Run {
     fn down(run: &current::Run) -> Self {
-        let folding = Folding::of(&run.inventory, run.branches.len());
+        let folding = Folding::of(&run.inventory, run.branches.iter().map(|branch| branch.function_index));
         let mut branches: Vec<BranchHits> = cast(&run.branches);
         branches.extend(folding.branches.iter().cloned().map(
             |Branch { id, function_index, function_name, kind, instr_index, .. }| BranchHits {

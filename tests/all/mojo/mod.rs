@@ -6,6 +6,7 @@ mod compiled;
 mod definition;
 mod example;
 mod fuzz;
+mod items;
 mod oracle;
 mod records;
 mod rewriting;

@@ -1,4 +1,4 @@
-//! Enters what the rewrite finds into the manifest.
+//! The manifest while it is being made: what the rewrite has found so far.
 
 use std::ops::Range;
 
@@ -8,9 +8,10 @@ use witness_core::model::*;
 use super::tokens::Tokens;
 
 const GENERIC: &str = "all instantiations share this table, and a pair may span two of them";
+const MAX_ITEM_LENGTH: usize = 60;
 
 #[derive(Default)]
-pub struct Ledger {
+pub struct Draft {
     pub inventory: Inventory,
     pub branches: Vec<Branch>,
     pub warnings: Vec<String>,
@@ -18,7 +19,7 @@ pub struct Ledger {
 }
 
 /// Everything is entered under the file that was begun last.
-impl Ledger {
+impl Draft {
     pub fn begin_file(&mut self, path: &str, source: &str) {
         let sha256 = Some(sha256_hex(source));
         self.inventory.files.push(SourceFile {
@@ -42,9 +43,24 @@ impl Ledger {
         is_new
     }
 
-    pub fn function(&mut self, name: String, Span { line, end_line, .. }: Span) -> u32 {
-        self.inventory.functions.push(Function { name, place: Some(self.place(line)), last_line: Some(end_line) });
+    pub fn function(&mut self, name: String, span: Span) -> u32 {
+        self.item(ItemKind::Function, span, name.clone());
+        let place = Some(self.place(span.line));
+        self.inventory.functions.push(Function { name, place, last_line: Some(span.end_line) });
         self.inventory.functions.len() as u32 - 1
+    }
+
+    pub fn statement(&mut self, tokens: &Tokens, statement: &Range<usize>) {
+        let start = statement.start..statement.end.min(statement.start + MAX_ITEM_LENGTH);
+        self.item(
+            ItemKind::Statement,
+            tokens.span(statement),
+            tokens.text(start).chars().take(MAX_ITEM_LENGTH).collect(),
+        );
+    }
+
+    fn item(&mut self, kind: ItemKind, Span { line, column, .. }: Span, text: String) {
+        self.inventory.items.push(build!(Item { kind, place: self.place(line), column, text }));
     }
 
     /// Says of the decisions from `first` on that they lie in code with parameters.
@@ -60,7 +76,7 @@ impl Ledger {
         let place = self.place(tokens.span(&shape.tokens).line);
         let condition = |leaf: &Range<usize>| {
             let (span, text) = (tokens.span(leaf), tokens.text(leaf.clone()));
-            let branch = |ledger: &mut Self| ledger.branch(function, BranchKind::Value, span.line, vec![id]);
+            let branch = |draft: &mut Self| draft.branch(function, BranchKind::Value, span.line, vec![id]);
             let constant = [("True", true), ("False", false)].into_iter().find(|(word, _)| text == *word);
             build!(Condition {
                 branch_id: note.is_none().then(|| branch(self)),
@@ -69,7 +85,8 @@ impl Ledger {
                 span: Some(span),
             })
         };
-        let conditions = shape.leaves.iter().map(condition).collect();
+        let conditions: Vec<Condition> = shape.leaves.iter().map(condition).collect();
+        let branches = conditions.iter().filter_map(|condition| condition.branch_id).collect();
         let path = self.inventory.path(place);
         self.warnings.extend(note.map(|note| format!("{path}:{}: {note}", place.1)));
         let key = self.keys.next(path, &self.inventory.functions[function as usize].name, &text);
@@ -81,30 +98,43 @@ impl Ledger {
             text: Some(text),
             conditions,
             graph: shape.formula.graph(),
-            instantiations: Vec::new(),
+            branches,
             note: note.map(str::to_owned),
         }));
     }
 
-    /// A `match`, by the line of each case. `open` if a value can also fit none of them.
-    pub fn switch(&mut self, function: u32, line: u32, cases: &[u32], open: bool) {
-        let cases = cases.iter().map(|&line| (BranchKind::BrTableTarget, line));
-        let targets = cases.chain(open.then_some((BranchKind::BrTableDefault, line)));
-        let targets = targets.map(|(kind, line)| vec![self.branch(function, kind, line, Vec::new())]).collect();
-        self.inventory.switches.push(Switch { function, place: Some(self.place(line)), targets });
+    /// A `match`. `is_open` if a value can also fit none of its cases. An arm's choice is the id of its branch.
+    pub fn cases(&mut self, function: u32, tokens: &Tokens, header: Range<usize>, cases: &[Case], is_open: bool) {
+        let (span, text) = (tokens.span(&header), tokens.text(header));
+        let mut arms = Vec::new();
+        for Case { pattern, whole } in cases {
+            let choice = self.branch(function, BranchKind::BrTableTarget, tokens.span(whole).line, Vec::new());
+            let arm = |own: Range<usize>, span| build!(Arm { text: tokens.text(own), span, choice });
+            // One probe stands in the body, so it cannot tell which alternative led there.
+            let bars: Vec<usize> = tokens.outer(pattern.clone()).filter(|&token| tokens.is(token, "|")).collect();
+            let starts = [pattern.start].into_iter().chain(bars.iter().map(|bar| bar + 1));
+            let parts = starts.zip(bars.iter().copied().chain([pattern.end])).map(|(start, end)| start..end);
+            let parts = parts.filter(|part| !bars.is_empty() && !part.is_empty());
+            let alternatives = parts.map(|part| arm(part.clone(), tokens.span(&part))).collect();
+            arms.push(build!(Arm { alternatives, ..arm(pattern.clone(), tokens.span(whole)) }));
+        }
+        if is_open {
+            let choice = self.branch(function, BranchKind::BrTableDefault, span.line, Vec::new());
+            arms.push(build!(Arm { text: "_".to_owned(), span, choice }));
+        }
+        let (place, branches) = (self.place(span.line), arms.iter().map(|arm| arm.choice).collect());
+        let key = self.keys.next(self.inventory.path(place), &self.inventory.functions[function as usize].name, &text);
+        self.inventory.matches.push(build!(Match { key, function, place, text, arms, branches }));
     }
 
     fn branch(&mut self, function: u32, kind: BranchKind, line: u32, decisions: Vec<u32>) -> u32 {
         let id = self.branches.len() as u32;
         self.branches.push(build!(Branch {
             id,
-
             function_name: self.inventory.functions[function as usize].name.clone(),
             kind,
-
             decisions,
             place: Some(self.place(line)),
-            inlined_at: Vec::new(),
         }));
         id
     }
@@ -114,4 +144,12 @@ pub struct Shape<'a> {
     pub tokens: Range<usize>,
     pub formula: &'a Formula,
     pub leaves: &'a [Range<usize>],
+}
+
+/// The tokens of one `case`.
+pub struct Case {
+    /// Without the guard.
+    pub pattern: Range<usize>,
+    /// From the keyword to the end of the body.
+    pub whole: Range<usize>,
 }
