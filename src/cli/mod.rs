@@ -8,6 +8,7 @@ mod diff;
 mod instrument;
 mod keygen;
 mod lcov;
+mod matrix;
 mod mcp;
 mod merge;
 mod mojo;
@@ -39,6 +40,7 @@ pub struct Cli {
 }
 
 #[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "there is only ever one")]
 enum Command {
     /// Build, measure and sign everything that witness.toml lists
     Suite(suite::Args),
@@ -66,6 +68,8 @@ enum Command {
     Keygen(keygen::Args),
     /// Sign a statement into a DSSE envelope
     Attest(attest::Args),
+    /// Write the traceability matrix as an Excel workbook
+    Matrix(matrix::Args),
     /// Write coverage per requirement, for rivet
     RivetEvidence(rivet_evidence::Args),
     /// Serve the evidence as pages, an HTTP API and MCP tools
@@ -109,6 +113,7 @@ pub fn main() -> ExitCode {
         Command::Predicate(args) => predicate::run(args),
         Command::Keygen(args) => keygen::run(args),
         Command::Attest(args) => attest::run(args),
+        Command::Matrix(args) => matrix::run(args),
         Command::RivetEvidence(args) => rivet_evidence::run(args),
         Command::Viz(args) => viz::run(args),
         Command::VizExport(args) => viz_export::run(args),

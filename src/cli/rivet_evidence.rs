@@ -1,12 +1,23 @@
+use std::collections::HashSet;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use witness_core::model::{Criterion, Run};
 
 use super::Exit;
 use crate::files;
 use crate::internal::evidence;
-use crate::internal::trace::rivet::{RequirementMap, RivetRun};
+use crate::internal::trace::rivet::{CoverageType, RequirementMap, RivetRun};
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Entries {
+    /// For each artifact, its branches if the map lists some, and else its conditions
+    Branch,
+    /// For each artifact, its conditions
+    Mcdc,
+    /// Both, for other readers than rivet, which would add them up
+    All,
+}
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,6 +37,9 @@ pub struct Args {
     /// [default: that of the run, or else masking]
     #[arg(long, value_parser = super::values::criterion())]
     criterion: Option<Criterion>,
+    /// What the entries count
+    #[arg(long, value_enum, default_value = "branch")]
+    coverage_type: Entries,
     /// Where to write the YAML
     #[arg(short, long, value_name = "FILE", default_value = "witness-coverage-evidence.yaml")]
     output: PathBuf,
@@ -34,9 +48,16 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit> {
     let run: Run = files::load(&args.run)?;
     let about = RivetRun::new(evidence::now()?, args.environment, args.commit);
-    let coverage = RequirementMap::parse(&files::read_text(&args.requirement_map)?)
+    let mut coverage = RequirementMap::parse(&files::read_text(&args.requirement_map)?)
         .and_then(|map| map.evidence(&run, args.criterion.or(run.criterion).unwrap_or_default(), about))
         .with_context(|| format!("cannot use {}", args.requirement_map.display()))?;
+    let mut listed = HashSet::new();
+    coverage.evidence.retain(|entry| match args.coverage_type {
+        Entries::Branch => listed.insert(entry.artifact.clone()),
+        Entries::Mcdc => entry.coverage_type == CoverageType::Mcdc,
+        Entries::All => true,
+    });
+    ensure!(!coverage.evidence.is_empty(), "the map names no decision whose conditions were measured");
     if let Some(test) = run.failed_tests().next() {
         log!("warning: test `{}` {}, and rivet's format cannot say so", test.name, test.result.name());
     }

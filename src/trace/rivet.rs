@@ -118,7 +118,7 @@ impl RequirementMap {
     pub fn evidence(&self, run: &Run, criterion: Criterion, about: RivetRun) -> Result<RivetEvidence> {
         let report = judge(run, criterion);
         // The two arms of an `if` are two branches of one instruction, and a condition cites only one.
-        let site = |branch: &BranchHits| (branch.function_index, branch.instr_index);
+        let site = |branch: &BranchHits| branch.function_index.zip(branch.instr_index).ok_or(branch.id);
         let mut by_site: HashMap<_, Vec<u32>> = HashMap::new();
         for decision in &report.decisions {
             for id in decision.conditions.iter().filter_map(|condition| condition.branch_id) {
@@ -141,7 +141,7 @@ impl RequirementMap {
                 let unknown = || format!("`{artifact}` names decision `{key}`, and no decision has that key");
                 decisions.insert(by_key.get(key.as_str()).with_context(unknown)?.id);
             }
-            let conditions = decisions.iter().flat_map(|&id| &report.decisions[id as usize].conditions);
+            let conditions = decisions.iter().flat_map(|&id| report.decisions[id as usize].obligations());
             let proved = |c: &ConditionReport| (c.branch_id, u64::from(c.status == ConditionStatus::Proved));
             evidence.extend(Coverage::of(artifact, CoverageType::Branch, taken));
             mcdc.extend(Coverage::of(artifact, CoverageType::Mcdc, conditions.map(proved).collect()));

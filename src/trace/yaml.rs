@@ -1,5 +1,7 @@
 //! Requirements in rivet's YAML.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, anyhow};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -55,4 +57,28 @@ pub(super) fn parse(text: &str) -> Result<Vec<Artifact>> {
         }
     };
     Ok(from_str::<File>(text)?.artifacts.into_iter().map(artifact).collect())
+}
+
+/// rivet names an artifact of another repository `prefix:ID`. Each gets a stand-in, which demands nothing.
+pub(super) fn external_targets(artifacts: &[Artifact]) -> Vec<Artifact> {
+    let is_external = |target: &&str| {
+        let (prefix, id) = target.split_once(':').unwrap_or_default();
+        !prefix.is_empty() && !id.is_empty() && prefix.bytes().all(|byte| byte.is_ascii_lowercase())
+    };
+    let links = artifacts.iter().flat_map(|artifact| &artifact.links);
+    let mut targets: BTreeSet<&str> = links.map(|link| link.target.as_str()).filter(is_external).collect();
+    for artifact in artifacts {
+        targets.remove(artifact.id.as_str());
+    }
+    let stand_in = |id: &str| Artifact {
+        id: id.to_owned(),
+        kind: "external".to_owned(),
+        role: Role::Structure,
+        title: "In another repository".to_owned(),
+        description: String::new(),
+        status: String::new(),
+        tags: Vec::new(),
+        links: Vec::new(),
+    };
+    targets.into_iter().map(stand_in).collect()
 }

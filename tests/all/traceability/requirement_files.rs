@@ -70,7 +70,17 @@ fn a_spreadsheet_that_could_lose_a_requirement_is_refused() {
     refused("r.csv", "ID,Title\nR-1,Stop\nTotal\n", "line 3: `Total` has no title");
     refused("r.csv", "ID,Title,id\nR-1,Stop,7\n", "columns 1 and 3 are both named `ID`");
     refused("r.csv", b"ID,Title\nR-1,5 \xb0C\n", "save it as UTF-8");
-    refused("r.xlsx", "PK", "or from CSV");
+    refused("r.xlsx", "PK", "it is not a zip file");
+    refused("r.xls", "", "or from CSV");
+}
+
+#[test]
+fn two_stray_quotation_marks_do_not_join_rows() {
+    refused("r.csv", "ID,Title\nR-1,Stop\nR-2,\"Warn\nR-3,Log\nR-4,A 6\" pipe\n", "line 3: a quotation mark opens");
+    refused("r.csv", "ID,Title\nR-1,\"Stop\nR-2,Warn\nR-3,A pipe of 6\"\n", "takes in the row of `R-2`");
+    let honest =
+        "ID,Title,Refines\nR-1,A 6\" pipe,\nR-2,\"See \"\"this\"\" and\nR-1, too\" ,\nR-3,Log,\"R-1,\nR-2,R-1\"\n";
+    assert_eq!(read("r.csv", honest).unwrap().len(), 3);
 }
 
 #[test]
@@ -83,6 +93,18 @@ fn rivet_yaml_keeps_ids_as_written_and_passes_over_other_keys() {
         "artifacts: [{ id: 1.10, title: no }, { id: 007, title: 2 }]",
         &["1.10 Requirement no", "007 Requirement 2"],
     );
+}
+
+#[test]
+fn a_link_may_lead_to_another_repository() {
+    let linked =
+        |target| format!("artifacts: [{{ id: A, title: a, links: [{{ type: satisfies, target: '{target}' }}] }}]");
+    check(
+        "r.yaml",
+        linked("meld:REQ-1"),
+        &["A Requirement a -> meld:REQ-1", "meld:REQ-1 Structure In another repository"],
+    );
+    refused("r.yaml", linked("H-1:2"), "no requirements file defines `H-1:2`");
 }
 
 #[test]
@@ -112,6 +134,11 @@ fn limits_are_kept() {
         format!("ID,Title,Refines\nR0,r,\n{rows}")
     };
     assert_eq!(read("r.csv", chain(64)).unwrap().len(), 65);
+    refused(
+        "r.csv",
+        format!("ID,Title\n{}", "a,b\n".repeat(6_000_000)),
+        "line 200002: it has more items than the limit",
+    );
     refused("r.csv", chain(65), "longer than the limit of 64");
     refused("r.yaml", format!("artifacts: [{{ id: A, x: {}", "[".repeat(100_000)), "cannot use r.yaml");
     let doubling: String = (1..40).map(|n| format!("a{n}: &a{n} [*a{0}, *a{0}]\n", n - 1)).collect();

@@ -41,7 +41,12 @@ fn branches_and_their_decisions_are_counted_per_requirement() {
         "percentage": 100.0, "hits": [1, 2], "uncovered_branch_ids": []});
     let mcdc = json!({"artifact": "REQ-1", "coverage_type": "mcdc", "total": 3, "covered": 2,
         "percentage": 66.6, "hits": [1, 1, 0], "uncovered_branch_ids": [2]});
-    assert_eq!(file["evidence"], json!([branch, mcdc]));
+    assert_eq!(file["evidence"], json!([branch]));
+    for (kind, entries) in [("mcdc", json!([mcdc])), ("all", json!([branch, mcdc]))] {
+        let args = ["rivet-evidence", "--run", "run.json", "--requirement-map", "map.yaml", "--coverage-type", kind];
+        scratch.witness(&args).ok();
+        assert_eq!(written(&scratch)["evidence"], entries);
+    }
 
     let report = scratch.witness(&["report", "--input", "run.json", "--format", "mcdc-json"]).ok().json();
     rivet(&scratch, &format!("mappings: [{{ artifact: REQ-1, decisions: [{}] }}]", report["decisions"][0]["key"])).ok();
