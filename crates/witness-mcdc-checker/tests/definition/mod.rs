@@ -20,7 +20,7 @@ impl Random {
     }
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Expr {
     Condition(usize),
     Not(Box<Expr>),
@@ -104,7 +104,10 @@ pub struct Row {
 impl Case {
     pub fn random(random: &mut Random) -> Self {
         let conditions = 1 + random.below(6);
-        let expr = Expr::random(random, 0, conditions);
+        Self::of(Expr::random(random, 0, conditions), conditions)
+    }
+
+    pub fn of(expr: Expr, conditions: usize) -> Self {
         let mut rows = BTreeMap::new();
         for values in 0..1 << conditions {
             let mut vector = vec![b'-'; conditions];
