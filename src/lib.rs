@@ -1,4 +1,7 @@
 //! MC/DC coverage of WebAssembly, as signed evidence. `docs/architecture.md` maps the modules.
+//!
+//! The public modules are the library of 1.0, which is frozen. New code should use [`witness_verify::verify`],
+//! [`witness_verify::Contents`] and [`witness_core::judge::judge`]; `docs/library.md` has an example.
 
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 

@@ -1,7 +1,9 @@
 //! Every test, in one binary. Those that need an outside program are ignored; `scripts/test` runs them.
 
+mod assessor;
 mod evidence;
 mod github;
+mod library;
 mod measuring;
 mod mojo;
 mod reporting;

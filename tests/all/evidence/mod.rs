@@ -2,12 +2,12 @@
 
 mod archives;
 mod commands;
-mod forger;
+pub mod forger;
 mod forgeries;
 mod fuzz;
 mod keyless;
 mod legacy;
 mod manual;
-mod sample;
+pub mod sample;
 pub mod sigstore;
 mod sweep;

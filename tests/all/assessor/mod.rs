@@ -1,0 +1,3 @@
+//! What an assessor is given: the verifier as a page and as a component, and the qualification kit.
+
+mod verifier;
