@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use super::forger::{ENVELOPE, Forger, INDEX, check_bytes, pointers, rehash, seal};
 
 /// Words that may stand for one another, so that a forgery still parses.
-const CHOICES: [&[&str]; 9] = [
+const CHOICES: [&[&str]; 10] = [
+    &["taken", "missed", "merged"],
     &["proved", "gap", "dead"],
     &["full_mcdc", "partial", "no_witness", "unreached"],
     &["masking", "unique-cause"],
@@ -98,5 +99,24 @@ fn a_lone_statement_leaves_no_verdict_or_total_free() {
                    schema format_version test_cases report_sha256 predicateType _type";
     let is_derived = |pointer: &str| derived.split(' ').any(|name| pointer.split('/').any(|step| step == name));
     let honest = Forger::new().get(ENVELOPE);
+    // Format 2 only adds fields, so a report of format 1 is one of format 2 as well.
+    let free = survivors(&honest, is_derived, |forged| check_bytes(&seal(&forged)).ok);
+    assert_eq!(free, ["predicate.report.format_version"]);
+}
+
+#[test]
+fn no_arm_or_statement_figure_is_free() {
+    let scratch = crate::support::Scratch::new();
+    let source =
+        "def f(n: Int):\n    __match n:\n        case 0: pass\n        case 1 | 2: pass\n        case 3: pass\n";
+    scratch.write("p/m.mojo", source).write("log", "COVLINE:m:2\nCOVLINE:m:3\nCOVLINE:m:4\n");
+    for command in
+        ["instrument p -o t", "run t --capture log", "predicate --run witness-run.json --module t --kind mcdc"]
+    {
+        scratch.witness(&command.split(' ').collect::<Vec<_>>()).ok();
+    }
+    let derived = ["status", "metrics", "items_run", "justification"];
+    let is_derived = |pointer: &str| pointer.split('/').any(|step| derived.contains(&step));
+    let honest = scratch.json("witness-predicate.json");
     assert_eq!(survivors(&honest, is_derived, |forged| check_bytes(&seal(&forged)).ok), [""; 0]);
 }
