@@ -20,6 +20,7 @@ mod internal {
     pub mod evidence;
     pub mod github;
     pub mod mojo;
+    pub mod qualify;
     pub mod render;
     pub mod run;
     pub mod source;

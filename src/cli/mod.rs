@@ -14,6 +14,7 @@ mod merge;
 mod mojo;
 mod new;
 mod predicate;
+mod qualify;
 mod quickstart;
 mod report;
 mod rivet_evidence;
@@ -80,6 +81,8 @@ enum Command {
     Mcp(mcp::Args),
     /// Do the work of the GitHub Action
     Action(action::Args),
+    /// Validate witness with your own compilers, and sign the report
+    Qualify(qualify::Args),
     /// Create a crate that is ready to measure
     New(new::Args),
     /// Print the guide
@@ -119,6 +122,7 @@ pub fn main() -> ExitCode {
         Command::VizExport(args) => viz_export::run(args),
         Command::Mcp(args) => mcp::run(args),
         Command::Action(args) => action::run(args),
+        Command::Qualify(args) => qualify::run(args),
         Command::New(args) => new::run(args),
         Command::Quickstart(args) => quickstart::run(args),
         Command::Completions(args) => completions::run(args),

@@ -1,3 +1,4 @@
 //! What an assessor is given: the verifier as a page and as a component, and the qualification kit.
 
+mod qualify;
 mod verifier;

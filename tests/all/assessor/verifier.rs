@@ -64,7 +64,12 @@ fn the_page_verifies_from_disk_and_names_what_is_wrong() {
 fn the_component_says_what_the_command_says() {
     let scratch = measured();
     // Unoptimised code compiles sooner.
-    let engine = Engine::new(wasmtime::Config::new().cranelift_opt_level(wasmtime::OptLevel::None)).unwrap();
+    let engine = Engine::new(
+        wasmtime::Config::new()
+            .cranelift_opt_level(wasmtime::OptLevel::None)
+            .cranelift_regalloc_algorithm(wasmtime::RegallocAlgorithm::SinglePass),
+    )
+    .unwrap();
     let component = Component::from_file(&engine, PACKAGED.join("witness-reporter.wasm")).unwrap();
     let mut store = Store::new(&engine, ());
     let instance = Linker::new(&engine).instantiate(&mut store, &component).unwrap();
