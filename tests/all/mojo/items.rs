@@ -56,6 +56,9 @@ fn a_run_has_arms_and_its_scope_and_a_statement_can_be_made_of_it() {
     scratch.witness(&["run", "tree", "--capture", "log"]).ok();
     let report = scratch.witness(&["report", "--format", "mcdc-json"]).ok().json();
     check(&report);
+    let gate = witness_core::build!(witness_core::model::Gate { call: Some(1.0) });
+    let missed = witness_core::judge::check_gate(&serde_json::from_value(report.clone()).unwrap(), &gate);
+    assert!(missed[0].summary.starts_with("call has nothing to measure"));
     let left_out = &report["out_of_scope"][0];
     assert_eq!(json!([left_out["name"], left_out["pattern"], left_out["functions"]]), json!(["gpu.mojo", "gpu*", 1]));
 

@@ -40,3 +40,18 @@ fn the_example_verifies_all_three_requirements_until_two_tests_go() {
     let ran = scratch.write("witness.toml", config.replace("REQ-3", "REQ-4")).witness(&["suite"]);
     ran.exits(1).says("no requirements file defines `REQ-4`");
 }
+
+#[test]
+fn with_traced_only_a_test_without_a_requirement_meets_no_gate() {
+    let scratch = followed();
+    let config = scratch.read("witness.toml").replace("requirements = 100", "mcdc = 100\ntraced_only = true");
+    scratch.write("witness.toml", &config).witness(&["suite"]).ok();
+
+    // Only the year 2000 proves the last of the three conditions.
+    let untraced = config.replace(r#"2000", expect = 1, verifies = ["REQ-3"]"#, r#"2000", expect = 1"#);
+    let unmet = "MC/DC by tests of requirements is 66.6%, and the gate wants 100%";
+    scratch.write("witness.toml", &untraced).witness(&["suite"]).exits(3).says(unmet);
+    let key = format!("{EVIDENCE}/verifying-key.pub");
+    scratch.witness(&["verify", EVIDENCE, "--public-key", &key, "--check-content"]).ok().says(unmet);
+    scratch.write("witness.toml", untraced.replace("traced_only = true", "")).witness(&["suite"]).ok();
+}

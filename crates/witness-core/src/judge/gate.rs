@@ -15,10 +15,15 @@ pub fn check_gate(report: &McdcReport, gate: &Gate) -> Vec<Shortfall> {
         (gate.function, |report| missing_items(report, ItemKind::Function)),
         (gate.call, |report| missing_items(report, ItemKind::Call)),
     ];
+    let traced = (gate.traced_only == Some(true)).then(|| by_traced_tests(report));
     let mut shortfalls = Vec::new();
     for (index, (wanted, missing)) in demands.into_iter().enumerate() {
         let Some(wanted) = wanted.filter(|&wanted| wanted > 0.0) else { continue };
+        // A run does not say which test reached a line, a statement, a function or a call.
+        let traced = traced.as_ref().filter(|_| (1..=3).contains(&index));
+        let report = traced.unwrap_or(report);
         let (name, metric) = report.metrics.all()[index];
+        let name = &format!("{name}{}", if traced.is_some() { " by tests of requirements" } else { "" });
         // Native code has no probes on its calls.
         if metric.total == 0 && (!has_truly_none(report) || name == "call" && report.setting.trace_bytes == 0) {
             shortfalls.push(Shortfall {
@@ -54,6 +59,27 @@ pub fn check_gate(report: &McdcReport, gate: &Gate) -> Vec<Shortfall> {
         }
     }
     shortfalls
+}
+
+/// The report as it would be without the tests that verify no requirement.
+fn by_traced_tests(whole: &McdcReport) -> McdcReport {
+    let is_traced = |id: &u32| whole.tests.get(*id as usize).is_some_and(|test| !test.verifies.is_empty());
+    let mut report = whole.clone();
+    for table in report.decisions.iter_mut().map(|decision| &mut decision.truth_table) {
+        table.iter_mut().for_each(|row| row.tests.retain(is_traced));
+        table.retain(|row| !row.tests.is_empty());
+        (0..).zip(table).for_each(|(id, row)| row.row_id = id);
+    }
+    for arm in report.matches.iter_mut().flat_map(|found| &mut found.arms) {
+        arm.tests.retain(is_traced);
+        arm.alternatives.iter_mut().for_each(|alternative| alternative.tests.retain(is_traced));
+    }
+    // Nothing says which test took a switch target, so any untraced one may have.
+    if whole.tests.iter().any(|test| test.verifies.is_empty() && test.result != TestResult::Ignored) {
+        report.switches.iter_mut().flat_map(|switch| &mut switch.targets).for_each(|target| target.hits = 0);
+    }
+    super::conclude(&mut report);
+    report
 }
 
 fn falls_short(name: &str, metric: Metric, wanted: f64) -> Option<String> {
