@@ -32,6 +32,9 @@ inputs:
   upload-to-release:
     description: On a tag, attach the archive and its bundles to the release.
     default: "false"
+  release-parts:
+    description: How many uses of this action attach to the release. The last publishes it. The default is the size of the matrix.
+    default: ${{ strategy.job-total > 1 && strategy.job-total || '' }}
   upload-artifact:
     description: Keep the evidence as a workflow artifact, which later pull requests compare with.
     default: "true"
@@ -55,7 +58,7 @@ inputs:
   from-run:
     description: In a `workflow_run` job, the id of a pull request's run whose result is to be posted. Nothing is measured.
   github-token:
-    description: The token for comments, baselines and releases.
+    description: The token for comments, baselines and releases, and for a release of witness that is private.
     default: ${{ github.token }}
   witness-version:
     description: The release of witness to download. The default is the one that matches this action.
@@ -82,8 +85,23 @@ outputs:
     description: The public key of the envelopes.
     value: ${{ steps.witness.outputs.verifying-key-path }}
   mcdc-percent:
-    description: The share of conditions that are proved, such as 66.6. Empty if there are no conditions.
+    description: The share of conditions and arms that are proved, such as 66.6. Empty if there are none.
     value: ${{ steps.witness.outputs.mcdc-percent }}
+  patch-percent:
+    description: The same share among those that the pull request adds or edits. Empty if there are none.
+    value: ${{ steps.witness.outputs.patch-percent }}
+  cobertura-path:
+    description: Lines and branches, as Cobertura XML.
+    value: ${{ steps.witness.outputs.cobertura-path }}
+  junit-path:
+    description: The results of the tests, as JUnit XML.
+    value: ${{ steps.witness.outputs.junit-path }}
+  sarif-path:
+    description: The gaps, as SARIF for code scanning.
+    value: ${{ steps.witness.outputs.sarif-path }}
+  markdown-path:
+    description: The figures and the gaps, as Markdown.
+    value: ${{ steps.witness.outputs.markdown-path }}
   artifact-name:
     description: The name of the workflow artifact.
     value: ${{ steps.witness.outputs.artifact-name }}
@@ -100,9 +118,10 @@ runs:
       env:
         ACTION_REPOSITORY: ${{ github.action_repository }}
         ACTION_REF: ${{ github.action_ref }}
+        IN_TOKEN: ${{ inputs.github-token }}
         WITNESS_VERSION: ${{ inputs.witness-version }}
         WITNESS_BINARY: ${{ inputs.witness-binary }}
-      # .github/actions/witness/action.yml is a link to this file.
+      # The actions in .github/actions have these steps too.
       run: bash "${GITHUB_ACTION_PATH%/.github/actions/witness*}/scripts/obtain"
 
     - name: Run witness
@@ -123,6 +142,7 @@ runs:
         IN_SIGNING_CONFIG: ${{ inputs.signing-config }}
         IN_TRUSTED_ROOT: ${{ inputs.trusted-root }}
         IN_UPLOAD_TO_RELEASE: ${{ inputs.upload-to-release }}
+        IN_RELEASE_PARTS: ${{ inputs.release-parts }}
         IN_UPLOAD_ARTIFACT: ${{ inputs.upload-artifact }}
         IN_COMMENT: ${{ inputs.comment }}
         IN_COMMENT_KEY: ${{ inputs.comment-key }}
@@ -146,6 +166,7 @@ runs:
           ${IN_SIGNING_CONFIG:+"--signing-config=$IN_SIGNING_CONFIG"} \
           ${IN_TRUSTED_ROOT:+"--trusted-root=$IN_TRUSTED_ROOT"} \
           ${IN_UPLOAD_TO_RELEASE:+"--upload-to-release=$IN_UPLOAD_TO_RELEASE"} \
+          ${IN_RELEASE_PARTS:+"--release-parts=$IN_RELEASE_PARTS"} \
           ${IN_UPLOAD_ARTIFACT:+"--upload-artifact=$IN_UPLOAD_ARTIFACT"} \
           ${IN_COMMENT:+"--comment=$IN_COMMENT"} \
           ${IN_COMMENT_KEY:+"--comment-key=$IN_COMMENT_KEY"} \

@@ -23,6 +23,9 @@ pub struct Args {
     /// Exit with 3 if the head is worse than the base
     #[arg(long)]
     fail_on_regression: bool,
+    /// Exit with 3 if MC/DC is lower among what the head adds or edits [default: the head's `gate.patch`]
+    #[arg(long, value_name = "PERCENT", value_parser = super::report::percent)]
+    fail_under_patch: Option<f64>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -33,8 +36,9 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let (base, head) = (Results::open(&args.base)?, Results::open(&args.head)?);
-    let delta = compare(Some(&base.snapshot), &head.snapshot);
+    let (base, mut head) = (Results::open(&args.base)?, Results::open(&args.head)?);
+    let delta = compare(Some(&base.snapshot), &head.snapshot, None);
+    let patch = head.check_patch(&delta, args.fail_under_patch);
     let shown = match args.format {
         Format::Json | Format::Text => delta.text(),
         Format::Markdown => github::delta_markdown(&delta, &head, &args.base.to_string_lossy())?,
@@ -50,5 +54,8 @@ pub fn run(args: Args) -> Result<Exit> {
             print(&shown)?;
         }
     }
-    Ok(if args.fail_on_regression && !delta.regressions.is_empty() { Exit::Unmet } else { Exit::Success })
+    patch.unchecked.inspect(|why| log!("warning: {why}"));
+    patch.shortfalls.iter().for_each(|shortfall| log!("{}", witness_core::text::plain(shortfall)));
+    let regressed = args.fail_on_regression && !delta.regressions.is_empty();
+    Ok(if regressed || !patch.shortfalls.is_empty() { Exit::Unmet } else { Exit::Success })
 }

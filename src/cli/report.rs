@@ -1,19 +1,28 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use witness_core::build;
-use witness_core::judge::{BranchReport, Rollup};
-use witness_core::model::{Criterion, Gate, Run};
+use witness_core::judge::{BranchReport, Rollup, check_gate};
+use witness_core::model::{self, Criterion, Gate, Run, Shortfall};
+use witness_verify::{Contents, Verdict, layout};
 
 use super::{Exit, print};
 use crate::files;
-use crate::internal::render::text;
+use crate::internal::evidence;
+use crate::internal::github::{Input, Results, report_markdown};
+use crate::internal::render::{export, text};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The run to judge
+    /// The run to judge, or an mcdc-json report, an evidence folder or an archive
     #[arg(long, default_value = "witness-run.json")]
     input: PathBuf,
+    /// A verdict of the evidence. The exports take several, and all by default
+    #[arg(long = "verdict", value_name = "NAME")]
+    verdicts: Vec<String>,
+    /// For Cobertura and SARIF, the folder of the repository in which the report's paths start
+    #[arg(long, value_name = "DIR", default_value = "", hide_default_value = true)]
+    path_prefix: String,
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
     /// [default: that of the run, or else masking]
@@ -35,6 +44,14 @@ enum Format {
     /// Totals by file
     McdcRollup,
     McdcRollupJson,
+    /// Lines and branches, for GitLab and Azure
+    Cobertura,
+    /// The gaps, for code scanning
+    Sarif,
+    /// The results of the tests
+    Junit,
+    /// The figures and the gaps, for a summary or a comment
+    Markdown,
 }
 
 #[derive(clap::Args)]
@@ -76,23 +93,75 @@ impl GateArgs {
     }
 }
 
-fn percent(text: &str) -> Result<f64, &'static str> {
+pub(super) fn percent(text: &str) -> Result<f64, &'static str> {
     let number = text.trim_end_matches('%').parse().ok();
     number.filter(|number| (0.0..=100.0).contains(number)).ok_or("it must be a number from 0 to 100")
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let run: Run = files::load(&args.input)?;
-    let judged = witness_core::judge::judge(&run, args.criterion.or(run.criterion).unwrap_or_default());
+    let Input { mut contents, run } = Input::open(&args.input, args.criterion)?;
+    if let Some(unknown) = args.verdicts.iter().find(|name| contents.verdicts.iter().all(|v| v.name != **name)) {
+        bail!("{} has no verdict `{unknown}`; it has {}", args.input.display(), names(&contents));
+    }
+    contents.verdicts.retain(|verdict| args.verdicts.is_empty() || args.verdicts.contains(&verdict.name));
+    let shortfalls = shortfalls(&contents.verdicts, &args.gate.gate());
+    let report = || args.only(&contents).map(|verdict| &verdict.report);
+    let branches = || args.run_of(&contents, run).map(|run| BranchReport::of(&run));
     print(&match args.format {
-        Format::Text => format!("{}\n{}", text::mcdc(&judged), text::branches(&BranchReport::of(&run))),
-        Format::Json => serde_json::to_string_pretty(&BranchReport::of(&run))? + "\n",
-        Format::Mcdc => text::mcdc(&judged),
-        Format::McdcJson => serde_json::to_string_pretty(&judged)? + "\n",
-        Format::McdcRollup => text::rollup(&judged),
-        Format::McdcRollupJson => serde_json::to_string_pretty(&Rollup::of(&judged))? + "\n",
+        Format::Text => format!("{}\n{}", text::mcdc(report()?), text::branches(&branches()?)),
+        Format::Json => serde_json::to_string_pretty(&branches()?)? + "\n",
+        Format::Mcdc => text::mcdc(report()?),
+        Format::McdcJson => serde_json::to_string_pretty(report()?)? + "\n",
+        Format::McdcRollup => text::rollup(report()?),
+        Format::McdcRollupJson => serde_json::to_string_pretty(&Rollup::of(report()?))? + "\n",
+        Format::Cobertura => {
+            if contents.verdicts.iter().all(|verdict| verdict.report.files.is_empty()) {
+                log!(
+                    "warning: {} has no source positions, so the export is empty; build with -g",
+                    args.input.display()
+                );
+            }
+            export::cobertura(&Results::of(contents).export(&args.path_prefix))?
+        }
+        Format::Sarif => export::sarif(&Results::of(contents).export(&args.path_prefix))?,
+        Format::Junit => export::junit(&Results::of(contents).export(&args.path_prefix))?,
+        Format::Markdown => report_markdown(&Results::of(contents))?,
     })?;
-    let shortfalls = witness_core::judge::check_gate(&judged, &args.gate.gate());
     crate::log::write(&witness_verify::shortfalls(&shortfalls));
     Ok(if shortfalls.is_empty() { Exit::Success } else { Exit::Unmet })
+}
+
+fn names(contents: &Contents) -> String {
+    let names: Vec<&str> = contents.verdicts.iter().map(|verdict| verdict.name.as_str()).collect();
+    witness_core::text::plain(&names.join(", "))
+}
+
+fn shortfalls(verdicts: &[Verdict], gate: &Gate) -> Vec<Shortfall> {
+    let mut all = Vec::new();
+    for Verdict { name, report, .. } in verdicts {
+        let prefix = if verdicts.len() > 1 { format!("{name}: ") } else { String::new() };
+        let named = |unmet: Shortfall| Shortfall { summary: format!("{prefix}{}", unmet.summary), ..unmet };
+        all.extend(check_gate(report, gate).into_iter().map(named));
+    }
+    all
+}
+
+impl Args {
+    fn only<'a>(&self, contents: &'a Contents) -> Result<&'a Verdict> {
+        match &contents.verdicts[..] {
+            [only] => Ok(only),
+            _ => bail!("this format shows one verdict; choose it with --verdict from {}", names(contents)),
+        }
+    }
+
+    /// The run that was given, or the one in the evidence.
+    fn run_of(&self, contents: &Contents, given: Option<Run>) -> Result<Run> {
+        let path = layout::path(&self.only(contents)?.name, layout::RUN);
+        match (given, contents.files.get(&path)) {
+            (Some(run), _) => Ok(run),
+            (_, Some(stored)) => model::parse(stored).with_context(|| format!("cannot use {path}")),
+            _ if self.input.is_dir() => files::load(&evidence::locate(&self.input).join(path)),
+            _ => bail!("{} holds no run, which this format needs; try --format mcdc", self.input.display()),
+        }
+    }
 }

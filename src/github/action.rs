@@ -6,14 +6,16 @@ use witness_verify::layout::{ARCHIVE, BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX};
 
 use super::baseline::{Baseline, State};
 use super::client::status;
-use super::comment::{self, Comment, Links, Room};
+use super::comment::{self, Comment, Room};
 use super::inputs::Inputs;
+use super::links::Links;
 use super::outputs::Written;
 use super::results::Results;
+use super::revision::{Revision, checked_out};
 use super::runner::{self, Level, Runner};
 use super::{annotations, fork, outputs, posting, release};
 use crate::files;
-use crate::internal::render::delta::{Delta, compare};
+use crate::internal::render::delta::Delta;
 use crate::internal::suite::{self, Finished};
 
 pub enum Ending {
@@ -28,8 +30,7 @@ pub fn run(inputs: &Inputs, token: Option<String>) -> Ending {
     let ending = Runner::from_environment(token).and_then(|runner| match inputs.from_run {
         Some(run) => fork::post(inputs, &runner, run).map(|()| Ending::Passed),
         None => {
-            let links = Links::new(&runner, &runner.commit, &runner.run_id, inputs.root());
-            let step = Step { inputs, runner, links };
+            let step = Step { inputs, runner };
             if inputs.shard.is_some() { step.run_shard() } else { step.run() }
         }
     });
@@ -44,7 +45,6 @@ pub fn run(inputs: &Inputs, token: Option<String>) -> Ending {
 struct Step<'a> {
     inputs: &'a Inputs,
     runner: Runner,
-    links: Links,
 }
 
 struct Measured {
@@ -68,16 +68,30 @@ impl Step<'_> {
         Ok(Ending::Passed)
     }
 
+    fn links(&self, revision: Option<Revision>) -> Links {
+        Links::new(&self.runner, &self.runner.run_id, self.inputs.root(), revision)
+    }
+
+    fn revision(&self) -> Option<Revision> {
+        let (pull, client) = self.runner.pull_request.as_ref().zip(self.runner.client().ok())?;
+        // A workflow may check out the head in place of the merge.
+        let is_at_head = checked_out(self.inputs.root()).is_some_and(|commit| commit == pull.head.sha);
+        Some(Revision::find(&client, pull, if is_at_head { &pull.head.sha } else { &self.runner.commit }))
+    }
+
     fn run(&self) -> Result<Ending> {
-        let Self { inputs, runner, links } = self;
+        let Self { inputs, runner } = self;
         // It may lie where the new evidence is about to be written.
         let given = Baseline::given(inputs);
         let mut remarks = Vec::new();
-        let Measured { results: head, written, problem } =
+        let Measured { results: mut head, written, problem } =
             self.measure(&mut remarks).inspect_err(|error| self.report_no_result(error))?;
         let mut problems = Vec::from_iter(problem);
 
-        let baseline = given.unwrap_or_else(|| match &runner.base {
+        let links = &self.links(self.revision());
+        let of_event = runner.pull_request.as_ref().map(|pull| &pull.base).or(runner.queued_on.as_ref());
+        let base = links.revision.as_ref().map(|revision| &revision.base).or(of_event);
+        let baseline = given.unwrap_or_else(|| match base {
             Some(base) => Baseline::find(runner, &inputs.comment_key, base),
             None => Baseline::not_wanted(),
         });
@@ -88,8 +102,15 @@ impl Step<'_> {
             }
             _ => {}
         }
-        let delta = compare(baseline.snapshot(), &head.snapshot);
-        problems.extend(written.offer(inputs, runner, &delta).err().map(|error| format!("{error:#}")));
+        let delta = links.compare(baseline.snapshot(), &head.snapshot);
+        let unchecked = head.check_patch(&delta, None).unchecked;
+        match runner.pull_request {
+            Some(_) => problems.extend(unchecked),
+            None => remarks.extend(unchecked.filter(|_| !matches!(baseline.state, State::NotWanted))),
+        }
+        let offers =
+            [written.offer(inputs, runner, &delta, &links.commit), outputs::offer_exports(inputs, &head, links)];
+        problems.extend(offers.into_iter().filter_map(Result::err).map(|error| format!("{error:#}")));
 
         let regressed = inputs.fail_on_regression && !delta.regressions.is_empty();
         if let Some(tag) = runner.tag.as_ref().filter(|_| inputs.upload_to_release) {
@@ -102,7 +123,7 @@ impl Step<'_> {
         let comment = Comment {
             delta: &delta,
             head: &head,
-            baseline: &baseline.label,
+            baseline: Some(&baseline.label),
             problems: &problems,
             remarks: &remarks,
             links: Some(links),
@@ -110,7 +131,7 @@ impl Step<'_> {
         let unposted = self.comment(|first_line, room| comment.render(first_line, room));
         let remarks = [remarks.clone(), Vec::from_iter(unposted)].concat();
         runner::add_summary(&Comment { remarks: &remarks, ..comment }.render("", Room::SUMMARY)?)?;
-        self.annotate(&delta, &baseline);
+        annotate(&delta, &baseline, links);
 
         let regression = regressed.then(|| format!("Regression: {}", delta.regressions.join(", ")));
         let failures = problems.iter().chain(&regression).chain(&head.shortfalls).chain(&head.failed_tests);
@@ -159,14 +180,14 @@ impl Step<'_> {
     }
 
     fn report_no_result(&self, error: &anyhow::Error) {
-        let render = |first_line: &str| comment::without_result(first_line, &format!("{error:#}"), &self.links);
+        let render = |first_line: &str| comment::without_result(first_line, &format!("{error:#}"), &self.links(None));
         self.comment(|first_line, _| Ok(render(first_line)));
         if let Err(error) = runner::add_summary(&render("")) {
             runner::say(Level::Warning, &format!("{error:#}"));
         }
     }
 
-    fn attach(&self, written: &Written, tag: &str, is_whole: bool, publish: bool) -> Result<()> {
+    fn attach(&self, written: &Written, tag: &str, is_whole: bool, is_met: bool) -> Result<()> {
         // A release may be immutable, so an archive must not get there without its signature.
         ensure!(is_whole, "an earlier part of this step failed");
         let repository = self.runner.repository.rsplit('/').next().unwrap_or_default();
@@ -177,11 +198,17 @@ impl Step<'_> {
                 (suffix.is_empty() || written.bundles.contains(&path)).then(|| files::read(&path)).transpose()?;
             Ok((release::asset_name(&format!("{prefix}-{ARCHIVE}{suffix}")), bytes))
         };
-        let assets = ["", BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX].into_iter().map(asset).collect::<Result<Vec<_>>>()?;
-        release::attach(&self.runner.client()?, tag, &assets, publish).map_err(|error| match status(&error) {
+        // The archive is last, so that another job that sees it knows this part to be whole.
+        let files = [BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX, ""].into_iter().map(asset).collect::<Result<Vec<_>>>()?;
+        // A key means that there are other uses, and a published release may take no more files.
+        let parts = self.inputs.release_parts.map(usize::from).or(self.inputs.comment_key.is_default().then_some(1));
+        let attached = release::attach(&self.runner.client()?, tag, &release::Part { files, is_met, parts });
+        let held_back = attached.map_err(|error| match status(&error) {
             Some(403 | 404) => error.context("the job needs `contents: write`"),
             _ => error,
-        })
+        })?;
+        held_back.inspect(|why| runner::say(Level::Notice, &format!("The release stays a draft: {why}.")));
+        Ok(())
     }
 
     /// Says and returns why the comment that was wanted is not there.
@@ -201,19 +228,13 @@ impl Step<'_> {
         runner::say(level, &remark);
         Some(remark)
     }
+}
 
-    fn annotate(&self, delta: &Delta, baseline: &Baseline) {
-        match baseline.state {
-            State::Unreadable => runner::say(Level::Warning, &baseline.label),
-            State::Absent => runner::say(Level::Notice, &baseline.label),
-            State::Found(_) | State::NotWanted => {}
-        }
-        let Some(pull) = &self.runner.pull_request else { return };
-        let changed = self.runner.client().and_then(|client| annotations::changed_lines(&client, pull.number));
-        let changed = changed.unwrap_or_else(|error| {
-            runner::say(Level::Warning, &format!("The changed files could not be listed: {error:#}"));
-            Default::default()
-        });
-        annotations::annotate(delta, &changed, &self.links);
+fn annotate(delta: &Delta, baseline: &Baseline, links: &Links) {
+    match baseline.state {
+        State::Unreadable => runner::say(Level::Warning, &baseline.label),
+        State::Absent => runner::say(Level::Notice, &baseline.label),
+        State::Found(_) | State::NotWanted => {}
     }
+    annotations::annotate(delta, links);
 }

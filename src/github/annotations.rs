@@ -1,60 +1,53 @@
 //! Marks gaps on the lines that a pull request changed.
 
-use std::collections::{HashMap, HashSet};
-
-use anyhow::Result;
-use serde::Deserialize;
-
-use super::client::Client;
-use super::comment::Links;
+use super::links::Links;
 use super::runner::{self, Level, MAX_ANNOTATIONS};
-use crate::internal::render::delta::{Change, ConditionChange, Delta, Standing};
+use crate::internal::render::delta::{Change, Delta, Kind};
 
-/// For each changed file, its added lines. `None` where the patch is too large for GitHub to give.
-pub type ChangedLines = HashMap<String, Option<HashSet<u32>>>;
-
-#[derive(Deserialize)]
-struct ChangedFile {
-    filename: String,
-    patch: Option<String>,
+struct Mark<'a> {
+    file: Option<&'a str>,
+    line: Option<u32>,
+    title: &'static str,
+    message: String,
+    /// It is worth a mark only on a changed line.
+    is_old: bool,
 }
 
-pub fn changed_lines(client: &Client, pull_request: u64) -> Result<ChangedLines> {
-    let files: Vec<ChangedFile> = client.list(&format!("/pulls/{pull_request}/files"), 30)?;
-    Ok(files.into_iter().map(|file| (file.filename, file.patch.as_deref().map(added_lines))).collect())
+/// Conditions and arms are warnings, and code that never ran is a notice, so neither crowds out the other.
+pub fn annotate(delta: &Delta, links: &Links) {
+    let gaps = delta.conditions.iter().filter(|gap| gap.is_open()).map(|gap| Mark {
+        file: gap.source_file.as_deref(),
+        line: gap.source_line,
+        title: match (gap.kind, gap.change) {
+            (Kind::Arm, _) => "Arm not taken",
+            (_, Change::Lost) => "MC/DC proof lost",
+            _ => "MC/DC gap",
+        },
+        message: gap.sentence(),
+        is_old: matches!(gap.change, Change::Unproved | Change::Reanalysed) && !gap.in_patch,
+    });
+    publish(Level::Warning, gaps, links);
+    let unreached = delta.unreached.iter().map(|item| Mark {
+        file: Some(&item.source_file),
+        line: Some(item.source_line),
+        title: "Not run",
+        message: item.sentence(),
+        is_old: delta.base.is_none(),
+    });
+    publish(Level::Notice, unreached, links);
 }
 
-fn added_lines(patch: &str) -> HashSet<u32> {
-    let (mut added, mut next) = (HashSet::new(), 0u32);
-    for line in patch.lines() {
-        if let Some(hunk) = line.strip_prefix("@@ ") {
-            let start = hunk.split_once('+').and_then(|(_, range)| range.split([',', ' ']).next()?.parse().ok());
-            next = start.unwrap_or(0);
-        } else if !line.starts_with(['-', '\\']) {
-            added.extend(line.starts_with('+').then_some(next));
-            next = next.saturating_add(1);
-        }
-    }
-    added
-}
-
-/// Gaps on changed lines come first, then lost and new gaps elsewhere, as when a test was deleted.
-pub fn annotate(delta: &Delta, changed: &ChangedLines, links: &Links) {
-    let open = |c: &&ConditionChange| matches!(c.after, Some(Standing::Gap | Standing::Dead | Standing::Reshaped));
-    let placed = |c: &ConditionChange| Some((links.in_repository(c.source_file.as_ref()?)?, c.source_line?));
-    let mut marks = Vec::new();
-    for gap in delta.conditions.iter().filter(open) {
-        let Some((file, line)) = placed(gap) else { continue };
-        let touched = changed.get(&file).is_some_and(|lines| lines.as_ref().is_none_or(|lines| lines.contains(&line)));
-        let old = gap.change == Change::Unproved;
-        if touched || !old {
-            marks.push(((!touched, old), file, line, gap));
-        }
-    }
+/// Those on changed lines come first, then lost and new ones elsewhere, as when a test was deleted.
+fn publish<'a>(level: Level, marks: impl Iterator<Item = Mark<'a>>, links: &Links) {
+    let placed = |mark: Mark<'a>| {
+        let (file, line) = mark.file.zip(mark.line)?;
+        let is_elsewhere = !links.is_authored(file, line..=line);
+        let place = links.in_head(file, line).filter(|_| !(is_elsewhere && mark.is_old))?;
+        Some(((is_elsewhere, mark.is_old), place, mark))
+    };
+    let mut marks: Vec<_> = marks.filter_map(placed).collect();
     marks.sort_by_key(|(rank, ..)| *rank);
-    for (_, file, line, gap) in marks.iter().take(MAX_ANNOTATIONS) {
-        let title = if gap.change == Change::Lost { "MC/DC proof lost" } else { "MC/DC gap" };
-        let message = format!("`{}` is not proved: {}", gap.condition, gap.remedy());
-        runner::annotate(Level::Warning, &[("file", file), ("line", &line.to_string()), ("title", title)], &message);
+    for (_, (file, line), mark) in marks.iter().take(MAX_ANNOTATIONS) {
+        runner::annotate(level, &[("file", file), ("line", &line.to_string()), ("title", mark.title)], &mark.message);
     }
 }

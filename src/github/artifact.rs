@@ -6,9 +6,13 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use witness_verify::layout::ARCHIVE;
 
-use super::client::{Client, MAX_BODY_BYTES, encode};
-use super::results::Results;
+use super::client::{Client, MAX_BODY_BYTES};
+use super::results::{Input, Results};
+use super::revision::is_commit;
+use crate::internal::render::export::encode;
 
+/// The file of an artifact that names the commit that was measured.
+pub const COMMIT: &str = "witness-commit";
 /// Of 100 artifacts each, newest first.
 const MAX_PAGES: usize = 30;
 
@@ -71,5 +75,11 @@ pub fn open(zip: &[u8]) -> Result<Results> {
     let mut archive = Vec::new();
     let stated = entry.size();
     entry.take(stated).read_to_end(&mut archive).context("the artifact is damaged")?;
-    Results::from_archive(&archive)
+    Ok(Results::of(Input::from_archive(&archive, None)?.contents))
+}
+
+/// The commit that the artifact claims to have measured.
+pub fn commit(zip: &[u8]) -> Option<String> {
+    let mut zip = zip::ZipArchive::new(Cursor::new(zip)).ok()?;
+    std::io::read_to_string(zip.by_name(COMMIT).ok()?.take(100)).ok().filter(|text| is_commit(text))
 }

@@ -16,7 +16,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::runtime::Runtime;
 
-pub const ATTEMPTS: u32 = 4;
+use super::retry::{Again, retry};
+
 /// The largest answer that is read, an artifact included.
 pub const MAX_BODY_BYTES: u64 = 512 << 20;
 /// A rate limit that lasts longer is an error.
@@ -63,18 +64,10 @@ pub fn is_uncertain(error: &anyhow::Error) -> bool {
     status(error).is_none_or(|status| status >= 500)
 }
 
-/// Waits before attempt `attempt + 1`.
-pub fn back_off(attempt: u32) {
-    std::thread::sleep(Duration::from_millis(250 << (2 * (attempt - 1))));
-}
-
-/// Percent-encodes all but letters, digits, `-`, `.` and `_`.
-pub fn encode(text: &str) -> String {
-    let encoded = |byte: u8| match byte {
-        b'-' | b'.' | b'_' | b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    text.bytes().map(encoded).collect()
+/// Repeats `change`, which looks before it writes, while the write fails in a way that `may_pass`.
+/// Its outer error is that of the look, which has been repeated already.
+pub fn persist<T>(mut change: impl FnMut() -> Result<Result<T>>, may_pass: fn(&anyhow::Error) -> bool) -> Result<T> {
+    retry(|| change().map_or_else(|error| Ok(Err(error)), |written| written.map(Ok)), may_pass)?
 }
 
 impl Client {
@@ -153,22 +146,12 @@ impl Client {
 
     /// A POST that may have taken effect is never sent again: its caller must look first.
     fn request(&self, method: Method, url: &str, content_type: &str, body: &[u8]) -> Result<(HeaderMap, Vec<u8>)> {
-        let mut attempt = 0;
-        loop {
-            attempt += 1;
-            let error = match self.runtime.block_on(self.exchange(&method, url, content_type, body)) {
-                Ok(answer) => return Ok(answer),
-                Err(error) => error,
-            };
-            match error.downcast_ref::<Refusal>().and_then(|refusal| refusal.wait) {
-                Some(wait) if attempt < ATTEMPTS && wait <= MAX_WAIT => {
-                    log!("GitHub's rate limit asks for a wait of {} s", wait.as_secs());
-                    std::thread::sleep(wait);
-                }
-                None if attempt < ATTEMPTS && method != Method::POST && is_uncertain(&error) => back_off(attempt),
-                _ => return Err(error),
-            }
-        }
+        let again = |error: &anyhow::Error| match error.downcast_ref::<Refusal>().and_then(|refusal| refusal.wait) {
+            Some(wait) if wait <= MAX_WAIT => Again::After(wait),
+            Some(_) => Again::No,
+            None => (method != Method::POST && is_uncertain(error)).into(),
+        };
+        retry(|| self.runtime.block_on(self.exchange(&method, url, content_type, body)), again)
     }
 
     /// It sends the token to `origin`, and to none that it is redirected to.

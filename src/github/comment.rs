@@ -1,7 +1,5 @@
 //! A delta as Markdown, for the pull request and the job summary.
 
-use std::path::Path;
-
 use anyhow::Result;
 use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
@@ -10,11 +8,10 @@ use serde::Serialize;
 use witness_core::text::counted;
 
 use super::baseline::Baseline;
-use super::client::encode;
+use super::links::Links;
 use super::markdown;
 use super::results::Results;
-use super::runner::Runner;
-use crate::internal::render::delta::{Change, ConditionChange, Delta, movements};
+use crate::internal::render::delta::{Change, ConditionChange, Delta, Group, compare};
 
 /// How much may be said in one place.
 #[derive(Clone, Copy)]
@@ -35,65 +32,20 @@ impl Room {
 pub struct Comment<'a> {
     pub delta: &'a Delta,
     pub head: &'a Results,
-    pub baseline: &'a str,
+    /// What was compared with. `None` for a report of the head alone.
+    pub baseline: Option<&'a str>,
     /// What went wrong besides tests and gates.
     pub problems: &'a [String],
     pub remarks: &'a [String],
     pub links: Option<&'a Links>,
 }
 
-pub struct Links {
-    /// The page of the repository's files at the measured commit.
-    pub tree: String,
-    /// From the repository's root to where the reports' paths start. Empty, or ends with `/`.
-    pub folder: String,
-    pub run: String,
-}
-
-impl Links {
-    /// `root` is where the reports' paths start.
-    pub fn new(runner: &Runner, commit: &str, run: &str, root: &Path) -> Self {
-        let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_default();
-        let (root, workspace) = (real(root), real(&runner.workspace));
-        // The repository may be checked out below the workspace.
-        let mut inside = root.ancestors().take_while(|folder| folder.starts_with(&workspace));
-        let checkout = inside.find(|folder| folder.join(".git").exists()).unwrap_or(&workspace);
-        let parts = root.strip_prefix(checkout).into_iter().flatten();
-        Self {
-            tree: runner.page(&format!("blob/{}", encode(commit))),
-            folder: parts.map(|part| format!("{}/", part.to_string_lossy())).collect(),
-            run: runner.page(&format!("actions/runs/{}", encode(run))),
-        }
-    }
-
-    /// A report's path as the repository has it. `None` for a file outside.
-    pub fn in_repository(&self, file: &str) -> Option<String> {
-        if file.starts_with('/') || file.contains(':') {
-            return None;
-        }
-        let mut parts = Vec::new();
-        for part in self.folder.split('/').chain(file.split('/')) {
-            match part {
-                "" | "." => {}
-                ".." => drop(parts.pop()?),
-                _ => parts.push(part),
-            }
-        }
-        Some(parts.join("/"))
-    }
-
-    fn source(&self, condition: &ConditionChange) -> Option<String> {
-        let path =
-            self.in_repository(condition.source_file.as_ref().filter(|_| condition.change != Change::Removed)?)?;
-        let path: Vec<String> = path.split('/').map(encode).collect();
-        Some(format!("{}/{}#L{}", self.tree, path.join("/"), condition.source_line?))
-    }
-}
-
 /// The first rows of a list.
 #[derive(Serialize)]
 struct Section<T> {
     title: &'static str,
+    /// Of a table.
+    headings: [&'static str; 2],
     total: usize,
     rows: Vec<T>,
 }
@@ -101,7 +53,12 @@ struct Section<T> {
 impl<T> Section<T> {
     fn of<I>(title: &'static str, items: impl IntoIterator<Item = I>, rows: usize, row: impl Fn(I) -> T) -> Self {
         let items: Vec<I> = items.into_iter().collect();
-        Self { title, total: items.len(), rows: items.into_iter().take(rows).map(row).collect() }
+        Self {
+            title,
+            headings: ["Code", ""],
+            total: items.len(),
+            rows: items.into_iter().take(rows).map(row).collect(),
+        }
     }
 }
 
@@ -154,44 +111,62 @@ impl Comment<'_> {
             (self.problems.len(), "error"),
         ];
         let counts = counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, what)| counted(count, what));
-        counts.chain([self.delta.headline()]).collect::<Vec<_>>().join(", ")
+        counts.chain(self.baseline.map(|_| self.delta.headline())).collect::<Vec<_>>().join(", ")
+    }
+
+    /// A place as the reader's own checkout numbers it, and its page.
+    fn place(&self, file: &str, line: u32) -> (String, Option<String>) {
+        let (link, shown) = self.links.and_then(|links| links.source(file, line)).unzip();
+        (format!("{file}:{}", shown.unwrap_or(line)), link)
+    }
+
+    fn table<'a>(&self, group: Group<'a>, rows: usize) -> Section<Row<'a>> {
+        let row = |c: &'a ConditionChange| {
+            let in_head = c.source_file.as_ref().zip(c.source_line).filter(|_| c.after.is_some());
+            let (location, link) = in_head.map_or_else(|| (c.location(), None), |(file, line)| self.place(file, line));
+            let decision = c.decision.as_deref().filter(|decision| *decision != c.condition);
+            Row { location, link, condition: &c.condition, decision, remedy: c.remedy() }
+        };
+        let headings = if group.of_arms { ["Arm", "Result"] } else { ["Condition", "Missing row"] };
+        Section { headings, ..Section::of(group.title, group.rows, rows, row) }
     }
 
     fn view(&self, rows: usize) -> Value {
         let Self { delta, head, .. } = self;
-        let conditions = |change: Change| {
-            let title = if delta.base.is_none() { "Unproved conditions" } else { change.title() };
-            Section::of(title, delta.changed(change), rows, |c| Row {
-                location: c.location(),
-                link: self.links.and_then(|links| links.source(c)),
-                condition: &c.condition,
-                decision: c.decision.as_deref().filter(|decision| *decision != c.condition),
-                remedy: c.remedy(),
-            })
-        };
+        // A report of the head alone has nothing else to lead with.
+        let leads = |group: &Group| group.is_worse() || self.baseline.is_none() && group.change == Change::Unproved;
+        let groups = delta.groups().into_iter().chain([delta.other_patch_gaps()]);
+        let (worse, folded): (Vec<_>, Vec<_>) = groups.partition(leads);
+        let [worse, mut folded] =
+            [worse, folded].map(|groups| groups.into_iter().map(|group| self.table(group, rows)).collect::<Vec<_>>());
+        folded.push(Section::of(delta.unreached_title(), &delta.unreached, rows, |item| {
+            let (location, link) = self.place(&item.source_file, item.source_line);
+            Row { location, link, condition: &item.text, decision: None, remedy: String::new() }
+        }));
+        let remarks: Vec<String> = delta.upgrade_remark().into_iter().chain(self.remarks.iter().cloned()).collect();
         let lines = |(title, lines): (&'static str, Vec<String>)| Section::of(title, lines, rows, |line| line);
         let failures = [
             ("Errors", self.problems.to_vec()),
             ("Failed tests", head.failed_tests.clone()),
             ("Unmet gates", head.shortfalls.clone()),
         ];
-        let verdicts = Section::of("By verdict", &delta.verdicts, rows, |verdict| {
-            (&verdict.name, movements(verdict.base, verdict.head, delta.narrowed))
-        });
+        let verdicts =
+            Section::of("By verdict", &delta.verdicts, rows, |verdict| (&verdict.name, delta.movements(Some(verdict))));
         context! {
             failed => !head.is_met() || !self.problems.is_empty(),
-            regressed => !delta.regressions.is_empty(),
+            regressed => !delta.regressions.is_empty() || delta.scope.iter().any(|note| note.narrows),
             compared => delta.base.is_some(),
             headline => self.headline(),
             mcdc => delta.head.mcdc.percent_text(),
-            baseline => self.baseline,
-            remarks => Serde(self.remarks),
-            metrics => Serde(movements(delta.base, Some(delta.head), delta.narrowed)),
-            qualifiers => Serde(lines(("Beside the figures", delta.qualifiers()))),
+            patch => Serde(delta.patch_figure()),
+            baseline => Serde(self.baseline),
+            remarks => Serde(remarks),
+            metrics => Serde(delta.movements(None)),
+            qualifiers => Serde(delta.qualifiers().map(lines)),
             failures => Serde(failures.map(lines)),
-            worse => Serde([Change::Lost, Change::New, Change::Unjustified].map(conditions)),
+            worse => Serde(worse),
             notes => Serde(delta.notes().map(lines)),
-            folded => Serde([Change::Gained, Change::Unproved, Change::Removed].map(conditions)),
+            folded => Serde(folded),
             verdicts => Serde(verdicts),
             run => Serde(self.links.map(|links| &links.run)),
         }
@@ -200,6 +175,12 @@ impl Comment<'_> {
 
 /// A delta as a comment would show it, without links.
 pub fn delta_markdown(delta: &Delta, head: &Results, base_name: &str) -> Result<String> {
-    let baseline = Baseline::label_of(base_name);
-    Comment { delta, head, baseline: &baseline, problems: &[], remarks: &[], links: None }.render("", Room::SUMMARY)
+    let label = Baseline::label_of(base_name);
+    Comment { delta, head, baseline: Some(&label), problems: &[], remarks: &[], links: None }.render("", Room::SUMMARY)
+}
+
+/// The figures and the gaps of one result.
+pub fn report_markdown(head: &Results) -> Result<String> {
+    let delta = &compare(None, &head.snapshot, None);
+    Comment { delta, head, baseline: None, problems: &[], remarks: &[], links: None }.render("", Room::SUMMARY)
 }

@@ -1,19 +1,20 @@
 //! Posts, from a `workflow_run` job, the result of a run that was not allowed to.
 //!
 //! That run's code wrote the artifact. So the artifact says only what was measured, and GitHub
-//! says which pull request it belongs to.
+//! says which pull request it belongs to, and whether the commit that it names is a merge of that one's head.
 
 use anyhow::{Context, Result, bail, ensure};
 
 use super::artifact::{self, WorkflowRun};
 use super::baseline::Baseline;
-use super::client::{Client, encode};
-use super::comment::{self, Comment, Links, Room};
+use super::client::Client;
+use super::comment::{self, Comment, Room};
 use super::inputs::Inputs;
+use super::links::Links;
 use super::posting;
-use super::results::Results;
+use super::revision::Revision;
 use super::runner::{self, Level, PullRequest, Runner};
-use crate::internal::render::delta::compare;
+use crate::internal::render::export::encode;
 
 const UNTRUSTED: &str = "The pull request's own workflow measured this, and could have altered it.";
 
@@ -27,21 +28,34 @@ pub fn post(inputs: &Inputs, runner: &Runner, run_id: u64) -> Result<()> {
         return Ok(());
     }
     let key = &inputs.comment_key;
-    let links = Links::new(runner, &run.head_sha, &run_id.to_string(), inputs.root());
-    let head = results_of(&client, &key.artifact(), run_id);
+    let zip = artifact_of(&client, &key.artifact(), run_id);
+    let claimed = zip.as_ref().ok().and_then(|zip| artifact::commit(zip));
+    let links = |revision| Links::new(runner, &run_id.to_string(), inputs.root(), revision);
+    let read = || match &zip {
+        Ok(zip) => artifact::open(zip).with_context(|| format!("cannot use the artifact of run {run_id}")),
+        Err(error) => bail!("{error:#}"),
+    };
+    let mut failure = None;
     for pull in pulls {
-        let posted = match &head {
+        let posted = match read() {
             Err(error) => {
-                let reason = format!("{error:#}");
-                posting::post(&client, pull.number, key, |first, _| Ok(comment::without_result(first, &reason, &links)))
+                let reason = format!("{:#}", failure.insert(error));
+                let render = |first: &str, _| Ok(comment::without_result(first, &reason, &links(None)));
+                posting::post(&client, pull.number, key, render)
             }
-            Ok(head) => {
-                let baseline = Baseline::given(inputs).unwrap_or_else(|| Baseline::find(runner, key, &pull.base));
+            Ok(mut head) => {
+                // An artifact of witness 1.0 names no commit.
+                let measured = claimed.as_ref().or(pull.merge_commit_sha.as_ref()).unwrap_or(&run.head_sha);
+                let revision = Revision::find(&client, &pull, measured);
+                let baseline = Baseline::given(inputs).unwrap_or_else(|| Baseline::find(runner, key, &revision.base));
+                let links = links(Some(revision));
+                let delta = links.compare(baseline.snapshot(), &head.snapshot);
+                let unchecked = head.check_patch(&delta, None).unchecked;
                 let comment = Comment {
-                    delta: &compare(baseline.snapshot(), &head.snapshot),
-                    head,
-                    baseline: &baseline.label,
-                    problems: &[],
+                    delta: &delta,
+                    head: &head,
+                    baseline: Some(&baseline.label),
+                    problems: unchecked.as_slice(),
                     remarks: &[UNTRUSTED.to_owned()],
                     links: Some(&links),
                 };
@@ -51,7 +65,7 @@ pub fn post(inputs: &Inputs, runner: &Runner, run_id: u64) -> Result<()> {
         };
         posted.with_context(|| format!("cannot comment on pull request {}", pull.number))?;
     }
-    head.map(drop)
+    failure.map_or(Ok(()), Err)
 }
 
 /// GitHub leaves a run's own list of pull requests empty for a fork.
@@ -67,11 +81,11 @@ fn pull_requests(client: &Client, run: &WorkflowRun) -> Result<Vec<PullRequest>>
     Ok(pulls)
 }
 
-fn results_of(client: &Client, name: &str, run_id: u64) -> Result<Results> {
+fn artifact_of(client: &Client, name: &str, run_id: u64) -> Result<Vec<u8>> {
     let listed = artifact::named(client, name, Some(run_id)).next().transpose();
     let listed = listed.context("cannot list the run's artifacts; the job needs `actions: read`")?;
     let Some(found) = listed.into_iter().flatten().find(|artifact| !artifact.expired) else {
         bail!("run {run_id} left no artifact `{name}`, or it has expired");
     };
-    artifact::open(&found.download(client)?).with_context(|| format!("cannot use the artifact of run {run_id}"))
+    found.download(client)
 }

@@ -62,6 +62,9 @@ pub struct Inputs {
     /// On a tag, attach the archive and its bundles to the release
     #[arg(long, switch(), default_value = "false")]
     pub(super) upload_to_release: bool,
+    /// How many uses attach to the release, of which the last publishes it [default: 1, unless there is a comment key]
+    #[arg(long, value_name = "N")]
+    pub(super) release_parts: Option<std::num::NonZeroUsize>,
     /// Have the Action keep the evidence as a workflow artifact
     #[arg(long, switch(), default_value = "true")]
     pub(super) upload_artifact: bool,

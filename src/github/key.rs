@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use anyhow::{Result, ensure};
 
-use super::client::encode;
+use crate::internal::render::export::encode;
 
 /// Encoded, so that it is safe in a marker and in an artifact's name.
 #[derive(Clone, Debug)]
@@ -27,9 +27,13 @@ impl Key {
         format!("<!-- witness:{} -->", self.0)
     }
 
+    pub fn is_default(&self) -> bool {
+        self.0 == DEFAULT
+    }
+
     /// `-KEY`, or nothing for the default.
     pub fn suffix(&self) -> String {
-        if self.0 == DEFAULT { String::new() } else { format!("-{}", self.0) }
+        if self.is_default() { String::new() } else { format!("-{}", self.0) }
     }
 
     pub fn artifact(&self) -> String {

@@ -3,12 +3,17 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use witness_core::model::Metric;
 use witness_verify::{json, layout};
 
 use super::inputs::Inputs;
+use super::links::Links;
+use super::results::Results;
 use super::runner::{Runner, set_output};
+use super::{artifact, comment};
 use crate::files;
 use crate::internal::render::delta::Delta;
+use crate::internal::render::export;
 use crate::internal::suite::TIMINGS;
 
 pub const DELTA: &str = "witness-delta.json";
@@ -31,6 +36,23 @@ pub fn offer_artifact(inputs: &Inputs, runner: &Runner, name: &str, paths: &[Pat
     set_output("upload", &inputs.upload_artifact.to_string())
 }
 
+/// Writes the exports beside the evidence, with paths from the repository's root.
+pub fn offer_exports(inputs: &Inputs, head: &Results, links: &Links) -> Result<()> {
+    let placed = head.export(&links.folder);
+    let exports = [
+        ("cobertura-path", "cobertura.xml", export::cobertura(&placed)?),
+        ("junit-path", "junit.xml", export::junit(&placed)?),
+        ("sarif-path", "witness.sarif", export::sarif(&placed)?),
+        ("markdown-path", "witness.md", comment::report_markdown(head)?),
+    ];
+    for (output, name, text) in exports {
+        let path = inputs.output_dir.join(name);
+        files::write(&path, text)?;
+        set_path(output, &path)?;
+    }
+    Ok(())
+}
+
 /// What the suite left in the output folder.
 pub struct Written {
     pub archive: PathBuf,
@@ -40,10 +62,12 @@ pub struct Written {
 }
 
 impl Written {
-    pub fn offer(&self, inputs: &Inputs, runner: &Runner, delta: &Delta) -> Result<()> {
+    pub fn offer(&self, inputs: &Inputs, runner: &Runner, delta: &Delta, commit: &str) -> Result<()> {
         let out = &inputs.output_dir;
         files::write(&out.join(DELTA), json::pretty(delta)?)?;
-        let kept = [&[self.archive.clone(), out.join(DELTA), out.join(TIMINGS)], &self.bundles[..]].concat();
+        files::write(&out.join(artifact::COMMIT), commit)?;
+        let beside = [DELTA, TIMINGS, artifact::COMMIT].map(|name| out.join(name));
+        let kept = [std::slice::from_ref(&self.archive), &beside, &self.bundles].concat();
         offer_artifact(inputs, runner, &inputs.comment_key.artifact(), &kept)?;
 
         let evidence = out.join(layout::FOLDER);
@@ -62,9 +86,8 @@ impl Written {
         for (name, path) in paths {
             set_path(name, &path.unwrap_or_default())?;
         }
-        set_output(
-            "mcdc-percent",
-            &delta.head.mcdc.percent().map(|percent| format!("{percent:.1}")).unwrap_or_default(),
-        )
+        let percent = |metric: Metric| metric.percent().map(|percent| format!("{percent:.1}"));
+        set_output("patch-percent", &delta.patch.and_then(percent).unwrap_or_default())?;
+        set_output("mcdc-percent", &percent(delta.head.mcdc).unwrap_or_default())
     }
 }

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
-use super::client::{ATTEMPTS, Client, back_off, is_uncertain, status};
+use super::client::{Client, is_uncertain, persist, status};
 use super::comment::Room;
 use super::key::Key;
 
@@ -55,23 +55,17 @@ fn upsert(client: &Client, pull_request: u64, author: &str, marker: &str, body: 
         comment.user.as_ref().is_some_and(|user| user.login.eq_ignore_ascii_case(author))
             && lines.any(|line| line.contains(marker) && !line.trim_start().starts_with('>'))
     };
-    let mut attempt = 0;
-    loop {
-        attempt += 1;
-        // Looking again before each attempt finds a comment that was stored despite an error.
-        let (method, path) = match client.list(&comments, 100)?.into_iter().find(is_ours) {
-            Some(ours) if ours.body.as_deref().map(str::trim) == Some(body.trim()) => return Ok(()),
-            Some(ours) => (Method::PATCH, format!("/issues/comments/{}", ours.id)),
-            None => (Method::POST, comments.clone()),
-        };
-        let Err(error) = client.send::<IgnoredAny>(method.clone(), &path, &json!({ "body": body })) else {
-            return Ok(());
-        };
-        let worth_another_look =
-            if method == Method::POST { is_uncertain(&error) } else { status(&error) == Some(404) };
-        if attempt == ATTEMPTS || !worth_another_look {
-            return Err(error);
-        }
-        back_off(attempt + 1);
-    }
+    // Looking again before each attempt finds a comment that was stored despite an error.
+    let write = || {
+        let send = |method, path: &str| client.send::<IgnoredAny>(method, path, &json!({ "body": body })).map(drop);
+        Ok(match client.list(&comments, 100)?.into_iter().find(is_ours) {
+            Some(ours) if ours.body.as_deref().map(str::trim) == Some(body.trim()) => Ok(()),
+            Some(ours) => match send(Method::PATCH, &format!("/issues/comments/{}", ours.id)) {
+                Err(error) if status(&error) == Some(404) => send(Method::POST, &comments),
+                updated => Ok(updated?),
+            },
+            None => send(Method::POST, &comments),
+        })
+    };
+    persist(write, is_uncertain)
 }

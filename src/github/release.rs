@@ -6,11 +6,24 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::json;
 use witness_core::model::sha256_hex;
+use witness_verify::layout::ARCHIVE;
 
-use super::client::{ATTEMPTS, Client, back_off, encode, is_uncertain, status};
+use super::client::{Client, is_uncertain, persist, status};
+use crate::internal::render::export::encode;
 
 /// Marks a draft that we made, which is therefore ours to publish, also in a later attempt.
 const OWN_DRAFT: &str = "<!-- witness:draft -->";
+/// Ends the label of an archive that must keep every job from publishing.
+const UNMET: &str = " (a test or a gate failed)";
+
+/// What one use of the Action attaches.
+pub struct Part {
+    /// By name. One without contents is removed, such as an earlier archive's signature.
+    pub files: Vec<(String, Option<Vec<u8>>)>,
+    pub is_met: bool,
+    /// How many uses attach to the release, if that is known.
+    pub parts: Option<usize>,
+}
 
 #[derive(Deserialize)]
 struct Release {
@@ -22,12 +35,21 @@ struct Release {
     draft: bool,
     #[serde(default)]
     immutable: bool,
+    #[serde(default)]
+    prerelease: bool,
+}
+
+impl Release {
+    fn is_own_draft(&self) -> bool {
+        self.draft && self.body.as_deref() == Some(OWN_DRAFT)
+    }
 }
 
 #[derive(Deserialize)]
 struct Asset {
     id: u64,
     name: String,
+    label: Option<String>,
     /// `starter` is what a failed upload leaves.
     state: String,
     /// `sha256:HEX`. Older servers give none.
@@ -35,6 +57,10 @@ struct Asset {
 }
 
 impl Asset {
+    fn is_unmet(&self) -> bool {
+        self.label.as_ref().is_some_and(|label| label.ends_with(UNMET))
+    }
+
     fn holds(&self, bytes: &[u8]) -> bool {
         self.state == "uploaded" && self.digest.as_ref() == Some(&format!("sha256:{}", sha256_hex(bytes)))
     }
@@ -46,20 +72,55 @@ pub fn asset_name(wanted: &str) -> String {
     wanted.chars().map(kept).collect::<String>().trim_start_matches('.').to_owned()
 }
 
-/// Attaches `files`, by name, and removes those without contents, such as an earlier archive's signature.
-/// A tag without a release gets a draft, which is published last if `publish`.
-pub fn attach(client: &Client, tag: &str, files: &[(String, Option<Vec<u8>>)], publish: bool) -> Result<()> {
+/// A tag without a release gets a draft, which the last part publishes. Returns why ours is still a draft.
+pub fn attach(client: &Client, tag: &str, part: &Part) -> Result<Option<String>> {
     let release = find_or_draft(client, tag)?;
-    let present = assets(client, &release)?;
+    replace_files(client, &release, part)?;
+    if !release.is_own_draft() {
+        return Ok(None);
+    }
+    // Each job lists the archives after its own is up, so the last one sees them all.
+    let mut archives = assets(client, &release)?;
+    archives.retain(|asset| asset.name.ends_with(ARCHIVE) && asset.state == "uploaded");
+    Ok(match part.parts {
+        _ if archives.iter().any(Asset::is_unmet) => Some("a test or a gate failed".to_owned()),
+        None => Some("other uses of the Action may attach to it. Publish it, or set `release-parts`".to_owned()),
+        Some(parts) if archives.len() < parts => Some(format!("it has {} of {parts} archives", archives.len())),
+        Some(_) => publish(client, &release).map(|()| None)?,
+    })
+}
+
+fn publish(client: &Client, release: &Release) -> Result<()> {
+    let own = version(&release.tag_name);
+    let is_later = |other: &Release| {
+        let later =
+            own.as_ref().zip(version(&other.tag_name)).is_some_and(|(own, other)| own.0 == other.0 && own.1 < other.1);
+        later && !other.draft && !other.prerelease
+    };
+    // GitHub's default makes whatever is published last the latest release, a backport too.
+    let is_latest = !release.prerelease && !releases(client)?.iter().any(is_later);
+    let published = json!({ "draft": false, "tag_name": release.tag_name, "make_latest": is_latest.to_string() });
+    client.send::<IgnoredAny>(Method::PATCH, &format!("/releases/{}", release.id), &published).map(drop)
+}
+
+/// `lib/v1.10.2-rc1` gives `lib/v` and 1, 10, 2.
+fn version(tag: &str) -> Option<(&str, Vec<u64>)> {
+    let numbers = regex::Regex::new(r"[0-9]+(\.[0-9]+)+|[0-9]+$").ok()?.find(tag)?;
+    Some((&tag[..numbers.start()], numbers.as_str().split('.').map_while(|number| number.parse().ok()).collect()))
+}
+
+fn replace_files(client: &Client, release: &Release, part: &Part) -> Result<()> {
+    let present = assets(client, release)?;
     // What is replaced stays until all the new files are up, so that a failed upload loses nothing.
     let (mut replacements, mut stale) = (Vec::new(), Vec::new());
-    for (name, bytes) in files {
+    for (name, bytes) in &part.files {
         let old = present.iter().find(|asset| asset.name == *name && asset.state == "uploaded");
         let Some(bytes) = bytes else {
             stale.extend(old);
             continue;
         };
-        if old.is_some_and(|old| old.holds(bytes)) {
+        let is_unmet = release.is_own_draft() && !part.is_met && name.ends_with(ARCHIVE);
+        if old.is_some_and(|old| old.holds(bytes) && (!release.draft || old.is_unmet() == is_unmet)) {
             continue;
         }
         ensure!(
@@ -67,7 +128,9 @@ pub fn attach(client: &Client, tag: &str, files: &[(String, Option<Vec<u8>>)], p
             "the release is published and immutable; attach the evidence while it is a draft"
         );
         let first_name = if old.is_some() { format!("{name}.new") } else { name.clone() };
-        let new = upload(client, &release, &first_name, bytes).with_context(|| format!("cannot upload {name}"))?;
+        let label = is_unmet.then(|| format!("{name}{UNMET}"));
+        let new =
+            upload(client, release, &first_name, label, bytes).with_context(|| format!("cannot upload {name}"))?;
         replacements.extend(old.map(|old| (old, new)));
     }
     stale.into_iter().try_for_each(|old| client.delete(&asset_path(old)))?;
@@ -75,10 +138,6 @@ pub fn attach(client: &Client, tag: &str, files: &[(String, Option<Vec<u8>>)], p
         client.delete(&asset_path(old))?;
         let renamed = client.send::<IgnoredAny>(Method::PATCH, &asset_path(&new), &json!({ "name": old.name }));
         renamed.with_context(|| format!("cannot rename {} to {}", new.name, old.name))?;
-    }
-    if publish && release.draft && release.body.as_deref() == Some(OWN_DRAFT) {
-        let published = json!({ "draft": false, "tag_name": tag });
-        client.send::<IgnoredAny>(Method::PATCH, &format!("/releases/{}", release.id), &published)?;
     }
     Ok(())
 }
@@ -91,44 +150,56 @@ fn assets(client: &Client, release: &Release) -> Result<Vec<Asset>> {
     client.list(&format!("/releases/{}/assets", release.id), 10)
 }
 
+fn releases(client: &Client) -> Result<Vec<Release>> {
+    client.list("/releases", 10)
+}
+
+/// A tag can have several drafts. Every job takes the same one: the first.
 fn find(client: &Client, tag: &str) -> Result<Option<Release>> {
     match client.get(&format!("/releases/tags/{}", encode(tag))) {
         // Only the list shows drafts.
         Err(error) if status(&error) == Some(404) => {
-            Ok(client.list::<Release>("/releases", 10)?.into_iter().find(|release| release.tag_name == tag))
+            Ok(releases(client)?.into_iter().filter(|r| r.tag_name == tag).min_by_key(|r| (r.draft, r.id)))
         }
         found => found.map(Some),
     }
 }
 
-/// Repeats `create`, which looks before it posts, after a fault or a clash with another job.
-fn persist<T>(mut create: impl FnMut() -> Result<Result<T>>) -> Result<T> {
-    let mut attempt = 0;
-    loop {
-        attempt += 1;
-        match create()? {
-            Err(error) if attempt < ATTEMPTS && (is_uncertain(&error) || status(&error) == Some(422)) => {
-                back_off(attempt)
-            }
-            result => return result,
-        }
-    }
+/// A fault, or a clash with another job.
+fn may_pass(error: &anyhow::Error) -> bool {
+    is_uncertain(error) || status(error) == Some(422)
 }
 
 fn find_or_draft(client: &Client, tag: &str) -> Result<Release> {
     let prerelease = regex::Regex::new(r"\d\.\d+-[0-9A-Za-z]")?.is_match(tag);
     let draft = json!({ "tag_name": tag, "name": tag, "body": OWN_DRAFT, "draft": true, "prerelease": prerelease });
-    persist(|| Ok(find(client, tag)?.map_or_else(|| client.send(Method::POST, "/releases", &draft), Ok)))
+    let attempt = || {
+        if let Some(found) = find(client, tag)? {
+            return Ok(Ok(found));
+        }
+        let made: Release = match client.send(Method::POST, "/releases", &draft) {
+            Ok(made) => made,
+            failed => return Ok(failed),
+        };
+        // Another job may have made one at the same moment.
+        Ok(Ok(match find(client, tag)?.filter(|first| first.id != made.id) {
+            Some(first) => client.delete(&format!("/releases/{}", made.id)).map(|()| first)?,
+            None => made,
+        }))
+    };
+    persist(attempt, may_pass)
 }
 
-fn upload(client: &Client, release: &Release, name: &str, bytes: &[u8]) -> Result<Asset> {
+fn upload(client: &Client, release: &Release, name: &str, label: Option<String>, bytes: &[u8]) -> Result<Asset> {
+    let query = label.iter().fold(format!("name={}", encode(name)), |query, label| query + "&label=" + &encode(label));
     let endpoint = release.upload_url.split('{').next().unwrap_or_default();
-    persist(|| {
+    let attempt = || {
         match assets(client, release)?.into_iter().find(|asset| asset.name == name) {
-            Some(asset) if asset.holds(bytes) => return Ok(Ok(asset)),
+            Some(asset) if asset.holds(bytes) && asset.is_unmet() == label.is_some() => return Ok(Ok(asset)),
             Some(remnant) => client.delete(&asset_path(&remnant))?,
             None => {}
         }
-        Ok(client.upload(&format!("{endpoint}?name={}", encode(name)), bytes))
-    })
+        Ok(client.upload(&format!("{endpoint}?{query}"), bytes))
+    };
+    persist(attempt, may_pass)
 }

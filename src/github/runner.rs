@@ -22,8 +22,8 @@ pub struct Runner {
     pub run_id: String,
     pub tag: Option<String>,
     pub pull_request: Option<PullRequest>,
-    /// What a pull request or a merge queue's entry is to be merged into.
-    pub base: Option<Branch>,
+    /// What a merge queue's entry is to be merged into.
+    pub queued_on: Option<Branch>,
     pub workspace: PathBuf,
     pub temp: PathBuf,
     /// Whether the job has `id-token: write`.
@@ -37,6 +37,8 @@ pub struct PullRequest {
     pub number: u64,
     pub base: Branch,
     pub head: Branch,
+    /// GitHub's latest trial merge.
+    pub merge_commit_sha: Option<String>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -82,7 +84,7 @@ impl Runner {
                 .with_context(|| format!("{path} is not a GitHub event"))?,
             None => Event::default(),
         };
-        let queued = event.merge_group.map(|MergeGroup { base_ref, base_sha }| Branch {
+        let queued_on = event.merge_group.map(|MergeGroup { base_ref, base_sha }| Branch {
             name: base_ref.strip_prefix("refs/heads/").unwrap_or(&base_ref).to_owned(),
             sha: base_sha,
             repo: None,
@@ -96,7 +98,7 @@ impl Runner {
             commit: head.or(variable("GITHUB_SHA")).unwrap_or_default(),
             run_id: variable("GITHUB_RUN_ID").unwrap_or_default(),
             tag: variable("GITHUB_REF").and_then(|name| name.strip_prefix("refs/tags/").map(str::to_owned)),
-            base: event.pull_request.as_ref().map(|pull| pull.base.clone()).or(queued),
+            queued_on,
             pull_request: event.pull_request,
             workspace: variable("GITHUB_WORKSPACE").unwrap_or_else(|| ".".to_owned()).into(),
             temp: variable("RUNNER_TEMP").map_or_else(std::env::temp_dir, PathBuf::from),

@@ -15,8 +15,8 @@ use witness_verify::layout::{BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX};
 use witness_verify::{Contents, Statement, TOTALS_TYPE, Totals, json};
 
 use crate::files;
+use crate::internal::github::retry;
 
-const PAUSES: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(2), Duration::from_secs(8)];
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Which Sigstore to sign with. The default is the public one.
@@ -83,7 +83,7 @@ fn make_bundles(archive: &Path, contents: &Contents, instance: &Instance) -> Res
             .context("the new bundle fails against the trusted root")?;
         Ok(bundle)
     };
-    Ok([retry(|| sign(None))?, retry(|| sign(Some(&statement)))?])
+    Ok([retry(|| sign(None), may_pass)?, retry(|| sign(Some(&statement)), may_pass)?])
 }
 
 async fn workflow_token(http: &reqwest::Client) -> Result<IdentityToken> {
@@ -106,17 +106,6 @@ async fn workflow_token(http: &reqwest::Client) -> Result<IdentityToken> {
     let reply: Reply = serde_json::from_slice(&fetch.await.context("GitHub gave no OIDC token")?)
         .context("GitHub's answer holds no OIDC token")?;
     Ok(IdentityToken::from_jwt(&reply.value)?)
-}
-
-fn retry(attempt: impl Fn() -> Result<Bundle>) -> Result<Bundle> {
-    for pause in PAUSES {
-        match attempt() {
-            Err(error) if may_pass(&error) => log!("warning: {error}; trying again"),
-            result => return result,
-        }
-        std::thread::sleep(pause);
-    }
-    attempt()
 }
 
 /// Whether the fault lay in the connection or the service, and not in the request.

@@ -1,175 +1,152 @@
-//! How each condition fared.
+//! Compares the conditions and arms of one verdict, and finds those that the change adds or edits.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
-use schemars::JsonSchema;
-use serde::Serialize;
-use witness_core::model::{ConditionReport, ConditionStatus, DecisionReport, McdcReport, UntracedReason, Vector};
+use witness_core::model::{DecisionReport, MatchReport, McdcReport, Metric, TestCase};
 
-use super::matching::{self, Pair};
+use super::change::{Change, ConditionChange, Kind, Standing};
+use super::matching::{Matcher, Pair, Sides, squeezed};
+use super::obligations::{Obligation, Reader};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Change {
-    /// The base proved it and the head does not.
-    Lost,
-    /// It is only in the head, and not proved.
-    New,
-    /// It is unproved as before, and no longer has a justification.
-    Unjustified,
-    /// The head proves it and the base did not, or did not have it.
-    Gained,
-    /// It is unproved as before.
-    Unproved,
-    /// It is only in the base: deleted, or out of scope.
-    Removed,
+/// Whether the change touched any of these lines of this file of the head.
+pub type Edits<'a> = &'a dyn Fn(&str, RangeInclusive<u32>) -> bool;
+
+pub struct Compared {
+    pub changes: Vec<ConditionChange>,
+    /// MC/DC among what the change adds or edits. `None` if that cannot be told.
+    pub patch: Option<Metric>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Standing {
-    Proved,
-    Gap,
-    Dead,
-    /// Not proved, for a stated reason.
-    Justified,
-    /// The compiler changed its decision, which is now measured only at object level.
-    Reshaped,
+/// `edits` stand in for the base where there is none, or where another analysis measured it.
+pub fn compare(sides: &Sides, has_base: bool, edits: Option<Edits>) -> Compared {
+    let [base, head] = [sides.base, sides.head].map(|report| Reader::new(sides.name, report));
+    let mut comparison = Comparison {
+        sides,
+        has_base,
+        edits,
+        tests: [sides.base, sides.head].map(|report| report.tests.iter().map(identity).collect()),
+        changes: Vec::new(),
+        patch: Metric::default(),
+    };
+    for &(old, new) in &sides.decisions {
+        let (before, after) = (old.map(|d| base.conditions(d)), new.map(|d| head.conditions(d)));
+        let form = |d: &DecisionReport| (d.text.as_deref().map(squeezed), d.text.is_none().then(|| d.graph.clone()));
+        let is_reshaped = new.is_none() && old.is_some_and(|old| head.is_reshaped(&old.key));
+        let whole = Whole { is_edited: old.map(form) != new.map(form), is_reshaped, decisions: (old, new) };
+        comparison.add(&whole, &before.unwrap_or_default(), &after.unwrap_or_default());
+    }
+    for &(old, new) in &sides.matches {
+        let (before, after) = (old.map(|m| base.arms(m)), new.map(|m| head.arms(m)));
+        let form = |found: &MatchReport| squeezed(&found.text);
+        let whole = Whole { is_edited: old.map(form) != new.map(form), is_reshaped: false, decisions: (None, None) };
+        comparison.add(&whole, &before.unwrap_or_default(), &after.unwrap_or_default());
+    }
+    let is_known = comparison.base_tells() || edits.is_some();
+    Compared { changes: comparison.changes, patch: is_known.then_some(comparison.patch) }
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct ConditionChange {
-    pub change: Change,
-    pub verdict: String,
-    pub key: String,
-    pub function: String,
-    /// In the head, unless the condition is removed.
-    pub source_file: Option<String>,
-    pub source_line: Option<u32>,
-    pub decision: Option<String>,
-    pub index: u32,
-    pub condition: String,
-    pub before: Option<Standing>,
-    pub after: Option<Standing>,
-    /// The one or two rows that would prove it.
-    pub missing_rows: Vec<Vector>,
-    /// For a lost proof, a test for each row of the base's pair that the head lacks.
-    pub missing_tests: Vec<String>,
+/// A test with another name or call is another test, and so is one with another result.
+pub fn identity(test: &TestCase) -> (&str, &str, &'static str) {
+    (&test.name, &test.invocation, test.result.name())
 }
 
-impl ConditionChange {
-    pub fn location(&self) -> String {
-        match (&self.source_file, self.source_line) {
-            (Some(file), Some(line)) => format!("{file}:{line}"),
-            _ => self.function.clone(),
-        }
+struct Comparison<'a> {
+    sides: &'a Sides<'a>,
+    has_base: bool,
+    edits: Option<Edits<'a>>,
+    /// Of the base, and of the head.
+    tests: [HashSet<(&'a str, &'a str, &'static str)>; 2],
+    changes: Vec<ConditionChange>,
+    patch: Metric,
+}
+
+/// What became of a decision or a `match`.
+struct Whole<'a> {
+    is_edited: bool,
+    /// The head has it only at object level.
+    is_reshaped: bool,
+    decisions: Pair<'a, DecisionReport>,
+}
+
+impl Comparison<'_> {
+    fn base_tells(&self) -> bool {
+        self.has_base && !self.sides.is_reanalysed
     }
 
-    /// Why no row is named, for an unproved condition without `missing_rows`.
-    pub fn obstacle(&self) -> &'static str {
-        match self.after {
-            Some(Standing::Reshaped) => "the compiler reshaped its decision",
-            _ => "no row can prove it",
-        }
-    }
-
-    fn of(change: Change, verdict: &str, decision: &DecisionReport, condition: &ConditionReport) -> Self {
-        let closure = condition.gap_closure.iter().map(|closure| decision.vector(&closure.evaluated));
-        Self {
-            change,
-            verdict: verdict.to_owned(),
-            key: decision.key.clone(),
-            function: decision.function.clone(),
-            source_file: decision.source_file.clone(),
-            source_line: condition.span.map(|span| span.line).or(decision.source_line),
-            decision: decision.text.clone(),
-            index: condition.index,
-            condition: condition.label(),
-            before: None,
-            after: Some(standing(condition)),
-            missing_rows: closure.chain(condition.missing_pair.iter().flatten().cloned()).collect(),
-            missing_tests: Vec::new(),
-        }
-    }
-}
-
-fn standing(condition: &ConditionReport) -> Standing {
-    match condition.status {
-        ConditionStatus::Proved => Standing::Proved,
-        _ if condition.justification.is_some() => Standing::Justified,
-        ConditionStatus::Gap => Standing::Gap,
-        ConditionStatus::Dead => Standing::Dead,
-    }
-}
-
-fn classify(before: Option<Standing>, after: Option<Standing>) -> Option<Change> {
-    use Standing::{Dead, Gap, Justified, Proved};
-    Some(match (before, after) {
-        (Some(Proved), Some(Proved)) => return None,
-        (_, None) => Change::Removed,
-        (_, Some(Proved)) => Change::Gained,
-        (Some(Proved), _) => Change::Lost,
-        (None, _) => Change::New,
-        (Some(Justified), Some(Gap | Dead)) => Change::Unjustified,
-        _ => Change::Unproved,
-    })
-}
-
-pub fn unproved(verdict: &str, report: &McdcReport) -> Vec<ConditionChange> {
-    let all = report.decisions.iter().flat_map(|decision| decision.conditions.iter().map(move |c| (decision, c)));
-    all.filter(|(_, condition)| condition.status != ConditionStatus::Proved)
-        .map(|(decision, condition)| ConditionChange::of(Change::Unproved, verdict, decision, condition))
-        .collect()
-}
-
-/// The keys of the source decisions that are measured only at object level.
-pub fn reshaped_keys(report: &McdcReport) -> HashSet<&str> {
-    let reshaped = report.untraced.iter().filter(|untraced| untraced.reason == UntracedReason::Reshaped);
-    reshaped.map(|untraced| untraced.key.as_str()).collect()
-}
-
-pub fn changes(
-    verdict: &str,
-    base: &McdcReport,
-    head: &McdcReport,
-    decisions: &[Pair<DecisionReport>],
-) -> Vec<ConditionChange> {
-    let reshaped = reshaped_keys(head);
-    let mut changes = Vec::new();
-    for &(old_decision, new_decision) in decisions {
-        let is_reshaped = new_decision.is_none() && old_decision.is_some_and(|old| reshaped.contains(&*old.key));
-        for (old, new) in matching::conditions((old_decision, new_decision)) {
-            let before = old.map(standing);
-            let after = new.map(standing).or(is_reshaped.then_some(Standing::Reshaped));
-            let (old, new) = (old_decision.zip(old), new_decision.zip(new));
-            let (Some(change), Some((decision, condition))) = (classify(before, after), new.or(old)) else { continue };
-            let mut found =
-                ConditionChange { before, after, ..ConditionChange::of(change, verdict, decision, condition) };
+    fn add(&mut self, whole: &Whole, base: &[Obligation], head: &[Obligation]) {
+        // Arms with guards share their pattern.
+        let matcher = Matcher::new(base, head)
+            .look_alikes(|own| (own.listed.kind == Kind::Arm).then_some(&own.marks), |own| own.standing);
+        for (old, new) in matcher.by(|own| &own.marks).pairs() {
+            let in_patch = new.is_some_and(|new| match (self.edits, &new.listed.source_file) {
+                _ if self.base_tells() => whole.is_edited || old.is_none(),
+                (Some(edits), Some(file)) => edits(file, new.lines.clone()),
+                _ => false,
+            });
+            let before = old.map(|old| old.standing);
+            let after = new.map(|new| new.standing).or(whole.is_reshaped.then_some(Standing::Reshaped));
+            if in_patch {
+                self.patch.count(after == Some(Standing::Proved), after == Some(Standing::Justified));
+            }
+            let (Some(change), Some(shown)) = (self.classify(before, after), new.or(old)) else { continue };
+            let is_upgrade = self.sides.is_reanalysed && !in_patch && !self.is_authors(change, (old, new));
+            let change = if is_upgrade { Change::Reanalysed } else { change };
+            let mut found = ConditionChange { change, before, after, in_patch, ..shown.listed.clone() };
             match (old, new) {
                 (_, None) => found.missing_rows.clear(),
-                (Some(old), Some(_)) if change == Change::Lost => {
-                    found.missing_tests = missing_tests(base, old, decision)
-                }
+                (Some(old), Some(_)) if change == Change::Lost => found.missing_tests = self.missing_tests(whole, old),
                 _ => {}
             }
-            changes.push(found);
+            self.changes.push(found);
         }
     }
-    changes
-}
 
-fn missing_tests(
-    base: &McdcReport,
-    (decision, condition): (&DecisionReport, &ConditionReport),
-    head: &DecisionReport,
-) -> Vec<String> {
-    // Rows of an edited decision cannot be compared.
-    if decision.graph != head.graph {
-        return Vec::new();
+    fn classify(&self, before: Option<Standing>, after: Option<Standing>) -> Option<Change> {
+        use Standing::{Dead, Gap, Justified, Proved, Reshaped};
+        Some(match (before, after) {
+            _ if !self.has_base => (after != Some(Proved)).then_some(Change::Unproved)?,
+            (Some(Proved), Some(Proved)) => return None,
+            (_, None) => Change::Removed,
+            (_, Some(Proved)) => Change::Gained,
+            (Some(Proved), _) => Change::Lost,
+            (None, _) => Change::New,
+            (Some(Justified), Some(Gap | Dead | Reshaped)) => Change::Unjustified,
+            _ => Change::Unproved,
+        })
     }
-    let rows = condition.pair.iter().flatten().map(|&row| &decision.truth_table[row as usize]);
-    rows.filter(|row| head.truth_table.iter().all(|kept| kept.evaluated != row.evaluated))
-        .filter_map(|row| row.tests.first())
-        .map(|&test| base.tests[test as usize].name.clone())
-        .collect()
+
+    /// Whether a change across two analyses follows from tests or justifications that came or went.
+    fn is_authors(&self, change: Change, (old, new): Pair<Obligation>) -> bool {
+        let Sides { base, head, .. } = self.sides;
+        let needs_a_test_absent_from = |others: &HashSet<_>, own: &Obligation, report: &McdcReport| {
+            let is_absent = |&test: &u32| !others.contains(&identity(&report.tests[test as usize]));
+            own.proof.iter().any(|tests| tests.iter().all(is_absent))
+        };
+        match (change, old, new) {
+            (Change::Unproved, ..) => true,
+            (Change::Lost, Some(old), Some(_)) => needs_a_test_absent_from(&self.tests[1], old, base),
+            (Change::Gained, _, Some(new)) => needs_a_test_absent_from(&self.tests[0], new, head),
+            (Change::Unjustified, Some(old), _) => old
+                .justification
+                .is_some_and(|gone| head.justifications.iter().all(|kept| kept.justification.reason != gone.reason)),
+            _ => false,
+        }
+    }
+
+    fn missing_tests(&self, whole: &Whole, lost: &Obligation) -> Vec<String> {
+        let name = |tests: &[u32]| tests.first().map(|&test| self.sides.base.tests[test as usize].name.clone());
+        match whole.decisions {
+            // Rows of an edited decision cannot be compared.
+            (Some(old), Some(new)) if old.graph != new.graph => Vec::new(),
+            (Some(old), Some(new)) => {
+                let pair = old.conditions[lost.listed.index as usize].pair.into_iter().flatten();
+                pair.map(|row| &old.truth_table[row as usize])
+                    .filter(|row| new.truth_table.iter().all(|kept| kept.evaluated != row.evaluated))
+                    .filter_map(|row| name(&row.tests))
+                    .collect()
+            }
+            _ => lost.proof.iter().filter_map(|tests| name(tests)).collect(),
+        }
+    }
 }

@@ -1,28 +1,26 @@
 //! Which item of the base is which item of the head.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::hash::Hash;
 
-use witness_core::model::{ConditionReport, DecisionReport, McdcReport};
-
-use super::Snapshot;
+use witness_core::model::{DecisionReport, MatchReport, McdcReport};
 
 /// An item on both sides, or on one.
 pub type Pair<'a, T> = (Option<&'a T>, Option<&'a T>);
 
 /// Pairs items by a series of ever weaker likenesses. Each applies to what the earlier ones left.
-struct Matcher<'a, T> {
+pub struct Matcher<'a, T> {
     base: Vec<Option<&'a T>>,
     head: Vec<(Option<&'a T>, &'a T)>,
 }
 
 impl<'a, T> Matcher<'a, T> {
-    fn new(base: &'a [T], head: &'a [T]) -> Self {
+    pub fn new(base: &'a [T], head: &'a [T]) -> Self {
         Self { base: base.iter().map(Some).collect(), head: head.iter().map(|item| (None, item)).collect() }
     }
 
     /// Pairs items, in order, that share one of their `marks`.
-    fn by<K: Hash + Eq, M: IntoIterator<Item = K>>(mut self, marks: impl Fn(&'a T) -> M) -> Self {
+    pub fn by<K: Hash + Eq, M: IntoIterator<Item = K>>(mut self, marks: impl Fn(&'a T) -> M) -> Self {
         let mut waiting: HashMap<K, VecDeque<usize>> = HashMap::new();
         for (index, item) in self.base.iter().enumerate() {
             for mark in item.iter().flat_map(|item| marks(item)) {
@@ -38,18 +36,39 @@ impl<'a, T> Matcher<'a, T> {
         self
     }
 
+    /// Adding or deleting a look-alike shifts the ranks of the others, so these are paired by how they fared.
+    pub fn look_alikes<L: Hash + Eq, S: Hash + Eq>(
+        self,
+        look: impl Fn(&'a T) -> Option<L>,
+        state: impl Fn(&'a T) -> S,
+    ) -> Self {
+        let mut added = HashMap::new();
+        let steps = self.base.iter().flatten().map(|&item| (item, -1));
+        for (item, step) in steps.chain(self.head.iter().map(|&(_, item)| (item, 1))) {
+            *added.entry(look(item)).or_insert(0) += step;
+        }
+        self.by(|item| look(item).filter(|_| added[&look(item)] != 0).map(|look| (look, state(item))))
+    }
+
     /// In the head's order, then what only the base has.
-    fn pairs(self) -> Vec<Pair<'a, T>> {
+    pub fn pairs(self) -> Vec<Pair<'a, T>> {
         let gone = self.base.into_iter().flatten().map(|item| (Some(item), None));
         self.head.into_iter().map(|(partner, item)| (partner, Some(item))).chain(gone).collect()
     }
+
+    /// What only the head has.
+    pub fn added(self) -> impl Iterator<Item = &'a T> {
+        self.head.into_iter().filter(|(partner, _)| partner.is_none()).map(|(_, item)| item)
+    }
 }
 
+pub type Reports = std::collections::BTreeMap<String, McdcReport>;
+
 pub fn verdicts<'a>(
-    base: &'a Snapshot,
-    head: &'a Snapshot,
+    base: &'a Reports,
+    head: &'a Reports,
 ) -> Vec<(&'a str, Option<&'a McdcReport>, Option<&'a McdcReport>)> {
-    let (base, head): (Vec<_>, Vec<_>) = (base.reports.iter().collect(), head.reports.iter().collect());
+    let (base, head): (Vec<_>, Vec<_>) = (base.iter().collect(), head.iter().collect());
     let alone = base.len() == 1 && head.len() == 1;
     let pairs = Matcher::new(&base, &head)
         .by(|(name, _)| [name])
@@ -63,32 +82,72 @@ pub fn verdicts<'a>(
     pairs.into_iter().filter_map(named).collect()
 }
 
-pub fn decisions<'a>(base: &'a McdcReport, head: &'a McdcReport) -> Vec<Pair<'a, DecisionReport>> {
-    let look = |d: &'a DecisionReport| Some((&d.source_file, &d.function, d.text.as_ref()?));
-    let mut added = HashMap::new();
-    for (report, step) in [(base, -1), (head, 1)] {
-        report.decisions.iter().filter_map(look).for_each(|look| *added.entry(look).or_insert(0) += step);
+/// One verdict on both sides. A side that lacks it has an empty report.
+pub struct Sides<'a> {
+    pub name: &'a str,
+    pub base: &'a McdcReport,
+    pub head: &'a McdcReport,
+    pub decisions: Vec<Pair<'a, DecisionReport>>,
+    pub matches: Vec<Pair<'a, MatchReport>>,
+    /// Two analyses measured them, so they can differ where the code and the tests do not.
+    pub is_reanalysed: bool,
+}
+
+impl<'a> Sides<'a> {
+    pub fn new(name: &'a str, base: &'a McdcReport, head: &'a McdcReport) -> Self {
+        let is_reanalysed = base.analysis != head.analysis && base.analysis.min(head.analysis) > 0;
+        Self { name, base, head, decisions: decisions(base, head), matches: matches(base, head), is_reanalysed }
     }
-    let statuses = |d: &DecisionReport| d.conditions.iter().map(|c| c.status.name()).collect::<Vec<_>>();
-    let bare_name = |d: &'a DecisionReport| d.function.rsplit("::").next();
+
+    /// The files that have the same path and text on both sides.
+    pub fn unchanged_files(&self) -> HashSet<&'a str> {
+        let digested = |report: &'a McdcReport| -> HashSet<(&'a str, &'a str)> {
+            report.files.iter().filter_map(|file| Some((file.source_file.as_str(), file.sha256.as_deref()?))).collect()
+        };
+        digested(self.base).intersection(&digested(self.head)).map(|(path, _)| *path).collect()
+    }
+
+    /// The file of each decision and `match` of the base, and whether the head still has that.
+    pub fn survivals(&self) -> impl Iterator<Item = (&'a str, bool)> {
+        let decisions =
+            self.decisions.iter().filter_map(|&(old, new)| Some((old?.source_file.as_deref()?, new.is_some())));
+        decisions.chain(self.matches.iter().filter_map(|&(old, new)| Some((old?.source_file.as_str(), new.is_some()))))
+    }
+}
+
+fn decisions<'a>(base: &'a McdcReport, head: &'a McdcReport) -> Vec<Pair<'a, DecisionReport>> {
+    let look = |d: &'a DecisionReport| Some((&d.source_file, &d.function, d.text.as_ref()?));
+    let parts = |d: &'a DecisionReport| d.conditions.iter().filter_map(|c| c.text.as_deref().map(squeezed));
     Matcher::new(&base.decisions, &head.decisions)
-        // Keys rank look-alikes, so adding or deleting one shifts the keys of the others.
-        .by(|d| look(d).filter(|look| added[look] != 0).map(|look| (look, statuses(d))))
+        .look_alikes(look, |d| d.conditions.iter().map(|c| c.status.name()).collect::<Vec<_>>())
         .by(|d| [(&d.key, &d.source_file)])
         .by(look)
         .by(|d| [&d.key])
         // Moved to another module, in a renamed function, or with its expression edited.
-        .by(|d| d.text.as_ref().map(|text| (bare_name(d), text)))
+        .by(|d| d.text.as_ref().map(|text| (bare(&d.function), text)))
         .by(|d| d.text.as_ref().map(|text| (&d.source_file, text)))
-        .by(|d| d.conditions.iter().filter_map(move |c| Some((bare_name(d), &d.source_file, squeezed(c)?))))
+        .by(|d| parts(d).map(move |text| (bare(&d.function), &d.source_file, text)))
         .pairs()
 }
 
-pub fn conditions<'a>((base, head): Pair<'a, DecisionReport>) -> Vec<Pair<'a, ConditionReport>> {
-    let of = |decision: Option<&'a DecisionReport>| decision.map_or(&[][..], |decision| &decision.conditions);
-    Matcher::new(of(base), of(head)).by(|c| [squeezed(c).ok_or(c.index)]).pairs()
+fn matches<'a>(base: &'a McdcReport, head: &'a McdcReport) -> Vec<Pair<'a, MatchReport>> {
+    let arms = |m: &'a MatchReport| m.obligations().map(|arm| squeezed(&arm.text)).collect::<Vec<_>>();
+    let look = |m: &'a MatchReport| Some((&m.source_file, &m.function, &m.text, arms(m)));
+    Matcher::new(&base.matches, &head.matches)
+        .look_alikes(look, |m| m.obligations().map(|arm| arm.status).collect::<Vec<_>>())
+        .by(look)
+        // With other arms, moved, in a renamed function, or on another value.
+        .by(|m| [(&m.source_file, &m.function, &m.text)])
+        .by(|m| [(bare(&m.function), &m.text)])
+        .by(|m| [(&m.source_file, &m.text, arms(m))])
+        .by(|m| [(&m.source_file, bare(&m.function), arms(m))])
+        .pairs()
 }
 
-fn squeezed(condition: &ConditionReport) -> Option<String> {
-    condition.text.as_ref().map(|text| text.split_whitespace().collect())
+fn bare(function: &str) -> Option<&str> {
+    function.rsplit("::").next()
+}
+
+pub fn squeezed(text: &str) -> String {
+    text.split_whitespace().collect()
 }

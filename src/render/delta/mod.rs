@@ -1,19 +1,27 @@
 //! What changed between two results.
 
+mod change;
 mod conditions;
+mod items;
 mod matching;
 mod notes;
+mod obligations;
+mod scope;
 mod text;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-pub use conditions::{Change, ConditionChange, Standing};
+pub use change::{Change, ConditionChange, Kind, Standing};
+pub use conditions::Edits;
+pub use items::Unreached;
+use matching::Sides;
+pub use notes::Note;
 use schemars::JsonSchema;
 use serde::Serialize;
-pub use text::{Movement, movements};
+pub use text::{Group, Movement};
 use witness_core::build;
 use witness_core::model::{FORMAT_VERSION, McdcReport, Metric, Metrics};
-use witness_core::text::counted;
+use witness_core::text::{counted, qualifiers, scope_lines};
 use witness_core::trace::Verification;
 
 pub const DELTA_SCHEMA: &str = "https://pulseengine.eu/witness-delta/v1";
@@ -35,57 +43,63 @@ pub struct Delta {
     /// Absent when there was nothing to compare with.
     pub base: Option<Metrics>,
     pub head: Metrics,
+    /// MC/DC among the conditions and arms that the change adds or edits. Absent where those cannot be told.
+    pub patch: Option<Metric>,
     /// Each way in which the head is worse. `fail-on-regression` wants none.
     pub regressions: Vec<String>,
     /// Code that the base measured is left out, so the percentages are not of the same thing.
     pub narrowed: bool,
+    /// Two analyses measured the sides, so the percentages are not of the same thing.
+    pub reanalysed: bool,
     pub verdicts: Vec<VerdictChange>,
-    /// Every condition that is unproved, or that changed its standing.
+    /// Every condition and arm that is unproved, or that changed its standing.
     pub conditions: Vec<ConditionChange>,
+    /// The functions, statements and calls that are newly not run. Without a base, all that are not run.
+    pub unreached: Vec<Unreached>,
     pub scope: Vec<Note>,
     pub justifications: Vec<Note>,
+    /// What justifications newly excuse.
+    pub excused: Vec<Note>,
     pub requirements: Vec<Note>,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct VerdictChange {
     pub name: String,
     pub base: Option<Metrics>,
     pub head: Option<Metrics>,
+    pub patch: Option<Metric>,
+    /// The base's analysis and the head's, where they differ.
+    pub analyses: Option<[u32; 2]>,
     /// What must stand next to the head's percentages.
     pub qualifiers: Vec<String>,
-}
-
-/// A change, as a sentence. Users' words stand in backticks.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
-pub struct Note {
-    pub text: String,
-    pub regression: bool,
-}
-
-impl Note {
-    fn plain(text: String) -> Self {
-        Self { text, regression: false }
-    }
+    /// The head's levels, what it leaves out and by which rule, and its remapped paths.
+    pub scope: Vec<String>,
 }
 
 /// Without a base, every unproved condition is [`Change::Unproved`] and nothing is a regression.
-pub fn compare(base: Option<&Snapshot>, head: &Snapshot) -> Delta {
+pub fn compare(base: Option<&Snapshot>, head: &Snapshot, edits: Option<Edits>) -> Delta {
     let mut delta = Delta {
         schema: DELTA_SCHEMA.to_owned(),
         format_version: FORMAT_VERSION,
         witness_version: crate::VERSION.to_owned(),
+        base: base.map(|_| Metrics::default()),
         head: head.reports.values().map(|report| report.metrics).sum(),
         ..Delta::default()
     };
-    match base {
-        Some(base) => delta.add_changes(base, head),
-        None => {
-            for (name, report) in &head.reports {
-                delta.add_verdict(name, None, Some(report));
-                delta.conditions.extend(conditions::unproved(name, report));
-            }
+    let (no_reports, mut fallen) = (BTreeMap::new(), BTreeSet::new());
+    for (name, old, new) in matching::verdicts(base.map_or(&no_reports, |base| &base.reports), &head.reports) {
+        let rejudged = delta.judge_alike(name, old, new);
+        fallen.extend(delta.add_verdict(name, rejudged.as_ref().or(old), new, edits));
+    }
+    delta.patch = delta.verdicts.iter().map(|verdict| verdict.patch).sum();
+    if let Some(base) = base {
+        if let (Some(old), Some(new)) = (&base.requirements, &head.requirements) {
+            delta.requirements = notes::requirements(old, new);
         }
+        delta.base = Some(delta.verdicts.iter().filter_map(|verdict| verdict.base).sum());
+        delta.narrowed = delta.scope.iter().any(|note| note.regression);
+        delta.regressions = delta.find_regressions(fallen);
     }
     delta
 }
@@ -95,33 +109,43 @@ impl Delta {
         self.conditions.iter().filter(move |condition| condition.change == change)
     }
 
-    fn add_verdict(&mut self, name: &str, base: Option<&McdcReport>, head: Option<&McdcReport>) {
+    /// Returns the names of the metrics that fell.
+    fn add_verdict(
+        &mut self,
+        name: &str,
+        old: Option<&McdcReport>,
+        new: Option<&McdcReport>,
+        edits: Option<Edits>,
+    ) -> Vec<&'static str> {
+        let (nothing, has_base) = (McdcReport::default(), self.base.is_some());
+        let sides = Sides::new(name, old.unwrap_or(&nothing), new.unwrap_or(&nothing));
+        let compared = conditions::compare(&sides, has_base, edits);
+        self.conditions.extend(compared.changes);
+        self.reanalysed |= sides.is_reanalysed;
         self.verdicts.push(VerdictChange {
             name: name.to_owned(),
-            base: base.map(|report| report.metrics),
-            head: head.map(|report| report.metrics),
-            qualifiers: head.map(witness_core::text::qualifiers).unwrap_or_default(),
+            base: old.map(|report| report.metrics),
+            head: new.map(|report| report.metrics),
+            patch: compared.patch,
+            analyses: sides.is_reanalysed.then_some([sides.base.analysis, sides.head.analysis]),
+            qualifiers: new.map(qualifiers).unwrap_or_default(),
+            scope: new.map(scope_lines).unwrap_or_default(),
         });
-    }
-
-    fn add_changes(&mut self, base: &Snapshot, head: &Snapshot) {
-        let nothing = McdcReport::default();
-        for (name, old, new) in matching::verdicts(base, head) {
-            let rejudged = self.judge_alike(name, old, new);
-            let old = rejudged.as_ref().or(old);
-            self.add_verdict(name, old, new);
-            let (before, after) = (old.unwrap_or(&nothing), new.unwrap_or(&nothing));
-            let pairs = matching::decisions(before, after);
-            self.conditions.extend(conditions::changes(name, before, after, &pairs));
-            self.scope.extend(notes::scope(name, old, new, &pairs));
-            self.justifications.extend(notes::justifications(before, after));
+        let is_edited =
+            |item: &Unreached| edits.is_some_and(|edits| edits(&item.source_file, item.source_line..=item.source_line));
+        let unreached = items::newly_unreached(&sides).into_iter();
+        self.unreached.extend(unreached.filter(|item| !sides.is_reanalysed || is_edited(item)));
+        if !has_base {
+            return Vec::new();
         }
-        if let (Some(old), Some(new)) = (&base.requirements, &head.requirements) {
-            self.requirements = notes::requirements(old, new);
-        }
-        self.base = Some(self.verdicts.iter().filter_map(|verdict| verdict.base).sum());
-        self.narrowed = self.scope.iter().any(|note| note.regression);
-        self.regressions = self.find_regressions();
+        self.scope.extend(match (old, new) {
+            (None, _) => vec![Note::plain(format!("`{name}` is a new verdict"))],
+            (Some(old), None) => vec![scope::verdict_gone(name, old)],
+            _ => scope::changes(&sides),
+        });
+        self.justifications.extend(notes::justifications(sides.base, sides.head));
+        self.excused.extend(notes::newly_excused(sides.base, sides.head));
+        fallen_metrics(&sides)
     }
 
     /// The base under the head's criterion, where they differ: a laxer rule is no gain.
@@ -135,31 +159,39 @@ impl Delta {
         Some(rejudged)
     }
 
-    fn find_regressions(&self) -> Vec<String> {
-        let unexcused = |change| self.changed(change).filter(|found| found.after != Some(Standing::Justified)).count();
-        let failing = |notes: &[Note]| notes.iter().filter(|note| note.regression).count();
-        let counts = [
-            (self.changed(Change::Lost).count(), "lost proof"),
-            (unexcused(Change::New), "new unproved condition"),
-            (self.changed(Change::Unjustified).count(), "newly unjustified condition"),
-            (failing(&self.requirements), "regressed requirement"),
-        ];
-        let counts = counts.into_iter().filter(|(count, _)| *count > 0);
+    fn find_regressions(&self, fallen: BTreeSet<&str>) -> Vec<String> {
+        let worse = self.groups().into_iter().filter(Group::is_worse).map(|group| (group.rows.len(), group.noun));
+        let regressed = self.requirements.iter().filter(|note| note.regression).count();
+        let counts = worse.chain([(regressed, "regressed requirement")]).filter(|(count, _)| *count > 0);
         let mut found: Vec<String> = counts.map(|(count, what)| counted(count, what)).collect();
         if self.narrowed {
-            found.push("a narrower scope".to_owned());
+            found.push(text::NARROWER.to_owned());
         }
-        // Lines and switch targets have no conditions to name, so only their figures show a loss.
+        // Lines, statements and switch targets have no conditions to name, so only their figures show a loss.
         if found.is_empty() {
-            let figures = self.verdicts.iter().filter_map(|verdict| verdict.base.zip(verdict.head));
-            let metrics = figures.flat_map(|(base, head)| base.named().into_iter().zip(head.named()));
-            let fallen = metrics.filter(|((_, base), (_, head))| fell(*base, *head));
-            found.extend(fallen.map(|((name, _), _)| format!("less {name} coverage")));
-            found.sort();
-            found.dedup();
+            found.extend(fallen.into_iter().map(|name| format!("less {name} coverage")));
         }
         found
     }
+}
+
+fn fallen_metrics(sides: &Sides) -> Vec<&'static str> {
+    if sides.is_reanalysed {
+        return Vec::from_iter(lost_lines_with_a_test(sides).then_some("line"));
+    }
+    let metrics = sides.base.metrics.all().into_iter().zip(sides.head.metrics.all());
+    metrics.filter(|((_, base), (_, head))| fell(*base, *head)).map(|((name, _), _)| name).collect()
+}
+
+/// Whether a test is gone, and a line of an unchanged file no longer runs. No analysis explains both.
+fn lost_lines_with_a_test(sides @ Sides { base, head, .. }: &Sides) -> bool {
+    let kept: HashSet<_> = head.tests.iter().map(conditions::identity).collect();
+    let unchanged = sides.unchanged_files();
+    let files = base.files.iter().filter(|file| unchanged.contains(&*file.source_file));
+    let ran: HashSet<(&String, &u32)> =
+        files.flat_map(|file| file.lines_run.iter().map(move |line| (&file.source_file, line))).collect();
+    base.tests.iter().any(|test| !kept.contains(&conditions::identity(test)))
+        && head.files.iter().any(|file| file.lines_missed.iter().any(|line| ran.contains(&(&file.source_file, line))))
 }
 
 /// Deleting covered code lowers a percentage too, so more must be missing as well.

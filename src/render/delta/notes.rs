@@ -1,102 +1,31 @@
-//! Changes to what is measured, what is excused and what is verified.
+//! Changes to what is excused and what is verified.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
-use witness_core::model::{
-    DecisionReport, FileReport, Justification, JustificationState, Level, McdcReport, Metric, Scope, UntracedReason,
-};
-use witness_core::text::counted;
+use schemars::JsonSchema;
+use serde::Serialize;
+use witness_core::model::{Excused, Justification, JustificationReport, JustificationState, McdcReport};
 use witness_core::trace::Verification;
 
-use super::Note;
-use super::conditions::reshaped_keys;
-use super::matching::Pair;
+use super::matching::Matcher;
 
-/// A note here is a regression when code that is still there is no longer measured.
-pub fn scope(
-    name: &str,
-    base: Option<&McdcReport>,
-    head: Option<&McdcReport>,
-    decisions: &[Pair<DecisionReport>],
-) -> Vec<Note> {
-    let Some(base) = base else { return vec![Note::plain(format!("`{name}` is a new verdict"))] };
-    let Some(head) = head else {
-        let held = holding(base.metrics.mcdc);
-        return vec![Note { text: format!("the verdict `{name}` is gone, with {held}"), regression: true }];
-    };
-    let settings = setting_changes(&base.scope, &head.scope);
-    let more_is_left_out = head.scope.functions_out_of_scope > base.scope.functions_out_of_scope
-        || head.scope.functions_without_debug_info > base.scope.functions_without_debug_info;
-    let narrowed = !settings.is_empty() || more_is_left_out;
-    let mut notes: Vec<Note> = settings.iter().map(|change| Note::plain(format!("`{name}` {change}"))).collect();
-
-    let fate = if narrowed { "is no longer measured" } else { "was deleted or is no longer built" };
-    notes.extend(vanished_files(base, head, decisions).map(|file| Note {
-        text: format!("`{}` {fate}, with {}", file.source_file, holding(file.metrics.mcdc)),
-        regression: narrowed,
-    }));
-
-    let (reshaped, unchanged) = (reshaped_keys(head), unchanged_files(base, head));
-    let gone = decisions.iter().filter_map(|&(old, new)| old.filter(|old| new.is_none() && old.level == Level::Source));
-    let still_in_source = |old: &&DecisionReport| {
-        reshaped.contains(&*old.key) || old.source_file.as_deref().is_some_and(|file| unchanged.contains(file))
-    };
-    notes.extend(gone.filter(still_in_source).map(|old| Note {
-        text: format!("the decision at `{}` is no longer measured at source level", old.location()),
-        regression: true,
-    }));
-
-    let [was, is] = [base, head].map(|report| report.count_untraced(UntracedReason::Reshaped));
-    if is > was {
-        notes.push(Note::plain(format!("`{name}` has {}, up from {was}", counted(is, "reshaped decision"))));
-    }
-    if head.setting.counts_only && !base.setting.counts_only {
-        notes.push(Note { text: format!("the harness of `{name}` no longer measures MC/DC"), regression: true });
-    }
-    let stubs = head.setting.stubbed_imports.iter().filter(|import| !base.setting.stubbed_imports.contains(import));
-    notes.extend(stubs.map(|import| Note::plain(format!("`{name}` now stubs the import `{import}`"))));
-    notes
+/// A change, as a sentence. Users' words stand in backticks.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Note {
+    pub text: String,
+    pub regression: bool,
+    /// More is left out of the figures than before. It is a regression too if the base measured that code.
+    pub narrows: bool,
 }
 
-fn holding(mcdc: Metric) -> String {
-    format!("{} ({} unproved)", counted(mcdc.total as usize, "condition"), mcdc.total.saturating_sub(mcdc.covered))
-}
-
-fn setting_changes(base: &Scope, head: &Scope) -> Vec<String> {
-    let mut changes = Vec::new();
-    for (verb, old, new) in [("includes", &base.include, &head.include), ("excludes", &base.exclude, &head.exclude)] {
-        for (when, globs, others) in [("now", new, old), ("no longer", old, new)] {
-            let differing = globs.iter().filter(|glob| !others.contains(glob));
-            changes.extend(differing.map(|glob| format!("{when} {verb} `{glob}`")));
-        }
+impl Note {
+    pub(super) fn plain(text: String) -> Self {
+        Self { text, regression: false, narrows: false }
     }
-    if base.all != head.all {
-        changes.push(format!("{} measures library code", if head.all { "now" } else { "no longer" }));
+
+    pub(super) fn narrowing(text: String, regression: bool) -> Self {
+        Self { text, regression, narrows: true }
     }
-    changes
-}
-
-/// Files of the base that the head has under no name.
-fn vanished_files<'a>(
-    base: &'a McdcReport,
-    head: &'a McdcReport,
-    decisions: &[Pair<'a, DecisionReport>],
-) -> impl Iterator<Item = &'a FileReport> {
-    let mut kept: HashSet<&String> = head.files.iter().map(|file| &file.source_file).collect();
-    // A file that is now excluded must not pass for renamed because one decision moved out of it.
-    let emptied: HashSet<&String> =
-        decisions.iter().filter(|(_, new)| new.is_none()).filter_map(|&(old, _)| old?.source_file.as_ref()).collect();
-    kept.extend(decisions.iter().filter_map(|&(old, _)| old?.source_file.as_ref()).filter(|f| !emptied.contains(f)));
-    let digests: HashSet<&String> = head.files.iter().filter_map(|file| file.sha256.as_ref()).collect();
-    let copied = move |file: &FileReport| file.sha256.as_ref().is_some_and(|digest| digests.contains(digest));
-    base.files.iter().filter(move |file| !kept.contains(&file.source_file) && !copied(file))
-}
-
-fn unchanged_files<'a>(base: &'a McdcReport, head: &'a McdcReport) -> HashSet<&'a str> {
-    let digested = |report: &'a McdcReport| -> HashSet<(&'a str, &'a str)> {
-        report.files.iter().filter_map(|file| Some((file.source_file.as_str(), file.sha256.as_deref()?))).collect()
-    };
-    digested(base).intersection(&digested(head)).map(|(path, _)| *path).collect()
 }
 
 pub fn justifications(base: &McdcReport, head: &McdcReport) -> Vec<Note> {
@@ -125,9 +54,32 @@ pub fn justifications(base: &McdcReport, head: &McdcReport) -> Vec<Note> {
     notes
 }
 
+/// Each thing that the head's justifications excuse and the base's did not, even under an old justification.
+pub fn newly_excused<'a>(base: &'a McdcReport, head: &'a McdcReport) -> Vec<Note> {
+    let all = |report: &'a McdcReport| -> Vec<(&JustificationReport, &Excused)> {
+        report.justifications.iter().flat_map(|by| by.excuses.iter().map(move |what| (by, what))).collect()
+    };
+    let look =
+        |&(by, what): &(&'a JustificationReport, &'a Excused)| (&by.justification.reason, &what.kind, &what.text);
+    let (before, after) = (all(base), all(head));
+    let matcher = Matcher::new(&before, &after)
+        .by(|excuse| [(look(excuse), &excuse.1.source_file, excuse.1.source_line)])
+        .by(|excuse| [(look(excuse), &excuse.1.source_file)])
+        .by(|excuse| [look(excuse)]);
+    let note = |(by, Excused { kind, source_file, source_line, text, .. }): &(&JustificationReport, &Excused)| {
+        let text = if text.is_empty() { String::new() } else { format!(" `{text}`") };
+        let place = source_file.as_ref().zip(*source_line).map(|(file, line)| format!(" at `{file}:{line}`"));
+        let warning = by.warning.as_ref().map(|warning| format!("; {warning}")).unwrap_or_default();
+        let reason = &by.justification.reason;
+        Note::plain(format!("the {kind}{text}{}, because `{reason}`{warning}", place.unwrap_or_default()))
+    };
+    matcher.added().map(note).collect()
+}
+
 fn describe(justification: &Justification) -> String {
-    let Justification { condition, function, file, category, reason, .. } = justification;
-    let selectors: Vec<String> = [condition, function, file].into_iter().flatten().map(|s| format!("`{s}`")).collect();
+    let Justification { condition, arm, function, file, category, reason, .. } = justification;
+    let selectors = [condition, arm, function, file].into_iter().flatten();
+    let selectors: Vec<String> = selectors.map(|selector| format!("`{selector}`")).collect();
     format!("{} as {}, because `{reason}`", selectors.join(" in "), category.name())
 }
 
@@ -143,7 +95,7 @@ pub fn requirements(base: &BTreeMap<String, Verification>, head: &BTreeMap<Strin
             _ => return None,
         };
         let regression = before == Some(Verification::Verified) || after == Some(Verification::Failed);
-        Some(Note { text: format!("`{id}` {text}"), regression })
+        Some(Note { regression, ..Note::plain(format!("`{id}` {text}")) })
     };
     base.keys().chain(head.keys()).collect::<BTreeSet<_>>().into_iter().filter_map(note).collect()
 }

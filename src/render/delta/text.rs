@@ -4,7 +4,9 @@ use serde::Serialize;
 use witness_core::model::{Metric, Metrics};
 use witness_core::text::{counted, plain, table};
 
-use super::{Change, ConditionChange, Delta, Standing};
+use super::{Change, ConditionChange, Delta, Kind, Standing, VerdictChange};
+
+pub const NARROWER: &str = "a narrower scope";
 
 /// One metric, before and after, as people read it.
 #[derive(Serialize)]
@@ -15,118 +17,195 @@ pub struct Movement {
     pub change: String,
 }
 
-pub fn movements(base: Option<Metrics>, head: Option<Metrics>, narrowed: bool) -> Vec<Movement> {
-    let figure = |metric: Option<Metric>| match metric {
-        None => "none".to_owned(),
-        Some(metric @ Metric { covered, total, justified }) => {
-            let excused = if justified > 0 { format!(", {justified} justified") } else { String::new() };
-            format!("{} ({covered}/{total}{excused})", metric.percent_text())
-        }
-    };
-    let movement = |(index, (name, _)): (usize, (&'static str, Metric))| {
-        let [base, head] = [base, head].map(|metrics| metrics.map(|metrics| metrics.named()[index].1));
-        let change = match [base, head].map(|metric| metric?.percent()) {
-            [Some(before), Some(after)] if after > before && narrowed => "not comparable".to_owned(),
-            [Some(before), Some(after)] if after != before => format!("{:+.1}", after - before),
-            [Some(_), Some(_)] => "0".to_owned(),
-            _ => "n/a".to_owned(),
-        };
-        Movement { name, base: figure(base), head: figure(head), change }
-    };
-    Metrics::default().named().into_iter().enumerate().map(movement).collect()
+/// Conditions, or arms, that fared alike. The headline counts the same groups that the lists show.
+pub struct Group<'a> {
+    pub change: Change,
+    pub of_arms: bool,
+    pub title: &'static str,
+    /// One of them, in the headline.
+    pub noun: &'static str,
+    pub rows: Vec<&'a ConditionChange>,
 }
+
+impl Group<'_> {
+    pub fn is_worse(&self) -> bool {
+        matches!(self.change, Change::Lost | Change::New | Change::Unjustified)
+    }
+}
+
+/// A title and a noun for conditions, then for arms.
+const GROUPS: [(Change, [(&str, &str); 2]); 7] = [
+    (Change::Lost, [("Lost proofs", "lost proof"), ("Arms no longer taken", "lost arm")]),
+    (Change::New, [("New unproved conditions", "new unproved condition"), ("New untaken arms", "new untaken arm")]),
+    (
+        Change::Unjustified,
+        [("No longer justified", "newly unjustified condition"), ("Arms no longer justified", "newly unjustified arm")],
+    ),
+    (Change::Gained, [("Newly proved", "new proof"), ("Newly taken arms", "newly taken arm")]),
+    (Change::Unproved, [("Still unproved", ""), ("Arms still untaken", "")]),
+    (Change::Removed, [("No longer measured", "unproved condition"), ("Arms no longer measured", "untaken arm")]),
+    (
+        Change::Reanalysed,
+        [("Conditions that the analyses judge differently", ""), ("Arms that the analyses judge differently", "")],
+    ),
+];
 
 impl Change {
+    /// Of a list of conditions.
     pub fn title(self) -> &'static str {
-        match self {
-            Self::Lost => "Lost proofs",
-            Self::New => "New unproved conditions",
-            Self::Unjustified => "No longer justified",
-            Self::Gained => "Newly proved",
-            Self::Unproved => "Still unproved",
-            Self::Removed => "No longer measured",
-        }
+        GROUPS.iter().find(|(change, _)| *change == self).map_or("", |(_, [(title, _), _])| title)
     }
 }
 
-impl ConditionChange {
-    /// What it would take to prove it. Empty if it is proved or removed.
-    pub fn remedy(&self) -> String {
-        let quoted =
-            |words: Vec<&String>| words.iter().map(|word| format!("`{word}`")).collect::<Vec<_>>().join(" and ");
-        let mut remedy = match self.after {
-            None | Some(Standing::Proved) => return String::new(),
-            _ if self.missing_rows.is_empty() => self.obstacle().to_owned(),
-            _ => format!("needs {}", quoted(self.missing_rows.iter().map(|row| &row.0).collect())),
-        };
-        if !self.missing_tests.is_empty() {
-            remedy += &format!(", was covered by {}", quoted(self.missing_tests.iter().collect()));
-        }
-        if self.after == Some(Standing::Justified) {
-            remedy += "; justified";
-        }
-        remedy
-    }
+/// `50.0% (1/2, 1 justified)`.
+fn figure(metric @ Metric { covered, total, justified }: Metric) -> String {
+    let excused = if justified > 0 { format!(", {justified} justified") } else { String::new() };
+    format!("{} ({covered}/{total}{excused})", metric.percent_text())
 }
 
 impl Delta {
+    pub fn groups(&self) -> Vec<Group<'_>> {
+        let mut groups = Vec::new();
+        for (change, names) in GROUPS {
+            for (of_arms, (title, noun)) in [false, true].into_iter().zip(names) {
+                let title = match change {
+                    Change::Unproved if self.base.is_none() && of_arms => "Untaken arms",
+                    Change::Unproved if self.base.is_none() => "Unproved conditions",
+                    _ => title,
+                };
+                // What is new and justified is listed as newly excused.
+                let rows = self.changed(change).filter(|row| change != Change::New || row.is_open());
+                let rows = rows.filter(|row| (row.kind == Kind::Arm) == of_arms).collect();
+                groups.push(Group { change, of_arms, title, noun, rows });
+            }
+        }
+        groups
+    }
+
+    /// Gaps of the patch that no group of regressions lists, such as the old conditions of an edited decision.
+    pub fn other_patch_gaps(&self) -> Group<'_> {
+        let rows = self.changed(Change::Unproved).filter(|row| row.in_patch && row.is_open()).collect();
+        Group { change: Change::New, of_arms: false, title: "Unproved in the patch", noun: "", rows }
+    }
+
+    /// The figures of all verdicts, or of one. Statements, functions and calls are shown where they were counted.
+    pub fn movements(&self, verdict: Option<&VerdictChange>) -> Vec<Movement> {
+        let (base, head) = verdict.map_or((self.base, Some(self.head)), |verdict| (verdict.base, verdict.head));
+        let reanalysed = verdict.map_or(self.reanalysed, |verdict| verdict.analyses.is_some());
+        let counts_items = [self.base.unwrap_or_default(), self.head].iter().any(|all| all.statement.total > 0);
+        let shown = if counts_items { self.head.all().len() } else { self.head.named().len() };
+        let movement = |(index, (name, _)): (usize, (&'static str, Metric))| {
+            let [base, head] = [base, head].map(|metrics: Option<Metrics>| Some(metrics?.all()[index].1));
+            let change = match [base, head].map(|metric| metric?.percent()) {
+                [Some(before), Some(after)] if after == before => "0".to_owned(),
+                [Some(before), Some(after)] if reanalysed || after > before && self.narrowed => {
+                    "not comparable".to_owned()
+                }
+                [Some(before), Some(after)] => format!("{:+.1}", after - before),
+                _ => "n/a".to_owned(),
+            };
+            let [base, head] = [base, head].map(|metric| metric.map_or("none".to_owned(), figure));
+            Movement { name, base, head, change }
+        };
+        self.head.all().into_iter().enumerate().take(shown).map(movement).collect()
+    }
+
+    /// The MC/DC of the patch, if it has any conditions or arms.
+    pub fn patch_figure(&self) -> Option<String> {
+        self.patch.filter(|patch| patch.total > 0).map(figure)
+    }
+
     /// The verdict of the comparison, in a few words.
     pub fn headline(&self) -> String {
-        let count = |change| self.changed(change).count();
-        let noted = [&self.scope, &self.justifications, &self.requirements].iter().any(|notes| !notes.is_empty());
-        let same = self.base == Some(self.head) && count(Change::Unproved) == self.conditions.len() && !noted;
-        let verdict = match count(Change::Gained) {
+        let groups = self.groups();
+        let phrases = |change: Change, counts: fn(&ConditionChange) -> bool| -> Vec<String> {
+            let alike = groups.iter().filter(|group| group.change == change);
+            let counts = alike.map(|group| (group.rows.iter().filter(|row| counts(row)).count(), group.noun));
+            counts.filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)).collect()
+        };
+        let is_same = self.base == Some(self.head)
+            && self.conditions.iter().all(|condition| condition.change == Change::Unproved)
+            && self.unreached.is_empty()
+            && self.notes().iter().all(|(_, notes)| notes.is_empty());
+        let mut parts = vec![match phrases(Change::Gained, |_| true) {
             _ if self.base.is_none() => "not compared".to_owned(),
             _ if !self.regressions.is_empty() => self.regressions.join(", "),
-            0 if same => "no change".to_owned(),
-            0 => "no regression".to_owned(),
-            gained => format!("{}, no regression", counted(gained, "new proof")),
-        };
-        // Code may have been deleted or moved out of scope, and either raises a percentage without a test.
-        match self.changed(Change::Removed).filter(|gone| gone.before != Some(Standing::Proved)).count() {
-            0 => verdict,
-            gone => format!("{verdict}; {} no longer measured", counted(gone, "unproved condition")),
-        }
+            _ if is_same => "no change".to_owned(),
+            gained => [gained, vec!["no regression".to_owned()]].concat().join(", "),
+        }];
+        // Each of these can raise a percentage, or satisfy a gate, without a test.
+        let gone = phrases(Change::Removed, |gone| gone.before != Some(Standing::Proved));
+        parts.extend((!gone.is_empty()).then(|| format!("{} no longer measured", gone.join(" and "))));
+        parts.extend((!self.narrowed && self.scope.iter().any(|note| note.narrows)).then(|| NARROWER.to_owned()));
+        parts.extend((!self.excused.is_empty()).then(|| format!("{} newly excused", self.excused.len())));
+        parts.extend(self.reanalysed.then(|| "another analysis measured the base".to_owned()));
+        parts.join("; ")
+    }
+
+    /// How to read a delta across two analyses.
+    pub fn upgrade_remark(&self) -> Option<String> {
+        let [base, head] = self.verdicts.iter().find_map(|verdict| verdict.analyses)?;
+        Some(format!(
+            "Analysis {base} of witness measured the base, and analysis {head} the head. A difference counts as a \
+             regression only where a missing test, a removed justification, a setting or an edited line explains it."
+        ))
     }
 
     pub fn text(&self) -> String {
         let header = ["metric", "base", "head", "change"].map(str::to_owned).to_vec();
-        let figures = movements(self.base, Some(self.head), self.narrowed);
-        let rows = figures.into_iter().map(|m| vec![m.name.to_owned(), m.base, m.head, m.change]);
+        let rows = self.movements(None).into_iter().map(|m| vec![m.name.to_owned(), m.base, m.head, m.change]);
         let verdict = if self.regressions.is_empty() { "Result" } else { "Regression" };
-        let figures = table(std::iter::once(header).chain(rows).collect::<Vec<_>>());
-        let mut text = format!("{verdict}: {}\n\n{figures}", self.headline());
+        let mut text = format!("{verdict}: {}\n", self.headline());
+        text.extend(self.patch_figure().map(|patch| format!("MC/DC of the patch: {patch}\n")));
+        text.extend(self.upgrade_remark().map(|remark| remark + "\n"));
+        text += &format!("\n{}", table(std::iter::once(header).chain(rows).collect::<Vec<_>>()));
         let mut section = |title: &str, lines: Vec<String>| {
             if !lines.is_empty() {
                 text += &format!("\n{title} ({})\n", lines.len());
                 text.extend(lines.iter().map(|line| format!("  {}\n", plain(line.trim_end()))));
             }
         };
-        for change in [Change::Lost, Change::New, Change::Unjustified, Change::Gained, Change::Removed] {
+        for group in self.groups().into_iter().filter(|g| g.change != Change::Unproved).chain([self.other_patch_gaps()])
+        {
             let line = |c: &ConditionChange| format!("{}  {}  {}", c.location(), c.condition, c.remedy());
-            section(change.title(), self.changed(change).map(line).collect());
+            section(group.title, group.rows.into_iter().map(line).collect());
         }
-        for (title, lines) in self.notes() {
+        let unreached = self.unreached.iter();
+        let lines = unreached.map(|item| format!("{}:{}  {}", item.source_file, item.source_line, item.sentence()));
+        section(self.unreached_title(), lines.collect());
+        for (title, lines) in self.notes().into_iter().chain(self.qualifiers()) {
             section(title, lines);
         }
-        section("Beside the figures", self.qualifiers());
         text
     }
 
+    pub fn unreached_title(&self) -> &'static str {
+        if self.base.is_some() { "Newly not run" } else { "Not run" }
+    }
+
     /// The notes by kind, regressions first.
-    pub fn notes(&self) -> [(&'static str, Vec<String>); 3] {
-        let kinds =
-            [("Scope", &self.scope), ("Justifications", &self.justifications), ("Requirements", &self.requirements)];
+    pub fn notes(&self) -> [(&'static str, Vec<String>); 4] {
+        let kinds = [
+            ("Scope", &self.scope),
+            ("Justifications", &self.justifications),
+            ("Newly excused", &self.excused),
+            ("Requirements", &self.requirements),
+        ];
         kinds.map(|(title, notes)| {
             let mut notes: Vec<_> = notes.iter().collect();
-            notes.sort_by_key(|note| !note.regression);
+            notes.sort_by_key(|note| (!note.regression, !note.narrows));
             (title, notes.into_iter().map(|note| note.text.clone()).collect())
         })
     }
 
     /// What must stand next to the head's percentages.
-    pub fn qualifiers(&self) -> Vec<String> {
-        let verdicts = self.verdicts.iter().filter(|verdict| !verdict.qualifiers.is_empty());
-        verdicts.map(|verdict| format!("`{}`: {}", verdict.name, verdict.qualifiers.join("; "))).collect()
+    pub fn qualifiers(&self) -> [(&'static str, Vec<String>); 2] {
+        let qualified = self.verdicts.iter().filter(|verdict| !verdict.qualifiers.is_empty());
+        let beside = qualified.map(|verdict| format!("`{}`: {}", verdict.name, verdict.qualifiers.join("; ")));
+        let mut scope: Vec<_> = self.verdicts.iter().flat_map(|v| v.scope.iter().map(|line| (&v.name, line))).collect();
+        // A long list is cut, so renamed paths come first, and then whatever names the project's own files.
+        scope.sort_by_key(|(_, line)| (!line.starts_with("paths"), !line.contains('`')));
+        let scope = scope.into_iter().map(|(name, line)| format!("`{name}`: {line}"));
+        [("Beside the figures", beside.collect()), ("What was measured", scope.collect())]
     }
 }

@@ -115,16 +115,38 @@ pub struct Movement {
     pub change: String,
 }
 
-same_variants!(current::Change: Lost, New, Unjustified, Gained, Unproved, Removed);
+const CHANGES: [(Change, current::Change); 6] = [
+    (Change::Lost, current::Change::Lost),
+    (Change::New, current::Change::New),
+    (Change::Unjustified, current::Change::Unjustified),
+    (Change::Gained, current::Change::Gained),
+    (Change::Unproved, current::Change::Unproved),
+    (Change::Removed, current::Change::Removed),
+];
+
+impl Up for Change {
+    type Current = current::Change;
+    fn up(&self) -> Self::Current {
+        CHANGES[*self as usize].1
+    }
+}
+
+impl Down<current::Change> for Change {
+    fn down(change: &current::Change) -> Self {
+        CHANGES.iter().find(|(_, current)| current == change).map_or(Self::Unproved, |(own, _)| *own)
+    }
+}
+
 same_variants!(current::Standing: Proved, Gap, Dead, Justified, Reshaped);
 
 /// Without a base, every unproved condition is [`Change::Unproved`] and nothing is a regression.
 pub fn compare(base: Option<&Snapshot>, head: &Snapshot) -> Delta {
-    Delta::down(&current::compare(base.map(Up::up).as_ref(), &head.up()))
+    Delta::down(&current::compare(base.map(Up::up).as_ref(), &head.up(), None))
 }
 
 pub fn movements(base: Option<Metrics>, head: Option<Metrics>, narrowed: bool) -> Vec<Movement> {
-    let moved = current::movements(base.up(), head.up(), narrowed).into_iter();
+    let verdict = current::VerdictChange { base: base.up(), head: head.up(), ..Default::default() };
+    let moved = current::Delta { narrowed, ..Default::default() }.movements(Some(&verdict)).into_iter();
     moved.map(|current::Movement { name, base, head, change, .. }| Movement { name, base, head, change }).collect()
 }
 
@@ -142,11 +164,13 @@ impl Delta {
     }
 
     pub fn notes(&self) -> [(&'static str, Vec<String>); 3] {
-        self.up().notes()
+        let [scope, justifications, _, requirements] = self.up().notes();
+        [scope, justifications, requirements]
     }
 
     pub fn qualifiers(&self) -> Vec<String> {
-        self.up().qualifiers()
+        let [(_, beside_the_figures), _] = self.up().qualifiers();
+        beside_the_figures
     }
 }
 
@@ -191,18 +215,18 @@ same_fields!(Delta {
     schema, format_version, witness_version, regressions, narrowed;
     base, head, verdicts, conditions, scope, justifications, requirements
 } ..Default::default());
-same_fields!(VerdictChange { name, qualifiers; base, head });
-same_fields!(Note { text, regression; });
+same_fields!(VerdictChange { name, qualifiers; base, head } ..Default::default());
+same_fields!(Note { text, regression; } ..Default::default());
 same_fields!(ConditionChange {
     verdict, key, function, source_file, source_line, decision, index, condition, missing_rows, missing_tests;
     change, before, after
-});
+} ..Default::default());
 
 impl Up for Snapshot {
     type Current = current::Snapshot;
     fn up(&self) -> Self::Current {
         let reports = self.reports.iter().map(|(name, report)| (name.clone(), report.up())).collect();
-        current::Snapshot { reports, requirements: self.requirements.clone(), ..Default::default() }
+        current::Snapshot { reports, requirements: self.requirements.clone() }
     }
 }
 

@@ -7,7 +7,7 @@ use super::job::{ALL, BASE, HALF, HEAD, Job, evidence, holds, pull_request};
 use super::sketch::Sketch;
 
 /// A `workflow_run` job, after run 1 of a fork's pull request left `archive`.
-fn after_fork_run(archive: &[u8]) -> Job {
+pub fn after_fork_run(archive: &[u8]) -> Job {
     let job = Job::on("workflow_run", "refs/heads/main", json!({ "workflow_run": { "id": 1, "pull_requests": [] } }));
     let mut hub = job.hub.state();
     hub.pulls.push(pull_request("fork/r"));
@@ -116,7 +116,7 @@ fn users_text_stays_text_in_githubs_own_renderer() {
         holds(&html, &[&format!("<td><code>{shown}</code></td>\n<td>needs <code>F</code></td>")]);
         let count = |part: &str| html.matches(part).count();
         let unwanted = ["<img", "<em>", "<del>", "<h1", "<strong>a"].map(count);
-        assert_eq!((unwanted, count("<!--"), count("<li>"), count("<table>")), ([0; 5], 1, 1, 2), "{html}");
+        assert_eq!((unwanted, count("<!--"), count("<li>"), count("<table>")), ([0; 5], 1, 2, 2), "{html}");
         assert_eq!(count("<a "), count(&format!("<a href=\"{}/o/r/", job.hub.url())), "{html}");
         let outside_code = code.replace_all(&html, "");
         assert!(!outside_code.contains("@someone") && !outside_code.contains("#1"), "{html}");

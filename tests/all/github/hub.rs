@@ -39,6 +39,18 @@ pub struct State {
     pub pulls: Vec<Value>,
     /// Newest first.
     pub history: Vec<String>,
+    /// Of each merge commit.
+    pub parents: HashMap<String, [String; 2]>,
+    /// By `BASE...HEAD`. Any other comparison has no files.
+    pub comparisons: HashMap<String, Value>,
+    /// Releases become immutable when they are published.
+    pub immutable_releases: bool,
+    /// Its pages, downloads included, lead to a login, as on a server in private mode.
+    pub is_private: bool,
+    /// The tag of the latest release.
+    pub latest: Option<String>,
+    /// Each request to create a release waits here for the others.
+    pub creators: Option<Arc<tokio::sync::Barrier>>,
     pub artifacts: Vec<Value>,
     pub runs: HashMap<u64, Value>,
     pub releases: Vec<Value>,
@@ -70,7 +82,13 @@ impl Hub {
         let serve = |answer: fn(&mut State, &Request) -> Response| {
             let state = state.clone();
             let handler = move |method, uri, Query(query), headers, body| async move {
-                answer(&mut state.lock().unwrap(), &Request { method, uri, query, headers, body })
+                let request = Request { method, uri, query, headers, body };
+                let creates = request.method == Method::POST && request.uri.path().ends_with("/releases");
+                let creators = state.lock().unwrap().creators.clone().filter(|_| creates);
+                if let Some(creators) = creators {
+                    tokio::time::timeout(std::time::Duration::from_secs(120), creators.wait()).await.unwrap();
+                }
+                answer(&mut state.lock().unwrap(), &request)
             };
             let router = Router::new().fallback(handler).layer(DefaultBodyLimit::disable());
             let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
@@ -174,9 +192,14 @@ impl State {
         self.add(|state| &mut state.releases, release)
     }
 
+    /// To the first release.
     pub fn add_asset(&mut self, name: &str, state: &str, bytes: &[u8]) -> Value {
-        let digest = format!("sha256:{}", sha256_hex(bytes));
-        let asset = self.add(|state| &mut state.assets, json!({ "name": name, "state": state, "digest": digest }));
+        self.store_asset(json!({ "release": self.releases[0]["id"], "name": name, "state": state }), bytes)
+    }
+
+    fn store_asset(&mut self, mut asset: Value, bytes: &[u8]) -> Value {
+        asset["digest"] = format!("sha256:{}", sha256_hex(bytes)).into();
+        let asset = self.add(|state| &mut state.assets, asset);
         self.blobs.insert(format!("/{}", asset["id"]), bytes.to_vec());
         asset
     }
@@ -193,12 +216,45 @@ impl State {
         (StatusCode::FOUND, [("location", format!("{}{path}", self.storage_url))]).into_response()
     }
 
+    /// The API of the repository that holds the Action, whose assets are among the blobs.
+    fn answer_for_the_action(&self, request: &Request, path: &str) -> Response {
+        let mut stored: Vec<&String> = self.blobs.keys().filter(|path| path.starts_with("/maker/")).collect();
+        stored.sort();
+        let has = |name: &str, value: &str| request.headers.get(name).is_some_and(|given| given == value);
+        match path.split_once('/') {
+            _ if !has("authorization", &format!("Bearer {TOKEN}")) => refusal(401, "Must authenticate"),
+            Some(("tags", tag)) if stored.iter().any(|path| path.contains(&format!("/{tag}/"))) => {
+                let asset = |(id, path): (usize, &&String)| {
+                    let url = format!("{}/api/v3/repos/maker/witness/releases/assets/{id}", self.url);
+                    let name = path.rsplit('/').next().unwrap();
+                    format!(
+                        r#"{{"url": "{url}", "id": {id}, "name": "{name}", "uploader": {{"url": "{}"}}}}"#,
+                        self.url
+                    )
+                };
+                let assets: Vec<String> = stored.iter().enumerate().map(asset).collect();
+                format!(r#"{{"name": "{tag}", "assets": [{}]}}"#, assets.join(",")).into_response()
+            }
+            Some(("assets", id)) if has("accept", "application/octet-stream") => {
+                self.redirect(stored[id.parse::<usize>().unwrap()])
+            }
+            _ => refusal(404, "Not Found"),
+        }
+    }
+
     fn answer(&mut self, request: &Request) -> Response {
         let whole = request.uri.path();
         let roots = ["/api/v3/repos/o/r", "/api/uploads/repos/o/r", "/api/v3"];
+        if let Some(path) = whole.strip_prefix("/api/v3/repos/maker/witness/releases/") {
+            return self.answer_for_the_action(request, path);
+        }
         let Some(path) = roots.iter().find_map(|root| whole.strip_prefix(root)) else {
             self.log.push(format!("{} {whole}", request.method));
-            return self.redirect(whole);
+            return match (self.is_private, whole) {
+                (false, _) => self.redirect(whole),
+                (true, "/login") => axum::response::Html("<!DOCTYPE html>Sign in").into_response(),
+                (true, _) => axum::response::Redirect::to("/login").into_response(),
+            };
         };
         let line = format!("{} {path}", request.method);
         self.log.push(line.clone());
@@ -248,12 +304,24 @@ impl State {
         self.page(request, Some("artifacts"), self.artifacts.iter().rev().filter(wanted).cloned().collect())
     }
 
+    fn update_release(&mut self, id: &str, mut changes: Value) -> Response {
+        if changes["draft"] == false {
+            changes["immutable"] = self.immutable_releases.into();
+            if changes["make_latest"] != "false" {
+                self.latest = changes["tag_name"].as_str().map(str::to_owned);
+            }
+        }
+        patch(&mut self.releases, id, &changes)
+    }
+
     fn route(&mut self, request: &Request, path: &str) -> Response {
         let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
         let text = body["body"].as_str().unwrap_or_default();
         let parts: Vec<&str> = path.split('/').skip(1).collect();
         let is_upload = request.uri.path().starts_with("/api/uploads");
         let is_frozen = self.releases.iter().any(|release| release["immutable"] == true && release["draft"] == false);
+        let release = parts.get(1).and_then(|id| id.parse::<u64>().ok()).unwrap_or_default();
+        let own_assets: Vec<Value> = self.assets.iter().filter(|asset| asset["release"] == release).cloned().collect();
         match (request.method.as_str(), parts.as_slice()) {
             _ if is_upload && !request.headers.contains_key("content-length") => refusal(400, "Bad Content-Length"),
             (_, ["issues", ..]) if text.chars().count() > 65_536 => refusal(422, "Body is too long"),
@@ -273,21 +341,40 @@ impl State {
                 let history = self.history.iter().skip_while(|sha| **sha != request.query["sha"]);
                 self.page(request, None, history.map(|sha| json!({ "sha": sha })).collect())
             }
+            ("GET", ["commits", sha]) => match self.parents.get(*sha) {
+                Some(parents) => {
+                    found(Some(&json!({ "sha": sha, "parents": parents.each_ref().map(|sha| json!({ "sha": sha })) })))
+                }
+                None => refusal(422, "No commit found for SHA"),
+            },
+            ("GET", ["compare", range]) => {
+                let same = json!({ "merge_base_commit": { "sha": range.split("...").next() }, "files": [] });
+                found(self.comparisons.get(*range).or(Some(&same)))
+            }
             ("GET", ["actions", "artifacts"]) => self.list_artifacts(request, None),
             ("GET", ["actions", "runs", run, "artifacts"]) => self.list_artifacts(request, Some(run)),
             ("GET", ["actions", "runs", run]) => found(self.runs.get(&run.parse().unwrap())),
             ("GET", ["actions", "artifacts", id, "zip"]) => self.redirect(&format!("/{id}")),
-            ("GET", ["releases"]) => self.page(request, None, self.releases.clone()),
+            ("GET", ["releases"]) => self.page(request, None, self.releases.iter().rev().cloned().collect()),
             ("GET", ["releases", "tags", tag]) => {
                 found(self.releases.iter().find(|r| r["tag_name"] == tag.replace("%2F", "/") && r["draft"] == false))
             }
             ("POST", ["releases"]) => created(self.add_release(body.clone())),
-            ("PATCH", ["releases", id]) => patch(&mut self.releases, id, &body),
-            ("GET", ["releases", _, "assets"]) => self.page(request, None, self.assets.clone()),
+            ("PATCH", ["releases", id]) => self.update_release(id, body.clone()),
+            ("DELETE", ["releases", _]) => {
+                self.releases.retain(|other| other["id"] != release);
+                self.assets.retain(|asset| asset["release"] != release);
+                StatusCode::NO_CONTENT.into_response()
+            }
+            ("GET", ["releases", _, "assets"]) => self.page(request, None, own_assets),
             (_, ["releases", _, _]) if is_frozen => refusal(422, "Cannot change the assets of an immutable release"),
             ("POST", ["releases", _, "assets"]) if is_upload => match &request.query["name"] {
-                name if self.assets.iter().any(|asset| asset["name"] == *name) => refusal(422, "already_exists"),
-                name => created(self.add_asset(name, "uploaded", &request.body)),
+                name if own_assets.iter().any(|asset| asset["name"] == *name) => refusal(422, "already_exists"),
+                name => {
+                    let label = request.query.get("label");
+                    let asset = json!({ "release": release, "name": name, "label": label, "state": "uploaded" });
+                    created(self.store_asset(asset, &request.body))
+                }
             },
             ("PATCH", ["releases", "assets", id]) => patch(&mut self.assets, id, &body),
             ("DELETE", ["releases", "assets", id]) => {

@@ -51,6 +51,7 @@ impl Job {
     pub fn on(event_name: &str, git_ref: &str, event: Value) -> Self {
         let (hub, scratch) = (Hub::start(), Scratch::new());
         scratch.wat("m.wasm", MODULE).write("runner/event.json", event.to_string());
+        hub.state().parents.insert(MERGE.to_owned(), [BASE, HEAD].map(str::to_owned));
         let path = |name: &str| scratch.path(name).display().to_string();
         let env = [
             ("GITHUB_API_URL", format!("{}/api/v3", hub.url())),

@@ -1,13 +1,17 @@
 //! `witness diff`, the Action against a loopback GitHub, and how the Action and its binary are shipped.
 
+mod account;
 mod act;
 mod baseline;
 mod comment;
 mod diff;
 mod docs;
+mod exports;
 mod fork;
 mod hub;
 mod job;
+mod merges;
+mod patch;
 mod release;
 mod running;
 mod shipping;

@@ -47,6 +47,55 @@ fn a_tag_without_a_release_gets_a_draft_that_is_published_last() {
 }
 
 #[test]
+fn two_jobs_at_once_fill_one_immutable_release_and_the_last_publishes_it() {
+    let (first, mut second) = (tag(), tag());
+    second.env.insert("GITHUB_API_URL", first.env["GITHUB_API_URL"].clone());
+    first.hub.state().immutable_releases = true;
+    first.hub.state().creators = Some(tokio::sync::Barrier::new(2).into());
+    std::thread::scope(|scope| {
+        for (job, key) in [(&first, "a"), (&second, "b")] {
+            scope.spawn(move || {
+                job.measure(ALL, &["--upload-to-release", "--release-parts=2", "--comment-key", key]).ok()
+            });
+        }
+    });
+    assert_eq!([first.hub.count("POST /releases"), first.hub.count("DELETE /releases/2")], [4, 1]);
+    let names = ["r-v1.2.0-a-compliance-evidence.tar.gz", "r-v1.2.0-b-compliance-evidence.tar.gz"];
+    assert_eq!(first.hub.assets().into_keys().collect::<Vec<_>>(), names);
+    let releases = first.hub.state().releases.clone();
+    assert_eq!((releases.len(), &releases[0]["draft"], &releases[0]["immutable"]), (1, &json!(false), &json!(true)));
+}
+
+#[test]
+fn a_draft_waits_for_every_part_and_for_one_that_failed_to_pass() {
+    let job = tag();
+    job.scratch.write("base.tar.gz", super::job::evidence(ALL));
+    let part = |key: &str, calls: &str, parts: &[&str]| {
+        let args = ["--upload-to-release", "--base=base.tar.gz", "--fail-on-regression", "--comment-key", key];
+        job.measure(calls, &[&args, parts].concat())
+    };
+    part("a", ALL, &[]).ok().says("stays a draft: other uses of the Action may attach to it");
+    part("a", ALL, &["--release-parts=3"]).ok().says("stays a draft: it has 1 of 3 archives");
+    part("b", "both:1,1", &["--release-parts=3"]).exits(3);
+    part("c", ALL, &["--release-parts=3"]).ok().says("stays a draft: a test or a gate failed");
+    assert_eq!(job.hub.state().releases[0]["draft"], true);
+    part("b", ALL, &["--release-parts=3"]).ok();
+    assert_eq!((job.hub.assets().len(), job.hub.state().releases[0]["draft"].clone()), (3, json!(false)));
+}
+
+#[test]
+fn a_backport_does_not_become_the_latest_release() {
+    for (other, latest) in [("v1.10.0", "v1.10.0"), ("v1.1.9", "v1.2.0"), ("tool-v9.0.0", "v1.2.0")] {
+        let job = tag();
+        job.hub.state().add_release(json!({ "tag_name": other, "draft": false }));
+        job.hub.state().add_release(json!({ "tag_name": "v2.0.0-rc1", "draft": false, "prerelease": true }));
+        job.hub.state().latest = Some(other.to_owned());
+        attach(&job).ok();
+        assert_eq!(job.hub.state().latest.as_deref(), Some(latest));
+    }
+}
+
+#[test]
 fn someone_elses_draft_stays_a_draft_and_so_does_ours_when_a_gate_fails() {
     let job = released(true);
     attach(&job).ok();
