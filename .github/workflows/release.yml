@@ -13,14 +13,24 @@ defaults:
   run:
     shell: bash
 
+env:
+  # Our own evidence is gated at 100%, and another compiler may lay out other branches.
+  RUSTUP_TOOLCHAIN: 1.96.0
+
 jobs:
   package:
     name: Package on ${{ matrix.os }}
     strategy:
       matrix:
-        # The oldest Ubuntu, so that the binary runs with older C libraries.
-        os: [ubuntu-22.04, ubuntu-22.04-arm, macos-15, macos-15-intel, windows-2025]
+        include:
+          # An old Debian, so that the binary runs with older C libraries.
+          - { os: ubuntu-24.04, container: "rust:1.96.0-bullseye" }
+          - { os: ubuntu-24.04-arm, container: "rust:1.96.0-bullseye" }
+          - { os: macos-15 }
+          - { os: macos-15-intel }
+          - { os: windows-2025 }
     runs-on: ${{ matrix.os }}
+    container: ${{ matrix.container }} # zizmor: ignore[unpinned-images] the matrix names its tag
     timeout-minutes: 90
     permissions:
       contents: read
@@ -28,6 +38,8 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
+      - name: Install the pinned Rust
+        run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --no-self-update
       - name: Package, and check that the tag is the version
         run: |
           archive=$(scripts/package dist)
@@ -44,8 +56,10 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     permissions:
-      contents: write # the release and the major tag
+      contents: write # the release
       id-token: write # keyless signing
+    outputs:
+      leads-major: ${{ steps.publish.outputs.leads-major }}
     env:
       GH_REPO: ${{ github.repository }}
     steps:
@@ -58,15 +72,25 @@ jobs:
           merge-multiple: true
           path: dist
       - uses: sigstore/cosign-installer@faadad0cce49287aee09b3a48701e75088a2c6ad # v4.0.0
+        with:
+          # VERIFY.md needs 3.0.4 or later.
+          cosign-release: v3.0.6
+      - name: Install the pinned Rust
+        run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target wasm32-unknown-unknown
+      - run: scripts/package-verifier dist
 
       - name: Sign the archives
         working-directory: dist
         run: |
           git rev-parse HEAD >COMMIT
-          sha256sum witness-*.tar.gz COMMIT >SHA256SUMS
-          for file in witness-*.tar.gz SHA256SUMS; do
+          sha256sum witness-* COMMIT >SHA256SUMS
+          for file in witness-* SHA256SUMS; do
             cosign sign-blob --yes --bundle "$file.sigstore.json" "$file"
           done
+          # The same as a statement, which is all that gh verifies.
+          echo '{}' >"$RUNNER_TEMP/predicate.json"
+          cosign attest-blob --yes --bundle SHA256SUMS.intoto.sigstore.json --predicate "$RUNNER_TEMP/predicate.json" \
+            --type https://pulseengine.eu/witness-release/v1 SHA256SUMS
           mkdir ../packaged
           tar -xzf witness-*-x86_64-unknown-linux-gnu.tar.gz --strip-components 1 -C ../packaged
 
@@ -96,21 +120,51 @@ jobs:
           sha256sum --check SHA256SUMS
           signer=(--certificate-identity "$GITHUB_SERVER_URL/$GITHUB_WORKFLOW_REF"
             --certificate-oidc-issuer https://token.actions.githubusercontent.com)
-          for file in *.tar.gz SHA256SUMS; do
+          for file in *.tar.gz *.html *.wasm SHA256SUMS; do
             cosign verify-blob --bundle "$file.sigstore.json" "${signer[@]}" "$file"
           done
+          gh attestation verify SHA256SUMS --bundle SHA256SUMS.intoto.sigstore.json --repo "$GH_REPO" \
+            --cert-identity "${signer[1]}" --predicate-type https://pulseengine.eu/witness-release/v1
           ../packaged/witness verify ./*-compliance-evidence.tar.gz "${signer[@]}" --check-content --replay
 
-      - name: Publish, and move the major tag
+      - name: Publish
+        id: publish
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          gh release edit "$GITHUB_REF_NAME" --draft=false
-          [[ $GITHUB_REF_NAME != *-* ]] || exit 0
+          # A backport takes neither "Latest" nor the major tag from a later version.
+          versions=$(gh release list --exclude-drafts --exclude-pre-releases --limit 1000 --json tagName --jq '.[].tagName')
+          is_newest() {
+            local newest
+            newest=$(printf '%s\n' "$versions" "$GITHUB_REF_NAME" | grep "^$1" | sort --version-sort | tail -n 1)
+            if [[ $GITHUB_REF_NAME != *-* && $newest == "$GITHUB_REF_NAME" ]]; then echo true; else echo false; fi
+          }
+          gh release edit "$GITHUB_REF_NAME" --draft=false --latest="$(is_newest 'v[0-9]')"
+          echo "leads-major=$(is_newest "${GITHUB_REF_NAME%%.*}\.")" >>"$GITHUB_OUTPUT"
+
+  major-tag:
+    name: Move the major tag
+    needs: publish
+    if: needs.publish.outputs.leads-major == 'true'
+    runs-on: ubuntu-24.04
+    timeout-minutes: 10
+    environment: release
+    permissions:
+      contents: write # the tag
+    steps:
+      - name: Move it
+        env:
+          # The workflow's own token may not move a tag across a change to .github/workflows.
+          GH_TOKEN: ${{ secrets.MAJOR_TAG_TOKEN || github.token }}
+        run: |
           major=${GITHUB_REF_NAME%%.*}
-          commit=$(git rev-parse HEAD)
-          if gh api "repos/$GH_REPO/git/ref/tags/$major" --silent; then
-            gh api --method PATCH "repos/$GH_REPO/git/refs/tags/$major" -f sha="$commit" -F force=true --silent
+          refs=repos/$GITHUB_REPOSITORY/git
+          if gh api "$refs/ref/tags/$major" --silent; then
+            request=(--method PATCH "$refs/refs/tags/$major" -F force=true)
           else
-            gh api "repos/$GH_REPO/git/refs" -f ref="refs/tags/$major" -f sha="$commit" --silent
+            request=("$refs/refs" -f ref="refs/tags/$major")
           fi
+          gh api "${request[@]}" -f sha="$GITHUB_SHA" --silent || {
+            echo "::error::The release is out, and $major has not moved. Set the secret MAJOR_TAG_TOKEN, and run this job again."
+            exit 1
+          }

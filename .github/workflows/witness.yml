@@ -12,6 +12,10 @@ concurrency:
   group: witness-${{ github.event.pull_request.number || github.sha }}
   cancel-in-progress: true
 
+env:
+  # The gates demand 100%, and another compiler may lay out other branches.
+  RUSTUP_TOOLCHAIN: 1.96.0
+
 jobs:
   measure:
     name: Measure our own verdict suite
@@ -25,6 +29,8 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
+      - name: Install the pinned Rust
+        run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target wasm32-unknown-unknown
       - uses: ./ # zizmor: ignore[self-repository] actionlint does not know $/
         with:
           fail-on-regression: true

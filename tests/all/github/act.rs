@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::hub::TOKEN;
 use super::job::{BASE, Job, evidence, holds, isolate};
-use super::shipping::{SMALL, publish};
+use super::shipping::{SMALL, fake_path, publish};
 use crate::evidence::sigstore::{IDENTITY, ISSUER};
 use crate::support::{Ran, WITNESS, repository, tool};
 
@@ -47,6 +47,7 @@ fn act(job: &Job, uses: &str, with: Value) -> Ran {
     let uploader = ACTION.split_whitespace().find(|word| word.starts_with("actions/upload-artifact@")).unwrap();
     let mut command = tool("act");
     isolate(&mut command).current_dir(scratch.path("repo")).env("ACT_DISABLE_VERSION_CHECK", "1");
+    command.env("PATH", fake_path(job));
     command.args([&job.env["GITHUB_EVENT_NAME"], "-W", "w.yml", "-e", &job.env["GITHUB_EVENT_PATH"]]);
     command.args(["-P", "ubuntu-latest=-self-hosted", "--action-offline-mode", "--no-cache-server"]);
     command.args(["--container-daemon-socket", "-", "--artifact-server-addr", "127.0.0.1"]);
@@ -84,6 +85,28 @@ fn a_pull_request_downloads_witness_comments_uploads_and_only_then_fails() {
     assert!(job.scratch.path("artifacts/witness-evidence/compliance-evidence.tar.gz").exists());
     assert!(job.scratch.path(&format!("after/{out}/{ODD}.json")).exists());
     assert!(!job.scratch.path("after/ran").exists());
+}
+
+#[test]
+#[ignore = "needs act"]
+fn the_patch_gate_fails_and_then_passes_and_the_exports_are_offered() {
+    let (usual, for_a_server) = ("maker/witness@v1", "maker/witness/.github/actions/witness-without-upload@v1");
+    for (uses, calls, code, percent) in
+        [(usual, &["new:1"][..], 1, "0.0"), (for_a_server, &["new:1", "new:0"], 0, "100.0")]
+    {
+        let job = Job::pull_request();
+        super::patch::open(&job, "checkout/", calls);
+        let ran = act(&job, uses, json!({ "witness-binary": WITNESS })).exits(code);
+        assert_eq!(ran.stdout.contains("MC/DC of the patch is 0.0%, and the gate wants 100%"), code == 1);
+        holds(&job.hub.comment(), &[&format!("Patch {percent}%")]);
+        let outputs = job.scratch.json("outputs.json");
+        assert_eq!(outputs["patch-percent"], percent);
+        assert_eq!(job.scratch.path("artifacts").exists(), uses == usual);
+        for (format, start) in [("cobertura", "<?xml"), ("junit", "<?xml"), ("sarif", "{"), ("markdown", "###")] {
+            let path = outputs[format!("{format}-path")].as_str().unwrap();
+            assert!(job.scratch.read(&format!("after/{path}")).starts_with(start));
+        }
+    }
 }
 
 #[test]

@@ -34,6 +34,10 @@ pub static SMALL: LazyLock<(String, Vec<u8>)> = LazyLock::new(|| {
 
 /// Makes `archive` this version's release in the repository `maker/witness`.
 pub fn publish(job: &Job, (name, archive): &(String, Vec<u8>)) {
+    job.hub
+        .state()
+        .blobs
+        .insert(format!("/maker/witness/releases/download/{RELEASE}/SHA256SUMS.sigstore.json"), vec![]);
     let sums = format!("{}  other.tar.gz\n{}  {name}\n", sha256_hex("other"), sha256_hex(archive));
     for (asset, bytes) in
         [(name.as_str(), archive.as_slice()), ("SHA256SUMS", sums.as_bytes()), ("COMMIT", HEAD.as_bytes())]
@@ -42,11 +46,27 @@ pub fn publish(job: &Job, (name, archive): &(String, Vec<u8>)) {
     }
 }
 
-/// Runs the Action's first step, with a `cargo` that only says how it was called.
+/// A `PATH` whose `cargo` only says how it was called, and whose `cosign` accepts anything.
+pub fn fake_path(job: &Job) -> String {
+    script(&job.scratch, "fake/cargo", "echo \"cargo $* [$CARGO_BUILD_TARGET$IN_TOKEN] in $PWD\"");
+    script(&job.scratch, "fake/cosign", "");
+    format!("{}:{}", job.scratch.path("fake").display(), std::env::var("PATH").unwrap())
+}
+
+/// Runs the Action's first step.
 fn obtain(job: &Job, variables: &[(&str, &str)]) -> Ran {
-    script(&job.scratch, "fake/cargo", "echo \"cargo $* [$CARGO_BUILD_TARGET] in $PWD\"");
-    let path = format!("{}:{}", job.scratch.path("fake").display(), std::env::var("PATH").unwrap());
-    let mut command = Command::new(repository().join("scripts/obtain"));
+    obtain_from(repository(), job, variables)
+}
+
+/// A copy of the Action that has this version and this upstream repository.
+fn checkout(job: &Job, version: &str, upstream: &str) -> std::path::PathBuf {
+    job.scratch.write("copy/Cargo.toml", format!("version = \"{version}\"\nrepository = \"{upstream}\"\n"));
+    job.scratch.write("copy/scripts/obtain", include_str!("../../../scripts/obtain")).path("copy")
+}
+
+fn obtain_from(checkout: &Path, job: &Job, variables: &[(&str, &str)]) -> Ran {
+    let (path, mut command) = (fake_path(job), Command::new("bash"));
+    command.arg(checkout.join("scripts/obtain")).env("IN_TOKEN", super::hub::TOKEN);
     command.envs([("PATH", &*path), ("ACTION_REPOSITORY", "maker/witness"), ("CARGO_BUILD_TARGET", "wasm32-wasip1")]);
     job.step(command.envs(variables.iter().copied()))
 }
@@ -74,6 +94,113 @@ fn an_archive_with_the_wrong_digest_is_never_run_or_passed_over() {
     job.hub.state().blobs.iter_mut().find(|(path, _)| path.ends_with(".tar.gz")).unwrap().1.push(0);
     let ran = obtain(&job, &[("ACTION_REF", RELEASE)]).exits(1).says("SHA256SUMS lists");
     assert_eq!((ran.stdout.lines().count(), job.output("binary").as_str()), (1, ""));
+}
+
+#[test]
+fn a_server_that_wants_a_login_is_asked_through_its_api_and_a_mirror_gives_way_to_upstream() {
+    let (job, upstream) = (Job::push("refs/heads/main"), Job::push("refs/heads/main"));
+    let copy = checkout(&job, &RELEASE[1..], &format!("{}/maker/witness", upstream.hub.url()));
+    let downloads = |variables: &[(&str, &str)]| {
+        obtain_from(&copy, &job, &[&[("ACTION_REF", HEAD)], variables].concat()).ok();
+        Path::new(&job.output("binary")).exists()
+    };
+    job.hub.state().is_private = true;
+    assert!(!downloads(&[]));
+    publish(&upstream, &SMALL);
+    assert!(downloads(&[]));
+    assert!(!downloads(&[("ACTION_REPOSITORY", "changed/witness")]));
+
+    let asked = upstream.hub.count("");
+    publish(&job, &SMALL);
+    assert!(downloads(&[]));
+    assert_eq!(upstream.hub.count(""), asked);
+}
+
+#[test]
+#[ignore = "needs python, cosign and gh"]
+fn a_release_is_run_only_if_its_workflow_signed_it() {
+    let mut job = Job::push("refs/heads/main");
+    let sigstore = job.with_sigstore(&[]);
+    let name = SMALL.0.replace(RELEASE, "v1");
+    let sums = format!("{}  {name}\n", sha256_hex(&SMALL.1));
+    job.scratch.write("SHA256SUMS", &sums).write(&name, &SMALL.1);
+    sign_as_the_release_workflow(&job, &sums);
+    let publish = || {
+        for asset in [&name, "SHA256SUMS", "SHA256SUMS.sigstore.json", "SHA256SUMS.intoto.sigstore.json"] {
+            let bytes = std::fs::read(job.scratch.path(asset)).unwrap();
+            job.hub.state().blobs.insert(format!("/maker/witness/releases/download/v1/{asset}"), bytes);
+        }
+    };
+    for verifier in ["cosign", "gh", "neither"] {
+        // A cosign that is too old, and a gh without the command, count as absent.
+        for (program, absent) in [("cosign", "echo GitVersion: v2.4.0"), ("gh", "exit 1")] {
+            let real = format!("exec '{}' \"$@\"", installed(program).display());
+            script(&job.scratch, &format!("real/{program}"), if program == verifier { &real } else { absent });
+        }
+        let run = |signer: &str| {
+            let mut bash = Command::new("bash");
+            bash.arg(checkout(&job, "1", &format!("https://github.com/{signer}")).join("scripts/obtain"));
+            bash.env("PATH", format!("{}:{}", job.scratch.path("real").display(), fake_path(&job)));
+            bash.envs([
+                ("ACTION_REPOSITORY", "maker/witness"),
+                ("ACTION_REF", "v1"),
+                ("WITNESS_RELEASE_ROOT", "trusted_root.json"),
+            ]);
+            job.step(sigstore.confine(bash.env("HOME", job.scratch.root())))
+        };
+        publish();
+        let ran = run("acme/brakes").ok().says("witness 1.");
+        assert_eq!(ran.stdout.contains("::warning title=witness::The signature"), verifier == "neither");
+        if verifier != "neither" {
+            run("acme/other").exits(1).says("does not verify");
+            job.hub.state().blobs.get_mut("/maker/witness/releases/download/v1/SHA256SUMS").unwrap().push(b'\n');
+            assert!(!run("acme/brakes").exits(1).says("does not verify").stdout.contains("witness 1."));
+            job.hub.state().blobs.retain(|path, _| !path.ends_with(".json"));
+            run("acme/brakes").exits(1).says("has no signature");
+        }
+    }
+}
+
+/// Writes the signature and the statement that release.yml makes with cosign.
+fn sign_as_the_release_workflow(job: &Job, sums: &str) {
+    use sigstore_sign::{SigningContext, SigningServices, oidc::IdentityToken, reqwest, trust_root::SigningConfig};
+    let config = SigningConfig::from_json(&job.scratch.read("signing_config.json")).unwrap();
+    let http = reqwest::Client::builder().no_proxy().build().unwrap();
+    let context =
+        SigningContext::new(SigningServices::from_signing_config(&config).unwrap()).with_http_client(http.clone());
+    let predicate_type = "https://pulseengine.eu/witness-release/v1";
+    assert!(
+        include_str!("../../../.github/workflows/release.yml").contains(&format!("--type {predicate_type} SHA256SUMS"))
+    );
+    let statement = serde_json::json!({
+        "_type": "https://in-toto.io/Statement/v1",
+        "subject": [{ "name": "SHA256SUMS", "digest": { "sha256": sha256_hex(sums) } }],
+        "predicateType": predicate_type,
+        "predicate": {},
+    });
+    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
+        let request = http.get(format!("{}&audience=sigstore", job.env["ACTIONS_ID_TOKEN_REQUEST_URL"]));
+        let reply = request.bearer_auth(&job.env["ACTIONS_ID_TOKEN_REQUEST_TOKEN"]).send().await.unwrap();
+        let reply: serde_json::Value = serde_json::from_slice(&reply.bytes().await.unwrap()).unwrap();
+        let signer = context.signer(IdentityToken::from_jwt(reply["value"].as_str().unwrap()).unwrap());
+        let signature = signer.sign(sums.as_bytes()).await.unwrap();
+        let attestation = signer.sign_raw_statement(statement.to_string().as_bytes()).await.unwrap();
+        for (suffix, bundle) in [("", signature), (".intoto", attestation)] {
+            job.scratch.write(&format!("SHA256SUMS{suffix}.sigstore.json"), serde_json::to_vec(&bundle).unwrap());
+        }
+    });
+}
+
+fn installed(program: &str) -> std::path::PathBuf {
+    Ran::of(tool("--path").arg(program)).ok().stdout.trim_end().into()
+}
+
+#[test]
+fn the_action_without_the_uploader_is_otherwise_the_same() {
+    let (whole, _) = include_str!("../../../action.yml").split_once("\n    - name: Upload the evidence").unwrap();
+    let (_, copy) =
+        include_str!("../../../.github/actions/witness-without-upload/action.yml").split_once('\n').unwrap();
+    assert!(copy == whole && !copy.contains("uses:"), "copy action.yml again, up to its last step");
 }
 
 #[test]
