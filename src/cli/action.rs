@@ -3,7 +3,7 @@ use anyhow::Result;
 use super::Exit;
 use crate::internal::github::{self, Ending};
 
-pub type Args = github::Inputs;
+pub type Args = Box<github::Inputs>;
 
 pub fn run(inputs: Args) -> Result<Exit> {
     let token = std::env::var("GITHUB_TOKEN").ok();

@@ -1,5 +1,7 @@
 //! A GitHub on loopback that follows the REST API's documentation, laid out as an Enterprise Server.
 
+mod releases;
+
 use std::collections::HashMap;
 use std::io::Write;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -10,7 +12,6 @@ use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::{Json, Router};
 use serde_json::{Value, json};
-use witness::model::sha256_hex;
 
 pub const TOKEN: &str = "the-token";
 pub const BOT: &str = "github-actions[bot]";
@@ -185,25 +186,6 @@ impl State {
         (self.artifacts.last_mut().unwrap(), self.runs.entry(id).or_insert(run))
     }
 
-    pub fn add_release(&mut self, mut release: Value) -> Value {
-        let id = self.last_id + 1;
-        release["upload_url"] =
-            format!("{}/api/uploads/repos/o/r/releases/{id}/assets{{?name,label}}", self.url).into();
-        self.add(|state| &mut state.releases, release)
-    }
-
-    /// To the first release.
-    pub fn add_asset(&mut self, name: &str, state: &str, bytes: &[u8]) -> Value {
-        self.store_asset(json!({ "release": self.releases[0]["id"], "name": name, "state": state }), bytes)
-    }
-
-    fn store_asset(&mut self, mut asset: Value, bytes: &[u8]) -> Value {
-        asset["digest"] = format!("sha256:{}", sha256_hex(bytes)).into();
-        let asset = self.add(|state| &mut state.assets, asset);
-        self.blobs.insert(format!("/{}", asset["id"]), bytes.to_vec());
-        asset
-    }
-
     fn answer_as_storage(&mut self, request: &Request) -> Response {
         match self.blobs.get(request.uri.path()) {
             _ if request.headers.contains_key("authorization") => refusal(400, "the token was sent to another host"),
@@ -214,32 +196,6 @@ impl State {
 
     fn redirect(&self, path: &str) -> Response {
         (StatusCode::FOUND, [("location", format!("{}{path}", self.storage_url))]).into_response()
-    }
-
-    /// The API of the repository that holds the Action, whose assets are among the blobs.
-    fn answer_for_the_action(&self, request: &Request, path: &str) -> Response {
-        let mut stored: Vec<&String> = self.blobs.keys().filter(|path| path.starts_with("/maker/")).collect();
-        stored.sort();
-        let has = |name: &str, value: &str| request.headers.get(name).is_some_and(|given| given == value);
-        match path.split_once('/') {
-            _ if !has("authorization", &format!("Bearer {TOKEN}")) => refusal(401, "Must authenticate"),
-            Some(("tags", tag)) if stored.iter().any(|path| path.contains(&format!("/{tag}/"))) => {
-                let asset = |(id, path): (usize, &&String)| {
-                    let url = format!("{}/api/v3/repos/maker/witness/releases/assets/{id}", self.url);
-                    let name = path.rsplit('/').next().unwrap();
-                    format!(
-                        r#"{{"url": "{url}", "id": {id}, "name": "{name}", "uploader": {{"url": "{}"}}}}"#,
-                        self.url
-                    )
-                };
-                let assets: Vec<String> = stored.iter().enumerate().map(asset).collect();
-                format!(r#"{{"name": "{tag}", "assets": [{}]}}"#, assets.join(",")).into_response()
-            }
-            Some(("assets", id)) if has("accept", "application/octet-stream") => {
-                self.redirect(stored[id.parse::<usize>().unwrap()])
-            }
-            _ => refusal(404, "Not Found"),
-        }
     }
 
     fn answer(&mut self, request: &Request) -> Response {
@@ -304,26 +260,11 @@ impl State {
         self.page(request, Some("artifacts"), self.artifacts.iter().rev().filter(wanted).cloned().collect())
     }
 
-    fn update_release(&mut self, id: &str, mut changes: Value) -> Response {
-        if changes["draft"] == false {
-            changes["immutable"] = self.immutable_releases.into();
-            if changes["make_latest"] != "false" {
-                self.latest = changes["tag_name"].as_str().map(str::to_owned);
-            }
-        }
-        patch(&mut self.releases, id, &changes)
-    }
-
     fn route(&mut self, request: &Request, path: &str) -> Response {
         let body: Value = serde_json::from_slice(&request.body).unwrap_or_default();
         let text = body["body"].as_str().unwrap_or_default();
         let parts: Vec<&str> = path.split('/').skip(1).collect();
-        let is_upload = request.uri.path().starts_with("/api/uploads");
-        let is_frozen = self.releases.iter().any(|release| release["immutable"] == true && release["draft"] == false);
-        let release = parts.get(1).and_then(|id| id.parse::<u64>().ok()).unwrap_or_default();
-        let own_assets: Vec<Value> = self.assets.iter().filter(|asset| asset["release"] == release).cloned().collect();
         match (request.method.as_str(), parts.as_slice()) {
-            _ if is_upload && !request.headers.contains_key("content-length") => refusal(400, "Bad Content-Length"),
             (_, ["issues", ..]) if text.chars().count() > 65_536 => refusal(422, "Body is too long"),
             ("GET", ["user"]) => match self.user {
                 Some(login) => found(Some(&json!({ "login": login }))),
@@ -355,32 +296,7 @@ impl State {
             ("GET", ["actions", "runs", run, "artifacts"]) => self.list_artifacts(request, Some(run)),
             ("GET", ["actions", "runs", run]) => found(self.runs.get(&run.parse().unwrap())),
             ("GET", ["actions", "artifacts", id, "zip"]) => self.redirect(&format!("/{id}")),
-            ("GET", ["releases"]) => self.page(request, None, self.releases.iter().rev().cloned().collect()),
-            ("GET", ["releases", "tags", tag]) => {
-                found(self.releases.iter().find(|r| r["tag_name"] == tag.replace("%2F", "/") && r["draft"] == false))
-            }
-            ("POST", ["releases"]) => created(self.add_release(body.clone())),
-            ("PATCH", ["releases", id]) => self.update_release(id, body.clone()),
-            ("DELETE", ["releases", _]) => {
-                self.releases.retain(|other| other["id"] != release);
-                self.assets.retain(|asset| asset["release"] != release);
-                StatusCode::NO_CONTENT.into_response()
-            }
-            ("GET", ["releases", _, "assets"]) => self.page(request, None, own_assets),
-            (_, ["releases", _, _]) if is_frozen => refusal(422, "Cannot change the assets of an immutable release"),
-            ("POST", ["releases", _, "assets"]) if is_upload => match &request.query["name"] {
-                name if own_assets.iter().any(|asset| asset["name"] == *name) => refusal(422, "already_exists"),
-                name => {
-                    let label = request.query.get("label");
-                    let asset = json!({ "release": release, "name": name, "label": label, "state": "uploaded" });
-                    created(self.store_asset(asset, &request.body))
-                }
-            },
-            ("PATCH", ["releases", "assets", id]) => patch(&mut self.assets, id, &body),
-            ("DELETE", ["releases", "assets", id]) => {
-                self.assets.retain(|asset| asset["id"] != id.parse::<u64>().unwrap());
-                StatusCode::NO_CONTENT.into_response()
-            }
+            (_, ["releases", ..]) => self.route_releases(request, &parts, body),
             _ => refusal(404, "Not Found"),
         }
     }
