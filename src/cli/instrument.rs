@@ -1,13 +1,14 @@
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use witness_core::build;
 use witness_core::model::{Manifest, Premises};
 use witness_core::text::counted;
 
 use super::{Exit, mojo};
 use crate::files;
-use crate::internal::wasm::{self, Input, Options, Origin};
+use crate::internal::suite;
+use crate::internal::wasm::{Options, Origin};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -56,13 +57,7 @@ fn remap(text: &str) -> Result<(String, PathBuf), &'static str> {
 pub fn run(args: Args) -> Result<Exit> {
     // Without a trailing slash, so that the manifest lands beside a build tree.
     let output: PathBuf = args.output.components().collect();
-    let is_in_place =
-        output.canonicalize().is_ok_and(|output| args.input.canonicalize().is_ok_and(|input| input == output));
-    ensure!(
-        !is_in_place,
-        "{} is the input too, and evidence needs the original; choose another --output",
-        output.display()
-    );
+    suite::refuse_in_place(&args.input, &output)?;
     let manifest = if mojo::is_mojo(&args.input) {
         mojo::instrument(&args.input, &output, &args.include, &args.exclude, &args.suite)?
     } else {
@@ -76,12 +71,6 @@ pub fn run(args: Args) -> Result<Exit> {
 }
 
 fn instrument_wasm(args: Args) -> Result<Manifest> {
-    let bytes = files::read_at_most(&args.input, wasm::MAX_MODULE_BYTES)?;
-    let input = Input {
-        name: &files::file_name(&args.input),
-        instrumented_name: &files::file_name(&args.output),
-        bytes: &bytes,
-    };
     let dependency_files = Some(args.input.with_extension("d")).into_iter().filter(|path| path.is_file()).collect();
     let options = Options {
         include: args.include,
@@ -92,10 +81,5 @@ fn instrument_wasm(args: Args) -> Result<Manifest> {
         premises: build!(Premises { generated: args.generated, boolean_expressions: args.boolean_expressions }),
         sources: Origin::Disk { root: args.source_root, remaps: args.remap_path, dependency_files, build_folder: None },
     };
-    let instrumented = wasm::instrument(&[input], &options)?;
-    for warning in &instrumented.warnings {
-        log!("warning: {warning}");
-    }
-    files::write(&args.output, &instrumented.binaries[0])?;
-    Ok(instrumented.manifest)
+    suite::instrument_file(&args.input, &args.output, &options)
 }

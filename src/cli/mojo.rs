@@ -7,9 +7,9 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use witness_core::model::{Manifest, Run};
 
-use super::run::show;
 use crate::files;
 use crate::internal::mojo::{self, BuildTree, Project, SuiteRun};
+use crate::internal::run::show;
 
 /// It covers compiling too.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);

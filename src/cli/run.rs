@@ -4,11 +4,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use witness_core::model::{Manifest, Run, TestCase, TestResult};
+use witness_core::model::{Run, TestResult};
 
 use super::{Exit, mojo, print};
 use crate::files;
-use crate::internal::run::{self, Ending, Expect, Folder, Harness, Options, Outcome, Runner, Test, World};
+use crate::internal::run::{self, Ending, Environment, Expect, Folder, Options, Selection, Standalone};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -70,6 +70,9 @@ struct Embedded {
     /// The most memory that a test may use
     #[arg(long, value_name = "MIB", default_value_t = (run::DEFAULT_MEMORY >> 20) as u32)]
     max_memory: u32,
+    /// The most call stack that a test may use
+    #[arg(long, value_name = "MIB", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=run::MAX_STACK_MIB.into()))]
+    max_stack: u16,
     /// How many threads compile, and run Rust tests [default: one for each core]
     #[arg(long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -110,95 +113,62 @@ pub fn run(args: Args) -> Result<Exit> {
 fn measure(args: &Args) -> Result<Run> {
     let module = &args.module.components().collect::<PathBuf>();
     let cannot_run = || format!("cannot run {}", module.display());
-    let manifest_path = args.manifest.clone().unwrap_or_else(|| files::with_suffix(module, ".witness.json"));
     if module.is_dir() {
+        let manifest_path = args.manifest.clone().unwrap_or_else(|| files::with_suffix(module, ".witness.json"));
         let is_plain = args.harness.is_none() && args.embedded == Embedded::parse_from([""]);
         ensure!(is_plain, "{}: a Mojo build tree takes only --timeout and --capture", cannot_run());
         return mojo::run(module, files::load(&manifest_path)?, args.capture.as_deref(), args.timeout);
     }
-    let bytes = files::read(module)?;
-    ensure!(args.capture.is_none(), "--capture needs a Mojo build tree, and {} is a file", module.display());
-    ensure!(bytes.starts_with(b"\0asm"), "{}: it is not WebAssembly", cannot_run());
     ensure!(
-        args.manifest.is_some() || manifest_path.exists(),
-        "{}: there is no {}; run what `witness instrument` wrote, or pass --manifest",
-        cannot_run(),
-        manifest_path.display()
+        args.capture.is_none() || !module.exists(),
+        "--capture needs a Mojo build tree, and {} is a file",
+        module.display()
     );
-    let manifest: Manifest = files::load(&manifest_path)?;
+    let standalone = Standalone::open(module, args.manifest.as_deref())?;
+    let Args { timeout, embedded, .. } = args;
     let Some(command) = &args.harness else {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(args.embedded.jobs.map_or(0, usize::from)).build()?;
-        return pool.install(|| args.embedded.run(&manifest, &bytes, args.timeout)).with_context(cannot_run);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(embedded.jobs.map_or(0, usize::from)).build()?;
+        return pool
+            .install(|| standalone.run(&embedded.selection()?, &embedded.options(*timeout)))
+            .with_context(cannot_run);
     };
-    let timeout = args.timeout.unwrap_or(run::DEFAULT_HARNESS_TIMEOUT);
-    let harness = Harness { command, module, manifest: &manifest_path, folder: Path::new("."), timeout };
-    let run = harness.run(&manifest).with_context(cannot_run)?;
-    run.tests.iter().for_each(|test| show(test, None, ""));
-    Ok(run)
+    standalone.run_harness(command, timeout.unwrap_or(run::DEFAULT_HARNESS_TIMEOUT)).with_context(cannot_run)
 }
 
 impl Embedded {
-    fn run(&self, manifest: &Manifest, bytes: &[u8], timeout: Option<Duration>) -> Result<Run> {
-        let options = Options {
+    fn options(&self, timeout: Option<Duration>) -> Options {
+        Options {
             timeout: timeout.unwrap_or(run::DEFAULT_TIMEOUT),
             memory: u64::from(self.max_memory) << 20,
+            stack: usize::from(self.max_stack) << 20,
             stub_imports: self.stub_imports,
             cache: !self.no_cache,
-            sandboxed: false,
-        };
-        let runner = Runner::new(manifest, &[bytes], &options)?;
-        let world = World {
-            args: self.args.clone(),
-            env: self.env.iter().cloned().collect(),
-            stdin: self.stdin.as_deref().map(exact_text).transpose()?.unwrap_or_default(),
-            dirs: self.dir.clone(),
-        };
-        if self.libtest {
-            let tests = runner.libtests(0, &world)?;
-            let finished = |_, Outcome { case, output, .. }: &Outcome| {
-                show(case, None, if case.result.is_failure() { output } else { "" });
-            };
-            return runner.run_all(&tests, finished);
+            ..Options::default()
         }
-        let tests = self.tests(&runner, &world)?;
-        runner.run_in_order(&tests, |_, outcome| show(&outcome.case, outcome.returned.as_deref(), &outcome.output))
     }
 
-    fn tests(&self, runner: &Runner, world: &World) -> Result<Vec<Test>> {
-        let mut calls: Vec<&str> = self.invoke.iter().chain(&self.invoke_with_args).map(String::as_str).collect();
-        if self.invoke_all {
-            let named = |name: &&str| self.invoke.iter().any(|invoked| invoked == name);
-            calls.extend(runner.plain_exports(0)?.into_iter().filter(|name| !named(name)));
-            ensure!(
-                !calls.is_empty() || self.call_start,
-                "there are no tests to run: no export can be called without arguments; a WASI command needs --call-start"
-            );
-        }
-        let mut tests = Vec::new();
-        if self.call_start || (calls.is_empty() && !self.args.is_empty()) {
-            let ending = self.expect_status.map_or(Ending::Success, |status| Ending::Value(status.to_string()));
-            let expect = Expect { ending, stdout: self.expect_stdout.as_deref().map(exact_text).transpose()? };
-            tests.push(Test { name: "_start".to_owned(), expect, ..Test::default() });
-        }
-        tests.extend(calls.into_iter().map(Test::call));
-        ensure!(
-            !tests.is_empty(),
-            "there are no tests to run; pass --invoke, --invoke-with-args, --invoke-all, --call-start, --libtest or \
-             --harness"
-        );
-        Ok(tests.into_iter().map(|test| Test { world: world.clone(), ..test }).collect())
+    fn selection(&self) -> Result<Selection> {
+        Ok(Selection {
+            invoke: self.invoke.clone(),
+            invoke_with_args: self.invoke_with_args.clone(),
+            invoke_all: self.invoke_all,
+            call_start: self.call_start,
+            libtest: self.libtest,
+            expect: Expect {
+                ending: self.expect_status.map_or(Ending::Success, |status| Ending::Value(status.to_string())),
+                stdout: self.expect_stdout.as_deref().map(exact_text).transpose()?,
+            },
+            environment: Environment {
+                args: self.args.clone(),
+                env: self.env.iter().cloned().collect(),
+                stdin: self.stdin.as_deref().map(exact_text).transpose()?.unwrap_or_default(),
+                dirs: self.dir.clone(),
+            },
+        })
     }
 }
 
 /// A program's input and output are compared byte for byte, so a byte-order mark stays.
 fn exact_text(path: &Path) -> Result<String> {
     String::from_utf8(files::read(path)?).with_context(|| format!("{} is not UTF-8 text", path.display()))
-}
-
-/// Progress: what the test printed, then how it ended.
-pub(super) fn show(test: &TestCase, returned: Option<&str>, output: &str) {
-    let newline = if output.is_empty() || output.ends_with('\n') { "" } else { "\n" };
-    let returned = returned.map(|results| format!(" -> {results}")).unwrap_or_default();
-    let detail = test.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
-    log!("{output}{newline}{:<9} {}{returned}{detail}", test.result.name(), test.name);
 }

@@ -8,8 +8,8 @@ use super::report::GateArgs;
 use super::suite::{CommonArgs, conclude};
 use super::{Exit, print};
 use crate::internal::render::text;
-use crate::internal::suite::config::Verdict;
-use crate::internal::suite::{self, Config, Finished};
+use crate::internal::suite::config::{CargoTest, Verdict};
+use crate::internal::suite::{self, Finished};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -27,9 +27,21 @@ pub struct Args {
     /// Leave out the source files that match
     #[arg(long, value_name = "GLOB")]
     exclude_files: Vec<String>,
-    /// The rule by which a pair of evaluations proves a condition
-    #[arg(long, value_parser = super::values::criterion(), default_value = "masking")]
-    criterion: Criterion,
+    /// The rule by which a pair of evaluations proves a condition [default: that of witness.toml, or masking]
+    #[arg(long, value_parser = super::values::criterion())]
+    criterion: Option<Criterion>,
+    /// Do not use the crate's witness.toml
+    #[arg(long)]
+    no_config: bool,
+    /// Take the settings of this verdict of witness.toml
+    #[arg(long, value_name = "NAME", conflicts_with = "no_config")]
+    verdict: Option<String>,
+    /// The most call stack that a test may use [default: 1]
+    #[arg(long, value_name = "MIB")]
+    max_stack: Option<u32>,
+    /// How rustdoc hands over a documentation test
+    #[arg(long, hide = true)]
+    keep_doctest: Option<PathBuf>,
     /// Seconds that each test may take [default: 60]
     #[arg(long, value_name = "SECONDS", value_parser = super::values::seconds)]
     timeout: Option<Duration>,
@@ -68,30 +80,33 @@ macro_rules! cargo_args {
 }
 
 cargo_args! {
-    switches: workspace, lib, bins, tests, all_targets, all_features, no_default_features, release 'r', locked, offline,
+    switches: workspace, doc, lib, bins, tests, all_targets, all_features, no_default_features, release 'r', locked, offline,
         frozen, quiet 'q', verbose 'v', all, examples, benches, no_fail_fast, ignore_rust_version;
     values: package 'p', exclude, bin, test, example, bench, features 'F', profile, target, target_dir, color, config
 }
 
 pub fn run(mut args: Args) -> Result<Exit> {
+    if let Some(program) = &args.keep_doctest {
+        return suite::keep_doctest(program).map(|()| Exit::Success);
+    }
     ensure!(!args.selection.iter().any(|arg| arg == "--list"), "witness runs tests; `cargo test -- --list` lists them");
-    let (manifest, root) = suite::locate_package(args.manifest_path.as_deref())?;
-    // cargo will run in the workspace's folder.
+    let (manifest, workspace) = suite::locate_package(args.manifest_path.as_deref())?;
+    // cargo will run in another folder.
     for folder in &mut args.cargo.target_dir {
         *folder = std::path::absolute(&*folder)?.display().to_string();
     }
-    let verdict = Verdict {
-        name: "tests".to_owned(),
-        libtest: true,
-        cargo: [args.cargo.arguments(), vec![format!("--manifest-path={}", manifest.display())]].concat(),
+    let flags = Verdict {
+        cargo: args.cargo.arguments(),
         filter: [args.filters, args.selection].concat(),
         exclude: args.exclude_files,
         timeout: args.timeout.map(|timeout| timeout.as_secs_f64()),
+        max_stack: args.max_stack,
         dirs: args.dirs,
+        gate: args.gate.gate(),
         ..Verdict::default()
     };
-    let (criterion, gate) = (args.criterion, args.gate.gate());
-    let config = Config { root: root.canonicalize()?, criterion, gate, verdicts: vec![verdict], ..Config::default() };
+    let (criterion, no_config, verdict) = (args.criterion, args.no_config, args.verdict);
+    let config = CargoTest { manifest, workspace, flags, criterion, no_config, verdict }.config()?;
     let Finished::Evidence(outcome) = suite::run(&config, &args.common.options())? else {
         bail!("no shard was asked for")
     };

@@ -1,5 +1,6 @@
 //! wasmtime, set up so that a test gives the same result on every machine and can be stopped.
 
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -9,21 +10,31 @@ use wasmtime::{Cache, CacheConfig, Config, Engine};
 const CACHE_VARIABLE: &str = "WITNESS_CACHE";
 /// How often running code checks its deadline.
 const TICK: Duration = Duration::from_millis(20);
-/// Half of a worker thread's stack.
-const STACK_BYTES: usize = 1 << 20;
+/// Enough to see from a panic down to the test that caused it.
+const BACKTRACE_FRAMES: usize = 256;
+/// What a memory may grow by before it moves, where address space is short.
+const GROWTH_BYTES: u64 = 16 << 20;
 
-pub fn start(cache: bool) -> Result<Engine> {
+pub fn start(cache: bool, stack: usize) -> Result<Engine> {
     let mut config = Config::new();
     config
         .epoch_interruption(true)
         .cranelift_nan_canonicalization(true)
         .relaxed_simd_deterministic(true)
-        .max_wasm_stack(STACK_BYTES)
+        .max_wasm_stack(stack)
+        // Unused, but it may not be the smaller one.
+        .async_stack_size(2 * stack)
+        .wasm_backtrace_max_frames(NonZeroUsize::new(BACKTRACE_FRAMES))
         .wasm_function_references(true)
         .wasm_gc(true)
         .wasm_exceptions(true)
         .wasm_wide_arithmetic(true)
         .wasm_custom_page_sizes(true);
+    if is_address_space_limited() {
+        // By default each memory reserves 4 GiB, which saves its bounds checks.
+        config.memory_reservation(0).memory_guard_size(1 << 16).memory_reservation_for_growth(GROWTH_BYTES);
+        config.gc_heap_reservation(0).gc_heap_guard_size(1 << 16).gc_heap_reservation_for_growth(GROWTH_BYTES);
+    }
     if cache {
         let mut folder = CacheConfig::new();
         if let Some(path) = std::env::var_os(CACHE_VARIABLE).filter(|path| !path.is_empty()) {
@@ -40,4 +51,12 @@ pub fn start(cache: bool) -> Result<Engine> {
         }
     });
     Ok(engine)
+}
+
+/// As under `ulimit -v`.
+fn is_address_space_limited() -> bool {
+    #[cfg(unix)]
+    return rustix::process::getrlimit(rustix::process::Resource::As).current.is_some();
+    #[cfg(not(unix))]
+    false
 }

@@ -3,24 +3,36 @@
 //! On wasmtime a test sees nothing of the machine but the folders that it is given, so it repeats.
 
 mod component;
+mod ctest;
 mod engine;
+mod framework;
 mod harness;
 mod host;
 mod judge;
 mod libtest;
+mod lines;
 mod module;
-mod plan;
+mod panics;
 mod program;
+mod resolved;
 mod runner;
+mod scratch;
 mod session;
+mod shell;
 mod spec;
+mod standalone;
 mod test;
 
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-pub use harness::Harness;
+pub use harness::{BindgenSuite, Harness};
+pub use lines::LineTable;
+pub use lines::dwarf_of;
 pub use runner::Runner;
+pub use scratch::ScratchFolder;
+pub use shell::shell;
+pub use standalone::{Selection, Standalone, show};
 pub use test::*;
 use witness_core::model::{Binary, Manifest, sha256_hex};
 
@@ -30,11 +42,17 @@ pub const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 pub const DEFAULT_HARNESS_TIMEOUT: Duration = Duration::from_secs(600);
 /// The most bytes in one test's memories and tables, apart from the trace.
 pub const DEFAULT_MEMORY: u64 = 1 << 30;
+/// The most bytes of call stack for one test.
+pub const DEFAULT_STACK: usize = 1 << 20;
+pub const MAX_STACK_MIB: u16 = 1024;
 
 #[derive(Clone, Debug)]
 pub struct Options {
     pub timeout: Duration,
     pub memory: u64,
+    pub stack: usize,
+    /// The framework that the binaries' tests are written in.
+    pub framework: Option<Framework>,
     /// Stand in for imports other than WASI's, with functions that return zero.
     pub stub_imports: bool,
     /// Keep compiled code on disk, and use what is there.
@@ -45,7 +63,15 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Self { timeout: DEFAULT_TIMEOUT, memory: DEFAULT_MEMORY, stub_imports: false, cache: true, sandboxed: false }
+        Self {
+            timeout: DEFAULT_TIMEOUT,
+            memory: DEFAULT_MEMORY,
+            stack: DEFAULT_STACK,
+            framework: None,
+            stub_imports: false,
+            cache: true,
+            sandboxed: false,
+        }
     }
 }
 

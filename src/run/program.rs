@@ -30,7 +30,12 @@ pub trait Program: Send + Sync {
     fn instantiate(&self, store: &mut Store) -> wasmtime::Result<Box<dyn Instance + '_>>;
 }
 
-pub trait Instance {
+pub trait Instance: Send {
+    /// The memory that a module exports. A component hides its memories.
+    fn memory<'s>(&self, _store: &'s mut Store) -> Option<&'s mut [u8]> {
+        None
+    }
+
     /// Runs what must come before the first call.
     fn initialize(&self, store: &mut Store) -> wasmtime::Result<()>;
 

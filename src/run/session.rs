@@ -2,19 +2,38 @@
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use wasmtime::{Trap, WasmBacktrace};
 use wasmtime_wasi::I32Exit;
 use witness_core::model::{Inventory, Observation, Probes};
 
-use super::host::{self, Printed, Store};
+use super::DEFAULT_STACK;
+use super::host::{self, CaseGate, Printed, Store};
 use super::program::{Instance, Program};
+
+/// What the host's own functions may take, on top of a test's call stack.
+const HOST_STACK_BYTES: usize = 2 << 20;
+/// How much of a backtrace is shown.
+const BACKTRACE_LINES: usize = 21;
 
 pub enum Stop {
     Returned(String),
     Exited(i32),
-    Trapped { cause: String, backtrace: String },
+    /// With the innermost frame first.
+    Trapped {
+        cause: String,
+        trap: Option<Trap>,
+        frames: Vec<Frame>,
+        backtrace: String,
+    },
     TimedOut(Duration),
+}
+
+pub struct Frame {
+    /// As the module has it, which may be mangled.
+    pub function: String,
+    /// In the module.
+    pub offset: Option<usize>,
 }
 
 /// How a test's calls went.
@@ -28,6 +47,12 @@ pub struct Attempt {
     pub refused_at: Option<u64>,
 }
 
+impl Attempt {
+    pub fn printed(&self) -> String {
+        self.stdout.text() + &self.stderr.text()
+    }
+}
+
 pub struct Session<'p> {
     program: &'p dyn Program,
     store: Store,
@@ -35,21 +60,34 @@ pub struct Session<'p> {
     instance: Option<Box<dyn Instance + 'p>>,
     /// For each core instance, its counters when they were last read.
     counted: Vec<Vec<u64>>,
+    stack: usize,
+    /// The address of a word of memory that is set to zero before the instance starts.
+    pub cleared_word: Option<usize>,
 }
 
 impl<'p> Session<'p> {
-    pub fn new(program: &'p dyn Program, store: Store) -> Self {
-        Self { program, store, instance: None, counted: Vec::new() }
+    pub fn new(program: &'p dyn Program, store: Store, stack: usize) -> Self {
+        Self { program, store, instance: None, counted: Vec::new(), stack, cleared_word: None }
+    }
+
+    pub fn cases(&mut self) -> &mut CaseGate {
+        &mut self.store.data_mut().cases
+    }
+
+    /// What a module's memory holds before any of its code runs.
+    pub fn initial_memory(mut self) -> Option<Vec<u8>> {
+        Some(self.program.instantiate(&mut self.store).ok()?.memory(&mut self.store)?.to_vec())
     }
 
     /// After any stop but a return, the session can only be observed.
-    pub fn attempt(&mut self, calls: &[(usize, &str)], timeout: Duration) -> Attempt {
+    pub fn attempt(&mut self, calls: &[(usize, &str)], timeout: Duration) -> Result<Attempt> {
         host::set_timeout(&mut self.store, timeout);
         let mut begun = 0;
-        let stop = self.call(calls, &mut begun).map_or_else(|error| stop_of(&error, timeout), Stop::Returned);
+        let ended = with_stack(self.stack, || self.call(calls, &mut begun))?;
+        let stop = ended.map_or_else(|error| stop_of(&error, timeout), Stop::Returned);
         let host = self.store.data_mut();
         let (stdout, stderr, refused_at) = (host.stdout.take(), host.stderr.take(), host.budget.refused_at.take());
-        Attempt { stop, early: begun < calls.len(), stdout, stderr, refused_at }
+        Ok(Attempt { stop, early: begun < calls.len(), stdout, stderr, refused_at })
     }
 
     fn call(&mut self, calls: &[(usize, &str)], begun: &mut usize) -> wasmtime::Result<String> {
@@ -61,6 +99,9 @@ impl<'p> Session<'p> {
             }
             none => {
                 let fresh = none.insert(self.program.instantiate(store)?);
+                if let Some(word) = self.cleared_word.and_then(|at| fresh.memory(store)?.get_mut(at..at + 4)) {
+                    word.fill(0);
+                }
                 fresh.initialize(store)?;
                 fresh
             }
@@ -91,6 +132,18 @@ impl<'p> Session<'p> {
     }
 }
 
+/// Wasm runs on the stack of the thread that calls it. Only on Unix does every thread have room for the default.
+fn with_stack<T: Send>(bytes: usize, work: impl FnOnce() -> T + Send) -> Result<T> {
+    if cfg!(unix) && bytes <= DEFAULT_STACK {
+        return Ok(work());
+    }
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(bytes + HOST_STACK_BYTES).spawn_scoped(scope, work);
+        let thread = thread.with_context(|| format!("cannot get {} MiB of call stack", bytes >> 20))?;
+        Ok(thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
 fn stop_of(error: &wasmtime::Error, timeout: Duration) -> Stop {
     if let Some(&I32Exit(status)) = error.downcast_ref() {
         return Stop::Exited(status);
@@ -99,8 +152,13 @@ fn stop_of(error: &wasmtime::Error, timeout: Duration) -> Stop {
         return Stop::TimedOut(timeout);
     }
     let cause = error.root_cause().to_string();
-    Stop::Trapped {
-        cause: cause.trim_start_matches("wasm trap: ").to_owned(),
-        backtrace: error.downcast_ref::<WasmBacktrace>().map(|frames| format!("{frames}\n")).unwrap_or_default(),
-    }
+    let frames =
+        error.downcast_ref::<WasmBacktrace>().map_or(&[][..], WasmBacktrace::frames).iter().map(|frame| Frame {
+            function: frame.func_name().map_or_else(|| format!("function {}", frame.func_index()), str::to_owned),
+            offset: frame.module_offset(),
+        });
+    let backtrace = error.downcast_ref::<WasmBacktrace>().map(|frames| format!("{frames}\n")).unwrap_or_default();
+    let backtrace = backtrace.split_inclusive('\n').take(BACKTRACE_LINES).collect();
+    let (cause, trap) = (cause.trim_start_matches("wasm trap: ").to_owned(), error.downcast_ref().copied());
+    Stop::Trapped { cause, trap, frames: frames.collect(), backtrace }
 }

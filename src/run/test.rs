@@ -12,20 +12,21 @@ use witness_core::model::{Observation, TestCase};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Test {
+pub struct TestSpec {
     pub name: String,
     /// An index into the manifest's binaries.
     pub binary: usize,
     pub action: Action,
     pub expect: Expect,
-    pub world: World,
+    #[serde(rename = "world")]
+    pub environment: Environment,
     /// In place of [`Options::timeout`](super::Options::timeout).
     pub timeout: Option<Duration>,
     /// Ids of requirements.
     pub verifies: Vec<String>,
 }
 
-impl Test {
+impl TestSpec {
     /// One call, named after itself.
     pub fn call(spec: &str) -> Self {
         Self { name: spec.to_owned(), action: Action::Calls(vec![spec.to_owned()]), ..Self::default() }
@@ -42,6 +43,25 @@ pub enum Action {
     Command,
     /// One test of a Rust test binary, by its full name.
     Libtest { name: String, ignored: bool },
+    /// A `#[should_panic]` test of a Rust test binary.
+    ShouldPanic { name: String },
+    /// One case of a C or C++ test program. `index` is its place among those that the program runs.
+    Case { framework: Framework, name: String, index: u32, ignored: bool },
+}
+
+impl Action {
+    pub fn is_ignored(&self) -> bool {
+        matches!(self, Self::Libtest { ignored: true, .. } | Self::Case { ignored: true, .. })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Framework {
+    Unity,
+    GoogleTest,
+    Catch2,
+    Doctest,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -62,12 +82,26 @@ pub enum Ending {
     Value(String),
     /// The last call, or the command, traps.
     Trap,
+    /// The command exits, and CTest would pass it.
+    Ctest(CtestRules),
+}
+
+/// The properties by which CTest judges a test. The patterns are regular expressions over all that it prints.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct CtestRules {
+    /// If there are any, one must match, and the exit status does not count.
+    pub pass_patterns: Vec<String>,
+    pub fail_patterns: Vec<String>,
+    pub skip_patterns: Vec<String>,
+    pub skip_status: Option<i32>,
+    pub will_fail: bool,
 }
 
 /// What a test sees through WASI.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct World {
+pub struct Environment {
     /// Without the program's name.
     pub args: Vec<String>,
     pub env: BTreeMap<String, String>,

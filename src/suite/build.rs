@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, ensure};
@@ -11,15 +11,16 @@ use witness_core::model::{SourceFile, SourceLink, sha256_hex};
 
 use super::tree;
 use crate::files;
+use crate::internal::run::shell;
 
 const SOURCE_EXTENSIONS: [&str; 15] =
     ["rs", "c", "h", "cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tcc", "zig"];
 
 /// Standard output is for results, so all that the command prints goes to standard error.
 pub fn run(command: &str, folder: &Path) -> Result<()> {
-    let mut shell = Command::new("sh");
-    shell.args(["-c", command]).current_dir(folder).stdin(Stdio::null()).stdout(std::io::stderr());
-    let status = shell.status().context("cannot start `sh` for the build")?;
+    let mut shell = shell(command);
+    shell.current_dir(folder).stdin(Stdio::null()).stdout(std::io::stderr());
+    let status = shell.status().context("cannot start the shell for the build")?;
     ensure!(status.success(), "the build `{command}` failed ({status})");
     Ok(())
 }
@@ -37,7 +38,7 @@ impl Snapshot {
             path.extension()
                 .is_some_and(|found| SOURCE_EXTENSIONS.iter().any(|known| found.eq_ignore_ascii_case(known)))
         };
-        let paths = tree::walk(root, false).flatten().map(walkdir::DirEntry::into_path);
+        let paths = tree::walk(root, false, |_| true).flatten().map(walkdir::DirEntry::into_path);
         let paths: Vec<PathBuf> = paths.filter(|path| is_source(path) && path.is_file()).collect();
         let digest = |path: &PathBuf| Some((tree::relative(path, root)?, sha256_hex(files::read(path).ok()?)));
         Self { root: root.to_owned(), digests: paths.par_iter().filter_map(digest).collect() }

@@ -6,15 +6,16 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use witness_core::build;
-use witness_core::model::{Gate, Recorder, Run, TestCase};
+use witness_core::model::{Gate, Recorder, Run, TestCase, TestResult};
 use witness_core::text::{counted, plain};
 use witness_verify::{FileSet, Measured};
 
 use super::Options;
-use super::bench::{Bench, Ran};
 use super::config::{Config, Verdict};
+use super::loaded::{LoadedVerdict, Ran};
 use super::prepare::{Prepared, prepare};
 use super::progress::Progress;
+use super::records;
 use super::schedule::{Shard, Timings};
 
 const MAX_FAILURES_SHOWN: usize = 50;
@@ -39,6 +40,7 @@ struct Job<'a> {
 struct Results {
     recorders: Vec<Recorder>,
     harnessed: Vec<Option<Run>>,
+    outputs: Vec<FileSet>,
     timings: Timings,
     failures: usize,
 }
@@ -56,12 +58,13 @@ pub fn measure(config: &Config, verdicts: &[&Verdict], options: &Options) -> Res
     let prepared = prepared.collect::<Result<Vec<_>>>()?;
 
     let loading = Progress::stage("compiling for this machine".to_owned());
-    let benches = prepared.par_iter().map(|code| Bench::new(code, &config.root).with_context(named(code.verdict)));
-    let benches = benches.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
+    let all_loaded =
+        prepared.par_iter().map(|code| LoadedVerdict::new(code, &config.root).with_context(named(code.verdict)));
+    let all_loaded = all_loaded.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
     drop(loading);
 
     let (mut jobs, mut totals) = (Vec::new(), Vec::new());
-    for (verdict, names) in benches.iter().map(Bench::names).enumerate() {
+    for (verdict, names) in all_loaded.iter().map(LoadedVerdict::names).enumerate() {
         totals.push(names.len());
         jobs.extend(names.into_iter().enumerate().map(|(position, name)| Job { verdict, position, name }));
     }
@@ -72,8 +75,12 @@ pub fn measure(config: &Config, verdicts: &[&Verdict], options: &Options) -> Res
     ours.iter().for_each(|job| positions[job.verdict].push(job.position));
     positions.iter_mut().for_each(|positions| positions.sort_unstable());
 
-    let Results { recorders, harnessed, timings, .. } = run_jobs(&benches, &ours)?;
-    let replays: Vec<FileSet> = benches.into_iter().map(|bench| bench.replay).collect();
+    let Results { recorders, harnessed, outputs, timings, .. } = run_jobs(&all_loaded, &ours)?;
+    let replays: Vec<FileSet> = all_loaded
+        .into_iter()
+        .zip(outputs)
+        .map(|(loaded, outputs)| loaded.replay.into_iter().chain(outputs).collect())
+        .collect();
     let mut measured = Vec::new();
     for ((code, replay), (recorder, harnessed)) in
         prepared.into_iter().zip(replays).zip(recorders.into_iter().zip(harnessed))
@@ -84,19 +91,23 @@ pub fn measure(config: &Config, verdicts: &[&Verdict], options: &Options) -> Res
     Ok(Part { measured, positions, totals, timings })
 }
 
-fn run_jobs(benches: &[Bench], jobs: &[&Job]) -> Result<Results> {
+fn run_jobs(all_loaded: &[LoadedVerdict], jobs: &[&Job]) -> Result<Results> {
     let progress = Progress::counting(format!("running {}", counted(jobs.len(), "test")), jobs.len());
     let results = Mutex::new(Results {
-        recorders: benches.iter().map(|bench| Recorder::new(&bench.prepared.manifest, bench.setting())).collect(),
-        harnessed: vec![None; benches.len()],
+        recorders: all_loaded
+            .iter()
+            .map(|loaded| Recorder::new(&loaded.prepared.manifest, loaded.setting.clone()))
+            .collect(),
+        harnessed: vec![None; all_loaded.len()],
+        outputs: vec![FileSet::new(); all_loaded.len()],
         timings: Timings::default(),
         failures: 0,
     });
     // Unlike splitting the list, a bridge starts the tests in their order, which is longest first.
     jobs.iter().par_bridge().try_for_each(|job| -> Result<()> {
-        let (bench, started) = (&benches[job.verdict], Instant::now());
-        let verdict = bench.prepared.verdict;
-        let ran = bench.run(job.position).with_context(named(verdict))?;
+        let (loaded, started) = (&all_loaded[job.verdict], Instant::now());
+        let verdict = loaded.prepared.verdict;
+        let ran = loaded.run(job.position).with_context(named(verdict))?;
         let took = started.elapsed();
         let results = &mut *results.lock().expect("no worker has panicked");
         results.timings.record(&verdict.name, job.name, took);
@@ -106,6 +117,9 @@ fn run_jobs(benches: &[Bench], jobs: &[&Job]) -> Result<Results> {
                 if case.result.is_failure() && results.failures < MAX_FAILURES_SHOWN {
                     results.failures += 1;
                     progress.say(&describe_failure(&verdict.name, &case, &output));
+                }
+                if loaded.is_sandboxed() && case.result != TestResult::TimedOut {
+                    results.outputs[job.verdict].extend(records::output(job.position, &output));
                 }
                 results.recorders[job.verdict].record(job.position, *case, seen);
             }
@@ -128,8 +142,11 @@ fn describe_failure(verdict: &str, case: &TestCase, output: &str) -> String {
     text
 }
 
-fn conclude(config: &Config, code: Prepared, mut run: Run, replay: FileSet) -> Measured {
+fn conclude(config: &Config, code: Prepared, mut run: Run, mut replay: FileSet) -> Measured {
     let Prepared { verdict, manifest, originals, instrumented, sources, .. } = code;
+    if !config.omit_sources {
+        replay.extend(records::test_sources(&config.root, &manifest));
+    }
     run.criterion = Some(config.criterion);
     run.inventory.justifications.extend(verdict.justify.iter().map(Into::into));
     build!(Measured {

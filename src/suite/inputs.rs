@@ -33,11 +33,11 @@ fn check_size(entries: usize, bytes: u64) -> Result<()> {
 }
 
 impl Listing {
-    /// Lists `folder`, and adds its files to `store`.
-    pub fn read(folder: &Path, store: &mut FileSet) -> Result<Self> {
+    /// Lists what `is_input` accepts of `folder`, and adds its files to `store`.
+    pub fn read(folder: &Path, is_input: impl Fn(&Path) -> bool, store: &mut FileSet) -> Result<Self> {
         ensure!(folder.is_dir(), "there is no such folder");
         let (mut entries, mut size) = (BTreeMap::new(), 0);
-        for entry in tree::walk(folder, true) {
+        for entry in tree::walk(folder, true, is_input) {
             let entry = entry?;
             let shown = entry.path().display();
             let path = tree::relative(entry.path(), folder).with_context(|| format!("{shown} is not a UTF-8 name"))?;

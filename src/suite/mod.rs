@@ -1,32 +1,37 @@
 //! The pipeline from `witness.toml` to signed evidence, and its replay from an archive.
 
-mod bench;
 mod build;
-mod cargo;
 pub mod config;
+mod discover;
 mod execute;
 mod inputs;
+mod loaded;
+mod one_file;
 mod output;
 mod patterns;
 mod plan;
 mod prepare;
+mod programs;
 mod progress;
+mod records;
 mod replay;
 pub mod scaffold;
 mod schedule;
 mod shards;
 mod tree;
+mod versions;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-pub use cargo::locate as locate_package;
 pub use config::Config;
 use config::Verdict;
+pub use one_file::{instrument_file, refuse_in_place};
 use output::Output;
 pub(crate) use output::TIMINGS;
 pub use plan::Plan;
+pub use programs::{keep_doctest, locate_package};
 use progress::Progress;
 pub use replay::replay;
 pub use schedule::{Shard, Timings};
@@ -192,7 +197,7 @@ fn refuse_packed_keys(measured: &[Measured], signing: &SecretKey) -> Result<()> 
     Ok(())
 }
 
-/// Only running a `#[should_panic]` test shows that it will be ignored.
+/// Only running a test shows that it skips itself.
 fn refuse_idle(measured: &[Measured]) -> Result<()> {
     for Measured { name, run, .. } in measured {
         let is_idle = !run.tests.is_empty() && run.tests.iter().all(|test| test.result == TestResult::Ignored);

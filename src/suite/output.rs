@@ -10,12 +10,10 @@ use witness_verify::layout::{ARCHIVE, BUNDLE_SUFFIX, FOLDER, INDEX, RECORD, STAT
 use witness_verify::{FileSet, Record};
 
 use super::schedule::Timings;
-use super::tree;
+use super::tree::{self, WORK};
 use crate::files;
 use crate::internal::evidence;
 
-/// Holds the lock and the drafts. What a killed run leaves here, the next one removes.
-pub const WORK: &str = ".witness-work";
 pub const TIMINGS: &str = "witness-timings.json";
 
 pub struct Output {

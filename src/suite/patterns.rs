@@ -1,14 +1,17 @@
-//! Ties requirements to tests that witness.toml does not define, by the tests' names.
+//! The names of tests: making them unique, selecting by them, and tying requirements to them.
 
-use anyhow::{Context, Result, bail};
+use std::collections::HashMap;
+
+use anyhow::{Context, Result, ensure};
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use witness_core::text::did_you_mean;
 
-use super::config::Test;
+use super::config::{Test, Verdict};
 
 /// For each test, given the names that it goes by, the requirements of every pattern that matches one.
-pub fn requirements(patterns: &[Test], tests: &[Vec<&str>]) -> Result<Vec<Vec<String>>> {
-    let globs = compile(patterns)?;
+pub fn requirements(verdict: &Verdict, tests: &[Vec<&str>]) -> Result<Vec<Vec<String>>> {
+    let patterns: Vec<&Test> = verdict.tests.iter().filter(|test| test.is_pattern()).collect();
+    let globs = compile(&patterns)?;
     let mut is_used = vec![false; patterns.len()];
     let mut verified = Vec::new();
     for names in tests {
@@ -21,18 +24,77 @@ pub fn requirements(patterns: &[Test], tests: &[Vec<&str>]) -> Result<Vec<Vec<St
         ids.dedup();
         verified.push(ids);
     }
-    if let Some((Test { name, .. }, _)) = patterns.iter().zip(is_used).find(|(_, is_used)| !is_used) {
-        bail!("no test matches `{name}`.{}", did_you_mean(name, tests.iter().flatten().copied()));
+    for (Test { name, .. }, _) in patterns.iter().zip(is_used).filter(|(_, is_used)| !is_used) {
+        ensure!(
+            verdict.is_narrowed,
+            "no test matches `{name}`.{}",
+            did_you_mean(name, tests.iter().flatten().copied())
+        );
+        log!("warning: none of the selected tests matches `{name}`");
     }
     Ok(verified)
 }
 
 /// Two globs for each pattern, since a test's own name may hold brackets: as written, and taken literally.
-fn compile(patterns: &[Test]) -> Result<GlobSet> {
+fn compile(patterns: &[&Test]) -> Result<GlobSet> {
     let mut globs = GlobSetBuilder::new();
     for Test { name, .. } in patterns {
         let literal = Glob::new(&globset::escape(name)).with_context(|| format!("`{name}` is not a pattern"))?;
         globs.add(Glob::new(name).unwrap_or(literal.clone())).add(literal);
     }
     Ok(globs.build()?)
+}
+
+/// Tests keep their own names, but take the qualified ones where two are alike, and a number where those are too.
+pub fn unique_names<'a>(tests: impl Iterator<Item = (&'a str, &'a String)> + Clone) -> Vec<String> {
+    let (mut owners, mut uses) = (HashMap::<&str, Option<&str>>::new(), HashMap::<&str, usize>::new());
+    for (name, qualified) in tests.clone() {
+        owners.entry(name).or_insert(Some(qualified)).take_if(|first| first != qualified);
+    }
+    let unique = |(name, qualified): (&'a str, &'a String)| {
+        let name = if owners[name].is_some() { name } else { qualified };
+        match *uses.entry(name).and_modify(|count| *count += 1).or_insert(1) {
+            1 => name.to_owned(),
+            count => format!("{name} #{count}"),
+        }
+    };
+    tests.map(unique).collect()
+}
+
+/// Selects tests as the words after `cargo test --` do.
+#[derive(Default)]
+pub struct Filter<'a> {
+    wanted: Vec<&'a str>,
+    skipped: Vec<&'a str>,
+    exact: bool,
+}
+
+impl<'a> Filter<'a> {
+    pub fn new(words: &'a [String]) -> Result<Self> {
+        let (mut filter, mut words) = (Self::default(), words.iter().map(String::as_str));
+        while let Some(word) = words.next() {
+            match (word, word.strip_prefix("--skip=")) {
+                ("--exact", _) => filter.exact = true,
+                ("--skip", _) => {
+                    filter.skipped.push(words.next().context("`--skip` of `filter` needs a name after it")?)
+                }
+                (_, Some(name)) => filter.skipped.push(name),
+                _ => {
+                    ensure!(
+                        !word.starts_with("--"),
+                        "`filter` takes parts of names, --skip and --exact here, and not {word}"
+                    );
+                    filter.wanted.push(word);
+                }
+            }
+        }
+        Ok(filter)
+    }
+
+    /// `names` are those that one test goes by.
+    pub fn selects(&self, names: &[&str]) -> bool {
+        let matches =
+            |word: &&str| names.iter().any(|name| if self.exact { name == word } else { name.contains(word) });
+        (self.wanted.is_empty() || self.wanted.iter().any(matches)) && !self.skipped.iter().any(matches)
+    }
 }

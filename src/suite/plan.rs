@@ -10,9 +10,10 @@ use serde::{Deserialize, Serialize};
 use witness_core::model::{FORMAT_VERSION, is_known_format};
 use witness_verify::{FileSet, json};
 
-use super::config::{self, Verdict, check_memory, check_timeout};
+use super::config::{self, Verdict, check_memory, check_stack, check_timeout};
 use super::inputs::Listing;
-use crate::internal::run::{self, Action, Ending, Expect, Folder, Outcome, Runner, Test, World};
+use super::programs::is_build_product;
+use crate::internal::run::{self, Action, Ending, Environment, Expect, Folder, Framework, Outcome, Runner, TestSpec};
 
 const FILE: &str = "plan.json";
 
@@ -25,10 +26,14 @@ pub struct Plan {
     stub_imports: bool,
     timeout_seconds: f64,
     memory_bytes: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    stack_mebibytes: Option<u32>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    framework: Option<Framework>,
     /// The contents of each folder that a test names as its `host`.
     folders: BTreeMap<String, Listing>,
     /// In the order of the run. Empty where a harness ran the tests.
-    pub(super) tests: Vec<Test>,
+    pub(super) tests: Vec<TestSpec>,
 }
 
 impl Plan {
@@ -41,21 +46,34 @@ impl Plan {
             stub_imports: verdict.stub_imports,
             timeout_seconds: verdict.timeout.unwrap_or(run::DEFAULT_TIMEOUT.as_secs_f64()),
             memory_bytes: verdict.max_memory.map_or(run::DEFAULT_MEMORY, |mebibytes| u64::from(mebibytes) << 20),
+            stack_mebibytes: verdict.max_stack,
+            framework: verdict.framework,
             folders: BTreeMap::new(),
             tests: Vec::new(),
         }
     }
 
-    /// Takes in the folders that the tests use, and gives the files that replay needs.
-    pub(super) fn seal(&mut self, root: &Path) -> Result<FileSet> {
-        let mut store = FileSet::new();
-        for Folder { host, .. } in self.tests.iter().flat_map(|test| &test.world.dirs) {
+    /// Adds the folders that a test uses to `store`.
+    pub(super) fn take_in(
+        &mut self,
+        test: &TestSpec,
+        verdict: &Verdict,
+        root: &Path,
+        store: &mut FileSet,
+    ) -> Result<()> {
+        for Folder { host, .. } in &test.environment.dirs {
             let name = host.to_string_lossy();
             if !self.folders.contains_key(&*name) {
-                let listing = Listing::read(&root.join(host), &mut store);
+                let is_input = |path: &Path| verdict.ctest.is_none() || !is_build_product(path);
+                let listing = Listing::read(&root.join(host), is_input, store);
                 self.folders.insert(name.to_string(), listing.with_context(|| format!("cannot use {name} of `dirs`"))?);
             }
         }
+        Ok(())
+    }
+
+    /// Completes the files that replay needs.
+    pub(super) fn seal(&self, mut store: FileSet) -> Result<FileSet> {
         store.insert(FILE.to_owned(), serde_json::to_vec(self)?);
         Ok(store)
     }
@@ -65,6 +83,7 @@ impl Plan {
             let plan: Self = json::parse(bytes)?;
             ensure!(is_known_format(plan.format_version), "it has format version {}", plan.format_version);
             check_memory(plan.memory_bytes >> 20)?;
+            plan.stack_mebibytes.map_or(Ok(()), check_stack)?;
             check_timeout(Some(plan.timeout_seconds))?;
             plan.tests.iter().try_for_each(|test| check_timeout(test.timeout.map(|limit| limit.as_secs_f64())))?;
             Ok(plan)
@@ -76,32 +95,46 @@ impl Plan {
         run::Options {
             timeout: Duration::from_secs_f64(self.timeout_seconds),
             memory: self.memory_bytes,
+            stack: self.stack_mebibytes.map_or(run::DEFAULT_STACK, |mebibytes| (mebibytes as usize) << 20),
+            framework: self.framework,
             stub_imports: self.stub_imports,
             ..run::Options::default()
         }
     }
 
-    /// Runs a test on copies of its folders, made from `store`.
-    pub(super) fn run(&self, runner: &Runner, test: &Test, store: &FileSet) -> Result<Outcome> {
-        if test.world.dirs.is_empty() {
-            return runner.run(test);
+    pub(super) fn run(&self, runner: &Runner, test: &TestSpec, store: &FileSet) -> Result<Outcome> {
+        let mut outcome = self.on_copies(test, store, |test| runner.run(test))?;
+        // Format 1 does not record this.
+        outcome.case.reached_nothing &= self.format_version > 1;
+        Ok(outcome)
+    }
+
+    /// Gives `work` the test with copies of its folders, made from `store`.
+    pub(super) fn on_copies<T>(
+        &self,
+        test: &TestSpec,
+        store: &FileSet,
+        work: impl FnOnce(&TestSpec) -> Result<T>,
+    ) -> Result<T> {
+        if test.environment.dirs.is_empty() {
+            return work(test);
         }
         let copies = tempfile::tempdir().context("cannot make a temporary folder")?;
         let mut test = test.clone();
-        for (index, Folder { host, .. }) in test.world.dirs.iter_mut().enumerate() {
+        for (index, Folder { host, .. }) in test.environment.dirs.iter_mut().enumerate() {
             let name = std::mem::replace(host, copies.path().join(index.to_string())).to_string_lossy().into_owned();
             let listing =
                 self.folders.get(&name).with_context(|| format!("{FILE} does not hold the folder {name:?}"))?;
             listing.write(host, store).with_context(|| format!("cannot copy the folder {name:?} for a test"))?;
         }
-        runner.run(&test)
+        work(&test)
     }
 }
 
 /// What every test of the verdict sees, with a test's own additions.
-pub(super) fn world(verdict: &Verdict, test: &config::Test) -> Result<World> {
+pub(super) fn environment(verdict: &Verdict, test: &config::Test) -> Result<Environment> {
     let folder = |text: &String| text.parse::<Folder>();
-    Ok(World {
+    Ok(Environment {
         args: test.args.clone().unwrap_or_default(),
         env: verdict.env.clone().into_iter().chain(test.env.clone()).collect(),
         stdin: test.stdin.clone().unwrap_or_default(),
@@ -110,19 +143,19 @@ pub(super) fn world(verdict: &Verdict, test: &config::Test) -> Result<World> {
 }
 
 /// A test that witness.toml defines.
-pub(super) fn listed(verdict: &Verdict, test: &config::Test) -> Result<Test> {
+pub(super) fn listed(verdict: &Verdict, test: &config::Test) -> Result<TestSpec> {
     let values = test.expect.iter().flat_map(|expected| expected.as_slice()).map(ToString::to_string);
     let ending = match values.collect::<Vec<_>>().join(",") {
         _ if test.expect.is_none() => Ending::Success,
         text if text.eq_ignore_ascii_case("trap") => Ending::Trap,
         text => Ending::Value(text),
     };
-    Ok(Test {
+    Ok(TestSpec {
         name: test.name.clone(),
         binary: 0,
         action: test.invoke.as_ref().map_or(Action::Command, |calls| Action::Calls(calls.as_slice().to_vec())),
         expect: Expect { ending, stdout: test.expect_stdout.clone() },
-        world: world(verdict, test)?,
+        environment: environment(verdict, test)?,
         timeout: test.timeout.map(Duration::from_secs_f64),
         verifies: test.verifies.clone(),
     })

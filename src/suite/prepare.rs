@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
-use tempfile::TempDir;
 use witness_core::build;
-use witness_core::model::{Manifest, Premises};
+use witness_core::model::{Manifest, NotRun, Premises, SourceLink};
 use witness_verify::layout::binary_names;
 
 use super::build::{self, Snapshot};
-use super::cargo::{self, TestBinary};
 use super::config::{Config, Source, Verdict};
+use super::programs::{self, Program, Programs, Role};
 use super::progress::Progress;
+use super::versions;
 use crate::files;
+use crate::internal::run::ScratchFolder;
 use crate::internal::{mojo, wasm};
 
 /// A verdict's code, with its probes.
@@ -24,31 +25,45 @@ pub struct Prepared<'a> {
     pub instrumented: Vec<Vec<u8>>,
     pub sources: BTreeMap<String, Vec<u8>>,
     /// One for each original.
-    pub binaries: Vec<TestBinary>,
+    pub programs: Vec<Program>,
+    pub not_run: Vec<NotRun>,
+    pub tests_skipped: u32,
     /// For Mojo, with the folder that holds it.
-    pub tree: Option<(mojo::BuildTree, TempDir)>,
+    pub tree: Option<(mojo::BuildTree, ScratchFolder)>,
 }
 
 pub fn prepare<'a>(config: &Config, verdict: &'a Verdict, no_build: bool) -> Result<Prepared<'a>> {
     let command = verdict.build.as_deref().filter(|_| !no_build);
     let is_mojo = verdict.source() == Source::Mojo;
-    let builds = command.is_some() || !is_mojo && verdict.module.is_none();
+    let builds = command.is_some() || verdict.uses_cargo();
     let building = builds.then(|| Progress::stage(format!("building {}", verdict.name)));
     let before = (builds && !is_mojo).then(|| Snapshot::take(&config.root));
     if let Some(command) = command {
         build::run(command, &config.root)?;
     }
-    let found = (!is_mojo).then(|| find_binaries(config, verdict)).transpose()?;
+    let mut found = (!is_mojo).then(|| programs::find(&config.root, verdict)).transpose()?;
     drop(building);
 
     let _instrumenting = Progress::stage(format!("instrumenting {}", verdict.name));
+    let _scratch = found.as_mut().and_then(|found| found.scratch.take());
     let (mut prepared, mut warnings) = match found {
         Some(found) => instrument_wasm(config, verdict, found)?,
         None => instrument_mojo(config, verdict)?,
     };
     if let Some(before) = before {
-        let modules: Vec<PathBuf> = prepared.binaries.iter().map(|binary| binary.path.clone()).collect();
+        let modules: Vec<PathBuf> = prepared.programs.iter().map(|program| program.path.clone()).collect();
         warnings.extend(before.link(&mut prepared.manifest.inventory.files, &modules));
+    }
+    // cargo keeps its programs up to date by itself.
+    if prepared.programs.len() > 1 && !verdict.uses_cargo() {
+        for (path, warning) in
+            versions::check(&config.root, &prepared.manifest, &prepared.programs, &prepared.originals)?
+        {
+            let doubted =
+                prepared.manifest.inventory.files.iter_mut().filter(|f| f.path == path && f.link == SourceLink::Build);
+            doubted.for_each(|file| file.link = SourceLink::Unverified);
+            warnings.push(warning);
+        }
     }
     for warning in warnings {
         log!("warning: {}: {warning}", verdict.name);
@@ -60,12 +75,9 @@ pub fn prepare<'a>(config: &Config, verdict: &'a Verdict, no_build: bool) -> Res
     Ok(prepared)
 }
 
-fn find_binaries(config: &Config, verdict: &Verdict) -> Result<cargo::Tests> {
-    let Some(module) = &verdict.module else { return cargo::build_tests(&config.root, &verdict.cargo) };
-    let path = config.root.join(module);
-    let dependency_files = Some(path.with_extension("d")).into_iter().filter(|path| path.is_file()).collect();
-    let binaries = vec![TestBinary { path, name: verdict.name.clone(), has_libtest: true }];
-    Ok(cargo::Tests { binaries, dependency_files, ..cargo::Tests::default() })
+/// wasm-bindgen allows one memory, and JavaScript engines only so many exports.
+pub fn run_under_node(programs: &[Program]) -> bool {
+    programs.iter().any(|program| matches!(program.role, Role::Bindgen))
 }
 
 /// Under the names that the evidence gives them, which do not depend on the machine.
@@ -76,44 +88,64 @@ pub fn instrument_binaries(originals: &[Vec<u8>], options: &wasm::Options) -> Re
     wasm::instrument(&inputs.collect::<Vec<_>>(), options)
 }
 
-fn instrument_wasm<'a>(
-    config: &Config,
-    verdict: &'a Verdict,
-    found: cargo::Tests,
-) -> Result<(Prepared<'a>, Vec<String>)> {
-    let cargo::Tests { binaries, dependency_files, build_folder, test_code, other_packages } = found;
-    let read = |binary: &TestBinary| files::read_at_most(&binary.path, wasm::MAX_MODULE_BYTES);
-    let originals = binaries.iter().map(read).collect::<Result<Vec<_>>>()?;
+fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -> Result<(Prepared<'a>, Vec<String>)> {
+    let Programs {
+        list: programs,
+        dependency_files,
+        build_folder,
+        test_code,
+        other_packages,
+        units,
+        not_run,
+        tests_skipped,
+        ..
+    } = found;
+    let read = |program: &Program| files::read_at_most(&program.path, wasm::MAX_MODULE_BYTES);
+    let originals = programs.iter().map(read).collect::<Result<Vec<_>>>()?;
     let remaps = verdict.remap.iter().map(|(from, to)| (from.clone(), config.root.join(to))).collect();
     let other_packages = if verdict.include.is_empty() && !verdict.all { other_packages } else { Vec::new() };
     let options = wasm::Options {
         include: verdict.include.clone(),
         exclude: [verdict.exclude.clone(), test_code, other_packages].concat(),
         all: verdict.all,
-        single_memory: verdict.single_memory,
-        no_counters: verdict.no_counters,
+        single_memory: verdict.single_memory || run_under_node(&programs),
+        no_counters: verdict.no_counters || run_under_node(&programs),
         premises: build!(Premises {
             generated: verdict.generated.clone(),
             boolean_expressions: verdict.boolean_expressions,
-            exclusion_markers: verdict.exclusion_markers
+            exclusion_markers: verdict.exclusion_markers,
+            units
         }),
         sources: wasm::Origin::Disk { root: config.root.clone(), remaps, dependency_files, build_folder },
     };
-    let subject = verdict.module.as_ref().map_or("cargo's test binaries".to_owned(), |path| path.display().to_string());
+    let subject = verdict.module.as_ref().map_or("the test programs".to_owned(), |path| path.display().to_string());
     let wasm::Instrumented { manifest, binaries: instrumented, sources, warnings } =
         instrument_binaries(&originals, &options).with_context(|| format!("cannot instrument {subject}"))?;
-    Ok((Prepared { verdict, manifest, originals, instrumented, sources, binaries, tree: None }, warnings))
+    Ok((
+        Prepared { verdict, manifest, originals, instrumented, sources, programs, not_run, tests_skipped, tree: None },
+        warnings,
+    ))
 }
 
 fn instrument_mojo<'a>(config: &Config, verdict: &'a Verdict) -> Result<(Prepared<'a>, Vec<String>)> {
     let Verdict { name, sources, exclude, suites, .. } = verdict;
-    let folder = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let folder = ScratchFolder::new()?;
     let project = mojo::Project { name, root: &config.root, sources, exclude, suites };
     let mojo::Instrumented { tree, sources, warnings } = mojo::instrument(&project, &folder.path().join("tree"))?;
-    let (originals, instrumented, binaries) = Default::default();
+    let (originals, instrumented, programs, not_run, tests_skipped) = Default::default();
     let manifest = tree.manifest().clone();
     Ok((
-        Prepared { verdict, manifest, originals, instrumented, sources, binaries, tree: Some((tree, folder)) },
+        Prepared {
+            verdict,
+            manifest,
+            originals,
+            instrumented,
+            sources,
+            programs,
+            not_run,
+            tests_skipped,
+            tree: Some((tree, folder)),
+        },
         warnings,
     ))
 }

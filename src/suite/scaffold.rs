@@ -1,4 +1,4 @@
-//! `witness new`: a crate that is ready to measure.
+//! `witness new`: a project that is ready to measure.
 
 use std::path::{Path, PathBuf};
 
@@ -6,19 +6,35 @@ use anyhow::{Result, ensure};
 
 use crate::files;
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Template {
+    Cargo,
+    Cmake,
+}
+
 /// Each file, and its template. The templates' own names differ so that cargo and git leave them alone.
-const FILES: [(&str, &str); 7] = [
-    ("Cargo.toml", include_str!("../../templates/new/manifest.toml.jinja")),
-    ("rust-toolchain.toml", include_str!("../../templates/new/toolchain.toml.jinja")),
-    ("src/lib.rs", include_str!("../../templates/new/lib.rs.jinja")),
-    ("witness.toml", include_str!("../../templates/new/witness.toml.jinja")),
+const SHARED: &[(&str, &str)] = &[
     ("requirements.yaml", include_str!("../../templates/new/requirements.yaml.jinja")),
     (".github/workflows/witness.yml", include_str!("../../templates/new/workflow.yml.jinja")),
     (".gitignore", include_str!("../../templates/new/gitignore.jinja")),
 ];
+const CARGO: &[(&str, &str)] = &[
+    ("Cargo.toml", include_str!("../../templates/new/manifest.toml.jinja")),
+    ("rust-toolchain.toml", include_str!("../../templates/new/toolchain.toml.jinja")),
+    ("src/lib.rs", include_str!("../../templates/new/lib.rs.jinja")),
+    ("witness.toml", include_str!("../../templates/new/witness.toml.jinja")),
+];
+const CMAKE: &[(&str, &str)] = &[
+    ("CMakeLists.txt", include_str!("../../templates/new/cmake/lists.txt.jinja")),
+    ("wasi.cmake", include_str!("../../templates/new/cmake/wasi.cmake.jinja")),
+    ("src/leap.c", include_str!("../../templates/new/cmake/leap.c.jinja")),
+    ("src/leap.h", include_str!("../../templates/new/cmake/leap.h.jinja")),
+    ("tests/test_leap.c", include_str!("../../templates/new/cmake/test_leap.c.jinja")),
+    ("witness.toml", include_str!("../../templates/new/cmake/witness.toml.jinja")),
+];
 
 /// Creates `parent/name`. With `force`, it replaces its own files in a folder that is not empty.
-pub fn create(name: &str, parent: &Path, force: bool) -> Result<PathBuf> {
+pub fn create(name: &str, parent: &Path, force: bool, template: Template) -> Result<PathBuf> {
     let is_plain = name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
         && name.len() <= 64;
@@ -31,9 +47,10 @@ pub fn create(name: &str, parent: &Path, force: bool) -> Result<PathBuf> {
     ensure!(force || is_empty, "{} is not empty; --force replaces the files that witness generates", folder.display());
 
     let templates = minijinja::Environment::new();
-    let values = minijinja::context! { name, library => name.replace('-', "_") };
-    for (file, template) in FILES {
-        files::write(&folder.join(file), templates.render_str(template, &values)? + "\n")?;
+    let cmake = template == Template::Cmake;
+    let values = minijinja::context! { name, library => name.replace('-', "_"), cmake };
+    for (file, text) in SHARED.iter().chain(if cmake { CMAKE } else { CARGO }) {
+        files::write(&folder.join(file), templates.render_str(text, &values)? + "\n")?;
     }
     Ok(folder)
 }

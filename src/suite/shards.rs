@@ -11,6 +11,7 @@ use witness_verify::{FileSet, Measured, VerdictRecord, json, layout};
 
 use super::config::{Config, Verdict};
 use super::execute::Part;
+use super::records::is_output;
 use super::schedule::{Shard, Timings};
 use crate::files;
 use crate::internal::evidence;
@@ -99,10 +100,13 @@ impl Joining {
             digests[0],
             digests[1]
         );
-        let is_same = other.manifest == ours.manifest && other.replay == ours.replay && total == self.total;
+        let [theirs, inputs] =
+            [&other.replay, &ours.replay].map(|files| files.iter().filter(|(path, _)| !is_output(path)));
+        let is_same = other.manifest == ours.manifest && theirs.eq(inputs) && total == self.total;
         ensure!(is_same, "it is foreign: it measured `{name}` with other sources, tests or inputs");
         if !positions.is_empty() {
             ensure!(total == 1 || positions.len() == other.run.tests.len(), "it is damaged");
+            self.first.replay.extend(other.replay);
             self.runs.push(other.run);
             self.positions.push(positions);
         }

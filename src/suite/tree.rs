@@ -5,17 +5,25 @@ use std::path::Path;
 use walkdir::{DirEntry, WalkDir};
 use witness_verify::layout::ARCHIVE;
 
-use super::output;
+/// In the output folder, it holds the lock and the drafts. What a killed run leaves here, the next one removes.
+pub const WORK: &str = ".witness-work";
+
+pub fn is_output(folder: &Path) -> bool {
+    [WORK, ARCHIVE].iter().any(|name| folder.join(name).exists())
+}
 
 /// All below `folder` in a fixed order, but for version control, caches such as cargo's `target`, and our output.
-pub fn walk(folder: &Path, follow_links: bool) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
+pub fn walk(
+    folder: &Path,
+    follow_links: bool,
+    is_wanted: impl Fn(&Path) -> bool,
+) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
     let is_kept_by_a_tool = |entry: &DirEntry| {
-        let holds = |name: &str| entry.path().join(name).exists();
-        [".git", "node_modules", output::WORK].iter().any(|name| entry.file_name() == *name)
-            || entry.file_type().is_dir() && ["CACHEDIR.TAG", output::WORK, ARCHIVE].into_iter().any(holds)
+        [".git", "node_modules", WORK].iter().any(|name| entry.file_name() == *name)
+            || entry.file_type().is_dir() && (entry.path().join("CACHEDIR.TAG").exists() || is_output(entry.path()))
     };
     let walk = WalkDir::new(folder).min_depth(1).follow_links(follow_links).sort_by_file_name();
-    walk.into_iter().filter_entry(move |entry| !is_kept_by_a_tool(entry))
+    walk.into_iter().filter_entry(move |entry| !is_kept_by_a_tool(entry) && is_wanted(entry.path()))
 }
 
 /// The path from `folder`, with `/`, and `..` if it lies outside.

@@ -125,7 +125,7 @@ impl Default for Options {
 impl Test {
     /// One call, named after itself.
     pub fn call(spec: &str) -> Self {
-        cast(&current::Test::call(spec))
+        cast(&current::TestSpec::call(spec))
     }
 }
 
@@ -180,10 +180,16 @@ impl<'a> Runner<'a> {
 
     /// The tests that a Rust test binary lists.
     pub fn libtests(&self, binary: usize, world: &World) -> Result<Vec<Test>> {
-        let listed = self.runner.libtests(binary, &world.up())?.into_iter();
-        Ok(listed
-            .map(|test| Test { world: world.clone(), ..cast(&current::Test { world: Default::default(), ..test }) })
-            .collect())
+        let test = |test: current::TestSpec| {
+            // In 1.0 such a test is an ordinary one, which libtest then skips.
+            let action = match test.action {
+                current::Action::ShouldPanic { name } => current::Action::Libtest { name, ignored: false },
+                action => action,
+            };
+            let listed = cast(&current::TestSpec { action, environment: Default::default(), ..test });
+            Test { world: World { args: Vec::new(), ..world.clone() }, ..listed }
+        };
+        Ok(self.runner.libtests(binary, &world.up())?.0.into_iter().map(test).collect())
     }
 
     /// Refuses a test that cannot be run.
@@ -209,18 +215,18 @@ impl<'a> Runner<'a> {
 
 /// Not through serde, which takes only paths in UTF-8.
 impl Up for World {
-    type Current = current::World;
+    type Current = current::Environment;
     fn up(&self) -> Self::Current {
         let Self { args, env, stdin, dirs } = self.clone();
         let dirs = dirs.into_iter().map(|Folder { host, guest }| current::Folder { host, guest }).collect();
-        current::World { args, env, stdin, dirs, ..Default::default() }
+        current::Environment { args, env, stdin, dirs, ..Default::default() }
     }
 }
 
 impl Up for Test {
-    type Current = current::Test;
+    type Current = current::TestSpec;
     fn up(&self) -> Self::Current {
-        current::Test { world: self.world.up(), ..cast(&Self { world: World::default(), ..self.clone() }) }
+        current::TestSpec { environment: self.world.up(), ..cast(&Self { world: World::default(), ..self.clone() }) }
     }
 }
 

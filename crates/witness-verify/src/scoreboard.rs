@@ -1,11 +1,13 @@
 //! The figures of all verdicts, as `suite` and `verify` print them.
 
-use witness_core::model::{Metric, Metrics, Overall, Shortfall, TestResult};
-use witness_core::text::{plain, qualifiers, scope_lines, table};
+use std::collections::BTreeMap;
+
+use witness_core::model::{McdcReport, Metric, Metrics, NotRun, Overall, Shortfall, TestResult};
+use witness_core::text::{counted, plain, qualifiers, scope_lines, table};
 
 use crate::{Contents, Verdict};
 
-/// The most failed tests that the scoreboard names for one verdict.
+/// The most tests of one kind that the scoreboard names for one verdict.
 const MAX_LISTED: usize = 20;
 
 /// A line of figures for each verdict, then all that must be read with them.
@@ -38,23 +40,55 @@ pub fn scoreboard(contents: &Contents) -> String {
         rows.push(row("TOTAL", contents.overall(), contents.metrics(), all_tests, contents.is_met()));
     }
     let remarks: String = contents.verdicts.iter().map(remarks).collect();
-    format!("{}\n{remarks}{}", table(rows), requirements(contents))
+    format!("{}\n{remarks}{}{}", table(rows), shared_files(contents), requirements(contents))
 }
 
 fn remarks(Verdict { name, report, gate }: &Verdict) -> String {
     let notes = [format!("{} MC/DC", report.criterion.name())].into_iter().chain(qualifiers(report));
     let mut lines = vec![format!("{name}: {}", notes.collect::<Vec<_>>().join("; "))];
     lines.extend(scope_lines(report).iter().map(|line| format!("  {line}")));
-    let failed: Vec<_> = report.tests.iter().filter(|test| test.result.is_failure()).collect();
-    lines.extend(failed.iter().take(MAX_LISTED).map(|test| {
-        let detail = test.detail.as_ref().map(|detail| format!(": {detail:.300}")).unwrap_or_default();
-        format!("  test `{}` {}{detail}", test.name, test.result.name())
-    }));
-    if failed.len() > MAX_LISTED {
-        lines.push(format!("  and {} more, which the report lists", failed.len() - MAX_LISTED));
-    }
+    lines.extend(test_remarks(report).iter().map(|line| format!("  {line}")));
     lines.extend(shortfalls(gate.as_deref().unwrap_or_default()).lines().map(|line| format!("  {line}")));
     lines.iter().map(|line| plain(line) + "\n").collect()
+}
+
+/// Every test that failed, showed nothing or did not run.
+fn test_remarks(report: &McdcReport) -> Vec<String> {
+    let ignored = report.tests.iter().filter(|test| test.result == TestResult::Ignored).count();
+    let counts = [(ignored, "ignored"), (report.setting.tests_skipped as usize, "skipped by a filter")];
+    let counts = counts.into_iter().filter(|(count, _)| *count > 0);
+    let mut lines: Vec<String> = counts.map(|(count, state)| format!("{} {state}", counted(count, "test"))).collect();
+    let failed = report.tests.iter().filter(|test| test.result.is_failure()).map(|test| {
+        let detail = test.detail.as_ref().map(|detail| format!(": {detail:.300}")).unwrap_or_default();
+        format!("test `{}` {}{detail}", test.name, test.result.name())
+    });
+    let idle = report.tests.iter().filter(|test| test.reached_nothing);
+    let idle =
+        idle.map(|test| format!("warning: test `{}` reached nothing in scope, so it verifies nothing", test.name));
+    let not_run = report.setting.not_run.iter().map(|NotRun { name, reason, .. }| format!("not run: {name}: {reason}"));
+    for kind in [failed.collect::<Vec<_>>(), idle.collect(), not_run.collect()] {
+        let more = kind.len().saturating_sub(MAX_LISTED);
+        lines.extend(kind.into_iter().take(MAX_LISTED));
+        lines.extend((more > 0).then(|| format!("and {more} more, which the report lists")));
+    }
+    lines
+}
+
+/// The total is a sum, so it counts a file once for each verdict that measures it.
+fn shared_files(contents: &Contents) -> String {
+    let mut verdicts_of = BTreeMap::<&str, usize>::new();
+    for file in contents.verdicts.iter().flat_map(|verdict| &verdict.report.files) {
+        *verdicts_of.entry(&file.source_file).or_default() += 1;
+    }
+    verdicts_of.retain(|_, verdicts| *verdicts > 1);
+    let Some((path, verdicts)) = verdicts_of.iter().rev().max_by_key(|(_, verdicts)| **verdicts) else {
+        return String::new();
+    };
+    format!(
+        "TOTAL counts {} more than once, such as `{}` in {verdicts} verdicts; one verdict with `modules` counts shared code once\n",
+        counted(verdicts_of.len(), "shared file"),
+        plain(path)
+    )
 }
 
 fn requirements(contents: &Contents) -> String {

@@ -1,19 +1,21 @@
 //! Tests that run outside witness, on another engine or on hardware.
 
+mod bindgen;
 mod output;
 mod process;
 
 use std::path::{Path, absolute};
-use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+pub use bindgen::BindgenSuite;
 use witness_core::model::{Manifest, Run};
 
+use super::{ScratchFolder, shell};
 use crate::files;
 
 pub struct Harness<'a> {
-    /// For `sh -c`.
+    /// For the system's shell.
     pub command: &'a str,
     /// The instrumented module.
     pub module: &'a Path,
@@ -28,11 +30,10 @@ impl Harness<'_> {
     /// `manifest` is what the file `self.manifest` holds.
     pub fn run(&self, manifest: &Manifest) -> Result<Run> {
         super::admit(manifest, &[files::read(self.module)?])?;
-        let scratch = tempfile::tempdir().context("cannot make a folder for the harness's output")?;
+        let scratch = ScratchFolder::new()?;
         let output = absolute(scratch.path().join("output.json"))?;
-        let mut shell = Command::new("sh");
+        let mut shell = shell(self.command);
         shell
-            .args(["-c", self.command])
             .current_dir(self.folder)
             .env("WITNESS_MODULE", absolute(self.module)?)
             .env("WITNESS_MANIFEST", absolute(self.manifest)?)

@@ -70,11 +70,10 @@ pub fn read(command: &str, json: &str, manifest: &Manifest) -> Result<Run> {
         }
         let result = if row.failure.is_some() { TestResult::Failed } else { TestResult::Passed };
         let (name, detail) = (row.name, row.failure);
-        recorder.record(
-            position,
-            build!(TestCase { invocation: name.clone(), name, result, detail, verifies: vec![] }),
-            seen,
-        );
+        let case = build!(TestCase { invocation: name.clone(), name, result, detail });
+        // Code that only counters record leaves no mark in a row.
+        let is_whole = !counts_only && cores.iter().all(|probes| probes.slots > 0);
+        recorder.record(position, if is_whole { case.having_seen(&seen) } else { case }, seen);
     }
     recorder.finish()
 }

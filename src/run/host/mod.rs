@@ -21,7 +21,7 @@ use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wasi::p2::pipe::MemoryInputPipe;
 use wasmtime_wasi::{FsPerms, WasiCtxBuilder};
 
-use super::World;
+use super::Environment;
 
 /// The first argument. A real name would make a test depend on what its file is called.
 const PROGRAM_NAME: &str = "module.wasm";
@@ -35,14 +35,24 @@ pub struct Host {
     pub budget: Budget,
     pub stdout: Capture,
     pub stderr: Capture,
+    pub cases: CaseGate,
 }
 
-pub fn new_store(engine: &Engine, world: &World, budget: Budget) -> Result<Store> {
+/// Which cases of a Unity program may run. Unity has no filter of its own.
+#[derive(Default)]
+pub struct CaseGate {
+    /// Their places in the program's order.
+    pub open: std::ops::Range<usize>,
+    /// The name of each case that has asked so far.
+    pub names: Vec<String>,
+}
+
+pub fn new_store(engine: &Engine, environment: &Environment, budget: Budget) -> Result<Store> {
     let (clock, stdout, stderr) = (Clock::default(), Capture::default(), Capture::default());
     let mut wasi = WasiCtxBuilder::new();
     wasi.arg(PROGRAM_NAME)
-        .args(&world.args)
-        .stdin(MemoryInputPipe::new(world.stdin.clone()))
+        .args(&environment.args)
+        .stdin(MemoryInputPipe::new(environment.stdin.clone()))
         .stdout(stdout.clone())
         .stderr(stderr.clone())
         .wall_clock(clock.clone())
@@ -53,14 +63,17 @@ pub fn new_store(engine: &Engine, world: &World, budget: Budget) -> Result<Store
         .allow_tcp(false)
         .allow_udp(false)
         .allow_blocking_current_thread(true);
-    for (name, value) in &world.env {
+    for (name, value) in &environment.env {
         wasi.env(name, value);
     }
-    for folder in &world.dirs {
+    for folder in &environment.dirs {
         wasi.preopened_dir(&folder.host, &folder.guest, FsPerms::ReadWrite)
             .map_err(|error| anyhow!("cannot open the folder {}: {error}", folder.host.display()))?;
     }
-    let mut store = Store::new(engine, Host { wasi: wasi.build_p1(), clock, deadline: None, budget, stdout, stderr });
+    let mut store = Store::new(
+        engine,
+        Host { wasi: wasi.build_p1(), clock, deadline: None, budget, stdout, stderr, cases: CaseGate::default() },
+    );
     store.limiter(|host| &mut host.budget);
     store.epoch_deadline_callback(|store| {
         let late = store.data().deadline.is_some_and(|deadline| Instant::now() >= deadline);

@@ -1,6 +1,7 @@
 //! A core module on wasmtime.
 
 mod start;
+pub mod unity;
 mod values;
 
 use anyhow::{Context, Result, anyhow};
@@ -9,7 +10,7 @@ use witness_core::model::{
     BRVAL_PREFIX, COUNTER_PREFIX, EXPORT_PREFIX, Probes, Storage, TRACE_EXPORT, TRACE_RESET_EXPORT,
 };
 
-use super::World;
+use super::Environment;
 use super::host::{self, Budget, Host, Store};
 use super::program::{Instance, Program, Reading, counted, in_pages};
 use super::spec::Exports;
@@ -42,8 +43,9 @@ impl ModuleProgram {
                 functions.push((export(item.name())?, signature));
             }
         }
-        let linker = host::module_linker(engine)?;
-        let mut store = host::new_store(engine, &World::default(), Budget::new(0, 0))?;
+        let mut linker = host::module_linker(engine)?;
+        unity::define_gate(&mut linker, counted(probes))?;
+        let mut store = host::new_store(engine, &Environment::default(), Budget::new(0, 0))?;
         let foreign = module.imports().filter(|import| linker.get_by_import(&mut store, import).is_none());
         let has_trace = probes.storage == Storage::Memory && probes.slots > 0;
         Ok(Self {
@@ -120,6 +122,10 @@ impl Running<'_> {
 }
 
 impl Instance for Running<'_> {
+    fn memory<'s>(&self, store: &'s mut Store) -> Option<&'s mut [u8]> {
+        Some(self.instance.get_memory(&mut *store, "memory")?.data_mut(store))
+    }
+
     fn initialize(&self, store: &mut Store) -> wasmtime::Result<()> {
         self.call_if_exported(store, start::EXPORT)?;
         self.call_if_exported(store, INITIALIZE)

@@ -7,6 +7,7 @@ use witness_core::model::Gate;
 use witness_verify::layout::check_verdict_name;
 
 use super::{Config, Justify, Source, Test, Verdict};
+use crate::internal::run::MAX_STACK_MIB;
 
 /// A week.
 const MAX_TIMEOUT_SECONDS: f64 = 604_800.0;
@@ -15,6 +16,10 @@ const MAX_MEMORY_MIB: u64 = 16_384;
 impl Config {
     pub fn validate(&self) -> Result<()> {
         ensure!(!self.verdicts.is_empty(), "it has no [[verdict]], so there is nothing to measure");
+        self.validate_parts()
+    }
+
+    pub(super) fn validate_parts(&self) -> Result<()> {
         check_gate(&self.gate)?;
         // Some file systems ignore case.
         let mut names = HashSet::new();
@@ -58,6 +63,11 @@ pub fn check_memory(mebibytes: u64) -> Result<()> {
     Ok(())
 }
 
+pub fn check_stack(mebibytes: u32) -> Result<()> {
+    ensure!((1..=MAX_STACK_MIB.into()).contains(&mebibytes), "`max_stack` must be from 1 to {MAX_STACK_MIB} MiB");
+    Ok(())
+}
+
 /// Refuses the first of `keys` that is set.
 fn refuse(keys: &[(&str, bool)], why: &str) -> Result<()> {
     match keys.iter().find(|(_, is_set)| *is_set) {
@@ -71,6 +81,7 @@ fn check_verdict(verdict: &Verdict) -> Result<()> {
     ensure!(verdict.gate.requirements.is_none(), "`requirements` belongs in the top-level [gate]");
     check_timeout(verdict.timeout)?;
     verdict.max_memory.map(u64::from).map_or(Ok(()), check_memory)?;
+    verdict.max_stack.map_or(Ok(()), check_stack)?;
     check_keys(verdict)?;
     let mut names = HashSet::new();
     for test in &verdict.tests {
@@ -89,7 +100,18 @@ fn check_keys(verdict: &Verdict) -> Result<()> {
         ("env", !verdict.env.is_empty()),
         ("dirs", !verdict.dirs.is_empty()),
         ("libtest", verdict.libtest),
+        ("max_stack", verdict.max_stack.is_some()),
+        ("modules", !verdict.modules.is_empty()),
+        ("ctest", verdict.ctest.is_some()),
+        ("framework", verdict.framework.is_some()),
     ];
+    if verdict.module.is_some() {
+        refuse(
+            &[("modules", !verdict.modules.is_empty()), ("ctest", verdict.ctest.is_some())],
+            "does not go with `module`",
+        )?;
+    }
+    refuse(&[("ctest", verdict.ctest.is_some() && !verdict.modules.is_empty())], "does not go with `modules`")?;
     if source != Source::Mojo {
         refuse(
             &[("sources", !verdict.sources.is_empty()), ("suites", !verdict.suites.is_empty())],
@@ -97,10 +119,9 @@ fn check_keys(verdict: &Verdict) -> Result<()> {
         )?;
     }
     if source != Source::Libtest {
-        refuse(
-            &[("cargo", !verdict.cargo.is_empty()), ("filter", !verdict.filter.is_empty())],
-            "needs `libtest = true`",
-        )?;
+        refuse(&[("cargo", !verdict.cargo.is_empty()), ("doctests", verdict.doctests)], "needs `libtest = true`")?;
+        let has_idle_filter = !verdict.filter.is_empty() && source != Source::Programs;
+        refuse(&[("filter", has_idle_filter)], "needs `libtest = true`, `modules`, `ctest` or `framework`")?;
     }
     match source {
         Source::Mojo => {
@@ -118,23 +139,31 @@ fn check_keys(verdict: &Verdict) -> Result<()> {
             refuse(&[&wasm[..], &sandbox].concat(), "does not go with `language`, which measures `sources`")
         }
         Source::Libtest => {
-            refuse(&[("cargo", verdict.module.is_some() && !verdict.cargo.is_empty())], "does not go with `module`")
+            let others = [("ctest", verdict.ctest.is_some()), ("framework", verdict.framework.is_some())];
+            refuse(&others, "does not go with `libtest`")?;
+            let of_cargo = [("cargo", !verdict.cargo.is_empty()), ("doctests", verdict.doctests)];
+            refuse(if verdict.uses_cargo() { &[] } else { &of_cargo }, "does not go with `module` or `modules`")
         }
-        Source::Harness | Source::Listed if verdict.module.is_none() => {
-            bail!("it needs a `module`, `libtest = true` or a `language`")
+        Source::Programs if verdict.ctest.is_some() || !verdict.modules.is_empty() => Ok(()),
+        Source::Harness if !verdict.modules.is_empty() => {
+            bail!("`modules` does not go with `harness`, which runs one `module`")
+        }
+        Source::Harness | Source::Listed | Source::Programs if verdict.module.is_none() => {
+            bail!("it needs a `module`, `modules`, `ctest`, `libtest = true` or a `language`")
         }
         Source::Harness => refuse(&sandbox, "does not go with `harness`, which runs the tests itself"),
         Source::Listed if verdict.tests.is_empty() => {
-            bail!("it has no tests; add a [[verdict.test]], `libtest = true` or a `harness`")
+            bail!("it has no tests; add a [[verdict.test]], `libtest = true`, a `framework` or a `harness`")
         }
-        Source::Listed => Ok(()),
+        Source::Listed | Source::Programs => Ok(()),
     }
 }
 
 fn check_test(test: &Test, source: Source) -> Result<()> {
     check_timeout(test.timeout)?;
-    if source != Source::Listed {
+    if source != Source::Listed && (source != Source::Programs || test.is_pattern()) {
         let own = [
+            ("program", test.program.is_some()),
             ("invoke", test.invoke.is_some()),
             ("args", test.args.is_some()),
             ("expect", test.expect.is_some()),
@@ -146,6 +175,7 @@ fn check_test(test: &Test, source: Source) -> Result<()> {
         ];
         return refuse(&own, "has no effect here: the tests come from elsewhere, and this entry only names some");
     }
+    refuse(&[("program", test.program.is_some() && source == Source::Listed)], "needs `modules`")?;
     match (&test.invoke, &test.args) {
         (Some(_), Some(_)) => bail!("it has both `invoke` and `args`"),
         (None, None) => bail!("it needs `invoke`, or `args` for a WASI command (`args = []` for none)"),
@@ -161,7 +191,7 @@ fn check_justification(justify: &Justify) -> Result<()> {
     let named = || format!("the justification \"{reason}\"");
     ensure!(
         file.is_some() || function.is_some() || condition.is_some() || arm.is_some(),
-        "{} needs a `file`, a `function`, a `condition` or an `arm`",
+        "{} needs a `file`, a `function` or a `condition`, or else an `arm`",
         named()
     );
     ensure!(condition.is_none() || arm.is_none(), "{} has both a `condition` and an `arm`", named());

@@ -12,6 +12,12 @@ const MAX_BYTES: u64 = 64 << 20;
 
 impl Config {
     pub fn load(path: &Path) -> Result<Self> {
+        let config = Self::parse(path)?;
+        config.validate().with_context(|| format!("cannot use {}", path.display()))?;
+        Ok(config)
+    }
+
+    pub(super) fn parse(path: &Path) -> Result<Self> {
         let name = path.display();
         let size =
             path.metadata().with_context(|| format!("cannot read {name}; `witness new NAME` shows a whole one"))?;
@@ -24,8 +30,7 @@ impl Config {
             anyhow!("{name}:{line}: {}{}\n  {}", explain(error.message()), lookalike(&shown), plain(&shown))
         })?;
         let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        config.root = folder.canonicalize()?;
-        config.validate().with_context(|| format!("cannot use {name}"))?;
+        config.root = dunce::canonicalize(folder)?;
         Ok(config)
     }
 }

@@ -1,5 +1,6 @@
 //! `witness.toml`: what to build, which tests to run, and what to demand of the result.
 
+mod adopt;
 mod check;
 mod load;
 
@@ -7,11 +8,14 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-pub(super) use check::{check_memory, check_timeout};
+pub use adopt::CargoTest;
+pub(super) use check::{check_memory, check_stack, check_timeout};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use witness_core::build;
 use witness_core::model::{Category, Criterion, Gate, Justification};
+
+use crate::internal::run::Framework;
 
 /// The name of the file, and the origin of the justifications in it.
 pub const FILE_NAME: &str = "witness.toml";
@@ -48,6 +52,13 @@ pub struct Verdict {
     pub build: Option<String>,
     /// A Wasm module or component.
     pub module: Option<PathBuf>,
+    /// Globs of several programs over the same sources, which give one table.
+    #[serde(default)]
+    pub modules: Vec<String>,
+    /// A CMake build folder, whose tests give the programs, their arguments and their folders.
+    pub ctest: Option<PathBuf>,
+    /// The framework of the test programs. Each of its cases is then a test.
+    pub framework: Option<Framework>,
     /// Globs over source paths. The default is the project's own code.
     #[serde(default)]
     pub include: Vec<String>,
@@ -78,7 +89,10 @@ pub struct Verdict {
     /// Arguments for `cargo test`, such as `["-p", "parser"]`.
     #[serde(default)]
     pub cargo: Vec<String>,
-    /// Which Rust tests to run, as after `cargo test --`: parts of names, `--skip`, `--exact`, `--include-ignored`.
+    /// Also run Rust's documentation tests.
+    #[serde(default)]
+    pub doctests: bool,
+    /// Which tests to run, as after `cargo test --`: parts of names, `--skip`, `--exact`, `--include-ignored`.
     #[serde(default)]
     pub filter: Vec<String>,
     /// A shell command that runs the tests outside witness.
@@ -105,6 +119,8 @@ pub struct Verdict {
     pub timeout: Option<f64>,
     /// The most memory that a test may use, in MiB.
     pub max_memory: Option<u32>,
+    /// The most call stack that a test may use, in MiB.
+    pub max_stack: Option<u32>,
     /// Environment variables for every test.
     #[serde(default)]
     pub env: BTreeMap<String, String>,
@@ -116,6 +132,9 @@ pub struct Verdict {
     pub tests: Vec<Test>,
     #[serde(default)]
     pub justify: Vec<Justify>,
+    /// The command line left out some tests, so a pattern may match none.
+    #[serde(skip)]
+    pub is_narrowed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -124,11 +143,13 @@ pub enum Language {
     Mojo,
 }
 
-/// A test. Where libtest, a harness or suites supply the tests, `name` is a glob over theirs.
+/// A test. Without `invoke` or `args`, `name` is a glob over tests that come from elsewhere.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Test {
     pub name: String,
+    /// With `modules`, the name of the program to run. The default is each one that can run the test.
+    pub program: Option<String>,
     /// A call such as `is_leap:1900`, or several that share an instance.
     pub invoke: Option<OneOrMany<String>>,
     /// Run the module as a WASI command with these arguments.
@@ -148,6 +169,13 @@ pub struct Test {
     /// Ids of requirements.
     #[serde(default)]
     pub verifies: Vec<String>,
+}
+
+impl Test {
+    /// It only names tests that come from elsewhere.
+    pub(super) fn is_pattern(&self) -> bool {
+        self.invoke.is_none() && self.args.is_none()
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -223,17 +251,25 @@ impl From<&Justify> for Justification {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Source {
     Listed,
+    /// Whole programs, or the cases of their framework, beside any that are listed.
+    Programs,
     Libtest,
     Harness,
     Mojo,
 }
 
 impl Verdict {
+    /// Whether witness has to ask cargo for its programs.
+    pub(super) fn uses_cargo(&self) -> bool {
+        self.libtest && self.module.is_none() && self.modules.is_empty()
+    }
+
     pub(super) fn source(&self) -> Source {
         match self {
             Self { language: Some(Language::Mojo), .. } => Source::Mojo,
             Self { harness: Some(_), .. } => Source::Harness,
             Self { libtest: true, .. } => Source::Libtest,
+            _ if self.framework.is_some() || self.ctest.is_some() || !self.modules.is_empty() => Source::Programs,
             _ => Source::Listed,
         }
     }

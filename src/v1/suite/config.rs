@@ -204,7 +204,7 @@ impl Config {
     /// A later key is refused, since dropping it might weaken a gate.
     pub fn load(path: &Path) -> Result<Self> {
         let root = current::Config::load(path)?.root;
-        let config = toml::from_str(&crate::files::read_text(path)?);
+        let config = toml::from_str(&crate::files::read_text(path)?.replace("\r\n", "\n").replace('\r', "\n"));
         let newer = || format!("{} has a setting that is newer than this type; run `witness suite`", path.display());
         Ok(Self { root, ..config.with_context(newer)? })
     }

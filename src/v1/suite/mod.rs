@@ -118,6 +118,6 @@ pub mod scaffold {
 
     /// Returns the project's folder.
     pub fn create(name: &str, parent: &Path, force: bool) -> Result<PathBuf> {
-        current::scaffold::create(name, parent, force)
+        current::scaffold::create(name, parent, force, current::scaffold::Template::Cargo)
     }
 }

@@ -40,9 +40,9 @@ fn each_test_runs_alone_and_is_named_in_its_rows() {
 
     let ran = scratch.run_probed(&["--libtest", "--timeout", "2"]).exits(3);
     let ran = ran.says("about to fail").says("2100 is common").says("exited before the test ended");
-    assert!(!ran.says("2 passed, 2 failed, 1 timed out, 2 ignored").stderr.contains("quiet"));
-    assert_eq!(scratch.last_results(), ["passed", "passed", "failed", "ignored", "ignored", "failed", "timed-out"]);
-    assert_eq!(scratch.last_rows("is_leap"), [(vec![0], 2), (vec![1], 2), (vec![2], 3)]);
+    assert!(!ran.says("3 passed, 2 failed, 1 timed out, 1 ignored").stderr.contains("quiet"));
+    assert_eq!(scratch.last_results(), ["passed", "passed", "failed", "ignored", "passed", "failed", "timed-out"]);
+    assert_eq!(scratch.last_rows("is_leap"), [(vec![0], 2), (vec![1], 2), (vec![2], 3), (vec![4], 3)]);
 
     scratch.run_probed(&["--libtest", "--jobs", "1", "--", "--include-ignored", "slow", "leap"]).ok().says("2 passed");
     assert_eq!(scratch.json("witness-run.json")["invoked"], json!(["b_leap", "d_slow"]));

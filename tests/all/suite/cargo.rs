@@ -113,7 +113,7 @@ fn a_crate_is_measured_by_its_own_tests() {
     assert!(results(&report(&workspace, "tests")).contains(&passed("tests::extra")));
     cargo("-p calendar --lib nothing").exits(1).says("no tests to run");
     workspace.write("calendar/tests/panics.rs", "#[test]\n#[should_panic]\nfn always() { panic!() }");
-    cargo("-p calendar --test panics --no-fail-fast --color never").exits(1).says("every test was ignored");
+    cargo("-p calendar --test panics --no-fail-fast --color never").ok().says("1/1");
 }
 
 #[test]

@@ -1,11 +1,15 @@
 //! `witness suite`, and the commands around it.
 
 mod cargo;
+mod cmake;
 mod compatibility;
 mod configuration;
+mod frameworks;
 mod output;
 mod pipeline;
+mod programs;
 mod replay;
+mod rust_tests;
 mod scaffold;
 mod shards;
 mod sources;

@@ -28,6 +28,13 @@ pub struct Observation {
     pub choices: Vec<u32>,
 }
 
+impl TestCase {
+    /// Notes whether the test passed without reaching anything. `seen` must be all that it reached.
+    pub fn having_seen(self, seen: &Observation) -> Self {
+        Self { reached_nothing: self.result == TestResult::Passed && *seen == Observation::default(), ..self }
+    }
+}
+
 /// Tests may be recorded in any order: the run depends only on their positions.
 pub struct Recorder {
     run: Run,
@@ -119,6 +126,10 @@ impl Recorder {
         setting.stubbed_imports.extend(other.setting.stubbed_imports);
         setting.stubbed_imports.sort();
         setting.stubbed_imports.dedup();
+        setting.tests_skipped = setting.tests_skipped.max(other.setting.tests_skipped);
+        setting.not_run.extend(other.setting.not_run);
+        setting.not_run.sort();
+        setting.not_run.dedup();
 
         let first = self.run.tests.len() as u32;
         for RecordedRow { decision, instantiation, vector, tests } in other.rows {

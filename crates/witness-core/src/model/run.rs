@@ -55,6 +55,25 @@ pub struct Setting {
     /// The size of the trace.
     #[serde(default)]
     pub trace_bytes: u64,
+    /// How many tests a filter left out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tests_skipped: u32,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub not_run: Vec<NotRun>,
+}
+
+/// A target, a program or a test that the project has, and that witness did not run.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct NotRun {
+    pub name: String,
+    pub reason: String,
+}
+
+impl NotRun {
+    pub fn new(name: impl Into<String>, reason: impl Into<String>) -> Self {
+        Self { name: name.into(), reason: reason.into() }
+    }
 }
 
 /// The rule by which two evaluations prove a condition.
@@ -121,6 +140,9 @@ pub struct TestCase {
     /// Ids of requirements.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub verifies: Vec<String>,
+    /// It passed without running any code in scope, and so verifies no requirement.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reached_nothing: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -107,6 +107,9 @@ pub struct TestTrace {
     pub result: TestResult,
     /// The ids that it names.
     pub verifies: Vec<String>,
+    /// It passed without running any code in scope, and so counts toward no requirement.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub reached_nothing: bool,
     /// The requirements that it counts toward. Empty for a test with no requirement.
     pub requirements: Vec<String>,
     /// The id of each decision that it evaluated, and the conditions that it evaluated there.

@@ -77,6 +77,7 @@ fn trace_tests(verdict: &str, report: &McdcReport) -> Vec<TestTrace> {
         name: test.name.clone(),
         result: test.result,
         verifies: test.verifies.clone(),
+        reached_nothing: test.reached_nothing,
         requirements: Vec::new(),
         exercised: BTreeMap::new(),
     });
@@ -99,6 +100,8 @@ fn trace_tests(verdict: &str, report: &McdcReport) -> Vec<TestTrace> {
 struct ArtifactState {
     /// Each test at or beneath it, and the artifact that the test names.
     tests: BTreeMap<usize, usize>,
+    /// The first test that names it and reached nothing.
+    idle_test: Option<usize>,
     verification: Verification,
     reason: Option<String>,
 }
@@ -141,12 +144,16 @@ fn states_of(requirements: &Requirements, tests: &[TestTrace]) -> Result<Vec<Art
     for (index, test) in tests.iter().enumerate() {
         let named = requirements.verified_by(&test.name, &test.verifies);
         for artifact in named.with_context(|| format!("verdict `{}`", test.verdict))? {
-            states[artifact].tests.insert(index, artifact);
+            if test.reached_nothing {
+                states[artifact].idle_test.get_or_insert(index);
+            } else {
+                states[artifact].tests.insert(index, artifact);
+            }
         }
     }
     for &index in requirements.bottom_up() {
         let mut all = std::mem::take(&mut states[index].tests);
-        let has_own_test = !all.is_empty();
+        let (has_own_test, idle_test) = (!all.is_empty(), states[index].idle_test);
         let beneath = requirements.beneath(index);
         for (&test, &named) in beneath.iter().flat_map(|&lower| &states[lower].tests) {
             all.entry(test).or_insert(named);
@@ -166,6 +173,8 @@ fn states_of(requirements: &Requirements, tests: &[TestTrace]) -> Result<Vec<Art
             (Verification::Failed, Some(reason))
         } else if let Some(reason) = first(|result| result == TestResult::Ignored) {
             (Verification::Untested, Some(reason))
+        } else if let Some(TestTrace { name, verdict, .. }) = idle_test.filter(|_| all.is_empty()).map(|i| &tests[i]) {
+            (Verification::Untested, Some(format!("test `{name}` of {verdict} reached nothing in scope")))
         } else if all.is_empty() {
             (Verification::Untested, Some("no test verifies it".to_owned()))
         } else if let (false, Some(&lower)) = (has_own_test, open) {
@@ -174,7 +183,7 @@ fn states_of(requirements: &Requirements, tests: &[TestTrace]) -> Result<Vec<Art
         } else {
             (Verification::Verified, None)
         };
-        states[index] = ArtifactState { tests: all, verification, reason };
+        states[index] = ArtifactState { tests: all, idle_test, verification, reason };
     }
     Ok(states)
 }

@@ -5,10 +5,10 @@ use std::borrow::Cow;
 use anyhow::{Context, Result, bail, ensure};
 
 use super::program::Program;
-use super::{Action, Ending, Test, World, libtest};
+use super::{Action, Ending, Environment, TestSpec, ctest, libtest};
 
-pub struct Plan<'t> {
-    pub test: &'t Test,
+pub struct ResolvedTest<'t> {
+    pub test: &'t TestSpec,
     /// Exports and their arguments. Empty for an ignored test.
     pub calls: Vec<(usize, &'t str)>,
     /// The last call runs the binary as a command, so that it ends with a status.
@@ -18,8 +18,8 @@ pub struct Plan<'t> {
     pub invocation: String,
 }
 
-impl<'t> Plan<'t> {
-    pub fn new(test: &'t Test, program: &dyn Program) -> Result<Self> {
+impl<'t> ResolvedTest<'t> {
+    pub fn new(test: &'t TestSpec, program: &dyn Program) -> Result<Self> {
         let exports = program.exports();
         let entry = program.entry().and_then(|name| exports.index(name).map(|export| (name, export)));
         let command = || entry.context("it is not a WASI command: it exports neither `_start` nor `wasi:cli/run`");
@@ -35,12 +35,16 @@ impl<'t> Plan<'t> {
             }
             Action::Command => {
                 let (name, export) = command()?;
-                let words = std::iter::once(name.to_owned()).chain(test.world.args.iter().map(|arg| quoted(arg)));
+                let words = std::iter::once(name.to_owned()).chain(test.environment.args.iter().map(|arg| quoted(arg)));
                 (vec![(export, "")], words.collect::<Vec<_>>().join(" "))
             }
-            Action::Libtest { name, ignored: true } => (Vec::new(), name.clone()),
-            Action::Libtest { name, .. } => (vec![(command()?.1, "")], name.clone()),
+            Action::Libtest { name, .. } | Action::ShouldPanic { name } | Action::Case { name, .. } => {
+                (if test.action.is_ignored() { Vec::new() } else { vec![(command()?.1, "")] }, name.clone())
+            }
         };
+        if let Ending::Ctest(rules) = &test.expect.ending {
+            ctest::check(rules)?;
+        }
         let last = calls.last().map(|&(export, _)| export);
         let is_command = last.is_some() && last == entry.map(|(_, export)| export);
         let expected = match (&test.expect.ending, last) {
@@ -56,13 +60,16 @@ impl<'t> Plan<'t> {
         Ok(Self { test, calls, is_command, expected, invocation })
     }
 
-    pub fn world(&self) -> Cow<'t, World> {
-        match &self.test.action {
-            Action::Libtest { name, .. } => {
-                Cow::Owned(World { args: libtest::arguments(name), ..self.test.world.clone() })
+    pub fn environment(&self) -> Cow<'t, Environment> {
+        let given = &self.test.environment;
+        let args = match &self.test.action {
+            Action::Libtest { name, .. } | Action::ShouldPanic { name } => libtest::arguments(name),
+            Action::Case { framework, name, index, .. } => {
+                [given.args.clone(), framework.selecting(name, *index)].concat()
             }
-            _ => Cow::Borrowed(&self.test.world),
-        }
+            Action::Calls(_) | Action::Command => return Cow::Borrowed(given),
+        };
+        Cow::Owned(Environment { args, ..given.clone() })
     }
 }
 

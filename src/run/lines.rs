@@ -1,0 +1,101 @@
+//! The line table of a module as it was built, for messages about it.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::Result;
+use gimli::{ColumnType, Dwarf, EndianSlice, LittleEndian};
+use wasmparser::{Parser, Payload};
+use witness_core::model::Manifest;
+
+pub type Reader<'a> = EndianSlice<'a, LittleEndian>;
+
+/// A module's debug information, and the offset in the module at which its addresses start.
+pub fn dwarf_of(module: &[u8]) -> Result<(Dwarf<Reader<'_>>, usize)> {
+    let (mut sections, mut code) = (HashMap::new(), 0);
+    for payload in Parser::new(0).parse_all(module) {
+        match payload? {
+            Payload::CustomSection(section) => _ = sections.insert(section.name(), section.data()),
+            Payload::CodeSectionStart { range, .. } => code = range.start,
+            _ => {}
+        }
+    }
+    let section = |id: gimli::SectionId| sections.get(id.name()).copied().unwrap_or_default();
+    Ok((Dwarf::load(|id| Ok::<_, gimli::Error>(EndianSlice::new(section(id), LittleEndian)))?, code))
+}
+
+/// The lines and columns at which one function has code.
+type Points = BTreeSet<(u64, u64)>;
+
+/// Only the files that the manifest names are in it, under those names.
+#[derive(Default)]
+pub struct LineTable {
+    /// From each offset in the module to the next.
+    rows: BTreeMap<usize, Option<(Arc<str>, u64)>>,
+    functions: HashMap<Arc<str>, BTreeSet<Points>>,
+    /// For each file that has code, the compiler's checksums, where it wrote any.
+    pub checksums: BTreeMap<Arc<str>, BTreeSet<[u8; 16]>>,
+}
+
+impl LineTable {
+    pub fn read(module: &[u8], manifest: &Manifest) -> Result<Self> {
+        let renamed = manifest.debug_paths.iter().map(|(recorded, name)| (Path::new(recorded), name.as_str()));
+        let measured = manifest.inventory.files.iter().map(|file| (Path::new(&file.path), file.path.as_str()));
+        let names: HashMap<&Path, Arc<str>> = measured.chain(renamed).map(|(path, name)| (path, name.into())).collect();
+        let ((dwarf, code), mut table) = (dwarf_of(module)?, Self::default());
+        let mut headers = dwarf.units();
+        while let Some(header) = headers.next()? {
+            let unit = dwarf.unit(header)?;
+            let Some(program) = unit.line_program.clone() else { continue };
+            let (mut rows, mut files) = (program.rows(), HashMap::new());
+            let mut function = HashMap::<Arc<str>, Points>::new();
+            while let Some((header, row)) = rows.next_row()? {
+                let name = files.entry(row.file_index()).or_insert_with(|| {
+                    let file = row.file(header)?;
+                    let parts = [file.directory(header), Some(file.path_name())].into_iter().flatten();
+                    let parts =
+                        unit.comp_dir.into_iter().chain(parts.filter_map(|part| dwarf.attr_string(&unit, part).ok()));
+                    let name = names
+                        .get(normal(parts.map(|part| part.to_string_lossy().into_owned()).collect()).as_path())?
+                        .clone();
+                    table.checksums.entry(name.clone()).or_default().extend(header.file_has_md5().then(|| *file.md5()));
+                    Some(name)
+                });
+                let entry = table.rows.entry(code + row.address() as usize).or_default();
+                if row.end_sequence() {
+                    function
+                        .drain()
+                        .for_each(|(name, points)| _ = table.functions.entry(name).or_default().insert(points));
+                } else if let Some((name, line)) = name.clone().zip(row.line().map(u64::from)) {
+                    *entry = Some((name.clone(), line));
+                    let column = if let ColumnType::Column(column) = row.column() { column.get() } else { 0 };
+                    function.entry(name).or_default().insert((line, column));
+                }
+            }
+        }
+        Ok(table)
+    }
+
+    /// The file and line of the instruction at an offset.
+    pub fn place(&self, offset: usize) -> Option<&(Arc<str>, u64)> {
+        self.rows.range(..=offset).next_back()?.1.as_ref()
+    }
+
+    /// Whether the two have different functions on the same lines of a file. Each may lack functions of the other.
+    pub fn contradicts(&self, other: &Self, name: &str) -> bool {
+        let (Some(ours), Some(theirs)) = (self.functions.get(name), other.functions.get(name)) else { return false };
+        let overlap = |a: &Points, b: &Points| a.first() <= b.last() && b.first() <= a.last();
+        ours.difference(theirs).any(|a| theirs.difference(ours).any(|b| overlap(a, b)))
+    }
+}
+
+fn normal(path: PathBuf) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components().filter(|part| *part != Component::CurDir) {
+        if part != Component::ParentDir || normal.file_name().is_none() || !normal.pop() {
+            normal.push(part);
+        }
+    }
+    normal
+}

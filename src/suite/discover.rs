@@ -1,0 +1,203 @@
+//! Lists the tests of a verdict that runs in the sandbox, and gives each a name of its own and its requirements.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail, ensure};
+use witness_core::model::NotRun;
+use witness_core::text::did_you_mean;
+use witness_verify::FileSet;
+
+use super::config::{self, Source};
+use super::patterns::{self, Filter};
+use super::plan::{self, Plan};
+use super::prepare::Prepared;
+use super::programs::{Program, Role};
+use crate::internal::run::{Ending, Environment, Framework, Runner, TestSpec};
+
+pub struct Discovered {
+    /// The files of the tests' folders.
+    pub inputs: FileSet,
+    pub not_run: Vec<NotRun>,
+    pub tests_skipped: u32,
+}
+
+pub struct Discovery<'a> {
+    plan: &'a mut Plan,
+    prepared: &'a Prepared<'a>,
+    runner: &'a Runner<'a>,
+    root: &'a Path,
+    /// What the verdict gives to every test.
+    environment: Environment,
+    /// Each test, with the name of its program or command.
+    tests: Vec<(String, TestSpec)>,
+    found: Discovered,
+}
+
+impl<'a> Discovery<'a> {
+    /// Puts the tests and their folders into `plan`.
+    pub fn fill(plan: &'a mut Plan, prepared: &'a Prepared, runner: &'a Runner, root: &'a Path) -> Result<Discovered> {
+        let verdict = prepared.verdict;
+        let found = Discovered {
+            not_run: prepared.not_run.clone(),
+            tests_skipped: prepared.tests_skipped,
+            inputs: FileSet::new(),
+        };
+        let environment = plan::environment(verdict, &config::Test::default())?;
+        let mut discovery = Self { plan, prepared, runner, root, environment, tests: Vec::new(), found };
+        if let Some(framework) = verdict.framework {
+            discovery.check_framework(framework)?;
+        }
+        for (binary, program) in prepared.programs.iter().enumerate() {
+            discovery.add_own(binary, program).with_context(|| format!("the tests of {}", program.name))?;
+        }
+        for test in verdict.tests.iter().filter(|test| !test.is_pattern()) {
+            discovery.add_listed(test).with_context(|| format!("test `{}`", test.name))?;
+        }
+        discovery.finish()
+    }
+
+    fn uses(&self, framework: Framework, binary: usize) -> bool {
+        framework.is_in(&self.prepared.originals[binary])
+    }
+
+    /// A CMake project often has plain programs beside those of its framework. They are one test each.
+    fn check_framework(&self, framework: Framework) -> Result<()> {
+        let Prepared { programs, verdict, .. } = self.prepared;
+        let others: Vec<usize> = (0..programs.len()).filter(|&binary| !self.uses(framework, binary)).collect();
+        for &binary in &others {
+            let file = crate::files::file_name(&programs[binary].path);
+            let all = [Framework::Unity, Framework::GoogleTest, Framework::Catch2, Framework::Doctest];
+            let hint = match all.into_iter().find(|&other| self.uses(other, binary)) {
+                Some(other) => format!(": it uses {other}"),
+                None if framework == Framework::Unity => {
+                    ", or it has no function names, or a runner generated before Unity 2.5".to_owned()
+                }
+                None => String::new(),
+            };
+            ensure!(
+                verdict.ctest.is_some() && others.len() < programs.len(),
+                "{file} is not a {framework} program{hint}"
+            );
+            log!("warning: {}: {file} runs as one test, since it is not a {framework} program{hint}", verdict.name);
+        }
+        Ok(())
+    }
+
+    /// The tests that a program has by itself.
+    fn add_own(&mut self, binary: usize, program: &Program) -> Result<()> {
+        let verdict = self.prepared.verdict;
+        let whole = TestSpec { name: program.name.clone(), binary, ..TestSpec::default() };
+        let selecting = Environment { args: verdict.filter.clone(), ..self.environment.clone() };
+        match &program.role {
+            Role::Libtest => {
+                let whole = TestSpec { environment: self.environment.clone(), ..whole };
+                let (tests, skipped) = self.ask(&whole, |runner, copy| {
+                    runner.libtests(binary, &Environment { dirs: copy.environment.dirs.clone(), ..selecting })
+                })?;
+                self.found.tests_skipped += skipped as u32;
+                self.add_parts(&whole, tests);
+            }
+            Role::OwnHarness => self.tests.push((whole.name.clone(), TestSpec { environment: selecting, ..whole })),
+            Role::Commands(commands) => {
+                commands.iter().try_for_each(|command| self.add_command(TestSpec { binary, ..command.clone() }))?;
+            }
+            Role::Bindgen => bail!("only Node can run them"),
+            Role::Module => {
+                let runs_whole = verdict.tests.iter().all(config::Test::is_pattern) && self.runner.is_command(binary);
+                if runs_whole || verdict.framework.is_some() {
+                    self.add_command(whole)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// One run of a program, or each case in it.
+    fn add_command(&mut self, mut whole: TestSpec) -> Result<()> {
+        let Environment { env, dirs, .. } = self.environment.clone();
+        whole.environment.env.extend(env);
+        whole.environment.dirs.extend(dirs);
+        // Such rules speak of the whole run.
+        let is_whole =
+            matches!(&whole.expect.ending, Ending::Ctest(rules) if rules.will_fail || !rules.pass_patterns.is_empty());
+        match self.prepared.verdict.framework.filter(|&framework| !is_whole && self.uses(framework, whole.binary)) {
+            Some(framework) => {
+                let cases = self.ask(&whole, |runner, copy| runner.cases(framework, copy))?;
+                self.add_parts(&whole, cases);
+            }
+            None => self.tests.push((whole.name.clone(), whole)),
+        }
+        Ok(())
+    }
+
+    /// Listing runs the program, which may write to its folders too.
+    fn ask<T>(&mut self, whole: &TestSpec, list: impl FnOnce(&Runner, &TestSpec) -> Result<T>) -> Result<T> {
+        self.plan.take_in(whole, self.prepared.verdict, self.root, &mut self.found.inputs)?;
+        self.plan.on_copies(whole, &self.found.inputs, |copy| list(self.runner, copy))
+    }
+
+    fn add_parts(&mut self, whole: &TestSpec, parts: Vec<TestSpec>) {
+        let part = |test| (whole.name.clone(), TestSpec { environment: whole.environment.clone(), ..test });
+        self.tests.extend(parts.into_iter().map(part));
+    }
+
+    /// A test of witness.toml, on the program that it names, or on each that can run it.
+    fn add_listed(&mut self, listed: &config::Test) -> Result<()> {
+        let Prepared { programs, verdict, .. } = self.prepared;
+        let (before, mut refusal) = (self.tests.len(), None);
+        let wanted = listed.program.as_deref().map(|name| name.strip_suffix(".wasm").unwrap_or(name));
+        for (binary, program) in programs.iter().enumerate().filter(|(_, p)| wanted.is_none_or(|name| name == p.name)) {
+            let test = TestSpec { binary, ..plan::listed(verdict, listed)? };
+            match self.runner.check(&TestSpec { environment: Environment::default(), ..test.clone() }) {
+                Ok(()) => self.tests.push((program.name.clone(), test)),
+                Err(error) => _ = refusal.get_or_insert(error),
+            }
+        }
+        match (refusal, wanted.unwrap_or_default()) {
+            _ if self.tests.len() > before => Ok(()),
+            (Some(refusal), _) => Err(refusal),
+            (None, name) => {
+                bail!("there is no program `{name}`.{}", did_you_mean(name, programs.iter().map(|p| p.name.as_str())))
+            }
+        }
+    }
+
+    fn finish(self) -> Result<Discovered> {
+        let Self { plan, prepared, runner, root, mut tests, mut found, .. } = self;
+        let verdict = prepared.verdict;
+        for (binary, program) in prepared.programs.iter().enumerate() {
+            if !matches!(program.role, Role::Libtest) && !tests.iter().any(|(_, test)| test.binary == binary) {
+                let reason = if verdict.framework.is_some() { "it has no cases" } else { "no test runs it" };
+                found.not_run.push(NotRun::new(&program.name, reason));
+            }
+        }
+        let qualified: Vec<String> = tests.iter().map(|(owner, test)| format!("{owner}::{}", test.name)).collect();
+        let names: Vec<_> =
+            tests.iter().zip(&qualified).map(|((_, test), full)| vec![test.name.as_str(), full]).collect();
+        let left_out: String =
+            found.not_run.iter().take(5).map(|it| format!("\n  not run: {}: {}", it.name, it.reason)).collect();
+        let nothing = format!("there are no tests to run, so nothing would be measured{left_out}");
+        ensure!(!tests.is_empty(), nothing);
+        let verifies = patterns::requirements(verdict, &names)?;
+        tests.iter_mut().zip(verifies).for_each(|((_, test), verifies)| test.verifies.extend(verifies));
+
+        // Rust's tests have filtered themselves.
+        let filter = Filter::new(if verdict.source() == Source::Programs { &verdict.filter } else { &[] })?;
+        let unique = patterns::unique_names(tests.iter().map(|(_, test)| test.name.as_str()).zip(&qualified));
+        for (((_, test), qualified), name) in tests.into_iter().zip(&qualified).zip(unique) {
+            if !filter.selects(&[&test.name, qualified]) {
+                found.tests_skipped += 1;
+                continue;
+            }
+            runner
+                .check(&TestSpec { environment: Environment::default(), ..test.clone() })
+                .with_context(|| format!("test `{name}`"))?;
+            plan.take_in(&test, verdict, root, &mut found.inputs)?;
+            plan.tests.push(TestSpec { name, ..test });
+        }
+        ensure!(!plan.tests.iter().all(|test| test.action.is_ignored()), nothing);
+        found.not_run.sort();
+        found.not_run.dedup();
+        Ok(found)
+    }
+}

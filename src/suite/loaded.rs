@@ -1,0 +1,128 @@
+//! A verdict's tests, ready to run one at a time, whatever supplies them.
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use witness_core::build;
+use witness_core::model::{Observation, Run, Setting, TestCase};
+use witness_verify::{FileSet, layout};
+
+use super::discover::{Discovered, Discovery};
+use super::patterns;
+use super::plan::Plan;
+use super::prepare::{Prepared, run_under_node};
+use crate::files;
+use crate::internal::mojo::{BuildTree, SuiteRun};
+use crate::internal::run::{BindgenSuite, DEFAULT_HARNESS_TIMEOUT, Harness, Runner, ScratchFolder};
+
+pub struct LoadedVerdict<'a> {
+    pub prepared: &'a Prepared<'a>,
+    /// The files that replay needs.
+    pub replay: FileSet,
+    pub setting: Setting,
+    root: &'a Path,
+    tests: Tests<'a>,
+}
+
+enum Tests<'a> {
+    Sandbox(Box<Runner<'a>>, Plan),
+    Harness(&'a str),
+    Bindgen,
+    /// With the requirements of each suite.
+    Mojo(&'a BuildTree, Vec<Vec<String>>),
+}
+
+pub enum Ran {
+    /// With what it printed.
+    Test(Box<TestCase>, Observation, String),
+    /// All of a harness's tests.
+    Whole(Box<Run>),
+}
+
+impl<'a> LoadedVerdict<'a> {
+    pub fn new(prepared: &'a Prepared, root: &'a Path) -> Result<Self> {
+        let verdict = prepared.verdict;
+        let (mut plan, mut setting) = (Plan::new(verdict), Setting::default());
+        let (replay, tests) = if let Some((tree, _)) = &prepared.tree {
+            let names: Vec<_> = tree.suites().iter().map(|suite| vec![suite.as_str()]).collect();
+            (FileSet::new(), Tests::Mojo(tree, patterns::requirements(verdict, &names)?))
+        } else if let Some(command) = &verdict.harness {
+            (plan.seal(FileSet::new())?, Tests::Harness(command))
+        } else if run_under_node(&prepared.programs) {
+            (plan.single_memory, plan.no_counters) = (true, true);
+            (plan.seal(FileSet::new())?, Tests::Bindgen)
+        } else {
+            let runner = Runner::new(&prepared.manifest, &prepared.instrumented, &plan.options())?;
+            let runner = runner.with_originals(&prepared.originals);
+            let Discovered { inputs, not_run, tests_skipped } = Discovery::fill(&mut plan, prepared, &runner, root)?;
+            setting = build!(Setting { not_run, tests_skipped, ..runner.setting() });
+            (plan.seal(inputs)?, Tests::Sandbox(Box::new(runner), plan))
+        };
+        Ok(Self { prepared, replay, setting, root, tests })
+    }
+
+    /// What can run apart from the rest, in the order of the run.
+    pub fn names(&self) -> Vec<&str> {
+        match &self.tests {
+            Tests::Sandbox(_, plan) => plan.tests.iter().map(|test| test.name.as_str()).collect(),
+            Tests::Harness(_) | Tests::Bindgen => vec!["harness"],
+            Tests::Mojo(tree, _) => tree.suites().iter().map(String::as_str).collect(),
+        }
+    }
+
+    pub fn run(&self, position: usize) -> Result<Ran> {
+        let timeout = self.prepared.verdict.timeout.map_or(DEFAULT_HARNESS_TIMEOUT, Duration::from_secs_f64);
+        match &self.tests {
+            Tests::Sandbox(runner, plan) => {
+                let outcome = plan.run(runner, &plan.tests[position], &self.replay)?;
+                Ok(Ran::Test(Box::new(outcome.case), outcome.seen, outcome.output))
+            }
+            Tests::Harness(command) => Ok(Ran::Whole(Box::new(self.run_harness(command, timeout)?))),
+            Tests::Bindgen => Ok(Ran::Whole(Box::new(self.run_bindgen(timeout)?))),
+            Tests::Mojo(tree, verifies) => {
+                let SuiteRun { test, seen, output } = tree.run_suite(&tree.suites()[position], timeout)?;
+                let case = build!(TestCase { verifies: verifies[position].clone(), ..test }).having_seen(&seen);
+                Ok(Ran::Test(Box::new(case), seen, output))
+            }
+        }
+    }
+
+    fn run_bindgen(&self, timeout: Duration) -> Result<Run> {
+        let Prepared { verdict, manifest, instrumented, programs, not_run, .. } = self.prepared;
+        let binaries = programs.iter().zip(instrumented).map(|(program, bytes)| (&*program.name, &**bytes)).collect();
+        let (filter, env) = (&verdict.filter, &verdict.env);
+        let (mut run, owners) = BindgenSuite { manifest, binaries, filter, env, folder: self.root, timeout }.run()?;
+        let qualify = |(test, binary): (&TestCase, usize)| format!("{}::{}", programs[binary].name, test.name);
+        let qualified: Vec<String> = run.tests.iter().zip(owners).map(qualify).collect();
+        let names = run.tests.iter().map(|test| test.name.as_str()).zip(&qualified);
+        let verifies =
+            patterns::requirements(verdict, &Vec::from_iter(names.clone().map(|(own, full)| vec![own, full])))?;
+        let unique = patterns::unique_names(names);
+        for (test, named) in run.tests.iter_mut().zip(unique.into_iter().zip(verifies)) {
+            (test.name, test.verifies) = named;
+        }
+        run.setting.not_run.extend(not_run.iter().cloned());
+        Ok(run)
+    }
+
+    /// Whether its tests print the same on every machine.
+    pub fn is_sandboxed(&self) -> bool {
+        matches!(self.tests, Tests::Sandbox(..))
+    }
+
+    fn run_harness(&self, command: &str, timeout: Duration) -> Result<Run> {
+        let Prepared { verdict, manifest, instrumented, .. } = self.prepared;
+        let scratch = ScratchFolder::new()?;
+        let module = scratch.path().join(layout::binary_names(0).1);
+        let described = files::with_suffix(&module, ".witness.json");
+        files::write(&module, &instrumented[0])?;
+        files::write_json(&described, manifest)?;
+        let harness = Harness { command, module: &module, manifest: &described, folder: self.root, timeout };
+        let mut run = harness.run(manifest)?;
+        let names: Vec<_> = run.tests.iter().map(|test| vec![test.name.as_str()]).collect();
+        let verifies = patterns::requirements(verdict, &names)?;
+        run.tests.iter_mut().zip(verifies).for_each(|(test, verifies)| test.verifies = verifies);
+        Ok(run)
+    }
+}

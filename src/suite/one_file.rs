@@ -1,0 +1,31 @@
+//! Instruments one file, outside any verdict.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use witness_core::model::Manifest;
+
+use crate::files;
+use crate::internal::wasm::{self, Input, Options};
+
+pub fn refuse_in_place(input: &Path, output: &Path) -> Result<()> {
+    let is_in_place = output.canonicalize().is_ok_and(|output| input.canonicalize().is_ok_and(|input| input == output));
+    ensure!(
+        !is_in_place,
+        "{} is the input too, and evidence needs the original; choose another --output",
+        output.display()
+    );
+    Ok(())
+}
+
+/// Writes the instrumented module or component.
+pub fn instrument_file(input: &Path, output: &Path, options: &Options) -> Result<Manifest> {
+    let bytes = files::read_at_most(input, wasm::MAX_MODULE_BYTES)?;
+    let named = Input { name: &files::file_name(input), instrumented_name: &files::file_name(output), bytes: &bytes };
+    let instrumented = wasm::instrument(&[named], options)?;
+    for warning in &instrumented.warnings {
+        log!("warning: {warning}");
+    }
+    files::write(output, &instrumented.binaries[0])?;
+    Ok(instrumented.manifest)
+}

@@ -1,0 +1,114 @@
+//! Has rustdoc build each documentation test, and keeps the programs.
+//!
+//! rustdoc deletes a program once its runner ends, and does not tell the runner the test's name. So witness is the
+//! runner: it copies the program, and writes the copy's name into rustdoc's own log, just after the test's.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, bail, ensure};
+use witness_core::model::{NotRun, sha256_hex};
+
+use super::unplace::unplace;
+use super::{Program, Role};
+use crate::files;
+use crate::internal::run::{Ending, Expect, TestSpec};
+
+const FOLDER_VARIABLE: &str = "WITNESS_DOCTESTS";
+const LOG: &str = "rustdoc.log";
+const KEPT: &str = "kept as ";
+/// The crate that rustdoc makes of each example.
+const CRATE: &str = "rust_out";
+
+#[derive(Default)]
+pub struct Collected {
+    pub programs: Vec<Program>,
+    pub not_run: Vec<NotRun>,
+    pub skipped: u32,
+    /// The files that hold the examples.
+    pub files: BTreeSet<PathBuf>,
+    /// All that cargo printed on standard output.
+    pub messages: String,
+}
+
+/// What witness does as rustdoc's runner.
+pub fn keep(program: &Path) -> Result<()> {
+    let folder = PathBuf::from(std::env::var_os(FOLDER_VARIABLE).context("only witness itself passes this flag")?);
+    // An example's own code claims the first lines of the file that it is written in.
+    let bytes = unplace(&files::read(program)?, |path| path.first().is_some_and(|first| first == CRATE))?;
+    let name = sha256_hex(&bytes) + ".wasm";
+    files::write(&folder.join(&name), bytes)?;
+    Ok(write!(File::options().append(true).open(folder.join(LOG))?, "{KEPT}{name} ")?)
+}
+
+/// `cargo` is a `cargo test` that chooses no targets.
+pub fn collect(mut cargo: Command, target: &str, filter: &[String], scratch: &Path) -> Result<Collected> {
+    let witness = std::env::current_exe().context("cannot find witness's own program")?;
+    // cargo splits the runner at spaces, so its folder goes on the path.
+    let inherited = std::env::var_os("PATH").unwrap_or_default();
+    let path = std::env::join_paths([witness.with_file_name("")].into_iter().chain(std::env::split_paths(&inherited)))?;
+    let runner = format!("CARGO_TARGET_{}_RUNNER", target.to_uppercase().replace(['-', '.'], "_"));
+    cargo.env("PATH", path).env(FOLDER_VARIABLE, scratch);
+    cargo.env(runner, format!("{} test --keep-doctest", files::file_name(&witness)));
+    // Generic code is compiled into the example, and rustdoc leaves debug information out.
+    let configured = std::env::var("CARGO_BUILD_RUSTDOCFLAGS").unwrap_or_default();
+    cargo.env("CARGO_BUILD_RUSTDOCFLAGS", configured + " -Cdebuginfo=2");
+    for (variable, separator) in [("RUSTDOCFLAGS", " "), ("CARGO_ENCODED_RUSTDOCFLAGS", "\x1f")] {
+        cargo.envs(std::env::var(variable).map(|flags| (variable, format!("{flags}{separator}-Cdebuginfo=2"))));
+    }
+    // With --show-output, rustdoc does not merge the examples into one program.
+    cargo.args(["--doc", "--", "--test-threads=1", "--show-output", "--format=pretty"]);
+    let is_about_output = |word: &&String| {
+        ["--nocapture", "--no-capture", "--show-output", "--test-threads="].iter().any(|flag| word.starts_with(flag))
+    };
+    cargo.args(filter.iter().filter(|word| !is_about_output(word)));
+    let log = File::options().append(true).create_new(true).open(scratch.join(LOG))?;
+    let output = cargo.stdout(log).stderr(Stdio::piped()).output().context("cannot start cargo")?;
+    let messages = String::from_utf8_lossy(&files::read(&scratch.join(LOG))?).into_owned();
+
+    let (mut collected, mut expected_failures) = (Collected::default(), 0);
+    for line in messages.lines() {
+        let Some((name, result)) = line.strip_prefix("test ").and_then(|line| line.split_once(" ... ")) else {
+            continue;
+        };
+        let Some((file, _)) = name.split_once(" - ") else { continue };
+        collected.files.insert(file.into());
+        match result.strip_prefix(KEPT).and_then(|rest| rest.split_once(' ')) {
+            Some((kept, result)) => {
+                // The runner succeeded, so only a `should_panic` example can have failed.
+                let should_panic = result != "ok";
+                expected_failures += usize::from(should_panic);
+                let expect = Expect { ending: if should_panic { Ending::Trap } else { Ending::Success }, stdout: None };
+                let name = name.replace('\\', "/");
+                let role = Role::Commands(vec![TestSpec { name: name.clone(), expect, ..TestSpec::default() }]);
+                collected.programs.push(Program { path: scratch.join(kept), name, role });
+            }
+            None if result.starts_with("ignored") => collected.not_run.push(NotRun::new(name, "it is marked `ignore`")),
+            None if name.contains(") - compile") && result == "ok" => {
+                collected.not_run.push(NotRun::new(name, "it is only compiled"));
+            }
+            None if result == "ok" => collected.not_run.push(NotRun::new(name, "it runs on the host")),
+            None => {
+                let name = name.rsplit_once(") - ").map_or(name.to_owned(), |(start, _)| format!("{start})"));
+                let said = messages.split_once(&format!("---- {name} stdout ----\n")).map_or("", |(_, rest)| rest);
+                let said =
+                    said.split("\n---- ").next().unwrap_or_default().split("\nfailures:").next().unwrap_or_default();
+                bail!(
+                    "the documentation test `{name}` fails when it is built for {target}; --skip leaves it out\n{said}"
+                );
+            }
+        }
+    }
+    let counts = messages.lines().filter(|line| line.starts_with("test result: ")).flat_map(|line| line.split("; "));
+    collected.skipped = counts.filter_map(|count| count.strip_suffix(" filtered out")?.parse::<u32>().ok()).sum();
+    let said = String::from_utf8_lossy(&output.stderr);
+    let is_expected = output.status.success() || expected_failures > 0 && !said.contains("could not compile");
+    ensure!(
+        is_expected || said.contains("no library targets"),
+        "cargo could not build the documentation tests\n{said}"
+    );
+    Ok(Collected { messages, ..collected })
+}

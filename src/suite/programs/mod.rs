@@ -1,0 +1,75 @@
+//! Finds the programs that hold a verdict's tests, and what the build knows about them.
+
+mod bindgen;
+mod cargo;
+mod ctest;
+mod doctests;
+mod globs;
+mod packages;
+mod unplace;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+pub use cargo::locate as locate_package;
+pub use ctest::is_build_product;
+pub use doctests::keep as keep_doctest;
+use witness_core::model::{BuildUnit, NotRun};
+
+use super::config::Verdict;
+use crate::internal::run::{ScratchFolder, TestSpec};
+
+#[derive(Default)]
+pub struct Programs {
+    /// In a fixed order.
+    pub list: Vec<Program>,
+    pub dependency_files: Vec<PathBuf>,
+    /// The workspace's folder, where cargo runs the compiler.
+    pub build_folder: Option<PathBuf>,
+    /// Globs of tests, benchmarks, examples and build scripts.
+    pub test_code: Vec<String>,
+    /// Globs of the workspace's packages that are not under test.
+    pub other_packages: Vec<String>,
+    pub units: Vec<BuildUnit>,
+    pub not_run: Vec<NotRun>,
+    /// How many tests the filter kept from being built.
+    pub tests_skipped: u32,
+    /// Holds those of the files above that witness wrote.
+    pub scratch: Option<ScratchFolder>,
+}
+
+pub struct Program {
+    pub path: PathBuf,
+    /// Unique among the verdict's programs.
+    pub name: String,
+    pub role: Role,
+}
+
+/// How a program holds tests.
+pub enum Role {
+    /// The verdict says how.
+    Module,
+    Libtest,
+    /// `harness = false`: the whole program is one test, which gets the filter as its arguments.
+    OwnHarness,
+    /// Its tests are `#[wasm_bindgen_test]`, and run under Node.
+    Bindgen,
+    /// The build says how it is run, once or several times.
+    Commands(Vec<TestSpec>),
+}
+
+pub fn find(root: &Path, verdict: &Verdict) -> Result<Programs> {
+    if let Some(folder) = &verdict.ctest {
+        return ctest::programs(root, folder);
+    }
+    let found = match &verdict.module {
+        Some(module) => vec![(root.join(module), verdict.name.clone())],
+        None if verdict.modules.is_empty() => return cargo::programs(root, verdict),
+        None => globs::find(root, &verdict.modules)?,
+    };
+    let dependency_files =
+        found.iter().map(|(path, _)| path.with_extension("d")).filter(|path| path.is_file()).collect();
+    let program =
+        |(path, name)| Program { path, name, role: if verdict.libtest { Role::Libtest } else { Role::Module } };
+    Ok(Programs { list: found.into_iter().map(program).collect(), dependency_files, ..Programs::default() })
+}
