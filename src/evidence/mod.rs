@@ -2,6 +2,7 @@
 
 mod assemble;
 mod folder;
+mod gzip;
 mod keys;
 mod pack;
 mod readable;

@@ -1,8 +1,7 @@
 //! Packs evidence into its archive.
 
 use anyhow::{Context, Result};
-use flate2::Compression;
-use flate2::write::GzEncoder;
+
 use tar::{EntryType, Header};
 use witness_verify::FileSet;
 use witness_verify::archive::Budget;
@@ -10,7 +9,7 @@ use witness_verify::layout::FOLDER;
 
 /// The same files give the same bytes: no time, owner or folder is recorded.
 pub fn pack(files: &FileSet) -> Result<Vec<u8>> {
-    let mut archive = tar::Builder::new(GzEncoder::new(Vec::new(), Compression::default()));
+    let mut archive = tar::Builder::new(Vec::new());
     let mut budget = Budget::default();
     for (path, bytes) in files {
         let path = format!("{FOLDER}/{path}");
@@ -25,5 +24,5 @@ pub fn pack(files: &FileSet) -> Result<Vec<u8>> {
         header.set_mtime(946_684_800);
         archive.append_data(&mut header, path, bytes.as_slice())?;
     }
-    Ok(archive.into_inner()?.finish()?)
+    Ok(super::gzip::compress(&archive.into_inner()?)?)
 }

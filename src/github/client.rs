@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use tokio::runtime::Runtime;
 
-use super::retry::{Again, retry};
+use crate::retry::{Again, retry};
 
 /// The largest answer that is read, an artifact included.
 pub const MAX_BODY_BYTES: u64 = 512 << 20;

@@ -16,7 +16,6 @@ mod patches;
 mod posting;
 mod release;
 mod results;
-mod retry;
 mod revision;
 mod runner;
 
@@ -25,4 +24,3 @@ pub use comment::{delta_markdown, report_markdown};
 pub use inputs::Inputs;
 pub use outputs::DELTA;
 pub use results::{Input, Results};
-pub use retry::retry;

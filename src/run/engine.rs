@@ -6,6 +6,8 @@ use std::time::Duration;
 use anyhow::Result;
 use wasmtime::{Cache, CacheConfig, Config, Engine};
 
+use super::{Options, pool};
+
 /// Names the folder of compiled code, in place of wasmtime's own.
 const CACHE_VARIABLE: &str = "WITNESS_CACHE";
 /// How often running code checks its deadline.
@@ -15,7 +17,8 @@ const BACKTRACE_FRAMES: usize = 256;
 /// What a memory may grow by before it moves, where address space is short.
 const GROWTH_BYTES: u64 = 16 << 20;
 
-pub fn start(cache: bool, stack: usize) -> Result<Engine> {
+pub fn start(options: &Options, binaries: &[&[u8]]) -> Result<Engine> {
+    let Options { cache, stack, expected_tests, .. } = *options;
     let mut config = Config::new();
     config
         .epoch_interruption(true)
@@ -43,7 +46,10 @@ pub fn start(cache: bool, stack: usize) -> Result<Engine> {
         // A home that cannot be written to only costs time.
         config.cache(Cache::new(folder).ok());
     }
-    let engine = Engine::new(&config)?;
+    let pool = pool::for_tests(expected_tests, binaries).filter(|_| !is_address_space_limited());
+    // A machine that refuses the pool's address space can still run each test in memory of its own.
+    let pooled = pool.and_then(|pool| Engine::new(config.clone().allocation_strategy(pool)).ok());
+    let engine = pooled.map_or_else(|| Engine::new(&config), Ok)?;
     let weak = engine.weak();
     std::thread::spawn(move || {
         while weak.upgrade().map(|engine| engine.increment_epoch()).is_some() {

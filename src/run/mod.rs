@@ -13,6 +13,7 @@ mod libtest;
 mod lines;
 mod module;
 mod panics;
+mod pool;
 mod program;
 mod resolved;
 mod runner;
@@ -59,6 +60,8 @@ pub struct Options {
     pub cache: bool,
     /// Refuse any test that asks for a folder of the host.
     pub sandboxed: bool,
+    /// How many tests are known to be coming. It changes only the speed.
+    pub expected_tests: usize,
 }
 
 impl Default for Options {
@@ -71,6 +74,7 @@ impl Default for Options {
             stub_imports: false,
             cache: true,
             sandboxed: false,
+            expected_tests: 0,
         }
     }
 }

@@ -14,7 +14,7 @@ use super::plan::Plan;
 use super::prepare::{Prepared, run_under_node};
 use crate::files;
 use crate::internal::mojo::{BuildTree, SuiteRun};
-use crate::internal::run::{BindgenSuite, DEFAULT_HARNESS_TIMEOUT, Harness, Runner, ScratchFolder};
+use crate::internal::run::{BindgenSuite, DEFAULT_HARNESS_TIMEOUT, Harness, Options, Runner, ScratchFolder};
 
 pub struct LoadedVerdict<'a> {
     pub prepared: &'a Prepared<'a>,
@@ -53,7 +53,8 @@ impl<'a> LoadedVerdict<'a> {
             (plan.single_memory, plan.no_counters) = (true, true);
             (plan.seal(FileSet::new())?, Tests::Bindgen)
         } else {
-            let runner = Runner::new(&prepared.manifest, &prepared.instrumented, &plan.options())?;
+            let options = Options { expected_tests: verdict.tests.len(), ..plan.options() };
+            let runner = Runner::new(&prepared.manifest, &prepared.instrumented, &options)?;
             let runner = runner.with_originals(&prepared.originals);
             let Discovered { inputs, not_run, tests_skipped } = Discovery::fill(&mut plan, prepared, &runner, root)?;
             setting = build!(Setting { not_run, tests_skipped, ..runner.setting() });

@@ -98,6 +98,7 @@ impl Plan {
             stack: self.stack_mebibytes.map_or(run::DEFAULT_STACK, |mebibytes| (mebibytes as usize) << 20),
             framework: self.framework,
             stub_imports: self.stub_imports,
+            expected_tests: self.tests.len(),
             ..run::Options::default()
         }
     }

@@ -15,7 +15,7 @@ use witness_verify::layout::{BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX};
 use witness_verify::{Contents, Statement, TOTALS_TYPE, Totals, json};
 
 use crate::files;
-use crate::internal::github::retry;
+use crate::retry::retry;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 

@@ -40,11 +40,11 @@ impl<'a> Runner<'a> {
     /// `binaries` are the instrumented files, in the manifest's order.
     pub fn new(manifest: &'a Manifest, binaries: &[impl AsRef<[u8]>], options: &Options) -> Result<Self> {
         super::admit(manifest, binaries)?;
-        let engine = engine::start(options.cache, options.stack)?;
+        let binaries: Vec<&[u8]> = binaries.iter().map(AsRef::as_ref).collect();
+        let engine = engine::start(options, &binaries)?;
         let load = |(binary, bytes): (&Binary, &[u8])| {
             load(&engine, bytes, binary, options).with_context(|| format!("cannot load {}", binary.original.name))
         };
-        let binaries: Vec<&[u8]> = binaries.iter().map(AsRef::as_ref).collect();
         let programs: Vec<_> = manifest.binaries.par_iter().zip(binaries).map(load).collect();
         let programs = programs.into_iter().collect::<Result<_>>()?;
         Ok(Self { manifest, options: options.clone(), engine, programs, originals: Vec::new() })

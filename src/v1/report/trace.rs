@@ -1,16 +1,18 @@
 //! Requirements, and the V-model matrix that ties them to tests and decisions.
 
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 pub use witness_core::trace::{
-    Artifact, CitedTest, DecisionTrace, Link, MATRIX_SCHEMA, MatrixTotals, RequirementTrace, Role, TestTrace,
-    VerdictTrace, Verification,
+    Artifact, CitedTest, DecisionTrace, Link, MATRIX_SCHEMA, MatrixTotals, RequirementTrace, Role, VerdictTrace,
+    Verification,
 };
 use witness_core::{model, trace as current};
 
 use crate::v1::convert::{Down, Up};
-use crate::v1::model::{Gate, McdcReport, Shortfall};
+use crate::v1::model::{Gate, McdcReport, Shortfall, TestResult};
 
 /// Everything here follows from `release_label`, `artifacts` and the verdicts' reports.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -27,6 +29,21 @@ pub struct Matrix {
     pub verdicts: Vec<VerdictTrace>,
     /// All that the requirements files hold.
     pub artifacts: Vec<Artifact>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct TestTrace {
+    pub verdict: String,
+    /// Its id in the verdict's report.
+    pub id: u32,
+    pub name: String,
+    pub result: TestResult,
+    /// The ids that it names.
+    pub verifies: Vec<String>,
+    /// The requirements that it counts toward. Empty for a test with no requirement.
+    pub requirements: Vec<String>,
+    /// The id of each decision that it evaluated, and the conditions that it evaluated there.
+    pub exercised: BTreeMap<u32, Vec<u32>>,
 }
 
 same_stored_form!(current: Matrix);

@@ -123,3 +123,13 @@ fn readers_open_an_archive_each_folder_and_bare_reports() {
     assert_eq!(Contents::open(&scratch.path("bare")).unwrap().verdicts[0].name, "mine");
     assert!(format!("{:#}", Contents::open(&scratch.path("empty")).err().unwrap()).contains("no NAME/report.json"));
 }
+
+#[test]
+fn a_large_archive_is_one_gzip_member() {
+    let large: Vec<u8> = (0..900_000u32).flat_map(|n| n.wrapping_mul(n).to_le_bytes()).collect();
+    let packed = pack(&[("large".to_owned(), large.clone())].into()).unwrap();
+    // This decoder stops after the first member, and compares its checksum.
+    let mut unpacked = Vec::new();
+    std::io::copy(&mut flate2::read::GzDecoder::new(&packed[..]), &mut unpacked).unwrap();
+    assert!(unpacked[512..].starts_with(&large));
+}

@@ -141,3 +141,20 @@ fn a_harness_runs_in_the_suite_and_never_in_replay() {
     verify(&project, ARCHIVE, &["--replay", "--allow-partial"]).ok();
     assert!(!project.path("ran").exists());
 }
+
+/// So many tests share a pool of memories.
+#[test]
+fn each_of_many_tests_starts_from_fresh_memory() {
+    let counter = r#"(module (memory 1) (data (i32.const 8) "\05")
+      (func (export "bump") (result i32)
+        (if (i32.ne (memory.grow (i32.const 40)) (i32.const 1)) (then unreachable))
+        (i32.store (i32.const 8) (i32.add (i32.load (i32.const 8)) (i32.const 1)))
+        (i32.store (i32.const 2600000) (i32.add (i32.load (i32.const 2600000)) (i32.const 1)))
+        (i32.add (i32.load (i32.const 8)) (i32.load (i32.const 2600000)))))"#;
+    let tests = (0..300).map(|n| format!("[[verdict.test]]\nname = \"t{n}\"\ninvoke = \"bump\"\nexpect = 7\n"));
+    let project = project(&format!("[[verdict]]\nname = \"many\"\nmodule = \"m.wasm\"\n{}", String::from_iter(tests)));
+    project.wat("m.wasm", counter);
+    suite(&project, &[]).ok();
+    assert_eq!(results(&report(&project, "many")).iter().filter(|(_, result)| *result == "passed").count(), 300);
+    verify(&project, ARCHIVE, &["--replay"]).ok();
+}
