@@ -1,13 +1,15 @@
 //! The line table of a module as it was built, for messages about it.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::path::{Component, Path, PathBuf};
+
 use std::sync::Arc;
 
 use anyhow::Result;
 use gimli::{ColumnType, Dwarf, EndianSlice, LittleEndian};
 use wasmparser::{Parser, Payload};
 use witness_core::model::Manifest;
+
+use crate::internal::wasm::DebugPath;
 
 pub type Reader<'a> = EndianSlice<'a, LittleEndian>;
 
@@ -40,9 +42,10 @@ pub struct LineTable {
 
 impl LineTable {
     pub fn read(module: &[u8], manifest: &Manifest) -> Result<Self> {
-        let renamed = manifest.debug_paths.iter().map(|(recorded, name)| (Path::new(recorded), name.as_str()));
-        let measured = manifest.inventory.files.iter().map(|file| (Path::new(&file.path), file.path.as_str()));
-        let names: HashMap<&Path, Arc<str>> = measured.chain(renamed).map(|(path, name)| (path, name.into())).collect();
+        let renamed = manifest.debug_paths.iter();
+        let measured = manifest.inventory.files.iter().map(|file| (&file.path, &file.path));
+        let names: HashMap<&String, Arc<str>> =
+            measured.chain(renamed).map(|(path, name)| (path, name.as_str().into())).collect();
         let ((dwarf, code), mut table) = (dwarf_of(module)?, Self::default());
         let mut headers = dwarf.units();
         while let Some(header) = headers.next()? {
@@ -50,16 +53,11 @@ impl LineTable {
             let Some(program) = unit.line_program.clone() else { continue };
             let (mut rows, mut files) = (program.rows(), HashMap::new());
             let mut function = HashMap::<Arc<str>, Points>::new();
-            while let Some((header, row)) = rows.next_row()? {
+            while let Some((_, row)) = rows.next_row()? {
                 let name = files.entry(row.file_index()).or_insert_with(|| {
-                    let file = row.file(header)?;
-                    let parts = [file.directory(header), Some(file.path_name())].into_iter().flatten();
-                    let parts =
-                        unit.comp_dir.into_iter().chain(parts.filter_map(|part| dwarf.attr_string(&unit, part).ok()));
-                    let name = names
-                        .get(normal(parts.map(|part| part.to_string_lossy().into_owned()).collect()).as_path())?
-                        .clone();
-                    table.checksums.entry(name.clone()).or_default().extend(header.file_has_md5().then(|| *file.md5()));
+                    let DebugPath { recorded, md5 } = DebugPath::of(unit.unit_ref(&dwarf), row.file_index())?;
+                    let name = names.get(&recorded)?.clone();
+                    table.checksums.entry(name.clone()).or_default().extend(md5);
                     Some(name)
                 });
                 let entry = table.rows.entry(code + row.address() as usize).or_default();
@@ -88,14 +86,4 @@ impl LineTable {
         let overlap = |a: &Points, b: &Points| a.first() <= b.last() && b.first() <= a.last();
         ours.difference(theirs).any(|a| theirs.difference(ours).any(|b| overlap(a, b)))
     }
-}
-
-fn normal(path: PathBuf) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.components().filter(|part| *part != Component::CurDir) {
-        if part != Component::ParentDir || normal.file_name().is_none() || !normal.pop() {
-            normal.push(part);
-        }
-    }
-    normal
 }

@@ -143,11 +143,12 @@ fn describe_failure(verdict: &str, case: &TestCase, output: &str) -> String {
 }
 
 fn conclude(config: &Config, code: Prepared, mut run: Run, mut replay: FileSet) -> Measured {
-    let Prepared { verdict, manifest, originals, instrumented, sources, .. } = code;
+    let Prepared { verdict, manifest, originals, instrumented, sources, build, .. } = code;
     if !config.omit_sources {
         replay.extend(records::test_sources(&config.root, &manifest));
     }
     run.criterion = Some(config.criterion);
+    run.setting.build = build;
     run.inventory.justifications.extend(verdict.justify.iter().map(Into::into));
     build!(Measured {
         name: verdict.name.clone(),

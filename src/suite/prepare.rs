@@ -28,6 +28,8 @@ pub struct Prepared<'a> {
     pub programs: Vec<Program>,
     pub not_run: Vec<NotRun>,
     pub tests_skipped: u32,
+    /// The commands that built it.
+    pub build: Vec<String>,
     /// For Mojo, with the folder that holds it.
     pub tree: Option<(mojo::BuildTree, ScratchFolder)>,
 }
@@ -50,6 +52,11 @@ pub fn prepare<'a>(config: &Config, verdict: &'a Verdict, no_build: bool) -> Res
         Some(found) => instrument_wasm(config, verdict, found)?,
         None => instrument_mojo(config, verdict)?,
     };
+    let cargo = verdict.uses_cargo().then(|| [&["cargo test".to_owned()][..], &verdict.cargo].concat().join(" "));
+    prepared.build = command.map(str::to_owned).into_iter().chain(cargo).collect();
+    if config.omit_sources && prepared.originals.iter().any(|module| wasm::holds_sources(module)) {
+        warnings.push("`omit_sources` is set, but `witness cc` put the preprocessed sources into the module, which is archived; build without it to keep them private".to_owned());
+    }
     if let Some(before) = before {
         let modules: Vec<PathBuf> = prepared.programs.iter().map(|program| program.path.clone()).collect();
         warnings.extend(before.link(&mut prepared.manifest.inventory.files, &modules));
@@ -122,7 +129,18 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
     let wasm::Instrumented { manifest, binaries: instrumented, sources, warnings } =
         instrument_binaries(&originals, &options).with_context(|| format!("cannot instrument {subject}"))?;
     Ok((
-        Prepared { verdict, manifest, originals, instrumented, sources, programs, not_run, tests_skipped, tree: None },
+        Prepared {
+            verdict,
+            manifest,
+            originals,
+            instrumented,
+            sources,
+            programs,
+            not_run,
+            tests_skipped,
+            build: Vec::new(),
+            tree: None,
+        },
         warnings,
     ))
 }
@@ -144,6 +162,7 @@ fn instrument_mojo<'a>(config: &Config, verdict: &'a Verdict) -> Result<(Prepare
             programs,
             not_run,
             tests_skipped,
+            build: Vec::new(),
             tree: Some((tree, folder)),
         },
         warnings,

@@ -66,8 +66,13 @@ fn check_quotes(row: &StringRecord, written: &str, separator: char, columns: &Co
         for later in cell.lines().skip(1).filter(|_| !columns.is_list(index)) {
             // Prose has a space after its commas.
             let is_row = later.split(separator).skip(1).any(|part| !part.is_empty() && !part.starts_with(' '));
-            let is_alike =
-                |id: &&str| id.contains(|letter: char| letter.is_ascii_digit()) && pattern(id) == pattern(own);
+            let is_whole = later.split(separator).count() == columns.width;
+            let is_alike = |id: &&str| {
+                let is_code =
+                    id.starts_with(char::is_uppercase) && !id.contains(|c: char| c.is_lowercase() || c == ' ');
+                id.contains(|letter: char| letter.is_ascii_digit()) && pattern(id) == pattern(own)
+                    || is_code && is_whole
+            };
             let id = later.split(separator).nth(column).filter(is_alike).filter(|_| is_row);
             ensure!(
                 id.is_none(),

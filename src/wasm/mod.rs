@@ -14,8 +14,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 pub(crate) use files::is_foreign;
-pub use files::{ExpansionHeader, expansion_section};
+pub use files::{ExpansionHeader, expansion_section, holds_sources};
 pub use pipeline::instrument;
+pub use read::DebugPath;
 use witness_core::model::{Manifest, Premises};
 
 /// The largest module or component that witness instruments.

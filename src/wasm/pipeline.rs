@@ -9,7 +9,7 @@ use witness_core::build;
 use witness_core::model::{Binary, FORMAT_VERSION, Manifest, Probes, Subject, sha256_hex};
 
 use super::analysis::{FunctionAnalysis, LeftOutCode, analyse, left_out};
-use super::files::{Sources, is_foreign};
+use super::files::Sources;
 use super::inventory::{Assembled, assemble, out_of_scope};
 use super::probe::{Placed, rewrite};
 use super::read::{Body, Compiled, DebugInfo, FunctionId, Module, TEST_MAIN, same_code, unoptimised_units};
@@ -42,8 +42,7 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
         modules.into_iter().zip(debug).map(|((input, module), debug)| Core { input, module, debug }).collect();
     let mut warnings = std::mem::take(&mut sources.warnings);
 
-    // A toolchain's libraries bring their own debug information, which says nothing of the user's code.
-    let is_own = |file: u32| sources.file(file).is_in_scope() && !options.all || !is_foreign(&sources.file(file).name);
+    let is_own = |file: u32| sources.is_own(sources.file(file));
     let is_described = |core: &&Core| core.debug.rows.iter().filter_map(|row| row.position).any(|at| is_own(at.file));
     let described: BTreeSet<usize> = cores.iter().filter(is_described).map(|core| core.input).collect();
     for (_, input) in inputs.iter().enumerate().filter(|(index, _)| !described.contains(index)) {

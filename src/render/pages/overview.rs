@@ -149,6 +149,8 @@ pub fn verdict(scene: Scene) -> Value {
     let data = serde_json::to_string(&rows(rest)).expect("rows are plain data").replace('<', "\\u003c");
     context! {
         module => &report.module,
+        producers => Serde(&report.producers),
+        build => Serde(&report.setting.build),
         first_gap => scene.to_next_panel(None),
         gate => gate(std::slice::from_ref(scene.view.verdict), None),
         obligations => figures::obligations(&[report]),

@@ -1,5 +1,8 @@
 //! The arms of `match`, and the alternatives of any pattern.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use tree_sitter::Node;
 use witness_core::model::MatchKind;
 
@@ -100,6 +103,13 @@ fn parts(node: Node) -> Vec<Node> {
     node.children(&mut node.walk()).filter(is_part).collect()
 }
 
+/// Each byte of `b"…"`, as a literal of its own.
+fn bytes_of(literal: &[u8]) -> Option<impl Iterator<Item = String>> {
+    static BYTE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?s)\\x..|\\.|.").expect("valid"));
+    let inner = str::from_utf8(literal).ok()?.strip_prefix("b\"")?.strip_suffix('"')?;
+    Some(BYTE.find_iter(inner).map(|byte| format!("b'{}'", byte.as_str())))
+}
+
 struct Reader<'a> {
     builder: &'a Builder<'a>,
     alternatives: Vec<Quote>,
@@ -146,6 +156,10 @@ impl Reader<'_> {
             "range_pattern" => {
                 let is_open = node.children(&mut node.walk()).any(|token| token.kind() == "..");
                 Pattern::Range(["left", "right"].map(|end| field(node, end).map(text)), !is_open)
+            }
+            // rustc tests a byte string as it does a slice pattern.
+            "string_literal" if let Some(bytes) = bytes_of(builder.raw(node)) => {
+                Pattern::Slice(bytes.map(|byte| Pattern::Value(byte, extent.clone())).collect(), None)
             }
             literal if literal.ends_with("_literal") => Pattern::Value(text(node), extent),
             _ => Pattern::Unknown,

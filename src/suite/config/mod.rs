@@ -27,7 +27,7 @@ pub struct Config {
     /// The folder of the file.
     #[serde(skip)]
     pub root: PathBuf,
-    /// Requirement files: rivet YAML, or CSV.
+    /// Requirement files: rivet YAML, ReqIF, Excel or CSV.
     pub requirements: Vec<PathBuf>,
     pub criterion: Criterion,
     /// What every verdict must reach, unless its own gate says otherwise.
@@ -233,8 +233,17 @@ pub struct Justify {
     pub reason: String,
     /// Who accepted it. This, `date` and `ticket` are signed and shown with it.
     pub approved_by: Option<String>,
+    #[serde(default, deserialize_with = "text_or_date")]
     pub date: Option<String>,
     pub ticket: Option<String>,
+}
+
+fn text_or_date<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
+    Option::<toml::Value>::deserialize(input)?.map_or(Ok(None), |value| match value {
+        toml::Value::String(text) => Ok(Some(text)),
+        toml::Value::Datetime(date) => Ok(Some(date.to_string())),
+        _ => Err(serde::de::Error::custom("expected a date, such as 2026-03-04")),
+    })
 }
 
 impl From<&Justify> for Justification {

@@ -148,3 +148,10 @@ fn read_record(bytes: &[u8]) -> Result<Expansion> {
     });
     Ok(Expansion { unit: recorded(&header.unit), files: files.collect() })
 }
+
+/// Whether `witness cc` left text in a module or a component.
+pub fn holds_sources(binary: &[u8]) -> bool {
+    let mut payloads = wasmparser::Parser::new(0).parse_all(binary).map_while(Result::ok);
+    payloads
+        .any(|payload| matches!(payload, wasmparser::Payload::CustomSection(own) if own.name() == EXPANSION_SECTION))
+}

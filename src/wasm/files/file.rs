@@ -83,9 +83,15 @@ impl SourceText {
         }
         let ends = memchr::memchr_iter(b'\n', self.compiled().unwrap_or_default());
         self.line_starts = std::iter::once(0).chain(ends.map(|end| end + 1)).collect();
-        (self.link, self.fault) = match self.check() {
-            Ok(link) => (link, None),
-            Err(fault) => (SourceLink::Mismatched, Some(fault)),
+        let (hindrance, link) = (self.hindrance(), self.check());
+        self.link = link.or(hindrance.map(|_| SourceLink::Unverified)).unwrap_or(SourceLink::Mismatched);
+        self.fault = match hindrance {
+            Some(why) => Some(format!("{name} {why}, so its code is measured at object level")),
+            None => link.is_none().then(|| {
+                format!(
+                    "{name} does not match the module, so its code is measured at object level; build the module again"
+                )
+            }),
         };
 
         let (Some(language), Some(text), None) = (Language::of(&self.name), &self.written, &self.fault) else { return };
@@ -99,28 +105,29 @@ impl SourceText {
         ));
     }
 
-    /// How the text is known to be what was compiled, or why it is not.
-    fn check(&self) -> Result<SourceLink, String> {
-        let (name, written) = (&self.name, self.written.as_deref().unwrap_or_default());
-        let at_object_level = |why: &str| Err(format!("{name} {why}, so its code is measured at object level"));
-        if Language::of(name).is_some_and(|known| known != Language::Rust) && is_renumbered(name, written) {
-            return at_object_level("renumbers its own lines with #line");
+    /// Why positions cannot be followed into the text.
+    fn hindrance(&self) -> Option<&'static str> {
+        let (language, written) = (Language::of(&self.name), self.written.as_deref().unwrap_or_default());
+        let lacks_columns = !self.points.is_empty() && self.points.iter().all(|point| point.column == 0);
+        match language {
+            Some(known) if known != Language::Rust && is_renumbered(&self.name, written) => {
+                Some("renumbers its own lines with #line")
+            }
+            _ if self.compiled().is_none() => Some("is included in several forms by one unit"),
+            Some(_) if lacks_columns => Some("was compiled without column information"),
+            _ => None,
         }
-        if self.compiled().is_none() {
-            return at_object_level("is included in several forms by one unit");
-        }
+    }
+
+    /// How the text is known to be what was compiled. `None` if it is not.
+    fn check(&self) -> Option<SourceLink> {
+        let written = self.written.as_deref().unwrap_or_default();
         let checksums =
             self.expanded.as_ref().map_or(self.checksums.clone(), |expanded| expanded.md5.into_iter().collect());
         match checksums.len() {
-            _ if !self.points.is_empty()
-                && Language::of(name).is_some()
-                && self.points.iter().all(|point| point.column == 0) =>
-            {
-                at_object_level("was compiled without column information")
-            }
-            0 if self.points.iter().all(|&point| self.could_have_code_at(point)) => Ok(SourceLink::Unverified),
-            1 if checksums.contains(&<[u8; 16]>::from(Md5::digest(written))) => Ok(SourceLink::Checksum),
-            _ => at_object_level("does not match the module").map_err(|fault| fault + "; build the module again"),
+            0 if self.points.iter().all(|&point| self.could_have_code_at(point)) => Some(SourceLink::Unverified),
+            1 if checksums.contains(&<[u8; 16]>::from(Md5::digest(written))) => Some(SourceLink::Checksum),
+            _ => None,
         }
     }
 
@@ -153,7 +160,7 @@ impl SourceText {
 
     /// Why its code is at object level, if all of it is.
     pub fn obstacle(&self) -> Option<&str> {
-        self.fault.as_deref().filter(|_| self.link == SourceLink::Mismatched)
+        self.fault.as_deref().filter(|_| self.link != SourceLink::Missing)
     }
 
     /// What a user should know about a file that has code in scope.

@@ -8,7 +8,7 @@ mod scope;
 mod sources;
 
 pub use configure::is_generated;
-pub use expansion::{ExpansionHeader, expansion_section};
+pub use expansion::{ExpansionHeader, expansion_section, holds_sources};
 pub use locate::remapped;
 pub use scope::{is_foreign, package_of};
 pub use sources::Sources;

@@ -9,7 +9,7 @@ use witness_core::model::{Premises, ScopeRule};
 use super::expansion::{Expanded, Expansion, expansions};
 use super::file::SourceText;
 use super::locate::Locator;
-use super::scope::Scope;
+use super::scope::{Scope, is_foreign};
 use crate::internal::source::{Constants, Decision, Import, Outline, Point, compose};
 use crate::internal::wasm::Options;
 use crate::internal::wasm::read::{DebugInfo, DebugPath, Module, UnitPaths, join_paths, unit_paths};
@@ -24,6 +24,7 @@ pub struct Sources<'a> {
     /// The decisions that macros compose, as file and index, by the file and the owner whose code shows a use of them.
     pub composed: HashMap<(u32, Option<usize>), Vec<(u32, usize)>>,
     pub warnings: Vec<String>,
+    includes_all: bool,
     locator: Locator<'a>,
     by_name: HashMap<String, Vec<u32>>,
 }
@@ -49,6 +50,7 @@ impl<'a> Sources<'a> {
             constants,
             composed,
             warnings,
+            includes_all: options.all,
             locator,
             by_name,
         };
@@ -64,7 +66,9 @@ impl<'a> Sources<'a> {
             .flat_map(|debug| &debug.rows)
             .filter_map(|row| row.position)
             .for_each(|point| sources.files[point.file as usize].points.push(point));
-        for name in sources.locator.listed_files()? {
+        // Without positions all code is measured at object level, and nothing shows which sources were left out.
+        let has_positions = sources.files.iter().any(|file| !file.points.is_empty() && sources.is_own(file));
+        for name in sources.locator.listed_files()?.into_iter().filter(|_| has_positions) {
             sources.add_unless_known(name);
         }
         sources.load(modules.iter().any(|(_, module)| module.is_test_build()));
@@ -229,6 +233,11 @@ impl<'a> Sources<'a> {
             Some((outline, owner)) if !outline.is_macro(owner) => [(used.file, owner)].into(),
             _ => decision.atoms.iter().map(|atom| (atom.extent.start.file, atom.owner)).collect(),
         }
+    }
+
+    /// A toolchain's libraries bring their own debug information, which says nothing of the user's code.
+    pub fn is_own(&self, file: &SourceText) -> bool {
+        file.is_in_scope() && !self.includes_all || !is_foreign(&file.name)
     }
 
     pub fn file(&self, index: u32) -> &SourceText {

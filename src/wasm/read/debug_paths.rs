@@ -29,7 +29,7 @@ fn from_compiler(unit: UnitRef, path: &str) -> String {
 }
 
 impl DebugPath {
-    pub(super) fn of(unit: UnitRef, index: u64) -> Option<Self> {
+    pub fn of(unit: UnitRef, index: u64) -> Option<Self> {
         let text = |value| unit.attr_string(value).ok().map(|text| text.to_string_lossy());
         let header = unit.line_program.as_ref()?.header();
         let file = header.file(index)?;

@@ -66,3 +66,18 @@ fn two_matches_on_one_macro_keep_their_own_arms() {
     }";
     check_arms("m.rs", source, "f:1,1 f:2,2", &["1 taken, 2 taken, _ missed", "1 missed, 2 taken, _ missed"]);
 }
+
+#[test]
+#[ignore = "needs rustc"]
+fn each_byte_string_needs_its_own_value() {
+    let source = r#"export fn f(n: usize) -> u8 {
+        let all: [&[u8]; 4] = [b"GET", b"PUT", b"\r\n", b"x"];
+        match all[n] { b"GET" | b"PUT" => 1, b"\r\n" | b"\x00" => 2, _ => 3 }
+    }"#;
+    check_arms(
+        "m.rs",
+        source,
+        "f:1 f:2 f:3",
+        &[r#"b"GET" missed, b"PUT" taken, b"\r\n" taken, b"\x00" missed, _ taken"#],
+    );
+}

@@ -71,11 +71,19 @@ fn the_manual_shows_valid_files_and_every_key() {
     let page = std::fs::read_to_string(repository().join("docs/configuration.md")).unwrap();
     let examples = blocks(&page, "toml");
     assert!(!examples.is_empty());
-    let loaded: Vec<Value> = examples.into_iter().map(|example| load(example).unwrap()).collect();
-    let verdict = &loaded[0]["verdict"][0];
-    for table in [&loaded[0], verdict, &verdict["test"][0], &verdict["justify"][0]] {
-        for key in table.as_object().unwrap().keys() {
-            assert!(page.contains(&format!("`{key}`")) || page.contains(&format!("{key}]]`")), "{key}");
+    for example in examples {
+        // The verdicts are chosen once the file has been accepted.
+        Scratch::new()
+            .write("witness.toml", example)
+            .witness(&["suite", "--verdict=absent"])
+            .says("there is no verdict");
+    }
+    let schema: Value =
+        serde_json::from_slice(&std::fs::read(repository().join("schemas/config.schema.json")).unwrap()).unwrap();
+    let tables = ["Verdict", "Test", "Justify", "Gate"].map(|name| &schema["$defs"][name]);
+    for table in tables.into_iter().chain([&schema]) {
+        for key in table["properties"].as_object().unwrap().keys() {
+            assert!(page.contains(&format!("`{key}")) || page.contains(&format!("{key}]")), "{key}");
         }
     }
 }

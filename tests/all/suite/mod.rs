@@ -11,6 +11,7 @@ mod programs;
 mod replay;
 mod rust_tests;
 mod scaffold;
+mod settings;
 mod shards;
 mod sources;
 

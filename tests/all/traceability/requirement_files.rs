@@ -78,6 +78,7 @@ fn a_spreadsheet_that_could_lose_a_requirement_is_refused() {
 fn two_stray_quotation_marks_do_not_join_rows() {
     refused("r.csv", "ID,Title\nR-1,Stop\nR-2,\"Warn\nR-3,Log\nR-4,A 6\" pipe\n", "line 3: a quotation mark opens");
     refused("r.csv", "ID,Title\nR-1,\"Stop\nR-2,Warn\nR-3,A pipe of 6\"\n", "takes in the row of `R-2`");
+    refused("r.csv", "ID,Title\nSYS-1,\"one\nSW-2,two\nHW-3,three\"\n", "takes in the row of `SW-2`");
     let honest =
         "ID,Title,Refines\nR-1,A 6\" pipe,\nR-2,\"See \"\"this\"\" and\nR-1, too\" ,\nR-3,Log,\"R-1,\nR-2,R-1\"\n";
     assert_eq!(read("r.csv", honest).unwrap().len(), 3);

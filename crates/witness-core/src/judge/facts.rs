@@ -107,6 +107,8 @@ pub fn gather(run: &Run, criterion: Criterion) -> McdcReport {
         tests: run.tests.clone(),
         scope: inventory.scope.clone(),
         setting: run.setting.clone(),
+        // The reports that the first analysis signed do not have them.
+        producers: if inventory.analysis > 1 { run.producers.clone() } else { Vec::new() },
         trace_health: TraceHealth {
             bytes_used: run.setting.trace_bytes,
             pages_allocated: run.setting.trace_bytes.div_ceil(PAGE_BYTES),

@@ -47,6 +47,9 @@ pub struct McdcReport {
     pub account: Account,
     #[serde(default)]
     pub branch_classes: BranchClasses,
+    /// The compilers and tools that the modules name.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub producers: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -60,6 +60,9 @@ pub struct Setting {
     pub tests_skipped: u32,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub not_run: Vec<NotRun>,
+    /// The commands that witness ran to build the modules.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub build: Vec<String>,
 }
 
 /// A target, a program or a test that the project has, and that witness did not run.

@@ -1,0 +1,144 @@
+//! What each setting of a verdict does to compiled code.
+
+use super::*;
+
+const BUILD: &str = "--target=wasm32 -g -nostdlib -Wl,--no-entry,--export-all -o m.wasm";
+const BOTH: &str = "int both(int a, int b) {\n    return a && b;\n}\n";
+
+/// One verdict of `m.wasm`, with a test for each call.
+fn configure(project: &Scratch, top: &str, keys: &str, calls: &str) {
+    let test = |call: &str| format!("[[verdict.test]]\nname = '{call}'\ninvoke = '{call}'\n");
+    let tests: String = calls.split_whitespace().map(test).collect();
+    project.write("witness.toml", format!("{top}\n[[verdict]]\nname = 'v'\nmodule = 'm.wasm'\n{keys}\n{tests}"));
+}
+
+fn compiled(files: &[(&str, &str)], flags: &[&str]) -> Scratch {
+    let project = project("");
+    files.iter().for_each(|(name, text)| _ = project.write(name, text));
+    let names = files.iter().map(|(name, _)| *name);
+    project.tool("clang", &Vec::from_iter(BUILD.split(' ').chain(names).chain(flags.iter().copied()))).ok();
+    project
+}
+
+/// Covered, justified and total.
+fn mcdc(project: &Scratch) -> [u64; 3] {
+    ["covered", "justified", "total"].map(|key| report(project, "v")["metrics"]["mcdc"][key].as_u64().unwrap())
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_gate_on_each_file_is_not_met_by_the_total() {
+    let project = compiled(&[("a.c", BOTH), ("b.c", "int sign(int a) { return a < 0 ? -1 : 1; }\n")], &[]);
+    let calls = "both:0,0 both:1,0 both:1,1 sign:1";
+    configure(&project, "gate = { mcdc = 60 }", "", calls);
+    suite(&project, &[]).ok();
+    configure(&project, "gate = { mcdc = 60, per_file = true }", "", calls);
+    suite(&project, &[]).exits(3).says("b.c");
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn exclusion_markers_excuse_only_when_asked() {
+    let project = compiled(&[("a.c", &BOTH.replace("b;", "b; // LCOV_EXCL_BR_LINE"))], &[]);
+    configure(&project, "", "", "both:1,1");
+    suite(&project, &[]).ok();
+    assert_eq!(mcdc(&project), [0, 0, 2]);
+    configure(&project, "", "exclusion_markers = true", "both:1,1");
+    suite(&project, &[]).ok();
+    assert_eq!(mcdc(&project), [0, 2, 2]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_lone_comparison_is_a_decision_only_when_asked() {
+    let project = compiled(&[("a.c", "int hot(int t) { return t > 100; }\n")], &[]);
+    configure(&project, "", "", "hot:0 hot:101");
+    suite(&project, &[]).ok();
+    assert_eq!(mcdc(&project), [0, 0, 0]);
+    configure(&project, "", "boolean_expressions = true", "hot:0 hot:101");
+    suite(&project, &[]).ok();
+    assert_eq!(mcdc(&project), [1, 0, 1]);
+    verify(&project, ARCHIVE, &["--replay"]).ok();
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_macro_that_the_verdict_names_is_listed_and_not_counted() {
+    let source = "macro_rules! trace { ($n:ident) => { if $n > 9 { core::hint::black_box($n); } } }
+        #[unsafe(no_mangle)] pub extern \"C\" fn f(n: i32) -> i32 {
+            trace!(n);
+            if n > 0 { 1 } else { 0 }
+        }";
+    let project = project("");
+    project.write("m.rs", source).compile("m.rs", 0);
+    configure(&project, "", "", "f:0 f:1");
+    suite(&project, &[]).ok();
+    assert_eq!(mcdc(&project), [1, 0, 2]);
+    configure(&project, "", "generated = ['trace']", "f:0 f:1");
+    suite(&project, &[]).ok();
+    assert_eq!(mcdc(&project), [1, 0, 1]);
+    assert!(report(&project, "v")["generated"].to_string().contains("trace"));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn the_pages_show_the_approval_the_compiler_and_its_flags() {
+    let project = compiled(&[("a.c", BOTH)], &[]);
+    let clang = project.tool("--path", &["clang"]).ok().stdout;
+    let justify = "justify = [{ condition = 'b', category = 'defensive', reason = 'No.', approved_by = 'The board', \
+        date = 2026-03-04, ticket = 'CR-12' }]";
+    configure(&project, "", &format!("build = '{} -DLEVEL=3 a.c {BUILD}'\n{justify}", clang.trim()), "both:1,1");
+    suite(&project, &[]).ok();
+    let page = |name: &str| project.read(&format!("{EVIDENCE}/witness-pages/v/{name}.html"));
+    assert!(["The board", "2026-03-04", "CR-12"].iter().all(|word| page("justifications-0").contains(word)));
+    assert!(["-DLEVEL=3", "clang version"].iter().all(|word| page("index").contains(word)));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_stripped_module_is_counted_once_at_object_level() {
+    let project = compiled(&[("a.c", BOTH)], &["-s"]);
+    configure(&project, "", "include = ['a.c']", "both:1,0");
+    suite(&project, &[]).ok().says("no debug information");
+    let report = report(&project, "v");
+    assert_eq!(report["untraced"], serde_json::json!([]));
+    assert!(report["decisions"].as_array().unwrap().iter().all(|decision| decision["level"] == "object"));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_file_without_columns_is_not_called_changed() {
+    let project = compiled(&[("a.c", BOTH)], &["-gno-column-info"]);
+    configure(&project, "", "", "both:1,0");
+    let ran = suite(&project, &[]).ok().says("without column information");
+    assert!(!ran.stdout.contains("changed"), "{}", ran.stdout);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn omitting_sources_warns_of_those_in_the_module() {
+    let project = compiled(&[("a.c", BOTH)], &[]);
+    let clang = project.tool("--path", &["clang"]).ok().stdout;
+    project.witness(&Vec::from_iter(["cc", clang.trim(), "a.c"].into_iter().chain(BUILD.split(' ')))).ok();
+    configure(&project, "omit_sources = true", "", "both:1,0");
+    suite(&project, &[]).ok().says("preprocessed sources");
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn paths_as_windows_spells_them_are_measured_and_replay() {
+    let checked = "void fail(void) {\n    __builtin_trap();\n}\n";
+    for (recorded, remapped) in [
+        (r"C:\work\proj", r"C:\work\proj"),
+        (r"\\?\C:\work\proj", "C:/work/proj"),
+        (r"\\?\UNC\host\share", r"\\host\share"),
+    ] {
+        let files = [("src/a.c", &*format!("{BOTH}{checked}")), ("tests/t.c", "int t(int a) { return a ? 4 : 5; }\n")];
+        let project = compiled(&files, &[&format!("-fdebug-compilation-dir={recorded}")]);
+        let keys = format!("remap = {{ '{remapped}' = '.' }}\nexclude = ['tests/**']");
+        configure(&project, "", &keys, "both:0,0 both:1,0 both:1,1 fail");
+        suite(&project, &[]).exits(3).says("(at src/a.c:5)");
+        assert_eq!(mcdc(&project), [2, 0, 2], "{recorded}");
+        verify(&project, ARCHIVE, &["--replay"]).says("replay of v").says("gave the same results");
+    }
+}
