@@ -27,7 +27,7 @@ impl Framework {
         let text = match self {
             Self::Unity => return unity::is_in(program),
             Self::GoogleTest => "[  PASSED  ] ",
-            Self::Catch2 => "All tests passed",
+            Self::Catch2 => "--list-tags",
             Self::Doctest => "[doctest] ",
         };
         memchr::memmem::find(program, text.as_bytes()).is_some()

@@ -8,8 +8,8 @@ use super::{indented, justified, plain, table, test_names};
 pub fn render(decision: &DecisionReport, tests: &[TestCase]) -> String {
     let level = if decision.level == Level::Source { "source" } else { "object" };
     let place = if decision.source_file.is_some() { format!(" at {}", decision.location()) } else { String::new() };
-    let title =
-        format!("decision {}{place} in {} ({level} level): {}", decision.id, decision.function, decision.status.name());
+    let status = if decision.is_reshaped() { "not measured" } else { decision.status.name() };
+    let title = format!("decision {}{place} in {} ({level} level): {status}", decision.id, decision.function);
     let mut body: String = decision.text.iter().chain(&decision.note).map(|line| plain(line) + "\n").collect();
 
     if !decision.truth_table.is_empty() {

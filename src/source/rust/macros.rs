@@ -186,7 +186,12 @@ pub fn only_functions_in(builder: &mut Builder, item: Node, name: String) {
         match node.kind() {
             "closure_expression" | "function_item" | "impl_item" | "macro_invocation" if builder.is_written(node) => {
                 let text = builder.raw(node).to_vec();
-                let may_run = node.kind() != "macro_invocation" || text.contains(&b'|');
+                // Only the initialiser can name a `const fn` inside it.
+                let may_run = if node.kind() == "macro_invocation" {
+                    text.contains(&b'|')
+                } else {
+                    !text.starts_with(b"const fn")
+                };
                 if may_run {
                     parse_again(
                         builder,

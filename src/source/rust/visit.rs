@@ -189,13 +189,29 @@ fn after_early_exit(builder: &Builder, node: Node) -> Option<Extent> {
     let last = operands(node.child_by_field_name("consequence")?).last()?;
     let exit = if last.kind() == "expression_statement" { operands(last).next()? } else { last };
     let leaves = matches!(exit.kind(), "break_expression" | "continue_expression" | "return_expression");
-    let statement = leaves.then(|| node.parent())?.filter(|parent| parent.kind() == "expression_statement")?;
-    let next_round = || {
-        let body = statement.parent().filter(|_| exit.kind() == "break_expression")?;
-        let repeated = body.parent().filter(|around| LOOPS.contains(&around.kind()))?;
-        Some(builder.extent(repeated).start..builder.extent(statement).start)
-    };
-    after(builder, statement).or_else(next_round)
+    let mut ended = leaves.then_some(node)?;
+    // Where the `if` ends an arm or a block, what follows that comes next.
+    loop {
+        let around = ended.parent()?;
+        match around.kind() {
+            "block" => {
+                if let Some(rest) = after(builder, ended) {
+                    return Some(rest);
+                }
+                operands(around).next().filter(|first| first.kind() != "label")?;
+            }
+            kind if LOOPS.contains(&kind) => {
+                let goes_round = exit.kind() == "break_expression" && field(around, "body") == Some(ended);
+                return goes_round.then(|| builder.extent(around).start..builder.extent(node).start);
+            }
+            "expression_statement" | "unsafe_block" | "else_clause" | "match_block" => {}
+            "match_arm" if field(around, "value") == Some(ended) => {}
+            "match_expression" if field(around, "body") == Some(ended) => {}
+            "if_expression" if field(around, "condition") != Some(ended) => {}
+            _ => return None,
+        }
+        ended = around;
+    }
 }
 
 /// The rest of the block that `statement` is in.

@@ -5,7 +5,9 @@ use witness_core::model::GeneratedKind;
 use super::Generator;
 use crate::internal::source::{Construct, Point, split_path};
 use crate::internal::wasm::files::{Sources, is_generated};
-use crate::internal::wasm::read::Compiled;
+use crate::internal::wasm::read::{Compiled, Edge};
+
+const FILLING_LOOP: &str = "the loop that fills an array";
 
 const STANDARD_DERIVES: [&str; 9] =
     ["Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
@@ -62,6 +64,9 @@ pub fn named_macro(sources: &Sources, point: Point) -> Option<Generator> {
 
 /// What a branch that the source does not explain is for, if it lies where the compiler is known to add one.
 pub fn compiler_branch(function: &Compiled, sources: &Sources, op: usize) -> Option<Generator> {
+    if let Some(purpose) = known_by_shape(function, op) {
+        return Some((GeneratedKind::Compiler, purpose.to_owned()));
+    }
     // The branches of a loop that the compiler adds have no line.
     let point = (0..=op).rev().find_map(|earlier| function.position(earlier))?;
     let mut around = sources.outline(point.file)?.constructs_at(point);
@@ -72,4 +77,23 @@ pub fn compiler_branch(function: &Compiled, sources: &Sources, op: usize) -> Opt
             None
         }
     })
+}
+
+fn known_by_shape(function: &Compiled, op: usize) -> Option<&'static str> {
+    let (code, block) = (&function.code, function.code.ops[op].block);
+    match function.position(op) {
+        // Each loop that rustc makes from the source has a position.
+        None if function.habits.places_branch_on_condition && !function.frames.is_empty() => {
+            let goes_round = |edge: &Edge| edge.from >= block;
+            let entries = std::iter::successors(Some(block), |&block| {
+                function.flow.only_entry(block).map(|edge| edge.from).filter(|&from| code.blocks[from].next.len() == 1)
+            });
+            entries.flat_map(|block| &function.flow.incoming[block]).any(goes_round).then_some(FILLING_LOOP)
+        }
+        // LLVM puts it at the start of the function's first line.
+        Some(at) if at.column <= 1 && function.routine(0)?.declared?.line == at.line => (0..code.ops.len())
+            .any(|op| function.callee(op) == Some("__wasm_setjmp_test"))
+            .then_some("`longjmp` dispatch"),
+        _ => None,
+    }
 }

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use witness_core::model::{Cause, Graph};
 
 use super::branches::ops_of;
-use crate::internal::source::Decision;
+use crate::internal::source::{Construct, Decision, Outline, Role};
 use crate::internal::wasm::files::Sources;
 use crate::internal::wasm::find::Traced;
 use crate::internal::wasm::matching::{Match, Matches, Mismatch, SourceId, View};
@@ -54,7 +54,14 @@ pub fn give_up_parts(
         matches.failed.push(Mismatch { id: found.id, frame: found.frame, cause: Cause::InMacro });
     }
     for &Mismatch { id, frame, cause } in &matches.failed {
-        let own = sites(id, frame);
+        let (mut own, mut cause) = (sites(id, frame), cause);
+        if let Some((outline, view)) = sources.outline(id.0).zip(views.iter().find(|view| view.frame == frame))
+            && !function.habits.places_branch_on_condition
+        {
+            let decision = &outline.decisions[id.1];
+            own.extend(loop_sites(decision, outline, view).into_iter().filter(|op| free.contains(op)));
+            cause = if cause == Cause::OtherShape && has_macro(decision, outline) { Cause::InMacro } else { cause };
+        }
         let parts = objects.extract_if(.., |(traced, _)| ops(traced).iter().any(|op| own.contains(op)));
         let mut taken: Vec<usize> = parts.flat_map(|(traced, _)| ops(&traced)).collect();
         taken.extend(own.iter().filter(|op| !matches.claimed.contains(op) && !free.contains(op)));
@@ -70,4 +77,18 @@ fn sites_of(decision: &Decision, view: &View) -> Vec<usize> {
     let around =
         decision.calls_around.iter().flat_map(|call| view.sites_in(&call.alone(), decision.owner).collect::<Vec<_>>());
     if own.is_empty() { around.collect() } else { own }
+}
+
+/// clang tests the value of a loop's condition at its keyword, or for `do` at the end of its body.
+fn loop_sites(decision: &Decision, outline: &Outline, view: &View) -> Vec<usize> {
+    let start = decision.start();
+    let keyword = outline.statement_at(start).map(|index| outline.statements[index].quote.extent.start.alone());
+    let after_body = decision.arms[1].as_ref().map(|body| body.end..start).filter(|gap| !gap.is_empty());
+    let places = keyword.into_iter().chain(after_body).filter(|_| decision.role == Role::Loop);
+    places.flat_map(|place| view.sites_in(&place, decision.owner).collect::<Vec<_>>()).collect()
+}
+
+fn has_macro(decision: &Decision, outline: &Outline) -> bool {
+    let mut constructs = decision.atoms.iter().flat_map(|atom| outline.constructs_at(atom.extent.start));
+    constructs.any(|(_, construct)| matches!(construct, Construct::Macro(_)))
 }

@@ -5,7 +5,8 @@ use witness_core::model::{Basis, BuildUnit, ConfiguredOut, Premises};
 
 use super::file::SourceText;
 use crate::internal::source::{
-    Configuration, Constancy, Constants, Decision, Extent, FunctionKind, Outline, Predicate, Region, split_path,
+    Configuration, Constancy, Constants, Decision, Extent, FunctionKind, Outline, Predicate, Region, Statement,
+    StatementKind, split_path,
 };
 
 enum Fate {
@@ -97,6 +98,7 @@ impl SourceText {
             {
                 Fate::Stays
             }
+            Predicate::Selected if only_jumps(outline, &region.telling) => Fate::Stays,
             Predicate::Selected
                 if !self.is_optimised && around().is_some_and(|function| self.has_code_in(function)) =>
             {
@@ -157,6 +159,16 @@ impl SourceText {
             }
         }
     }
+}
+
+/// `break`, `continue` and a bare `return` can be compiled and have no instruction, so having none shows nothing.
+fn only_jumps(outline: &Outline, extent: &Extent) -> bool {
+    let statements = || outline.statements[outline.statements_in(extent)].iter();
+    let is_work = |statement: &Statement| match statement.kind {
+        StatementKind::Jump => statement.quote.text.trim_end_matches(';').starts_with("return "),
+        kind => matches!(kind, StatementKind::Plain | StatementKind::Macro),
+    };
+    statements().any(|statement| statement.kind == StatementKind::Jump) && !statements().any(is_work)
 }
 
 fn is_directive(predicate: &Predicate) -> bool {

@@ -20,7 +20,9 @@ fn measure(job: &Job, source: &str, years: &[(&str, u32)]) -> Ran {
     let tests: String = years.iter().map(test).collect();
     job.scratch
         .write("calendar/witness.toml", format!("[[verdict]]\nname = 'calendar'\nmodule = '../m.wasm'\n{tests}"));
-    job.scratch.write("calendar/leap.c", source).compile("calendar/leap.c", 0);
+    let flags = "--target=wasm32 -nostdlib -Wl,--no-entry,--export-all -g -fdebug-compilation-dir=/checkout";
+    let arguments = Vec::from_iter(flags.split(' ').chain(["calendar/leap.c", "-o", "m.wasm"]));
+    job.scratch.write("calendar/leap.c", source).tool("clang", &arguments).ok();
     job.action(&["--config=calendar/witness.toml"]).ok()
 }
 

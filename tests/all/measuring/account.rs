@@ -58,3 +58,51 @@ fn a_decision_keeps_its_row_across_an_await_that_waits() {
         "a, later(b).await: TF=F TT=T: gap proved"
     );
 }
+
+#[test]
+#[ignore = "needs rustc"]
+fn filling_an_array_with_a_computed_value_proves_nothing() {
+    let source = "fn seven() -> u32 { 7 }
+    fn fill<const N: usize>(all: &mut [u32; N]) {
+        *all = [seven(); N];
+    }
+    export fn f() -> u32 { let mut all = [0; 40]; fill(&mut all); all[0] }";
+    assert_eq!(whole_report(&compiled("m.rs", 0, source), "f").metrics.mcdc.total, 0);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_jump_that_a_generic_constant_selects_is_not_configured_out() {
+    let source = "fn count<const ALL: bool>(mut n: u32) -> u32 {
+        while n < 9 {
+            n += 1;
+            if ALL {
+                continue;
+            } else {
+                break;
+            }
+        }
+        n
+    }
+    export fn f(n: u32) -> u32 { count::<true>(n) + count::<false>(n) }";
+    assert_eq!(whole_report(&compiled("m.rs", 0, source), "f:1").account.configured_out, []);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn the_branch_of_a_loop_on_a_macro_is_no_proof_in_its_place() {
+    let source = "#define IN_RANGE(i, n) ((i) >= 0 && (i) < (n))
+    int f(int n) {
+        int i;
+        for (i = 0; IN_RANGE(i, n); i++) {}
+        while (IN_RANGE(i, n + 2)) i++;
+        do {
+            i++;
+        } while (IN_RANGE(i, n + 5));
+        return i;
+    }";
+    let scratch = compiled("m.c", 0, source);
+    let mcdc = whole_report(&scratch, "f:2").metrics.mcdc;
+    assert_eq!((mcdc.covered, mcdc.total), (0, 3));
+    scratch.witness(&["report", "--format", "mcdc"]).ok().says("3 decisions that `witness cc` would name");
+}

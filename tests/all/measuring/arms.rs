@@ -81,3 +81,21 @@ fn each_byte_string_needs_its_own_value() {
         &[r#"b"GET" missed, b"PUT" taken, b"\r\n" taken, b"\x00" missed, _ taken"#],
     );
 }
+
+#[test]
+#[ignore = "needs rustc"]
+fn merged_arms_with_different_code_must_each_run() {
+    let source = "macro_rules! expect { ($e:expr => $pat:pat => $or:expr) => {
+        match $e {
+            v @ $pat => v,
+            _ => return $or,
+        }
+    } }
+    export fn f(x: u8) -> u8 { expect!(x => 10 => 9); 1 }";
+    let scratch = compiled("m.rs", 0, source);
+    let is_full = |calls| {
+        let mcdc = whole_report(&scratch, calls).metrics.mcdc;
+        mcdc.covered == mcdc.total
+    };
+    assert_eq!(["f:10", "f:11", "f:10 f:11"].map(is_full), [false, false, true]);
+}

@@ -144,3 +144,25 @@ fn in_rust() {
     let count = matched("m.rs", prelude, frame, &places, &conditions);
     assert!(count >= 5 * conditions.len(), "{count}");
 }
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_break_that_ends_an_arm_is_told_from_the_next_round() {
+    let source = "fn is_odd(n: u8) -> bool { n & 1 == 1 }
+    export fn f(mut n: u8) -> u8 {
+        loop {
+            n += 1;
+            match n {
+                0..=3 => {
+                    if is_odd(n) {
+                        break;
+                    }
+                }
+                _ => return 0,
+            }
+        }
+        n
+    }";
+    super::check("m.rs", source, "f:0", &["is_odd(n): T=T: gap"]);
+    super::check("m.rs", source, "f:1", &["is_odd(n): F=F T=T: proved"]);
+}

@@ -55,6 +55,10 @@ fn a_lone_comparison_is_a_decision_only_when_asked() {
     configure(&project, "", "", "hot:0 hot:101");
     suite(&project, &[]).ok();
     assert_eq!(mcdc(&project), [0, 0, 0]);
+    configure(&project, "", "boolean_expressions = true", "hot:101");
+    suite(&project, &[]).ok();
+    assert_eq!(report(&project, "v")["decisions"][0]["truth_table"][0]["outcome"], true);
+    assert_eq!(mcdc(&project), [0, 0, 1]);
     configure(&project, "", "boolean_expressions = true", "hot:0 hot:101");
     suite(&project, &[]).ok();
     assert_eq!(mcdc(&project), [1, 0, 1]);
@@ -127,7 +131,7 @@ fn omitting_sources_warns_of_those_in_the_module() {
 #[test]
 #[ignore = "needs clang"]
 fn paths_as_windows_spells_them_are_measured_and_replay() {
-    let checked = "void fail(void) {\n    __builtin_trap();\n}\n";
+    let checked = "int share(int n) {\n    return 9 / n;\n}\n";
     for (recorded, remapped) in [
         (r"C:\work\proj", r"C:\work\proj"),
         (r"\\?\C:\work\proj", "C:/work/proj"),
@@ -136,7 +140,7 @@ fn paths_as_windows_spells_them_are_measured_and_replay() {
         let files = [("src/a.c", &*format!("{BOTH}{checked}")), ("tests/t.c", "int t(int a) { return a ? 4 : 5; }\n")];
         let project = compiled(&files, &[&format!("-fdebug-compilation-dir={recorded}")]);
         let keys = format!("remap = {{ '{remapped}' = '.' }}\nexclude = ['tests/**']");
-        configure(&project, "", &keys, "both:0,0 both:1,0 both:1,1 fail");
+        configure(&project, "", &keys, "both:0,0 both:1,0 both:1,1 share:0");
         suite(&project, &[]).exits(3).says("(at src/a.c:5)");
         assert_eq!(mcdc(&project), [2, 0, 2], "{recorded}");
         verify(&project, ARCHIVE, &["--replay"]).says("replay of v").says("gave the same results");

@@ -3,6 +3,10 @@
 use super::counted;
 use crate::model::*;
 
+/// More files than this that one rule leaves out share a line.
+const MAX_FILE_LINES: usize = 3;
+const MAX_NAME_CHARS: usize = 60;
+
 /// What must stand next to any percentage of this report, as short phrases.
 pub fn qualifiers(report: &McdcReport) -> Vec<String> {
     let conditions = || report.decisions.iter().flat_map(DecisionReport::obligations);
@@ -20,6 +24,11 @@ pub fn qualifiers(report: &McdcReport) -> Vec<String> {
     };
     let counts = [
         (report.count_untraced(UntracedReason::Reshaped), "source decision", "reshaped"),
+        (
+            report.untraced.iter().filter(|untraced| untraced.cause == Some(Cause::InMacro)).count(),
+            "decision",
+            "that `witness cc` would name",
+        ),
         (report.count_untraced(UntracedReason::NotCompiled), "source decision", "not compiled"),
         (report.decisions.iter().filter(|d| d.level == Level::Object).count(), "decision", "at object level"),
         (report.decisions.iter().map(|d| d.instantiations_not_run.len()).sum(), "instantiation", "never run"),
@@ -61,7 +70,12 @@ pub fn scope_lines(report: &McdcReport) -> Vec<String> {
     let mut lines = Vec::from_iter((report.metrics.mcdc.total > 0 && !report.setting.counts_only).then_some(levels));
     let (packages, others): (Vec<_>, Vec<_>) =
         report.account.out_of_scope.iter().partition(|entry| entry.rule == ScopeRule::Package);
-    lines.extend(others.into_iter().map(left_out));
+    let is_whole_file = |entry: &OutOfScope| entry.function_names.is_empty();
+    for same in
+        others.chunk_by(|a, b| (a.rule, &a.pattern) == (b.rule, &b.pattern) && is_whole_file(a) && is_whole_file(b))
+    {
+        lines.extend(same.chunks(if same.len() > MAX_FILE_LINES { same.len() } else { 1 }).map(left_out));
+    }
     if !packages.is_empty() {
         let size =
             size(packages.iter().map(|entry| entry.functions).sum(), packages.iter().map(|entry| entry.branches).sum());
@@ -81,8 +95,12 @@ fn size(functions: u32, branches: u32) -> String {
     format!("{}, {}", counted(functions as usize, "function"), counted(branches as usize, "branch"))
 }
 
-fn left_out(entry: &OutOfScope) -> String {
-    let OutOfScope { name, pattern, function_names, .. } = entry;
+/// The entries have one rule.
+fn left_out(entries: &[&OutOfScope]) -> String {
+    let entry @ OutOfScope { pattern, function_names, .. } = entries[0];
+    let name = entries.iter().map(|entry| entry.name.as_str()).collect::<Vec<_>>().join("`, `");
+    let size =
+        size(entries.iter().map(|entry| entry.functions).sum(), entries.iter().map(|entry| entry.branches).sum());
     let what = match entry.rule {
         ScopeRule::Excluded => format!("`{name}`, by exclude `{}`", pattern.as_deref().unwrap_or_default()),
         ScopeRule::NotIncluded => format!("`{name}`, which no include matches"),
@@ -91,8 +109,8 @@ fn left_out(entry: &OutOfScope) -> String {
         ScopeRule::Package => format!("the package `{name}`"),
         ScopeRule::Toolchain => "the toolchain's code".to_owned(),
     };
-    let more = if entry.functions as usize > function_names.len() { ", …" } else { "" };
-    let names =
-        if function_names.is_empty() { String::new() } else { format!(": `{}`{more}", function_names.join("`, `")) };
-    format!("left out: {what} ({}){names}", size(entry.functions, entry.branches))
+    let shown: Vec<String> = function_names.iter().map(|name| format!("`{name:.MAX_NAME_CHARS$}`")).collect();
+    let more = if entry.functions as usize > shown.len() { ", …" } else { "" };
+    let names = if shown.is_empty() { String::new() } else { format!(": {}{more}", shown.join(", ")) };
+    format!("left out: {what} ({size}){names}")
 }

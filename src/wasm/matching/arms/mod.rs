@@ -15,7 +15,7 @@ mod stray;
 mod tested;
 mod walk;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use dispatch::{Dispatch, Landing, Tree};
 use stray::Stray;
@@ -66,8 +66,23 @@ fn copy(dispatch: &Dispatch, sources: &Sources, id: SourceId, tree: Tree) -> Arm
         || tree.unplaced.len() > 1
         || tree.unplaced.iter().any(|&arm| dispatch.written.arms[arm].may_fall_through);
     let by_value = needs_values.then(|| walk::exits(dispatch, &tree, &sources.constants)).flatten();
-    let tests = tree.tests.iter().map(|&block| dispatch.function.code.last(block)).collect();
-    ArmsCopy { id, tests, exits: by_value.unwrap_or_else(|| by_landing(dispatch, &tree)) }
+    let exits = by_value.unwrap_or_else(|| by_landing(dispatch, &tree));
+    let unexplained = unnamed_choices(dispatch.function, &exits);
+    let tests = tree.tests.difference(&unexplained).map(|&block| dispatch.function.code.last(block)).collect();
+    ArmsCopy { id, tests, exits }
+}
+
+/// The tests that choose between different code for arms that are merged. One way would pass for the others, so these
+/// are left to be counted at object level.
+fn unnamed_choices(function: &Compiled, exits: &[Exit]) -> BTreeSet<usize> {
+    let mut by_arms: BTreeMap<BTreeSet<usize>, Vec<Edge>> = BTreeMap::new();
+    for exit in exits {
+        by_arms.entry(exit.selection.iter().map(|(arm, _)| *arm).collect()).or_default().push(exit.edge);
+    }
+    let destination = |edge: &Edge| function.flow.landing[function.code.target(*edge)];
+    by_arms
+        .retain(|arms, edges| arms.len() > 1 && edges.iter().any(|edge| destination(edge) != destination(&edges[0])));
+    by_arms.into_values().flatten().map(|edge| edge.from).collect()
 }
 
 /// Each edge stands for every arm that could end up where it lands.

@@ -38,7 +38,7 @@ impl Matcher<'_> {
         match form {
             Form::Select if atoms[..last].iter().any(|atom| atom.constancy.value().is_none()) => return None,
             Form::Select if sites[..last].iter().any(|sites| !sites.is_empty()) => return None,
-            Form::Value if last == 0 => return None,
+            Form::Value if last == 0 && !self.is_lone_comparison() => return None,
             Form::Branches if sites.iter().all(Vec::is_empty) => return None,
             Form::Branches => {}
             _ => sites[last].clear(),

@@ -95,7 +95,13 @@ impl Matcher<'_> {
         (matches!(code.kind(value), Kind::Get(_)) || code.kind(value) == Kind::Load(Some(sink))).then_some(site)
     }
 
-    /// The last atom where constants have taken the place of all others, as in `true && v`.
+    /// Such as `return t > 100`, which `boolean_expressions` makes a decision.
+    pub(super) fn is_lone_comparison(&self) -> bool {
+        let is_comparison = |atom: &Atom| matches!(atom.shape, Shape::Comparison { .. }) && atom.conditions.len() == 1;
+        self.decision.role == Role::Value && self.decision.atoms.iter().all(is_comparison)
+    }
+
+    /// The last atom where there are no others, or constants have taken their place, as in `true && v`.
     pub(super) fn lone_value(&self) -> Option<Reading> {
         let (code, atom) = (&self.function.code, self.last_atom());
         let own = || self.view.ops_in(&atom.reach, atom.owner);
