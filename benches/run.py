@@ -5,6 +5,7 @@ Usage: python3 benches/run.py WITNESS [--old WITNESS_0_43] [--only NAME ...]
 
 import argparse
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -12,13 +13,14 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from workloads import SQL, TOOL, WORK, crates, output, sqlite_wasm
+from workloads import SQL, TOOL, WORK, crates, output, semver, sqlite_wasm
 
 # Rounds that take about a quarter of a second without probes: optimised, and not.
 ROUNDS = {"serde_json": (500, 10), "miniz_oxide": (250, 8), "httparse": (700, 15), "regex_lite": (100, 3)}
-REPEATS = 9
-TURNS = 25
+REPEATS = 5
+TURNS = 9
 CACHE = WORK / "cache"
+BARE_WASM = ["--target=wasm32", "-g", "-nostdlib", "-Wl,--no-entry,--export-all"]
 # 0.43 traps without room for a real workload's trace.
 ENVIRONMENT = {**os.environ, "WITNESS_CACHE": str(CACHE), "WITNESS_TRACE_PAGES": "30000"}
 
@@ -47,15 +49,11 @@ def best(*command: str | Path, cwd: Path = WORK) -> Cost:
 
 
 def probed_over_plain(witness: Path, busy: list[str], idle: list[str], cwd: Path = WORK) -> float:
-    """A shared machine's speed drifts, so the two modules take turns, and each turn gives a ratio."""
-
-    def work(module: str) -> float:
-        without, with_work = (cost(witness, "run", module, *flags, cwd=cwd).processor for flags in (idle, busy))
-        return with_work - without
-
-    for module in ["plain.wasm", "probed.wasm"]:
-        cost(witness, "run", module, *idle, cwd=cwd)
-    return statistics.median(work("probed.wasm") / work("plain.wasm") for _ in range(TURNS))
+    """A shared machine's speed drifts, so the two modules take turns, and the fastest turn of each counts."""
+    runs = [(module, flags) for module in ["plain.wasm", "probed.wasm"] for flags in (busy, idle)]
+    turns = [[cost(witness, "run", module, *flags, cwd=cwd).processor for module, flags in runs] for _ in range(TURNS)]
+    plain, plain_idle, probed, probed_idle = map(min, zip(*turns, strict=True))
+    return (probed - probed_idle) / (plain - plain_idle)
 
 
 def slowdown(witness: Path, _old: Path | None) -> None:
@@ -107,8 +105,7 @@ def project(functions: int, tests: int) -> Path:
         folder.mkdir(exist_ok=True)
         body = "(int a) {\n  if ((a & 1 && a & 2) || (a & 4 && a & 8))\n    return 1;\n  return 0;\n}\n"
         (folder / "m.c").write_text("".join(f"int f{index}{body}" for index in range(functions)))
-        flags = ["--target=wasm32", "-g", "-nostdlib", "-Wl,--no-entry,--export-all"]
-        output(TOOL, "clang", *flags, "m.c", "-o", "m.wasm", cwd=folder)
+        output(TOOL, "clang", *BARE_WASM, "m.c", "-o", "m.wasm", cwd=folder)
     lines = (f'[[verdict.test]]\nname = "t{n}"\ninvoke = "f{n % functions}:{n // functions}"\n' for n in range(tests))
     (folder / "witness.toml").write_text('[[verdict]]\nname = "scale"\nmodule = "m.wasm"\n' + "".join(lines))
     return folder
@@ -124,8 +121,50 @@ def scaling(witness: Path, _old: Path | None) -> None:
         print(f"| {functions:,} | {tests:,} | {found} | {found.processor / found.seconds:.1f} | {compiled} |")
 
 
+def huge_function(witness: Path, _old: Path | None) -> None:
+    print("| Decisions in one function | Without probes | With probes |\n|--:|--:|--:|")
+    folder = WORK / "huge"
+    folder.mkdir(exist_ok=True)
+    for count in (1500, 3000):
+        body = "".join(f"  if ((a > {n} && b < {n}) || a == b + {n}) sum++;\n" for n in range(count))
+        (folder / "m.c").write_text(f"int f(int a, int b) {{\n  int sum = 0;\n{body}  return sum;\n}}\n")
+        (folder / "idle.c").write_text("int idle(int a) { return a ? 2 : 3; }\n")
+        output(TOOL, "clang", *BARE_WASM, "m.c", "idle.c", "-o", "m.wasm", cwd=folder)
+        row = []
+        for source in ("idle.c", "m.c"):
+            cost(witness, "instrument", "m.wasm", "-o", "p.wasm", "--include", source, cwd=folder)
+            row.append(cost(witness, "run", "p.wasm", "--no-cache", "--invoke-with-args=f:1,2", cwd=folder))
+        print(f"| {count:,} | {row[0]} | {row[1]} |")
+
+
+def crate_tests(witness: Path, _old: Path | None) -> None:
+    """semver's own tests, beside cargo-llvm-cov, which builds them for this machine."""
+    folder, cargo = semver(), Path(output(TOOL, "--path", "cargo-wasi").strip())
+    peer = Path(output(TOOL, "--path", "cargo-llvm-cov").strip())
+    ENVIRONMENT["PATH"] = os.pathsep.join([str(cargo.parent), str(peer.parent), ENVIRONMENT["PATH"]])
+    for tool in ("cov", "profdata"):
+        ENVIRONMENT[f"LLVM_{tool.upper()}"] = str(next(cargo.parents[1].glob(f"lib/rustlib/*/bin/llvm-{tool}")))
+    commands: dict[str, list[str | Path]] = {
+        "`cargo llvm-cov`": [cargo, "llvm-cov", "--no-clean"],
+        "`cargo witness test`": [witness, "test"],
+        "`cargo witness test --trim-debug`": [witness, "test", "--trim-debug"],
+    }
+    print("| semver | After an edit | No edit | Archive |\n|---|--:|--:|--:|")
+    source = folder / "src/eval.rs"
+    for label, command in commands.items():
+        unchanged, edited = best(*command, cwd=folder), []
+        for _ in range(REPEATS):
+            # Code that every test program holds, and that no earlier run has compiled.
+            edit = f"{{ core::hint::black_box({time.time_ns()}u64);"
+            source.write_text(re.sub(r"(?m)^(pub\(crate\) fn matches_req.*?)\{.*$", rf"\1{edit}", source.read_text()))
+            edited.append(cost(*command, cwd=folder).seconds)
+        archive = folder / "witness-output/compliance-evidence.tar.gz"
+        size = f"{archive.stat().st_size / 1e6:.1f} MB" if command[0] == witness else ""
+        print(f"| {label} | {min(edited):.2f} s | {unchanged.seconds:.2f} s | {size} |")
+
+
 def main() -> None:
-    benchmarks = {bench.__name__: bench for bench in [slowdown, whole_run, sqlite, scaling]}
+    benchmarks = {bench.__name__: bench for bench in [crate_tests, slowdown, whole_run, sqlite, scaling, huge_function]}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("witness", type=Path)
     parser.add_argument("--old", type=Path, help="a witness 0.43 binary to measure beside it")

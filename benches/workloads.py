@@ -27,11 +27,28 @@ def crates(profile: str) -> Path:
     return WORK / "cargo" / target / profile.replace("dev", "debug") / "workloads.wasm"
 
 
+def fetched(name: str) -> Path:
+    packages = json.loads(output("cargo", "metadata", "--format-version=1", *CRATES))["packages"]
+    return next(Path(package["manifest_path"]).parent for package in packages if package["name"] == name)
+
+
+def semver() -> Path:
+    """A copy with its tests, and without its benchmark, which needs more crates."""
+    folder = WORK / "semver"
+    if not folder.exists():
+        for part in ("src", "tests"):
+            shutil.copytree(fetched("semver") / part, folder / part)
+        features = 'features = { default = ["std"], std = [], serde = [] }'
+        (folder / "Cargo.toml").write_text(
+            f'package = {{ name = "semver", edition = "2021" }}\n{features}\n[workspace]\n'
+        )
+    return folder
+
+
 def sqlite_sources() -> Path:
     folder = WORK / "sqlite"
     if not (folder / "main.c").exists():
-        packages = json.loads(output("cargo", "metadata", "--format-version=1", *CRATES))["packages"]
-        crate = next(Path(p["manifest_path"]).parent for p in packages if p["name"] == "libsqlite3-sys")
+        crate = fetched("libsqlite3-sys")
         folder.mkdir(exist_ok=True)
         for source in [crate / "sqlite3/sqlite3.c", crate / "sqlite3/sqlite3.h", BENCHES / "sqlite/main.c"]:
             shutil.copy(source, folder)

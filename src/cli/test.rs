@@ -39,6 +39,9 @@ pub struct Args {
     /// The most call stack that a test may use [default: 1]
     #[arg(long, value_name = "MIB")]
     max_stack: Option<u32>,
+    /// Make the evidence smaller, by leaving the standard library's debug descriptions out of the modules
+    #[arg(long)]
+    trim_debug: bool,
     /// How rustdoc hands over a documentation test
     #[arg(long, hide = true)]
     keep_doctest: Option<PathBuf>,
@@ -101,6 +104,7 @@ pub fn run(mut args: Args) -> Result<Exit> {
         exclude: args.exclude_files,
         timeout: args.timeout.map(|timeout| timeout.as_secs_f64()),
         max_stack: args.max_stack,
+        trim_debug: args.trim_debug,
         dirs: args.dirs,
         gate: args.gate.gate(),
         ..Verdict::default()

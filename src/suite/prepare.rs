@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use rayon::prelude::*;
 use witness_core::build;
 use witness_core::model::{Manifest, NotRun, Premises, SourceLink};
 use witness_verify::layout::binary_names;
@@ -108,7 +109,14 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
         ..
     } = found;
     let read = |program: &Program| files::read_at_most(&program.path, wasm::MAX_MODULE_BYTES);
-    let originals = programs.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let mut originals = programs.iter().map(read).collect::<Result<Vec<_>>>()?;
+    if verdict.trim_debug {
+        originals = originals
+            .into_par_iter()
+            .map(programs::trim)
+            .collect::<Result<_>>()
+            .context("cannot apply `trim_debug`")?;
+    }
     let remaps = verdict.remap.iter().map(|(from, to)| (from.clone(), config.root.join(to))).collect();
     let other_packages = if verdict.include.is_empty() && !verdict.all { other_packages } else { Vec::new() };
     let options = wasm::Options {

@@ -106,6 +106,9 @@ pub struct Verdict {
     #[serde(default)]
     pub suites: Vec<String>,
 
+    /// Measure and archive the modules without the descriptions of Rust's standard library.
+    #[serde(default)]
+    pub trim_debug: bool,
     /// Add no memory to the module, for engines that allow only one.
     #[serde(default)]
     pub single_memory: bool,

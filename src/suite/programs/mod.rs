@@ -6,6 +6,7 @@ mod ctest;
 mod doctests;
 mod globs;
 mod packages;
+mod trim;
 mod unplace;
 
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ use anyhow::Result;
 pub use cargo::locate as locate_package;
 pub use ctest::is_build_product;
 pub use doctests::keep as keep_doctest;
+pub use trim::trim;
 use witness_core::model::{BuildUnit, NotRun};
 
 use super::config::Verdict;

@@ -1,14 +1,19 @@
-//! Archives outlive releases. `archives/` keeps one of each format version, which is never made again.
+//! Archives outlive releases. `archives/` keeps what earlier versions made, which is never made again.
 
 use super::*;
 use crate::support::repository;
 
+fn given(name: &str) -> Scratch {
+    let (auditor, kept) = (Scratch::new(), repository().join("tests/all/suite/archives").join(name));
+    auditor.write("evidence.tar.gz", std::fs::read(kept.with_extension("tar.gz")).unwrap());
+    auditor.write("key.pub", std::fs::read(kept.with_extension("pem")).unwrap());
+    auditor
+}
+
 /// Format 1 holds the leap-year rule in C, with a justified gap and a requirement, and a WASI command with an input.
 #[test]
 fn the_archive_of_format_1_verifies_and_replays() {
-    let (auditor, kept) = (Scratch::new(), repository().join("tests/all/suite/archives"));
-    auditor.write("evidence.tar.gz", std::fs::read(kept.join("format-1.tar.gz")).unwrap());
-    auditor.write("key.pub", std::fs::read(kept.join("format-1.pem")).unwrap());
+    let auditor = given("format-1");
     let found = verify(&auditor, "evidence.tar.gz", &["--replay", "--format=json"]).ok().json();
     let checks = found["checks"].as_array().unwrap();
     for verdict in ["leap", "cat"] {
@@ -20,5 +25,18 @@ fn the_archive_of_format_1_verifies_and_replays() {
     let leap = &found["recomputed"]["verdicts"][0];
     assert_eq!(leap["metrics"]["mcdc"], serde_json::json!({"covered": 2, "total": 3, "justified": 1}));
     assert_eq!(leap["gate_met"], true);
+    auditor.witness(&["viz-export", "--reports-dir=evidence.tar.gz", "--out=site"]).ok();
+}
+
+/// `gear` is Rust with a `match` and a macro. `valve` is C with a `switch`, and with `IN_RANGE(bar) || force`, whose
+/// tests make `bar > 0` false only where `force` masks it.
+#[test]
+fn replay_withdraws_the_proofs_that_a_macro_hid_from_format_1() {
+    let auditor = given("format-1-macros");
+    let found = verify(&auditor, "evidence.tar.gz", &["--replay", "--format=json"]).ok().json();
+    assert!(found["checks"].as_array().unwrap().iter().all(|check| check["status"] == "passed"));
+    let withdrawn: Vec<&str> = found["withdrawn"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
+    assert!(withdrawn.iter().any(|proof| proof.contains("`IN_RANGE(bar)`")), "{withdrawn:?}");
+    assert!(withdrawn.iter().all(|proof| proof.starts_with("valve: src/valve.c:4: ")), "{withdrawn:?}");
     auditor.witness(&["viz-export", "--reports-dir=evidence.tar.gz", "--out=site"]).ok();
 }

@@ -146,3 +146,23 @@ fn paths_as_windows_spells_them_are_measured_and_replay() {
         verify(&project, ARCHIVE, &["--replay"]).says("replay of v").says("gave the same results");
     }
 }
+
+#[test]
+#[ignore = "needs rustc"]
+fn trimming_shrinks_the_archive_and_changes_no_finding() {
+    let source = "#[unsafe(no_mangle)] pub extern \"C\" fn f(n: i32) -> usize {
+        match n.to_string().len().cmp(&2) { std::cmp::Ordering::Less if n > 0 && n < 5 => 1, _ => 2 }
+    }";
+    let project = project("");
+    project.write("m.rs", source).compile("m.rs", 0);
+    let [whole, trimmed] = ["", "trim_debug = true"].map(|key| {
+        configure(&project, "", key, "f:0 f:1 f:100");
+        suite(&project, &[]).ok();
+        (bytes(&project, ARCHIVE).len(), report(&project, "v"))
+    });
+    assert!(trimmed.0 < whole.0 * 2 / 3, "{} of {}", trimmed.0, whole.0);
+    for part in ["decisions", "matches", "metrics"] {
+        assert_eq!(trimmed.1[part], whole.1[part]);
+    }
+    verify(&project, ARCHIVE, &["--replay"]).ok();
+}
