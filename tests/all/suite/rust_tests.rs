@@ -132,3 +132,11 @@ fn wasm_bindgen_tests_run_under_node() {
     assert_eq!(found["guards"].as_array().unwrap().len(), 1, "the overflow check of `+`");
     verify(&package, ARCHIVE, &["--replay"]).says("an outside harness ran its tests");
 }
+
+#[test]
+#[ignore = "needs cargo-wasi"]
+fn a_binary_without_tests_still_counts() {
+    let package = package("pub fn one() -> u8 { 1 }\n#[test] fn t() { one(); }", "");
+    package.write("src/bin/tool.rs", "fn main() {\n    if std::env::args().count() > 1 { demo::one(); }\n}\n");
+    witness_test(&package, "--fail-under-mcdc 1").exits(3).says("src/bin/tool.rs:2");
+}

@@ -23,8 +23,12 @@ fn leap_year() -> Scratch {
 }
 
 fn python(scratch: &Scratch, script: &str, args: &[&str]) {
+    run_with("python", scratch, script, args);
+}
+
+fn run_with(python: &str, scratch: &Scratch, script: &str, args: &[&str]) {
     let script = repository().join("tests/all/viz").join(script);
-    scratch.tool("python", &[&[script.to_str().unwrap()], args].concat()).ok().says("all checks passed");
+    scratch.tool(python, &[&[script.to_str().unwrap()], args].concat()).ok().says("all checks passed");
 }
 
 #[test]
@@ -38,14 +42,24 @@ fn a_browser_goes_from_the_dashboard_to_a_gap_and_the_matrix() {
     python(&scratch, "browser.py", &[chromium.trim(), WITNESS, &served.url(), MARKUP]);
 }
 
+fn read_in(browser: &str, python: &str) {
+    let scratch = gauge::evidence();
+    let [browser, pdftotext] = [browser, "pdftotext"].map(|name| scratch.tool("--path", &[name]).ok().stdout);
+    scratch.witness(&["viz-export", "--reports-dir=reports", "--out=site"]).ok();
+    let served = Served::start(&scratch, &["--reports-dir=reports"]);
+    run_with(python, &scratch, "reading.py", &[browser.trim(), pdftotext.trim(), &served.url()]);
+}
+
 #[test]
 #[ignore = "needs chromium, playwright and pdftotext"]
 fn a_browser_finds_gaps_keeps_its_place_prints_and_fits_a_phone() {
-    let scratch = gauge::evidence();
-    let [chromium, pdftotext] = ["chromium", "pdftotext"].map(|name| scratch.tool("--path", &[name]).ok().stdout);
-    scratch.witness(&["viz-export", "--reports-dir=reports", "--out=site"]).ok();
-    let served = Served::start(&scratch, &["--reports-dir=reports"]);
-    python(&scratch, "reading.py", &[chromium.trim(), pdftotext.trim(), &served.url()]);
+    read_in("chromium", "python");
+}
+
+#[test]
+#[ignore = "needs firefox, playwright and pdftotext"]
+fn firefox_does_the_same_apart_from_printing() {
+    read_in("firefox", "python-firefox");
 }
 
 #[test]

@@ -183,6 +183,7 @@ def back_finds_the_line_with_its_tables_open(page: Page) -> None:
 def the_printed_matrix_is_whole(page: Page) -> None:
     link(page, "Traceability matrix").click()
     expect(page.locator("h1")).to_contain_text("Traceability matrix")
+    page.wait_for_load_state()
     sheets = printed(page)
     text = "\n".join(sheets)
     assert len(sheets) > 5 and " more" not in text
