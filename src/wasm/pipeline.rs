@@ -46,7 +46,10 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     let is_described = |core: &&Core| core.debug.rows.iter().filter_map(|row| row.position).any(|at| is_own(at.file));
     let mut described: BTreeSet<usize> = cores.iter().filter(is_described).map(|core| core.input).collect();
     // A build that witness runs describes every program alike, and a test may link none of the project's code.
-    described.extend((0..inputs.len()).filter(|_| !options.premises.units.is_empty() && cores.iter().any(|core| is_described(&core))));
+    described.extend(
+        (0..inputs.len())
+            .filter(|_| !options.premises.units.is_empty() && cores.iter().any(|core| is_described(&core))),
+    );
     for (_, input) in inputs.iter().enumerate().filter(|(index, _)| !described.contains(index)) {
         warnings.push(format!(
             "{} has no debug information for your code, so all of it is measured at object level; {HOW_TO_BUILD}",

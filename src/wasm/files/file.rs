@@ -109,7 +109,8 @@ impl SourceText {
     fn hindrance(&self) -> Option<&'static str> {
         let (language, written) = (Language::of(&self.name), self.written.as_deref().unwrap_or_default());
         // The `main` that libtest generates lies on line 1 with no column, and may be all the code that a file has.
-        let mut written_code = self.points.iter().filter(|point| point.line > 1 || language != Some(Language::Rust)).peekable();
+        let mut written_code =
+            self.points.iter().filter(|point| point.line > 1 || language != Some(Language::Rust)).peekable();
         let lacks_columns = written_code.peek().is_some() && self.points.iter().all(|point| point.column == 0);
         match language {
             Some(known) if known != Language::Rust && is_renumbered(&self.name, written) => {

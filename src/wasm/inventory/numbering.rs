@@ -56,7 +56,8 @@ impl<'a> Numbering<'a> {
         let matters = |index: u32| {
             placed.contains(&index)
                 || compiled.has_lines(index)
-                || compiled.lacks_made_functions(index) || sources.file(index).obstacle().is_some()
+                || compiled.lacks_made_functions(index)
+                || sources.file(index).obstacle().is_some()
                 || sources.outline(index).is_some_and(declares)
         };
         let mut by_name: BTreeMap<&str, Vec<u32>> = BTreeMap::new();

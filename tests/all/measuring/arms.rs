@@ -88,14 +88,28 @@ fn merged_arms_with_different_code_must_each_run() {
     let source = "macro_rules! expect { ($e:expr => $pat:pat => $or:expr) => {
         match $e {
             v @ $pat => v,
-            _ => return $or,
+            _ => $or,
         }
     } }
-    export fn f(x: u8) -> u8 { expect!(x => 10 => 9); 1 }";
+    export fn f(x: u8) -> u8 { expect!(x => 10 => return 9); 1 }";
     let scratch = compiled("m.rs", 0, source);
     let is_full = |calls| {
         let mcdc = whole_report(&scratch, calls).metrics.mcdc;
         mcdc.covered == mcdc.total
     };
     assert_eq!(["f:10", "f:11", "f:10 f:11"].map(is_full), [false, false, true]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn an_arm_that_returns_a_macros_argument_is_named() {
+    let source = "macro_rules! expect { ($e:expr => $pat:pat => $or:expr) => {
+        match $e {
+            v @ $pat => v,
+            _ => return $or,
+        }
+    } }
+    export fn f(x: u8) -> u8 { expect!(x => 10 => 9); 1 }";
+    check_arms("m.rs", source, "f:10", &["v @ $pat taken, _ missed"]);
+    check_arms("m.rs", source, "f:11", &["v @ $pat missed, _ taken"]);
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::returned::ReturnedArgument;
 use super::stray::Stray;
 use crate::internal::source::{Arm, Extent, Match, MatchForm, Outline, Role};
 use crate::internal::wasm::files::Sources;
@@ -55,6 +56,7 @@ pub struct Dispatch<'a> {
     tests: BTreeSet<usize>,
     /// For `if let`, the value of the condition on the edges that settle it.
     settled: BTreeMap<Edge, bool>,
+    returned: Option<ReturnedArgument>,
 }
 
 impl<'a> Dispatch<'a> {
@@ -117,7 +119,18 @@ impl<'a> Dispatch<'a> {
                 && outline.macro_uses.iter().any(|used| extent.contains(&used.quote.extent.start));
         }
         let is_usable = !matches!(written.form, MatchForm::Condition(_)) || !settled.is_empty();
-        is_usable.then_some(Self { function, view, written, guards, has_hidden_guard, compiler_guards, tests, settled })
+        let returned = ReturnedArgument::of(written, outline, view, sources);
+        is_usable.then_some(Self {
+            function,
+            view,
+            written,
+            guards,
+            has_hidden_guard,
+            compiler_guards,
+            tests,
+            settled,
+            returned,
+        })
     }
 
     /// A test or a guard that no other leads to starts a copy.
@@ -186,6 +199,9 @@ impl<'a> Dispatch<'a> {
         let mut way = self.compiler_guards.straight_line(self.function, code.target(edge));
         // A way that turns back has left, for another round of a loop.
         way.truncate(std::iter::once(&edge.from).chain(&way).zip(&way).take_while(|(from, to)| from < to).count());
+        if let Some(returned) = self.returned.as_ref().filter(|own| own.is_taken_by(&way, self.function, self.view)) {
+            return Landing::Arm(returned.arm);
+        }
         let (mut guarded, mut bound, mut has_left) = (None, None, false);
         for op in
             way.iter().flat_map(|&block| code.blocks[block].ops.clone()).filter(|&op| code.kind(op) != Kind::Marker)

@@ -11,6 +11,7 @@
 
 mod cases;
 mod dispatch;
+mod returned;
 mod stray;
 mod tested;
 mod walk;
