@@ -18,6 +18,9 @@ pub struct Args {
     /// The manifest is written beside it, as OUT.witness.json
     #[arg(short, long, value_name = "OUT")]
     output: PathBuf,
+    /// For a stripped module: its unstripped twin, its separate debug file or its source map
+    #[arg(long, value_name = "FILE")]
+    debug: Option<PathBuf>,
     /// Measure only the source files that match
     #[arg(long, value_name = "GLOB")]
     include: Vec<String>,
@@ -80,6 +83,11 @@ fn instrument_wasm(args: Args) -> Result<Manifest> {
         no_counters: args.no_counters,
         premises: build!(Premises { generated: args.generated, boolean_expressions: args.boolean_expressions }),
         sources: Origin::Disk { root: args.source_root, remaps: args.remap_path, dependency_files, build_folder: None },
+        debug: None,
+    };
+    let options = match &args.debug {
+        Some(path) => options.with_debug_file(path)?,
+        None => options,
     };
     suite::instrument_file(&args.input, &args.output, &options)
 }

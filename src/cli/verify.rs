@@ -42,7 +42,7 @@ pub struct Args {
     /// The Sigstore instance to trust [default: the public one, built in]
     #[arg(long, value_name = "FILE")]
     trusted_root: Option<PathBuf>,
-    /// Check that the evidence is about this module
+    /// Check that the evidence is about this module, or about one that differs only in custom sections
     #[arg(long, value_name = "FILE")]
     module: Option<PathBuf>,
     /// Recompute every verdict and total, and render the readable files again

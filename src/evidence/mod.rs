@@ -2,6 +2,7 @@
 
 mod assemble;
 mod folder;
+mod given_module;
 mod gzip;
 mod keys;
 mod pack;

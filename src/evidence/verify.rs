@@ -6,8 +6,9 @@ use anyhow::{Context, Result, bail};
 use witness_core::build;
 use witness_core::model::Subject;
 use witness_verify::layout::{ARCHIVE, BUNDLE_SUFFIX, FOLDER};
-use witness_verify::{Check, Depth, Envelope, Findings, PublicKey, Replay, Verification, archive};
+use witness_verify::{Check, Depth, Envelope, FileSet, Findings, PublicKey, Replay, Verification, archive};
 
+use super::given_module::GivenModule;
 use super::sigstore::{self, Signer};
 use super::{folder, readable};
 use crate::files;
@@ -32,21 +33,21 @@ pub struct Request<'a> {
 }
 
 pub fn verify(request: &Request) -> Verification {
-    let Request { check_content, replay, allow_partial, .. } = *request;
-    let subject = |path: &Path| Ok(Subject::of(&path.display().to_string(), &files::read(path)?));
-    let (module, unread): (_, Result<()>) = match request.module.map(subject).transpose() {
-        Ok(module) => (module, Ok(())),
-        Err(error) => (None, Err(error)),
-    };
-    let depth = build!(Depth { module, check_content, render: Some(readable::render), replay, allow_partial });
-    depth.conclude(|findings| {
-        findings.require("module", unread)?;
-        request.check(&depth, findings)
+    request.depth(None).conclude(|findings| {
+        let module = findings.require("module", request.module.map(GivenModule::read).transpose())?;
+        request.check(module.as_ref(), findings)
     })
 }
 
 impl Request<'_> {
-    fn check(&self, depth: &Depth, findings: &mut Findings) -> Option<()> {
+    fn depth(&self, module: Option<Subject>) -> Depth<'_> {
+        let Request { check_content, replay, allow_partial, .. } = *self;
+        build!(Depth { module, check_content, render: Some(readable::render), replay, allow_partial })
+    }
+
+    fn check(&self, module: Option<&GivenModule>, findings: &mut Findings) -> Option<()> {
+        let depth = self.depth(module.map(|module| module.subject.clone()));
+        let depth_for = |files: &FileSet| self.depth(module.map(|module| module.among(files)));
         let (Target::Envelope(path) | Target::Any(path)) = self.target;
         let unusable = || format!("cannot use {}", path.display());
         if matches!(self.target, Target::Any(_)) && path.is_dir() {
@@ -57,7 +58,7 @@ impl Request<'_> {
                     .notes
                     .push(format!("this checked the folder {FOLDER}, and not the archive {ARCHIVE} beside it."));
             }
-            return depth.check_evidence(&files, Some(key), None, findings);
+            return depth_for(&files).check_evidence(&files, Some(key), None, findings);
         }
         let bytes = findings.require("file", files::read(path))?;
         let is_archive = matches!(self.target, Target::Any(_)) && archive::is_gzip(&bytes);
@@ -69,14 +70,14 @@ impl Request<'_> {
             findings.checks.push(Check::passed("signature", who));
             if is_archive && (depth.checks_content() || self.module.is_some()) {
                 let files = unpack(findings)?;
-                return depth.check_evidence(&files, None, statement.as_deref(), findings);
+                return depth_for(&files).check_evidence(&files, None, statement.as_deref(), findings);
             }
             return depth.check_statement(statement.as_deref(), Some(&bytes), findings);
         }
         let key = findings.require("signature", self.key_for("an envelope"))?;
         if is_archive {
             let files = unpack(findings)?;
-            return depth.check_evidence(&files, Some(key), None, findings);
+            return depth_for(&files).check_evidence(&files, Some(key), None, findings);
         }
         depth.check_envelope(Envelope::open(&bytes, key).with_context(unusable), key, findings)
     }

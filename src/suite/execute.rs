@@ -143,7 +143,10 @@ fn describe_failure(verdict: &str, case: &TestCase, output: &str) -> String {
 }
 
 fn conclude(config: &Config, code: Prepared, mut run: Run, mut replay: FileSet) -> Measured {
-    let Prepared { verdict, manifest, originals, instrumented, sources, build, .. } = code;
+    let Prepared { verdict, manifest, originals, instrumented, sources, build, debug, .. } = code;
+    // A source map may quote the sources whole.
+    let debug = debug.filter(|debug| !(config.omit_sources && debug.is_source_map()));
+    replay.extend(debug.map(|debug| (records::DEBUG_FILE.to_owned(), debug.bytes)));
     if !config.omit_sources {
         replay.extend(records::test_sources(&config.root, &manifest));
     }

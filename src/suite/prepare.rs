@@ -33,6 +33,7 @@ pub struct Prepared<'a> {
     pub build: Vec<String>,
     /// For Mojo, with the folder that holds it.
     pub tree: Option<(mojo::BuildTree, ScratchFolder)>,
+    pub debug: Option<wasm::DebugFile>,
 }
 
 pub fn prepare<'a>(config: &Config, verdict: &'a Verdict, no_build: bool) -> Result<Prepared<'a>> {
@@ -132,6 +133,11 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
             units
         }),
         sources: wasm::Origin::Disk { root: config.root.clone(), remaps, dependency_files, build_folder },
+        debug: None,
+    };
+    let options = match &verdict.debug {
+        Some(path) => options.with_debug_file(&config.root.join(path))?,
+        None => options,
     };
     let subject = verdict.module.as_ref().map_or("the test programs".to_owned(), |path| path.display().to_string());
     let wasm::Instrumented { manifest, binaries: instrumented, sources, warnings } =
@@ -148,6 +154,7 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
             tests_skipped,
             build: Vec::new(),
             tree: None,
+            debug: options.debug,
         },
         warnings,
     ))
@@ -172,6 +179,7 @@ fn instrument_mojo<'a>(config: &Config, verdict: &'a Verdict) -> Result<(Prepare
             tests_skipped,
             build: Vec::new(),
             tree: Some((tree, folder)),
+            debug: None,
         },
         warnings,
     ))

@@ -10,6 +10,8 @@ use crate::files;
 /// Under `NAME/replay/`. A test's output is `ID.txt`, by its id in the report.
 const OUTPUT: &str = "output/";
 const TEST_SOURCES: &str = "tests/";
+/// The file that a verdict's `debug` names.
+pub const DEBUG_FILE: &str = "debug";
 /// How much of one test's output is stored: its first half, and its last.
 const MAX_OUTPUT_BYTES: usize = 16 << 10;
 const MAX_SOURCE_BYTES: u64 = 4 << 20;

@@ -11,12 +11,12 @@ mod probe;
 mod read;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub(crate) use files::is_foreign;
 pub use files::{ExpansionHeader, expansion_section, holds_sources};
 pub use pipeline::instrument;
-pub use read::DebugPath;
+pub use read::{DebugPath, Sections};
 use witness_core::model::{Manifest, Premises};
 
 /// The largest module or component that witness instruments.
@@ -42,6 +42,22 @@ pub struct Options {
     pub no_counters: bool,
     pub premises: Premises,
     pub sources: Origin,
+    /// For a lone input that is stripped.
+    pub debug: Option<DebugFile>,
+}
+
+/// An unstripped twin, a separate debug file or a source map.
+#[derive(Clone, Debug)]
+pub struct DebugFile {
+    /// For messages.
+    pub name: String,
+    pub bytes: Vec<u8>,
+}
+
+impl DebugFile {
+    pub fn is_source_map(&self) -> bool {
+        !self.bytes.starts_with(b"\0asm")
+    }
 }
 
 /// Where source files come from.
@@ -73,4 +89,19 @@ pub struct Instrumented {
     /// The in-scope source files that were read, by their path in the report.
     pub sources: BTreeMap<String, Vec<u8>>,
     pub warnings: Vec<String>,
+}
+
+impl Options {
+    /// Reads the debug file at `path`, and notes what its place says of the sources.
+    pub fn with_debug_file(mut self, path: &Path) -> anyhow::Result<Self> {
+        let bytes = crate::files::read_at_most(path, MAX_MODULE_BYTES)?;
+        let debug = DebugFile { name: crate::files::file_name(path), bytes };
+        if let Origin::Disk { remaps, dependency_files, .. } = &mut self.sources {
+            // The paths of a source map start at its own folder.
+            let folder = dunce::canonicalize(path)?.with_file_name("");
+            remaps.extend(debug.is_source_map().then_some((String::new(), folder)));
+            dependency_files.extend(Some(path.with_extension("d")).filter(|file| file.is_file()));
+        }
+        Ok(Self { debug: Some(debug), ..self })
+    }
 }

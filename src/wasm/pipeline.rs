@@ -6,14 +6,14 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use witness_core::build;
-use witness_core::model::{Binary, FORMAT_VERSION, Manifest, Probes, Subject, sha256_hex};
+use witness_core::model::{Binary, DebugSource, FORMAT_VERSION, Fit, Manifest, Probes, SourceLink, Subject, sha256_hex};
 
 use super::analysis::{FunctionAnalysis, LeftOutCode, analyse, left_out};
 use super::files::Sources;
 use super::inventory::{Assembled, assemble, out_of_scope};
 use super::probe::{Placed, rewrite};
-use super::read::{Body, Compiled, DebugInfo, FunctionId, Module, TEST_MAIN, same_code, unoptimised_units};
-use super::{Input, Instrumented, MAX_MODULE_BYTES, Options, component};
+use super::read::{Body, Compiled, DebugInfo, FunctionId, Module, TEST_MAIN, adopt_debug_file, same_code, unoptimised_units};
+use super::{DebugFile, Input, Instrumented, MAX_MODULE_BYTES, Options, component};
 
 /// JavaScript engines refuse a module with more exports.
 const MAX_JAVASCRIPT_EXPORTS: u32 = 100_000;
@@ -29,17 +29,30 @@ struct Core<'a> {
 /// Instruments binaries that share their sources, such as a crate's test binaries, under one manifest.
 pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     let cannot = |input: usize| format!("cannot instrument {}", inputs[input].name);
-    let mut modules = Vec::new();
+    let (mut modules, mut debug_file) = (Vec::new(), None);
     for (index, input) in inputs.iter().enumerate() {
-        modules
-            .extend(modules_of(input.bytes).with_context(|| cannot(index))?.into_iter().map(|module| (index, module)));
+        let mut own = modules_of(input.bytes).with_context(|| cannot(index))?;
+        if let Some(DebugFile { name, bytes }) = &options.debug {
+            let fit = adopt_debug_file(&mut own, input.bytes, bytes, cores_of);
+            let fit = fit.with_context(|| format!("the debug file {name} does not fit the module"))?;
+            debug_file = Some(build!(DebugSource { sha256: sha256_hex(bytes), fit }));
+        }
+        modules.extend(own.into_iter().map(|module| (index, module)));
     }
     let (mut sources, debug) = Sources::read(
         options,
         &modules.iter().map(|(index, module)| (inputs[*index].name, module)).collect::<Vec<_>>(),
     )?;
-    let cores: Vec<Core> =
+    let mut cores: Vec<Core> =
         modules.into_iter().zip(debug).map(|((input, module), debug)| Core { input, module, debug }).collect();
+    if debug_file.as_ref().is_some_and(|file| file.fit != Fit::Twin) {
+        cores.iter_mut().for_each(Core::name_functions);
+    }
+    // A checksum ties a source to the debug file, which is then only as sure as that file's own tie to the code.
+    if debug_file.as_ref().is_some_and(|file| file.fit == Fit::Layout) {
+        let checked = sources.files.iter_mut().filter(|file| file.link == SourceLink::Checksum);
+        checked.for_each(|file| file.link = SourceLink::Unverified);
+    }
     let mut warnings = std::mem::take(&mut sources.warnings);
 
     let is_own = |file: u32| sources.is_own(sources.file(file));
@@ -65,6 +78,7 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     let Assembled { mut inventory, branches, probes } =
         assemble(&sources, &analyses, &copies(&cores, &analyses), options)?;
     inventory.account.out_of_scope = out_of_scope(&sources, left_out.iter().flatten());
+    inventory.account.debug = debug_file;
     let bodies = || cores.iter().flat_map(|core| core.module.bodies.iter().map(move |body| (core, body)));
     inventory.scope.functions_out_of_scope = (bodies().count() - analyses.iter().map(Vec::len).sum::<usize>()) as u32;
     inventory.scope.functions_without_debug_info =
@@ -126,8 +140,11 @@ fn copies(cores: &[Core], analyses: &[Vec<FunctionAnalysis>]) -> HashMap<Functio
 fn modules_of(bytes: &[u8]) -> Result<Vec<Module<'_>>> {
     ensure!(bytes.len() as u64 <= MAX_MODULE_BYTES, "it is larger than the limit of {MAX_MODULE_BYTES} bytes");
     ensure!(bytes.starts_with(b"\0asm"), "it is not a WebAssembly binary");
-    let cores = if wasmparser::Parser::is_component(bytes) { component::core_modules(bytes)? } else { vec![bytes] };
-    cores.into_iter().map(Module::read).collect()
+    cores_of(bytes)?.into_iter().map(Module::read).collect()
+}
+
+fn cores_of(bytes: &[u8]) -> Result<Vec<&[u8]>> {
+    if wasmparser::Parser::is_component(bytes) { component::core_modules(bytes) } else { Ok(vec![bytes]) }
 }
 
 fn enclose(original: &[u8], mut modules: Vec<Vec<u8>>) -> Result<Vec<u8>> {
@@ -139,6 +156,14 @@ fn enclose(original: &[u8], mut modules: Vec<Vec<u8>>) -> Result<Vec<u8>> {
 }
 
 impl Core<'_> {
+    /// A separate debug file may have no name section, and guards are known by the names that they call.
+    fn name_functions(&mut self) {
+        let described = |body: &Body| Some((body.index(), self.debug.frames_in(body.code.range()).first()?.routine));
+        for (function, routine) in self.module.bodies.iter().filter_map(described).collect::<Vec<_>>() {
+            self.module.suggest_name(function, &self.debug.routines[routine].name);
+        }
+    }
+
     /// The analysis of each function that has code in scope, and what is left out of each function.
     fn analyse(&self, sources: &Sources, measures_unplaced: bool) -> Result<(Vec<FunctionAnalysis>, Vec<LeftOutCode>)> {
         let unoptimised = unoptimised_units(&self.module, &self.debug);

@@ -58,7 +58,7 @@ pub(super) fn is_binary(path: &str) -> bool {
     path.ends_with(".wasm") && path.matches('/').count() == 1
 }
 
-pub(super) fn is_original(path: &str) -> bool {
+pub fn is_original(path: &str) -> bool {
     is_binary(path) && path.contains("/source")
 }
 

@@ -52,6 +52,8 @@ pub struct Verdict {
     pub build: Option<String>,
     /// A Wasm module or component.
     pub module: Option<PathBuf>,
+    /// The unstripped twin of `module`, or its separate debug file or source map.
+    pub debug: Option<PathBuf>,
     /// Globs of several programs over the same sources, which give one table.
     #[serde(default)]
     pub modules: Vec<String>,

@@ -21,8 +21,9 @@ use witness_verify::{Check, Measured, Replayed};
 use super::plan::Plan;
 use super::prepare::instrument_binaries;
 use super::progress::Progress;
+use super::records::DEBUG_FILE;
 use crate::internal::run::{self, Runner};
-use crate::internal::wasm::{self, Instrumented, Origin};
+use crate::internal::wasm::{self, DebugFile, Instrumented, Origin};
 
 const MAX_RENAMED_SHOWN: usize = 20;
 
@@ -61,6 +62,9 @@ fn redo(signed: &Measured, replayed: &mut Replayed) -> Result<Redone> {
         return in_part("it is native code, and witness cannot replay native code");
     }
     let Some(plan) = Plan::find(&signed.replay)? else { return in_part("the evidence does not hold its tests") };
+    if signed.manifest.inventory.account.debug.is_some() && !signed.replay.contains_key(DEBUG_FILE) {
+        return in_part("the evidence does not hold its debug file");
+    }
     let instrumenting = Progress::stage(format!("replaying {}", signed.name));
     let fresh = instrument(signed, &plan)?;
     let was_used = |file: &&SourceFile| file.sha256.is_some() && file.link != SourceLink::Mismatched;
@@ -118,6 +122,7 @@ fn renamed_out_of_scope(manifest: &Manifest) -> impl Iterator<Item = (&String, &
 fn instrument(signed: &Measured, plan: &Plan) -> Result<Instrumented> {
     let Scope { include, exclude, all, .. } = signed.manifest.inventory.scope.clone();
     let sources = Origin::Archived { debug_paths: signed.manifest.debug_paths.clone(), files: signed.sources.clone() };
+    let debug = signed.replay.get(DEBUG_FILE).map(|bytes| DebugFile { name: DEBUG_FILE.to_owned(), bytes: bytes.clone() });
     let (single_memory, no_counters) = (plan.single_memory, plan.no_counters);
     instrument_binaries(
         &signed.originals,
@@ -129,6 +134,7 @@ fn instrument(signed: &Measured, plan: &Plan) -> Result<Instrumented> {
             no_counters,
             premises: signed.manifest.inventory.premises.clone(),
             sources,
+            debug,
         },
     )
 }

@@ -29,6 +29,10 @@ fn from_compiler(unit: UnitRef, path: &str) -> String {
 }
 
 impl DebugPath {
+    pub(super) fn mapped((path, md5): &(String, Option<[u8; 16]>)) -> Self {
+        Self { recorded: join_paths("", path), md5: *md5 }
+    }
+
     pub fn of(unit: UnitRef, index: u64) -> Option<Self> {
         let text = |value| unit.attr_string(value).ok().map(|text| text.to_string_lossy());
         let header = unit.line_program.as_ref()?.header();
@@ -43,6 +47,9 @@ impl DebugPath {
 
 /// In the order of the units.
 pub fn unit_paths(module: &Module) -> Result<Vec<UnitPaths>> {
+    if let Some(map) = &module.source_map {
+        return Ok(vec![UnitPaths { main: String::new(), files: map.files.iter().map(DebugPath::mapped).collect() }]);
+    }
     let (dwarf, mut found) = (load(module)?, Vec::new());
     let mut headers = dwarf.units();
     while let Some(header) = headers.next()? {

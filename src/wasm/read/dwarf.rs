@@ -1,4 +1,4 @@
-//! Source positions and inlined calls, from DWARF.
+//! Source positions and inlined calls, from DWARF or a source map.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Range;
@@ -58,6 +58,12 @@ pub struct DebugInfo {
 impl DebugInfo {
     /// `intern` numbers a source file, given the index of the unit that names it.
     pub fn read(module: &Module, intern: &mut dyn FnMut(usize, DebugPath) -> u32) -> Result<Self> {
+        if let Some(map) = &module.source_map {
+            let files: Vec<u32> = map.files.iter().map(|file| intern(0, DebugPath::mapped(file))).collect();
+            let renumbered = |at: Point| Point { file: files[at.file as usize], ..at };
+            let rows = map.rows.iter().map(|&(offset, at)| Row { offset, position: at.map(renumbered), unit: 0 });
+            return Ok(Self { rows: rows.collect(), units: vec![Unit::default()], ..Self::default() });
+        }
         let dwarf = load(module)?;
         let mut loader = Loader {
             code: module.code.clone(),

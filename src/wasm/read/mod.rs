@@ -2,6 +2,7 @@
 
 mod code;
 mod compiled;
+mod debug_file;
 mod debug_paths;
 mod decode;
 mod dwarf;
@@ -11,9 +12,12 @@ mod habits;
 mod module;
 mod optimisation;
 mod sameness;
+mod sections;
+mod source_map;
 
 pub use code::*;
 pub use compiled::*;
+pub use debug_file::{adopt_debug_file, describes};
 pub use debug_paths::{DebugPath, UnitPaths, is_absolute, join_paths, unit_paths};
 pub use dwarf::*;
 pub use flow::*;
@@ -21,6 +25,7 @@ pub use habits::Habits;
 pub use module::*;
 pub use optimisation::unoptimised_units;
 pub use sameness::{FunctionId, same_code};
+pub use sections::Sections;
 
 /// The magic number and the version.
 pub const HEADER_BYTES: usize = 8;

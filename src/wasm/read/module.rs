@@ -10,6 +10,8 @@ use wasmparser::{
 };
 use witness_core::model::EXPORT_PREFIX;
 
+use super::source_map::SourceMap;
+
 /// What the `main` that rustc writes for tests calls.
 pub const TEST_MAIN: &str = "test::test_main_static";
 
@@ -28,6 +30,10 @@ pub struct Module<'a> {
     /// The contents of the code section.
     pub code: Range<usize>,
     pub producers: BTreeSet<String>,
+    /// It stands in for DWARF.
+    pub(super) source_map: Option<SourceMap>,
+    /// The custom sections of its debug file, which stand in for its own.
+    adopted: Option<Vec<(&'a str, &'a [u8])>>,
     /// Demangled, by function index.
     names: HashMap<u32, String>,
 }
@@ -130,8 +136,26 @@ impl<'a> Module<'a> {
         Ok(())
     }
 
+    pub(super) fn adopt_custom_sections(&mut self, debug_file: &'a [u8]) -> Result<()> {
+        let mut adopted = Vec::new();
+        for payload in Parser::new(0).parse_all(debug_file) {
+            if let Payload::CustomSection(section) = payload? {
+                adopted.push((section.name(), section.data()));
+                let _ = self.read_custom(&section);
+            }
+        }
+        self.adopted = Some(adopted);
+        Ok(())
+    }
+
     pub fn custom(&self, name: &str) -> Option<&'a [u8]> {
-        self.sections.iter().filter_map(|section| section.custom).find(|custom| custom.0 == name).map(|custom| custom.1)
+        let own = self.sections.iter().filter_map(|section| section.custom).filter(|_| self.adopted.is_none());
+        self.adopted.iter().flatten().copied().chain(own).find(|custom| custom.0 == name).map(|custom| custom.1)
+    }
+
+    /// Names a function that has no name yet.
+    pub fn suggest_name(&mut self, function: u32, name: &str) {
+        self.names.entry(function).or_insert_with(|| name.to_owned());
     }
 
     /// Whether it is a build of Rust tests. Nothing in any other module is test code.

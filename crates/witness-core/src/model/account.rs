@@ -15,6 +15,30 @@ pub struct Account {
     /// How the paths that the compiler recorded became those of the report.
     #[serde(default)]
     pub remapped: Vec<Remapped>,
+    /// Set if positions come from another file than the module.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub debug: Option<DebugSource>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct DebugSource {
+    pub sha256: String,
+    pub fit: Fit,
+}
+
+/// What shows that a debug file describes the module.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Fit {
+    /// Only their custom sections differ.
+    Twin,
+    /// It has the module's layout, and its build id.
+    BuildId,
+    /// Its functions and positions lie where the module has functions and instructions.
+    #[default]
+    Layout,
 }
 
 /// Source that this configuration does not compile.

@@ -88,6 +88,11 @@ pub fn scope_lines(report: &McdcReport) -> Vec<String> {
     lines.extend(
         report.account.remapped.iter().map(|Remapped { from, to }| format!("paths: `{from}` is reported as `{to}`")),
     );
+    lines.extend(report.account.debug.iter().map(|debug| match debug.fit {
+        Fit::Twin => "positions come from an unstripped twin with the same code and data".to_owned(),
+        Fit::BuildId => "positions come from a debug file with the same build id".to_owned(),
+        Fit::Layout => "positions come from a debug file that fits the code's layout; no digest ties the two".to_owned(),
+    }));
     lines
 }
 
