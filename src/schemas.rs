@@ -8,6 +8,7 @@ use witness_core::trace::{MATRIX_SCHEMA, Matrix};
 use witness_verify::*;
 
 use crate::internal::render::delta::{DELTA_SCHEMA, Delta};
+use crate::internal::render::source_to_object::{SOURCE_TO_OBJECT_SCHEMA, SourceToObject};
 use crate::internal::suite::{Config, Plan, Timings};
 use crate::internal::trace::rivet::{RIVET_SCHEMA, RequirementMap, RivetEvidence};
 
@@ -33,6 +34,7 @@ pub fn schemas() -> Vec<(&'static str, Schema)> {
         ("rollup", marked::<Rollup>("schema", ROLLUP_SCHEMA)),
         ("branches", written::<BranchReport>()),
         ("delta", marked::<Delta>("schema", DELTA_SCHEMA)),
+        ("source-to-object", marked::<SourceToObject>("schema", SOURCE_TO_OBJECT_SCHEMA)),
         ("matrix", marked::<Matrix>("schema", MATRIX_SCHEMA)),
         ("rivet-evidence", marked::<RivetEvidence>("schema", RIVET_SCHEMA)),
         ("suite", written::<Record>()),

@@ -45,6 +45,7 @@ pub fn assemble(suite: Suite, key: &SecretKey) -> Result<Contents> {
         files.extend(own.into_iter().map(|(file, bytes)| (layout::path(&verdict.name, &file), bytes)));
         verdicts.push(verdict);
     }
+    compare_builds(&mut verdicts);
     let matrix = Matrix::of(
         suite.release_label,
         suite.requirements,

@@ -6,6 +6,7 @@ use witness_core::text::plain;
 use witness_verify::layout::{self, GUIDE, LCOV, OVERVIEW, REPORT_TEXT, SUMMARY};
 use witness_verify::{Contents, FileSet, INDEX_TYPE, MCDC_TYPE, Record, TOTALS_TYPE, Verdict, scoreboard};
 
+use crate::internal::render::source_to_object::{SOURCE_TO_OBJECT, SourceToObject};
 use crate::internal::render::{lcov, pages, text};
 
 pub(super) fn render(contents: &Contents) -> Result<FileSet> {
@@ -14,6 +15,10 @@ pub(super) fn render(contents: &Contents) -> Result<FileSet> {
     for Verdict { name, report, .. } in &contents.verdicts {
         let texts = [(REPORT_TEXT, text::mcdc(report)), (OVERVIEW, text::overview(report)), (LCOV, lcov(report))];
         files.extend(texts.map(|(file, text)| (layout::path(name, file), text.into_bytes())));
+        let report_of = |name: &str| Some(&contents.verdicts.iter().find(|verdict| verdict.name == name)?.report);
+        if let Some(trace) = SourceToObject::of(report, report_of) {
+            files.insert(layout::path(name, SOURCE_TO_OBJECT), witness_verify::json::pretty(&trace)?);
+        }
     }
     let title = format!("witness {}, measured at {}", record.witness_version, plain(&record.measured_at));
     files.insert(SUMMARY.to_owned(), format!("{title}\n\n{}", scoreboard(contents)).into_bytes());

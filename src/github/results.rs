@@ -66,6 +66,9 @@ impl Input {
             conclude(&mut report);
             contents.verdicts.push(Verdict::new(&name, report, gate_of(&contents, &name)));
         }
+        if contents.record.is_some() {
+            witness_verify::compare_builds(&mut contents.verdicts);
+        }
         Self { contents, run: None }
     }
 }

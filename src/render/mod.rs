@@ -3,6 +3,7 @@
 pub mod delta;
 pub mod export;
 pub mod pages;
+pub mod source_to_object;
 pub mod text;
 
 pub use export::lcov;

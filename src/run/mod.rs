@@ -62,6 +62,8 @@ pub struct Options {
     pub sandboxed: bool,
     /// How many tests are known to be coming. It changes only the speed.
     pub expected_tests: usize,
+    /// Note in each test's case what it returned and printed.
+    pub records_results: bool,
 }
 
 impl Default for Options {
@@ -75,6 +77,7 @@ impl Default for Options {
             cache: true,
             sandboxed: false,
             expected_tests: 0,
+            records_results: false,
         }
     }
 }

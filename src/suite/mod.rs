@@ -159,7 +159,10 @@ fn select<'a>(config: &'a Config, names: &[String]) -> Result<Vec<&'a Verdict>> 
     for name in names {
         ensure!(known().any(|known| known == name), "there is no verdict `{name}`.{}", did_you_mean(name, known()));
     }
-    Ok(config.verdicts.iter().filter(|verdict| names.is_empty() || names.contains(&verdict.name)).collect())
+    let named = || config.verdicts.iter().filter(|verdict| names.is_empty() || names.contains(&verdict.name));
+    // A shipped build cannot be judged without its source verdict.
+    let is_needed = |name: &String| named().any(|own| own.name == *name || own.source_verdict.as_ref() == Some(name));
+    Ok(config.verdicts.iter().filter(|verdict| is_needed(&verdict.name)).collect())
 }
 
 fn read_requirements(config: &Config) -> Result<Requirements> {

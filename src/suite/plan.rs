@@ -30,6 +30,9 @@ pub struct Plan {
     stack_mebibytes: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     framework: Option<Framework>,
+    /// What each test returns and prints is recorded.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    records_results: bool,
     /// The contents of each folder that a test names as its `host`.
     folders: BTreeMap<String, Listing>,
     /// In the order of the run. Empty where a harness ran the tests.
@@ -48,6 +51,7 @@ impl Plan {
             memory_bytes: verdict.max_memory.map_or(run::DEFAULT_MEMORY, |mebibytes| u64::from(mebibytes) << 20),
             stack_mebibytes: verdict.max_stack,
             framework: verdict.framework,
+            records_results: verdict.is_compared,
             folders: BTreeMap::new(),
             tests: Vec::new(),
         }
@@ -99,6 +103,7 @@ impl Plan {
             framework: self.framework,
             stub_imports: self.stub_imports,
             expected_tests: self.tests.len(),
+            records_results: self.records_results,
             ..run::Options::default()
         }
     }

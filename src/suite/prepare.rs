@@ -130,6 +130,7 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
             generated: verdict.generated.clone(),
             boolean_expressions: verdict.boolean_expressions,
             exclusion_markers: verdict.exclusion_markers,
+            source_verdict: verdict.source_verdict.clone(),
             units
         }),
         sources: wasm::Origin::Disk { root: config.root.clone(), remaps, dependency_files, build_folder },

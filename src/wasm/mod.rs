@@ -9,6 +9,7 @@ mod matching;
 mod pipeline;
 mod probe;
 mod read;
+mod shipped;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -11,8 +11,9 @@ use witness_core::model::{Binary, DebugSource, FORMAT_VERSION, Fit, Manifest, Pr
 use super::analysis::{FunctionAnalysis, LeftOutCode, analyse, left_out};
 use super::files::Sources;
 use super::inventory::{Assembled, assemble, out_of_scope};
-use super::probe::{Placed, rewrite};
+use super::probe::{Placed, ProbePlan, rewrite};
 use super::read::{Body, Compiled, DebugInfo, FunctionId, Module, TEST_MAIN, adopt_debug_file, same_code, unoptimised_units};
+use super::shipped::{Traced, Tracer};
 use super::{DebugFile, Input, Instrumented, MAX_MODULE_BYTES, Options, component};
 
 /// JavaScript engines refuse a module with more exports.
@@ -73,9 +74,9 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
         let measures_unplaced = !described.contains(&core.input) || sources.scope.contains_unplaced();
         core.analyse(&sources, measures_unplaced).with_context(|| cannot(core.input))
     };
-    let (analyses, left_out): (Vec<_>, Vec<_>) =
+    let (mut analyses, left_out): (Vec<_>, Vec<_>) =
         cores.iter().map(analyse_core).collect::<Result<Vec<_>>>()?.into_iter().unzip();
-    let Assembled { mut inventory, branches, probes } =
+    let Assembled { mut inventory, branches, mut probes } =
         assemble(&sources, &analyses, &copies(&cores, &analyses), options)?;
     inventory.account.out_of_scope = out_of_scope(&sources, left_out.iter().flatten());
     inventory.account.debug = debug_file;
@@ -83,6 +84,13 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     inventory.scope.functions_out_of_scope = (bodies().count() - analyses.iter().map(Vec::len).sum::<usize>()) as u32;
     inventory.scope.functions_without_debug_info =
         bodies().filter(|(core, body)| core.debug.unit_of(body.code.range()).is_none()).count() as u32;
+    if let Some(source_verdict) = &options.premises.source_verdict {
+        let mut tracer = Tracer::new(&sources);
+        for ((core, analyses), probes) in cores.iter().zip(&mut analyses).zip(&mut probes) {
+            add_probes(analyses, tracer.add(&core.module, &core.debug, probes).with_context(|| cannot(core.input))?);
+        }
+        inventory.source_to_object = Some(tracer.finish(source_verdict));
+    }
     let is_listed = |name: &String| inventory.files.binary_search_by_key(&name, |file| &file.path).is_ok();
     warnings.extend(
         sources
@@ -122,6 +130,18 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     }
     name_subjects(&mut manifest);
     Ok(Instrumented { manifest, binaries, sources: texts, warnings })
+}
+
+/// A function that is out of scope gets an analysis that holds nothing else.
+fn add_probes(analyses: &mut Vec<FunctionAnalysis>, mut traced: Traced) {
+    for analysis in analyses.iter_mut() {
+        analysis.plan.edits.extend(traced.remove(&analysis.function_index).unwrap_or_default());
+    }
+    analyses.extend(traced.into_iter().map(|(function_index, edits)| FunctionAnalysis {
+        function_index,
+        plan: ProbePlan { edits, ..ProbePlan::default() },
+        ..FunctionAnalysis::default()
+    }));
 }
 
 /// A number for each function that shares its name with another, which two have in common if they are the same code.

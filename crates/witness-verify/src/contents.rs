@@ -98,7 +98,10 @@ impl Contents {
         };
         ensure!(!named.is_empty(), "it holds no NAME/{REPORT}; `witness suite` writes them");
         let verdict = |(name, gate)| Ok(Verdict::new(name, stored(&files, &layout::path(name, REPORT))?, gate));
-        let verdicts = named.into_iter().map(verdict).collect::<Result<_>>()?;
+        let mut verdicts: Vec<_> = named.into_iter().map(verdict).collect::<Result<_>>()?;
+        if record.is_some() {
+            crate::compare_builds(&mut verdicts);
+        }
         let matrix = record.is_some().then(|| read_matrix(&files)).transpose()?;
         Ok(Self { record, verdicts, matrix, files })
     }

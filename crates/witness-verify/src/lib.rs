@@ -15,6 +15,7 @@
 #![forbid(unsafe_code)]
 
 pub mod archive;
+mod builds;
 mod checks;
 mod contents;
 mod dsse;
@@ -27,6 +28,7 @@ mod scoreboard;
 mod statement;
 mod totals;
 
+pub use builds::compare_builds;
 pub use checks::{Depth, Render, Replay, Replayed, indexed_paths, verify};
 pub use contents::{Contents, Record, Verdict, VerdictRecord};
 pub use dsse::{Envelope, PAYLOAD_TYPE};

@@ -137,6 +137,7 @@ impl Measured {
         let expected = build!(Run {
             items_run: run.items_run.clone(),
             choices: run.choices.clone(),
+            ways_taken: run.ways_taken.clone(),
             criterion: run.criterion.and(Some(self.criterion)),
             witness_version: run.witness_version.clone(),
             invoked: run.tests.iter().map(|test| test.invocation.clone()).collect(),

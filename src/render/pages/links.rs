@@ -106,12 +106,13 @@ pub enum List {
     Guards,
     Justifications,
     Account,
+    SourceToObject,
 }
 
 impl List {
-    pub const ALL: [Self; 10] = {
+    pub const ALL: [Self; 11] = {
         use List::*;
-        [Gaps, OtherGaps, Tests, Matches, NeverRun, Untraced, Switches, Guards, Justifications, Account]
+        [Gaps, OtherGaps, Tests, Matches, NeverRun, Untraced, Switches, Guards, Justifications, Account, SourceToObject]
     };
 
     pub fn title(self) -> &'static str {
@@ -126,6 +127,7 @@ impl List {
             Self::Guards => "Guards",
             Self::Justifications => "Justifications",
             Self::Account => "Account",
+            Self::SourceToObject => "Source to object",
         }
     }
 

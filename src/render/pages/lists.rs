@@ -10,7 +10,7 @@ use super::obstacle::Obstacle;
 use super::standing::{Standing, Tally, match_status, taken_targets};
 use super::view::{Scene, View};
 use super::words::brief;
-use super::{account, figures};
+use super::{account, figures, shipped};
 
 pub fn len(view: &View, list: List) -> usize {
     let report = view.report;
@@ -26,6 +26,7 @@ pub fn len(view: &View, list: List) -> usize {
         List::Guards => report.guards.len(),
         List::Justifications => report.justifications.len(),
         List::Account => account::len(&report.account),
+        List::SourceToObject => shipped::len(report),
     }
 }
 
@@ -93,6 +94,8 @@ fn rows(scene: Scene, list: List, window: Window) -> Value {
         }),
         List::Justifications => window.of(&report.justifications, |_, entry| justification(scene, entry)),
         List::Account => window.of(account::rows(scene), |_, row| row),
+        // It has a page of its own.
+        List::SourceToObject => Value::UNDEFINED,
     }
 }
 

@@ -30,6 +30,7 @@ mod lists;
 mod matrix;
 mod overview;
 mod sheets;
+mod shipped;
 mod source;
 
 mod site;

@@ -12,7 +12,7 @@ use super::links::{Links, List, Page, SHEETS_PER_FILE, SheetKind, Topic};
 use super::results::{Results, Verdict};
 use super::templates::{self, ASSETS};
 use super::view::{Scene, View};
-use super::{lists, matrix, overview, sheets, source};
+use super::{lists, matrix, overview, sheets, shipped, source};
 
 /// Renders any page of some results. It keeps what it has worked out about source files.
 pub struct Site<'a> {
@@ -39,7 +39,8 @@ fn topics(view: &View) -> impl Iterator<Item = Topic> {
     for (file, own) in view.files.iter().enumerate() {
         topics.extend((0..own.parts()).map(|part| Topic::Source { file, part }));
     }
-    for list in List::ALL {
+    let is_traced = view.report.source_to_object.is_some();
+    for list in List::ALL.into_iter().filter(|&list| list != List::SourceToObject || is_traced) {
         topics.extend((0..lists::parts(view, list)).map(|part| Topic::List { list, part }));
     }
     for kind in SheetKind::ALL {
@@ -80,7 +81,7 @@ impl<'a> Site<'a> {
             Page::Matrix => ("matrix.html", matrix::page(self.results.matrix, &scenes(), links)),
             Page::Of(name, topic) => {
                 let scene = Scene { view: self.view(name)?, links };
-                let (template, body) = topic_page(scene, topic)?;
+                let (template, body) = topic_page(scene, self.results, topic)?;
                 (template, context! { verdict => verdict_frame(scene, topic), ..body })
             }
         };
@@ -95,10 +96,11 @@ impl<'a> Site<'a> {
     }
 }
 
-fn topic_page(scene: Scene, topic: Topic) -> Result<(&'static str, Value)> {
+fn topic_page(scene: Scene, results: &Results, topic: Topic) -> Result<(&'static str, Value)> {
     Ok(match topic {
         Topic::Overview => ("verdict.html", overview::verdict(scene)),
         Topic::Source { file, part } => ("source.html", source::page(scene, file, part)?),
+        Topic::List { list: List::SourceToObject, part } => ("shipped.html", shipped::page(scene, results, part)?),
         Topic::List { list, part } => ("list.html", lists::page(scene, list, part)?),
         Topic::Sheet(sheet) => ("sheets.html", sheets::page(scene, [sheet], None)?),
         Topic::Panel(sheet, index) => ("sheets.html", sheets::page(scene, [sheet], Some(index))?),
@@ -124,6 +126,8 @@ fn verdict_frame(scene: Scene, topic: Topic) -> Value {
         let size = lists::len(scene.view, list);
         let current = matches!(topic, Topic::List { list: shown, .. } if shown == list);
         let is_shown = size > 0 || current || matches!(list, List::Gaps | List::Account);
+        // Its rows are of two kinds, so their number says nothing.
+        let size = if list == List::SourceToObject { 0 } else { size };
         is_shown.then(|| context! { title => list.title(), href => scene.to(list.start()), size, current })
     };
     context! {

@@ -52,6 +52,7 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
         "source.html",
         "sheets.html",
         "list.html",
+        "shipped.html",
         "matrix.html",
         "error.html"
     );

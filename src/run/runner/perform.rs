@@ -4,7 +4,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 use witness_core::build;
-use witness_core::model::{Observation, Probes, TestCase, TestResult};
+use witness_core::model::{Observation, Probes, TestCase, TestResult, sha256_hex};
 
 use super::{Runner, gated};
 use crate::internal::run::framework::unity_totals;
@@ -46,6 +46,7 @@ impl Runner<'_> {
             if matches!(case.result, TestResult::Passed | TestResult::Failed) {
                 seen = session.observe(&self.manifest.inventory, &self.manifest.binaries[test.binary].cores)?;
             }
+            case.gave = self.options.records_results.then(|| gave(resolved, &attempt)).flatten();
             output = attempt.printed();
             if let (Stop::Trapped { frames, backtrace, .. }, Some(detail)) = (&attempt.stop, &mut case.detail) {
                 let place = panics::last_panic(&attempt).map(|panic| panic.place);
@@ -115,4 +116,21 @@ impl Runner<'_> {
         let (file, line) = frames.iter().find_map(|frame| lines.place(frame.offset?))?;
         (frames.len() == probed.len()).then(|| format!("{file}:{line}"))
     }
+}
+
+/// What another build of the same code must return and print too. A framework's case has only its result.
+fn gave(resolved: &ResolvedTest, attempt: &Attempt) -> Option<String> {
+    const MAX_QUOTED_BYTES: usize = 80;
+    let shown = |bytes: &[u8]| match bytes.len() {
+        0..=MAX_QUOTED_BYTES => format!("`{}`", bytes.escape_ascii()),
+        length => format!("{length} bytes with SHA-256 {}", sha256_hex(bytes)),
+    };
+    let returned = match &attempt.stop {
+        _ if !matches!(resolved.test.action, Action::Calls(_) | Action::Command) => return None,
+        Stop::TimedOut(_) => return None,
+        Stop::Returned(results) if !results.is_empty() => Some(format!("returned {}", shown(results.as_bytes()))),
+        _ => None,
+    };
+    let printed = (!attempt.stdout.bytes.is_empty()).then(|| format!("printed {}", shown(&attempt.stdout.bytes)));
+    returned.into_iter().chain(printed).reduce(|returned, printed| format!("{returned} and {printed}"))
 }

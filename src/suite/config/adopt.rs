@@ -51,6 +51,8 @@ impl CargoTest {
             None => Config { root: workspace.clone(), ..Config::default() },
         };
         let all = std::mem::take(&mut config.verdicts);
+        // No shipped build runs here.
+        config.gate.unexplained = None;
         let (base, is_whole) = self.base(&all)?;
         if let Some(path) = &path {
             let from =
@@ -95,7 +97,7 @@ impl CargoTest {
 
     /// The verdict whose settings are used, and whether the file has no other.
     fn base(&self, all: &[Verdict]) -> Result<(Verdict, bool)> {
-        let of_cargo = all.iter().filter(|verdict| verdict.uses_cargo());
+        let of_cargo = all.iter().filter(|verdict| verdict.uses_cargo() && verdict.source_verdict.is_none());
         let named: Vec<_> =
             of_cargo.clone().filter(|v| self.verdict.as_ref().is_none_or(|name| *name == v.name)).collect();
         match (&named[..], &self.verdict) {

@@ -21,6 +21,8 @@ impl Config {
 
     pub(super) fn validate_parts(&self) -> Result<()> {
         check_gate(&self.gate)?;
+        let is_traced = self.verdicts.iter().any(|verdict| verdict.source_verdict.is_some());
+        refuse(&[("unexplained", self.gate.unexplained.is_some() && !is_traced)], "needs a `source_verdict`")?;
         // Some file systems ignore case.
         let mut names = HashSet::new();
         for verdict in &self.verdicts {
@@ -69,7 +71,7 @@ pub fn check_stack(mebibytes: u32) -> Result<()> {
 }
 
 /// Refuses the first of `keys` that is set.
-fn refuse(keys: &[(&str, bool)], why: &str) -> Result<()> {
+pub(super) fn refuse(keys: &[(&str, bool)], why: &str) -> Result<()> {
     match keys.iter().find(|(_, is_set)| *is_set) {
         Some((key, _)) => bail!("`{key}` {why}"),
         None => Ok(()),
@@ -79,6 +81,8 @@ fn refuse(keys: &[(&str, bool)], why: &str) -> Result<()> {
 fn check_verdict(verdict: &Verdict) -> Result<()> {
     check_gate(&verdict.gate)?;
     ensure!(verdict.gate.requirements.is_none(), "`requirements` belongs in the top-level [gate]");
+    let is_idle = verdict.gate.unexplained.is_some() && verdict.source_verdict.is_none();
+    refuse(&[("unexplained", is_idle)], "needs a `source_verdict`")?;
     check_timeout(verdict.timeout)?;
     verdict.max_memory.map(u64::from).map_or(Ok(()), check_memory)?;
     verdict.max_stack.map_or(Ok(()), check_stack)?;

@@ -3,6 +3,7 @@
 mod adopt;
 mod check;
 mod load;
+mod shipped;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -54,6 +55,8 @@ pub struct Verdict {
     pub module: Option<PathBuf>,
     /// The unstripped twin of `module`, or its separate debug file or source map.
     pub debug: Option<PathBuf>,
+    /// The verdict that measures the same code unoptimised. Its tests run here too, and must give the same results.
+    pub source_verdict: Option<String>,
     /// Globs of several programs over the same sources, which give one table.
     #[serde(default)]
     pub modules: Vec<String>,
@@ -140,6 +143,9 @@ pub struct Verdict {
     /// The command line left out some tests, so a pattern may match none.
     #[serde(skip)]
     pub is_narrowed: bool,
+    /// Another build runs the same tests, so what they give is recorded.
+    #[serde(skip)]
+    pub is_compared: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -305,6 +311,7 @@ impl Config {
             per_file: own.per_file.or(shared.per_file),
             patch: own.patch.or(shared.patch),
             traced_only: own.traced_only.or(shared.traced_only),
+            unexplained: own.unexplained.or(shared.unexplained.filter(|_| verdict.source_verdict.is_some())),
         })
     }
 }

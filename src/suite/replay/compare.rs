@@ -49,7 +49,9 @@ pub fn compare_test(claimed: &TestCase, seen: &TestCase) -> Result<()> {
         let detail = seen.detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default();
         bail!("test `{name}` is signed as {}, and here it is {}{detail}", result.name(), seen.result.name());
     }
-    let seen = build!(TestCase { result, detail: claimed.detail.clone(), ..seen.clone() });
+    // What timed out here gave nothing.
+    let gave = if seen.result == result { &seen.gave } else { &claimed.gave }.clone();
+    let seen = build!(TestCase { result, gave, detail: claimed.detail.clone(), ..seen.clone() });
     ensure_same(claimed, &seen).with_context(|| format!("test `{name}` is not the test that the evidence holds"))
 }
 
@@ -94,14 +96,15 @@ struct Reached<'a> {
     functions_run: &'a [u32],
     items_run: &'a [u32],
     choices: &'a BTreeMap<u32, Vec<u32>>,
+    ways_taken: &'a [u32],
     stubbed_imports: &'a [String],
     counts_only: bool,
 }
 
 impl<'a> Reached<'a> {
     fn by(run: &'a Run) -> Self {
-        let Run { branches, lines_run, functions_run, items_run, choices, setting, .. } = run;
+        let Run { branches, lines_run, functions_run, items_run, choices, ways_taken, setting, .. } = run;
         let (stubbed_imports, counts_only) = (&setting.stubbed_imports, setting.counts_only);
-        Self { branches, lines_run, functions_run, items_run, choices, stubbed_imports, counts_only }
+        Self { branches, lines_run, functions_run, items_run, choices, ways_taken, stubbed_imports, counts_only }
     }
 }

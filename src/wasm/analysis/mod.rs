@@ -12,6 +12,7 @@ mod spots;
 mod unexplained;
 
 pub use function::analyse;
+pub use generated::{frame_generators, named_macro};
 pub use left_out::{LeftOutCode, left_out};
 pub use result::*;
 pub use spots::source_function;

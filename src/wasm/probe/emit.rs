@@ -106,6 +106,7 @@ impl Emitter<'_> {
             Probe::Keep(temp) => out.push(ir::LocalTee { local: self.temps[*temp as usize] }.into()),
             Probe::KeepWide(temp) => out.push(ir::LocalTee { local: self.wide_temps[*temp as usize] }.into()),
             Probe::Mark(slot) => self.set_slot(self.first_slot + slot, None, out),
+            Probe::MarkWay(slot) => self.set_slot(*slot, None, out),
             Probe::MarkIf { slot, bounds, temp } => {
                 out.push(constant(1));
                 for bound in bounds {
@@ -144,6 +145,7 @@ impl Emitter<'_> {
     pub fn undo(&self, probe: &Probe, saved: LocalId) -> (Vec<Instr>, Vec<Instr>) {
         let slot = match *probe {
             Probe::Mark(slot) => self.first_slot + slot,
+            Probe::MarkWay(slot) => slot,
             Probe::Count(branch) => match self.counter(branch) {
                 Ok(counter) => {
                     let mut restore = Vec::new();

@@ -46,6 +46,8 @@ pub enum Probe {
     Count(u32),
     CountIf(u32, Truth),
     Mark(u32),
+    /// Marks a slot that counts from the module's first, and not from the function's.
+    MarkWay(u32),
     /// Works out a path number, and keeps it in a temporary.
     Advance(Sum, u32),
     /// Works out a path number, and marks that one of `count` slots from `first`.

@@ -94,6 +94,7 @@ pub fn gather(run: &Run, criterion: Criterion) -> McdcReport {
             .ok()
             .filter(|_| inventory.analysis > 1)
             .unwrap_or_default(),
+        source_to_object: inventory.source_to_object.clone().map(|trace| trace.having_taken(&run.ways_taken)),
         witness_version: crate::VERSION.to_owned(),
         module: run.module.name.clone(),
         criterion,

@@ -58,7 +58,19 @@ pub fn check_gate(report: &McdcReport, gate: &Gate) -> Vec<Shortfall> {
             shortfalls.push(Shortfall { summary, missing });
         }
     }
+    shortfalls.extend(gate.unexplained.and_then(|allowed| too_many_unexplained(report, allowed)));
     shortfalls
+}
+
+fn too_many_unexplained(report: &McdcReport, allowed: u32) -> Option<Shortfall> {
+    let Some(trace) = &report.source_to_object else {
+        let summary = "it has no `source_verdict`, so its unexplained branches cannot be counted".to_owned();
+        return Some(Shortfall { summary, missing: Vec::new() });
+    };
+    let open = trace.branches.iter().filter(|b| b.class == ObjectClass::Unexplained && b.justification.is_none());
+    let missing: Vec<String> = open.map(|branch| format!("{}: {}", branch.location(), branch.detail)).collect();
+    let summary = format!("{} unexplained, and the gate allows {allowed}", counted(missing.len(), "branch"));
+    (missing.len() > allowed as usize).then_some(Shortfall { summary, missing })
 }
 
 /// The report as it would be without the tests that verify no requirement.

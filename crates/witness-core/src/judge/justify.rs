@@ -25,6 +25,7 @@ enum Kind {
     Arm,
     Switch,
     Untraced,
+    Unexplained,
 }
 
 struct Justifier<'a> {
@@ -60,6 +61,17 @@ pub fn justify(report: &mut McdcReport) {
             texts: [Some(&untraced.text), None],
             is_covered: false,
         });
+    }
+    for branch in report.source_to_object.iter_mut().flat_map(|trace| &mut trace.branches) {
+        let obligation = Obligation {
+            file: branch.source_file.as_deref(),
+            function: &branch.function,
+            lines: [branch.source_line, None, None],
+            kind: Kind::Unexplained,
+            texts: [Some(&branch.location()), None],
+            is_covered: branch.class != ObjectClass::Unexplained,
+        };
+        branch.justification = justifier.find(obligation);
     }
     report.files.iter_mut().for_each(|file| justifier.lines_and_items(file));
 }
@@ -227,6 +239,7 @@ impl Kind {
             Self::Arm => "arm",
             Self::Switch => "switch",
             Self::Untraced => "untraced decision",
+            Self::Unexplained => "unexplained branch",
         }
     }
 }
@@ -235,6 +248,8 @@ fn selects(justification: &Justification, obligation: &Obligation) -> bool {
     let is_named = |wanted: &str| obligation.texts.iter().flatten().any(|text| unspaced(text).eq(unspaced(wanted)));
     let by_text = match (obligation.kind, &justification.condition, &justification.arm) {
         (Kind::Line | Kind::Item(_), None, None) => !justification.decisions_only,
+        // A comment speaks of the source, and was not written for what an optimiser made of it.
+        (Kind::Unexplained, None, None) => justification.origin == "witness.toml",
         (_, None, None) => true,
         // A comment has one way to name either.
         (Kind::Arm, Some(wanted), None)

@@ -37,6 +37,9 @@ pub struct Gate {
     /// Only tests that verify a requirement count toward the gates on branches, conditions and MC/DC.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub traced_only: Option<bool>,
+    /// The most branches of a shipped module that trace to nothing and have no justification.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unexplained: Option<u32>,
 }
 
 /// One demand of a gate that was not met.

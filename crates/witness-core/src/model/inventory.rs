@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Account, BranchClasses, Cause, Graph, Item, Justification, Match, is_default};
+use super::{Account, BranchClasses, Cause, Graph, Item, Justification, Match, ObjectTrace, is_default};
 
 /// Rises whenever witness may find something else in the same code. Format 1 names none, and is analysis 1.
 pub const ANALYSIS: u32 = 2;
@@ -39,6 +39,8 @@ pub struct Inventory {
     /// What the front end was told besides the scope, so that replay can tell it the same.
     #[serde(default, skip_serializing_if = "super::is_default")]
     pub premises: Premises,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_to_object: Option<ObjectTrace>,
 }
 
 /// What the analysis takes on trust from the verdict and from the build.
@@ -53,6 +55,9 @@ pub struct Premises {
     /// `LCOV_EXCL_*` and `GCOVR_EXCL_*` comments are justifications.
     pub exclusion_markers: bool,
     pub units: Vec<BuildUnit>,
+    /// With one, every branch of the module is traced.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source_verdict: Option<String>,
 }
 
 /// How the build compiled one package.

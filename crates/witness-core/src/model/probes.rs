@@ -50,6 +50,9 @@ pub struct Probes {
     /// Without counters, the slot that says that a branch was taken, as `[branch id, slot]`.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub taken: Vec<[u32; 2]>,
+    /// The ways of the inventory's `source_to_object` that the last slots stand for.
+    #[serde(default, skip_serializing_if = "Range::is_empty")]
+    pub ways: Range<u32>,
 }
 
 /// The slots of one instantiation of one decision.
@@ -215,6 +218,8 @@ impl Probes {
         self.decode_paths(inventory, &trace[..trace.len().min(self.slots as usize)], seen)?;
         seen.hits.extend(self.branches.clone().zip(counts.iter().copied()).filter(|&(_, count)| count > 0));
         seen.hits.extend(self.taken.iter().filter(|[_, slot]| is_set(*slot)).map(|&[branch, _]| (branch, 1)));
+        let ways = self.ways.clone().rev().zip((0..self.slots).rev());
+        seen.ways.extend(ways.filter(|&(_, slot)| is_set(slot)).map(|(way, _)| way));
 
         let was_taken = |id: u32| counts.get((id - self.branches.start) as usize).is_some_and(|&count| count > 0);
         let mut ran = vec![false; self.segments.len()];

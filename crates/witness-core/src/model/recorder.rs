@@ -26,12 +26,15 @@ pub struct Observation {
     pub items: Vec<u32>,
     /// The `choice` of each arm that was selected.
     pub choices: Vec<u32>,
+    /// Ways out of a shipped module's branches, in scope or not.
+    pub ways: Vec<u32>,
 }
 
 impl TestCase {
     /// Notes whether the test passed without reaching anything. `seen` must be all that it reached.
     pub fn having_seen(self, seen: &Observation) -> Self {
-        Self { reached_nothing: self.result == TestResult::Passed && *seen == Observation::default(), ..self }
+        let nothing = Observation { ways: seen.ways.clone(), ..Observation::default() };
+        Self { reached_nothing: self.result == TestResult::Passed && *seen == nothing, ..self }
     }
 }
 
@@ -45,6 +48,7 @@ pub struct Recorder {
     functions: BTreeSet<u32>,
     items: BTreeSet<u32>,
     choices: BTreeMap<u32, Vec<u32>>,
+    ways: BTreeSet<u32>,
 }
 
 impl Recorder {
@@ -72,8 +76,8 @@ impl Recorder {
     }
 
     fn over(empty: Run) -> Self {
-        let (rows, lines, functions, items, choices) = Default::default();
-        Self { run: empty, positions: Vec::new(), rows, lines, functions, items, choices }
+        let (rows, lines, functions, items, choices, ways) = Default::default();
+        Self { run: empty, positions: Vec::new(), rows, lines, functions, items, choices, ways }
     }
 
     /// Adds a test. One that timed out or was ignored is listed, and what it reached is dropped.
@@ -102,6 +106,7 @@ impl Recorder {
         self.lines.extend(&seen.lines);
         self.functions.extend(&seen.functions);
         self.items.extend(&seen.items);
+        self.ways.extend(&seen.ways);
     }
 
     /// Adds every test of another run of the same code. `position` places a test, given its id there.
@@ -139,6 +144,7 @@ impl Recorder {
         for (choice, tests) in other.choices {
             self.choices.entry(choice).or_default().extend(tests.iter().map(|id| first + id));
         }
+        self.ways.extend(other.ways_taken);
         self.positions.extend((0..other.tests.len()).map(position));
         self.run.tests.extend(other.tests);
         let hits = other.branches.iter().map(|branch| (branch.id, branch.hits)).collect();
@@ -168,6 +174,7 @@ impl Recorder {
         run.rows = rows.collect();
         run.choices = self.choices.into_iter().map(|(choice, arrivals)| (choice, numbered(arrivals))).collect();
         run.items_run = self.items.into_iter().collect();
+        run.ways_taken = self.ways.into_iter().collect();
         run.lines_run = self.lines.into_iter().collect();
         run.functions_run = self.functions.into_iter().collect();
         run.validate().context("what was recorded does not fit the manifest")?;

@@ -10,7 +10,7 @@ use super::inventory::first_analysis;
 use super::run::check_cited_tests;
 use super::{
     Account, BranchClasses, Cause, Criterion, Graph, ItemsRun, Justification, Level, MatchReport, Metric, Metrics,
-    MissedItem, Overall, Scope, Setting, SourceLink, Span, Stored, TestCase, UntracedReason, Vector, is_default,
+    MissedItem, ObjectTrace, Overall, Scope, Setting, SourceLink, Span, Stored, TestCase, UntracedReason, Vector, is_default,
 };
 
 pub const MCDC_SCHEMA: &str = "https://pulseengine.eu/witness-mcdc/v1";
@@ -50,6 +50,8 @@ pub struct McdcReport {
     /// The compilers and tools that the modules name.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub producers: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_to_object: Option<ObjectTrace>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

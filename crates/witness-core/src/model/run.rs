@@ -37,6 +37,9 @@ pub struct Run {
     /// The criterion of its verdict, if a suite made it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub criterion: Option<Criterion>,
+    /// The ways of the inventory's `source_to_object` that tests took, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub ways_taken: Vec<u32>,
 }
 
 /// How the tests were run.
@@ -146,6 +149,9 @@ pub struct TestCase {
     /// It passed without running any code in scope, and so verifies no requirement.
     #[serde(default, skip_serializing_if = "is_default")]
     pub reached_nothing: bool,
+    /// What it returned and printed, where two builds must agree on that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gave: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -68,6 +68,11 @@ pub fn scope_lines(report: &McdcReport) -> Vec<String> {
         source.covered, source.total, object.covered, object.total
     );
     let mut lines = Vec::from_iter((report.metrics.mcdc.total > 0 && !report.setting.counts_only).then_some(levels));
+    lines.extend(report.source_to_object.iter().map(|trace| {
+        let explained @ Metric { covered, total, justified } = trace.explained();
+        let (source, share, left) = (&trace.source_verdict, explained.percent_text(), total - covered);
+        format!("traced to `{source}`: {covered}/{total} branches of the module are explained ({share}); {left} unexplained, {justified} justified")
+    }));
     let (packages, others): (Vec<_>, Vec<_>) =
         report.account.out_of_scope.iter().partition(|entry| entry.rule == ScopeRule::Package);
     let is_whole_file = |entry: &OutOfScope| entry.function_names.is_empty();

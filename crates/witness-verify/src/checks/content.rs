@@ -37,7 +37,8 @@ pub fn check(
     let recompute = |measured: &Measured| evidence.recompute(measured).with_context(|| named(&measured.name));
     let verdicts: Vec<_> = runs.iter().map(recompute).collect();
     let established = claims::established(verdicts.iter().flatten().map(|verdict| verdict.report.overall).sum());
-    let verdicts = findings.check_each("verdicts", established, verdicts)?;
+    let mut verdicts = findings.check_each("verdicts", established, verdicts)?;
+    compare_builds(&mut verdicts);
 
     let mut contents = Contents { record: Some(record.clone()), verdicts, matrix: None, files: files.clone() };
     let matrix = [check_matrix(&contents)];
