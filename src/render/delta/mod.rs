@@ -1,5 +1,6 @@
 //! What changed between two results.
 
+mod builds;
 mod change;
 mod conditions;
 mod items;
@@ -71,6 +72,8 @@ pub struct VerdictChange {
     pub patch: Option<Metric>,
     /// The base's analysis and the head's, where they differ.
     pub analyses: Option<[u32; 2]>,
+    /// The sides are two builds of one source, so their conditions are not compared.
+    pub other_build: bool,
     /// What must stand next to the head's percentages.
     pub qualifiers: Vec<String>,
     /// The head's levels, what it leaves out and by which rule, and its remapped paths.
@@ -119,7 +122,10 @@ impl Delta {
     ) -> Vec<&'static str> {
         let (nothing, has_base) = (McdcReport::default(), self.base.is_some());
         let sides = Sides::new(name, old.unwrap_or(&nothing), new.unwrap_or(&nothing));
-        let compared = conditions::compare(&sides, has_base, edits);
+        let other_build = builds::are_other_builds(&sides);
+        // The head beside itself has no change, and an empty patch.
+        let alike = other_build.then(|| Sides::new(name, sides.head, sides.head));
+        let compared = conditions::compare(alike.as_ref().unwrap_or(&sides), has_base, edits);
         self.conditions.extend(compared.changes);
         self.reanalysed |= sides.is_reanalysed;
         self.verdicts.push(VerdictChange {
@@ -128,9 +134,15 @@ impl Delta {
             head: new.map(|report| report.metrics),
             patch: compared.patch,
             analyses: sides.is_reanalysed.then_some([sides.base.analysis, sides.head.analysis]),
+            other_build,
             qualifiers: new.map(qualifiers).unwrap_or_default(),
             scope: new.map(scope_lines).unwrap_or_default(),
         });
+        if other_build {
+            self.scope.extend(builds::notes(&sides));
+            self.justifications.extend(notes::justifications(sides.base, sides.head));
+            return Vec::new();
+        }
         let is_edited =
             |item: &Unreached| edits.is_some_and(|edits| edits(&item.source_file, item.source_line..=item.source_line));
         let unreached = items::newly_unreached(&sides).into_iter();

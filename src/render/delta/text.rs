@@ -7,6 +7,7 @@ use witness_core::text::{counted, plain, table};
 use super::{Change, ConditionChange, Delta, Kind, Standing, VerdictChange};
 
 pub const NARROWER: &str = "a narrower scope";
+const OTHER_BUILD: &str = "two builds of one source, which source_verdict relates";
 
 /// One metric, before and after, as people read it.
 #[derive(Serialize)]
@@ -92,13 +93,14 @@ impl Delta {
     pub fn movements(&self, verdict: Option<&VerdictChange>) -> Vec<Movement> {
         let (base, head) = verdict.map_or((self.base, Some(self.head)), |verdict| (verdict.base, verdict.head));
         let reanalysed = verdict.map_or(self.reanalysed, |verdict| verdict.analyses.is_some());
+        let other_build = verdict.map_or(self.has_other_build(), |verdict| verdict.other_build);
         let counts_items = [self.base.unwrap_or_default(), self.head].iter().any(|all| all.statement.total > 0);
         let shown = if counts_items { self.head.all().len() } else { self.head.named().len() };
         let movement = |(index, (name, _)): (usize, (&'static str, Metric))| {
             let [base, head] = [base, head].map(|metrics: Option<Metrics>| Some(metrics?.all()[index].1));
             let change = match [base, head].map(|metric| metric?.percent()) {
                 [Some(before), Some(after)] if after == before => "0".to_owned(),
-                [Some(before), Some(after)] if reanalysed || after > before && self.narrowed => {
+                [Some(before), Some(after)] if reanalysed || other_build || after > before && self.narrowed => {
                     "not comparable".to_owned()
                 }
                 [Some(before), Some(after)] => format!("{:+.1}", after - before),
@@ -130,6 +132,7 @@ impl Delta {
         let mut parts = vec![match phrases(Change::Gained, |_| true) {
             _ if self.base.is_none() => "not compared".to_owned(),
             _ if !self.regressions.is_empty() => self.regressions.join(", "),
+            _ if !self.verdicts.is_empty() && self.verdicts.iter().all(|v| v.other_build) => "not compared".to_owned(),
             _ if is_same => "no change".to_owned(),
             gained => [gained, vec!["no regression".to_owned()]].concat().join(", "),
         }];
@@ -139,7 +142,12 @@ impl Delta {
         parts.extend((!self.narrowed && self.scope.iter().any(|note| note.narrows)).then(|| NARROWER.to_owned()));
         parts.extend((!self.excused.is_empty()).then(|| format!("{} newly excused", self.excused.len())));
         parts.extend(self.reanalysed.then(|| "another analysis measured the base".to_owned()));
+        parts.extend(self.has_other_build().then(|| OTHER_BUILD.to_owned()));
         parts.join("; ")
+    }
+
+    fn has_other_build(&self) -> bool {
+        self.verdicts.iter().any(|verdict| verdict.other_build)
     }
 
     /// How to read a delta across two analyses.
