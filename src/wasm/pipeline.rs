@@ -81,6 +81,7 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     inventory.account.out_of_scope = out_of_scope(&sources, left_out.iter().flatten());
     inventory.account.debug = debug_file;
     let bodies = || cores.iter().flat_map(|core| core.module.bodies.iter().map(move |body| (core, body)));
+    inventory.account.code_bytes = bodies().map(|(_, body)| body.code.range().len() as u64).sum();
     inventory.scope.functions_out_of_scope = (bodies().count() - analyses.iter().map(Vec::len).sum::<usize>()) as u32;
     inventory.scope.functions_without_debug_info =
         bodies().filter(|(core, body)| core.debug.unit_of(body.code.range()).is_none()).count() as u32;

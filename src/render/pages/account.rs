@@ -2,7 +2,7 @@
 
 use minijinja::value::Serde;
 use minijinja::{Value, context};
-use witness_core::model::{Account, Basis, GeneratedKind, ScopeRule};
+use witness_core::model::{Account, Basis, GeneratedKind, Metric, ScopeRule};
 use witness_core::text::{counted, scope_lines};
 
 use super::view::Scene;
@@ -22,7 +22,7 @@ pub fn summary(scene: Scene) -> Value {
 /// In each row, `rule` has its code in backticks.
 pub fn rows(scene: Scene) -> impl Iterator<Item = Value> {
     let account = &scene.view.report.account;
-    let out_of_scope = account.out_of_scope.iter().map(|entry| {
+    let out_of_scope = account.out_of_scope.iter().map(move |entry| {
         let (unnamed, rule) = match entry.rule {
             ScopeRule::Excluded => {
                 ("", format!("It matches `exclude` `{}`.", entry.pattern.as_deref().unwrap_or_default()))
@@ -33,7 +33,9 @@ pub fn rows(scene: Scene) -> impl Iterator<Item = Value> {
             ScopeRule::Package => ("", "It comes from a package cache.".to_owned()),
             _ => ("The toolchain", "It is the toolchain's code.".to_owned()),
         };
-        let size = [counted(entry.functions as usize, "function"), counted(entry.branches as usize, "branch")];
+        let mut size = vec![counted(entry.functions as usize, "function"), counted(entry.branches as usize, "branch")];
+        let share = Metric { covered: entry.bytes, total: account.code_bytes, justified: 0 };
+        size.extend(share.percent().map(|percent| format!("{percent:.1}% of the code")));
         context! {
             class => "out of scope",
             location => if entry.name.is_empty() { unnamed } else { entry.name.as_str() },

@@ -38,6 +38,7 @@ pub struct LeftOutCode {
     /// Where the whole function is left out, with its name.
     pub function: Option<(Rule, String)>,
     pub branches: BTreeMap<Rule, u32>,
+    pub bytes: BTreeMap<Rule, u64>,
 }
 
 fn rule(sources: &Sources, point: Point) -> Option<Rule> {
@@ -94,6 +95,17 @@ pub fn left_out(
             }
         }
     }
+    // Code without a position goes with the position before it.
+    let range = body.code.range();
+    let placed = rows.iter().filter_map(|row| Some((row.offset as usize, row.position?)));
+    let starts: Vec<(usize, Point)> = placed.enumerate().map(|(index, (offset, at))| (if index == 0 { range.start } else { offset }, at)).collect();
+    let ends = starts.iter().skip(1).map(|(offset, _)| *offset).chain([range.end]);
+    for (&(start, point), end) in starts.iter().zip(ends) {
+        if let Some(rule) = rule(sources, point).or_else(|| whole.clone()) {
+            *found.bytes.entry(rule).or_default() += (end - start) as u64;
+        }
+    }
+    found.bytes.extend(whole.clone().filter(|_| starts.is_empty()).map(|rule| (rule, range.len() as u64)));
     found.function = whole.map(|rule| (rule, name));
     Ok(found)
 }

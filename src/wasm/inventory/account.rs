@@ -46,8 +46,8 @@ pub fn generated(numbering: &Numbering, parts: &[Part]) -> Vec<Generated> {
 }
 
 pub fn out_of_scope<'a>(sources: &Sources, code: impl Iterator<Item = &'a LeftOutCode>) -> Vec<OutOfScope> {
-    // A function that several programs have counts once.
-    let mut found: BTreeMap<_, (BTreeSet<&String>, u32)> = BTreeMap::new();
+    // A function that several programs have counts once, but for its bytes, which are a share of all programs'.
+    let mut found: BTreeMap<_, (BTreeSet<&String>, u32, u64)> = BTreeMap::new();
     // The linker may have dropped all of a file's code. A header may hold none.
     for file in sources.files.iter().filter(|file| file.is_recorded) {
         match &file.left_out {
@@ -57,11 +57,12 @@ pub fn out_of_scope<'a>(sources: &Sources, code: impl Iterator<Item = &'a LeftOu
             _ => {}
         }
     }
-    for LeftOutCode { function, branches } in code {
+    for LeftOutCode { function, branches, bytes } in code {
+        bytes.iter().for_each(|(rule, size)| found.entry(rule.clone()).or_default().2 += size);
         let is_new = function.as_ref().is_none_or(|(rule, name)| found.entry(rule.clone()).or_default().0.insert(name));
         branches.iter().filter(|_| is_new).for_each(|(rule, count)| found.entry(rule.clone()).or_default().1 += count);
     }
-    let entry = |((rule, name, pattern), (functions, branches)): ((ScopeRule, String, _), (BTreeSet<&String>, u32))| {
+    let entry = |((rule, name, pattern), (functions, branches, bytes)): ((ScopeRule, String, _), (BTreeSet<&String>, _, _))| {
         let is_in_measured_file =
             rule == ScopeRule::TestCode && sources.files.iter().any(|file| file.name == name && file.is_in_scope());
         let named = functions
@@ -75,6 +76,7 @@ pub fn out_of_scope<'a>(sources: &Sources, code: impl Iterator<Item = &'a LeftOu
             pattern,
             functions: functions.len() as u32,
             branches,
+            bytes,
             function_names: named.collect()
         })
     };

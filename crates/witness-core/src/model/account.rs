@@ -18,6 +18,9 @@ pub struct Account {
     /// Set if positions come from another file than the module.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub debug: Option<DebugSource>,
+    /// The size of all function bodies. What `out_of_scope` does not claim is in scope. 0 where it was not counted.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub code_bytes: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -106,6 +109,9 @@ pub struct OutOfScope {
     pub pattern: Option<String>,
     pub functions: u32,
     pub branches: u32,
+    /// Its part of `code_bytes`, with what was inlined elsewhere.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub bytes: u64,
     /// The first of those functions, where the file alone does not say what is left out.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub function_names: Vec<String>,

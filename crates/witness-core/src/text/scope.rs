@@ -68,6 +68,7 @@ pub fn scope_lines(report: &McdcReport) -> Vec<String> {
         source.covered, source.total, object.covered, object.total
     );
     let mut lines = Vec::from_iter((report.metrics.mcdc.total > 0 && !report.setting.counts_only).then_some(levels));
+    lines.extend(shares(&report.account));
     lines.extend(report.source_to_object.iter().map(|trace| {
         let explained @ Metric { covered, total, justified } = trace.explained();
         let (source, share, left) = (&trace.source_verdict, explained.percent_text(), total - covered);
@@ -99,6 +100,25 @@ pub fn scope_lines(report: &McdcReport) -> Vec<String> {
         Fit::Layout => "positions come from a debug file that fits the code's layout; no digest ties the two".to_owned(),
     }));
     lines
+}
+
+/// How much of the module's code the percentages are about, and whose the rest is.
+fn shares(Account { code_bytes, out_of_scope, .. }: &Account) -> Option<String> {
+    const MAX_NAMED: usize = 5;
+    let share = |bytes: u64| Metric { covered: bytes, total: *code_bytes, justified: 0 }.percent_text();
+    let sum = |parts: &[(u64, String)]| parts.iter().fold(0, |sum: u64, (bytes, _)| sum.saturating_add(*bytes));
+    let part = |entry: &OutOfScope| match entry.rule {
+        ScopeRule::Toolchain => (entry.bytes, "the toolchain".to_owned()),
+        ScopeRule::Unplaced => (entry.bytes, "code without debug information".to_owned()),
+        _ => (entry.bytes, format!("`{}`", entry.name)),
+    };
+    let mut parts: Vec<(u64, String)> = out_of_scope.iter().filter(|entry| entry.bytes > 0).map(part).collect();
+    parts.sort_by_key(|(bytes, _)| std::cmp::Reverse(*bytes));
+    let own = format!("{} of the module's code is in scope", share(code_bytes.saturating_sub(sum(&parts))));
+    let others = parts.split_off(parts.len().min(MAX_NAMED));
+    parts.extend((!others.is_empty()).then(|| (sum(&others), format!("{} more", others.len()))));
+    let rest: Vec<String> = parts.iter().map(|(bytes, name)| format!("{name} {}", share(*bytes))).collect();
+    (*code_bytes > 0).then(|| if rest.is_empty() { own } else { format!("{own}; the rest is {}", rest.join(", ")) })
 }
 
 fn size(functions: u32, branches: u32) -> String {
