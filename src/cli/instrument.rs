@@ -21,7 +21,7 @@ pub struct Args {
     /// For a stripped module: its unstripped twin, its separate debug file or its source map
     #[arg(long, value_name = "FILE")]
     debug: Option<PathBuf>,
-    /// Measure only the source files that match
+    /// Measure only the source files that match, or with fn:GLOB the functions that have no positions
     #[arg(long, value_name = "GLOB")]
     include: Vec<String>,
     /// Leave out the source files that match

@@ -38,7 +38,10 @@ pub fn run(args: Args) -> Result<Exit> {
     }
     let judged = witness_core::judge::judge(&run, run.criterion.unwrap_or_default());
     if judged.files.is_empty() {
-        log!("warning: {} has no source positions, so the LCOV is empty; build with -g", run.module.name);
+        log!(
+            "warning: {} has no source positions, so the LCOV is empty; build with debug information",
+            run.module.name
+        );
     }
     files::write(&args.output, render::lcov(&judged))?;
     files::write(&args.overview, render::text::overview(&judged))?;

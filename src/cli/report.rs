@@ -117,7 +117,7 @@ pub fn run(args: Args) -> Result<Exit> {
         Format::Cobertura => {
             if contents.verdicts.iter().all(|verdict| verdict.report.files.is_empty()) {
                 log!(
-                    "warning: {} has no source positions, so the export is empty; build with -g",
+                    "warning: {} has no source positions, so the export is empty; build with debug information",
                     args.input.display()
                 );
             }

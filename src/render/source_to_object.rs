@@ -66,7 +66,11 @@ impl<'a> SourceToObject<'a> {
             let key = (decision.source_file.clone(), decision.source_line, decision.text.clone());
             DecisionRow { decision, source_mcdc: measured.get_mut(&key).and_then(Vec::pop) }
         };
-        let branch = |(id, branch): (usize, &'a ObjectBranch)| BranchRow { id, branch, both_ways: branch.ways_taken == branch.ways };
+        let branch = |(id, branch): (usize, &'a ObjectBranch)| BranchRow {
+            id,
+            branch,
+            both_ways: branch.ways_taken == branch.ways,
+        };
         let branches: Vec<BranchRow> = trace.branches.iter().enumerate().map(branch).collect();
         Some(Self {
             schema: SOURCE_TO_OBJECT_SCHEMA,
@@ -82,7 +86,9 @@ impl<'a> SourceToObject<'a> {
 fn measured(source: &McdcReport) -> HashMap<(String, u32, String), Vec<Metric>> {
     let decisions = source.decisions.iter().filter(|decision| decision.level == Level::Source).filter_map(|decision| {
         let mut metric = Metric::default();
-        decision.obligations().for_each(|c| metric.count(c.status == ConditionStatus::Proved, c.justification.is_some()));
+        decision
+            .obligations()
+            .for_each(|c| metric.count(c.status == ConditionStatus::Proved, c.justification.is_some()));
         Some(((decision.source_file.clone()?, decision.source_line?, decision.text.clone()?), metric))
     });
     let matches = source.matches.iter().map(|m| ((m.source_file.clone(), m.source_line, m.text.clone()), m.metric()));

@@ -72,8 +72,16 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
         }
         Origin::Archived { debug_paths, files } => current::Origin::Archived { debug_paths, files },
     };
-    let options =
-        current::Options { include, exclude, all, single_memory, no_counters, premises: Default::default(), sources, debug: None };
+    let options = current::Options {
+        include,
+        exclude,
+        all,
+        single_memory,
+        no_counters,
+        premises: Default::default(),
+        sources,
+        debug: None,
+    };
     let inputs = inputs.iter().map(|&Input { name, instrumented_name, bytes }| current::Input {
         name,
         instrumented_name,

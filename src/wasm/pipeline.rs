@@ -6,19 +6,22 @@ use std::ops::Range;
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use witness_core::build;
-use witness_core::model::{Binary, DebugSource, FORMAT_VERSION, Fit, Manifest, Probes, SourceLink, Subject, sha256_hex};
+use witness_core::model::{
+    Binary, DebugSource, FORMAT_VERSION, Fit, Manifest, Probes, SourceLink, Subject, sha256_hex,
+};
 
 use super::analysis::{FunctionAnalysis, LeftOutCode, analyse, left_out};
-use super::files::Sources;
+use super::files::{FUNCTIONS, Sources};
 use super::inventory::{Assembled, assemble, out_of_scope};
 use super::probe::{Placed, ProbePlan, rewrite};
-use super::read::{Body, Compiled, DebugInfo, FunctionId, Module, TEST_MAIN, adopt_debug_file, same_code, unoptimised_units};
+use super::read::{
+    Body, Compiled, DebugInfo, FunctionId, Module, Producer, TEST_MAIN, adopt_debug_file, same_code, unoptimised_units,
+};
 use super::shipped::{Traced, Tracer};
 use super::{DebugFile, Input, Instrumented, MAX_MODULE_BYTES, Options, component};
 
 /// JavaScript engines refuse a module with more exports.
 const MAX_JAVASCRIPT_EXPORTS: u32 = 100_000;
-const HOW_TO_BUILD: &str = "build with -g, or with `debug = true` in the Cargo profile, and do not strip it";
 
 /// A core module of one of the inputs.
 struct Core<'a> {
@@ -60,14 +63,15 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     let is_described = |core: &&Core| core.debug.rows.iter().filter_map(|row| row.position).any(|at| is_own(at.file));
     let mut described: BTreeSet<usize> = cores.iter().filter(is_described).map(|core| core.input).collect();
     // A build that witness runs describes every program alike, and a test may link none of the project's code.
-    described.extend(
-        (0..inputs.len())
-            .filter(|_| !options.premises.units.is_empty() && cores.iter().any(|core| is_described(&core))),
-    );
-    for (_, input) in inputs.iter().enumerate().filter(|(index, _)| !described.contains(index)) {
+    described.extend((0..inputs.len()).filter(|_| !options.premises.units.is_empty() && cores.iter().any(|core| is_described(&core))));
+    // A component's first module is its own, and the rest are adapters.
+    let firsts = cores.chunk_by(|a, b| a.input == b.input).map(|own| &own[0]);
+    for Core { input, module, .. } in
+        firsts.filter(|core| !described.contains(&core.input) && !sources.scope.names_functions())
+    {
+        let (name, advice) = (inputs[*input].name, Producer::of(module).advice(module));
         warnings.push(format!(
-            "{} has no debug information for your code, so all of it is measured at object level; {HOW_TO_BUILD}",
-            input.name
+            "{name} has no debug information for your code, so all of it is measured at object level; {advice}"
         ));
     }
     let analyse_core = |core: &Core| {
@@ -101,8 +105,14 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
             .flat_map(|file| file.warnings())
             .collect::<BTreeSet<_>>(),
     );
-    let idle = sources.scope.idle_globs(sources.files.iter().map(|file| file.name.as_str()));
-    warnings.extend(idle.iter().map(|glob| format!("`{glob}` is included, but matches no source file")));
+    let unplaced = bodies().filter(|(core, body)| sources.scope.names_functions() && core.is_unplaced(body));
+    let functions: Vec<String> =
+        unplaced.map(|(core, body)| FUNCTIONS.to_owned() + &core.module.label(body.index())).collect();
+    let names = sources.files.iter().map(|file| &file.name).chain(&functions);
+    warnings.extend(sources.scope.idle_globs(names.map(String::as_str)).iter().map(|glob| {
+        let wanted = if glob.starts_with(FUNCTIONS) { "function without positions" } else { "source file" };
+        format!("`{glob}` is included, but matches no {wanted}")
+    }));
     warnings.extend(advice(&probes, inventory.has_obligations()));
 
     let mut manifest = build!(Manifest {
@@ -185,13 +195,25 @@ impl Core<'_> {
         }
     }
 
+    fn is_unplaced(&self, body: &Body) -> bool {
+        let rows = self.debug.rows_in(body.code.range());
+        rows.iter().all(|row| row.position.is_none()) && self.debug.frames_in(body.code.range()).is_empty()
+    }
+
     /// The analysis of each function that has code in scope, and what is left out of each function.
     fn analyse(&self, sources: &Sources, measures_unplaced: bool) -> Result<(Vec<FunctionAnalysis>, Vec<LeftOutCode>)> {
-        let unoptimised = unoptimised_units(&self.module, &self.debug);
+        let (unoptimised, producer) = (unoptimised_units(&self.module, &self.debug), Producer::of(&self.module));
         let analyse_body = |body: &Body| -> Result<Option<FunctionAnalysis>> {
             let frames = self.debug.frames_in(body.code.range());
             let mut positions = self.debug.rows_in(body.code.range()).iter().filter_map(|row| row.position).peekable();
-            let is_unplaced = positions.peek().is_none() && frames.is_empty();
+            let is_unplaced = self.is_unplaced(body);
+            let measures_unplaced = match is_unplaced.then(|| self.module.label(body.index())) {
+                Some(name) => {
+                    let is_own = sources.scope.is_everything() || !producer.owns(&name);
+                    sources.scope.takes_function(&name, measures_unplaced && is_own).is_ok()
+                }
+                None => measures_unplaced,
+            };
             let calls = frames.iter().filter_map(|frame| frame.caller?.1);
             if !(is_unplaced && measures_unplaced || positions.clone().chain(calls).any(|at| sources.contains(at))) {
                 body.validator().validate(&body.code)?;
@@ -205,7 +227,7 @@ impl Core<'_> {
         };
         let both = |body: &Body| -> Result<_> {
             let analysis = analyse_body(body)?;
-            let left_out = left_out(&self.module, &self.debug, sources, body, analysis.is_some())?;
+            let left_out = left_out(&self.module, &self.debug, sources, producer, body, analysis.is_some())?;
             Ok((analysis, left_out))
         };
         let all: Vec<Result<_>> = self.module.bodies.par_iter().map(both).collect();

@@ -36,9 +36,11 @@ fn differences(shipped: &McdcReport, source: &McdcReport) -> Vec<String> {
         let [here, there] = [&ours, &theirs].map(|side| side.get(test).map_or("did not run", String::as_str));
         (here != there).then(|| format!("test {test} {here} here, and {there} there"))
     });
-    let digests: BTreeMap<_, _> = source.files.iter().filter_map(|f| Some((&f.source_file, f.sha256.as_ref()?))).collect();
+    let digests: BTreeMap<_, _> =
+        source.files.iter().filter_map(|f| Some((&f.source_file, f.sha256.as_ref()?))).collect();
     let files = shipped.files.iter().filter_map(|file| {
-        (file.sha256.as_ref()? != *digests.get(&file.source_file)?).then(|| format!("{} has another text", file.source_file))
+        (file.sha256.as_ref()? != *digests.get(&file.source_file)?)
+            .then(|| format!("{} has another text", file.source_file))
     });
     tests.chain(files).collect()
 }

@@ -64,7 +64,7 @@ pub struct Verdict {
     pub ctest: Option<PathBuf>,
     /// The framework of the test programs. Each of its cases is then a test.
     pub framework: Option<Framework>,
-    /// Globs over source paths. The default is the project's own code.
+    /// Globs over source paths. The default is the project's own code. `fn:GLOB` names functions without positions.
     #[serde(default)]
     pub include: Vec<String>,
     #[serde(default)]

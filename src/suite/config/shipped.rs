@@ -13,7 +13,10 @@ impl Config {
             let mut share = || {
                 let names = || self.verdicts.iter().map(|verdict| verdict.name.as_str());
                 let source = names().position(|known| known == wanted).with_context(|| {
-                    format!("there is no verdict `{wanted}` for its `source_verdict`.{}", did_you_mean(&wanted, names()))
+                    format!(
+                        "there is no verdict `{wanted}` for its `source_verdict`.{}",
+                        did_you_mean(&wanted, names())
+                    )
                 })?;
                 self.verdicts[source].is_compared = true;
                 let source = self.verdicts[source].clone();

@@ -122,7 +122,8 @@ fn renamed_out_of_scope(manifest: &Manifest) -> impl Iterator<Item = (&String, &
 fn instrument(signed: &Measured, plan: &Plan) -> Result<Instrumented> {
     let Scope { include, exclude, all, .. } = signed.manifest.inventory.scope.clone();
     let sources = Origin::Archived { debug_paths: signed.manifest.debug_paths.clone(), files: signed.sources.clone() };
-    let debug = signed.replay.get(DEBUG_FILE).map(|bytes| DebugFile { name: DEBUG_FILE.to_owned(), bytes: bytes.clone() });
+    let debug =
+        signed.replay.get(DEBUG_FILE).map(|bytes| DebugFile { name: DEBUG_FILE.to_owned(), bytes: bytes.clone() });
     let (single_memory, no_counters) = (plan.single_memory, plan.no_counters);
     instrument_binaries(
         &signed.originals,

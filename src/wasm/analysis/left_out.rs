@@ -8,7 +8,7 @@ use witness_core::model::ScopeRule;
 
 use crate::internal::source::Point;
 use crate::internal::wasm::files::{Sources, package_of};
-use crate::internal::wasm::read::{Body, DebugInfo, Module};
+use crate::internal::wasm::read::{Body, DebugInfo, Module, Producer};
 
 /// The starts of the names of functions that linkers and toolchains add without debug information.
 const TOOLCHAIN_NAMES: [&str; 16] = [
@@ -52,29 +52,39 @@ fn rule(sources: &Sources, point: Point) -> Option<Rule> {
     }
 }
 
+fn is_toolchains(producer: Producer, name: &str) -> bool {
+    match producer {
+        Producer::Go => producer.owns(name),
+        _ => {
+            TOOLCHAIN_NAMES.iter().any(|start| name.starts_with(start))
+                || name == "main"
+                || name.ends_with(".command_export")
+        }
+    }
+}
+
 /// `is_analysed` tells whether some of the function is in scope.
 pub fn left_out(
     module: &Module,
     debug: &DebugInfo,
     sources: &Sources,
+    producer: Producer,
     body: &Body,
     is_analysed: bool,
 ) -> Result<LeftOutCode> {
     let rows = debug.rows_in(body.code.range());
-    let name = module.name(body.index()).map_or_else(|| format!("function {}", body.index()), str::to_owned);
+    let name = module.label(body.index());
     let declared = debug.frames_in(body.code.range()).first().and_then(|frame| debug.routines[frame.routine].declared);
     let whole = (!is_analysed).then(|| match rows.iter().find_map(|row| row.position).or(declared) {
         Some(point) => {
             rule(sources, point).unwrap_or_else(|| (ScopeRule::TestCode, sources.file(point.file).name.clone(), None))
         }
-        None if TOOLCHAIN_NAMES.iter().any(|start| name.starts_with(start))
-            || name == "main"
-            || name.ends_with(".command_export")
-            || !rows.is_empty() =>
-        {
-            (ScopeRule::Toolchain, String::new(), None)
-        }
-        None => (ScopeRule::Unplaced, String::new(), None),
+        None => match sources.scope.takes_function(&name, false) {
+            Err(None) if is_toolchains(producer, &name) || !rows.is_empty() => {
+                (ScopeRule::Toolchain, String::new(), None)
+            }
+            taken => (ScopeRule::Unplaced, String::new(), taken.err().flatten()),
+        },
     });
     let mut found = LeftOutCode::default();
     if whole.is_some() || rows.iter().filter_map(|row| row.position).any(|point| !sources.contains(point)) {
@@ -98,7 +108,8 @@ pub fn left_out(
     // Code without a position goes with the position before it.
     let range = body.code.range();
     let placed = rows.iter().filter_map(|row| Some((row.offset as usize, row.position?)));
-    let starts: Vec<(usize, Point)> = placed.enumerate().map(|(index, (offset, at))| (if index == 0 { range.start } else { offset }, at)).collect();
+    let starts: Vec<(usize, Point)> =
+        placed.enumerate().map(|(index, (offset, at))| (if index == 0 { range.start } else { offset }, at)).collect();
     let ends = starts.iter().skip(1).map(|(offset, _)| *offset).chain([range.end]);
     for (&(start, point), end) in starts.iter().zip(ends) {
         if let Some(rule) = rule(sources, point).or_else(|| whole.clone()) {

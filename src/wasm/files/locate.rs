@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use witness_core::build;
 use witness_core::model::Remapped;
 
-use super::scope::is_foreign;
+use super::scope::{FUNCTIONS, is_foreign};
 use crate::internal::source::Language;
 use crate::internal::wasm::read::{is_absolute, join_paths};
 use crate::internal::wasm::{Options, Origin};
@@ -135,7 +135,7 @@ impl<'a> Locator<'a> {
         for file in dependency_files {
             paths.extend(prerequisites(&crate::files::read_text(file)?).map(|path| start.join(path)));
         }
-        for glob in &self.options.include {
+        for glob in self.options.include.iter().filter(|glob| !glob.starts_with(FUNCTIONS)) {
             let fixed: PathBuf =
                 glob.split_inclusive('/').take_while(|part| !part.contains(['*', '?', '[', '{'])).collect();
             let is_skipped = |entry: &walkdir::DirEntry| {

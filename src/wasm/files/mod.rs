@@ -10,5 +10,5 @@ mod sources;
 pub use configure::is_generated;
 pub use expansion::{ExpansionHeader, expansion_section, holds_sources};
 pub use locate::remapped;
-pub use scope::{is_foreign, package_of};
+pub use scope::{FUNCTIONS, is_foreign, package_of};
 pub use sources::Sources;

@@ -37,8 +37,11 @@ const PACKAGE_CACHES: [(&str, usize); 4] =
     [("/registry/src/", 1), ("/git/checkouts/", 0), ("/.conan2/", 1), ("/vcpkg_installed/", 0)];
 
 /// Toolchains record these relative paths, which are the project's own only if it has such a file.
-const RELATIVE_TOOLCHAINS: [&str; 5] =
-    ["libc-top-half/", "libc-bottom-half/", "dlmalloc/src/", "cache/sysroot/", "system/lib/"];
+const RELATIVE_TOOLCHAINS: [&str; 6] =
+    ["~lib/", "libc-top-half/", "libc-bottom-half/", "dlmalloc/src/", "cache/sysroot/", "system/lib/"];
+
+/// A glob that starts so is over the names of functions that have no position.
+pub const FUNCTIONS: &str = "fn:";
 
 pub struct Scope<'a> {
     options: &'a Options,
@@ -67,6 +70,24 @@ impl<'a> Scope<'a> {
             Some(&glob) => Some((ScopeRule::Excluded, Some(self.options.exclude[glob].clone()))),
             None => Some((ScopeRule::NotIncluded, None)),
         }
+    }
+
+    /// Whether a function without a position is measured, or else the glob that excludes it, if one does.
+    pub fn takes_function(&self, name: &str, by_default: bool) -> Result<(), Option<String>> {
+        let matching = |set: &GlobSet, globs: &[String]| {
+            let all = set.matches(format!("{FUNCTIONS}{name}")).into_iter();
+            all.map(|index| &globs[index]).find(|glob| glob.starts_with(FUNCTIONS)).cloned()
+        };
+        let is_included = || matching(&self.include, &self.options.include).is_some();
+        let is_wanted = if self.names_functions() { is_included() } else { by_default };
+        match matching(&self.exclude, &self.options.exclude) {
+            None if is_wanted => Ok(()),
+            glob => Err(glob),
+        }
+    }
+
+    pub fn names_functions(&self) -> bool {
+        self.options.include.iter().any(|glob| glob.starts_with(FUNCTIONS))
     }
 
     /// The `include` globs that none of `names` matches.

@@ -62,23 +62,24 @@ pub fn out_of_scope<'a>(sources: &Sources, code: impl Iterator<Item = &'a LeftOu
         let is_new = function.as_ref().is_none_or(|(rule, name)| found.entry(rule.clone()).or_default().0.insert(name));
         branches.iter().filter(|_| is_new).for_each(|(rule, count)| found.entry(rule.clone()).or_default().1 += count);
     }
-    let entry = |((rule, name, pattern), (functions, branches, bytes)): ((ScopeRule, String, _), (BTreeSet<&String>, _, _))| {
-        let is_in_measured_file =
-            rule == ScopeRule::TestCode && sources.files.iter().any(|file| file.name == name && file.is_in_scope());
-        let named = functions
-            .iter()
-            .filter(|_| rule == ScopeRule::Unplaced || is_in_measured_file)
-            .take(MAX_NAMES)
-            .map(|&name| name.clone());
-        build!(OutOfScope {
-            rule,
-            name,
-            pattern,
-            functions: functions.len() as u32,
-            branches,
-            bytes,
-            function_names: named.collect()
-        })
-    };
+    let entry =
+        |((rule, name, pattern), (functions, branches, bytes)): ((ScopeRule, String, _), (BTreeSet<&String>, _, _))| {
+            let is_in_measured_file =
+                rule == ScopeRule::TestCode && sources.files.iter().any(|file| file.name == name && file.is_in_scope());
+            let named = functions
+                .iter()
+                .filter(|_| rule == ScopeRule::Unplaced || is_in_measured_file)
+                .take(MAX_NAMES)
+                .map(|&name| name.clone());
+            build!(OutOfScope {
+                rule,
+                name,
+                pattern,
+                functions: functions.len() as u32,
+                branches,
+                bytes,
+                function_names: named.collect()
+            })
+        };
     found.into_iter().map(entry).collect()
 }

@@ -302,6 +302,8 @@ fn from_object(numbering: &Numbering, copies: &[CopyOf]) -> Decision {
         conditions: vec![Condition::default(); copy.steps.0.iter().map(|step| step.conditions.len()).sum()],
         graph: graph.clone(),
         note: match construct {
+            _ if position.is_some_and(|at| source::Language::of(&sources.file(at.file).name).is_none()) =>
+                Some("witness does not parse its language".to_owned()),
             _ if position.is_some() && !part.analysis.is_unoptimised => Some("in optimised code".to_owned()),
             Some((_, Construct::Macro(name))) if is_c =>
                 Some(format!("inside the macro `{name}`; compile through `witness cc` to name its conditions")),

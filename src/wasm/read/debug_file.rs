@@ -56,9 +56,10 @@ fn check_layout(module: &Module) -> Result<()> {
 /// Whether what is said of a function, if anything, has the function's extent and lies between its instructions.
 pub fn describes(debug: &DebugInfo, body: &Body) -> bool {
     let range = body.code.range();
-    let has_extent = debug.frames_in(range.clone()).first().is_none_or(|frame| {
-        matches!(&frame.ranges[..], [only] if (only.start as usize..only.end as usize) == range)
-    });
+    let has_extent = debug
+        .frames_in(range.clone())
+        .first()
+        .is_none_or(|frame| matches!(&frame.ranges[..], [only] if (only.start as usize..only.end as usize) == range));
     let Ok(operators) = body.code.get_operators_reader() else { return false };
     let mut starts = operators.into_iter_with_offsets().map_while(|read| Some(read.ok()?.1)).peekable();
     let is_at_a_start = |offset: usize| {

@@ -11,6 +11,7 @@ mod flow;
 mod habits;
 mod module;
 mod optimisation;
+mod producer;
 mod sameness;
 mod sections;
 mod source_map;
@@ -24,6 +25,7 @@ pub use flow::*;
 pub use habits::Habits;
 pub use module::*;
 pub use optimisation::unoptimised_units;
+pub use producer::Producer;
 pub use sameness::{FunctionId, same_code};
 pub use sections::Sections;
 

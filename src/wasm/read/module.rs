@@ -165,6 +165,11 @@ impl<'a> Module<'a> {
             .any(|name| name == TEST_MAIN || name.starts_with("__wbgt_") || name.starts_with("wasm_bindgen_test::"))
     }
 
+    /// Its name, or else its index.
+    pub fn label(&self, function: u32) -> String {
+        self.name(function).map_or_else(|| format!("function {function}"), str::to_owned)
+    }
+
     pub fn name(&self, function: u32) -> Option<&str> {
         self.names.get(&function).map(String::as_str)
     }

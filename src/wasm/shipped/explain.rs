@@ -50,7 +50,8 @@ impl<'a> Explainer<'a> {
 
     pub fn explain<'z>(&self, site: usize, zones: &Zones<'z>) -> Explanation<'z> {
         let own = self.function.origins[site];
-        let found = |(class, detail), origin: Origin| Explanation { class, detail, position: origin.position, owner: None };
+        let found =
+            |(class, detail), origin: Origin| Explanation { class, detail, position: origin.position, owner: None };
         let in_source = |origin: Origin| {
             let &Zone { written, arm, .. } = *self.zones_at(origin, zones).first()?;
             let named = arm.map_or((ObjectClass::Decision, written.3), |text| (ObjectClass::Arm, text));
@@ -65,7 +66,9 @@ impl<'a> Explainer<'a> {
             .or_else(|| self.generator(site).map(guard))
             .or_else(|| tested().find_map(in_source))
             .or_else(|| self.standard_macro(own.position?).map(|name| found((ObjectClass::Library, name), own)))
-            .or_else(|| tested().filter(|origin| own.position.is_none() && origin.position.is_some()).find_map(in_library))
+            .or_else(|| {
+                tested().filter(|origin| own.position.is_none() && origin.position.is_some()).find_map(in_library)
+            })
             .unwrap_or_else(|| Explanation::unexplained(self.obstacle(own), own.position))
     }
 
@@ -80,7 +83,9 @@ impl<'a> Explainer<'a> {
         while let Some(&op) = found.get(next).filter(|_| found.len() < MAX_TESTED) {
             match code.peel(op) {
                 Some((inner, _)) => found.push(inner),
-                None if matches!(code.kind(op), Kind::And | Kind::Or) => found.extend(code.ops[op].operands.iter().flatten()),
+                None if matches!(code.kind(op), Kind::And | Kind::Or) => {
+                    found.extend(code.ops[op].operands.iter().flatten())
+                }
                 None => {}
             }
             next += 1;

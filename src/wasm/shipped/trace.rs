@@ -44,7 +44,10 @@ impl<'a> Tracer<'a> {
     pub fn add(&mut self, module: &Module, debug: &DebugInfo, probes: &mut Probes) -> Result<Traced> {
         let unoptimised = unoptimised_units(module, debug);
         let trace = |body: &Body| {
-            Ok((body.index(), self.function(&Compiled::read(module, debug, &unoptimised, body)?, describes(debug, body))))
+            Ok((
+                body.index(),
+                self.function(&Compiled::read(module, debug, &unoptimised, body)?, describes(debug, body)),
+            ))
         };
         let functions: Vec<Result<_>> = module.bodies.par_iter().map(trace).collect();
         let (first_way, mut traced) = (self.ways, Traced::new());

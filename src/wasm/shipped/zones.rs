@@ -79,10 +79,14 @@ fn zones<'a>(sources: &'a Sources, outline: &'a Outline) -> Vec<Zone<'a>> {
         }
         found.push(zone(decision.quote.extent.clone(), decision.owner));
         // clang puts the branch of a loop on its keyword.
-        let statement = outline.statement_at(decision.start()).filter(|_| matches!(decision.role, Role::If | Role::Loop));
+        let statement =
+            outline.statement_at(decision.start()).filter(|_| matches!(decision.role, Role::If | Role::Loop));
         let head = statement.filter(|&index| headed.insert(index)).map(|index| &outline.statements[index].quote);
         let has_keyword = |head: &&Quote| {
-            matches!(head.text.split(|c: char| !c.is_alphanumeric() && c != '_').next(), Some("if" | "while" | "for" | "do"))
+            matches!(
+                head.text.split(|c: char| !c.is_alphanumeric() && c != '_').next(),
+                Some("if" | "while" | "for" | "do")
+            )
         };
         found.extend(head.filter(has_keyword).map(|head| zone(head.extent.start.alone(), decision.owner)));
     }

@@ -104,7 +104,8 @@ impl ObjectTrace {
         let mut first = 0u32;
         for branch in &mut self.branches {
             let end = first.saturating_add(branch.ways);
-            branch.ways_taken = (first..end).take(taken.len()).filter(|way| taken.binary_search(way).is_ok()).count() as u32;
+            branch.ways_taken =
+                (first..end).take(taken.len()).filter(|way| taken.binary_search(way).is_ok()).count() as u32;
             first = end;
         }
         self

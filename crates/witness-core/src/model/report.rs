@@ -10,7 +10,8 @@ use super::inventory::first_analysis;
 use super::run::check_cited_tests;
 use super::{
     Account, BranchClasses, Cause, Criterion, Graph, ItemsRun, Justification, Level, MatchReport, Metric, Metrics,
-    MissedItem, ObjectTrace, Overall, Scope, Setting, SourceLink, Span, Stored, TestCase, UntracedReason, Vector, is_default,
+    MissedItem, ObjectTrace, Overall, Scope, Setting, SourceLink, Span, Stored, TestCase, UntracedReason, Vector,
+    is_default,
 };
 
 pub const MCDC_SCHEMA: &str = "https://pulseengine.eu/witness-mcdc/v1";

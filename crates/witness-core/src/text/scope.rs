@@ -97,7 +97,9 @@ pub fn scope_lines(report: &McdcReport) -> Vec<String> {
     lines.extend(report.account.debug.iter().map(|debug| match debug.fit {
         Fit::Twin => "positions come from an unstripped twin with the same code and data".to_owned(),
         Fit::BuildId => "positions come from a debug file with the same build id".to_owned(),
-        Fit::Layout => "positions come from a debug file that fits the code's layout; no digest ties the two".to_owned(),
+        Fit::Layout => {
+            "positions come from a debug file that fits the code's layout; no digest ties the two".to_owned()
+        }
     }));
     lines
 }
@@ -135,7 +137,10 @@ fn left_out(entries: &[&OutOfScope]) -> String {
         ScopeRule::Excluded => format!("`{name}`, by exclude `{}`", pattern.as_deref().unwrap_or_default()),
         ScopeRule::NotIncluded => format!("`{name}`, which no include matches"),
         ScopeRule::TestCode => format!("test code in `{name}`"),
-        ScopeRule::Unplaced => "code without debug information".to_owned(),
+        ScopeRule::Unplaced => match pattern {
+            Some(glob) => format!("functions without debug information, by exclude `{glob}`"),
+            None => "code without debug information".to_owned(),
+        },
         ScopeRule::Package => format!("the package `{name}`"),
         ScopeRule::Toolchain => "the toolchain's code".to_owned(),
     };
