@@ -63,7 +63,7 @@ impl Producer {
             Self::Rust => "build with -g, or with `debug = true` in the Cargo profile",
             Self::Clang => "build with -g",
             Self::Zig => "build with -fno-strip",
-            Self::Unknown => "build with debug information",
+            Self::Unknown => "build with -g or its like",
         };
         format!("{build}, and if you strip it, name the unstripped file in `debug` (--debug)")
     }
