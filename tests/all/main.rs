@@ -8,6 +8,7 @@ mod measuring;
 mod mojo;
 mod reporting;
 mod running;
+mod shipping;
 mod suite;
 mod support;
 mod traceability;

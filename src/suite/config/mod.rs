@@ -240,6 +240,9 @@ pub struct Justify {
     pub condition: Option<String>,
     /// An arm's or an alternative's text. Spacing does not count.
     pub arm: Option<String>,
+    /// Only for the unexplained branches of a shipped module, and for no gap in coverage.
+    #[serde(default)]
+    pub unexplained: bool,
     pub category: Category,
     pub reason: String,
     /// Who accepted it. This, `date` and `ticket` are signed and shown with it.
@@ -259,11 +262,24 @@ fn text_or_date<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<Str
 
 impl From<&Justify> for Justification {
     fn from(justify: &Justify) -> Self {
-        let Justify { file, function, lines, condition, arm, category, reason, approved_by, date, ticket } =
+        let Justify { file, function, lines, condition, arm, unexplained, category, reason, approved_by, date, ticket } =
             justify.clone();
         let file = file.map(|path| path.replace('\\', "/").trim_start_matches("./").to_owned());
         let origin = FILE_NAME.to_owned();
-        build!(Self { file, function, lines, condition, arm, category, reason, origin, approved_by, date, ticket })
+        build!(Self {
+            file,
+            function,
+            lines,
+            condition,
+            arm,
+            unexplained,
+            category,
+            reason,
+            origin,
+            approved_by,
+            date,
+            ticket
+        })
     }
 }
 

@@ -54,7 +54,7 @@ fn rule(sources: &Sources, point: Point) -> Option<Rule> {
 
 fn is_toolchains(producer: Producer, name: &str) -> bool {
     match producer {
-        Producer::Go => producer.owns(name),
+        Producer::Go | Producer::AssemblyScript => producer.owns(name),
         _ => {
             TOOLCHAIN_NAMES.iter().any(|start| name.starts_with(start))
                 || name == "main"

@@ -7,7 +7,7 @@ use witness_core::model::Fit;
 use super::source_map::SourceMap;
 use super::{Body, DebugInfo, Module, Sections};
 
-const SAME_BUILD: &str = "strip a copy of one build, after every tool that rewrites its code";
+const SAME_BUILD: &str = "take both from one build, after every tool that rewrites its code";
 
 /// `modules` are those of `binary`. `split` gives the core modules of a binary.
 pub fn adopt_debug_file<'a>(

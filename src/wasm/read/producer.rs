@@ -51,7 +51,8 @@ impl Producer {
     pub fn advice(self, module: &Module) -> String {
         let build = match self {
             Self::Go => {
-                return "Go writes none for WebAssembly; choose functions by name, as with --include 'fn:main.*'".into();
+                return "Go writes none for WebAssembly; choose functions by name, as with --include 'fn:main.*'"
+                    .into();
             }
             _ if module.custom("sourceMappingURL").is_some() => {
                 return "name its source map in `debug` (--debug)".into();
@@ -72,6 +73,9 @@ impl Producer {
     pub fn owns(self, function: &str) -> bool {
         let package = function.split('.').next().unwrap_or_default();
         let standard = package.split("_internal").next().unwrap_or_default();
+        if self == Self::AssemblyScript {
+            return function.trim_start_matches("start:").starts_with("~lib/");
+        }
         self == Self::Go
             && (GO_PACKAGES.split(' ').any(|known| known == standard)
                 || GO_INNER.split(' ').any(|start| function.starts_with(start))

@@ -65,6 +65,7 @@ impl<'a> Explainer<'a> {
             .or_else(|| in_library(own))
             .or_else(|| self.generator(site).map(guard))
             .or_else(|| tested().find_map(in_source))
+            .or_else(|| self.predicate_call(own).and_then(in_source))
             .or_else(|| self.standard_macro(own.position?).map(|name| found((ObjectClass::Library, name), own)))
             .or_else(|| {
                 tested().filter(|origin| own.position.is_none() && origin.position.is_some()).find_map(in_library)
@@ -93,6 +94,15 @@ impl<'a> Explainer<'a> {
         // Reading a local or a constant has no position of its own.
         found.retain(|&op| !matches!(code.kind(op), Kind::Get(_) | Kind::Const(_)));
         found
+    }
+
+    /// Where a function of one statement was called, if `origin` lies in one. Its value is then what the caller tests.
+    fn predicate_call(&self, origin: Origin) -> Option<Origin> {
+        let (point, (frame, position)) = origin.position.zip(self.function.frames.get(origin.frame)?.caller)?;
+        let outline = self.sources.outline(point.file)?;
+        let statements = outline.statements_in(&outline.functions[outline.owner_of(point)?].extent);
+        let is_only = statements.len() == 1 && outline.statement_at(point) == Some(statements.start);
+        is_only.then_some(Origin { position, frame })
     }
 
     fn generator(&self, site: usize) -> Option<String> {

@@ -114,7 +114,12 @@ impl<'a> Tracer<'a> {
         FunctionTrace { edits: planner.plan.edits, ..found }
     }
 
-    pub fn finish(self, source_verdict: &str) -> ObjectTrace {
+    pub fn finish(mut self, source_verdict: &str) -> ObjectTrace {
+        // A chain of `else if` that became one table has only the position of its first test.
+        for written in self.zones.still_chosen() {
+            let fates = self.fates.entry(written).or_default();
+            fates.extend(fates.is_empty().then_some((Fate::Merged, BTreeSet::new())));
+        }
         let decision = |((file, source_line, _, text), mut fates): (Written, BTreeMap<Fate, BTreeSet<u32>>)| {
             let (fate, branches) = fates.pop_last().unwrap_or_default();
             let (source_file, text, branches) = (file.to_owned(), text.to_owned(), Vec::from_iter(branches));

@@ -40,6 +40,23 @@ impl<'a> Zones<'a> {
         Self { sources, all, reach }
     }
 
+    /// The decisions of which two outcomes still have code, so that something chooses between them.
+    pub fn still_chosen(&self) -> impl Iterator<Item = Written<'a>> + use<'a> {
+        let sources = self.sources;
+        sources.outlines().flat_map(move |(number, outline)| {
+            let are_kept = move |arms: Vec<&Extent>| {
+                arms.into_iter().filter(|arm| arm.start.file == number && sources.file(number).has_code_in(arm)).count()
+                    > 1
+            };
+            let decisions = outline.decisions.iter().filter(move |d| are_kept(d.arms.iter().flatten().collect()));
+            let matches = outline.matches.iter().filter(move |found| {
+                found.counted_arms().next().is_some() && are_kept(found.arms.iter().flat_map(|arm| &arm.body).collect())
+            });
+            let quotes = decisions.map(|decision| &decision.quote).chain(matches.map(|found| &found.head));
+            quotes.map(move |quote| written(sources, quote))
+        })
+    }
+
     /// Each decision, with a value to fill in.
     pub fn table<T: Default>(&self) -> BTreeMap<Written<'a>, T> {
         self.all.iter().map(|zone| (zone.written, T::default())).collect()
@@ -64,15 +81,17 @@ impl<'a> Zones<'a> {
     }
 }
 
+fn written<'a>(sources: &'a Sources, quote: &'a Quote) -> Written<'a> {
+    let Point { file, line, column } = quote.shown.start;
+    (&sources.file(file).name, line, column, &quote.text)
+}
+
 fn zones<'a>(sources: &'a Sources, outline: &'a Outline) -> Vec<Zone<'a>> {
-    let written = |quote: &'a Quote| {
-        let Point { file, line, column } = quote.shown.start;
-        (sources.file(file).name.as_str(), line, column, quote.text.as_str())
-    };
     let (mut found, mut headed) = (Vec::new(), HashSet::new());
     for decision in &outline.decisions {
         let used_at = decision.is_composed.then_some(decision.quote.shown.start);
-        let zone = |extent, owner| Zone { extent, owner, used_at, written: written(&decision.quote), arm: None };
+        let zone =
+            |extent, owner| Zone { extent, owner, used_at, written: written(sources, &decision.quote), arm: None };
         found.extend(decision.atoms.iter().map(|atom| zone(atom.reach.clone(), atom.owner)));
         if decision.is_composed {
             continue;
@@ -96,7 +115,7 @@ fn zones<'a>(sources: &'a Sources, outline: &'a Outline) -> Vec<Zone<'a>> {
             extent: extent.clone(),
             owner,
             used_at: None,
-            written: written(head),
+            written: written(sources, head),
             arm: Some(text),
         };
         found.extend([&head.extent, &choice.tests_at].map(|extent| zone(extent, &head.text)));

@@ -86,5 +86,9 @@ fn the_verdict_suite_gives_the_expected_tables_and_evidence_that_verifies() {
 
     schemas::validate(&scratch, &["witness-output", config.to_str().unwrap()]).ok();
     let (archive, key) = ("witness-output/compliance-evidence.tar.gz", format!("{EVIDENCE}/verifying-key.pub"));
-    scratch.witness(&["verify", archive, "--public-key", &key, "--check-content", "--replay"]).ok();
+    let stripped = repository().join("target/evidence/httparse_shipped.wasm");
+    let flags = ["--public-key", &key, "--replay", "--module", stripped.to_str().unwrap()];
+    scratch.witness(&[&["verify", archive], &flags[..]].concat()).ok().says("is httparse_shipped/source.wasm");
+    let trace = scratch.json(&format!("{EVIDENCE}/httparse_shipped/source-to-object.json"));
+    assert!(trace["totals"]["explained_percent"].as_f64().unwrap() >= 98.0, "{}", trace["totals"]);
 }

@@ -247,6 +247,7 @@ impl Kind {
 fn selects(justification: &Justification, obligation: &Obligation) -> bool {
     let is_named = |wanted: &str| obligation.texts.iter().flatten().any(|text| unspaced(text).eq(unspaced(wanted)));
     let by_text = match (obligation.kind, &justification.condition, &justification.arm) {
+        (kind, ..) if justification.unexplained && kind != Kind::Unexplained => false,
         (Kind::Line | Kind::Item(_), None, None) => !justification.decisions_only,
         // A comment speaks of the source, and was not written for what an optimiser made of it.
         (Kind::Unexplained, None, None) => justification.origin == "witness.toml",

@@ -58,4 +58,7 @@ pub struct Justification {
     pub date: Option<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ticket: Option<String>,
+    /// It speaks only for unexplained branches of a shipped module.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub unexplained: bool,
 }

@@ -64,7 +64,7 @@ pub struct TracedDecision {
     pub source_line: u32,
     pub text: String,
     pub fate: Fate,
-    /// Indices of its own branches, or of those that it was merged into.
+    /// Indices of its own branches, or of those that it is known to be merged into.
     pub branches: Vec<u32>,
 }
 
@@ -77,7 +77,7 @@ pub enum Fate {
     Removed,
     /// It has instructions, and no branch.
     BranchFree,
-    /// Its only branches are those of another decision, or of a call that was inlined into it.
+    /// The branches of another decision, or of a call that was inlined into it, choose for it.
     Merged,
     Branches,
 }
