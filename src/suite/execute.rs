@@ -17,6 +17,7 @@ use super::prepare::{Prepared, prepare};
 use super::progress::Progress;
 use super::records;
 use super::schedule::{Shard, Timings};
+use crate::internal::wasm;
 
 const MAX_FAILURES_SHOWN: usize = 50;
 const MAX_LINES_SHOWN: usize = 100;
@@ -144,8 +145,9 @@ fn describe_failure(verdict: &str, case: &TestCase, output: &str) -> String {
 
 fn conclude(config: &Config, code: Prepared, mut run: Run, mut replay: FileSet) -> Measured {
     let Prepared { verdict, manifest, originals, instrumented, sources, build, debug, .. } = code;
-    // A source map may quote the sources whole.
-    let debug = debug.filter(|debug| !(config.omit_sources && debug.is_source_map()));
+    // A source map may quote the sources whole, as `witness cc` does in a twin.
+    let debug =
+        debug.filter(|debug| !(config.omit_sources && (debug.is_source_map() || wasm::holds_sources(&debug.bytes))));
     replay.extend(debug.map(|debug| (records::DEBUG_FILE.to_owned(), debug.bytes)));
     if !config.omit_sources {
         replay.extend(records::test_sources(&config.root, &manifest));
