@@ -18,7 +18,7 @@ pub fn are_other_builds(sides @ Sides { base, head, .. }: &Sides) -> bool {
     let compiled = |report: &McdcReport| -> BTreeSet<String> {
         report.decisions.iter().filter(|decision| decision.level == Level::Object).map(|d| d.key.clone()).collect()
     };
-    let differ = match [base, head].map(|report| is_optimised(report)) {
+    let differ = match [base, head].map(is_optimised) {
         [false, false] => false,
         [true, true] => unchanged == more && compiled(base) != compiled(head),
         // An optimiser may leave nothing of a file.

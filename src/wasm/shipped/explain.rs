@@ -10,7 +10,7 @@ use crate::internal::wasm::find::Guards;
 use crate::internal::wasm::read::{Compiled, Kind, Origin};
 
 /// Without debug information, only names that a project cannot have chosen show that a function is a library's.
-const LIBRARY_PATHS: [&str; 5] = ["core::", "alloc::", "std::", "compiler_builtins::", "__rustc::"];
+const LIBRARY_CRATES: [&str; 5] = ["core", "alloc", "std", "compiler_builtins", "__rustc"];
 const LINKER_FUNCTIONS: [&str; 5] =
     ["__wasm_call_ctors", "__wasm_call_dtors", "__wasm_init_memory", "__wasm_init_tls", "__wasm_apply_data_relocs"];
 /// The most values that are looked at for one branch.
@@ -133,7 +133,9 @@ impl<'a> Explainer<'a> {
         let described = function.routine(origin.frame).map(|routine| routine.name.as_str());
         let compiled = function.module.name(function.index).filter(|_| origin.frame == 0);
         let name = compiled.or(described).filter(|name| !name.is_empty())?;
-        let is_reserved = LINKER_FUNCTIONS.contains(&name) || LIBRARY_PATHS.iter().any(|path| name.starts_with(path));
+        // wasm-bindgen demangles names itself, and leaves `[HASH]` after the crate.
+        let root = name.split_once("::").and_then(|(root, _)| root.split('[').next());
+        let is_reserved = LINKER_FUNCTIONS.contains(&name) || root.is_some_and(|root| LIBRARY_CRATES.contains(&root));
         let class = match self.homes[origin.frame] {
             Some(home) => self.left_out(home).filter(|_| origin.position.is_none_or(|at| self.left_out(at).is_some())),
             None => is_reserved.then_some(ObjectClass::Library),
@@ -145,7 +147,9 @@ impl<'a> Explainer<'a> {
         match origin.position {
             None if self.homes[0].is_none() => "its function has no debug information",
             None => "neither it nor what it tests has a position in a decision",
-            Some(at) if self.left_out(at).is_some() => "its position is a library's, in no named function of that",
+            Some(at) if self.left_out(at).is_some() => {
+                "its position is out of scope, and no named function accounts for that"
+            }
             Some(at) if self.sources.outline(at.file).is_none() => "witness could not read the decisions of its source",
             Some(_) => "the source has no decision at its position",
         }

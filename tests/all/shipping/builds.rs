@@ -1,6 +1,10 @@
 //! Two builds of one source: their tests, their results, and `diff` between them.
 
+use witness::evidence::KeyFormat;
+
 use super::*;
+use crate::evidence::forger::{Forger, INDEX};
+use crate::evidence::sample;
 
 const TESTS: &str = "test = [{ name = 'zero', invoke = 'f:0' }, { name = 'one', invoke = 'f:1', expect = 9 }]";
 
@@ -34,6 +38,24 @@ fn both_builds_run_the_tests_and_must_give_the_same() {
     suite(project.wat("shipped.wasm", &module(8, 9)), &config).exits(3).says(difference);
     verify(&project, &["--replay"]).says(difference).says("FAILED");
     suite(project.wat("shipped.wasm", &module(7, 10)), &config).exits(3).says("test `one` (f:1) failed");
+}
+
+#[test]
+fn a_signer_cannot_improve_the_trace_or_hide_a_difference() {
+    let project = Scratch::new();
+    project.wat("source.wasm", &module(7, 9)).wat("shipped.wasm", &module(8, 9));
+    sample::key().save(&project.path("key"), &project.path("key.pub"), KeyFormat::Raw).unwrap();
+    project.write("witness.toml", pair("source_verdict = 'source'")).witness(&["suite", "--secret-key=key"]).exits(3);
+    let honest = Forger(witness_verify::archive::unpack(&bytes(&project, ARCHIVE)).unwrap());
+    assert!(honest.clone().check().ok);
+
+    let explain = |trace: &mut Value| trace["branches"][0]["class"] = "guard".into();
+    honest.clone().edit("shipped/source-to-object.json", explain).is_caught("source-to-object.json does not say");
+    honest
+        .clone()
+        .edit("shipped/run.json", |run| explain(&mut run["inventory"]["source_to_object"]))
+        .is_caught("run.json does not fit");
+    honest.clone().edit(INDEX, |index| index["predicate"]["met"] = true.into()).is_caught("met");
 }
 
 #[test]

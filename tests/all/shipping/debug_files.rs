@@ -2,7 +2,7 @@
 
 use super::*;
 
-/// Its `br_if` is at byte 39, and its `end`s at 44 and 47.
+/// Its `local.get` is at byte 34.
 const SIGN: &str = r#"(module (func (export "f") (param i32) (result i32)
     (block (br_if 0 (local.get 0)) (return (i32.const 7))) (i32.const 9)))"#;
 
@@ -78,9 +78,9 @@ fn a_twin_with_other_data_or_another_build_id_is_refused() {
 fn a_source_map_gives_positions_from_its_own_folder() {
     let project = Scratch::new();
     project.wat("m.wasm", SIGN).write("sign.ts", "export function f(x: i32): i32 {\n  return x ? 9 : 7;\n}\n");
-    assert_eq!(bytes(&project, "m.wasm")[37..41], [0x20, 0, 0x0d, 0], "local.get 0, br_if 0");
-    // 37 is written `qC`. From there on: file 0, line 1 and column 9, counted from 0.
-    project.write("maps/m.map", source_map("qCACS"));
+    assert_eq!(bytes(&project, "m.wasm")[34..38], [0x20, 0, 0x0d, 0], "local.get 0, br_if 0");
+    // 34 is written `kC`. From there on: file 0, line 1 and column 9, counted from 0.
+    project.write("maps/m.map", source_map("kCACS"));
     suite(&project, &sign_verdict("debug = 'maps/m.map'")).ok().says("no digest ties the two");
     let decisions = &stored(&project, "sign", "report")["decisions"];
     assert_eq!(listed(decisions, &["level", "source_file", "source_line", "status"]), ["object sign.ts 2 full_mcdc"]);
@@ -96,11 +96,11 @@ fn a_source_map_that_is_broken_or_of_other_code_is_refused() {
     let project = Scratch::new();
     project.wat("m.wasm", SIGN);
     let maps = [
-        (source_map("sCACS"), "does not fit function 0"),
+        (source_map("mCACS"), "does not fit function 0"),
         (source_map("EACS"), "byte 2, outside the code"),
         (source_map(""), "no position in the module's code"),
-        (source_map("qCCCS"), "malformed"),
-        (source_map("qCADS"), "malformed"),
+        (source_map("kCCCS"), "malformed"),
+        (source_map("kCADS"), "malformed"),
         (source_map("////////////AAAA"), "malformed"),
         (source_map("AAAA;AACA"), "several lines"),
         ("hello".to_owned(), "neither WebAssembly nor a source map"),

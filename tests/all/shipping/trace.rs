@@ -1,6 +1,7 @@
 //! The trace from source to object, its gate and its justifications.
 
 use super::*;
+use crate::support::{blocks, tool};
 
 const LIBRARY: &str = "__attribute__((noinline)) int count_bits(unsigned x) {
     int n = 0;
@@ -56,12 +57,11 @@ fn project() -> Scratch {
 }
 
 /// Changes the shipped module and its twin alike.
-fn patch(project: &Scratch, old: &[u8], new: &[u8]) -> usize {
+fn patch(project: &Scratch, old: &[u8], new: &[u8]) {
     let mut twin = bytes(project, "shipped.debug.wasm");
     let at = twin.windows(old.len()).position(|window| window == old).unwrap();
     twin[at..at + new.len()].copy_from_slice(new);
     project.write("shipped.debug.wasm", &twin).write("shipped.wasm", stripped(&twin));
-    at
 }
 
 fn unexplained(project: &Scratch) -> Vec<String> {
@@ -99,9 +99,10 @@ fn each_branch_has_its_class_and_each_decision_its_fate() {
 fn a_branch_that_is_patched_in_is_unexplained_until_it_is_justified() {
     let project = project();
     // `i32.const 0x1234567, i32.xor` becomes `local.get 0, i32.eqz, br_if 0, nop`: `scale` returns at once for 0.
+    // The constant had no line of its own, so the branch has that of the function's head.
     patch(&project, &[0x41, 0xe7, 0x8a, 0x8d, 0x09, 0x73], &[0x20, 0x00, 0x45, 0x0d, 0x00, 0x01]);
-    suite(&project, &config("")).exits(3).says("1 branch unexplained, and the gate allows 0").says("m.c:12");
-    assert_eq!(unexplained(&project), ["scale 12 1 the source has no decision at its position"]);
+    suite(&project, &config("")).exits(3).says("1 branch unexplained, and the gate allows 0").says("m.c:11");
+    assert_eq!(unexplained(&project), ["scale 11 1 the source has no decision at its position"]);
 
     let justify = |function: &str| {
         config(&format!(
@@ -119,7 +120,7 @@ fn a_branch_that_is_patched_in_is_unexplained_until_it_is_justified() {
 #[ignore = "needs clang"]
 fn positions_that_do_not_fit_a_function_explain_nothing_in_it() {
     let project = project();
-    // The multiplication's constant now starts a byte earlier, and holds the offset at which a line was to start.
+    // A line started at the `i32.xor`, whose byte now lies inside a constant.
     patch(
         &project,
         &[0x41, 0xe7, 0x8a, 0x8d, 0x09, 0x73],
@@ -160,4 +161,25 @@ fn a_bounds_check_is_a_guard() {
     let own: Vec<_> = branches.iter().filter(|branch| branch.starts_with("pick ")).collect();
     assert_eq!(own, ["pick guard core::panicking::panic_bounds_check false"]);
     assert_eq!(unexplained(&project), [""; 0]);
+}
+
+#[test]
+fn a_lone_way_is_counted_wherever_it_lies() {
+    let project = Scratch::new();
+    project.wat("m.wasm", "(module (func (export \"f\") (param i32) (block (block (br_table 0 1 2 (local.get 0))))))");
+    let verdicts = "[[verdict]]\nname = 'source'\nmodule = 'm.wasm'\ntest = [{ name = 'f', invoke = 'f:2' }]
+        [[verdict]]\nname = 'shipped'\nmodule = 'm.wasm'\nsource_verdict = 'source'";
+    suite(&project, verdicts).ok();
+    assert_eq!(listed(&stored(&project, "shipped", "source-to-object")["branches"], &["ways", "ways_taken"]), ["3 1"]);
+}
+
+#[test]
+#[ignore = "needs clang and wasm-strip"]
+fn the_manuals_example_works() {
+    let project = Scratch::new();
+    let path = |name: &str| Ran::of(tool("--path").arg(name)).ok().stdout.trim().to_owned();
+    let example = blocks(include_str!("../../../docs/shipped.md"), "toml")[0];
+    let example = example.replace("clang ", &(path("clang") + " ")).replace("wasm-strip", &path("wasm-strip"));
+    suite(project.write("leap.c", LEAP_C), &example).ok().says("(100.0%); 0 unexplained");
+    verify(&project, &["--replay", "--module=leap.wasm"]).ok();
 }

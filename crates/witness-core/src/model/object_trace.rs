@@ -101,11 +101,10 @@ impl ObjectTrace {
 
     /// `taken` has the numbers of the ways that tests took, in order.
     pub(crate) fn having_taken(mut self, taken: &[u32]) -> Self {
-        let mut first = 0u32;
+        let (mut first, before) = (0u32, |way: u32| taken.partition_point(|&other| other < way));
         for branch in &mut self.branches {
             let end = first.saturating_add(branch.ways);
-            branch.ways_taken =
-                (first..end).take(taken.len()).filter(|way| taken.binary_search(way).is_ok()).count() as u32;
+            branch.ways_taken = (before(end) - before(first)) as u32;
             first = end;
         }
         self

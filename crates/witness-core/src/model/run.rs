@@ -221,6 +221,7 @@ impl Stored for Run {
         ensure!(self.rows.is_sorted_by(ascending), "rows repeat or are out of order");
         let is_ordered = self.lines_run.is_sorted() && self.functions_run.is_sorted() && self.items_run.is_sorted();
         ensure!(is_ordered, "lines, functions or statements are out of order");
+        ensure!(self.ways_taken.is_sorted_by(|a, b| a < b), "the ways taken repeat or are out of order");
         self.choices.values().try_for_each(|tests| check_cited_tests(tests, &self.tests)).context("an arm")?;
         Ok(())
     }
