@@ -38,9 +38,9 @@ fn differences(shipped: &McdcReport, source: &McdcReport) -> Vec<String> {
     });
     let digests: BTreeMap<_, _> =
         source.files.iter().filter_map(|f| Some((&f.source_file, f.sha256.as_ref()?))).collect();
-    let files = shipped.files.iter().filter_map(|file| {
-        (file.sha256.as_ref()? != *digests.get(&file.source_file)?)
-            .then(|| format!("{} has another text", file.source_file))
-    });
-    tests.chain(files).collect()
+    let edited = shipped
+        .files
+        .iter()
+        .filter(|f| f.sha256.as_ref().zip(digests.get(&f.source_file)).is_some_and(|(a, b)| a != *b));
+    tests.chain(edited.map(|file| format!("{} has another text", file.source_file))).collect()
 }

@@ -14,7 +14,7 @@ pub fn are_other_builds(sides @ Sides { base, head, .. }: &Sides) -> bool {
     let unchanged = sides.unchanged_files().len();
     let [fewer, more] = [base.files.len().min(head.files.len()), base.files.len().max(head.files.len())];
     let scope = |report: &McdcReport| (report.scope.include.clone(), report.scope.exclude.clone(), report.scope.all);
-    let is_optimised = |report: &McdcReport| report.untraced.iter().any(|lost| lost.cause == Some(Cause::Optimised));
+    let is_optimised = |report: &&McdcReport| report.untraced.iter().any(|lost| lost.cause == Some(Cause::Optimised));
     let compiled = |report: &McdcReport| -> BTreeSet<String> {
         report.decisions.iter().filter(|decision| decision.level == Level::Object).map(|d| d.key.clone()).collect()
     };
