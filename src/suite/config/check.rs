@@ -117,6 +117,7 @@ fn check_keys(verdict: &Verdict) -> Result<()> {
     }
     refuse(&[("ctest", verdict.ctest.is_some() && !verdict.modules.is_empty())], "does not go with `modules`")?;
     refuse(&[("debug", verdict.debug.is_some() && verdict.module.is_none())], "needs `module`")?;
+    refuse(&[("trim_debug", verdict.trim_debug && verdict.debug.is_some())], "does not go with `debug`")?;
     if source != Source::Mojo {
         refuse(
             &[("sources", !verdict.sources.is_empty()), ("suites", !verdict.suites.is_empty())],
