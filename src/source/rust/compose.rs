@@ -80,7 +80,7 @@ pub fn compose(outlines: &mut [Option<&mut Outline>]) {
     }
     // The value of a use that is an operand of a larger decision is no decision either.
     composed.retain(|(decision, is_operand)| {
-        !is_operand && !(decision.role == Role::Value && taken_in.contains(&decision.quote.extent))
+        !(*is_operand || decision.role == Role::Value && taken_in.contains(&decision.quote.extent))
     });
 
     outlines.iter_mut().flatten().for_each(|outline| {

@@ -33,6 +33,9 @@ pub struct ExpansionHeader {
     pub md5: BTreeMap<String, [u8; 16]>,
 }
 
+/// A file's lines so far, whether it has come in several forms, and its checksum.
+type Gathered<'a> = (Vec<&'a [u8]>, bool, Option<[u8; 16]>);
+
 /// One unit's files, by the paths that the debug information has.
 pub struct Expansion {
     pub unit: String,
@@ -126,7 +129,7 @@ fn read_record(bytes: &[u8]) -> Result<Expansion> {
     };
     let recorded = |name: &str| join_paths(&mapped(&header.directory), &mapped(name));
 
-    let mut files: BTreeMap<String, (Vec<&[u8]>, bool, Option<[u8; 16]>)> = BTreeMap::new();
+    let mut files: BTreeMap<String, Gathered> = BTreeMap::new();
     let (mut path, mut number) = (String::new(), 0);
     for line in lines {
         if let Some((first, name, _)) = marker(line) {

@@ -14,6 +14,9 @@ use crate::internal::source::{Constants, Decision, Import, Outline, Point, compo
 use crate::internal::wasm::Options;
 use crate::internal::wasm::read::{DebugInfo, DebugPath, Module, UnitPaths, join_paths, unit_paths};
 
+/// A file, and a function or macro in it.
+type Owner = (u32, Option<usize>);
+
 pub struct Sources<'a> {
     pub scope: Scope<'a>,
     pub premises: &'a Premises,
@@ -22,7 +25,7 @@ pub struct Sources<'a> {
     pub debug_paths: BTreeMap<String, String>,
     pub constants: Constants,
     /// The decisions that macros compose, as file and index, by the file and the owner whose code shows a use of them.
-    pub composed: HashMap<(u32, Option<usize>), Vec<(u32, usize)>>,
+    pub composed: HashMap<Owner, Vec<(u32, usize)>>,
     pub warnings: Vec<String>,
     includes_all: bool,
     locator: Locator<'a>,
@@ -227,7 +230,7 @@ impl<'a> Sources<'a> {
     }
 
     /// The function that uses the macro. Where that is a macro too, it may have no code, so the atoms' owners stand in.
-    fn users_of(&self, decision: &Decision) -> BTreeSet<(u32, Option<usize>)> {
+    fn users_of(&self, decision: &Decision) -> BTreeSet<Owner> {
         let used = decision.quote.shown.start;
         match self.outline(used.file).map(|outline| (outline, outline.owner_of(used))) {
             Some((outline, owner)) if !outline.is_macro(owner) => [(used.file, owner)].into(),

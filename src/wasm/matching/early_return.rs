@@ -27,7 +27,7 @@ pub fn match_all(
             view.sites_in(&start.alone(), owner).filter_map(|site| exit(function, site)).collect();
         exits.sort_unstable();
         let sites: Vec<usize> = exits.iter().map(|exit| function.code.last(exit.from)).collect();
-        if exits.is_empty() || exits.len() % chain.len() != 0 {
+        if exits.is_empty() || !exits.len().is_multiple_of(chain.len()) {
             let has_code = view.ops_in(&start.alone(), owner).next().is_some();
             matches.failed.extend(chain.iter().filter(|_| has_code).map(|&(id, _)| Mismatch {
                 id,

@@ -65,7 +65,7 @@ fn only_the_authors_changes_are_shown_and_at_the_heads_lines() {
     });
     let serve = |to: &Job| {
         let mut hub = to.hub.state();
-        baselines.iter().for_each(|(commit, archive)| drop(hub.add_evidence(commit, archive)));
+        baselines.iter().for_each(|(commit, archive)| _ = hub.add_evidence(commit, archive));
         hub.parents.insert(merge.clone(), [main.clone(), head.clone()]);
         hub.files = files(&job.scratch, &format!("{main}...{head}")).as_array().unwrap().clone();
         let range = format!("{head}...{merge}");

@@ -98,7 +98,7 @@ mod evidence {
     const _: &str = TOTALS_TYPE;
     const _: &str = WASMTIME_VERSION;
     const _: fn(FileSet) -> std::collections::BTreeMap<String, Vec<u8>> = |same| same;
-    const _: fn(Replay) -> fn(&Measured) -> Vec<Check> = |same| same;
+    const _: Replay = |_: &Measured| Vec::<Check>::new();
     call! { pack, (files: &FileSet) -> Result<Vec<u8>> }
     call! { unpack, (packed: &[u8]) -> Result<FileSet> }
     call! { locate, (folder: &Path) -> PathBuf }
