@@ -6,7 +6,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Contents, Instance, KeyFormat, Measured};
+use super::{Contents, Instance, KeyFormat, Measured, Totals};
 use crate::internal::evidence as current;
 use crate::v1::convert::Up;
 use crate::v1::model::Gate;
@@ -103,7 +103,10 @@ pub fn assemble(suite: Suite, key: &SecretKey) -> Result<Contents> {
 
 /// Writes the archive's signature and a statement of its totals beside it.
 pub fn sign_keyless(archive: &Path, contents: &Contents, instance: &Instance) -> Result<[PathBuf; 2]> {
-    // The statement must have all of the totals that the files give, and not only those of 1.0.
-    let whole = witness_verify::Contents::read(contents.files.clone()).unwrap_or_else(|_| contents.without_files());
+    // The files give totals that 1.0 has no fields for. They stand for `contents` unless the caller has changed it.
+    let is_unchanged =
+        Contents::read(contents.files.clone()).is_ok_and(|read| Totals::of(&read) == Totals::of(contents));
+    let whole =
+        if is_unchanged { witness_verify::Contents::read(contents.files.clone())? } else { contents.without_files() };
     current::sign_keyless(archive, &whole, instance)
 }

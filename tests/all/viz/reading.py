@@ -96,9 +96,11 @@ def the_source_steps_through_its_gaps(page: Page) -> None:
 def an_arm_can_be_chosen(page: Page) -> None:
     open_source(page)
     page.locator("#L5 .mark.missed").click()
+    expect(page.locator(".panel:visible")).to_have_count(1)
     expect(page.locator(".panel:visible")).to_contain_text("Add a test in which match mode takes Mode::Eco")
     link(page.locator(".arms"), "Mode::High").click()
     for _ in ("as chosen", "after a reload"):
+        expect(page.locator(".panel:visible")).to_have_count(1)
         expect(page.locator(".panel:visible")).to_contain_text("Test damp took it")
         expect(page.locator(".mark.lit")).to_have_text("Mode::High")
         page.reload()
@@ -135,6 +137,7 @@ def a_filter_and_a_sort_survive_back_reload_and_sharing(page: Page) -> None:
     check(page)
     shared = page.url
     link(page, "gauge.rs:12").click()
+    expect(page.locator("h1:visible")).to_have_count(1)
     expect(page.locator("h1:visible")).to_contain_text("Decision 2")
     page.go_back()
     check(page)
@@ -158,14 +161,16 @@ def the_keyboard_starts_at_the_top_of_the_chosen_sheet(page: Page) -> None:
     open_source(page)
     page.locator("#L103 .mark").click()
     heading = page.locator("h1:visible")
-    expect(heading).to_contain_text(["Decision 87"])
+    expect(heading).to_have_count(1)
+    expect(heading).to_contain_text("Decision 87")
     page.keyboard.press("Tab")
     assert box(page.locator(":focus"))[3] < box(page.locator(".truth:visible"))[1]
     link(page, "Skip to the content").focus()
     page.keyboard.press("Enter")
     page.keyboard.press("Tab")
     expect(page.locator(":focus")).to_have_text("Previous")
-    expect(heading).to_contain_text(["Decision 87"])
+    expect(heading).to_have_count(1)
+    expect(heading).to_contain_text("Decision 87")
 
 
 def back_finds_the_line_with_its_tables_open(page: Page) -> None:
@@ -173,6 +178,7 @@ def back_finds_the_line_with_its_tables_open(page: Page) -> None:
     page.get_by_role("button", name="Open all tables").click()
     page.locator("#L30 summary").click()
     page.locator("#L120 .mark").click()
+    expect(page.locator("h1:visible")).to_have_count(1)
     expect(page.locator("h1:visible")).to_contain_text("Decision 104")
     page.go_back()
     expect(page.locator("#L120 .mark")).to_be_in_viewport()
