@@ -19,6 +19,7 @@ mod v1;
 mod internal {
     pub mod cc;
     pub mod evidence;
+    pub mod explore;
     pub mod github;
     pub mod mojo;
     pub mod qualify;

@@ -5,12 +5,14 @@ mod attest;
 mod cc;
 mod completions;
 mod diff;
+mod explore;
 mod instrument;
 mod keygen;
 mod lcov;
 mod matrix;
 mod mcp;
 mod merge;
+mod minimize;
 mod mojo;
 mod new;
 mod predicate;
@@ -47,6 +49,10 @@ enum Command {
     Suite(suite::Args),
     /// Measure a crate with its own tests; also runs as `cargo witness test`
     Test(test::Args),
+    /// Search for inputs that close the gaps
+    Explore(explore::Args),
+    /// Find a small set of tests that keeps every figure
+    Minimize(minimize::Args),
     /// Check an archive, an evidence folder, an envelope or any signed file
     Verify(verify::Args),
     /// Launch a C or C++ compiler, so that the conditions inside macros can be named
@@ -105,6 +111,8 @@ pub fn main() -> ExitCode {
     let result = match Cli::parse().command {
         Command::Suite(args) => suite::run(args),
         Command::Test(args) => test::run(args),
+        Command::Explore(args) => explore::run(args),
+        Command::Minimize(args) => minimize::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Cc(args) => cc::run(args),
         Command::Instrument(args) => instrument::run(args),

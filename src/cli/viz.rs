@@ -1,15 +1,17 @@
 use std::net::IpAddr;
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use super::{Exit, print};
-use crate::internal::viz::Server;
+use crate::internal::viz::{Project, Server};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     evidence: EvidenceArgs,
+    #[command(flatten)]
+    project: ProjectArgs,
     /// 0 takes any free port
     #[arg(long, default_value_t = 3037)]
     port: u16,
@@ -28,8 +30,26 @@ pub struct EvidenceArgs {
     pub reports_dir: PathBuf,
 }
 
+#[derive(clap::Args)]
+pub struct ProjectArgs {
+    /// Also search for inputs on request, which builds this project and runs its code [default: run nothing]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+impl ProjectArgs {
+    pub fn open(&self) -> Result<Option<Project>> {
+        self.config.as_deref().map(Project::open).transpose()
+    }
+}
+
 pub fn run(args: Args) -> Result<Exit> {
-    let server = Server::bind(&args.evidence.reports_dir, (args.bind, args.port).into(), args.allow_host)?;
+    let project = args.project.open()?;
+    ensure!(
+        project.is_none() || args.bind.is_loopback(),
+        "--config lets a request start a build, so it needs a loopback --bind"
+    );
+    let server = Server::bind(&args.evidence.reports_dir, (args.bind, args.port).into(), args.allow_host, project)?;
     if !args.bind.is_loopback() {
         log!("warning: there is no login, so whoever can reach {} can read the evidence and its sources", args.bind);
     }

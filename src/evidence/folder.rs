@@ -26,6 +26,15 @@ pub fn open(path: &Path) -> Result<Contents> {
     open().with_context(|| format!("cannot use {}", path.display()))
 }
 
+/// As [`open`], with the modules and the tests where it has them.
+pub fn open_whole(path: &Path) -> Result<Contents> {
+    if !locate(path).join(RECORD).exists() {
+        return open(path);
+    }
+    let read = || Contents::read(read_folder(&locate(path), usize::MAX, |_| true)?);
+    read().with_context(|| format!("cannot use {}", path.display()))
+}
+
 /// `verdict-evidence/`, given that folder, `compliance/`, or the output folder.
 pub fn locate(folder: &Path) -> PathBuf {
     let inner = Path::new(FOLDER).file_name().unwrap_or_default();

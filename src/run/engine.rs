@@ -22,6 +22,7 @@ pub fn start(options: &Options, binaries: &[&[u8]]) -> Result<Engine> {
     let mut config = Config::new();
     config
         .epoch_interruption(true)
+        .consume_fuel(options.fuel.is_some())
         .cranelift_nan_canonicalization(true)
         .relaxed_simd_deterministic(true)
         .max_wasm_stack(stack)

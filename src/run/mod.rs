@@ -27,10 +27,12 @@ mod test;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+pub use component::values as typed_values;
 pub use harness::{BindgenSuite, Harness};
 pub use lines::LineTable;
 pub use lines::dwarf_of;
 pub use runner::Runner;
+pub use runner::trial::{End, Trial, TrialRunner, Tried};
 pub use scratch::ScratchFolder;
 pub use shell::shell;
 pub use standalone::{Selection, Standalone, show};
@@ -64,6 +66,8 @@ pub struct Options {
     pub expected_tests: usize,
     /// Note in each test's case what it returned and printed.
     pub records_results: bool,
+    /// About how many instructions a test may run. Unlike a timeout, it stops at the same place on every machine.
+    pub fuel: Option<u64>,
 }
 
 impl Default for Options {
@@ -78,6 +82,7 @@ impl Default for Options {
             sandboxed: false,
             expected_tests: 0,
             records_results: false,
+            fuel: None,
         }
     }
 }

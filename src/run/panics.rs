@@ -41,7 +41,7 @@ pub fn possible_marks(memory: &[u8], name: &str) -> Vec<Mark> {
 pub struct Panic {
     /// `FILE:LINE:COLUMN`.
     pub place: String,
-    message: String,
+    pub message: String,
 }
 
 pub fn last_panic(attempt: &Attempt) -> Option<Panic> {

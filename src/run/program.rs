@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use anyhow::{Result, ensure};
+use wasmtime::component::types::ComponentFunc;
 use witness_core::model::Probes;
 
 use super::host::Store;
@@ -21,6 +22,11 @@ pub trait Program: Send + Sync {
 
     /// The memory that its probes take.
     fn probe_bytes(&self) -> u64;
+
+    /// Only a component's functions have one.
+    fn typed_signature(&self, _export: usize) -> Option<&ComponentFunc> {
+        None
+    }
 
     fn check_arguments(&self, export: usize, arguments: &str) -> Result<()>;
 

@@ -9,7 +9,7 @@ use witness_core::model::{Inventory, Observation, Probes};
 
 use super::DEFAULT_STACK;
 use super::host::{self, CaseGate, Printed, Store};
-use super::program::{Instance, Program};
+use super::program::{Instance, Program, Reading};
 
 /// What the host's own functions may take, on top of a test's call stack.
 const HOST_STACK_BYTES: usize = 2 << 20;
@@ -63,11 +63,13 @@ pub struct Session<'p> {
     stack: usize,
     /// The address of a word of memory that is set to zero before the instance starts.
     pub cleared_word: Option<usize>,
+    /// An address, and bytes that are put there before the instance starts.
+    pub placed: Option<(usize, &'p [u8])>,
 }
 
 impl<'p> Session<'p> {
     pub fn new(program: &'p dyn Program, store: Store, stack: usize) -> Self {
-        Self { program, store, instance: None, counted: Vec::new(), stack, cleared_word: None }
+        Self { program, store, instance: None, counted: Vec::new(), stack, cleared_word: None, placed: None }
     }
 
     pub fn cases(&mut self) -> &mut CaseGate {
@@ -102,6 +104,10 @@ impl<'p> Session<'p> {
                 if let Some(word) = self.cleared_word.and_then(|at| fresh.memory(store)?.get_mut(at..at + 4)) {
                     word.fill(0);
                 }
+                if let Some((at, bytes)) = self.placed {
+                    let room = fresh.memory(store).and_then(|memory| memory.get_mut(at..at + bytes.len()));
+                    room.ok_or_else(|| wasmtime::format_err!("it exports no memory"))?.copy_from_slice(bytes);
+                }
                 fresh.initialize(store)?;
                 fresh
             }
@@ -112,6 +118,21 @@ impl<'p> Session<'p> {
             results = instance.call(store, export, arguments)?;
         }
         Ok(results)
+    }
+
+    /// What is now where [`Session::placed`] was put.
+    pub fn placed_now(&mut self) -> Option<Vec<u8>> {
+        let (at, bytes) = self.placed?;
+        Some(self.instance.as_ref()?.memory(&mut self.store)?.get(at..at + bytes.len())?.to_vec())
+    }
+
+    pub fn fuel_left(&self) -> Option<u64> {
+        self.store.get_fuel().ok()
+    }
+
+    /// The probes as they are, not decoded.
+    pub fn readings(&mut self) -> Vec<Reading<'_>> {
+        self.instance.as_ref().map(|instance| instance.read(&mut self.store)).unwrap_or_default()
     }
 
     /// What the last attempt reached.

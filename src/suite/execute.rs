@@ -46,7 +46,7 @@ struct Results {
     failures: usize,
 }
 
-fn named(verdict: &Verdict) -> impl Fn() -> String {
+pub fn named(verdict: &Verdict) -> impl Fn() -> String {
     || format!("verdict `{}`", verdict.name)
 }
 

@@ -107,6 +107,11 @@ impl<'a> LoadedVerdict<'a> {
         Ok(run)
     }
 
+    /// Absent unless its tests run in the sandbox.
+    pub fn plan(&self) -> Option<&Plan> {
+        if let Tests::Sandbox(_, plan) = &self.tests { Some(plan) } else { None }
+    }
+
     /// Whether its tests print the same on every machine.
     pub fn is_sandboxed(&self) -> bool {
         matches!(self.tests, Tests::Sandbox(..))

@@ -1,5 +1,6 @@
 //! The pipeline from `witness.toml` to signed evidence, and its replay from an archive.
 
+mod baseline;
 mod build;
 pub mod config;
 mod discover;
@@ -25,6 +26,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+pub use baseline::{Baseline, reached_by_each_test, with_baselines};
 pub use config::Config;
 use config::Verdict;
 pub use one_file::{instrument_file, refuse_in_place};
@@ -32,7 +34,7 @@ use output::Output;
 pub(crate) use output::TIMINGS;
 pub use plan::Plan;
 pub use programs::{keep_doctest, locate_package};
-use progress::Progress;
+pub use progress::Progress;
 pub use replay::replay;
 pub use schedule::{Shard, Timings};
 use witness_core::build;
@@ -114,8 +116,7 @@ pub fn run(config: &Config, options: &Options) -> Result<Finished> {
     let key = options.secret_key.as_deref().map_or_else(SecretKey::generate, SecretKey::read)?;
     let measured_at = evidence::now()?;
     let output = Output::claim(&options.out, options.keyless)?;
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(options.jobs.map_or(0, NonZeroUsize::get));
-    let pool = pool.stack_size(WORKER_STACK_BYTES).build()?;
+    let pool = worker_pool(options.jobs)?;
 
     let (measured, timings) = if options.from_shards.is_empty() {
         let part = pool.install(|| execute::measure(config, &verdicts, options))?;
@@ -154,7 +155,13 @@ pub fn run(config: &Config, options: &Options) -> Result<Finished> {
     Ok(Finished::Evidence(Box::new(Outcome { contents, evidence, archive, bundles })))
 }
 
-fn select<'a>(config: &'a Config, names: &[String]) -> Result<Vec<&'a Verdict>> {
+/// With one thread for each core, unless `jobs` says otherwise.
+pub fn worker_pool(jobs: Option<NonZeroUsize>) -> Result<rayon::ThreadPool> {
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.map_or(0, NonZeroUsize::get));
+    Ok(pool.stack_size(WORKER_STACK_BYTES).build()?)
+}
+
+pub fn select<'a>(config: &'a Config, names: &[String]) -> Result<Vec<&'a Verdict>> {
     let known = || config.verdicts.iter().map(|verdict| verdict.name.as_str());
     for name in names {
         ensure!(known().any(|known| known == name), "there is no verdict `{name}`.{}", did_you_mean(name, known()));

@@ -14,14 +14,14 @@ pub fn export(evidence: &Path, out: &Path) -> Result<PathBuf> {
 
 /// Serves the MCP tools on standard input and output.
 pub fn serve_stdio(evidence: &Path) -> Result<()> {
-    current::serve_stdio(evidence)
+    current::serve_stdio(evidence, None)
 }
 
 pub struct Server(current::Server);
 
 impl Server {
     pub fn bind(evidence: &Path, address: SocketAddr, host_names: Vec<String>) -> Result<Self> {
-        current::Server::bind(evidence, address, host_names).map(Self)
+        current::Server::bind(evidence, address, host_names, None).map(Self)
     }
 
     pub fn address(&self) -> Result<SocketAddr> {

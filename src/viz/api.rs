@@ -1,15 +1,19 @@
 //! The routes under `/api/v1`.
 
+use anyhow::Context;
 use axum::extract::{Path, Query, State};
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
+use axum::routing::{get, post};
 use axum::{Json, Router};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::queries;
-use super::questions::{ConditionQuery, DecisionQuery, MatchQuery, Paged, UncoveredQuery, VerdictQuery, Window};
+use super::questions::{
+    ConditionQuery, DecisionQuery, ExploreQuery, MatchQuery, Paged, UncoveredQuery, VerdictQuery, Window,
+};
 use super::store::{Refusal, Store};
+use crate::internal::explore::Exploration;
 
 type Answer<T> = Result<T, Refusal>;
 
@@ -24,6 +28,7 @@ pub fn routes() -> Router<Store> {
         .route("/match/{verdict}/{match_id}", get(arms))
         .route("/account/{verdict}", get(account))
         .route("/uncovered", get(uncovered))
+        .route("/explore", post(explore))
         .route("/revision", get(revision))
 }
 
@@ -69,6 +74,11 @@ async fn uncovered(State(store): State<Store>, Query(query): Query<UncoveredQuer
     store.ask(move |now| queries::uncovered(&now.site, &query)).await
 }
 
+async fn explore(State(store): State<Store>, Json(query): Json<ExploreQuery>) -> Answer<Json<Exploration>> {
+    let project = store.project.context("this server runs no code; start it with --config to explore");
+    project.map_err(Refusal::NotFound)?.explore(query).await.map(Json).map_err(Refusal::NotFound)
+}
+
 async fn revision(State(store): State<Store>) -> Json<Value> {
-    Json(json!({ "revision": store.revision() }))
+    Json(json!({ "revision": store.revision(), "can_explore": store.project.is_some() }))
 }

@@ -21,9 +21,9 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
-use super::questions::{ConditionQuery, DecisionQuery, MatchQuery, Paged, UncoveredQuery, VerdictQuery};
-use super::store::Store;
-use super::{handshake, queries};
+use super::questions::{ConditionQuery, DecisionQuery, ExploreQuery, MatchQuery, Paged, UncoveredQuery, VerdictQuery};
+use super::store::{Refusal, Store};
+use super::{Project, handshake, queries};
 use crate::internal::render::pages::Site;
 
 pub const ROUTE: &str = "/mcp";
@@ -31,6 +31,12 @@ pub const ROUTE: &str = "/mcp";
 const INSTRUCTIONS: &str = "MC/DC results of a witness suite. List what is uncovered, with `testable` true. \
     Ask for the missing witness of a condition, or the arms of a match, add that test, and run `witness suite` again. \
     The tools then answer from the new results.";
+
+/// The one tool that runs code. Only a server that was started on a project has it.
+const EXPLORE: &str = "explore";
+const EXPLORE_HELP: &str = "Builds the project, and searches the sandbox for inputs that close the open conditions and \
+    arms. `tests` are ready to paste, and have no expectation: take that from the requirement, never from `result`. \
+    `findings` are inputs that trap or hang. `not_found` does not mean infeasible unless `exhaustive` is true.";
 
 /// The JSON result, and any words that follow it.
 type Call = fn(&Site, JsonObject) -> Result<Vec<String>>;
@@ -100,6 +106,10 @@ fn list_uncovered(site: &Site, arguments: JsonObject) -> Result<Vec<String>> {
     Ok([serde_json::to_string(&part)?].into_iter().chain(rest).collect())
 }
 
+async fn explore(project: Project, arguments: JsonObject) -> Result<Vec<String>> {
+    Ok(vec![serde_json::to_string(&project.explore(parse(arguments)?).await?)?])
+}
+
 #[derive(Clone)]
 struct Tools(Store);
 
@@ -115,7 +125,10 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(catalogue().map(|(tool, _)| tool).into()))
+        let builds = ToolAnnotations::new().read_only(false).destructive(false);
+        let explore =
+            self.0.project.as_ref().map(|_| tool::<ExploreQuery>(EXPLORE, EXPLORE_HELP).with_annotations(builds));
+        Ok(ListToolsResult::with_all_items(catalogue().into_iter().map(|(tool, _)| tool).chain(explore).collect()))
     }
 
     async fn call_tool(
@@ -124,10 +137,15 @@ impl ServerHandler for Tools {
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let unknown = || ErrorData::invalid_params(format!("there is no tool `{}`", request.name), None);
-        let (_, call) = catalogue().into_iter().find(|(tool, _)| tool.name == request.name).ok_or_else(unknown)?;
         let arguments = request.arguments.unwrap_or_default();
+        let answer = if let Some(project) = self.0.project.clone().filter(|_| request.name == EXPLORE) {
+            explore(project, arguments).await.map_err(Refusal::NotFound)
+        } else {
+            let (_, call) = catalogue().into_iter().find(|(tool, _)| tool.name == request.name).ok_or_else(unknown)?;
+            self.0.ask(move |now| call(&now.site, arguments)).await
+        };
         // A mistake goes back as a result, which is what a model gets to read and can correct.
-        let result = match self.0.ask(move |now| call(&now.site, arguments)).await {
+        let result = match answer {
             Ok(texts) => CallToolResult::success(texts.into_iter().map(ContentBlock::text).collect()),
             Err(refusal) => {
                 let error = serde_json::json!({ "error": refusal.message() });
@@ -157,8 +175,8 @@ pub fn routes(store: Store) -> Router<Store> {
 }
 
 /// Serves until standard input ends.
-pub fn serve_stdio(evidence: &Path) -> Result<()> {
-    let tools = Tools(Store::open(evidence)?);
+pub fn serve_stdio(evidence: &Path, project: Option<Project>) -> Result<()> {
+    let tools = Tools(Store::open(evidence, project)?);
     let runtime = tokio::runtime::Runtime::new()?;
     let served = runtime.block_on(async {
         match tools.serve(handshake::stdio()).await {

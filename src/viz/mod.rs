@@ -5,6 +5,7 @@ mod export;
 mod handshake;
 mod hosts;
 mod mcp;
+mod project;
 mod queries;
 mod questions;
 mod server;
@@ -12,4 +13,5 @@ mod store;
 
 pub use export::export;
 pub use mcp::serve_stdio;
+pub use project::Project;
 pub use server::Server;

@@ -30,6 +30,16 @@ pub struct VerdictQuery {
 }
 
 #[derive(Deserialize, JsonSchema)]
+pub struct ExploreQuery {
+    /// Only this verdict.
+    pub verdict: Option<String>,
+    /// How many seconds to search for. The default is 30.
+    pub budget: Option<f64>,
+    /// Another seed tries other inputs.
+    pub seed: Option<u64>,
+}
+
+#[derive(Deserialize, JsonSchema)]
 pub struct MatchQuery {
     /// The verdict's name.
     pub verdict: String,

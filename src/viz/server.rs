@@ -16,7 +16,7 @@ use witness_verify::layout::MATRIX;
 
 use super::hosts::Hosts;
 use super::store::{Refusal, Store};
-use super::{api, mcp};
+use super::{Project, api, mcp};
 use crate::internal::render::pages::{ASSETS, FOLDER, List, Page, SheetKind, Site, Topic, signed_file};
 
 /// Bars take their widths from `style` attributes. Nothing else is inline.
@@ -32,8 +32,13 @@ pub struct Server {
 
 impl Server {
     /// `host_names` are answered to besides `localhost` and addresses.
-    pub fn bind(evidence: &std::path::Path, address: SocketAddr, host_names: Vec<String>) -> Result<Self> {
-        let store = Store::open(evidence)?;
+    pub fn bind(
+        evidence: &std::path::Path,
+        address: SocketAddr,
+        host_names: Vec<String>,
+        project: Option<Project>,
+    ) -> Result<Self> {
+        let store = Store::open(evidence, project)?;
         let listener = TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))?;
         listener.set_nonblocking(true)?;
         let hosts = Arc::new(Hosts { bind: address.ip(), names: host_names });

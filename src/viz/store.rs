@@ -8,6 +8,7 @@ use anyhow::{Result, anyhow};
 use tokio::sync::oneshot;
 use witness_verify::{Contents, layout};
 
+use super::Project;
 use crate::internal::evidence;
 use crate::internal::render::pages::{Results, Site};
 
@@ -39,15 +40,16 @@ type Job = Box<dyn FnOnce(Result<&Current, &anyhow::Error>) + Send>;
 pub struct Store {
     path: Arc<PathBuf>,
     jobs: mpsc::Sender<Job>,
+    pub project: Option<Project>,
 }
 
 impl Store {
     /// Fails if the evidence cannot be read now.
-    pub fn open(path: &Path) -> Result<Self> {
+    pub fn open(path: &Path, project: Option<Project>) -> Result<Self> {
         let first = (revision(path), Ok(evidence::open(path)?));
         let (jobs, queue) = mpsc::channel();
         let path = Arc::new(path.to_owned());
-        let store = Self { path: path.clone(), jobs };
+        let store = Self { path: path.clone(), jobs, project };
         std::thread::spawn(move || answer(&path, first, &queue));
         Ok(store)
     }

@@ -14,10 +14,11 @@ mod shipped;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+pub(crate) use component::{core_modules, replace_core_modules};
 pub(crate) use files::is_foreign;
 pub use files::{ExpansionHeader, expansion_section, holds_sources};
 pub use pipeline::instrument;
-pub use read::{DebugPath, Sections};
+pub use read::{DebugPath, Sections, demangle};
 use witness_core::model::{Manifest, Premises};
 
 /// The largest module or component that witness instruments.

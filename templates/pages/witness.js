@@ -2,6 +2,7 @@
 // What the reader chooses is kept in the address, so that Back, a reload and a shared link all show the same.
 
 const POLL_MILLISECONDS = 1500;
+const EXPLORE_SECONDS = 10;
 
 const root = document.documentElement;
 root.classList.add("js");
@@ -105,7 +106,54 @@ async function copy(button) {
   }
 }
 
+// The server offers this only if it was started on a project. One search serves every panel of the page.
+let exploration;
+
+async function fetchExploration() {
+  const verdict = decodeURIComponent(location.pathname.split("/")[2]);
+  const body = JSON.stringify({ verdict, budget: EXPLORE_SECONDS });
+  const reply = await fetch("/api/v1/explore", { method: "POST", headers: { "Content-Type": "application/json" }, body });
+  const answer = await reply.json();
+  if (!reply.ok) throw new Error(answer.error);
+  return answer;
+}
+
+function inputsFor(panel, { found, not_found, tests }) {
+  const isThis = (gap) =>
+    (gap.kind === "condition" ? `d${gap.decision_id}c${gap.condition_index}` : `m${gap.match_id}c${gap.arm_index}`) ===
+    `${panel.closest(".sheet").id}c${panel.dataset.c}`;
+  const closer = found.find((entry) => entry.closes.some(isThis));
+  const open = not_found.find((gap) => gap.kind === "verdict" || isThis(gap));
+  if (!closer) return [open?.reason ?? "The project has no such gap now. Run the suite again."];
+  const names = [...(found[closer.needs]?.tests ?? []), ...closer.tests];
+  const code = tests.filter((test) => names.includes(test.name)).map((test) => test.code);
+  const button = element("button", { type: "button" }, "Copy");
+  button.dataset.action = "copy";
+  return [element("div", { className: "stub" }, element("p", {}, "An input that closes it"), button, element("pre", {}, code.join("\n")))];
+}
+
+async function explore(button) {
+  const place = button.parentNode;
+  place.replaceChildren("Building and searching…");
+  try {
+    exploration ??= fetchExploration();
+    place.replaceChildren(...inputsFor(place.closest(".panel"), await exploration));
+  } catch (error) {
+    exploration = undefined;
+    place.replaceChildren(element("p", {}, error.message), button);
+  }
+}
+
+function offerExploring() {
+  for (const stubs of document.querySelectorAll(".panel > div.stubs:not(:has(.explored))")) {
+    const button = element("button", { type: "button" }, "Find an input");
+    button.dataset.action = "explore";
+    stubs.append(element("div", { className: "explored" }, button));
+  }
+}
+
 const ACTIONS = {
+  explore,
   print: () => print(),
   copy,
   tables: () => showFolds(openFolds() === "all" ? "none" : "all"),
@@ -140,8 +188,9 @@ function onPoint(event) {
 
 async function watchForResults() {
   try {
-    const { revision } = await (await fetch("/api/v1/revision")).json();
+    const { revision, can_explore } = await (await fetch("/api/v1/revision")).json();
     if (revision !== root.dataset.revision) return location.reload();
+    if (can_explore) offerExploring();
   } catch {
     // The server is away. What is shown stays until it is back.
   }

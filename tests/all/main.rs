@@ -2,6 +2,7 @@
 
 mod assessor;
 mod evidence;
+mod exploring;
 mod github;
 mod library;
 mod measuring;

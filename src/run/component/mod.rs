@@ -7,7 +7,7 @@
 mod mirror;
 mod stubs;
 mod taps;
-mod values;
+pub mod values;
 
 use anyhow::{Context, Result, anyhow};
 use wasmtime::Engine;
@@ -89,6 +89,10 @@ impl Program for ComponentProgram {
 
     fn probe_bytes(&self) -> u64 {
         self.taps.iter().map(|&core| mirror::memory_bytes(&self.cores[core])).sum()
+    }
+
+    fn typed_signature(&self, export: usize) -> Option<&ComponentFunc> {
+        Some(&self.functions[export].1)
     }
 
     fn check_arguments(&self, export: usize, arguments: &str) -> Result<()> {

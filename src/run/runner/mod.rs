@@ -2,6 +2,7 @@
 
 mod listing;
 mod perform;
+pub mod trial;
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
@@ -144,7 +145,9 @@ impl<'a> Runner<'a> {
 }
 
 fn store(engine: &Engine, program: &dyn Program, environment: &Environment, options: &Options) -> Result<Store> {
-    host::new_store(engine, environment, Budget::new(options.memory, program.probe_bytes()))
+    let mut store = host::new_store(engine, environment, Budget::new(options.memory, program.probe_bytes()))?;
+    options.fuel.map_or(Ok(()), |fuel| store.set_fuel(fuel))?;
+    Ok(store)
 }
 
 fn gated<'b>(module: &'b [u8], options: &Options) -> Result<Cow<'b, [u8]>> {

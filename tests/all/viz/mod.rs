@@ -6,4 +6,4 @@ mod manual;
 mod obligations;
 mod pages;
 mod sample;
-mod served;
+pub mod served;

@@ -1,0 +1,126 @@
+//! The entry points that a new test could call, and how a call of each is run and written.
+
+mod dwarf;
+mod graph;
+pub mod library;
+mod rust_names;
+mod survey;
+mod typed;
+
+use std::collections::BTreeSet;
+
+use dwarf::Shape;
+pub use survey::survey;
+use wasmtime::component::Type;
+
+use super::input::{Call, Domain, Input, Position, Value};
+use crate::internal::run::typed_values;
+
+pub struct Entry {
+    /// The export's name, or the function's symbol.
+    pub name: String,
+    pub binary: usize,
+    pub domains: Vec<Domain>,
+    /// The domains hold every valid input.
+    pub is_whole: bool,
+    pub form: Form,
+}
+
+pub enum Form {
+    /// Of a module, with the type of its result if that is known.
+    Export(Option<Shape>),
+    /// Of a component.
+    Typed(Vec<Type>),
+    /// Its values are standard input, the number of arguments, and each argument.
+    Command,
+    Library(Box<library::Function>),
+}
+
+/// How calls can get to one gap.
+#[derive(Clone, Default)]
+pub struct Approach {
+    pub entries: BTreeSet<usize>,
+    /// Entry points through which every run of the gap's code must pass, if there are such.
+    pub gates: BTreeSet<usize>,
+    /// Each function that leads there and cannot be called, and why. The gap's own comes first.
+    pub refusals: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Entries {
+    pub list: Vec<Entry>,
+    /// One for each gap.
+    pub approaches: Vec<Approach>,
+    /// The inputs of the existing tests.
+    pub seeds: Vec<Input>,
+    /// Strings from the tests' sources.
+    pub words: Vec<Vec<u8>>,
+    /// A call may change what a later one does.
+    pub keeps_state: bool,
+}
+
+impl Entry {
+    /// How many inputs it has, if they can be listed.
+    pub fn size(&self) -> Option<u64> {
+        self.domains.iter().try_fold(1_u64, |product, domain| product.checked_mul(domain.size()?))
+    }
+
+    /// As a person knows it.
+    pub fn label(&self) -> &str {
+        if let Form::Library(function) = &self.form { &function.path } else { &self.name }
+    }
+
+    /// The arguments of an export, as a test writes them.
+    pub fn arguments(&self, values: &[Value]) -> String {
+        if let Form::Typed(types) = &self.form {
+            let mut values = values.iter();
+            let rebuilt: Vec<_> = types.iter().filter_map(|ty| typed::rebuild(ty, &mut values)).collect();
+            return typed_values::write(&rebuilt).unwrap_or_default();
+        }
+        self.domains.iter().zip(values).map(|(domain, value)| domain.write(value)).collect::<Vec<_>>().join(",")
+    }
+
+    /// The call, as `invoke` or the source has it. A command has none.
+    pub fn write(&self, values: &[Value]) -> Option<String> {
+        Some(match &self.form {
+            Form::Command => return None,
+            Form::Library(function) => function.write(&self.domains, values),
+            _ if values.is_empty() => self.name.clone(),
+            _ => format!("{}:{}", self.name, self.arguments(values)),
+        })
+    }
+}
+
+/// A command's arguments and standard input.
+pub fn command_line(values: &[Value]) -> (Vec<String>, String) {
+    (values[2..].iter().take(values[1].integer() as usize).map(Value::text).collect(), values[0].text())
+}
+
+impl Entries {
+    pub fn simplest_call(&self, entry: usize) -> Call {
+        Call { entry, values: self.list[entry].domains.iter().map(Domain::simplest).collect() }
+    }
+
+    pub fn domain(&self, input: &Input, (call, parameter): Position) -> &Domain {
+        &self.list[input[call].entry].domains[parameter]
+    }
+
+    /// The input with another value in one place. `None` if that value is not valid there.
+    pub fn with(&self, input: &Input, position @ (call, parameter): Position, value: Value) -> Option<Input> {
+        let (value, mut changed) = (self.domain(input, position).fit(value)?, input.clone());
+        changed[call].values[parameter] = value;
+        Some(changed)
+    }
+
+    /// Whether one test can call both.
+    pub fn can_share(&self, a: usize, b: usize) -> bool {
+        let (a, b) = (&self.list[a], &self.list[b]);
+        a.binary == b.binary
+            && match (&a.form, &b.form) {
+                (Form::Command, _) | (_, Form::Command) => false,
+                // A Rust test can only be sure to see what its own file declares.
+                (Form::Library(a), Form::Library(b)) if a.signature.is_rust => a.signature.file == b.signature.file,
+                _ => true,
+            }
+    }
+}
