@@ -52,7 +52,7 @@ def probed_over_plain(witness: Path, busy: list[str], idle: list[str], cwd: Path
     """A shared machine's speed drifts, so the two modules take turns, and the fastest turn of each counts."""
     runs = [(module, flags) for module in ["plain.wasm", "probed.wasm"] for flags in (busy, idle)]
     turns = [[cost(witness, "run", module, *flags, cwd=cwd).processor for module, flags in runs] for _ in range(TURNS)]
-    plain, plain_idle, probed, probed_idle = map(min, zip(*turns, strict=True))
+    plain, plain_idle, probed, probed_idle = (min(turn[run] for turn in turns) for run in range(len(runs)))
     return (probed - probed_idle) / (plain - plain_idle)
 
 
