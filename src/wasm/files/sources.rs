@@ -71,7 +71,8 @@ impl<'a> Sources<'a> {
             .for_each(|point| sources.files[point.file as usize].points.push(point));
         // Without positions all code is measured at object level, and nothing shows which sources were left out.
         let has_positions = sources.files.iter().any(|file| !file.points.is_empty() && sources.is_own(file));
-        for name in sources.locator.listed_files()?.into_iter().filter(|_| has_positions) {
+        let is_empty = modules.iter().all(|(_, module)| module.bodies.is_empty());
+        for name in sources.locator.listed_files()?.into_iter().filter(|_| has_positions || is_empty) {
             sources.add_unless_known(name);
         }
         sources.load(modules.iter().any(|(_, module)| module.is_test_build()));
