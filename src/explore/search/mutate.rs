@@ -22,7 +22,7 @@ pub fn uniform(domain: &Domain, random: &mut Random) -> Value {
         Domain::Float { is_single: true } => Value::Float(f32::from_bits(random.random()).into()),
         Domain::Float { .. } => Value::Float(f64::from_bits(random.random())),
         Domain::Text { .. } => Value::Bytes((0..length).map(|_| random.random_range(1..128)).collect()),
-        Domain::Bytes => Value::Bytes((0..length).map(|_| random.random()).collect()),
+        Domain::Bytes => Value::Bytes((0..length).map(|_| random.random::<u8>()).collect()),
     };
     domain.fit(value).unwrap_or(domain.simplest())
 }
