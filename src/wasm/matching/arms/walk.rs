@@ -113,7 +113,8 @@ impl<'a> Walk<'a> {
         let is_unplaced = |arm: usize| self.tree.unplaced.contains(&arm);
         match node {
             _ if self.work.get() >= MAX_WORK => None,
-            Landing::Test(block) => self.test(&self.tested[&block], way),
+            // Another copy of the tests may lead into this one.
+            Landing::Test(block) => self.test(self.tested.get(&block)?, way),
             Landing::Guard(index) => self.guard(index, way),
             Landing::Unmatched(_) => None,
             Landing::Selected(own) => self.end(edge?, way, |arm| arm == own),
