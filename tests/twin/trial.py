@@ -32,7 +32,7 @@ def try_cases(recipes: Sequence[Recipe], options: Options, folder: Path, remove_
         fewer = Audit(program, log.only(set(map(str, kept))), report, Results())
         check_decisions(fewer)
         check_reach(fewer)
-        check_figures(full, fewer)
+        check_figures(full, fewer, sees_macros=options.cc or options.language == "rust")
         known = {(finding.kind, finding.place) for finding in results.findings}
         for finding in fewer.results.findings:
             if finding.severity == "overstated" and (finding.kind, finding.place) not in known:

@@ -67,6 +67,17 @@ pub fn give_up_parts(
         taken.extend(own.iter().filter(|op| !matches.claimed.contains(op) && !free.contains(op)));
         reshaped.push((id, cause, taken));
     }
+    // Neighbouring branches can form one group, so a part that hid in another decision may have gone with those.
+    let gone: HashSet<usize> = reshaped.iter().flat_map(|(.., ops)| ops).copied().collect();
+    let has_lost_part = |found: &mut Match| {
+        sites(found.id, found.frame)
+            .iter()
+            .chain(&ops(&found.traced))
+            .any(|op| gone.contains(op) && in_groups.contains(op))
+    };
+    for found in matches.found.extract_if(.., |found| !gone.is_empty() && has_lost_part(found)) {
+        reshaped.push((found.id, Cause::InMacro, found.claimed));
+    }
     matches.claimed.extend(reshaped.iter().flat_map(|(.., ops)| ops));
     reshaped
 }

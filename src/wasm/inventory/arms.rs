@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use witness_core::build;
-use witness_core::model::{Arm, Cause, Keys, Match, Span};
+use witness_core::model::{Arm, Cause, Keys, Match, Span, Untraced};
 
 use super::numbering::{Numbering, Part};
 use super::presence::Presence;
@@ -14,6 +14,8 @@ use crate::internal::wasm::matching::{Selection, SourceId};
 #[derive(Default)]
 pub struct Matches {
     pub all: Vec<Match>,
+    /// Those in optimised code, which is measured at object level.
+    pub untraced: Vec<Untraced>,
     /// A core module, a slot there, and the choices that it shows.
     pub slots: Vec<(usize, u32, Vec<u32>)>,
     /// The branches of those that have no obligation of their own, by where their decision's condition starts.
@@ -85,13 +87,18 @@ pub fn gather(numbering: &Numbering, compiled: &Presence, parts: &[Part], keys: 
             found.conditions.push((start, branches));
             continue;
         }
-        // Optimised code is measured at object level.
-        let Some(function) = numbering
-            .function_at(start)
-            .filter(|_| !copies.is_empty() || !compiled.is_optimised(start.file, written.owner))
-        else {
+        let Some(function) = numbering.function_at(start) else { continue };
+        let key = keys.next(
+            &numbering.sources.file(start.file).name,
+            &format!("{}\narms", numbering.functions[function as usize].name),
+            &written.head.text,
+        );
+        if copies.is_empty() && compiled.is_optimised(start.file, written.owner) {
+            let (text, cause) = (written.head.text.clone(), Cause::Optimised);
+            let (reason, detail) = (cause.reason(), cause.meaning().to_owned());
+            found.untraced.push(build!(Untraced { key, function, place, text, reason, detail, cause: Some(cause) }));
             continue;
-        };
+        }
 
         let slots = || {
             copies.iter().flat_map(|(part, copy)| {
@@ -132,11 +139,6 @@ pub fn gather(numbering: &Numbering, compiled: &Presence, parts: &[Part], keys: 
         let has_code = parts.any(|extent| numbering.sources.file(start.file).has_code_in(extent));
         let cause = if has_code { Cause::NoBranch } else { compiled.why_absent(start) };
         let note = copies.is_empty().then(|| format!("{}: {}", cause.reason().name(), cause.meaning()));
-        let key = keys.next(
-            &numbering.sources.file(start.file).name,
-            &format!("{}\narms", numbering.functions[function as usize].name),
-            &written.head.text,
-        );
         found.all.push(build!(Match {
             key,
             kind: written.kind,

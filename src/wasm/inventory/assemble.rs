@@ -98,7 +98,8 @@ pub fn assemble(
         inventory.decisions.push(decision);
     }
     probes.iter_mut().for_each(|layout| layout.paths.sort_by_key(|slots| slots.first));
-    (inventory.matches, inventory.untraced) = (matches.all, tables.untraced);
+    (inventory.matches, inventory.untraced) = (matches.all, [tables.untraced, matches.untraced].concat());
+    inventory.untraced.sort_by_key(|untraced| untraced.place);
     inventory.account = build!(Account {
         configured_out: account::configured_out(sources),
         generated: account::generated(&numbering, &parts),

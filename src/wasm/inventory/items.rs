@@ -25,6 +25,8 @@ pub fn items(
             .collect::<Vec<_>>()
     };
     let observable: HashSet<SourceItem> = analyses.iter().flatten().flat_map(shown).collect();
+    let functions = numbering.outlines().flat_map(|(_, outline)| &outline.functions);
+    let defined: HashSet<&str> = functions.map(|function| function.name.as_str()).collect();
     // The forms of one header share their items.
     let mut listed: BTreeMap<_, Vec<SourceItem>> = BTreeMap::new();
     let mut list = |item: Option<SourceItem>, kind: ItemKind, start: Point, text: &str| {
@@ -56,11 +58,14 @@ pub fn items(
         }
         for (index, call) in outline.calls.iter().enumerate() {
             let (item, owner) = ((ItemKind::Call, (file, index)), outline.owner_of(call.at));
-            // In a statement that has code, what looks like a call and has none is a constructor, a macro or a built-in.
+            // In a statement that has code, what looks like a call and has none is a constructor, a macro or a built-in,
+            // unless it names a function of the project.
             let statement = outline.statement_at(call.at).filter(|_| !compiled.is_optimised(file, owner));
             let has_code =
                 statement.is_some_and(|statement| observable.contains(&(ItemKind::Statement, (file, statement))));
-            if observable.contains(&item) || owner.is_some() && !has_code && !call.may_construct {
+            let is_function =
+                || call.quote.text.split_once('(').is_some_and(|(callee, _)| defined.contains(callee.trim()));
+            if observable.contains(&item) || owner.is_some() && (!has_code || is_function()) && !call.may_construct {
                 list(Some(item), ItemKind::Call, call.quote.shown.start, &call.quote.text);
             }
         }

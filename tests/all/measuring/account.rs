@@ -106,3 +106,38 @@ fn the_branch_of_a_loop_on_a_macro_is_no_proof_in_its_place() {
     assert_eq!((mcdc.covered, mcdc.total), (0, 3));
     scratch.witness(&["report", "--format", "mcdc"]).ok().says("3 decisions that `witness cc` would name");
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_macros_hidden_condition_does_not_go_with_the_next_decision() {
+    let source = "#define BOTH(a, b) ((a) && (b))
+    #define CHECK(c) ((c) ? (void)0 : __builtin_trap())
+    int f(int a, int b) {
+        if (BOTH(a < 3, b != 3)) {
+            goto done;
+        }
+        CHECK(b > 0 || a < 8);
+    done:
+        return 2;
+    }";
+    // `b != 3` is never false.
+    let report = whole_report(&compiled("m.c", 0, source), "f:1,6 f:5,1");
+    let on_its_line = report.decisions.iter().filter(|decision| decision.source_line == Some(4));
+    assert!(on_its_line.flat_map(|decision| &decision.conditions).any(|own| own.pair.is_none()));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn left_out_statements_and_folded_calls_are_listed() {
+    let source = "static const int OFF = 0;
+    int odd(int n) { return n & 1; }
+    int f(int n) {
+    #if 0
+        n ^= 6;
+    #endif
+        return (OFF && odd(n)) || n > 2;
+    }";
+    let report = whole_report(&compiled("m.c", 0, source), "f:1");
+    assert_eq!(Vec::from_iter(report.account.configured_out.iter().map(|region| region.source_line)), [5]);
+    assert_eq!((report.metrics.call.covered, report.metrics.call.total), (0, 1));
+}

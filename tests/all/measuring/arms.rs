@@ -113,3 +113,19 @@ fn an_arm_that_returns_a_macros_argument_is_named() {
     check_arms("m.rs", source, "f:10", &["v @ $pat taken, _ missed"]);
     check_arms("m.rs", source, "f:11", &["v @ $pat missed, _ taken"]);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn arithmetic_that_is_folded_into_the_test_selects_no_wrong_label() {
+    let source = "int f(int d) { switch (d * 1000 + 1000) { case 4000: break; } return 0; }";
+    let report = whole_report(&compiled("m.c", 0, source), "f:4");
+    assert_ne!(report.matches[0].arms[0].status.name(), "taken");
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_switch_in_optimised_code_is_listed() {
+    let source =
+        "int g(int n) { return n; } int f(int n) { switch (n) { case 1: return 7; case 5: return n * n; } return 0; }";
+    assert!(tables(&compiled("m.c", 2, source).measure("f:1")).contains(&"reshaped: switch (n)".to_owned()));
+}

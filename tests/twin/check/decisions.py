@@ -91,7 +91,8 @@ def check_account(audit: Audit, decision: Decision, read: list[tuple[Place, Json
     elif not listed and not untraced:
         is_settled = audit.is_configured_out(place) and (not ran or any(node.constant for node in leaves))
         # What a macro holds cannot be known where it has no code, and an optimiser may leave none.
-        is_hidden = decision.in_macro and (not ran or audit.program.case_at[place].optimised)
+        may_lack_code = audit.program.case_at[place].optimised or any(node.constant for node in leaves)
+        is_hidden = decision.in_macro and (not ran or may_lack_code)
         if not is_settled and not is_hidden:
             audit.overstated("a decision is not in the report", piece, place, text)
     elif ran and not read:

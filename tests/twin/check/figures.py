@@ -41,12 +41,22 @@ def rises(before: tuple[int, int], after: tuple[int, int]) -> bool:
     return after[0] * before[1] > before[0] * after[1] or (after[1] == 0 and before[0] < before[1])
 
 
-def check_figures(full: Audit, fewer: Audit) -> None:
+def can_be_counted(case: Case, sees_macros: bool) -> bool:
+    """What has no code is counted from the source, which shows neither an optimiser's branches nor a hidden macro's.
+
+    An instantiation that nothing uses is another configuration.
+    """
+    has_macro = any(item.expands for item in case.items) or any(entry.made_at is not None for entry in case.entries)
+    is_hidden = not sees_macros and (has_macro or any(found.in_macro for found in case.decisions))
+    return not (case.optimised or is_hidden or case.shape in ("generic", "header") and case.configurable)
+
+
+def check_figures(full: Audit, fewer: Audit, sees_macros: bool) -> None:
     later = figures(fewer)
     for (case, metric), counted in figures(full).items():
         full.results.checked["figures", ""] += 1
         before, after = [(sum(covered for _, covered in found), len(found)) for found in (counted, later[case, metric])]
-        if rises(before, after):
+        if rises(before, after) and can_be_counted(case, sees_macros):
             detail = "{}/{} became {}/{}".format(*before, *after)
             full.overstated(f"fewer tests raise the {metric} figure", case.shape, counted[0][0], detail)
 

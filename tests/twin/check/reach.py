@@ -14,7 +14,8 @@ def check_lines(audit: Audit) -> None:
     for file in audit.files:
         for place in ((file["source_file"], line) for line in file["lines_run"]):
             audit.results.checked["lines", ""] += 1
-            if place in owners and owners[place].event not in hits:
+            # The lines of optimised code follow the compiler's positions, which is a known problem.
+            if place in owners and owners[place].event not in hits and not audit.program.case_at[place].optimised:
                 audit.overstated("a line that was not logged", owners[place].piece, place)
         for place in ((file["source_file"], line) for line in file["lines_missed"]):
             if (item := owners.get(place)) and item.assigns and item.required and item.event in hits:

@@ -54,5 +54,5 @@ def locate(program: Program, name: str, first: int, lines: list[str], items: dic
             around.pop()
         if (start := MARK.match(text)) and int(start[1]) in items:
             around.append((depth, items[int(start[1])]))
-        if around:
+        if around and not text.startswith(("#if", "#else", "#endif")):
             program.owners[name, number] = around[-1][1]

@@ -169,6 +169,16 @@ impl<'a> Values<'a> {
 }
 
 impl Tested<'_> {
+    /// The numbers around which the test may change its way.
+    pub fn turning_points(&self) -> Vec<u64> {
+        let constants = || self.steps.iter().filter_map(|(_, before, after)| before.or(*after)).chain([0]);
+        let limits = constants().chain([self.table.len().saturating_sub(1) as u64]);
+        let shifted =
+            limits.flat_map(|limit| constants().flat_map(move |by| [limit.wrapping_sub(by), limit.wrapping_add(by)]));
+        let around = shifted.flat_map(|at| [at.wrapping_sub(1), at, at.wrapping_add(1)]);
+        around.map(|at| at & u64::MAX >> (64 - self.width)).collect()
+    }
+
     pub fn edge(&self, number: u64) -> Option<Edge> {
         let extended = ((number << (64 - self.width)) as i64 >> (64 - self.width)) as u64;
         let start = if self.is_sign_extended { u64::from(extended as u32) } else { number };

@@ -243,7 +243,10 @@ impl<'a> Walk<'a> {
     }
 
     fn follow(&self, tested: &Tested, class: Within, way: &Way<'a>) -> Option<Vec<Ending>> {
-        let edge = tested.edge(class.low).filter(|&edge| Some(edge) == tested.edge(class.high))?;
+        // The compiler can fold the value's own arithmetic into the test, which then turns inside a class.
+        let mut inside =
+            tested.turning_points().into_iter().filter(|at| (class.low..class.high).contains(at)).chain([class.high]);
+        let edge = tested.edge(class.low).filter(|&edge| inside.all(|at| tested.edge(at) == Some(edge)))?;
         match self.tree.landings.get(&edge) {
             Some(&landing) => self.visit(landing, Some(edge), way),
             // The compiler holds it to be impossible.
