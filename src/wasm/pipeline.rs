@@ -15,7 +15,8 @@ use super::files::{FUNCTIONS, Sources};
 use super::inventory::{Assembled, assemble, out_of_scope};
 use super::probe::{Placed, ProbePlan, rewrite};
 use super::read::{
-    Body, Compiled, DebugInfo, FunctionId, Module, Producer, TEST_MAIN, adopt_debug_file, same_code, unoptimised_units,
+    Body, Compiled, DebugInfo, FunctionId, Module, Producer, TEST_MAIN, adopt_debug_file, optimised_rust_files,
+    same_code, unoptimised_units,
 };
 use super::shipped::{Traced, Tracer};
 use super::{DebugFile, Input, Instrumented, MAX_MODULE_BYTES, Options, component};
@@ -206,6 +207,7 @@ impl Core<'_> {
     /// The analysis of each function that has code in scope, and what is left out of each function.
     fn analyse(&self, sources: &Sources, measures_unplaced: bool) -> Result<(Vec<FunctionAnalysis>, Vec<LeftOutCode>)> {
         let (unoptimised, producer) = (unoptimised_units(&self.module, &self.debug), Producer::of(&self.module));
+        let optimised = optimised_rust_files(&self.module, &self.debug);
         let analyse_body = |body: &Body| -> Result<Option<FunctionAnalysis>> {
             let frames = self.debug.frames_in(body.code.range());
             let mut positions = self.debug.rows_in(body.code.range()).iter().filter_map(|row| row.position).peekable();
@@ -224,7 +226,8 @@ impl Core<'_> {
             }
             let mut function = Compiled::read(&self.module, &self.debug, &unoptimised, body)?;
             // A generic function of an optimised package is optimised before any other package compiles it.
-            function.is_unoptimised &= !positions.peek().is_some_and(|at| sources.file(at.file).is_optimised);
+            function.is_unoptimised &=
+                !positions.peek().is_some_and(|at| sources.file(at.file).is_optimised || optimised.contains(&at.file));
             let runs_tests = (0..function.code.ops.len()).any(|op| function.callee(op) == Some(TEST_MAIN));
             Ok((!runs_tests).then(|| analyse(&function, sources, measures_unplaced)))
         };

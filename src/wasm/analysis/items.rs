@@ -114,7 +114,9 @@ impl Items {
                 kind != Kind::Jump || depth > 0 || outline.statements[index].kind == StatementKind::Jump
             });
             list.extend(
-                statement.filter(|_| point.column > 0).map(|index| self.number(ItemKind::Statement, point.file, index)),
+                statement
+                    .filter(|_| point.column > 0 && !sources.file(point.file).may_be_borrowed(point))
+                    .map(|index| self.number(ItemKind::Statement, point.file, index)),
             );
             let call = outline
                 .calls
@@ -139,7 +141,13 @@ impl Items {
                 .doubtful
                 .iter()
                 .any(|doubtful| doubtful.contains(&outline.statements[index].quote.extent.start));
-            (!is_doubtful).then_some((extent.start.file, index))
+            // In `else if`, another decision stands before the first statement.
+            let next = outline.decisions.partition_point(|decision| decision.start() < extent.start);
+            let is_guarded = outline
+                .decisions
+                .get(next)
+                .is_some_and(|own| own.start() < outline.statements[index].quote.extent.start);
+            (!is_doubtful && !is_guarded).then_some((extent.start.file, index))
         };
         let mut show = |statement: Option<SourceId>, slots: Vec<u32>| {
             let item = statement

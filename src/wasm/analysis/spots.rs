@@ -139,7 +139,10 @@ impl Spots {
                 });
                 Spot {
                     is_measured: own.frame == origin.frame,
-                    earns_line: !own.position.is_some_and(is_operator) && generator.is_none(),
+                    earns_line: !own
+                        .position
+                        .is_some_and(|at| is_operator(at) || sources.file(at.file).may_be_borrowed(at))
+                        && generator.is_none(),
                     owner,
                     generator: generator.map(|generator| {
                         found.generators.push(generator);

@@ -155,6 +155,19 @@ impl SourceText {
         self.compiled()?.get(self.line_starts[point.line as usize - 1] + skipped..).filter(|_| self.outline.is_some())
     }
 
+    /// rustc can give `b < $limit` the position of the rule's first `$limit`, so code there may be a later statement's.
+    pub fn may_be_borrowed(&self, point: Point) -> bool {
+        let found = || {
+            let (text, outline) = (self.text_at(point).filter(|text| text.starts_with(b"$"))?, self.outline.as_ref()?);
+            let name = &text[..1 + text[1..].iter().position(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_')?];
+            let rule = outline.macro_rules.iter().find(|rule| rule.body.contains(&point))?;
+            let later = self.text_at(outline.statements[outline.statement_at(point)?].quote.extent.end)?;
+            let within = later.len().checked_sub(self.text_at(rule.body.end).map_or(0, <[u8]>::len))?;
+            memchr::memmem::find(&later[..within], name)
+        };
+        found().is_some()
+    }
+
     /// Whether any instruction lies in `extent`.
     pub fn has_code_in(&self, extent: &Extent) -> bool {
         let from = self.points.partition_point(|&point| point < extent.start);

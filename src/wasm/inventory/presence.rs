@@ -138,6 +138,11 @@ impl<'a> Presence<'a> {
                 .map(line),
             );
         }
+        let is_plain = |owner| !outline.is_macro(owner) && !self.is_optimised(file, owner);
+        let arms = outline.matches.iter().filter(|found| is_plain(found.owner)).flat_map(|found| &found.arms);
+        let unreachable =
+            arms.filter_map(|arm| arm.body.as_ref()).filter(has_no_code).flat_map(|body| outline.statements_in(body));
+        lines.extend(unreachable.filter(|&index| outline.statements[index].kind == StatementKind::Plain).map(line));
         for (index, decision) in outline.decisions.iter().enumerate().filter(|(_, decision)| !decision.is_composed) {
             if !self.whole.contains(&(file, index)) && !self.is_optimised(file, decision.owner) {
                 // An argument that a macro dropped, such as that of `assert`, leaves its line a comment in all but name.

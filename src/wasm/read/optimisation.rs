@@ -1,5 +1,7 @@
 //! Tells unoptimised code from optimised. DWARF does not say, so the code must.
 
+use std::collections::HashSet;
+
 use rayon::prelude::*;
 use wasmparser::Operator;
 
@@ -51,4 +53,14 @@ pub fn unoptimised_units(module: &Module, debug: &DebugInfo) -> Vec<bool> {
         is_llvm && is_plain && !signs.tees && !unit.has_optimiser_marks
     };
     debug.units.iter().zip(by_unit).map(verdict).collect()
+}
+
+/// The Rust files that have a function in a unit which is sure to be optimised.
+pub fn optimised_rust_files(module: &Module, debug: &DebugInfo) -> HashSet<u32> {
+    let file = |body: &Body| {
+        let unit = debug.units.get(debug.unit_of(body.code.range())?)?;
+        let declared = debug.routines[debug.frames_in(body.code.range()).first()?.routine].declared?;
+        (unit.is_rust && unit.has_optimiser_marks).then_some(declared.file)
+    };
+    module.bodies.iter().filter_map(file).collect()
 }

@@ -141,3 +141,33 @@ fn left_out_statements_and_folded_calls_are_listed() {
     assert_eq!(Vec::from_iter(report.account.configured_out.iter().map(|region| region.source_line)), [5]);
     assert_eq!((report.metrics.call.covered, report.metrics.call.total), (0, 1));
 }
+
+#[test]
+#[ignore = "needs rustc"]
+fn reaching_an_else_if_does_not_run_its_body() {
+    let source = "export fn f(a: i32) -> i32 {
+        let mut out = 0;
+        if a > 9 {
+        } else if a > 5 {
+            out += a;
+        }
+        out
+    }";
+    let report = whole_report(&compiled("m.rs", 0, source), "f:1");
+    assert_eq!(Vec::from_iter(report.files[0].items_missed.iter().map(|item| item.line)), [5]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_later_use_of_a_metavariable_does_not_run_the_first() {
+    let source = "macro_rules! make { ($name:ident, $limit:expr) => {
+        export fn $name(a: i32, b: i32) -> i32 {
+            if a == 7 {
+                return (b > $limit) as i32;
+            }
+            if b < $limit { 1 } else { 2 }
+        }
+    } }
+    make!(f, 3);";
+    assert!(!whole_report(&compiled("m.rs", 0, source), "f:1,1").files[0].lines_run.contains(&4));
+}

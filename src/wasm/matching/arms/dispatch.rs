@@ -53,6 +53,7 @@ pub struct Dispatch<'a> {
     /// A guard's code may lie in a macro, so that an edge that seems to leave has selected nothing yet.
     pub has_hidden_guard: bool,
     compiler_guards: &'a Guards,
+    sources: &'a Sources<'a>,
     tests: BTreeSet<usize>,
     /// For `if let`, the value of the condition on the edges that settle it.
     settled: BTreeMap<Edge, bool>,
@@ -127,6 +128,7 @@ impl<'a> Dispatch<'a> {
             guards,
             has_hidden_guard,
             compiler_guards,
+            sources,
             tests,
             settled,
             returned,
@@ -190,7 +192,7 @@ impl<'a> Dispatch<'a> {
 
     /// The arm whose `part` holds `op`.
     fn arm_at(&self, op: usize, part: fn(&Arm) -> Option<&Extent>) -> Option<usize> {
-        let point = self.view.point(op)?;
+        let point = self.view.point(op).filter(|&at| !self.sources.file(at.file).may_be_borrowed(at))?;
         self.written.arms.iter().position(|arm| part(arm).is_some_and(|extent| extent.contains(&point)))
     }
 
