@@ -63,6 +63,10 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
             }
         }
         "compound_statement" => statements(builder, node, operands(node), false),
+        // An arm of `#if` is parsed apart from the block that holds it.
+        "translation_unit" if builder.piece.is_inactive => {
+            statements(builder, node, operands(node).filter(|part| part.kind().ends_with("_statement")), false)
+        }
         "delete_expression" => builder.construct(builder.extent(node).start.alone(), Construct::Compiler("`delete`")),
         "new_expression" => {
             let end = part("arguments").map_or(builder.extent(node).end, |arguments| builder.extent(arguments).start);
@@ -165,7 +169,8 @@ fn statements<'t>(builder: &mut Builder, block: Node, nodes: impl Iterator<Item 
                     .copied()
                     .filter(|byte| !b"( ".contains(byte))
                     .take(5)
-                    .eq(*b"void)") =>
+                    .eq(*b"void)")
+                    && descendants(node).all(|inner| inner.kind() != "call_expression") =>
             {
                 StatementKind::Idle
             }

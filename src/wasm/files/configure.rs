@@ -65,12 +65,7 @@ impl SourceText {
                 Fate::ConfiguredOut(basis) => {
                     self.unused_imports.extend(imports);
                     let last_line = (extent.end.line - u32::from(extent.end.column == 1)).max(extent.start.line);
-                    // An arm of `#if` is parsed apart, where its statements look like declarations.
-                    let has_statements = outline.owner_of(extent.start).is_some()
-                        && (extent.start.line..=last_line)
-                            .filter_map(|line| self.line(line))
-                            .any(|line| line.contains(&b';'));
-                    if outline.remove(&extent) || has_statements || self.is_expanded() && basis == Basis::Build {
+                    if outline.remove(&extent) || self.is_expanded() && basis == Basis::Build {
                         self.configured_out.push(build!(ConfiguredOut {
                             source_file: self.name.clone(),
                             source_line: extent.start.line,

@@ -27,8 +27,9 @@ def check_lines(audit: Audit) -> None:
 
 
 def check_lines_are_listed(audit: Audit) -> None:
-    """An optimiser merges lines, so there only the statements must be."""
+    """An optimiser merges lines, and dead code has none, so there only the statements must be."""
     listed = {(file["source_file"], line) for file in audit.files for line in file["lines_run"] + file["lines_missed"]}
+    listed |= audit.missed.keys()
     for place, item in audit.program.owners.items():
         is_code = item.assigns and item.required and not audit.program.case_at[place].optimised
         if is_code and item.event not in audit.log.hits and place not in listed and not audit.is_configured_out(place):

@@ -99,7 +99,7 @@ class Writer:
 
     def statement(self, scope: Scope, text: str, expands: bool = False) -> str:
         start = "".join(self.item("statement", scope, expands))
-        if CODELESS.fullmatch(text) or (self.case.optimised and text.startswith("let mut") and text.endswith("= 0;")):
+        if CODELESS.fullmatch(text) or (text.startswith("let mut") and text.endswith("= 0;")):
             self.case.items[-1].required = False
         return start + text
 
