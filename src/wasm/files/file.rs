@@ -157,15 +157,29 @@ impl SourceText {
 
     /// rustc can give `b < $limit` the position of the rule's first `$limit`, so code there may be a later statement's.
     pub fn may_be_borrowed(&self, point: Point) -> bool {
-        let found = || {
-            let (text, outline) = (self.text_at(point).filter(|text| text.starts_with(b"$"))?, self.outline.as_ref()?);
-            let name = &text[..1 + text[1..].iter().position(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_')?];
-            let rule = outline.macro_rules.iter().find(|rule| rule.body.contains(&point))?;
-            let later = self.text_at(outline.statements[outline.statement_at(point)?].quote.extent.end)?;
-            let within = later.len().checked_sub(self.text_at(rule.body.end).map_or(0, <[u8]>::len))?;
-            memchr::memmem::find(&later[..within], name)
-        };
-        found().is_some()
+        let end = |outline: &Outline| Some(outline.statements[outline.statement_at(point)?].quote.extent.end);
+        self.before_later_uses(point, end).is_some_and(|mut uses| uses.next().is_some())
+    }
+
+    /// Whether a branch at the start of `condition` may for that reason be a later comparison's.
+    pub fn may_share_branches(&self, condition: &Extent) -> bool {
+        let compares =
+            |before: &[u8]| matches!(before, [.., b'=' | b'!' | b'<' | b'>', b'='] | [.., b'<'] | [.., b' ', b'>']);
+        self.before_later_uses(condition.start, |_| Some(condition.end)).is_some_and(|mut uses| uses.any(compares))
+    }
+
+    /// For the metavariable at `point`, the text before each of its uses from `from` to the end of its rule.
+    fn before_later_uses(
+        &self,
+        point: Point,
+        from: impl FnOnce(&Outline) -> Option<Point>,
+    ) -> Option<impl Iterator<Item = &[u8]>> {
+        let (text, outline) = (self.text_at(point).filter(|text| text.starts_with(b"$"))?, self.outline.as_ref()?);
+        let name = &text[..1 + text[1..].iter().position(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_')?];
+        let rule = outline.macro_rules.iter().find(|rule| rule.body.contains(&point))?;
+        let later = self.text_at(from(outline)?)?;
+        let within = later.len().checked_sub(self.text_at(rule.body.end).map_or(0, <[u8]>::len))?;
+        Some(memchr::memmem::find_iter(&later[..within], name).map(move |at| later[..at].trim_ascii_end()))
     }
 
     /// Whether any instruction lies in `extent`.

@@ -166,3 +166,25 @@ fn a_break_that_ends_an_arm_is_told_from_the_next_round() {
     super::check("m.rs", source, "f:0", &["is_odd(n): T=T: gap"]);
     super::check("m.rs", source, "f:1", &["is_odd(n): F=F T=T: proved"]);
 }
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_branch_that_only_shares_a_position_gives_no_row() {
+    let words = r#"export fn f(n: usize) {
+        if let "" | "off" = ["", "off", "on"][n] {}
+    }"#;
+    let repeated = "macro_rules! count { ($n:expr) => {{
+        if $n > 1 {
+            let mut turn = 0;
+            while turn < $n { turn += 2; }
+        }
+    }} }
+    export fn f(n: usize) { count!(n); }";
+    // With 2, the pattern does not match, and `$n > 1` is true.
+    for (source, wrong) in [(words, true), (repeated, false)] {
+        let report = super::compiled("m.rs", 0, source).measure("f:2");
+        let decision =
+            report.decisions.iter().find(|decision| decision.source_line == Some(2) && decision.text.is_some());
+        assert!(decision.unwrap().truth_table.iter().all(|row| row.outcome != wrong), "{source}");
+    }
+}

@@ -51,7 +51,8 @@ pub fn match_all(
         let is_argument =
             || decision.calls_around.iter().any(|call| view.sites_in(&call.alone(), decision.owner).next().is_some());
         let copies = if !decision.is_inactive && matcher.has_code() {
-            matcher.match_copies(id)
+            let is_shared = |atom: &Atom| sources.file(atom.extent.start.file).may_share_branches(&atom.extent);
+            if decision.atoms.iter().any(is_shared) { vec![Err(Cause::OtherShape)] } else { matcher.match_copies(id) }
         } else {
             Vec::from_iter(is_argument().then_some(Err(Cause::InMacro)))
         };

@@ -70,7 +70,9 @@ impl Matcher<'_> {
         let code = &self.function.code;
         let onward = way.iter().take_while(|&&block| block > edge.from);
         let mut ops = onward.flat_map(|&block| code.blocks[block].ops.clone());
+        // Comparing with the next alternative has the pattern's position too, and may have lost its branch.
+        let compares = ops.clone().any(|op| matches!(code.kind(op), Kind::Call(_)) && self.lies_in(op, pattern));
         let first = ops.find(|&op| !code.kind(op).is_passage() && self.view.point(op).is_some());
-        first.is_some_and(|op| self.lies_in(op, pattern))
+        !compares && first.is_some_and(|op| self.lies_in(op, pattern))
     }
 }
