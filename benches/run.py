@@ -125,7 +125,7 @@ def huge_function(witness: Path, _old: Path | None) -> None:
     print("| Decisions in one function | Without probes | With probes |\n|--:|--:|--:|")
     folder = WORK / "huge"
     folder.mkdir(exist_ok=True)
-    for count in (1500, 3000):
+    for count in (750, 1500):
         body = "".join(f"  if ((a > {n} && b < {n}) || a == b + {n}) sum++;\n" for n in range(count))
         (folder / "m.c").write_text(f"int f(int a, int b) {{\n  int sum = 0;\n{body}  return sum;\n}}\n")
         (folder / "idle.c").write_text("int idle(int a) { return a ? 2 : 3; }\n")

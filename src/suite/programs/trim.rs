@@ -10,7 +10,7 @@ use wasmparser::{Parser, Payload};
 use crate::internal::run::dwarf_of;
 
 /// Where rustc says that its own library was compiled.
-const LIBRARY_FOLDERS: [&[u8]; 2] = [b"/rustc/", b"/rust/deps/"];
+const LIBRARY_FOLDERS: [&str; 2] = ["/rustc/", "/rust/deps/"];
 /// They point into the descriptions.
 const INDEXES: [&str; 4] = [".debug_pubnames", ".debug_pubtypes", ".debug_names", ".debug_aranges"];
 const LENGTH_BYTES: usize = 4;
@@ -46,7 +46,10 @@ fn kept_parts(module: &[u8]) -> Result<Option<(Vec<u8>, Vec<u8>)>> {
     let mut headers = dwarf.units();
     while let Some(header) = headers.next()? {
         let unit = dwarf.unit(header)?;
-        let is_library = unit.comp_dir.is_some_and(|folder| LIBRARY_FOLDERS.iter().any(|own| folder.starts_with(own)));
+        let folder = unit.comp_dir.map(|folder| folder.to_string_lossy()).unwrap_or_default();
+        // A library that was built from source has its packages in the cache, optimised at link time.
+        let is_library = LIBRARY_FOLDERS.iter().any(|own| folder.starts_with(own))
+            || folder.contains("/registry/src/") && points_outside(&unit)?;
         let (mut entries, mut kept) = (unit.entries(), unit.header.length_including_self());
         while let Some(entry) = entries.next_dfs()? {
             if is_library && entry.depth() > 0 {
@@ -69,4 +72,14 @@ fn kept_parts(module: &[u8]) -> Result<Option<(Vec<u8>, Vec<u8>)>> {
         info.extend([&((own.len() + end.len()) as u32).to_le_bytes(), own, end].concat());
     }
     Ok(Some((info, strings)))
+}
+
+fn points_outside(unit: &gimli::Unit<impl gimli::Reader>) -> Result<bool> {
+    let mut entries = unit.entries();
+    while let Some(entry) = entries.next_dfs()? {
+        if entry.attrs().iter().any(|attribute| matches!(attribute.value(), AttributeValue::DebugInfoRef(_))) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

@@ -8,9 +8,9 @@ use std::collections::HashSet;
 use witness_core::model::{Cause, Graph};
 
 use super::branches::ops_of;
-use crate::internal::source::{Construct, Decision, Outline, Role};
+use crate::internal::source::{Construct, Decision, Outline, Role, Shape};
 use crate::internal::wasm::files::Sources;
-use crate::internal::wasm::find::Traced;
+use crate::internal::wasm::find::{Observed, Traced};
 use crate::internal::wasm::matching::{Match, Matches, Mismatch, SourceId, View};
 use crate::internal::wasm::read::Compiled;
 
@@ -43,10 +43,20 @@ pub fn give_up_parts(
         (all(1), all(2))
     };
     let mut reshaped = Vec::new();
+    // In `a && EITHER(b, c)` as a value, `b` has a branch and `c` has none, so `b` would stand for both.
+    let ends_in_macro = |found: &Match| {
+        let (outline, view) = (sources.outline(found.id.0)?, views.iter().find(|view| view.frame == found.frame)?);
+        let atom = outline.decisions[found.id.1].atoms.last()?;
+        let is_whole_macro = !matches!(atom.shape, Shape::Comparison { .. })
+            && outline.constructs_at(atom.extent.start).any(|(_, construct)| matches!(construct, Construct::Macro(_)));
+        let is_value = matches!(found.traced.tests.last()?.observed, Observed::Values(_));
+        Some(is_whole_macro && is_value && view.sites_in(&atom.reach, atom.owner).any(|op| free.contains(&op)))
+    };
     let hides_conditions = |found: &mut Match| {
         found.traced.tests.len() > 1
             && !free.is_empty()
-            && (ops(&found.traced).iter().any(|op| free.contains(op))
+            && (ends_in_macro(found) == Some(true)
+                || ops(&found.traced).iter().any(|op| free.contains(op))
                 || sites(found.id, found.frame).iter().any(|op| in_groups.contains(op)))
     };
     for found in matches.found.extract_if(.., hides_conditions) {

@@ -171,3 +171,16 @@ fn a_later_use_of_a_metavariable_does_not_run_the_first() {
     make!(f, 3);";
     assert!(!whole_report(&compiled("m.rs", 0, source), "f:1,1").files[0].lines_run.contains(&4));
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_macro_that_ends_a_loops_condition_hides_nothing() {
+    let source = "#define EITHER(x, y) (x > 3 || y)
+    int f(int a, int x, int y) {
+        for (int i = 0; i < a && EITHER(x, y); i++) {}
+        return 0;
+    }";
+    // `y` is never true.
+    let mcdc = whole_report(&compiled("m.c", 0, source), "f:2,5,0 f:2,0,0").metrics.mcdc;
+    assert!(mcdc.covered < mcdc.total);
+}

@@ -117,7 +117,8 @@ impl<'a> Dispatch<'a> {
                 Some(GuardCopy { arm, entry, exits })
             }));
             has_hidden_guard |= guards.len() == known
-                && outline.macro_uses.iter().any(|used| extent.contains(&used.quote.extent.start));
+                && (outline.macro_rules.iter().any(|rule| rule.body.contains(&extent.start))
+                    || outline.macro_uses.iter().any(|used| extent.contains(&used.quote.extent.start)));
         }
         let is_usable = !matches!(written.form, MatchForm::Condition(_)) || !settled.is_empty();
         let returned = ReturnedArgument::of(written, outline, view, sources);
