@@ -64,10 +64,9 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     let is_described = |core: &&Core| core.debug.rows.iter().filter_map(|row| row.position).any(|at| is_own(at.file));
     let mut described: BTreeSet<usize> = cores.iter().filter(is_described).map(|core| core.input).collect();
     // A build that witness runs describes every program alike, and a test may link none of the project's code.
-    described.extend(
-        (0..inputs.len())
-            .filter(|_| !options.premises.units.is_empty() && cores.iter().any(|core| is_described(&core))),
-    );
+    if !options.premises.units.is_empty() && !described.is_empty() {
+        described.extend(0..inputs.len());
+    }
     // A component's first module is its own, and the rest are adapters.
     let firsts = cores.chunk_by(|a, b| a.input == b.input).map(|own| &own[0]);
     for Core { input, module, .. } in

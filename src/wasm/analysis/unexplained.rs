@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use witness_core::model::{Cause, Graph};
 
 use super::branches::ops_of;
-use crate::internal::source::{Construct, Decision, Outline, Role, Shape};
+use crate::internal::source::{Atom, Construct, Decision, Outline, Role, Shape};
 use crate::internal::wasm::files::Sources;
 use crate::internal::wasm::find::{Observed, Traced};
 use crate::internal::wasm::matching::{Match, Matches, Mismatch, SourceId, View};
@@ -47,8 +47,7 @@ pub fn give_up_parts(
     let ends_in_macro = |found: &Match| {
         let (outline, view) = (sources.outline(found.id.0)?, views.iter().find(|view| view.frame == found.frame)?);
         let atom = outline.decisions[found.id.1].atoms.last()?;
-        let is_whole_macro = !matches!(atom.shape, Shape::Comparison { .. })
-            && outline.constructs_at(atom.extent.start).any(|(_, construct)| matches!(construct, Construct::Macro(_)));
+        let is_whole_macro = !matches!(atom.shape, Shape::Comparison { .. }) && starts_with_macro(atom, outline);
         let is_value = matches!(found.traced.tests.last()?.observed, Observed::Values(_));
         Some(is_whole_macro && is_value && view.sites_in(&atom.reach, atom.owner).any(|op| free.contains(&op)))
     };
@@ -70,7 +69,9 @@ pub fn give_up_parts(
         {
             let decision = &outline.decisions[id.1];
             own.extend(loop_sites(decision, outline, view).into_iter().filter(|op| free.contains(op)));
-            cause = if cause == Cause::OtherShape && has_macro(decision, outline) { Cause::InMacro } else { cause };
+            if cause == Cause::OtherShape && decision.atoms.iter().any(|atom| starts_with_macro(atom, outline)) {
+                cause = Cause::InMacro;
+            }
         }
         let parts = objects.extract_if(.., |(traced, _)| ops(traced).iter().any(|op| own.contains(op)));
         let mut taken: Vec<usize> = parts.flat_map(|(traced, _)| ops(&traced)).collect();
@@ -109,7 +110,6 @@ fn loop_sites(decision: &Decision, outline: &Outline, view: &View) -> Vec<usize>
     places.flat_map(|place| view.sites_in(&place, decision.owner).collect::<Vec<_>>()).collect()
 }
 
-fn has_macro(decision: &Decision, outline: &Outline) -> bool {
-    let mut constructs = decision.atoms.iter().flat_map(|atom| outline.constructs_at(atom.extent.start));
-    constructs.any(|(_, construct)| matches!(construct, Construct::Macro(_)))
+fn starts_with_macro(atom: &Atom, outline: &Outline) -> bool {
+    outline.constructs_at(atom.extent.start).any(|(_, construct)| matches!(construct, Construct::Macro(_)))
 }
