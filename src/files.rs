@@ -1,7 +1,7 @@
 //! Bounded reads and atomic writes, with errors that name the file.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -45,17 +45,21 @@ pub fn load<T: Stored>(path: &Path) -> Result<T> {
 
 /// Replaces `path` in one step, so that a crash or a full disk leaves the old contents.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    replace(path, &|file| file.write_all(bytes.as_ref()))
+}
+
+fn replace(path: &Path, fill: &dyn Fn(&mut File) -> std::io::Result<()>) -> Result<()> {
     let write = || -> std::io::Result<()> {
         // Renaming over `/dev/stdout` or a pipe would replace it rather than write to it.
         if path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir()) {
-            return std::fs::write(path, bytes.as_ref());
+            return fill(&mut File::create(path)?);
         }
         // A link stays a link, and what it points at is replaced.
         let path = &if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
         let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         std::fs::create_dir_all(folder)?;
         let mut draft = tempfile::Builder::new().prefix(".witness-").make_in(folder, |name| File::create_new(name))?;
-        draft.write_all(bytes.as_ref())?;
+        fill(draft.as_file_mut())?;
         draft.persist(path)?;
         Ok(())
     };
@@ -64,7 +68,11 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 
 /// Writes compact JSON: manifests and runs are large, and programs read them.
 pub fn write_json(path: &Path, value: &impl Serialize) -> Result<()> {
-    write(path, serde_json::to_vec(value)?)
+    replace(path, &|file| {
+        let mut buffered = BufWriter::with_capacity(1 << 18, file);
+        serde_json::to_writer(&mut buffered, value)?;
+        buffered.flush()
+    })
 }
 
 /// `module.wasm` and `.witness.json` give `module.wasm.witness.json`.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use witness_core::model::Justification;
 
-use super::{Decision, Extent, Match, Point, Predicate, Quote, Role};
+use super::{Decision, Extent, Extents, Match, Point, Predicate, Quote, Role};
 
 /// Once it is linked, every list is in the order of where its items start.
 #[derive(Default)]
@@ -191,16 +191,22 @@ pub struct MadeFunctions {
 }
 
 impl Outline {
-    /// Takes out all that starts in `extent`. Gives whether any of it was an obligation.
-    pub fn remove(&mut self, extent: &Extent) -> bool {
-        let size = |outline: &Self| {
-            outline.imports.len()
-                + outline.functions.len()
-                + outline.decisions.len()
-                + outline.statements.len()
-                + outline.matches.iter().map(|found| found.arms.len()).sum::<usize>()
-        };
-        let (before, is_kept) = (size(self), |start: Point| !extent.contains(&start));
+    /// Where its obligations and imports start, in order.
+    pub fn starts(&self) -> Vec<Point> {
+        let arms = self.matches.iter().flat_map(|found| &found.arms);
+        let mut starts: Vec<Point> = (self.imports.iter().map(|import| import.at))
+            .chain(self.functions.iter().map(|function| function.extent.start))
+            .chain(self.decisions.iter().map(Decision::start))
+            .chain(self.statements.iter().map(|statement| statement.quote.extent.start))
+            .chain(arms.map(|arm| arm.quote.extent.start))
+            .collect();
+        starts.sort();
+        starts
+    }
+
+    /// Takes out all that starts at one of these points.
+    pub fn remove(&mut self, extents: &Extents) {
+        let is_kept = |start: Point| !extents.contains(start);
         self.functions.retain(|function| is_kept(function.extent.start));
         self.decisions.retain(|decision| is_kept(decision.start()));
         self.matches.retain(|found| is_kept(found.head.extent.start));
@@ -210,7 +216,6 @@ impl Outline {
         self.imports.retain(|import| is_kept(import.at));
         self.macro_rules.retain(|rule| is_kept(rule.body.start));
         self.macro_uses.retain(|used| is_kept(used.quote.extent.start));
-        size(self) < before
     }
 
     /// Sorts the lists, and says what lies in what. Call it again after any change.
@@ -307,6 +312,12 @@ impl Outline {
     pub fn statements_in(&self, extent: &Extent) -> std::ops::Range<usize> {
         let index = |point: Point| self.statements.partition_point(|statement| statement.quote.extent.start < point);
         index(extent.start)..index(extent.end.max(extent.start))
+    }
+
+    /// The decisions that start in `extent`.
+    pub fn decisions_in(&self, extent: &Extent) -> &[Decision] {
+        let index = |point: Point| self.decisions.partition_point(|decision| decision.start() < point);
+        &self.decisions[index(extent.start)..index(extent.end.max(extent.start))]
     }
 
     /// Innermost first.

@@ -29,6 +29,35 @@ impl Point {
     }
 }
 
+/// The points of any number of extents.
+#[derive(Default)]
+pub struct Extents {
+    /// In order, and apart.
+    parts: Vec<Extent>,
+}
+
+impl Extents {
+    /// Extents must come in the order of their starts. Gives the part that is new.
+    pub fn add(&mut self, extent: Extent) -> Extent {
+        let new = self.parts.last().map_or(extent.start, |last| last.end.max(extent.start))..extent.end;
+        self.parts.extend((!new.is_empty()).then(|| new.clone()));
+        new
+    }
+
+    pub fn contains(&self, point: Point) -> bool {
+        self.parts.get(self.parts.partition_point(|part| part.end <= point)).is_some_and(|part| part.start <= point)
+    }
+}
+
+impl FromIterator<Extent> for Extents {
+    fn from_iter<I: IntoIterator<Item = Extent>>(extents: I) -> Self {
+        let (mut sorted, mut all) = (Vec::from_iter(extents), Self::default());
+        sorted.sort_by_key(|extent| extent.start);
+        sorted.into_iter().for_each(|extent| _ = all.add(extent));
+        all
+    }
+}
+
 pub fn span(extent: &Extent) -> Span {
     Span {
         line: extent.start.line,

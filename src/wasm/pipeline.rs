@@ -16,7 +16,7 @@ use super::inventory::{Assembled, assemble, out_of_scope};
 use super::probe::{Placed, ProbePlan, rewrite};
 use super::read::{
     Body, Compiled, DebugInfo, FunctionId, Module, Producer, TEST_MAIN, adopt_debug_file, optimised_rust_files,
-    same_code, unoptimised_units,
+    same_code,
 };
 use super::shipped::{Traced, Tracer};
 use super::{DebugFile, Input, Instrumented, MAX_MODULE_BYTES, Options, component};
@@ -35,8 +35,9 @@ struct Core<'a> {
 pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     let cannot = |input: usize| format!("cannot instrument {}", inputs[input].name);
     let (mut modules, mut debug_file) = (Vec::new(), None);
-    for (index, input) in inputs.iter().enumerate() {
-        let mut own = modules_of(input.bytes).with_context(|| cannot(index))?;
+    let read: Vec<_> = inputs.par_iter().map(|input| modules_of(input.bytes)).collect();
+    for (index, (input, own)) in inputs.iter().zip(read).enumerate() {
+        let mut own = own.with_context(|| cannot(index))?;
         if let Some(DebugFile { name, bytes }) = &options.debug {
             let fit = adopt_debug_file(&mut own, input.bytes, bytes, cores_of);
             let fit = fit.with_context(|| format!("the debug file {name} does not fit the module"))?;
@@ -81,8 +82,7 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
         let measures_unplaced = !described.contains(&core.input) || sources.scope.contains_unplaced();
         core.analyse(&sources, measures_unplaced).with_context(|| cannot(core.input))
     };
-    let (mut analyses, left_out): (Vec<_>, Vec<_>) =
-        cores.iter().map(analyse_core).collect::<Result<Vec<_>>>()?.into_iter().unzip();
+    let (mut analyses, left_out): (Vec<_>, Vec<_>) = in_order(cores.par_iter().map(analyse_core))?.into_iter().unzip();
     let Assembled { mut inventory, branches, mut probes } =
         assemble(&sources, &analyses, &copies(&cores, &analyses), options)?;
     inventory.account.out_of_scope = out_of_scope(&sources, left_out.iter().flatten());
@@ -128,22 +128,28 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     });
     let texts = sources.files.into_iter().filter_map(|file| Some((file.name, file.written?))).collect();
 
-    let mut binaries = Vec::new();
-    for (index, input) in inputs.iter().enumerate() {
+    let rewrite_input = |(index, input): (usize, &Input)| {
         let own: Range<usize> =
             cores.partition_point(|core| core.input < index)..cores.partition_point(|core| core.input <= index);
         let rewritten =
             own.clone().map(|core| cores[core].rewrite(&analyses[core], &probes[core])).collect::<Result<Vec<_>>>();
         let bytes = rewritten.and_then(|modules| enclose(input.bytes, modules)).with_context(|| cannot(index))?;
-        manifest.binaries.push(build!(Binary {
+        let binary = build!(Binary {
             original: Subject::of(input.name, input.bytes),
             instrumented: Subject::of(input.instrumented_name, &bytes),
             cores: probes[own].to_vec(),
-        }));
-        binaries.push(bytes);
-    }
+        });
+        Ok((binary, bytes))
+    };
+    let binaries;
+    (manifest.binaries, binaries) = in_order(inputs.par_iter().enumerate().map(rewrite_input))?.into_iter().unzip();
     name_subjects(&mut manifest);
     Ok(Instrumented { manifest, binaries, sources: texts, warnings })
+}
+
+/// Of several errors, it gives the first, whichever thread met it.
+fn in_order<T: Send>(results: impl ParallelIterator<Item = Result<T>>) -> Result<Vec<T>> {
+    results.collect::<Vec<_>>().into_iter().collect()
 }
 
 /// A function that is out of scope gets an analysis that holds nothing else.
@@ -205,7 +211,7 @@ impl Core<'_> {
 
     /// The analysis of each function that has code in scope, and what is left out of each function.
     fn analyse(&self, sources: &Sources, measures_unplaced: bool) -> Result<(Vec<FunctionAnalysis>, Vec<LeftOutCode>)> {
-        let (unoptimised, producer) = (unoptimised_units(&self.module, &self.debug), Producer::of(&self.module));
+        let producer = Producer::of(&self.module);
         let optimised = optimised_rust_files(&self.module, &self.debug);
         let analyse_body = |body: &Body| -> Result<Option<FunctionAnalysis>> {
             let frames = self.debug.frames_in(body.code.range());
@@ -223,7 +229,7 @@ impl Core<'_> {
                 body.validator().validate(&body.code)?;
                 return Ok(None);
             }
-            let mut function = Compiled::read(&self.module, &self.debug, &unoptimised, body)?;
+            let mut function = Compiled::read(&self.module, &self.debug, body)?;
             // A generic function of an optimised package is optimised before any other package compiles it.
             function.is_unoptimised &=
                 !positions.peek().is_some_and(|at| sources.file(at.file).is_optimised || optimised.contains(&at.file));
@@ -235,15 +241,12 @@ impl Core<'_> {
             let left_out = left_out(&self.module, &self.debug, sources, producer, body, analysis.is_some())?;
             Ok((analysis, left_out))
         };
-        let all: Vec<Result<_>> = self.module.bodies.par_iter().map(both).collect();
-        let (analyses, left_out): (Vec<_>, Vec<_>) = all.into_iter().collect::<Result<Vec<_>>>()?.into_iter().unzip();
+        let (analyses, left_out): (Vec<_>, Vec<_>) =
+            in_order(self.module.bodies.par_iter().map(both))?.into_iter().unzip();
         Ok((analyses.into_iter().flatten().collect(), left_out))
     }
 
     fn rewrite(&self, analyses: &[FunctionAnalysis], probes: &Probes) -> Result<Vec<u8>> {
-        if probes.slots == 0 && probes.branches.is_empty() {
-            return Ok(self.module.bytes.to_vec());
-        }
         let (mut first_slot, mut first_branch, mut plans) = (0, 0, Vec::new());
         for analysis in analyses {
             plans.push(Placed { function: analysis.function_index, plan: &analysis.plan, first_slot, first_branch });

@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 
 use super::preprocessor::directives;
 use crate::internal::source::parse::{Builder, one_line};
-use crate::internal::source::{Language, MadeFunctions, Outline, Quote};
+use crate::internal::source::{Language, MadeFunctions, Outline, Point, Quote};
 
 const MAX_DEPTH: usize = 6;
 
@@ -56,15 +56,25 @@ impl<'a> FunctionMakers<'a> {
     /// The uses outside the bodies of functions. A macro that is not known may make one, if it stands alone.
     pub fn uses(&self, number: u32, file: &[u8], outline: &Outline) -> Vec<MadeFunctions> {
         let (lines, directives) = (Builder::new(Language::C, number, file, false), directives(file));
-        let is_code = |token: &regex::bytes::Match| {
-            let directive = directives.partition_point(|bytes| bytes.start <= token.start()).checked_sub(1);
-            let at = lines.point(token.start());
-            let in_body = outline.owner_of(at).is_some_and(|owner| outline.functions[owner].body_start < at);
-            !in_body
-                && directive.is_none_or(|index| directives[index].end <= token.start())
-                && !matches!(token.as_bytes(), [b'/', _, ..])
+        // A body reaches to its end, or to a function inside it.
+        let end_of_body = |at: Point| {
+            let function =
+                outline.owner_of(at).map(|owner| &outline.functions[owner]).filter(|own| own.body_start < at)?;
+            let next = outline.functions.get(outline.functions.partition_point(|other| other.extent.start <= at));
+            Some(lines.offset(next.map_or(function.extent.end, |next| next.extent.start.min(function.extent.end))))
         };
-        let mut tokens = TOKEN.find_iter(file).filter(is_code).peekable();
+        let mut from = 0;
+        let next_code = || loop {
+            let token = TOKEN.find_at(file, from)?;
+            let directive = directives[..directives.partition_point(|bytes| bytes.start <= token.start())].last();
+            let directive_end = directive.map(|bytes| bytes.end).filter(|&end| end > token.start());
+            let skipped = end_of_body(lines.point(token.start())).or(directive_end);
+            from = token.end().max(skipped.unwrap_or(0));
+            if skipped.is_none() && !matches!(token.as_bytes(), [b'/', _, ..]) {
+                return Some(token);
+            }
+        };
+        let mut tokens = std::iter::from_fn(next_code).peekable();
         let (mut found, mut starts_item) = (Vec::new(), true);
         while let Some(name) = tokens.next() {
             let known = self.count(name.as_bytes(), MAX_DEPTH);

@@ -101,7 +101,7 @@ pub fn pieces(builder: &mut Builder, lines_with_code: &BTreeSet<u32>) -> Vec<Pie
 pub fn directives(file: &[u8]) -> Vec<Range<usize>> {
     let (mut found, mut lexer) = (Vec::<Range<usize>>::new(), Lexer::default());
     let (mut end, mut continues) = (0, false);
-    for line in file.split_inclusive(|&byte| byte == b'\n') {
+    for line in lines(file) {
         let starts = !continues && !lexer.in_comment && line.trim_ascii_start().starts_with(b"#");
         found.extend(starts.then_some(end..end));
         end += line.len();
@@ -154,7 +154,7 @@ pub fn is_renumbered(path: &str, file: &[u8]) -> bool {
         LazyLock::new(|| Regex::new(r#"(?-u)^\s*#\s*(?:line\s+)?(\d+)\s*(?:"(?:.*[/\\])?(.*)")?"#).expect("valid"));
     let own = path.rsplit('/').next().unwrap_or(path).as_bytes();
     let mut is_own = true;
-    (2u32..).zip(file.split(|&byte| byte == b'\n')).any(|(next, line)| {
+    (2u32..).zip(lines(file)).any(|(next, line)| {
         let Some(found) = line.trim_ascii_start().starts_with(b"#").then(|| LINE.captures(line)).flatten() else {
             return false;
         };
@@ -164,7 +164,13 @@ pub fn is_renumbered(path: &str, file: &[u8]) -> bool {
 }
 
 fn blank(text: &mut [u8]) {
-    text.iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+    text.iter_mut().for_each(|byte| *byte = if *byte == b'\n' { b'\n' } else { b' ' });
+}
+
+/// Each with its end.
+fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    let (ends, mut start) = (memchr::memchr_iter(b'\n', text).map(|at| at + 1).chain([text.len()]), 0);
+    ends.map(move |end| &text[std::mem::replace(&mut start, end)..end])
 }
 
 /// Cuts a large piece of C between functions, so that the parts can be parsed side by side.
@@ -187,7 +193,7 @@ fn divide(piece: Piece) -> Vec<Piece> {
 /// The ends of the lines that close every open brace, and hold nothing else.
 fn function_ends(text: &[u8]) -> impl Iterator<Item = usize> {
     let (mut lexer, mut end) = (Lexer::default(), 0);
-    text.split_inclusive(|&byte| byte == b'\n').filter_map(move |line| {
+    lines(text).filter_map(move |line| {
         lexer.skip(line);
         end += line.len();
         (lexer.open_braces == 0 && !lexer.in_comment && line.trim_ascii() == b"}").then_some(end)
@@ -204,11 +210,17 @@ struct Lexer {
 impl Lexer {
     fn skip(&mut self, mut line: &[u8]) {
         let mut quote = None;
-        while !line.is_empty() {
+        while let Some(start) =
+            line.iter().position(|byte| self.in_comment || matches!(byte, b'\\' | b'"' | b'\'' | b'{' | b'}' | b'/'))
+        {
+            line = &line[start..];
             let mut length = 1;
             match (line, quote) {
-                ([b'*', b'/', ..], _) if self.in_comment => (self.in_comment, length) = (false, 2),
-                _ if self.in_comment => {}
+                _ if self.in_comment => {
+                    let end = memchr::memchr_iter(b'/', line).find(|&at| line[..at].ends_with(b"*"));
+                    let Some(end) = end else { return };
+                    (self.in_comment, length) = (false, end + 1);
+                }
                 ([b'\\', _, ..], Some(_)) => length = 2,
                 ([byte, ..], Some(open)) if *byte == open => quote = None,
                 ([byte @ (b'"' | b'\''), ..], None) => quote = Some(*byte),

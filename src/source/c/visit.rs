@@ -265,12 +265,10 @@ fn declared_name(definition: Node) -> Option<Node> {
 
 /// Records `node` if it is `TEST || (__assert_fail(…), 0)`, as libc's `assert` expands. The test alone is the decision.
 pub fn assertion(builder: &mut Builder, node: Node) -> bool {
-    let Some([test, failure]) = field(node, "left").zip(field(node, "right")).map(<[Node; 2]>::from) else {
+    let Some(failure) = field(node, "right").filter(|&right| builder.raw(right).starts_with(b"(__assert")) else {
         return false;
     };
-    let is_assertion = operator(node) == "||" && builder.raw(failure).starts_with(b"(__assert");
-    if is_assertion {
-        builder.decision(test, Role::If, [Some(builder.extent(failure)), None]);
-    }
-    is_assertion
+    let Some(test) = field(node, "left").filter(|_| operator(node) == "||") else { return false };
+    builder.decision(test, Role::If, [Some(builder.extent(failure)), None]);
+    true
 }

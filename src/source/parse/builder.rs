@@ -1,11 +1,11 @@
 //! The outline so far, and where in the file the tree that is being walked lies.
 
-use std::collections::HashSet;
 use std::ops::Range;
 
+use rustc_hash::FxHashSet;
 use tree_sitter::Node;
 
-use super::syntax::operands;
+use super::syntax::outer_operands;
 use crate::internal::source::{
     Call, Construct, Extent, Function, FunctionKind, Language, Outline, Point, Quote, Statement, StatementKind,
 };
@@ -51,9 +51,9 @@ pub struct Builder<'a> {
     pub pending: Vec<Piece>,
     pub outline: Outline,
     /// Nodes that are part of a decision already.
-    pub taken: HashSet<usize>,
+    pub taken: FxHashSet<usize>,
     /// Decisions whose value is an operand of a larger one.
-    pub parts: HashSet<usize>,
+    pub parts: FxHashSet<usize>,
     /// The end and name of each module, type and function around the current node.
     pub scopes: Vec<(usize, String)>,
     /// The same for each generic parameter.
@@ -61,9 +61,9 @@ pub struct Builder<'a> {
     /// The end and start of each call around it.
     pub calls: Vec<(usize, Point)>,
     /// The names of C's variables and parameters so far.
-    pub declared: HashSet<Vec<u8>>,
+    pub declared: FxHashSet<Vec<u8>>,
     /// Those of them that are not `const`.
-    pub variables: HashSet<Vec<u8>>,
+    pub variables: FxHashSet<Vec<u8>>,
     pub comments: Vec<Range<usize>>,
 }
 
@@ -95,6 +95,10 @@ impl<'a> Builder<'a> {
     pub fn point(&self, offset: usize) -> Point {
         let line = self.line_starts.partition_point(|&start| start <= offset);
         Point { file: self.file_number, line: line as u32, column: (offset - self.line_starts[line - 1] + 1) as u32 }
+    }
+
+    pub fn offset(&self, point: Point) -> usize {
+        self.line_starts[point.line as usize - 1] + point.column as usize - 1
     }
 
     /// Whether `node` is of the file, and not of what was put around the piece.
@@ -130,11 +134,11 @@ impl<'a> Builder<'a> {
 
     /// What is between the braces of a block. Compilers put clean-up code on the braces themselves.
     pub fn inside(&self, node: Node) -> Option<Extent> {
-        let node = if node.kind() == "else_clause" { operands(node).next()? } else { node };
+        let node = if node.kind() == "else_clause" { outer_operands(node).next()? } else { node };
         if !matches!(node.kind(), "block" | "compound_statement") {
             return Some(self.extent(node));
         }
-        Some(self.extent(operands(node).next()?).start..self.extent(operands(node).last()?).end)
+        Some(self.extent(outer_operands(node).next()?).start..self.extent(outer_operands(node).next_back()?).end)
     }
 
     pub fn quote(&self, node: Node) -> Quote {
@@ -188,5 +192,9 @@ impl<'a> Builder<'a> {
 }
 
 pub fn one_line(text: &[u8]) -> String {
-    String::from_utf8_lossy(text).split_whitespace().collect::<Vec<_>>().join(" ")
+    let mut line = String::with_capacity(text.len());
+    for word in String::from_utf8_lossy(text).split_whitespace() {
+        line.extend([if line.is_empty() { "" } else { " " }, word]);
+    }
+    line
 }

@@ -158,9 +158,8 @@ impl Builder<'_> {
     fn terms<'t>(&mut self, node: Node<'t>) -> Vec<Vec<Node<'t>>> {
         let (mut terms, mut pending) = (Vec::<Vec<Node>>::new(), vec![(node, true)]);
         while let Some((node, starts_term)) = pending.pop() {
-            let sides = [field(node, "left"), field(node, "operator"), field(node, "right")];
-            match sides {
-                [Some(left), Some(operator), Some(right)] if is_logical(node) => {
+            match is_logical(node).then(|| ["left", "operator", "right"].map(|name| field(node, name))) {
+                Some([Some(left), Some(operator), Some(right)]) => {
                     self.taken.insert(node.id());
                     pending.extend([(right, matches!(self.raw(operator), b"||" | b"or")), (left, starts_term)]);
                 }
@@ -195,14 +194,15 @@ impl Builder<'_> {
         let text = &self.raw(node)[..node.byte_range().len().min(MAX_TEXT_BYTES)];
         let is_rust = self.language == Language::Rust;
         let opens_macro = |pair: &[u8]| pair[0] == b'!' && b"([{".contains(&pair[1]);
+        let shape = if leaves.len() > 1 { Shape::Other } else { self.shape(node) };
         decision.atoms.push(Atom {
             extent: self.extent(node),
             reach: self.extent(outer),
             negated,
             conditions: first..decision.conditions.len(),
-            shape: if leaves.len() > 1 { Shape::Other } else { self.shape(node) },
+            constancy: self.constancy(&shape, text),
+            shape,
             formula: formula.unwrap_or(Formula::Leaf),
-            constancy: self.constancy(node, text),
             wraps_logic: !wrapped.is_empty(),
             owner: None,
             has_macro: is_rust && text.windows(2).any(opens_macro),

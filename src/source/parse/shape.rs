@@ -8,16 +8,17 @@ use crate::internal::source::{Constancy, Language, Predicate, Shape};
 
 impl Builder<'_> {
     pub fn integer(&self, node: Node) -> Option<i32> {
-        let digits = self.text(bare(node).node);
-        let is_number = matches!(bare(node).node.kind(), "number_literal" | "integer_literal") && !bare(node).negated;
-        digits.trim_end_matches(['u', 'U', 'l', 'L']).parse().ok().filter(|_| is_number)
+        let Bare { node, negated } = bare(node);
+        let digits =
+            (matches!(node.kind(), "number_literal" | "integer_literal") && !negated).then(|| self.text(node))?;
+        digits.trim_end_matches(['u', 'U', 'l', 'L']).parse().ok()
     }
 
     pub fn shape(&self, node: Node) -> Shape {
         let is_rust = self.language == Language::Rust;
-        let sides = ["left", "operator", "right"].map(|name| field(node, name));
-        if let [Some(left), Some(operator), Some(right)] = sides
+        if let Some(operator) = field(node, "operator")
             && let Some(relation) = relation(&self.text(operator))
+            && let [Some(left), Some(right)] = ["left", "right"].map(|name| field(node, name))
         {
             let is_boolean = |side: Node| {
                 let uncast = field(side, "value").filter(|_| side.kind() == "type_cast_expression").unwrap_or(side);
@@ -63,14 +64,11 @@ impl Builder<'_> {
             _ => Shape::Other,
         }
     }
-}
-
-impl Builder<'_> {
-    /// Whether the compiler can know the value of `node`, whose text starts with `text`.
-    pub fn constancy(&self, node: Node, text: &[u8]) -> Constancy {
+    /// Whether the compiler can know the value of an atom, whose text starts with `text`.
+    pub fn constancy(&self, shape: &Shape, text: &[u8]) -> Constancy {
         let text = String::from_utf8_lossy(text);
-        match self.shape(node) {
-            Shape::Literal(value) => return Constancy::Known(value),
+        match shape {
+            Shape::Literal(value) => return Constancy::Known(*value),
             Shape::Macro(name) if name == "cfg" => {
                 return Constancy::Configuration(Predicate::of_cfg(
                     text.split_once('(').map_or("", |(_, inner)| inner),

@@ -33,9 +33,12 @@ pub fn operator(node: Node<'_>) -> &str {
 }
 
 pub fn join(node: Node) -> Option<Join> {
-    match operator(node) {
-        _ if node.kind() == "let_chain" => Some(Join::And),
-        _ if node.kind() != "binary_expression" => None,
+    let operator = match node.kind() {
+        "let_chain" => "&&",
+        "binary_expression" => field(node, "operator")?.kind(),
+        _ => return None,
+    };
+    match operator {
         "&&" | "and" => Some(Join::And),
         "||" | "or" => Some(Join::Or),
         "&" => Some(Join::BitAnd),
@@ -56,9 +59,9 @@ pub fn is_logical(node: Node) -> bool {
 /// What one pair of parentheses or one `!` is around.
 pub fn unwrap(node: Node) -> Option<(Node, bool)> {
     match node.kind() {
-        "parenthesized_expression" => Some((operands(node).last()?, false)),
+        "parenthesized_expression" => Some((outer_operands(node).next_back()?, false)),
         "condition_clause" => Some((field(node, "value")?, false)),
-        _ if matches!(operator(node), "!" | "not") => Some((operands(node).last()?, true)),
+        "unary_expression" if matches!(operator(node), "!" | "not") => Some((outer_operands(node).next_back()?, true)),
         _ => None,
     }
 }
@@ -83,6 +86,13 @@ pub fn operands(node: Node) -> impl Iterator<Item = Node> {
     children.into_iter()
 }
 
+/// As [`operands`], and quicker where only the first or the last is wanted.
+pub fn outer_operands(node: Node) -> impl DoubleEndedIterator<Item = Node> {
+    (0..node.named_child_count() as u32)
+        .filter_map(move |index| node.named_child(index))
+        .filter(|child| !child.is_extra())
+}
+
 /// Whether an expression has a syntax error, other than among arguments, where a macro may take anything.
 pub fn is_garbled(node: Node) -> bool {
     let mut suspects = vec![node];
@@ -103,7 +113,7 @@ pub fn wrapped_logic<'t>(node: Node<'t>, text: &[u8]) -> Option<Node<'t>> {
     let inward = |&node: &Node<'t>| {
         let inner = match node.kind() {
             "cast_expression" | "type_cast_expression" => field(node, "value"),
-            "block" | "unsafe_block" | "comma_expression" | "assignment_expression" => operands(node).last(),
+            "block" | "unsafe_block" | "comma_expression" | "assignment_expression" => outer_operands(node).next_back(),
             "call_expression" => {
                 let name = &text[field(node, "function")?.byte_range()];
                 let hints: [&[u8]; 5] = [b"__builtin_expect", b"likely", b"unlikely", b"static_cast", b"bool"];

@@ -23,7 +23,7 @@ pub fn frame_generators(function: &Compiled, sources: &Sources) -> Vec<Option<Ge
     if is_drop_glue(function) && function.is_unoptimised && !sources.scope.is_everything() {
         found[0] = Some((GeneratedKind::Compiler, "dropping a future".to_owned()));
     }
-    for same in function.origins.chunk_by(|a, b| a == b) {
+    for same in function.origins.chunk_by(|a, b| a == b).take_while(|_| function.habits.has_derives) {
         let (frame, Some(point)) = (same[0].frame, same[0].position) else { continue };
         // A function's last instruction lies just past the derive's name.
         let derive = |at: Point| {

@@ -3,11 +3,13 @@
 //! Most have instructions of their own. A statement without any, such as a `break`, was reached if the arm that it
 //! starts was taken, if the statement before it ended, or if one after it was reached.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 
+use rustc_hash::FxHashMap;
 use witness_core::build;
 use witness_core::model::{ItemKind, Segment};
 
+use super::doubts::Doubts;
 use super::spots::Spots;
 use super::{FunctionAnalysis, Original, SourceItem};
 use crate::internal::source::{Extent, FunctionKind, Outline, Point, Role, StatementKind};
@@ -19,20 +21,21 @@ use crate::internal::wasm::read::{Compiled, Kind};
 
 #[derive(Default)]
 pub struct Items {
-    numbers: BTreeMap<SourceItem, u32>,
+    numbers: FxHashMap<SourceItem, u32>,
     /// Lists of items, and for each op the index of its own.
     lists: Vec<Vec<u32>>,
     by_op: Vec<usize>,
     /// Slots that show an item.
     shown_by: Vec<(Vec<u32>, u32)>,
     /// Items that were reached if the key was.
-    implied: HashMap<u32, Vec<u32>>,
+    implied: FxHashMap<u32, Vec<u32>>,
     cut_off: Vec<SourceId>,
 }
 
 /// One outline's statements, in one frame.
 struct Frame<'a> {
     function: &'a Compiled<'a>,
+    sources: &'a Sources<'a>,
     guards: &'a Guards,
     view: &'a View,
     file: u32,
@@ -60,13 +63,13 @@ impl Items {
             }
             items.by_op.push(items.lists.len() - 1);
         }
-        items.add_arms(sources, found);
+        let doubts = Doubts::of(sources, &matches.views);
+        items.add_arms(sources, &doubts, found);
         for view in &matches.views {
             for &(file, owner) in &view.owners {
                 let Some((outline, owner)) = sources.outline(file).zip(owner) else { continue };
-                let is_doubtful =
-                    |start: Point| sources.file(file).doubtful.iter().any(|extent| extent.contains(&start));
-                items.add_codeless(&Frame { function, guards, view, file, outline }, owner, is_doubtful, planner);
+
+                items.add_codeless(&Frame { function, sources, guards, view, file, outline }, owner, &doubts, planner);
             }
         }
         items
@@ -129,24 +132,17 @@ impl Items {
     }
 
     /// A decision shows its own statement, and each outcome or arm the statement that it starts with.
-    fn add_arms(&mut self, sources: &Sources, found: &FunctionAnalysis) {
+    fn add_arms(&mut self, sources: &Sources, doubts: &Doubts, found: &FunctionAnalysis) {
         let first_in = |extent: &Extent| {
             let outline = sources.outline(extent.start.file)?;
             let index = outline
                 .statements_in(extent)
                 .next()
                 .filter(|&index| outline.statements[index].owner == outline.owner_of(extent.start))?;
-            let is_doubtful = sources
-                .file(extent.start.file)
-                .doubtful
-                .iter()
-                .any(|doubtful| doubtful.contains(&outline.statements[index].quote.extent.start));
+            let is_doubtful = doubts.hold(outline.statements[index].quote.extent.start, Some(extent));
             // In `else if`, another decision stands before the first statement.
-            let next = outline.decisions.partition_point(|decision| decision.start() < extent.start);
-            let is_guarded = outline
-                .decisions
-                .get(next)
-                .is_some_and(|own| own.start() < outline.statements[index].quote.extent.start);
+            let is_guarded =
+                !outline.decisions_in(&(extent.start..outline.statements[index].quote.extent.start)).is_empty();
             (!is_doubtful && !is_guarded).then_some((extent.start.file, index))
         };
         let mut show = |statement: Option<SourceId>, slots: Vec<u32>| {
@@ -191,22 +187,16 @@ impl Items {
         }
     }
 
-    fn add_codeless(
-        &mut self,
-        frame: &Frame,
-        owner: usize,
-        is_doubtful: impl Fn(Point) -> bool,
-        planner: &mut Planner,
-    ) {
+    fn add_codeless(&mut self, frame: &Frame, owner: usize, doubts: &Doubts, planner: &mut Planner) {
         let (file, outline) = (frame.file, frame.outline);
         let own: Vec<usize> = outline
             .statements_in(&outline.functions[owner].extent)
             .filter(|&index| outline.statements[index].owner == Some(owner))
             .collect();
-        let mut previous: HashMap<Point, usize> = HashMap::new();
+        let mut previous: FxHashMap<Point, usize> = FxHashMap::default();
         for (rank, &index) in own.iter().enumerate() {
             let statement = &outline.statements[index];
-            if is_doubtful(statement.quote.extent.start) {
+            if doubts.hold(statement.quote.extent.start, None) {
                 continue;
             }
             let item = self.number(ItemKind::Statement, file, index);
@@ -257,14 +247,9 @@ impl Frame<'_> {
                 outline.statements[inner].kind == StatementKind::Jump && outline.statements[inner].owner == own.owner
             })
         };
-        let has_macro =
-            outline.macro_uses.iter().any(|used| extent.contains(&used.quote.extent.start) && !used.is_standard());
-        let has_hidden_exit = has_macro
-            || jumps().next().is_some()
-            || outline
-                .decisions
-                .iter()
-                .any(|decision| decision.role == Role::Try && extent.contains(&decision.start()));
+        let has_hidden_exit = jumps().next().is_some()
+            || self.sources.may_hide_jump(extent)
+            || outline.decisions_in(extent).iter().any(|decision| decision.role == Role::Try);
         if has_hidden_exit || !self.has_code(statement) {
             return None;
         }

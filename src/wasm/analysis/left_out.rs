@@ -37,18 +37,20 @@ pub type Rule = (ScopeRule, String, Option<String>);
 pub struct LeftOutCode {
     /// Where the whole function is left out, with its name.
     pub function: Option<(Rule, String)>,
-    pub branches: BTreeMap<Rule, u32>,
-    pub bytes: BTreeMap<Rule, u64>,
+    /// A rule may stand several times in each.
+    pub branches: Vec<(Rule, u32)>,
+    pub bytes: Vec<(Rule, u64)>,
 }
 
-fn rule(sources: &Sources, point: Point) -> Option<Rule> {
-    let file = sources.file(point.file);
+/// What a file in scope leaves out is its test code.
+fn rule(sources: &Sources, file: u32) -> Rule {
+    let file = sources.file(file);
     match &file.left_out {
         Some((rule @ (ScopeRule::Package | ScopeRule::Toolchain), _)) => {
-            Some((*rule, package_of(&file.name).unwrap_or_default().to_owned(), None))
+            (*rule, package_of(&file.name).unwrap_or_default().to_owned(), None)
         }
-        Some((rule, pattern)) => Some((*rule, file.name.clone(), pattern.clone())),
-        None => (!sources.contains(point)).then(|| (ScopeRule::TestCode, file.name.clone(), None)),
+        Some((rule, pattern)) => (*rule, file.name.clone(), pattern.clone()),
+        None => (ScopeRule::TestCode, file.name.clone(), None),
     }
 }
 
@@ -76,9 +78,7 @@ pub fn left_out(
     let name = module.label(body.index());
     let declared = debug.frames_in(body.code.range()).first().and_then(|frame| debug.routines[frame.routine].declared);
     let whole = (!is_analysed).then(|| match rows.iter().find_map(|row| row.position).or(declared) {
-        Some(point) => {
-            rule(sources, point).unwrap_or_else(|| (ScopeRule::TestCode, sources.file(point.file).name.clone(), None))
-        }
+        Some(point) => rule(sources, point.file),
         None => match sources.scope.takes_function(&name, false) {
             Err(None) if is_toolchains(producer, &name) || !rows.is_empty() => {
                 (ScopeRule::Toolchain, String::new(), None)
@@ -86,7 +86,9 @@ pub fn left_out(
             taken => (ScopeRule::Unplaced, String::new(), taken.err().flatten()),
         },
     });
-    let mut found = LeftOutCode::default();
+    let outside = |point: Point| (!sources.contains(point)).then_some(point.file);
+    // By file, since a rule takes long to work out. `None` stands for the whole function's.
+    let (mut branches, mut bytes) = (BTreeMap::new(), BTreeMap::new());
     if whole.is_some() || rows.iter().filter_map(|row| row.position).any(|point| !sources.contains(point)) {
         for read in body.code.get_operators_reader()?.into_iter_with_offsets() {
             let (Operator::BrIf { .. } | Operator::If { .. } | Operator::BrTable { .. } | Operator::Select, offset) =
@@ -100,9 +102,7 @@ pub fn left_out(
                     .rev()
                     .find_map(|row| row.position)
             };
-            if let Some(rule) = whole.clone().or_else(|| rule(sources, position()?)) {
-                *found.branches.entry(rule).or_default() += 1;
-            }
+            *branches.entry(whole.is_none().then(|| outside(position()?)).flatten()).or_default() += 1;
         }
     }
     // Code without a position goes with the position before it.
@@ -112,11 +112,13 @@ pub fn left_out(
         placed.enumerate().map(|(index, (offset, at))| (if index == 0 { range.start } else { offset }, at)).collect();
     let ends = starts.iter().skip(1).map(|(offset, _)| *offset).chain([range.end]);
     for (&(start, point), end) in starts.iter().zip(ends) {
-        if let Some(rule) = rule(sources, point).or_else(|| whole.clone()) {
-            *found.bytes.entry(rule).or_default() += (end - start) as u64;
-        }
+        *bytes.entry(outside(point)).or_default() += (end - start) as u64;
     }
-    found.bytes.extend(whole.clone().filter(|_| starts.is_empty()).map(|rule| (rule, range.len() as u64)));
-    found.function = whole.map(|rule| (rule, name));
-    Ok(found)
+    bytes.extend(starts.is_empty().then_some((None, range.len() as u64)));
+    let rule_of = |file: Option<u32>| file.map(|file| rule(sources, file)).or_else(|| whole.clone());
+    Ok(LeftOutCode {
+        branches: branches.into_iter().filter_map(|(file, count)| Some((rule_of(file)?, count))).collect(),
+        bytes: bytes.into_iter().filter_map(|(file, size)| Some((rule_of(file)?, size))).collect(),
+        function: whole.map(|rule| (rule, name)),
+    })
 }

@@ -3,6 +3,7 @@
 //! Branches, functions, items and slots count from 0 within the function. Files are numbered as in `Sources`.
 
 mod branches;
+mod doubts;
 mod function;
 mod generated;
 mod items;

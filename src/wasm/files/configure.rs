@@ -5,12 +5,14 @@ use witness_core::model::{Basis, BuildUnit, ConfiguredOut, Premises};
 
 use super::file::SourceText;
 use crate::internal::source::{
-    Configuration, Constancy, Constants, Decision, Extent, FunctionKind, Outline, Predicate, Region, Statement,
-    StatementKind, split_path,
+    Configuration, Constancy, Constants, Decision, Extent, Extents, FunctionKind, Outline, Point, Predicate, Region,
+    Statement, StatementKind, split_path,
 };
 
 enum Fate {
     Stays,
+    /// It counts, though some copies of its function may lack it.
+    Selective,
     Doubtful,
     TestCode,
     ConfiguredOut(Basis),
@@ -52,20 +54,25 @@ impl SourceText {
                 atom.constancy = Constancy::Configured(value);
             }
         }
+        let (starts, mut removed) = (outline.starts(), Extents::default());
+        let imports_in =
+            |extent: Extent| outline.imports.iter().filter(move |import| extent.contains(&import.at)).cloned();
         for (Region { extent, text, .. }, fate) in regions.into_iter().zip(fates) {
-            let imports = outline.imports.iter().filter(|import| extent.contains(&import.at)).cloned();
             match fate {
                 Fate::Stays => {}
-                Fate::Doubtful => self.doubtful.push(extent),
+                Fate::Selective => self.selective.push(extent),
+                Fate::Doubtful => _ = self.doubtful.add(extent),
                 Fate::TestCode => {
-                    self.test_imports.extend(imports);
-                    outline.remove(&extent);
+                    self.test_imports.extend(imports_in(removed.add(extent.clone())));
                     self.test_code.push(extent);
                 }
                 Fate::ConfiguredOut(basis) => {
-                    self.unused_imports.extend(imports);
+                    let new = removed.add(extent.clone());
+                    let first = starts.get(starts.partition_point(|&start| start < new.start));
+                    let holds_any = first.is_some_and(|start| new.contains(start));
+                    self.unused_imports.extend(imports_in(new));
                     let last_line = (extent.end.line - u32::from(extent.end.column == 1)).max(extent.start.line);
-                    if outline.remove(&extent) || self.is_expanded() && basis == Basis::Build {
+                    if holds_any || self.is_expanded() && basis == Basis::Build {
                         self.configured_out.push(build!(ConfiguredOut {
                             source_file: self.name.clone(),
                             source_line: extent.start.line,
@@ -77,6 +84,7 @@ impl SourceText {
                 }
             }
         }
+        outline.remove(&removed);
         self.take_generated(&mut outline, premises);
         outline.link();
         self.outline = Some(outline);
@@ -87,7 +95,7 @@ impl SourceText {
         let around = || outline.owner_of(region.extent.start).map(|owner| &outline.functions[owner].extent);
         match &region.predicate {
             predicate if predicate.needs_test() && (is_test_build || !has_code) => Fate::TestCode,
-            _ if has_code => Fate::Stays,
+            _ if has_code => Fate::Selective,
             Predicate::Preprocessed => Fate::ConfiguredOut(Basis::Build),
             // A use of a macro has its code elsewhere.
             Predicate::Selected
@@ -96,15 +104,13 @@ impl SourceText {
                         && outline.macro_rules.iter().any(|rule| rule.name == used.name)
                 }) =>
             {
-                Fate::Stays
+                Fate::Selective
             }
-            Predicate::Selected if only_jumps(outline, &region.telling) => Fate::Stays,
-            Predicate::Selected
-                if !self.is_optimised && around().is_some_and(|function| self.has_code_in(function)) =>
-            {
+            Predicate::Selected if self.only_jumps(outline, &region.telling) => Fate::Selective,
+            Predicate::Selected if around().is_some_and(|function| self.has_only_plain_code_in(function)) => {
                 Fate::ConfiguredOut(Basis::Code)
             }
-            Predicate::Selected => Fate::Stays,
+            Predicate::Selected => Fate::Selective,
             predicate => {
                 let bases = [
                     (Configuration::default(), Basis::Target),
@@ -119,6 +125,26 @@ impl SourceText {
                 }
             }
         }
+    }
+
+    /// A jump can be compiled and have no instruction, so having none shows nothing. A value that it returns needs one,
+    /// unless the function has no other way to end.
+    fn only_jumps(&self, outline: &Outline, extent: &Extent) -> bool {
+        let statements = || outline.statements[outline.statements_in(extent)].iter();
+        let function = outline.owner_of(extent.start).map(|owner| &outline.functions[owner].extent);
+        let last_brace = |function: &Extent| Point { column: function.end.column.saturating_sub(1), ..function.end };
+        let goes_on = function.is_some_and(|function| self.has_code_in(&(extent.end..last_brace(function))));
+        let is_work = |statement: &Statement| match statement.kind {
+            StatementKind::Jump => goes_on && statement.quote.text.trim_end_matches(';').starts_with("return "),
+            kind => matches!(kind, StatementKind::Plain | StatementKind::Macro),
+        };
+        statements().any(|statement| statement.kind == StatementKind::Jump) && !statements().any(is_work)
+    }
+
+    /// The optimiser leaves statements without instructions of their own, so there having none shows nothing.
+    fn has_only_plain_code_in(&self, extent: &Extent) -> bool {
+        let lines = extent.start.line..=extent.end.line.max(extent.start.line);
+        !self.is_optimised && self.has_code_in(extent) && self.optimised_lines.range(lines).next().is_none()
     }
 
     fn take_generated(&mut self, outline: &mut Outline, premises: &Premises) {
@@ -140,7 +166,7 @@ impl SourceText {
                 .filter(|statement| statement.shown == decision.quote.shown);
             found.push((whole.unwrap_or(&decision.quote).extent.clone(), name.clone()));
         }
-        found.iter().for_each(|(extent, _)| _ = outline.remove(extent));
+        outline.remove(&found.iter().map(|(extent, _)| extent.clone()).collect());
         self.generated = found;
     }
 
@@ -159,16 +185,6 @@ impl SourceText {
             }
         }
     }
-}
-
-/// `break`, `continue` and a bare `return` can be compiled and have no instruction, so having none shows nothing.
-fn only_jumps(outline: &Outline, extent: &Extent) -> bool {
-    let statements = || outline.statements[outline.statements_in(extent)].iter();
-    let is_work = |statement: &Statement| match statement.kind {
-        StatementKind::Jump => statement.quote.text.trim_end_matches(';').starts_with("return "),
-        kind => matches!(kind, StatementKind::Plain | StatementKind::Macro),
-    };
-    statements().any(|statement| statement.kind == StatementKind::Jump) && !statements().any(is_work)
 }
 
 fn is_directive(predicate: &Predicate) -> bool {

@@ -8,7 +8,7 @@ use witness_core::model::{ConfiguredOut, Premises, SourceLink};
 use super::expansion::Expanded;
 use super::locate::Locator;
 use super::scope::{LeftOut, is_foreign};
-use crate::internal::source::{Extent, Import, Language, Outline, Point, Text, is_renumbered, outline};
+use crate::internal::source::{Extent, Extents, Import, Language, Outline, Point, Text, is_renumbered, outline};
 
 /// The largest source file that is read. A larger one is measured at object level.
 const MAX_SOURCE_BYTES: u64 = 64 << 20;
@@ -35,13 +35,17 @@ pub struct SourceText {
     pub unused_imports: Vec<Import>,
     pub configured_out: Vec<ConfiguredOut>,
     /// Code that has no instructions, and that the configuration may have left out.
-    pub doubtful: Vec<Extent>,
+    pub doubtful: Extents,
+    /// Code that one unit or instantiation may have and another lack, in order.
+    pub selective: Vec<Extent>,
     /// The code of macros that the verdict names.
     pub generated: Vec<(Extent, String)>,
     pub(super) expanded: Option<Expanded>,
     pub(super) checksums: BTreeSet<[u8; 16]>,
     /// Where it has instructions, in order.
     pub(super) points: Vec<Point>,
+    /// Those of its lines with instructions that may be optimised.
+    pub(super) optimised_lines: BTreeSet<u32>,
     line_starts: Vec<usize>,
     /// Why it cannot be used.
     fault: Option<String>,
@@ -155,6 +159,11 @@ impl SourceText {
         self.compiled()?.get(self.line_starts[point.line as usize - 1] + skipped..).filter(|_| self.outline.is_some())
     }
 
+    pub fn text_in(&self, extent: &Extent) -> Option<&[u8]> {
+        let text = self.text_at(extent.start)?;
+        Some(&text[..text.len().checked_sub(self.text_at(extent.end).map_or(0, <[u8]>::len))?])
+    }
+
     /// rustc can give `b < $limit` the position of the rule's first `$limit`, so code there may be a later statement's.
     pub fn may_be_borrowed(&self, point: Point) -> bool {
         let end = |outline: &Outline| Some(outline.statements[outline.statement_at(point)?].quote.extent.end);
@@ -177,9 +186,8 @@ impl SourceText {
         let (text, outline) = (self.text_at(point).filter(|text| text.starts_with(b"$"))?, self.outline.as_ref()?);
         let name = &text[..1 + text[1..].iter().position(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_')?];
         let rule = outline.macro_rules.iter().find(|rule| rule.body.contains(&point))?;
-        let later = self.text_at(from(outline)?)?;
-        let within = later.len().checked_sub(self.text_at(rule.body.end).map_or(0, <[u8]>::len))?;
-        Some(memchr::memmem::find_iter(&later[..within], name).map(move |at| later[..at].trim_ascii_end()))
+        let later = self.text_in(&(from(outline)?..rule.body.end))?;
+        Some(memchr::memmem::find_iter(later, name).map(move |at| later[..at].trim_ascii_end()))
     }
 
     /// Whether any instruction lies in `extent`.

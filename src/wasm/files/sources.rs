@@ -10,12 +10,16 @@ use super::expansion::{Expanded, Expansion, expansions};
 use super::file::SourceText;
 use super::locate::Locator;
 use super::scope::{Scope, is_foreign};
-use crate::internal::source::{Constants, Decision, Import, Outline, Point, compose};
+use crate::internal::source::{Constants, Decision, Extent, Import, JumpingMacros, Language, Outline, Point, compose};
 use crate::internal::wasm::Options;
-use crate::internal::wasm::read::{DebugInfo, DebugPath, Module, UnitPaths, join_paths, unit_paths};
+use crate::internal::wasm::read::{
+    DebugInfo, DebugPath, Module, UnitPaths, join_paths, note_unoptimised_units, unit_paths,
+};
 
 /// A file, and a function or macro in it.
 type Owner = (u32, Option<usize>);
+/// For each unit of a module, the number of each file that it lists.
+type FileNumbers = Vec<Vec<Option<u32>>>;
 
 pub struct Sources<'a> {
     pub scope: Scope<'a>,
@@ -24,6 +28,7 @@ pub struct Sources<'a> {
     pub files: Vec<SourceText>,
     pub debug_paths: BTreeMap<String, String>,
     pub constants: Constants,
+    jumping_macros: JumpingMacros,
     /// The decisions that macros compose, as file and index, by the file and the owner whose code shows a use of them.
     pub composed: HashMap<Owner, Vec<(u32, usize)>>,
     pub warnings: Vec<String>,
@@ -36,21 +41,22 @@ impl<'a> Sources<'a> {
     /// Also gives the debug information of each module, whose positions are in these files.
     pub fn read(options: &'a Options, modules: &[(&str, &Module)]) -> Result<(Self, Vec<DebugInfo>)> {
         let units: Vec<Vec<UnitPaths>> =
-            modules.iter().map(|(_, module)| unit_paths(module).unwrap_or_default()).collect();
+            modules.par_iter().map(|(_, module)| unit_paths(module).unwrap_or_default()).collect();
         let recorded: BTreeSet<&str> =
-            units.iter().flatten().flat_map(|unit| &unit.files).map(|file| file.recorded.as_str()).collect();
+            units.iter().flatten().flat_map(|unit| &unit.files).flatten().map(|file| file.recorded.as_str()).collect();
         let locator = Locator::new(options, &recorded)?;
         let warnings =
             Vec::from_iter(locator.moved_from.iter().map(|folder| {
                 format!("the sources were compiled in {folder}, and are taken from the project's folder")
             }));
-        let (files, debug_paths, constants, composed, by_name) = Default::default();
+        let (files, debug_paths, constants, jumping_macros, composed, by_name) = Default::default();
         let mut sources = Self {
             scope: Scope::new(options)?,
             premises: &options.premises,
             files,
             debug_paths,
             constants,
+            jumping_macros,
             composed,
             warnings,
             includes_all: options.all,
@@ -59,16 +65,17 @@ impl<'a> Sources<'a> {
         };
 
         let names: HashMap<&str, String> = recorded.iter().map(|&path| (path, sources.name_of(path))).collect();
-        let debug: Vec<DebugInfo> = modules
-            .iter()
-            .zip(&units)
-            .map(|(&(name, module), units)| sources.read_debug(name, module, units, &names))
-            .collect();
-        debug
-            .iter()
-            .flat_map(|debug| &debug.rows)
-            .filter_map(|row| row.position)
-            .for_each(|point| sources.files[point.file as usize].points.push(point));
+        let number =
+            |(&(input, module), units): (&(&str, &Module), &Vec<_>)| sources.add_recorded(input, module, units, &names);
+        let numbers: Vec<FileNumbers> = modules.iter().zip(&units).map(number).collect();
+        let read: Vec<_> =
+            modules.par_iter().zip(numbers).map(|((_, module), numbers)| read_debug(module, &numbers)).collect();
+        let mut debug = Vec::new();
+        for ((input, _), read) in modules.iter().zip(read) {
+            let broken = |error: &anyhow::Error| format!("the debug information of {input} is broken: {error}");
+            sources.warnings.extend(read.as_ref().err().map(broken));
+            sources.add_points(debug.push_mut(read.unwrap_or_default()));
+        }
         // Without positions all code is measured at object level, and nothing shows which sources were left out.
         let has_positions = sources.files.iter().any(|file| !file.points.is_empty() && sources.is_own(file));
         let is_empty = modules.iter().all(|(_, module)| module.bodies.is_empty());
@@ -86,45 +93,47 @@ impl<'a> Sources<'a> {
         name
     }
 
-    fn read_debug(
+    fn add_recorded(
         &mut self,
         input: &str,
         module: &Module,
         units: &[UnitPaths],
         names: &HashMap<&str, String>,
-    ) -> DebugInfo {
+    ) -> FileNumbers {
         let mut expansions: Vec<Expansion> = expansions(module).unwrap_or_else(|error| {
             self.warnings.push(format!("what `witness cc` left in {input} is broken: {error}"));
             Vec::new()
         });
-        let mut numbers: HashMap<(usize, String), u32> = HashMap::new();
-        for (index, unit) in units.iter().enumerate() {
+        let number_files = |unit: &UnitPaths| {
             let own = expansions
                 .iter()
                 .position(|expansion| expansion.unit == unit.main)
                 .map(|found| expansions.remove(found));
+            let mut expanded_files = HashMap::new();
             for (recorded, expanded) in own.into_iter().flat_map(|expansion| expansion.files) {
                 let name = self.name_of(&recorded);
-                numbers.insert((index, recorded), self.add(name, Some(expanded)));
+                expanded_files.insert(recorded, self.add(name, Some(expanded)));
             }
-            for DebugPath { recorded, md5 } in &unit.files {
-                let number = *numbers
-                    .entry((index, recorded.clone()))
-                    .or_insert_with(|| self.add(names[recorded.as_str()].clone(), None));
+            let mut number = |DebugPath { recorded, md5 }: &DebugPath| {
+                let known = expanded_files.get(recorded).copied();
+                let number = known.unwrap_or_else(|| self.add(names[recorded.as_str()].clone(), None));
                 self.files[number as usize].checksums.extend(md5);
                 self.files[number as usize].is_recorded = true;
+                number
+            };
+            unit.files.iter().map(|file| file.as_ref().map(&mut number)).collect()
+        };
+        units.iter().map(number_files).collect()
+    }
+
+    fn add_points(&mut self, debug: &DebugInfo) {
+        for (point, unit) in debug.rows.iter().filter_map(|row| Some((row.position?, row.unit as usize))) {
+            let file = &mut self.files[point.file as usize];
+            file.points.push(point);
+            if file.is_in_scope() && !debug.units[unit].is_unoptimised {
+                file.optimised_lines.insert(point.line);
             }
         }
-        let mut intern = |unit: usize, path: DebugPath| {
-            numbers.get(&(unit, path.recorded.clone())).copied().unwrap_or_else(|| {
-                let name = self.name_of(&path.recorded);
-                self.add(name, None)
-            })
-        };
-        DebugInfo::read(module, &mut intern).unwrap_or_else(|error| {
-            self.warnings.push(format!("the debug information of {input} is broken: {error}"));
-            DebugInfo::default()
-        })
     }
 
     fn add(&mut self, name: String, expanded: Option<Expanded>) -> u32 {
@@ -212,6 +221,7 @@ impl<'a> Sources<'a> {
         constants.add_compiled(debug.iter().flat_map(|debug| &debug.enums));
         self.files.iter_mut().for_each(|file| file.settle_constants(&constants));
         self.constants = constants;
+        self.jumping_macros = JumpingMacros::of(self.outlines().map(|(_, outline)| outline));
         compose(&mut self.files.iter_mut().map(|file| file.outline.as_mut()).collect::<Vec<_>>());
         self.files
             .iter_mut()
@@ -256,6 +266,16 @@ impl<'a> Sources<'a> {
         (0..).zip(&self.files).filter_map(|(number, file)| Some((number, file.outline.as_ref()?)))
     }
 
+    /// Whether a macro may leave the statement in `extent` by a jump that the outline does not show.
+    pub fn may_hide_jump(&self, extent: &Extent) -> bool {
+        let file = self.file(extent.start.file);
+        if Language::of(&file.name) == Some(Language::Rust) {
+            let mut uses = file.outline.iter().flat_map(|outline| &outline.macro_uses);
+            return uses.any(|used| extent.contains(&used.quote.extent.start) && !used.is_standard());
+        }
+        !file.is_expanded() && file.text_in(extent).is_none_or(|text| self.jumping_macros.may_jump(text))
+    }
+
     pub fn contains(&self, point: Point) -> bool {
         let file = self.file(point.file);
         // A function's first instruction has no column, and its last lies just past its end.
@@ -264,4 +284,10 @@ impl<'a> Sources<'a> {
         };
         file.is_in_scope() && !file.test_code.iter().any(is_test)
     }
+}
+
+fn read_debug(module: &Module, numbers: &FileNumbers) -> Result<DebugInfo> {
+    let mut debug = DebugInfo::read(module, &|unit, index| *numbers.get(unit)?.get(usize::try_from(index).ok()?)?)?;
+    note_unoptimised_units(module, &mut debug);
+    Ok(debug)
 }

@@ -41,18 +41,29 @@ pub fn items(
             };
             list(Some((ItemKind::Function, (file, index))), ItemKind::Function, function.extent.start, &name);
         }
+        // The blocks in which a later statement counts, and can be reached only through this one.
+        let mut leading_on = HashSet::new();
         for (index, statement) in
-            outline.statements.iter().enumerate().filter(|(_, statement)| statement.owner.is_some())
+            outline.statements.iter().enumerate().rev().filter(|(_, statement)| statement.owner.is_some())
         {
             let item = (ItemKind::Statement, (file, index));
             let is_certain = match statement.kind {
-                StatementKind::Block => continue,
+                StatementKind::Block => false,
                 _ if compiled.is_idle_macro(file, statement.owner) => false,
                 StatementKind::Macro if outline.is_macro(statement.owner) => false,
-                StatementKind::Idle => !outline.is_macro(statement.owner) && !compiled.has_code(file, statement.owner),
+                StatementKind::Idle if outline.is_macro(statement.owner) => false,
+                StatementKind::Idle if compiled.is_optimised(file, statement.owner) => false,
+                StatementKind::Idle => {
+                    !compiled.has_code(file, statement.owner) || leading_on.contains(&statement.block)
+                }
                 _ => true,
             };
-            if is_certain || observable.contains(&item) {
+            if statement.is_labelled {
+                leading_on.remove(&statement.block);
+            } else if is_certain && !numbering.sources.file(file).doubtful.contains(statement.quote.extent.start) {
+                leading_on.insert(statement.block);
+            }
+            if is_certain || statement.kind != StatementKind::Block && observable.contains(&item) {
                 list(Some(item), ItemKind::Statement, statement.quote.shown.start, &statement.quote.text);
             }
         }

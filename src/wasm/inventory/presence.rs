@@ -77,7 +77,7 @@ impl<'a> Presence<'a> {
     pub fn why_absent(&self, point: Point) -> Cause {
         let file = self.sources.file(point.file);
         match file.outline.as_ref().map(|outline| outline.owner_of(point)) {
-            _ if file.doubtful.iter().any(|extent| extent.contains(&point)) => Cause::Conditional,
+            _ if file.doubtful.contains(point) => Cause::Conditional,
             Some(owner) if self.has_code(point.file, owner) => Cause::Folded,
             _ => Cause::Dropped,
         }
@@ -122,7 +122,7 @@ impl<'a> Presence<'a> {
                 || matches!(statement.kind, StatementKind::Plain | StatementKind::Jump)
                     && !self.is_idle_macro(file, statement.owner);
             let is_dropped = statement.owner.is_some() && !self.has_code(file, statement.owner) && needs_code;
-            let is_doubtful = self.why_absent(statement.quote.extent.start) == Cause::Conditional
+            let is_doubtful = self.sources.file(file).doubtful.contains(statement.quote.extent.start)
                 && statement.kind != StatementKind::Idle;
             if statement.is_labelled {
                 dead_blocks.remove(&statement.block);

@@ -2,8 +2,10 @@
 //!
 //! To a frame, all of a call that was inlined into it lies where it made the call.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
+
+use rustc_hash::FxHashMap;
 
 use crate::internal::source::{Extent, Outline, Point};
 use crate::internal::wasm::files::Sources;
@@ -28,7 +30,7 @@ pub struct View {
     ops: Vec<Placed>,
     /// The frame's own branches, tables and `select`s, each at the position of what it tests.
     sites: Vec<Placed>,
-    points: HashMap<usize, Point>,
+    points: FxHashMap<usize, Point>,
 }
 
 impl View {
@@ -44,7 +46,8 @@ impl View {
                     continue;
                 };
                 let view = views.entry(origin.frame).or_insert_with(|| View { frame: origin.frame, ..View::default() });
-                view.ops.push(Placed { point, op, owner: owner(point) });
+                let same = view.ops.last().filter(|last| last.point == point);
+                view.ops.push(Placed { point, op, owner: same.map_or_else(|| owner(point), |same| same.owner) });
                 view.points.insert(op, point);
             }
         }
@@ -59,7 +62,8 @@ impl View {
             view.sites = sites.collect();
             view.sites.sort_by_key(|placed| (placed.point, placed.op));
             view.ops.sort_by_key(|placed| (placed.point, placed.op));
-            view.owners = view.ops.iter().map(|placed| (placed.point.file, placed.owner)).collect();
+            view.owners
+                .extend(view.ops.chunk_by(|a, b| a.point == b.point).map(|same| (same[0].point.file, same[0].owner)));
         }
         views.into_values().collect()
     }

@@ -1,11 +1,15 @@
 //! Plans a function's probes, and writes them into the module.
 
+mod body;
 mod emit;
+mod locals;
 mod paths;
 mod plan;
+mod recording;
 mod rewrite;
 mod segments;
 
+pub use body::Placed;
 pub use plan::*;
-pub use rewrite::{Placed, rewrite};
+pub use rewrite::rewrite;
 pub use segments::{Earned, plan_segments};

@@ -1,239 +1,139 @@
-//! Puts planned probes into a module, with walrus.
+//! Puts planned probes into a module. A function or a section that they do not touch is copied as it is.
 
 use std::collections::HashMap;
 
 use anyhow::{Context, Result};
-use walrus::ir::{self, Instr, InstrLocId, InstrSeqId};
-use walrus::{FunctionId, LocalFunction, LocalId, ModuleConfig, ModuleLocals, ValType};
+use rayon::prelude::*;
+use wasm_encoder::{CodeSection, Encode, RawSection, Section as _, SectionId};
+use wasmparser::{BinaryReader, Parser, ValidPayload, Validator};
 use witness_core::model::Probes;
 
-use super::emit::{Emitter, Recording};
-use super::{At, Edit, Probe, ProbePlan};
+use super::Probe;
+use super::body::{Placed, with_probes};
+use super::recording::{Additions, Recording};
 use crate::internal::wasm::read::{HEADER_BYTES, Module, Section, features};
 
-const STALE_SECTIONS: [&str; 2] = ["sourceMappingURL", "external_debug_info"];
-
-/// A function's plan, and where its slots and branches start among the module's.
-pub struct Placed<'a> {
-    pub function: u32,
-    pub plan: &'a ProbePlan,
-    pub first_slot: u32,
-    pub first_branch: u32,
-}
+/// The starts of the names of the sections that point at instructions.
+const DEBUG_SECTIONS: [&str; 4] = [".debug_", "sourceMappingURL", "external_debug_info", "metadata.code."];
+/// The parts of the name section that name locals and labels.
+const STALE_NAMES: [u8; 2] = [2, 3];
+/// The standard sections up to the code, in the order in which they must come.
+const ORDER: [SectionId; 12] = {
+    use SectionId::*;
+    [Type, Import, Function, Table, Memory, Tag, Global, Export, Start, Element, DataCount, Code]
+};
 
 pub fn rewrite(original: &Module, probes: &Probes, plans: &[Placed]) -> Result<Vec<u8>> {
-    // walrus renumbers functions, so it rewrites their names. It sees no other custom section.
-    let is_kept_aside = |section: &&Section| section.custom.is_some_and(|(name, _)| name != "name");
-    let bytes = |section: &Section| &original.bytes[section.range.clone()];
-    let header = &original.bytes[..HEADER_BYTES];
-    let input: Vec<&[u8]> =
-        [header].into_iter().chain(original.sections.iter().filter(|s| !is_kept_aside(s)).map(bytes)).collect();
-    let before_code =
-        original.sections.iter().filter(is_kept_aside).filter(|section| section.range.start < original.code.start);
-    let shift = before_code.map(|section| section.range.len() as u32).sum();
-
-    let mut module = ModuleConfig::new().generate_producers_section(false).parse(&input.concat())?;
-    // Imports and then definitions are added in the order of their indices.
-    let ids: Vec<FunctionId> = module.funcs.iter().map(|function| function.id()).collect();
-    let mut recording = Recording::add_to(&mut module, probes);
-    for placed in plans.iter().filter(|placed| !placed.plan.edits.is_empty()) {
-        for edit in &placed.plan.edits {
-            if let Probe::Finish { first, count, .. } = edit.probe {
-                recording.prepare(&mut module, placed.first_slot + first..placed.first_slot + first + count);
-            }
-        }
-        let temps = (0..placed.plan.temps).map(|_| module.locals.add(ValType::I32)).collect();
-        let wide_temps = (0..placed.plan.wide_temps).map(|_| module.locals.add(ValType::I64)).collect();
-        let emitter = Emitter {
-            recording: &recording,
-            first_slot: placed.first_slot,
-            first_branch: placed.first_branch,
-            temps,
-            wide_temps,
-        };
-        let function = module.funcs.get_mut(ids[placed.function as usize]).kind.unwrap_local_mut();
-        let scratch = module.locals.add(ValType::I32);
-        Editor { function, locals: &mut module.locals, emitter, scratch }.apply(&placed.plan.edits, shift);
+    if probes.slots == 0 && probes.branches.is_empty() {
+        // Its debug information would still be true, but evidence holds that in the original already.
+        let kept = original.sections.iter().filter(|section| !is_debug_information(section));
+        let parts = std::iter::once(0..HEADER_BYTES).chain(kept.map(|section| section.range.clone()));
+        return Ok(parts.map(|range| &original.bytes[range]).collect::<Vec<_>>().concat());
     }
-    let rewritten = module.emit_wasm();
-
-    // Some custom sections, such as `dylink.0`, must come first.
-    let (leading, others) = original.sections.split_at(original.sections.iter().take_while(is_kept_aside).count());
-    // Debug information would point at other instructions now.
-    let is_true_still = |section: &&Section| {
-        section.custom.is_some_and(|(name, _)| !name.starts_with(".debug_") && !STALE_SECTIONS.contains(&name))
+    let chosen = plans.iter().flat_map(|placed| {
+        placed.plan.edits.iter().filter_map(|edit| match edit.probe {
+            Probe::Finish { first, count, .. } => Some(placed.first_slot + first..placed.first_slot + first + count),
+            _ => None,
+        })
+    });
+    let recording = Recording::new(probes, original.counts, chosen);
+    let edit = |placed: &Placed| {
+        let body = &original.bodies[placed.function as usize - original.imports.len()];
+        Ok((placed.function, with_probes(original, body, placed, &recording)?))
     };
-    let parts =
-        [header].into_iter().chain(leading.iter().filter(is_true_still).map(bytes)).chain([&rewritten[HEADER_BYTES..]]);
-    let output =
-        parts.chain(others.iter().filter(is_kept_aside).filter(is_true_still).map(bytes)).collect::<Vec<_>>().concat();
-    let validate = || wasmparser::Validator::new_with_features(features()).validate_all(&output).map(drop);
-    // Freeing a large module takes as long as validating it.
-    rayon::join(validate, || drop(module)).0.context("it would not be valid with its probes")?;
+    let edited: HashMap<u32, Vec<u8>> =
+        plans.par_iter().filter(|placed| !placed.plan.edits.is_empty()).map(edit).collect::<Result<_>>()?;
+
+    let (additions, mut code) = (recording.additions(), CodeSection::new());
+    for body in &original.bodies {
+        code.raw(edited.get(&body.index()).map_or(body.code.as_bytes(), Vec::as_slice));
+    }
+    additions.bodies.iter().for_each(|body| _ = code.function(body));
+    let output = join_sections(original, &additions, &code)?;
+    validate(&output, |function| edited.contains_key(&function)).context("it would not be valid with its probes")?;
     Ok(output)
 }
 
-struct Editor<'a> {
-    function: &'a mut LocalFunction,
-    locals: &'a mut ModuleLocals,
-    emitter: Emitter<'a>,
-    /// Holds what a branch tests, while probes look at it.
-    scratch: LocalId,
+fn is_debug_information(section: &Section) -> bool {
+    section.custom.is_some_and(|(name, _)| DEBUG_SECTIONS.iter().any(|start| name.starts_with(start)))
 }
 
-fn unplaced(instrs: impl IntoIterator<Item = Instr>) -> impl Iterator<Item = (Instr, InstrLocId)> {
-    instrs.into_iter().map(|instr| (instr, InstrLocId::default()))
-}
-
-impl Editor<'_> {
-    /// `shift` is how much earlier walrus saw the code than it lies in the module.
-    fn apply(&mut self, edits: &[Edit], shift: u32) {
-        let mut by_offset: Vec<&Edit> = edits.iter().collect();
-        by_offset.sort_by_key(|edit| (edit.offset, edit.at));
-        let mut pending = vec![self.function.entry_block()];
-        while let Some(sequence) = pending.pop() {
-            let old = std::mem::take(&mut self.function.block_mut(sequence).instrs);
-            let mut new = Vec::with_capacity(old.len());
-            // Within a sequence, offsets only grow.
-            let mut rest = &by_offset[..];
-            for (instr, place) in old {
-                pending.extend(children(&instr));
-                let offset = if place.is_default() { 0 } else { place.data() + shift };
-                if rest.first().is_some_and(|edit| edit.offset < offset) {
-                    rest = &rest[rest.partition_point(|edit| edit.offset < offset)..];
+fn join_sections(original: &Module, additions: &Additions, code: &CodeSection) -> Result<Vec<u8>> {
+    let rank = |id: u8| ORDER.iter().position(|&known| known as u8 == id).unwrap_or(ORDER.len());
+    let Additions { types, functions, memories, globals, exports, .. } = additions;
+    let added = [encoded(types), encoded(functions), encoded(memories), encoded(globals), encoded(exports)];
+    // A vector's length follows the section's id and size.
+    let mut added = added.iter().filter(|section| section[1..] != [1, 0]).peekable();
+    let mut output = original.bytes[..HEADER_BYTES].to_vec();
+    for Section { custom, range } in original.sections.iter().filter(|section| !is_debug_information(section)) {
+        let own = &original.bytes[range.clone()];
+        match custom {
+            // A malformed name section does not make a module invalid.
+            Some(("name", names)) => output.extend(lasting_names(names).unwrap_or_default()),
+            Some(_) => output.extend(own),
+            None => {
+                while let Some(missing) = added.next_if(|section| rank(section[0]) < rank(own[0])) {
+                    output.extend(missing);
                 }
-                match rest.iter().take_while(|edit| edit.offset == offset).count() {
-                    0 => new.push((instr, place)),
-                    count => new.extend(unplaced(self.edit(instr, &rest[..count]))),
+                match added.next_if(|section| section[0] == own[0]) {
+                    Some(more) => append_both(own, more, &mut output)?,
+                    None if own[0] == code.id() => code.append_to(&mut output),
+                    None => output.extend(own),
                 }
             }
-            self.function.block_mut(sequence).instrs = new;
         }
     }
-
-    fn edit(&mut self, instr: Instr, edits: &[&Edit]) -> Vec<Instr> {
-        let (mut out, mut after, mut arms) = (Vec::new(), Vec::new(), HashMap::<u32, Vec<Instr>>::new());
-        let mut has_values = false;
-        for edit in edits {
-            let into = match edit.at {
-                At::Before => &mut out,
-                At::After => &mut after,
-                At::Arm { arm, carries_values } => {
-                    has_values = carries_values;
-                    arms.entry(arm).or_default()
-                }
-            };
-            self.emitter.probe(&edit.probe, into);
-        }
-        if arms.is_empty() {
-            out.push(instr);
-        } else if let Instr::BrTable(table) = instr {
-            self.table(table, arms, has_values, &mut out);
-        } else {
-            let [taken, not_taken] = [0, 1].map(|arm| arms.remove(&arm).unwrap_or_default());
-            match instr {
-                Instr::IfElse(ir::IfElse { consequent, alternative }) => {
-                    self.function.block_mut(consequent).instrs.splice(0..0, unplaced(taken));
-                    self.function.block_mut(alternative).instrs.splice(0..0, unplaced(not_taken));
-                    out.push(instr);
-                    return out;
-                }
-                Instr::BrIf(ir::BrIf { block }) if !taken.is_empty() => self.br_if(block, taken, has_values, &mut out),
-                Instr::BrIf(_) => out.push(instr),
-                _ => self.br_on_ref(instr, edits, &mut out),
-            }
-            out.extend(not_taken);
-        }
-        out.extend(after);
-        out
-    }
-
-    fn sequence(&mut self, instrs: Vec<Instr>) -> InstrSeqId {
-        let mut sequence = self.function.builder_mut().dangling_instr_seq(None);
-        sequence.instrs_mut().extend(unplaced(instrs));
-        sequence.id()
-    }
-
-    fn only_if(&mut self, instrs: Vec<Instr>) -> Instr {
-        ir::IfElse { consequent: self.sequence(instrs), alternative: self.sequence(Vec::new()) }.into()
-    }
-
-    /// Values for the label lie outside any block that probes add, so such a branch tests twice.
-    fn br_if(&mut self, block: InstrSeqId, mut taken: Vec<Instr>, has_values: bool, out: &mut Vec<Instr>) {
-        let local = self.scratch;
-        if has_values {
-            out.extend([
-                ir::LocalTee { local }.into(),
-                self.only_if(taken),
-                ir::LocalGet { local }.into(),
-                ir::BrIf { block }.into(),
-            ]);
-        } else {
-            taken.push(ir::Br { block }.into());
-            out.push(self.only_if(taken));
-        }
-    }
-
-    /// A reference cannot be tested twice without knowing its type. So the probes of the taken arm
-    /// run first, and are undone if the branch falls through.
-    fn br_on_ref(&mut self, instr: Instr, edits: &[&Edit], out: &mut Vec<Instr>) {
-        let mut restores = Vec::new();
-        for edit in edits.iter().filter(|edit| matches!(edit.at, At::Arm { arm: 0, .. })) {
-            let (save, restore) = self.emitter.undo(&edit.probe, self.locals.add(ValType::I32));
-            out.extend(save);
-            self.emitter.probe(&edit.probe, out);
-            restores.push(restore);
-        }
-        out.push(instr);
-        out.extend(restores.into_iter().rev().flatten());
-    }
-
-    /// Jumps through a second table into nested blocks, after each of which come one arm's probes.
-    fn table(
-        &mut self,
-        table: ir::BrTable,
-        mut arms: HashMap<u32, Vec<Instr>>,
-        has_values: bool,
-        out: &mut Vec<Instr>,
-    ) {
-        let (mut labels, mut detours) = (Vec::new(), HashMap::new());
-        for &label in table.blocks.iter().chain([&table.default]) {
-            detours.entry(label).or_insert_with(|| {
-                labels.push(label);
-                self.sequence(Vec::new())
-            });
-        }
-        let (local, outermost) = (self.scratch, self.sequence(Vec::new()));
-        let blocks = table.blocks.iter().map(|label| detours[label]).collect();
-        let mut inner =
-            vec![ir::LocalGet { local }.into(), ir::BrTable { blocks, default: detours[&table.default] }.into()];
-        for (arm, label) in (0..).zip(labels) {
-            self.function.block_mut(detours[&label]).instrs.extend(unplaced(inner));
-            inner = vec![ir::Block { seq: detours[&label] }.into()];
-            inner.extend(arms.remove(&arm).unwrap_or_default());
-            inner.push(ir::Br { block: if has_values { outermost } else { label } }.into());
-        }
-        self.function.block_mut(outermost).instrs.extend(unplaced(inner));
-        out.extend([ir::LocalSet { local }.into(), ir::Block { seq: outermost }.into()]);
-        if has_values {
-            out.extend([ir::LocalGet { local }.into(), table.into()]);
-        } else {
-            out.push(ir::Unreachable {}.into());
-        }
-    }
+    Ok(output)
 }
 
-fn children(instr: &Instr) -> Vec<InstrSeqId> {
-    let handler = |catch: &ir::LegacyCatch| match *catch {
-        ir::LegacyCatch::Catch { handler, .. } | ir::LegacyCatch::CatchAll { handler } => Some(handler),
-        ir::LegacyCatch::Delegate { .. } => None,
-    };
-    match instr {
-        Instr::Block(ir::Block { seq }) | Instr::Loop(ir::Loop { seq }) | Instr::TryTable(ir::TryTable { seq, .. }) => {
-            vec![*seq]
-        }
-        Instr::IfElse(ir::IfElse { consequent, alternative }) => vec![*consequent, *alternative],
-        Instr::Try(ir::Try { seq, catches }) => catches.iter().filter_map(handler).chain([*seq]).collect(),
-        _ => Vec::new(),
+fn encoded(section: &impl wasm_encoder::Section) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    section.append_to(&mut bytes);
+    bytes
+}
+
+/// Writes one section with the entries of two.
+fn append_both(first: &[u8], second: &[u8], output: &mut Vec<u8>) -> Result<()> {
+    let (mut count, mut entries) = (0, Vec::<u8>::new());
+    for section in [first, second] {
+        let mut contents = BinaryReader::new(&section[1..], 0).read_reader()?;
+        count += contents.read_var_u32()?;
+        entries.extend(contents.read_bytes(contents.bytes_remaining())?);
     }
+    let mut data = Vec::new();
+    count.encode(&mut data);
+    data.extend(entries);
+    RawSection { id: first[0], data: &data }.append_to(output);
+    Ok(())
+}
+
+fn lasting_names(names: &[u8]) -> Result<Vec<u8>> {
+    let (mut parts, mut kept) = (BinaryReader::new(names, 0), Vec::new());
+    while !parts.eof() {
+        let (start, id) = (parts.current_position(), parts.read_u8()?);
+        parts.read_reader()?;
+        if !STALE_NAMES.contains(&id) {
+            kept.extend(&names[start..parts.current_position()]);
+        }
+    }
+    Ok(encoded(&wasm_encoder::CustomSection { name: "name".into(), data: kept.into() }))
+}
+
+/// The bodies that were not edited have been validated before.
+fn validate(module: &[u8], is_edited: impl Fn(u32) -> bool) -> Result<()> {
+    let (mut validator, mut parser, mut bodies) =
+        (Validator::new_with_features(features()), Parser::new(0), Vec::new());
+    parser.set_features(features());
+    for payload in parser.parse_all(module) {
+        if let ValidPayload::Func(function, body) = validator.payload(&payload?)?
+            && is_edited(function.index)
+        {
+            bodies.push((function, body));
+        }
+    }
+    let results: Vec<_> = bodies
+        .into_par_iter()
+        .map(|(function, body)| function.into_validator(Default::default()).validate(&body))
+        .collect();
+    Ok(results.into_iter().collect::<Result<(), _>>()?)
 }

@@ -28,8 +28,7 @@ pub struct Origin {
 }
 
 impl<'a> Compiled<'a> {
-    /// `unoptimised` is [`super::unoptimised_units`].
-    pub fn read(module: &'a Module, debug: &'a DebugInfo, unoptimised: &[bool], body: &Body) -> Result<Self> {
+    pub fn read(module: &'a Module, debug: &'a DebugInfo, body: &Body) -> Result<Self> {
         let code = Code::decode(body)?;
         let mut rows = debug.rows_in(body.code.range()).iter().peekable();
         let mut origins = Vec::with_capacity(code.ops.len());
@@ -66,7 +65,7 @@ impl<'a> Compiled<'a> {
             frames,
             origins,
             habits: if unit.is_some_and(|unit| debug.units[unit].is_rust) { &habits::RUSTC } else { &habits::CLANG },
-            is_unoptimised: unit.is_some_and(|unit| unoptimised[unit]),
+            is_unoptimised: unit.is_some_and(|unit| debug.units[unit].is_unoptimised),
         })
     }
 

@@ -40,7 +40,7 @@ pub fn adopt_debug_file<'a>(
 
 /// Without the code to compare, every function and position that is described must be where the module has one.
 fn check_layout(module: &Module) -> Result<()> {
-    let debug = DebugInfo::read(module, &mut |_, _| 0).context("its debug information is broken")?;
+    let debug = DebugInfo::read(module, &|_, _| Some(0)).context("its debug information is broken")?;
     ensure!(debug.rows.iter().any(|row| row.position.is_some()), "it has no position in the module's code");
     let is_outside = |offset: usize| !(module.code.start..=module.code.end).contains(&offset);
     if let Some(row) = debug.rows.iter().find(|row| is_outside(row.offset as usize)) {

@@ -17,7 +17,8 @@ pub struct DebugPath {
 /// The files of one compilation unit.
 pub struct UnitPaths {
     pub main: String,
-    pub files: Vec<DebugPath>,
+    /// By the index that the unit gives each.
+    pub files: Vec<Option<DebugPath>>,
 }
 
 pub(super) fn load<'a>(module: &Module<'a>) -> gimli::Result<gimli::Dwarf<Reader<'a>>> {
@@ -29,7 +30,7 @@ fn from_compiler(unit: UnitRef, path: &str) -> String {
 }
 
 impl DebugPath {
-    pub(super) fn mapped((path, md5): &(String, Option<[u8; 16]>)) -> Self {
+    fn mapped((path, md5): &(String, Option<[u8; 16]>)) -> Self {
         Self { recorded: join_paths("", path), md5: *md5 }
     }
 
@@ -48,7 +49,10 @@ impl DebugPath {
 /// In the order of the units.
 pub fn unit_paths(module: &Module) -> Result<Vec<UnitPaths>> {
     if let Some(map) = &module.source_map {
-        return Ok(vec![UnitPaths { main: String::new(), files: map.files.iter().map(DebugPath::mapped).collect() }]);
+        return Ok(vec![UnitPaths {
+            main: String::new(),
+            files: map.files.iter().map(DebugPath::mapped).map(Some).collect(),
+        }]);
     }
     let (dwarf, mut found) = (load(module)?, Vec::new());
     let mut headers = dwarf.units();
@@ -59,7 +63,8 @@ pub fn unit_paths(module: &Module) -> Result<Vec<UnitPaths>> {
         // Before version 5, file 0 is the unit's own name, which for rustc is no file.
         let indices = if unit.header.version() < 5 { 1..count + 1 } else { 0..count };
         let main = from_compiler(unit, &unit.name.map(|name| name.to_string_lossy()).unwrap_or_default());
-        found.push(UnitPaths { main, files: indices.filter_map(|index| DebugPath::of(unit, index)).collect() });
+        let file = |index: u64| indices.contains(&index).then(|| DebugPath::of(unit, index))?;
+        found.push(UnitPaths { main, files: (0..indices.end).map(file).collect() });
     }
     Ok(found)
 }
@@ -70,10 +75,13 @@ pub fn is_absolute(path: &str) -> bool {
 
 /// `path` as seen from `folder`, in either system's spelling, with `/` and without `.` or needless `..`.
 pub fn join_paths(folder: &str, path: &str) -> String {
-    let [folder, path] =
-        [folder, path].map(|part| part.replace(r"\\?\UNC\", "//").replace(r"\\?\", "").replace('\\', "/"));
-    let whole = if is_absolute(&path) || folder.is_empty() { path } else { format!("{folder}/{path}") };
-    let mut parts: Vec<&str> = Vec::new();
+    let [folder, path] = [folder, path].map(|part| {
+        let plain =
+            part.strip_prefix(r"\\?\UNC").filter(|share| share.starts_with('\\')).or(part.strip_prefix(r"\\?\"));
+        plain.unwrap_or(part).replace('\\', "/")
+    });
+    let whole = if is_absolute(&path) || folder.is_empty() { path } else { folder + "/" + &path };
+    let mut parts: Vec<&str> = Vec::with_capacity(16);
     for part in whole.split('/').filter(|part| !matches!(*part, "" | ".")) {
         if part != ".." || parts.pop_if(|last| *last != "..").is_none() {
             parts.push(part);

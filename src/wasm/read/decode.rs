@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
+use rustc_hash::FxHashMap;
 use wasmparser::{Catch, Operator, OperatorsReader};
 
 use super::{Block, Body, Code, Edge, Kind, Op, Sink};
@@ -37,7 +38,7 @@ struct Decoder {
     /// Only what this block pushed.
     stack: Vec<Value>,
     /// What was last put in each local.
-    locals: HashMap<u32, Option<usize>>,
+    locals: FxHashMap<u32, Option<usize>>,
 }
 
 impl Code {

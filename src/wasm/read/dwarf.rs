@@ -6,7 +6,7 @@ use std::ops::Range;
 use anyhow::Result;
 use gimli::AttributeValue;
 
-use super::debug_paths::{DebugPath, Reader, UnitRef, load};
+use super::debug_paths::{Reader, UnitRef, load};
 use super::enums::EnumReader;
 use super::{Module, demangle};
 use crate::internal::source::{Enum, Point};
@@ -27,6 +27,8 @@ pub struct Unit {
     pub producer: String,
     /// It describes its calls, or a variable that has no place in memory. Only optimised code is described so.
     pub has_optimiser_marks: bool,
+    /// See [`super::note_unoptimised_units`].
+    pub is_unoptimised: bool,
 }
 
 /// A function of the source, in one instantiation.
@@ -56,19 +58,17 @@ pub struct DebugInfo {
 }
 
 impl DebugInfo {
-    /// `intern` numbers a source file, given the index of the unit that names it.
-    pub fn read(module: &Module, intern: &mut dyn FnMut(usize, DebugPath) -> u32) -> Result<Self> {
+    /// `number` gives a source file's, from the index of the unit that names it and its own index there.
+    pub fn read(module: &Module, number: &dyn Fn(usize, u64) -> Option<u32>) -> Result<Self> {
         if let Some(map) = &module.source_map {
-            let files: Vec<u32> = map.files.iter().map(|file| intern(0, DebugPath::mapped(file))).collect();
-            let renumbered = |at: Point| Point { file: files[at.file as usize], ..at };
-            let rows = map.rows.iter().map(|&(offset, at)| Row { offset, position: at.map(renumbered), unit: 0 });
+            let renumbered = |at: Point| Some(Point { file: number(0, at.file.into())?, ..at });
+            let rows = map.rows.iter().map(|&(offset, at)| Row { offset, position: at.and_then(renumbered), unit: 0 });
             return Ok(Self { rows: rows.collect(), units: vec![Unit::default()], ..Self::default() });
         }
         let dwarf = load(module)?;
         let mut loader = Loader {
             code: module.code.clone(),
-            intern,
-            files: HashMap::new(),
+            number,
             described: HashMap::new(),
             routine_entries: Vec::new(),
             routine_ids: HashMap::new(),
@@ -77,7 +77,7 @@ impl DebugInfo {
         let mut headers = dwarf.units();
         while let Some(header) = headers.next()? {
             let unit = dwarf.unit(header)?;
-            loader.files.clear();
+
             loader.read_rows(unit.unit_ref(&dwarf))?;
             loader.read_entries(unit.unit_ref(&dwarf))?;
         }
@@ -114,9 +114,7 @@ struct Described<'a> {
 
 struct Loader<'a, 'i> {
     code: Range<usize>,
-    intern: &'i mut dyn FnMut(usize, DebugPath) -> u32,
-    /// For the current unit.
-    files: HashMap<u64, Option<u32>>,
+    number: &'i dyn Fn(usize, u64) -> Option<u32>,
     described: HashMap<usize, Described<'a>>,
     routine_entries: Vec<usize>,
     routine_ids: HashMap<usize, usize>,
@@ -129,14 +127,9 @@ impl<'a> Loader<'a, '_> {
         (address > 0 && address <= self.code.len() as u64).then(|| self.code.start as u32 + address as u32)
     }
 
-    fn file(&mut self, unit: UnitRef<'_, 'a>, index: u64) -> Option<u32> {
-        let number = self.info.units.len();
-        *self.files.entry(index).or_insert_with(|| DebugPath::of(unit, index).map(|path| (self.intern)(number, path)))
-    }
-
-    fn position(&mut self, unit: UnitRef<'_, 'a>, file: u64, line: u64, column: u64) -> Option<Point> {
+    fn position(&self, file: u64, line: u64, column: u64) -> Option<Point> {
         let line = line.try_into().ok().filter(|&line| line > 0)?;
-        Some(Point { file: self.file(unit, file)?, line, column: column.try_into().ok()? })
+        Some(Point { file: (self.number)(self.info.units.len(), file)?, line, column: column.try_into().ok()? })
     }
 
     fn read_rows(&mut self, unit: UnitRef<'_, 'a>) -> Result<()> {
@@ -151,7 +144,7 @@ impl<'a> Loader<'a, '_> {
                     gimli::ColumnType::Column(column) => column.get(),
                 };
                 let line = row.line().filter(|_| !row.end_sequence()).map_or(0, |line| line.get());
-                let position = self.position(unit, row.file_index(), line, column);
+                let position = self.position(row.file_index(), line, column);
                 let unit = if row.end_sequence() { ENDED } else { self.info.units.len() as u32 };
                 self.info.rows.push(Row { offset, position, unit });
             }
@@ -194,7 +187,7 @@ impl<'a> Loader<'a, '_> {
                     let described = Described {
                         name: text(gimli::DW_AT_name).map(|name| path() + &name),
                         linkage: linkage.and_then(|name| unit.attr_string(name).ok()),
-                        declared: self.place(unit, entry, DECLARED),
+                        declared: self.place(entry, DECLARED),
                         refers_to: referent(unit, entry),
                     };
                     let id = unit.header.offset().0 + entry.offset().0;
@@ -218,7 +211,7 @@ impl<'a> Loader<'a, '_> {
                     let (Some(&(_, function, caller)), Some(id)) = (open.last(), referent(unit, entry)) else {
                         continue;
                     };
-                    let call = self.place(unit, entry, CALLED);
+                    let call = self.place(entry, CALLED);
                     if let Some(frame) = self.frame(unit, entry, id, Some((caller, call)))? {
                         let frames = self.info.frames.entry(function).or_default();
                         if caller < frames.len() {
@@ -235,9 +228,9 @@ impl<'a> Loader<'a, '_> {
         Ok(())
     }
 
-    fn place(&mut self, unit: UnitRef<'_, 'a>, entry: &Entry<'a>, names: [gimli::DwAt; 3]) -> Option<Point> {
+    fn place(&self, entry: &Entry<'a>, names: [gimli::DwAt; 3]) -> Option<Point> {
         let [file, line, column] = names.map(|name| entry.attr(name).and_then(|value| value.udata_value()));
-        self.position(unit, file?, line?, column.unwrap_or(0))
+        self.position(file?, line?, column.unwrap_or(0))
     }
 
     fn frame(

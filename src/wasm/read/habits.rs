@@ -18,6 +18,8 @@ pub struct Habits {
     pub selects_for_source: bool,
     /// A `match` that covers every case still has an edge for the rest, to a bare `unreachable`.
     pub traps_impossible_cases: bool,
+    /// An attribute can make a function, whose code then lies at the attribute.
+    pub has_derives: bool,
 }
 
 pub const RUSTC: Habits = Habits {
@@ -28,6 +30,7 @@ pub const RUSTC: Habits = Habits {
     keeps_variables_in_locals: true,
     selects_for_source: false,
     traps_impossible_cases: true,
+    has_derives: true,
 };
 
 pub const CLANG: Habits = Habits {
@@ -38,4 +41,5 @@ pub const CLANG: Habits = Habits {
     keeps_variables_in_locals: false,
     selects_for_source: true,
     traps_impossible_cases: false,
+    has_derives: false,
 };

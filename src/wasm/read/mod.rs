@@ -24,7 +24,7 @@ pub use dwarf::*;
 pub use flow::*;
 pub use habits::Habits;
 pub use module::*;
-pub use optimisation::{optimised_rust_files, unoptimised_units};
+pub use optimisation::{note_unoptimised_units, optimised_rust_files};
 pub use producer::Producer;
 pub use sameness::{FunctionId, same_code};
 pub use sections::Sections;

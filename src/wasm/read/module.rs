@@ -30,12 +30,22 @@ pub struct Module<'a> {
     /// The contents of the code section.
     pub code: Range<usize>,
     pub producers: BTreeSet<String>,
+    pub counts: Counts,
     /// It stands in for DWARF.
     pub(super) source_map: Option<SourceMap>,
     /// The custom sections of its debug file, which stand in for its own.
     adopted: Option<Vec<(&'a str, &'a [u8])>>,
     /// Demangled, by function index.
     names: HashMap<u32, String>,
+}
+
+/// How many of each a module has, with those that it imports.
+#[derive(Clone, Copy, Default)]
+pub struct Counts {
+    pub types: u32,
+    pub functions: u32,
+    pub memories: u32,
+    pub globals: u32,
 }
 
 pub struct Section<'a> {
@@ -71,8 +81,18 @@ impl<'a> Module<'a> {
         let mut section_start = super::HEADER_BYTES;
         for payload in parser.parse_all(bytes) {
             let payload = payload?;
-            if let ValidPayload::Func(unvalidated, code) = validator.payload(&payload)? {
-                module.bodies.push(Body { code, unvalidated });
+            match validator.payload(&payload)? {
+                ValidPayload::Func(unvalidated, code) => module.bodies.push(Body { code, unvalidated }),
+                ValidPayload::End(all) => {
+                    let all = all.as_ref();
+                    module.counts = Counts {
+                        types: all.core_type_count_in_module(),
+                        functions: all.function_count(),
+                        memories: all.memory_count(),
+                        globals: all.global_count(),
+                    };
+                }
+                _ => {}
             }
             let mut custom = None;
             match &payload {

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use rayon::prelude::*;
 use wasmparser::Operator;
 
-use super::{Body, DebugInfo, Module, Unit};
+use super::{Body, DebugInfo, Module};
 
 /// What a function, or any function of a unit, shows.
 #[derive(Clone, Copy, Default)]
@@ -35,8 +35,8 @@ fn signs(body: &Body) -> wasmparser::Result<Signs> {
     Ok(Signs { spills: has_frame && signs.reads_back, ..signs })
 }
 
-/// For each compilation unit, whether it is sure to have been compiled without optimisation.
-pub fn unoptimised_units(module: &Module, debug: &DebugInfo) -> Vec<bool> {
+/// Notes which compilation units are sure to have been compiled without optimisation.
+pub fn note_unoptimised_units(module: &Module, debug: &mut DebugInfo) {
     let of_body = |body: &Body| Some((debug.unit_of(body.code.range())?, signs(body).ok()?));
     let mut by_unit = vec![Signs::default(); debug.units.len()];
     for (unit, own) in module.bodies.par_iter().filter_map(of_body).collect::<Vec<_>>() {
@@ -46,13 +46,12 @@ pub fn unoptimised_units(module: &Module, debug: &DebugInfo) -> Vec<bool> {
         all.spills |= own.spills;
         all.has_parameters |= own.has_parameters;
     }
-    let verdict = |(unit, signs): (&Unit, Signs)| {
+    for (unit, signs) in debug.units.iter_mut().zip(by_unit) {
         let is_llvm = unit.producer.contains("clang") || unit.producer.contains("zig");
         // Unoptimised code keeps every parameter in its frame.
         let is_plain = signs.spills || signs.reads_back && !signs.has_parameters;
-        is_llvm && is_plain && !signs.tees && !unit.has_optimiser_marks
-    };
-    debug.units.iter().zip(by_unit).map(verdict).collect()
+        unit.is_unoptimised = is_llvm && is_plain && !signs.tees && !unit.has_optimiser_marks;
+    }
 }
 
 /// The Rust files that have a function in a unit which is sure to be optimised.

@@ -11,7 +11,7 @@ use super::explain::{Explainer, Explanation};
 use super::zones::{Written, Zones};
 use crate::internal::wasm::files::Sources;
 use crate::internal::wasm::probe::{Edit, Planner, Probe};
-use crate::internal::wasm::read::{Body, Compiled, DebugInfo, Edge, Kind, Module, describes, unoptimised_units};
+use crate::internal::wasm::read::{Body, Compiled, DebugInfo, Edge, Kind, Module, describes};
 
 pub struct Tracer<'a> {
     sources: &'a Sources<'a>,
@@ -42,12 +42,8 @@ impl<'a> Tracer<'a> {
 
     /// Traces the next core module. Its ways get the last slots of `probes`.
     pub fn add(&mut self, module: &Module, debug: &DebugInfo, probes: &mut Probes) -> Result<Traced> {
-        let unoptimised = unoptimised_units(module, debug);
         let trace = |body: &Body| {
-            Ok((
-                body.index(),
-                self.function(&Compiled::read(module, debug, &unoptimised, body)?, describes(debug, body)),
-            ))
+            Ok((body.index(), self.function(&Compiled::read(module, debug, body)?, describes(debug, body))))
         };
         let functions: Vec<Result<_>> = module.bodies.par_iter().map(trace).collect();
         let (first_way, mut traced) = (self.ways, Traced::new());

@@ -129,3 +129,28 @@ fn a_switch_in_optimised_code_is_listed() {
         "int g(int n) { return n; } int f(int n) { switch (n) { case 1: return 7; case 5: return n * n; } return 0; }";
     assert!(tables(&compiled("m.c", 2, source).measure("f:1")).contains(&"reshaped: switch (n)".to_owned()));
 }
+
+/// The second copy of the guard leads to the end on both sides, so the compiler leaves it out.
+#[test]
+#[ignore = "needs rustc"]
+fn an_empty_guarded_arm_does_not_pass_for_the_empty_arm_after_it() {
+    let source = "export fn f(n: u8, a: i32) {
+        match (n > 0).then_some(n) { Some(1) | Some(_) if a > 3 || a < -3 => {} _ => {} }
+    }";
+    let report = whole_report(&compiled("m.rs", 0, source), "f:2,9");
+    assert_ne!(report.matches[0].arms[1].status.name(), "taken");
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_guard_on_a_metavariable_takes_no_arm_when_it_fails() {
+    let source = "macro_rules! make { ($name:ident, $limit:expr) => {
+        export fn $name(n: u8, a: i32) -> i32 {
+            match n { 1 | 2 if a > $limit => 5, 3 if $limit < a => 6, _ => 7 }
+        }
+    } }
+    make!(f, 3);";
+    let report = whole_report(&compiled("m.rs", 0, source), "f:1,0 f:2,0 f:3,0");
+    let guarded = report.matches[0].obligations().filter(|arm| arm.text != "_");
+    assert_eq!(guarded.map(|arm| arm.status.name()).collect::<Vec<_>>(), ["missed"; 3]);
+}

@@ -74,3 +74,13 @@ fn a_decision_with_too_many_paths_stays_in_the_report_unproved() {
         assert_eq!(report.metrics.mcdc.total, 62);
     }
 }
+
+/// Engines allow 50,000 locals in a function, and probes need a few.
+#[test]
+fn a_function_with_the_most_locals_still_gets_its_probes() {
+    let copy = |local| format!("local.get 0 local.set {local} local.get {local} if end ");
+    let (locals, body) = (" i32".repeat(49_999), (1..50_000).step_by(500).map(copy).collect::<String>());
+    let scratch = Scratch::new();
+    scratch.wat("m.wasm", &format!("(module (func (export \"f\") (param i32) (local{locals}) {body}))"));
+    assert_eq!(super::verdicts(&scratch.measure("f:0 f:1")), ["proved"; 100]);
+}

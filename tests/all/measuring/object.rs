@@ -154,7 +154,7 @@ fn custom_sections_but_dwarf_survive_and_the_first_stays_first() {
         _ => None,
     });
     let (names, contents): (Vec<&str>, Vec<&[u8]>) = customs.unzip();
-    assert_eq!(names, ["dylink.0", "name", "note"]);
-    assert_eq!((&bytes[11..19], contents[2]), (&b"dylink.0"[..], &b"kept"[..]));
+    assert_eq!(names, ["dylink.0", "note", "name"]);
+    assert_eq!((&bytes[11..19], contents[1]), (&b"dylink.0"[..], &b"kept"[..]));
     assert_eq!(tables(&scratch.measure("f:1")), ["?: T=T: gap"]);
 }

@@ -165,6 +165,7 @@ impl<'a> Dispatch<'a> {
                         .iter()
                         .map(|&(edge, holds)| (edge, holds.then_some(self.guards[index].arm)))
                         .collect(),
+                    Landing::Selected(arm) if self.may_lose_a_guard(arm) => continue,
                     Landing::Arm(arm) | Landing::Selected(arm) => {
                         tree.unplaced.remove(&arm);
                         continue;
@@ -185,6 +186,13 @@ impl<'a> Dispatch<'a> {
             trees.extend((!tree.landings.is_empty()).then_some(tree));
         }
         trees
+    }
+
+    /// A guard is compiled for each alternative, and a copy whose two ways lead to one place is left out.
+    fn may_lose_a_guard(&self, arm: usize) -> bool {
+        let Arm { guard, alternatives, body, .. } = &self.written.arms[arm];
+        let mut code = body.iter().flat_map(|body| self.view.all_ops_in(body));
+        guard.is_some() && !alternatives.is_empty() && code.all(|op| self.function.code.kind(op).is_passage())
     }
 
     pub fn possible_edges(&self, block: usize) -> impl Iterator<Item = Edge> {

@@ -1,0 +1,112 @@
+//! A statement without instructions of its own counts as run only where the code around it shows that.
+
+use super::*;
+
+/// The lines of the statements that the calls never ran.
+#[track_caller]
+fn missed_statements(scratch: &Scratch, file: &str, calls: &str) -> Vec<u32> {
+    let report = whole_report(scratch, calls);
+    let missed = &report.files.iter().find(|own| own.source_file == file).unwrap().items_missed;
+    missed.iter().filter(|item| item.kind.name() == "statement").map(|item| item.line).collect()
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_c_macro_that_returns_does_not_run_the_next_statement() {
+    let source = "#define LEAVE(code) return code
+    #define FAIL(code) do { LEAVE(code); } while (0)
+    #define SET(to) do { state = to; } while (0)
+    int state;
+    int f(int n) {
+        switch (n) {
+        case 1: FAIL(7);
+            break;
+        default: SET(n);
+            break;
+        }
+        return state;
+    }";
+    assert_eq!(missed_statements(&compiled("m.c", 0, source), "m.c", "f:1 f:2"), [8]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn one_instantiation_does_not_run_what_only_another_has() {
+    let source = "template <bool FLAG> int g(int a) {
+        if constexpr (FLAG) {
+            a ^= 2;
+        }
+        return a;
+    }
+    extern \"C\" int on(int a) { return g<true>(a); }
+    extern \"C\" int off(int a) { return g<false>(a); }";
+    let scratch = compiled("m.cpp", 0, source);
+    assert_eq!(missed_statements(&scratch, "m.cpp", "off:1"), [3, 7]);
+    assert_eq!(missed_statements(&scratch, "m.cpp", "on:1"), [8]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn one_unit_does_not_run_what_only_another_compiles() {
+    let header = "static inline int shared(int a) {
+        if (a) {
+    #if EXTRA
+            a += 9;
+    #else
+            a ^= 4;
+    #endif
+        }
+        return a;
+    }";
+    let scratch = Scratch::new();
+    scratch.write("shared.h", header);
+    for (name, extra) in [("with", 1), ("without", 0)] {
+        let unit = format!("#define EXTRA {extra}\n#include \"shared.h\"\nint {name}(int a) {{ return shared(a); }}\n");
+        scratch.write(&format!("{name}.c"), unit);
+    }
+    let flags = ["--target=wasm32", "-g", "-nostdlib", "-Wl,--no-entry,--export-all", "-o", "m.wasm"];
+    scratch.tool("clang", &[&flags[..], &["with.c", "without.c"]].concat()).ok();
+    assert_eq!(missed_statements(&scratch, "shared.h", "without:1"), [4]);
+    assert_eq!(missed_statements(&scratch, "shared.h", "with:1"), [6]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_binding_that_can_never_run_is_counted() {
+    let source = "export fn f(a: i32) -> i32 {
+        if !(false && a != 3) {
+            return a / 2;
+        }
+        let copy = a;
+        copy + 1
+    }";
+    assert_eq!(missed_statements(&compiled("m.rs", 0, source), "m.rs", "f:1"), [5, 6]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_functions_only_return_is_not_configured_out() {
+    let source = "fn odd(a: i32) -> bool { a & 1 == 1 }
+    export fn f(a: i32) -> i32 {
+        let out = 0;
+        if odd(a) || cfg!(target_family = \"wasm\") { return out; }
+        odd(a + 1);
+        out
+    }";
+    let scratch = compiled("m.rs", 0, source);
+    assert!(missed_statements(&scratch, "m.rs", "f:1").contains(&5));
+    assert_eq!(whole_report(&scratch, "f:1").account.configured_out, []);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn what_the_optimiser_leaves_no_code_for_is_not_configured_out() {
+    let source = "export fn f(a: i32) -> i32 {
+        let mut step = 1;
+        if cfg!(target_family = \"wasm\") {
+            step += 2;
+        }
+        a * step
+    }";
+    assert_eq!(whole_report(&compiled("m.rs", 2, source), "f:1").account.configured_out, []);
+}
