@@ -1,15 +1,17 @@
 //! A core module on wasmtime.
 
+mod cells;
 mod start;
 pub mod unity;
 mod values;
 
 use anyhow::{Context, Result, anyhow};
-use wasmtime::{Engine, Extern, ExternType, Func, FuncType, Linker, Module, ModuleExport, Val};
+use wasmtime::{Engine, Extern, ExternType, Func, FuncType, Linker, Memory, Module, ModuleExport, Val};
 use witness_core::model::{
     BRVAL_PREFIX, COUNTER_PREFIX, EXPORT_PREFIX, Probes, Storage, TRACE_EXPORT, TRACE_RESET_EXPORT,
 };
 
+use self::cells::Cells;
 use super::Environment;
 use super::host::{self, Budget, Host, Store};
 use super::program::{Instance, Program, Reading, counted, in_pages};
@@ -26,14 +28,18 @@ pub struct ModuleProgram {
     functions: Vec<(ModuleExport, FuncType)>,
     foreign_imports: Vec<String>,
     probes: Probes,
-    trace: Option<ModuleExport>,
+    /// The trace memory, and what lies in it.
+    trace: Option<(ModuleExport, Cells)>,
+    /// Without one, the probes are globals.
     counters: Vec<ModuleExport>,
     words: Vec<ModuleExport>,
 }
 
 impl ModuleProgram {
     pub fn new(engine: &Engine, bytes: &[u8], probes: &Probes) -> Result<Self> {
-        let module = Module::from_binary(engine, &start::deferred(bytes)?)
+        let has_trace = probes.storage == Storage::Memory && probes.slots > 0;
+        let (quicker, cells) = has_trace.then(|| cells::add(bytes, probes)).transpose()?.unzip();
+        let module = Module::from_binary(engine, &start::deferred(quicker.as_deref().unwrap_or(bytes))?)
             .map_err(|error| anyhow!("wasmtime cannot compile it, so it needs a harness: {error:#}"))?;
         let export = |name: &str| module.get_export_index(name).with_context(|| format!("it does not export `{name}`"));
         let (mut exports, mut functions) = (Exports::default(), Vec::new());
@@ -44,14 +50,14 @@ impl ModuleProgram {
             }
         }
         let mut linker = host::module_linker(engine)?;
-        unity::define_gate(&mut linker, counted(probes))?;
+        let in_globals = if has_trace { 0..0 } else { counted(probes) };
+        unity::define_gate(&mut linker, in_globals.clone())?;
         let mut store = host::new_store(engine, &Environment::default(), Budget::new(0, 0))?;
         let foreign = module.imports().filter(|import| linker.get_by_import(&mut store, import).is_none());
-        let has_trace = probes.storage == Storage::Memory && probes.slots > 0;
         Ok(Self {
             foreign_imports: foreign.map(|import| format!("{}::{}", import.module(), import.name())).collect(),
-            trace: has_trace.then(|| export(TRACE_EXPORT)).transpose()?,
-            counters: counted(probes).map(|id| export(&format!("{COUNTER_PREFIX}{id}"))).collect::<Result<_>>()?,
+            trace: has_trace.then(|| export(TRACE_EXPORT)).transpose()?.zip(cells),
+            counters: in_globals.map(|id| export(&format!("{COUNTER_PREFIX}{id}"))).collect::<Result<_>>()?,
             words: (0..probes.words()).map(|n| export(&format!("{BRVAL_PREFIX}{n}"))).collect::<Result<_>>()?,
             probes: probes.clone(),
             module,
@@ -76,7 +82,7 @@ impl Program for ModuleProgram {
     }
 
     fn probe_bytes(&self) -> u64 {
-        in_pages(self.probes.slots.into())
+        self.trace.as_ref().map_or(in_pages(self.probes.slots.into()), |(_, cells)| cells.bytes())
     }
 
     fn check_arguments(&self, export: usize, arguments: &str) -> Result<()> {
@@ -110,6 +116,11 @@ impl Running<'_> {
 
     fn export(&self, store: &mut Store, export: &ModuleExport) -> Option<Extern> {
         self.instance.get_module_export(store, export)
+    }
+
+    fn trace(&self, store: &mut Store) -> Option<(Memory, &Cells)> {
+        let (export, cells) = self.program.trace.as_ref()?;
+        Some((self.export(store, export)?.into_memory()?, cells))
     }
 
     fn global(&self, store: &mut Store, export: &ModuleExport) -> u64 {
@@ -146,17 +157,21 @@ impl Instance for Running<'_> {
     }
 
     fn reset(&self, store: &mut Store) -> wasmtime::Result<()> {
+        if let Some((memory, cells)) = self.trace(store) {
+            cells.reset(memory.data_mut(store));
+            return Ok(());
+        }
         self.instance.get_typed_func::<(), ()>(&mut *store, TRACE_RESET_EXPORT)?.call(store, ())
     }
 
     fn read<'s>(&self, store: &'s mut Store) -> Vec<Reading<'s>> {
-        let ModuleProgram { probes, trace, counters, words, .. } = self.program;
+        if let Some((memory, cells)) = self.trace(store) {
+            let (trace, counts) = cells.read(memory.data_mut(store));
+            return vec![Reading { core: 0, trace: trace.into(), counts }];
+        }
+        let ModuleProgram { probes, counters, words, .. } = self.program;
         let counts = counters.iter().map(|counter| self.global(store, counter)).collect();
         let words: Vec<u32> = words.iter().map(|word| self.global(store, word) as u32).collect();
-        let trace = match trace.as_ref().and_then(|trace| self.export(store, trace)?.into_memory()) {
-            Some(memory) => memory.data(&*store).into(),
-            None => probes.trace_from_words(&words).into(),
-        };
-        vec![Reading { core: 0, trace, counts }]
+        vec![Reading { core: 0, trace: probes.trace_from_words(&words).into(), counts }]
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use walrus::{FunctionKind, ModuleConfig, ValType};
 use wasmparser::{KnownCustom, Name, Parser, Payload};
 use wasmtime::{Caller, Extern, Linker, Val};
-use witness_core::model::{COUNTER_PREFIX, TRACE_RESET_EXPORT};
+use witness_core::model::{COUNTER_PREFIX, TRACE_EXPORT, TRACE_RESET_EXPORT};
 
 use crate::internal::run::host::Host;
 
@@ -84,7 +84,9 @@ pub fn define_gate(linker: &mut Linker<Host>, counters: Range<u32>) -> wasmtime:
 
 /// What the cases before the last one reached is theirs.
 fn forget_probes(caller: &mut Caller<'_, Host>, counters: Range<u32>) -> wasmtime::Result<()> {
-    if let Some(reset) = caller.get_export(TRACE_RESET_EXPORT).and_then(Extern::into_func) {
+    if let Some(trace) = caller.get_export(TRACE_EXPORT).and_then(Extern::into_memory) {
+        trace.data_mut(&mut *caller).fill(0);
+    } else if let Some(reset) = caller.get_export(TRACE_RESET_EXPORT).and_then(Extern::into_func) {
         reset.call(&mut *caller, &[], &mut [])?;
     }
     for id in counters {
