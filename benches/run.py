@@ -125,8 +125,8 @@ def huge_function(witness: Path, _old: Path | None) -> None:
     print("| Decisions in one function | Without probes | With probes |\n|--:|--:|--:|")
     folder = WORK / "huge"
     folder.mkdir(exist_ok=True)
-    for count in (750, 1500):
-        body = "".join(f"  if ((a > {n} && b < {n}) || a == b + {n}) sum++;\n" for n in range(count))
+    for count in (1500, 3000):
+        body = "".join(f"  if (a > {n} && b < {n}) sum++;\n" for n in range(count))
         (folder / "m.c").write_text(f"int f(int a, int b) {{\n  int sum = 0;\n{body}  return sum;\n}}\n")
         (folder / "idle.c").write_text("int idle(int a) { return a ? 2 : 3; }\n")
         output(TOOL, "clang", *BARE_WASM, "m.c", "idle.c", "-o", "m.wasm", cwd=folder)
@@ -145,7 +145,8 @@ def crate_tests(witness: Path, _old: Path | None) -> None:
     for tool in ("cov", "profdata"):
         ENVIRONMENT[f"LLVM_{tool.upper()}"] = str(next(cargo.parents[1].glob(f"lib/rustlib/*/bin/llvm-{tool}")))
     commands: dict[str, list[str | Path]] = {
-        "`cargo llvm-cov`": [cargo, "llvm-cov", "--no-clean"],
+        "`cargo llvm-cov`": [cargo, "llvm-cov"],
+        "`cargo llvm-cov --no-clean`": [cargo, "llvm-cov", "--no-clean"],
         "`cargo witness test`": [witness, "test"],
         "`cargo witness test --trim-debug`": [witness, "test", "--trim-debug"],
     }

@@ -67,8 +67,9 @@ pub fn assemble(suite: Suite, key: &SecretKey) -> Result<Contents> {
 }
 
 fn assemble_verdict(measured: &Measured, measured_at: &str, key: &SecretKey) -> Result<(Verdict, FileSet)> {
-    measured.check()?;
-    let (run, mut files) = (&measured.run, measured.to_files()?);
+    // Checking hashes every module, which takes as long as copying and writing out all the rest.
+    let (checked, files) = rayon::join(|| measured.check(), || measured.to_files());
+    let (run, mut files) = (&measured.run, checked.and(files)?);
     let results = serde_json::to_vec(&Statement::test_result(run, &Subject::of(RUN, &files[RUN])))?;
     let statement = Statement::mcdc(run, judge(run, measured.criterion), Measurement::of(run, measured_at))?;
     let (predicate, report) = (serde_json::to_vec(&statement)?, statement.predicate.report);

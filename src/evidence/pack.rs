@@ -7,9 +7,13 @@ use witness_verify::FileSet;
 use witness_verify::archive::Budget;
 use witness_verify::layout::FOLDER;
 
+/// For one file: its header, a long name, and padding.
+const MOST_FRAMING_BYTES: usize = 2048;
+
 /// The same files give the same bytes: no time, owner or folder is recorded.
 pub fn pack(files: &FileSet) -> Result<Vec<u8>> {
-    let mut archive = tar::Builder::new(Vec::new());
+    let size: usize = files.values().map(|bytes| bytes.len() + MOST_FRAMING_BYTES).sum();
+    let mut archive = tar::Builder::new(Vec::with_capacity(size));
     let mut budget = Budget::default();
     for (path, bytes) in files {
         let path = format!("{FOLDER}/{path}");
