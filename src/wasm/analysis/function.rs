@@ -77,6 +77,9 @@ pub fn analyse(function: &Compiled, sources: &Sources, measures_unplaced: bool) 
     };
     found.segments = plan_segments(function, &mut planner, &credit);
     items.finish(&mut found);
+    // These are the largest lists, and every function's are kept to the end.
+    found.segments.shrink_to_fit();
+    planner.plan.edits.shrink_to_fit();
 
     // LLVM ends some functions with an `unreachable` that no path leads to.
     let can_run = |op: &usize| code.kind(*op) != Kind::Marker && function.flow.is_reachable(code.ops[*op].block);

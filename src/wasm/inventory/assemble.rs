@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::{Result, ensure};
+use rustc_hash::FxHashMap;
 use witness_core::build;
 use witness_core::model::*;
 
@@ -31,7 +32,10 @@ pub fn assemble(
 ) -> Result<Assembled> {
     let compiled = Presence::of(sources, analyses.iter().flatten());
     let numbering = Numbering::of(sources, analyses, &compiled);
-    let (items, item_ids) = items::items(&numbering, &compiled, analyses);
+    let ((items, item_ids), files) = rayon::join(
+        || items::items(&numbering, &compiled, analyses),
+        || numbering.files.iter().map(|forms| source_file(sources, &compiled, forms)).collect(),
+    );
     let mut inventory = build!(Inventory {
         analysis: ANALYSIS,
         premises: options.premises.clone(),
@@ -42,7 +46,7 @@ pub fn assemble(
             ..Default::default()
         },
         functions: numbering.functions.clone(),
-        files: numbering.files.iter().map(|forms| source_file(sources, &compiled, forms)).collect(),
+        files,
         justifications: numbering
             .files
             .iter()
@@ -182,7 +186,7 @@ impl Part<'_> {
     fn add_to(
         &self,
         numbering: &Numbering,
-        item_ids: &HashMap<SourceItem, u32>,
+        item_ids: &FxHashMap<SourceItem, u32>,
         inventory: &mut Inventory,
         branches: &mut Vec<Branch>,
         layout: &mut Probes,

@@ -1,7 +1,8 @@
 //! Lists the statements, functions and calls of the source.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use witness_core::build;
 use witness_core::model::{Item, ItemKind};
 
@@ -15,16 +16,12 @@ pub fn items(
     numbering: &Numbering,
     compiled: &Presence,
     analyses: &[Vec<FunctionAnalysis>],
-) -> (Vec<Item>, HashMap<SourceItem, u32>) {
-    let shown = |analysis: &FunctionAnalysis| {
-        analysis
-            .segments
-            .iter()
-            .flat_map(|segment| &segment.items)
-            .map(|&item| analysis.items[item as usize])
-            .collect::<Vec<_>>()
-    };
-    let observable: HashSet<SourceItem> = analyses.iter().flatten().flat_map(shown).collect();
+) -> (Vec<Item>, FxHashMap<SourceItem, u32>) {
+    let mut observable = FxHashSet::default();
+    for analysis in analyses.iter().flatten() {
+        let shown = analysis.segments.iter().flat_map(|segment| &segment.items);
+        observable.extend(shown.map(|&item| analysis.items[item as usize]));
+    }
     let functions = numbering.outlines().flat_map(|(_, outline)| &outline.functions);
     let defined: HashSet<&str> = functions.map(|function| function.name.as_str()).collect();
     // The forms of one header share their items.
