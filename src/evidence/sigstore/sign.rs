@@ -3,47 +3,22 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::Deserialize;
 use sigstore_sign::oidc::IdentityToken;
-use sigstore_sign::trust_root::SigningConfig;
+
 use sigstore_sign::types::Bundle;
-use sigstore_sign::{Error, SigningContext, SigningServices, SigstoreInstance, fulcio, rekor, reqwest, tsa};
+use sigstore_sign::{Error, SigningContext, fulcio, rekor, reqwest, tsa};
 use sigstore_verify::{VerificationPolicy, Verifier};
 use witness_core::model::Subject;
 use witness_verify::layout::{BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX};
 use witness_verify::{Contents, Statement, TOTALS_TYPE, Totals, json};
 
+use super::instance::Instance;
 use crate::files;
 use crate::retry::retry;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
-
-/// Which Sigstore to sign with. The default is the public one.
-#[derive(Clone, Debug, Default)]
-pub struct Instance {
-    pub signing_config: Option<PathBuf>,
-    pub trusted_root: Option<PathBuf>,
-}
-
-impl Instance {
-    fn services(&self) -> Result<SigningServices> {
-        let Some(path) = &self.signing_config else {
-            return Ok(SigningServices::from_embedded(SigstoreInstance::PublicGood)?);
-        };
-        ensure!(self.trusted_root.is_some(), "--signing-config needs --trusted-root, to verify what was signed");
-        let text = files::read_text(path)?;
-        let select = || -> Result<SigningServices> {
-            let config = SigningConfig::from_json(&text)?;
-            Ok(match (config.tsa_url(), config.fulcio_url(), config.rekor_url(Some(1))) {
-                // The crate's own choice insists on a timestamp authority, which Rekor v1 does not need.
-                (None, Some(fulcio), Some(rekor)) => SigningServices::new(&fulcio.url, &rekor.url),
-                _ => SigningServices::from_signing_config(&config)?,
-            })
-        };
-        select().with_context(|| format!("cannot use the signing config {}", path.display()))
-    }
-}
 
 /// Writes the signature and the statement of the totals beside `archive`, once both verify.
 /// It blocks, so call it outside any async runtime.
@@ -59,16 +34,19 @@ pub fn sign_keyless(archive: &Path, contents: &Contents, instance: &Instance) ->
 }
 
 fn make_bundles(archive: &Path, contents: &Contents, instance: &Instance) -> Result<[Bundle; 2]> {
-    let services = instance.services()?;
-    let verifier = Verifier::new(&super::trusted_root(instance.trusted_root.as_deref())?)?;
     let packed = files::read(archive)?;
     let subject = Subject::of(&files::file_name(archive), &packed);
     let statement = serde_json::to_vec(&Statement::new(&[subject], TOTALS_TYPE, Totals::of(contents)))?;
 
     let agent = format!("witness/{}", crate::VERSION);
     let http = reqwest::Client::builder().timeout(REQUEST_TIMEOUT).user_agent(agent).build()?;
-    let context = SigningContext::new(services).with_http_client(http.clone());
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    // A job that cannot sign at all is told so before anything is fetched.
+    if instance.signing_config.is_none() {
+        drop(token_request(&http)?);
+    }
+    let (services, root) = runtime.block_on(instance.resolve(&http))?;
+    let (context, verifier) = (SigningContext::new(services).with_http_client(http.clone()), Verifier::new(&root)?);
     // Each try has a new token and a new key, so repeating one cannot clash with what the log already holds.
     let sign = |statement: Option<&[u8]>| -> Result<Bundle> {
         let token = runtime.block_on(workflow_token(&http))?;
@@ -86,11 +64,7 @@ fn make_bundles(archive: &Path, contents: &Contents, instance: &Instance) -> Res
     Ok([retry(|| sign(None), may_pass)?, retry(|| sign(Some(&statement)), may_pass)?])
 }
 
-async fn workflow_token(http: &reqwest::Client) -> Result<IdentityToken> {
-    #[derive(Deserialize)]
-    struct Reply {
-        value: String,
-    }
+fn token_request(http: &reqwest::Client) -> Result<reqwest::RequestBuilder> {
     let variable = |name: &str| {
         std::env::var(name).ok().filter(|value| !value.is_empty()).with_context(|| {
             format!(
@@ -101,7 +75,15 @@ async fn workflow_token(http: &reqwest::Client) -> Result<IdentityToken> {
     };
     let mut url: reqwest::Url = variable("ACTIONS_ID_TOKEN_REQUEST_URL")?.parse().context("the OIDC URL is invalid")?;
     url.query_pairs_mut().append_pair("audience", "sigstore");
-    let request = http.get(url).bearer_auth(variable("ACTIONS_ID_TOKEN_REQUEST_TOKEN")?);
+    Ok(http.get(url).bearer_auth(variable("ACTIONS_ID_TOKEN_REQUEST_TOKEN")?))
+}
+
+async fn workflow_token(http: &reqwest::Client) -> Result<IdentityToken> {
+    #[derive(Deserialize)]
+    struct Reply {
+        value: String,
+    }
+    let request = token_request(http)?;
     let fetch = async { request.send().await?.error_for_status()?.bytes().await };
     let reply: Reply = serde_json::from_slice(&fetch.await.context("GitHub gave no OIDC token")?)
         .context("GitHub's answer holds no OIDC token")?;

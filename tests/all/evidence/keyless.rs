@@ -147,3 +147,25 @@ fn totals_forged_in_the_keyless_statement_fail() {
     verify(&scratch, US, ISSUER, &["--bundle", &statement]).ok();
     verify(&scratch, US, ISSUER, &["--bundle", &statement, "--check-content"]).exits(1).says("is 2, and should be 1");
 }
+
+#[test]
+#[ignore = "needs python"]
+fn addresses_and_keys_are_taken_from_the_tuf_repository() {
+    let (scratch, sigstore) = project(&[]);
+    let sign = |root: &str| Ran::of(sigstore.permit(&mut scratch.command(&SIGN[..2])).env("TUF_ROOT_JSON", root));
+    assert!(!sign("tuf_root.json").ok().stderr.contains("cannot refresh"));
+    verify(&scratch, US, ISSUER, &[]).ok();
+
+    let (elsewhere, _other) = project(&[]);
+    scratch.write("other_root.json", elsewhere.read("tuf_root.json"));
+    sign("other_root.json").exits(1).says("cannot get Sigstore's addresses and keys");
+}
+
+/// The refused token stops it before it would call the public services.
+#[test]
+#[ignore = "needs python"]
+fn the_public_instance_goes_on_with_what_is_built_in_if_its_mirror_fails() {
+    let (scratch, sigstore) = project(&["/token=403"]);
+    let ran = Ran::of(sigstore.permit(&mut scratch.command(&SIGN[..2])));
+    ran.exits(1).says("so those built in are used").says("GitHub gave no OIDC token");
+}

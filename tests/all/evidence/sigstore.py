@@ -1,6 +1,6 @@
-"""A Sigstore on loopback: GitHub's token endpoint, Fulcio with a CT log, Rekor v1 and a timestamp authority.
+"""A Sigstore on loopback: GitHub's token endpoint, Fulcio with a CT log, Rekor v1, a timestamp authority and TUF.
 
-`sigstore.py DIR [FAULT...]` writes trusted_root.json and signing_config.json into DIR, prints its
+`sigstore.py DIR [FAULT...]` writes trusted_root.json, signing_config.json and tuf_root.json into DIR, prints its
 URL, and serves until its standard input closes. A fault is `PATH=STATUS`, and answers one request.
 """
 
@@ -15,6 +15,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 from typing import Any
 
+import tuf
 from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.hashes import SHA256
@@ -42,6 +43,8 @@ CLAIMS = {
     18: WORKFLOW,
 }
 FOREVER = {"start": "2020-01-01T00:00:00Z"}
+# The files of the TUF repository.
+PUBLISHED: dict[str, bytes] = {}
 
 
 def text64(data: bytes) -> str:
@@ -227,6 +230,9 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(reply if isinstance(reply, bytes) else canonical(reply))
 
     def do_GET(self) -> None:
+        if self.path.startswith("/tuf/"):
+            published = PUBLISHED.get(self.path.removeprefix("/tuf"))
+            return self.answer(200 if published else 404, published or {})
         allowed = self.path == "/token?job=1&audience=sigstore" and self.headers["Authorization"] == "Bearer job-secret"
         self.answer(*((200, token()) if allowed else (401, {})))
 
@@ -265,6 +271,10 @@ def describe(folder: Path, url: str) -> None:
     }
     (folder / "trusted_root.json").write_text(json.dumps(root, indent=2))
     (folder / "signing_config.json").write_text(json.dumps(config, indent=2))
+    PUBLISHED.update(
+        tuf.repository({"trusted_root.json": canonical(root), "signing_config.v0.2.json": canonical(config)})
+    )
+    (folder / "tuf_root.json").write_bytes(PUBLISHED["/1.root.json"])
 
 
 if __name__ == "__main__":

@@ -15,7 +15,8 @@ pub struct Sigstore {
 }
 
 impl Sigstore {
-    /// Writes `trusted_root.json` and `signing_config.json`. Each fault, `PATH=STATUS`, answers one request.
+    /// Writes `trusted_root.json`, `signing_config.json` and `tuf_root.json`.
+    /// Each fault, `PATH=STATUS`, answers one request.
     pub fn start(scratch: &Scratch, faults: &[&str]) -> Self {
         let mut command = tool("python");
         command.arg(repository().join("tests/all/evidence/sigstore.py")).arg(scratch.root()).args(faults);
@@ -24,9 +25,10 @@ impl Sigstore {
         Self { server, url }
     }
 
-    /// Gives `command` what a job with `id-token: write` has.
+    /// Gives `command` what a job with `id-token: write` has, and this server as its TUF mirror.
     pub fn permit<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         command.env("ACTIONS_ID_TOKEN_REQUEST_URL", format!("{}/token?job=1", self.url));
+        command.env("TUF_MIRROR", format!("{}/tuf", self.url));
         command.env("ACTIONS_ID_TOKEN_REQUEST_TOKEN", "job-secret").env("NO_PROXY", "127.0.0.1")
     }
 
