@@ -60,6 +60,8 @@ pub struct Statement {
     pub block: Point,
     /// Whether control can enter it other than from the statement before it.
     pub is_labelled: bool,
+    /// A declaration that was parsed apart from what is around it. Outside a function it is no statement.
+    pub may_be_global: bool,
     /// The innermost statement around it.
     pub parent: Option<usize>,
     pub owner: Option<usize>,
@@ -230,6 +232,10 @@ impl Outline {
 
         let parents = nest(self.functions.iter().map(|function| &function.extent));
         self.functions.iter_mut().zip(parents).for_each(|(function, parent)| function.parent = parent);
+        let mut statements = std::mem::take(&mut self.statements);
+        statements
+            .retain(|statement| !statement.may_be_global || self.owner_of(statement.quote.extent.start).is_some());
+        self.statements = statements;
         let parents = nest(self.statements.iter().map(|statement| &statement.quote.extent));
         for (index, parent) in parents.into_iter().enumerate() {
             let owner = self.owner_of(self.statements[index].quote.extent.start);

@@ -65,7 +65,8 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
         "compound_statement" => statements(builder, node, operands(node), false),
         // An arm of `#if` is parsed apart from the block that holds it.
         "translation_unit" if builder.piece.is_inactive => {
-            statements(builder, node, operands(node).filter(|part| part.kind().ends_with("_statement")), false)
+            let may_run = |part: &Node| part.kind().ends_with("_statement") || part.kind() == "declaration";
+            statements(builder, node, operands(node).filter(may_run), false)
         }
         "delete_expression" => builder.construct(builder.extent(node).start.alone(), Construct::Compiler("`delete`")),
         "new_expression" => {

@@ -174,8 +174,18 @@ impl<'a> Builder<'a> {
     /// `block` is the node that holds it and its siblings.
     pub fn statement(&mut self, node: Node, block: Node, kind: StatementKind, is_labelled: bool) {
         if self.is_written(node) {
+            let may_be_global =
+                self.piece.is_inactive && block.kind() == "translation_unit" && node.kind() == "declaration";
             let (quote, block) = (self.brief(node), self.extent(block).start);
-            self.outline.statements.push(Statement { quote, kind, block, is_labelled, parent: None, owner: None });
+            self.outline.statements.push(Statement {
+                quote,
+                kind,
+                block,
+                is_labelled,
+                may_be_global,
+                parent: None,
+                owner: None,
+            });
         }
     }
 

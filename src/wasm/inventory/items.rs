@@ -38,27 +38,30 @@ pub fn items(
             };
             list(Some((ItemKind::Function, (file, index))), ItemKind::Function, function.extent.start, &name);
         }
-        // The blocks in which a later statement counts, and can be reached only through this one.
-        let mut leading_on = HashSet::new();
+        // The blocks in which a later statement counts, and can be reached only through this one. For each, whether
+        // the configuration may have left that statement out.
+        let mut leading_on = FxHashMap::default();
         for (index, statement) in
             outline.statements.iter().enumerate().rev().filter(|(_, statement)| statement.owner.is_some())
         {
             let item = (ItemKind::Statement, (file, index));
+            let is_doubtful = numbering.sources.file(file).doubtful.contains(statement.quote.extent.start);
+            let leads_on = leading_on
+                .get(&statement.block)
+                .is_some_and(|&later_is_doubtful: &bool| is_doubtful || !later_is_doubtful);
             let is_certain = match statement.kind {
                 StatementKind::Block => false,
                 _ if compiled.is_idle_macro(file, statement.owner) => false,
                 StatementKind::Macro if outline.is_macro(statement.owner) => false,
                 StatementKind::Idle if outline.is_macro(statement.owner) => false,
-                StatementKind::Idle if compiled.is_optimised(file, statement.owner) => false,
-                StatementKind::Idle => {
-                    !compiled.has_code(file, statement.owner) || leading_on.contains(&statement.block)
-                }
+
+                StatementKind::Idle => !compiled.has_code(file, statement.owner) || leads_on,
                 _ => true,
             };
             if statement.is_labelled {
                 leading_on.remove(&statement.block);
-            } else if is_certain && !numbering.sources.file(file).doubtful.contains(statement.quote.extent.start) {
-                leading_on.insert(statement.block);
+            } else if is_certain {
+                *leading_on.entry(statement.block).or_insert(true) &= is_doubtful;
             }
             if is_certain || statement.kind != StatementKind::Block && observable.contains(&item) {
                 list(Some(item), ItemKind::Statement, statement.quote.shown.start, &statement.quote.text);

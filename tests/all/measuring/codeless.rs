@@ -110,3 +110,24 @@ fn what_the_optimiser_leaves_no_code_for_is_not_configured_out() {
     }";
     assert_eq!(whole_report(&compiled("m.rs", 2, source), "f:1").account.configured_out, []);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_declaration_that_may_not_be_compiled_counts_unless_it_is_global() {
+    let source = "int next(void) { return 1; }
+    int f(void) {
+        next();
+    #ifdef OTHER
+    #elif defined THIRD
+        int skipped = next();
+    #endif
+        return 0;
+    }
+    #ifdef OTHER
+    #elif defined THIRD
+    int global = 1;
+    #endif";
+    let scratch = compiled("m.c", 0, source);
+    assert_eq!(missed_statements(&scratch, "m.c", "f"), [6]);
+    assert_eq!(scratch.measure("f").files[0].lines_missed, [6]);
+}
