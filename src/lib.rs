@@ -10,6 +10,7 @@ mod log;
 
 pub mod cli;
 pub mod files;
+mod parallel;
 mod retry;
 mod schemas;
 mod v1;

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use anyhow::{Result, ensure};
 use wasmtime::component::types::ComponentFunc;
-use witness_core::model::Probes;
 
 use super::host::Store;
 use super::spec::Exports;
@@ -61,11 +60,6 @@ pub struct Reading<'s> {
     pub trace: Cow<'s, [u8]>,
     /// Since the instance was made.
     pub counts: Vec<u64>,
-}
-
-/// The ids of the branches that have a counter.
-pub fn counted(probes: &Probes) -> std::ops::Range<u32> {
-    if probes.counters { probes.branches.clone() } else { 0..0 }
 }
 
 /// `bytes`, rounded up to whole pages of memory.

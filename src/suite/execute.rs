@@ -18,6 +18,7 @@ use super::progress::Progress;
 use super::records;
 use super::schedule::{Shard, Timings};
 use crate::internal::wasm;
+use crate::parallel::in_order;
 
 const MAX_FAILURES_SHOWN: usize = 50;
 const MAX_LINES_SHOWN: usize = 100;
@@ -61,7 +62,7 @@ pub fn measure(config: &Config, verdicts: &[&Verdict], options: &Options) -> Res
     let loading = Progress::stage("compiling for this machine".to_owned());
     let all_loaded =
         prepared.par_iter().map(|code| LoadedVerdict::new(code, &config.root).with_context(named(code.verdict)));
-    let all_loaded = all_loaded.collect::<Vec<_>>().into_iter().collect::<Result<Vec<_>>>()?;
+    let all_loaded = in_order(all_loaded)?;
     drop(loading);
 
     let (mut jobs, mut totals) = (Vec::new(), Vec::new());

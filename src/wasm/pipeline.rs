@@ -20,6 +20,7 @@ use super::read::{
 };
 use super::shipped::{Traced, Tracer};
 use super::{DebugFile, Input, Instrumented, MAX_MODULE_BYTES, Options, component};
+use crate::parallel::in_order;
 
 /// JavaScript engines refuse a module with more exports.
 const MAX_JAVASCRIPT_EXPORTS: u32 = 100_000;
@@ -128,7 +129,7 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     });
     let texts = sources.files.into_iter().filter_map(|file| Some((file.name, file.written?))).collect();
 
-    let rewrite_input = |(index, input): (usize, &Input)| {
+    let rewrite_input = |(index, input): (usize, &Input)| -> Result<_> {
         let own: Range<usize> =
             cores.partition_point(|core| core.input < index)..cores.partition_point(|core| core.input <= index);
         let rewritten =
@@ -145,11 +146,6 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     (manifest.binaries, binaries) = in_order(inputs.par_iter().enumerate().map(rewrite_input))?.into_iter().unzip();
     name_subjects(&mut manifest);
     Ok(Instrumented { manifest, binaries, sources: texts, warnings })
-}
-
-/// Of several errors, it gives the first, whichever thread met it.
-fn in_order<T: Send>(results: impl ParallelIterator<Item = Result<T>>) -> Result<Vec<T>> {
-    results.collect::<Vec<_>>().into_iter().collect()
 }
 
 /// A function that is out of scope gets an analysis that holds nothing else.
@@ -262,7 +258,7 @@ fn advice(probes: &[Probes], has_obligations: bool) -> Vec<String> {
     if !has_obligations {
         advice.push("there is nothing to measure in scope; see --include and --all".to_owned());
     }
-    let exports = |probes: &Probes| probes.words() + if probes.counters { probes.branches.len() as u32 } else { 0 };
+    let exports = |probes: &Probes| probes.words() + probes.counted().len() as u32;
     if let Some(count) = probes.iter().map(exports).find(|&count| count > MAX_JAVASCRIPT_EXPORTS) {
         advice.push(format!(
             "the probes add {count} exports, and JavaScript engines allow {MAX_JAVASCRIPT_EXPORTS}; --no-counters leaves most of them out"

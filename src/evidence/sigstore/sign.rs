@@ -6,7 +6,6 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use sigstore_sign::oidc::IdentityToken;
-
 use sigstore_sign::types::Bundle;
 use sigstore_sign::{Error, SigningContext, fulcio, rekor, reqwest, tsa};
 use sigstore_verify::{VerificationPolicy, Verifier};

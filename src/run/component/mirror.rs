@@ -18,7 +18,7 @@ use wasmparser::{
 };
 use witness_core::model::{BRVAL_PREFIX, COUNTER_PREFIX, Probes, Storage, TRACE_EXPORT};
 
-use crate::internal::run::program::{Reading, counted, in_pages};
+use crate::internal::run::program::{Reading, in_pages};
 
 pub const MEMORY_EXPORT: &str = "__witness_mirror";
 /// `() -> list<u8>`, in the canonical ABI.
@@ -31,7 +31,7 @@ fn cell_address(probes: &Probes, cell: usize) -> usize {
 }
 
 fn view_bytes(probes: &Probes) -> usize {
-    cell_address(probes, counted(probes).len() + probes.words() as usize)
+    cell_address(probes, probes.counted().len() + probes.words() as usize)
 }
 
 fn mirror_bytes(probes: &Probes) -> u64 {
@@ -46,7 +46,7 @@ pub fn memory_bytes(probes: &Probes) -> u64 {
 pub fn read<'s>(core: usize, probes: &Probes, view: &'s [u8]) -> Reading<'s> {
     let (trace, cells) = view.split_at(cell_address(probes, 0));
     let mut cells = cells.as_chunks::<CELL_BYTES>().0.iter().map(|&cell| u64::from_le_bytes(cell));
-    let counts = cells.by_ref().take(counted(probes).len()).collect();
+    let counts = cells.by_ref().take(probes.counted().len()).collect();
     let trace = match probes.storage {
         Storage::Memory => trace.into(),
         Storage::Globals => probes.trace_from_words(&cells.map(|word| word as u32).collect::<Vec<_>>()).into(),
@@ -61,7 +61,7 @@ pub fn add(bytes: &[u8], probes: &Probes, types: TypesRef) -> Result<Vec<u8>> {
             exported.extend(section.into_iter().flatten().map(|export| (export.name, export.index)));
         }
     }
-    let counters = counted(probes).map(|id| (format!("{COUNTER_PREFIX}{id}"), ValType::I64));
+    let counters = probes.counted().map(|id| (format!("{COUNTER_PREFIX}{id}"), ValType::I64));
     let words = (0..probes.words()).map(|word| (format!("{BRVAL_PREFIX}{word}"), ValType::I32));
     let cells = counters.chain(words).enumerate().map(|(cell, (name, ty))| {
         let global = exported.get(name.as_str()).with_context(|| format!("it does not export `{name}`"))?;

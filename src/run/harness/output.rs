@@ -11,8 +11,6 @@ use serde_json::Value;
 use witness_core::build;
 use witness_core::model::{Manifest, Observation, Probes, Recorder, Run, Setting, Storage, TestCase, TestResult};
 
-use crate::internal::run::program::counted;
-
 const V1: &str = "witness-harness-v1";
 const V2: &str = "witness-harness-v2";
 
@@ -81,7 +79,7 @@ pub fn read(command: &str, json: &str, manifest: &Manifest) -> Result<Run> {
 fn read_counters(counters: &BTreeMap<String, Value>, cores: &[&Probes], manifest: &Manifest) -> Result<Observation> {
     let mut counts = vec![0; manifest.branches.len()];
     for (key, value) in counters {
-        let id = index(key).filter(|id| cores.iter().any(|probes| counted(probes).contains(id)));
+        let id = index(key).filter(|id| cores.iter().any(|probes| probes.counted().contains(id)));
         let id = id.with_context(|| format!("the module has no counter `{key}`; was another module run?"))?;
         let count = integer(value).and_then(|count| u64::try_from(count).ok());
         counts[id as usize] = count.with_context(|| format!("counter {key} is {value}, which is not a count"))?;

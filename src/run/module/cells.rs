@@ -14,7 +14,7 @@ use wasm_encoder::{CodeSection, ExportSection, GlobalSection, InstructionSink, M
 use wasmparser::{FunctionBody, Operator, Parser, Payload, TypeRef};
 use witness_core::model::{COUNTER_PREFIX, Probes, TRACE_EXPORT};
 
-use crate::internal::run::program::{counted, in_pages};
+use crate::internal::run::program::in_pages;
 
 const MARK_BYTES: usize = 4;
 const COUNTER_BYTES: usize = 8;
@@ -164,9 +164,9 @@ pub fn add(bytes: &[u8], probes: &Probes) -> Result<(Vec<u8>, Cells)> {
     }
     let index = |name: &str| exported.get(name).copied().with_context(|| format!("it does not export `{name}`"));
     let counter = |(counter, id)| Ok((index(&format!("{COUNTER_PREFIX}{id}"))?, counter));
-    let counters = counted(probes).enumerate().map(counter).collect::<Result<_>>()?;
+    let counters = probes.counted().enumerate().map(counter).collect::<Result<_>>()?;
     let recording = Recording { memory: index(TRACE_EXPORT)?, counters };
-    let (slots, counters) = (probes.slots as usize, counted(probes).len());
+    let (slots, counters) = (probes.slots as usize, probes.counted().len());
     let mut cells = Cells { slots, counters, marks: Vec::new(), shown: Vec::new() };
     let code = cells.rewrite(bytes, &bodies, &recording)?;
 

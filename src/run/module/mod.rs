@@ -14,7 +14,7 @@ use witness_core::model::{
 use self::cells::Cells;
 use super::Environment;
 use super::host::{self, Budget, Host, Store};
-use super::program::{Instance, Program, Reading, counted, in_pages};
+use super::program::{Instance, Program, Reading, in_pages};
 use super::spec::Exports;
 
 const ENTRY: &str = "_start";
@@ -50,7 +50,7 @@ impl ModuleProgram {
             }
         }
         let mut linker = host::module_linker(engine)?;
-        let in_globals = if has_trace { 0..0 } else { counted(probes) };
+        let in_globals = if has_trace { 0..0 } else { probes.counted() };
         unity::define_gate(&mut linker, in_globals.clone())?;
         let mut store = host::new_store(engine, &Environment::default(), Budget::new(0, 0))?;
         let foreign = module.imports().filter(|import| linker.get_by_import(&mut store, import).is_none());

@@ -22,6 +22,7 @@ use super::program::Program;
 use super::resolved::ResolvedTest;
 use super::session::Session;
 use super::{Environment, Framework, LineTable, Options, Outcome, TestSpec, engine};
+use crate::parallel::in_order;
 
 pub struct Runner<'a> {
     manifest: &'a Manifest,
@@ -46,8 +47,7 @@ impl<'a> Runner<'a> {
         let load = |(binary, bytes): (&Binary, &[u8])| {
             load(&engine, bytes, binary, options).with_context(|| format!("cannot load {}", binary.original.name))
         };
-        let programs: Vec<_> = manifest.binaries.par_iter().zip(binaries).map(load).collect();
-        let programs = programs.into_iter().collect::<Result<_>>()?;
+        let programs = in_order(manifest.binaries.par_iter().zip(binaries).map(load))?;
         Ok(Self { manifest, options: options.clone(), engine, programs, originals: Vec::new() })
     }
 

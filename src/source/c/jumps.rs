@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::preprocessor::is_capitals;
 use crate::internal::source::Outline;
 
 const JUMPS: [&[u8]; 4] = [b"return", b"goto", b"break", b"continue"];
@@ -39,7 +40,6 @@ impl JumpingMacros {
 
     /// A macro that is not known may jump, if it is named in capitals and takes arguments.
     pub fn may_jump(&self, text: &[u8]) -> bool {
-        let is_capitals = |word: &[u8]| word[0].is_ascii_uppercase() && !word.iter().any(u8::is_ascii_lowercase);
         words(text).any(|(word, is_called)| self.jumps.get(word).copied().unwrap_or(is_called && is_capitals(word)))
     }
 }

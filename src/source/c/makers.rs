@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::preprocessor::directives;
+use super::preprocessor::{directives, is_capitals};
 use crate::internal::source::parse::{Builder, one_line};
 use crate::internal::source::{Language, MadeFunctions, Outline, Point, Quote};
 
@@ -78,10 +78,8 @@ impl<'a> FunctionMakers<'a> {
         let (mut found, mut starts_item) = (Vec::new(), true);
         while let Some(name) = tokens.next() {
             let known = self.count(name.as_bytes(), MAX_DEPTH);
-            let is_capitals = name.len() > 2
-                && name.as_bytes()[0].is_ascii_uppercase()
-                && !name.as_bytes().iter().any(u8::is_ascii_lowercase);
-            if known.map_or(!(starts_item && is_capitals), |count| count == 0) {
+            let looks_like_macro = name.len() > 2 && is_capitals(name.as_bytes());
+            if known.map_or(!(starts_item && looks_like_macro), |count| count == 0) {
                 starts_item = matches!(name.as_bytes(), b";" | b"}" | b"{");
                 continue;
             }

@@ -163,6 +163,11 @@ pub fn is_renumbered(path: &str, file: &[u8]) -> bool {
     })
 }
 
+/// Whether a name is written as those of macros are.
+pub fn is_capitals(name: &[u8]) -> bool {
+    name[0].is_ascii_uppercase() && !name.iter().any(u8::is_ascii_lowercase)
+}
+
 fn blank(text: &mut [u8]) {
     text.iter_mut().for_each(|byte| *byte = if *byte == b'\n' { b'\n' } else { b' ' });
 }

@@ -64,6 +64,7 @@ impl Builder<'_> {
             _ => Shape::Other,
         }
     }
+
     /// Whether the compiler can know the value of an atom, whose text starts with `text`.
     pub fn constancy(&self, shape: &Shape, text: &[u8]) -> Constancy {
         let text = String::from_utf8_lossy(text);

@@ -68,7 +68,6 @@ impl Items {
         for view in &matches.views {
             for &(file, owner) in &view.owners {
                 let Some((outline, owner)) = sources.outline(file).zip(owner) else { continue };
-
                 items.add_codeless(&Frame { function, sources, guards, view, file, outline }, owner, &doubts, planner);
             }
         }

@@ -54,7 +54,6 @@ pub fn items(
                 _ if compiled.is_idle_macro(file, statement.owner) => false,
                 StatementKind::Macro if outline.is_macro(statement.owner) => false,
                 StatementKind::Idle if outline.is_macro(statement.owner) => false,
-
                 StatementKind::Idle => !compiled.has_code(file, statement.owner) || leads_on,
                 _ => true,
             };

@@ -62,7 +62,7 @@ impl<'a> Recording<'a> {
 
     /// The global that holds a slot.
     pub fn word(&self, slot: u32) -> u32 {
-        self.own.globals + self.counted().len() as u32 + slot / WORD_BITS
+        self.own.globals + self.probes.counted().len() as u32 + slot / WORD_BITS
     }
 
     pub fn setter(&self, slots: Range<u32>) -> Option<u32> {
@@ -71,7 +71,7 @@ impl<'a> Recording<'a> {
 
     pub fn additions(&self) -> Additions {
         let mut added = Additions::default();
-        let counters = self.counted().map(|id| (COUNTER_PREFIX, id, ValType::I64, ConstExpr::i64_const(0)));
+        let counters = self.probes.counted().map(|id| (COUNTER_PREFIX, id, ValType::I64, ConstExpr::i64_const(0)));
         let words = (0..self.probes.words()).map(|word| (BRVAL_PREFIX, word, ValType::I32, ConstExpr::i32_const(0)));
         for (global, (prefix, number, val_type, zero)) in (self.own.globals..).zip(counters.chain(words)) {
             added.globals.global(GlobalType { val_type, mutable: true, shared: false }, &zero);
@@ -101,10 +101,6 @@ impl<'a> Recording<'a> {
             added.bodies.push(self.set_bit_in(start..end));
         }
         added
-    }
-
-    fn counted(&self) -> Range<u32> {
-        if self.probes.counters { self.probes.branches.clone() } else { 0..0 }
     }
 
     fn reset(&self) -> Function {

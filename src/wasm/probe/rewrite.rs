@@ -12,6 +12,7 @@ use super::Probe;
 use super::body::{Placed, with_probes};
 use super::recording::{Additions, Recording};
 use crate::internal::wasm::read::{HEADER_BYTES, Module, Section, features};
+use crate::parallel::in_order;
 
 /// The starts of the names of the sections that point at instructions.
 const DEBUG_SECTIONS: [&str; 4] = [".debug_", "sourceMappingURL", "external_debug_info", "metadata.code."];
@@ -131,9 +132,8 @@ fn validate(module: &[u8], is_edited: impl Fn(u32) -> bool) -> Result<()> {
             bodies.push((function, body));
         }
     }
-    let results: Vec<_> = bodies
-        .into_par_iter()
-        .map(|(function, body)| function.into_validator(Default::default()).validate(&body))
-        .collect();
-    Ok(results.into_iter().collect::<Result<(), _>>()?)
+    in_order(
+        bodies.into_par_iter().map(|(function, body)| function.into_validator(Default::default()).validate(&body)),
+    )?;
+    Ok(())
 }

@@ -77,7 +77,6 @@ impl DebugInfo {
         let mut headers = dwarf.units();
         while let Some(header) = headers.next()? {
             let unit = dwarf.unit(header)?;
-
             loader.read_rows(unit.unit_ref(&dwarf))?;
             loader.read_entries(unit.unit_ref(&dwarf))?;
         }

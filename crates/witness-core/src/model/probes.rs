@@ -195,6 +195,11 @@ pub struct Segment {
 }
 
 impl Probes {
+    /// The ids of the branches that have a counter.
+    pub fn counted(&self) -> Range<u32> {
+        if self.counters { self.branches.clone() } else { 0..0 }
+    }
+
     /// How many `__witness_brval_N` globals the module has.
     pub fn words(&self) -> u32 {
         if self.storage == Storage::Globals { self.slots.div_ceil(32) } else { 0 }
