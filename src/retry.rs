@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Result;
+use witness_io::log;
 
 const PAUSES: [Duration; 3] = [Duration::from_millis(500), Duration::from_secs(2), Duration::from_secs(8)];
 

@@ -7,10 +7,10 @@ use witness_core::model::{MCDC_SCHEMA, Manifest, McdcReport, Run};
 use witness_core::trace::{MATRIX_SCHEMA, Matrix};
 use witness_verify::*;
 
-use crate::internal::render::delta::{DELTA_SCHEMA, Delta};
-use crate::internal::render::source_to_object::{SOURCE_TO_OBJECT_SCHEMA, SourceToObject};
-use crate::internal::suite::{Config, Plan, Timings};
-use crate::internal::trace::rivet::{RIVET_SCHEMA, RequirementMap, RivetEvidence};
+use crate::render::delta::{DELTA_SCHEMA, Delta};
+use crate::render::source_to_object::{SOURCE_TO_OBJECT_SCHEMA, SourceToObject};
+use crate::requirements::rivet::{RIVET_SCHEMA, RequirementMap, RivetEvidence};
+use crate::suite::{Config, Plan, Timings};
 
 fn written<T: JsonSchema>() -> Schema {
     SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>()

@@ -1,7 +1,7 @@
 use anyhow::Result;
 
 use super::Exit;
-use crate::internal::github::{self, Ending};
+use crate::github::{self, Ending};
 
 pub type Args = Box<github::Inputs>;
 

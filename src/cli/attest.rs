@@ -2,11 +2,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use serde::de::IgnoredAny;
+use witness_io::log;
 use witness_verify::Statement;
 
 use super::Exit;
-use crate::files;
-use crate::internal::evidence::SecretKey;
+use crate::evidence::SecretKey;
+use witness_io::files;
 
 #[derive(clap::Args)]
 pub struct Args {

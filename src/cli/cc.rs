@@ -13,6 +13,6 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit> {
     let (compiler, arguments) = args.command.split_first().context("no compiler is named")?;
-    let status = crate::internal::cc::launch(compiler, arguments)?;
+    let status = crate::launch::launch(compiler, arguments)?;
     std::process::exit(status.code().unwrap_or(Exit::Failure as i32))
 }

@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use witness_io::log;
 
 use super::{Exit, print};
-use crate::files;
-use crate::internal::github::{self, Results};
-use crate::internal::render::delta::compare;
+use crate::github::{self, Results};
+use crate::render::delta::compare;
+use witness_io::files;
 
 #[derive(clap::Args)]
 pub struct Args {

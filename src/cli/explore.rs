@@ -4,10 +4,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::Result;
+use witness_io::log;
 
 use super::{Exit, print};
-use crate::internal::explore::{self, Options};
-use crate::internal::suite;
+use crate::explore::{self, Options};
+use crate::suite;
 
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 /// What a shell reports for a program that Ctrl-C ended.

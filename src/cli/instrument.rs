@@ -1,14 +1,14 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use witness_core::build;
 use witness_core::model::{Manifest, Premises};
 use witness_core::text::counted;
+use witness_io::log;
 
 use super::{Exit, mojo};
-use crate::files;
-use crate::internal::suite;
-use crate::internal::wasm::{Options, Origin};
+use crate::suite;
+use witness_io::files;
+use witness_wasm::{Options, Origin};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -81,7 +81,11 @@ fn instrument_wasm(args: Args) -> Result<Manifest> {
         all: args.all,
         single_memory: args.single_memory,
         no_counters: args.no_counters,
-        premises: build!(Premises { generated: args.generated, boolean_expressions: args.boolean_expressions }),
+        premises: Premises {
+            generated: args.generated,
+            boolean_expressions: args.boolean_expressions,
+            ..Default::default()
+        },
         sources: Origin::Disk { root: args.source_root, remaps: args.remap_path, dependency_files, build_folder: None },
         debug: None,
     };

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{Exit, print};
-use crate::internal::evidence::{KeyFormat, SecretKey};
+use crate::evidence::{KeyFormat, SecretKey};
 
 #[derive(clap::Args)]
 pub struct Args {

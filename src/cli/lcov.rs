@@ -2,10 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use witness_core::model::{Manifest, Run};
+use witness_io::log;
 
 use super::Exit;
-use crate::files;
-use crate::internal::render;
+use crate::render;
+use witness_io::files;
 
 #[derive(clap::Args)]
 pub struct Args {

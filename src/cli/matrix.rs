@@ -1,11 +1,12 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
+use witness_io::log;
 
 use super::Exit;
-use crate::files;
-use crate::internal::evidence;
-use crate::internal::trace::workbook;
+use crate::evidence;
+use crate::requirements::workbook;
+use witness_io::files;
 
 #[derive(clap::Args)]
 pub struct Args {

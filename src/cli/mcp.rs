@@ -12,6 +12,6 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    crate::internal::viz::serve_stdio(&args.evidence.reports_dir, args.project.open()?)?;
+    crate::viz::serve_stdio(&args.evidence.reports_dir, args.project.open()?)?;
     Ok(Exit::Success)
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use witness_core::model::{Run, merge_runs};
 
 use super::Exit;
-use crate::files;
+use witness_io::files;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -20,7 +20,7 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let minimized = crate::internal::explore::minimize(&args.reports_dir)?;
+    let minimized = crate::explore::minimize(&args.reports_dir)?;
     print(&match args.format {
         Format::Text => minimized.text(),
         Format::Json => serde_json::to_string_pretty(&minimized)? + "\n",

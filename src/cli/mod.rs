@@ -33,6 +33,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
+use witness_io::log;
 
 /// MC/DC coverage of WebAssembly, as signed evidence.
 #[derive(Parser)]

@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use witness_core::model::{Manifest, Run};
+use witness_io::log;
 
-use crate::files;
-use crate::internal::mojo::{self, BuildTree, Project, SuiteRun};
-use crate::internal::run::show;
+use crate::mojo::{self, BuildTree, Project, SuiteRun};
+use witness_io::files;
+use witness_run::show;
 
 /// It covers compiling too.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(600);

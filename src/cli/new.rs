@@ -4,7 +4,7 @@ use anyhow::Result;
 use witness_verify::layout::{ARCHIVE, FOLDER, RAW_KEY};
 
 use super::{Exit, print};
-use crate::internal::suite::scaffold::{self, Template};
+use crate::suite::scaffold::{self, Template};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -2,12 +2,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use witness_core::model::{Criterion, Run, Subject, sha256_hex};
+use witness_io::log;
 use witness_verify::{Measurement, Statement, json};
 
 use super::Exit;
-use crate::files;
-use crate::internal::evidence;
-use crate::internal::mojo::BuildTree;
+use crate::evidence;
+use crate::mojo::BuildTree;
+use witness_io::files;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Kind {

@@ -2,9 +2,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ArgGroup;
+use witness_io::log;
 
 use super::{Exit, print};
-use crate::internal::qualify::{self, Compiler, Language};
+use crate::qualify::{self, Compiler, Language};
 
 #[derive(clap::Args)]
 #[command(group(ArgGroup::new("compilers").required(true).multiple(true).args(["cc", "rustc"])))]

@@ -1,16 +1,16 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail};
-use witness_core::build;
 use witness_core::judge::{BranchReport, Rollup, check_gate};
 use witness_core::model::{self, Criterion, Gate, Run, Shortfall};
+use witness_io::log;
 use witness_verify::{Contents, Verdict, layout};
 
 use super::{Exit, print};
-use crate::files;
-use crate::internal::evidence;
-use crate::internal::github::{Input, Results, report_markdown};
-use crate::internal::render::{export, text};
+use crate::evidence;
+use crate::github::{Input, Results, report_markdown};
+use crate::render::{export, text};
+use witness_io::files;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -81,15 +81,16 @@ pub struct GateArgs {
 
 impl GateArgs {
     pub fn gate(&self) -> Gate {
-        build!(Gate {
+        Gate {
             line: self.fail_under_line,
             branch: self.fail_under_branch,
             condition: self.fail_under_condition,
             mcdc: self.fail_under_mcdc,
             statement: self.fail_under_statement,
             function: self.fail_under_function,
-            call: self.fail_under_call
-        })
+            call: self.fail_under_call,
+            ..Default::default()
+        }
     }
 }
 
@@ -127,7 +128,7 @@ pub fn run(args: Args) -> Result<Exit> {
         Format::Junit => export::junit(&Results::of(contents).export(&args.path_prefix))?,
         Format::Markdown => report_markdown(&Results::of(contents))?,
     })?;
-    crate::log::write(&witness_verify::shortfalls(&shortfalls));
+    witness_io::log::write(&witness_verify::shortfalls(&shortfalls));
     Ok(if shortfalls.is_empty() { Exit::Success } else { Exit::Unmet })
 }
 

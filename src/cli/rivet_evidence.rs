@@ -3,11 +3,12 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use witness_core::model::{Criterion, Run};
+use witness_io::log;
 
 use super::Exit;
-use crate::files;
-use crate::internal::evidence;
-use crate::internal::trace::rivet::{CoverageType, RequirementMap, RivetRun};
+use crate::evidence;
+use crate::requirements::rivet::{CoverageType, RequirementMap, RivetRun};
+use witness_io::files;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Entries {

@@ -5,10 +5,11 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use witness_core::model::{Run, TestResult};
+use witness_io::log;
 
 use super::{Exit, mojo, print};
-use crate::files;
-use crate::internal::run::{self, Ending, Environment, Expect, Folder, Options, Selection, Standalone};
+use witness_io::files;
+use witness_run::{Ending, Environment, Expect, Folder, Options, Selection, Standalone};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -68,10 +69,10 @@ struct Embedded {
     #[arg(long, value_name = "FILE", requires = "call_start")]
     expect_stdout: Option<PathBuf>,
     /// The most memory that a test may use
-    #[arg(long, value_name = "MIB", default_value_t = (run::DEFAULT_MEMORY >> 20) as u32)]
+    #[arg(long, value_name = "MIB", default_value_t = (witness_run::DEFAULT_MEMORY >> 20) as u32)]
     max_memory: u32,
     /// The most call stack that a test may use
-    #[arg(long, value_name = "MIB", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=run::MAX_STACK_MIB.into()))]
+    #[arg(long, value_name = "MIB", default_value_t = 1, value_parser = clap::value_parser!(u16).range(1..=witness_run::MAX_STACK_MIB.into()))]
     max_stack: u16,
     /// How many threads compile, and run Rust tests [default: one for each core]
     #[arg(long, value_name = "N")]
@@ -132,13 +133,13 @@ fn measure(args: &Args) -> Result<Run> {
             .install(|| standalone.run(&embedded.selection()?, &embedded.options(*timeout)))
             .with_context(cannot_run);
     };
-    standalone.run_harness(command, timeout.unwrap_or(run::DEFAULT_HARNESS_TIMEOUT)).with_context(cannot_run)
+    standalone.run_harness(command, timeout.unwrap_or(witness_run::DEFAULT_HARNESS_TIMEOUT)).with_context(cannot_run)
 }
 
 impl Embedded {
     fn options(&self, timeout: Option<Duration>) -> Options {
         Options {
-            timeout: timeout.unwrap_or(run::DEFAULT_TIMEOUT),
+            timeout: timeout.unwrap_or(witness_run::DEFAULT_TIMEOUT),
             memory: u64::from(self.max_memory) << 20,
             stack: usize::from(self.max_stack) << 20,
             stub_imports: self.stub_imports,

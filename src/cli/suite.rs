@@ -3,9 +3,10 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use witness_core::text::counted;
+use witness_io::log;
 
 use super::{Exit, print};
-use crate::internal::suite::{self, Config, Finished, Options, Outcome, Shard};
+use crate::suite::{self, Config, Finished, Options, Outcome, Shard};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -7,9 +7,9 @@ use witness_core::model::Criterion;
 use super::report::GateArgs;
 use super::suite::{CommonArgs, conclude};
 use super::{Exit, print};
-use crate::internal::render::text;
-use crate::internal::suite::config::{CargoTest, Verdict};
-use crate::internal::suite::{self, Finished};
+use crate::render::text;
+use crate::suite::config::{CargoTest, Verdict};
+use crate::suite::{self, Finished};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -2,10 +2,11 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use clap::ArgGroup;
+use witness_io::log;
 
 use super::{Exit, print};
-use crate::internal::evidence::{Identity, Request, Signer, Target};
-use crate::internal::{evidence, suite};
+use crate::evidence::{Identity, Request, Signer, Target};
+use crate::{evidence, suite};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {

@@ -2,9 +2,10 @@ use std::net::IpAddr;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use witness_io::log;
 
 use super::{Exit, print};
-use crate::internal::viz::{Project, Server};
+use crate::viz::{Project, Server};
 
 #[derive(clap::Args)]
 pub struct Args {

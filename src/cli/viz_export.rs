@@ -15,7 +15,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let front_page = crate::internal::viz::export(&args.evidence.reports_dir, &args.out)?;
+    let front_page = crate::viz::export(&args.evidence.reports_dir, &args.out)?;
     print(&format!("Open {}\n", front_page.display()))?;
     Ok(Exit::Success)
 }

@@ -2,7 +2,6 @@
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use witness_core::build;
 use witness_core::judge::judge;
 use witness_core::model::{FORMAT_VERSION, Gate, Stored, Subject};
 use witness_core::trace::{Matrix, Requirements};
@@ -27,14 +26,15 @@ pub struct Suite<'a> {
 
 /// Judges, renders and signs. Write the result's `files` under [`layout::FOLDER`], and [`pack`] them.
 pub fn assemble(suite: Suite, key: &SecretKey) -> Result<Contents> {
-    let record = build!(Record {
+    let record = Record {
         format_version: FORMAT_VERSION,
         witness_version: crate::VERSION.to_owned(),
         measured_at: suite.measured_at,
         keyless: suite.keyless,
         gate: suite.gate,
         verdicts: suite.verdicts.iter().map(Measured::record).collect(),
-    });
+        ..Default::default()
+    };
     record.validate()?;
     let assemble_one = |measured: &Measured| {
         assemble_verdict(measured, &record.measured_at, key).with_context(|| format!("verdict `{}`", measured.name))
@@ -56,7 +56,7 @@ pub fn assemble(suite: Suite, key: &SecretKey) -> Result<Contents> {
     files.insert(RAW_KEY.to_owned(), key.public().raw()?);
     files.insert(PEM_KEY.to_owned(), key.public().pem()?);
 
-    let mut contents = build!(Contents { record: Some(record), verdicts, matrix: Some(matrix), files });
+    let mut contents = Contents { record: Some(record), verdicts, matrix: Some(matrix), files, ..Default::default() };
     let readable = readable::render(&contents)?;
     contents.files.extend(readable);
     contents.files.keys().try_for_each(|path| layout::check_path(path))?;

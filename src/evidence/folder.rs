@@ -7,7 +7,7 @@ use witness_verify::archive::{self, Budget, MAX_ENTRY_BYTES};
 use witness_verify::layout::{self, ENVELOPE, FOLDER, MATRIX, RECORD, REPORT, SOURCES};
 use witness_verify::{Contents, FileSet};
 
-use crate::files;
+use witness_io::files;
 
 /// Opens an archive, `verdict-evidence/` or a folder above it, or any folder of `NAME/report.json`.
 pub fn open(path: &Path) -> Result<Contents> {

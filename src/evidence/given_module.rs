@@ -8,8 +8,8 @@ use witness_core::text::plain;
 use witness_verify::FileSet;
 use witness_verify::layout::is_original;
 
-use crate::files;
-use crate::internal::wasm::Sections;
+use witness_io::files;
+use witness_wasm::Sections;
 
 pub struct GivenModule {
     pub subject: Subject,

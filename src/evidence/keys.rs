@@ -7,9 +7,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use ed25519_dalek::pkcs8::spki::der::pem::LineEnding;
 use ed25519_dalek::pkcs8::{DecodePrivateKey, EncodePrivateKey, KeypairBytes};
 use ed25519_dalek::{Signer, SigningKey};
-use witness_verify::{Envelope, PublicKey, pem_text};
+use witness_verify::{Envelope, PublicKey, read_pem};
 
-use crate::files;
+use witness_io::files;
 
 const MAX_KEY_BYTES: u64 = 1 << 16;
 
@@ -40,11 +40,13 @@ impl SecretKey {
     }
 
     pub fn parse(bytes: &[u8]) -> Result<Self> {
-        let key = match (pem_text(bytes), bytes.try_into()) {
-            (Some(pem), _) if pem.contains("PUBLIC KEY") => {
+        let key = match (read_pem(bytes)?, bytes.try_into()) {
+            (Some(pem), _) if pem.tag() == "PUBLIC KEY" => {
                 bail!("it is a public key, and signing needs the secret one")
             }
-            (Some(pem), _) => SigningKey::from_pkcs8_pem(&pem).ok().context("it is not a plain PKCS#8 Ed25519 key")?,
+            (Some(pem), _) => {
+                SigningKey::from_pkcs8_der(pem.contents()).ok().context("it is not a plain PKCS#8 Ed25519 key")?
+            }
             (None, Ok(pair)) => SigningKey::from_keypair_bytes(pair).ok().context("its two halves are not one pair")?,
             (None, Err(_)) => bail!("it has {} bytes, and a secret key is 64 raw bytes or PEM", bytes.len()),
         };

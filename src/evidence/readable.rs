@@ -6,8 +6,8 @@ use witness_core::text::plain;
 use witness_verify::layout::{self, GUIDE, LCOV, OVERVIEW, REPORT_TEXT, SUMMARY};
 use witness_verify::{Contents, FileSet, INDEX_TYPE, MCDC_TYPE, Record, TOTALS_TYPE, Verdict, scoreboard};
 
-use crate::internal::render::source_to_object::{SOURCE_TO_OBJECT, SourceToObject};
-use crate::internal::render::{lcov, pages, text};
+use crate::render::source_to_object::{SOURCE_TO_OBJECT, SourceToObject};
+use crate::render::{lcov, pages, text};
 
 pub(super) fn render(contents: &Contents) -> Result<FileSet> {
     let record = contents.record.as_ref().context("there is no suite record")?;

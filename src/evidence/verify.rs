@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use witness_core::build;
 use witness_core::model::Subject;
 use witness_verify::layout::{ARCHIVE, BUNDLE_SUFFIX, FOLDER};
 use witness_verify::{Check, Depth, Envelope, FileSet, Findings, PublicKey, Replay, Verification, archive};
@@ -11,7 +10,7 @@ use witness_verify::{Check, Depth, Envelope, FileSet, Findings, PublicKey, Repla
 use super::given_module::GivenModule;
 use super::sigstore::{self, Signer};
 use super::{folder, readable};
-use crate::files;
+use witness_io::files;
 
 #[derive(Clone, Copy)]
 pub enum Target<'a> {
@@ -42,7 +41,7 @@ pub fn verify(request: &Request) -> Verification {
 impl Request<'_> {
     fn depth(&self, module: Option<Subject>) -> Depth<'_> {
         let Request { check_content, replay, allow_partial, .. } = *self;
-        build!(Depth { module, check_content, render: Some(readable::render), replay, allow_partial })
+        Depth { module, check_content, render: Some(readable::render), replay, allow_partial, ..Default::default() }
     }
 
     fn check(&self, module: Option<&GivenModule>, findings: &mut Findings) -> Option<()> {

@@ -8,11 +8,12 @@ use serde::Serialize;
 use witness_core::judge::judge;
 use witness_core::model::{McdcReport, Observation, Place, Recorder, TestCase, TestResult};
 use witness_core::text::{counted, plain};
+use witness_io::log;
 use witness_verify::{Contents, Measured, Verdict};
 
 use super::cover::{Obligation, Tests, cover};
 use super::gaps::{proving, rows_of};
-use crate::internal::{evidence, suite};
+use crate::{evidence, suite};
 
 #[derive(Default, Serialize)]
 pub struct Minimized {

@@ -31,9 +31,10 @@ use sandbox::Sandbox;
 use search::{Limits, Search};
 use suggest::Suggester;
 use witness_core::text::counted;
+use witness_io::log;
 
-use crate::internal::suite::config::{CargoTest, FILE_NAME, Verdict};
-use crate::internal::suite::{self, Baseline, Config, Progress};
+use crate::suite::config::{CargoTest, FILE_NAME, Verdict};
+use crate::suite::{self, Baseline, Config, Progress};
 
 pub const DEFAULT_BUDGET: Duration = Duration::from_secs(30);
 
@@ -56,7 +57,7 @@ pub struct Options {
 pub fn load_project(path: &Path) -> Result<Config> {
     let lacks_verdicts = |text: String| text.parse::<toml::Table>().is_ok_and(|keys| !keys.contains_key("verdict"));
     let is_in_crate = path == Path::new(FILE_NAME) && Path::new("Cargo.toml").is_file();
-    if !is_in_crate || path.exists() && !crate::files::read_text(path).is_ok_and(lacks_verdicts) {
+    if !is_in_crate || path.exists() && !witness_io::files::read_text(path).is_ok_and(lacks_verdicts) {
         return Config::load(path);
     }
     let (manifest, workspace) = suite::locate_package(None)?;

@@ -13,9 +13,9 @@ use super::entries::library::{self, CONSTRUCTORS, RESULT_BYTES};
 use super::entries::{Entries, Form, command_line};
 use super::gaps::{Facts, facts_of};
 use super::input::{Input, Value};
-use crate::internal::run::{self, End, Environment, Trial, TrialRunner, Tried};
-use crate::internal::suite::Baseline;
-use crate::internal::wasm::{core_modules, replace_core_modules};
+use crate::suite::Baseline;
+use witness_run::{End, Environment, Trial, TrialRunner, Tried};
+use witness_wasm::{core_modules, replace_core_modules};
 
 /// About how many instructions a trial may run: this many, and ten times what the longest test needs.
 const BASE_FUEL: u64 = 2_000_000;
@@ -163,14 +163,14 @@ fn load(baseline: &Baseline, entries: &Entries, binary: usize) -> Result<Loaded>
     let cores = cores.into_iter().zip(&mut with_log.cores).map(add_log).collect::<Result<Vec<_>>>()?;
     let logging = if is_component { replace_core_modules(bytes, &cores)? } else { cores.concat() };
 
-    let options = run::Options { framework: None, expected_tests: 0, ..baseline.options.clone() };
-    let ordinary = run::Options { timeout: patience(baseline), ..options.clone() };
+    let options = witness_run::Options { framework: None, expected_tests: 0, ..baseline.options.clone() };
+    let ordinary = witness_run::Options { timeout: patience(baseline), ..options.clone() };
     let (logging, ordinary) = rayon::join(
         || {
             TrialRunner::new(
                 &logging,
                 &with_log,
-                run::Options { fuel: Some(SEED_FUEL), expected_tests: usize::MAX, ..options },
+                witness_run::Options { fuel: Some(SEED_FUEL), expected_tests: usize::MAX, ..options },
             )
         },
         || TrialRunner::new(bytes, described, ordinary),

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::Result;
 use rayon::prelude::*;
+use witness_io::log;
 
 use super::choose::choose;
 use super::entries::{Entry, Form, command_line, library};
@@ -14,9 +15,9 @@ use super::results::{Exploration, Finding, Found, Invocation, Language, Test};
 use super::sandbox::{Confirmed, Sandbox};
 use super::search::{Fault, Kept, fault_of};
 use super::shrink::shrink;
-use crate::internal::run::{End, Tried};
-use crate::internal::suite::Baseline;
-use crate::internal::wasm::demangle;
+use crate::suite::Baseline;
+use witness_run::{End, Tried};
+use witness_wasm::demangle;
 
 const MAX_TRAPS: usize = 50;
 /// Each takes seconds to confirm.

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use witness_core::text::counted;
+use witness_io::log;
 use witness_verify::layout::{ARCHIVE, BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX};
 
 use super::baseline::{Baseline, State};
@@ -14,9 +15,9 @@ use super::results::Results;
 use super::revision::{Revision, checked_out};
 use super::runner::{self, Level, Runner};
 use super::{annotations, fork, outputs, posting, release};
-use crate::files;
-use crate::internal::render::delta::Delta;
-use crate::internal::suite::{self, Finished};
+use crate::render::delta::Delta;
+use crate::suite::{self, Finished};
+use witness_io::files;
 
 pub enum Ending {
     Passed,
@@ -171,7 +172,7 @@ impl Step<'_> {
         let (contents, bundles, problem) = match ran {
             Ok(outcome) => (outcome.contents, outcome.bundles, None),
             Err(error) if error.is::<suite::Unsigned>() => {
-                (crate::internal::evidence::open(&archive)?, Vec::new(), Some(format!("{error:#}")))
+                (crate::evidence::open(&archive)?, Vec::new(), Some(format!("{error:#}")))
             }
             Err(error) => return Err(error),
         };

@@ -2,7 +2,7 @@
 
 use super::links::Links;
 use super::runner::{self, Level, MAX_ANNOTATIONS};
-use crate::internal::render::delta::{Change, Delta, Kind};
+use crate::render::delta::{Change, Delta, Kind};
 
 struct Mark<'a> {
     file: Option<&'a str>,

@@ -9,7 +9,7 @@ use witness_verify::layout::ARCHIVE;
 use super::client::{Client, MAX_BODY_BYTES};
 use super::results::{Input, Results};
 use super::revision::is_commit;
-use crate::internal::render::export::encode;
+use crate::render::export::encode;
 
 /// The file of an artifact that names the commit that was measured.
 pub const COMMIT: &str = "witness-commit";

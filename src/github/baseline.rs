@@ -10,8 +10,8 @@ use super::inputs::Inputs;
 use super::key::Key;
 use super::results::Results;
 use super::runner::{Branch, Runner};
-use crate::internal::render::delta::Snapshot;
-use crate::internal::render::export::encode;
+use crate::render::delta::Snapshot;
+use crate::render::export::encode;
 
 /// Runs for other events can carry the base branch's name and yet measure a pull request's code.
 const TRUSTED_EVENTS: [&str; 3] = ["push", "schedule", "workflow_dispatch"];

@@ -11,7 +11,7 @@ use super::baseline::Baseline;
 use super::links::Links;
 use super::markdown;
 use super::results::Results;
-use crate::internal::render::delta::{Change, ConditionChange, Delta, Group, compare};
+use crate::render::delta::{Change, ConditionChange, Delta, Group, compare};
 
 /// How much may be said in one place.
 #[derive(Clone, Copy)]

@@ -14,7 +14,7 @@ use super::links::Links;
 use super::posting;
 use super::revision::Revision;
 use super::runner::{self, Level, PullRequest, Runner};
-use crate::internal::render::export::encode;
+use crate::render::export::encode;
 
 const UNTRUSTED: &str = "The pull request's own workflow measured this, and could have altered it.";
 

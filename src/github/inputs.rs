@@ -8,9 +8,9 @@ use clap::{Arg, ArgAction, Args};
 use witness_verify::layout::check_verdict_name;
 
 use super::key::Key;
-use crate::files;
-use crate::internal::suite::config::{FILE_NAME, OneOrMany, Test, Verdict};
-use crate::internal::suite::{Config, Options, Shard};
+use crate::suite::config::{FILE_NAME, OneOrMany, Test, Verdict};
+use crate::suite::{Config, Options, Shard};
+use witness_io::files;
 
 trait Switch {
     /// Takes `true` or `false`, as an input does, and means `true` alone.
@@ -163,10 +163,7 @@ impl Inputs {
         let Some(name) = &self.predicate_name else { return Ok(None) };
         ensure!(files::file_name(Path::new(name)) == *name, "`predicate-name` must be a file's name, without a folder");
         let name = format!("{}.json", name.strip_suffix(".json").unwrap_or(name));
-        ensure!(
-            name != crate::internal::suite::TIMINGS,
-            "`predicate-name` cannot be {name}, which holds the tests' times"
-        );
+        ensure!(name != crate::suite::TIMINGS, "`predicate-name` cannot be {name}, which holds the tests' times");
         Ok(Some(self.output_dir.join(name)))
     }
 }

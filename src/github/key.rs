@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use anyhow::{Result, ensure};
 
-use crate::internal::render::export::encode;
+use crate::render::export::encode;
 
 /// Encoded, so that it is safe in a marker and in an artifact's name.
 #[derive(Clone, Debug)]

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use super::revision::Revision;
 use super::runner::Runner;
-use crate::internal::render::delta::{Delta, Edits, Snapshot, compare};
-use crate::internal::render::export::{encode, encode_path, in_repository};
+use crate::render::delta::{Delta, Edits, Snapshot, compare};
+use crate::render::export::{encode, encode_path, in_repository};
 
 pub struct Links {
     /// From the repository's root to where the reports' paths start. Empty, or ends with `/`.

@@ -11,10 +11,10 @@ use super::links::Links;
 use super::results::Results;
 use super::runner::{Runner, set_output};
 use super::{artifact, comment};
-use crate::files;
-use crate::internal::render::delta::Delta;
-use crate::internal::render::export;
-use crate::internal::suite::TIMINGS;
+use crate::render::delta::Delta;
+use crate::render::export;
+use crate::suite::TIMINGS;
+use witness_io::files;
 
 pub const DELTA: &str = "witness-delta.json";
 

@@ -9,7 +9,7 @@ use witness_core::model::sha256_hex;
 use witness_verify::layout::ARCHIVE;
 
 use super::client::{Client, is_uncertain, persist, status};
-use crate::internal::render::export::encode;
+use crate::render::export::encode;
 
 /// Marks a draft that we made, which is therefore ours to publish, also in a later attempt.
 const OWN_DRAFT: &str = "<!-- witness:draft -->";

@@ -6,15 +6,14 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
-use witness_core::build;
 use witness_core::judge::{conclude, judge};
 use witness_core::model::{self, Criterion, Gate, McdcReport, Metric, Run};
 use witness_verify::{Contents, Verdict};
 
-use crate::files;
-use crate::internal::evidence;
-use crate::internal::render::delta::{Delta, Snapshot, VerdictChange};
-use crate::internal::render::export::Export;
+use crate::evidence;
+use crate::render::delta::{Delta, Snapshot, VerdictChange};
+use crate::render::export::Export;
+use witness_io::files;
 
 /// A file or folder, with every verdict derived from its rows: no signature was checked, so none is believed.
 pub struct Input {
@@ -50,7 +49,7 @@ impl Input {
         }
         let alone = |report: McdcReport| {
             let name = report.module.strip_suffix(".wasm").unwrap_or(&report.module).to_owned();
-            build!(Contents { verdicts: vec![Verdict::new(&name, report, None)] })
+            Contents { verdicts: vec![Verdict::new(&name, report, None)], ..Default::default() }
         };
         let kind: Kind = serde_json::from_slice(bytes).context("it is not a run, a report or an evidence archive")?;
         if kind.overall.is_some() {

@@ -12,7 +12,7 @@ use serde::Deserialize;
 use super::client::Client;
 use super::patches::{ChangedFile, Patches};
 use super::runner::{self, Branch, Level, PullRequest};
-use crate::internal::render::export::encode;
+use crate::render::export::encode;
 
 const MAX_COMPARED_FILES: usize = 300;
 const MAX_PULL_FILES: usize = 3000;

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::client::Client;
-use crate::files;
+use witness_io::files;
 
 /// GitHub shows no more of one level for a step.
 pub const MAX_ANNOTATIONS: usize = 10;

@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
-use witness_core::build;
 use witness_core::model::*;
 
 use super::{BuildTree, records};
@@ -39,7 +38,7 @@ impl BuildTree {
     pub fn run(&self, timeout: Duration, finished: impl Fn(&SuiteRun) + Sync) -> Result<Run> {
         ensure!(self.manifest.inventory.has_obligations(), "there is nothing to measure");
         ensure!(!self.suites().is_empty(), "there is no suite: name files `test_*.mojo`, or instrument with `--suite`");
-        let manifest = build!(Manifest { producers: vec![version()?], ..self.manifest.clone() });
+        let manifest = Manifest { producers: vec![version()?], ..self.manifest.clone() };
         let runs = self.suites().par_iter().map(|suite| self.run_suite(suite, timeout).inspect(&finished));
         let mut recorder = Recorder::new(&manifest, Setting::default());
         for (position, run) in runs.collect::<Result<Vec<_>>>()?.into_iter().enumerate() {
@@ -85,7 +84,8 @@ impl BuildTree {
             Some(status) => (TestResult::Failed, Some(status.to_string())),
         };
         let invocation = format!("mojo run {suite}");
-        let test = build!(TestCase { name: suite.to_owned(), invocation, result, detail, verifies: Vec::new() });
+        let test =
+            TestCase { name: suite.to_owned(), invocation, result, detail, verifies: Vec::new(), ..Default::default() };
         Ok(SuiteRun { test, seen: seen.unwrap_or_default(), output })
     }
 

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use witness_core::build;
 use witness_core::model::*;
 
 use super::tokens::Tokens;
@@ -60,7 +59,7 @@ impl Draft {
     }
 
     fn item(&mut self, kind: ItemKind, Span { line, column, .. }: Span, text: String) {
-        self.inventory.items.push(build!(Item { kind, place: self.place(line), column, text }));
+        self.inventory.items.push(Item { kind, place: self.place(line), column, text, ..Default::default() });
     }
 
     /// Says of the decisions from `first` on that they lie in code with parameters.
@@ -78,19 +77,20 @@ impl Draft {
             let (span, text) = (tokens.span(leaf), tokens.text(leaf.clone()));
             let branch = |draft: &mut Self| draft.branch(function, BranchKind::Value, span.line, vec![id]);
             let constant = [("True", true), ("False", false)].into_iter().find(|(word, _)| text == *word);
-            build!(Condition {
+            Condition {
                 branch_id: note.is_none().then(|| branch(self)),
                 constant: constant.map(|(_, value)| value),
                 text: Some(text),
                 span: Some(span),
-            })
+                ..Default::default()
+            }
         };
         let conditions: Vec<Condition> = shape.leaves.iter().map(condition).collect();
         let branches = conditions.iter().filter_map(|condition| condition.branch_id).collect();
         let path = self.inventory.path(place);
         self.warnings.extend(note.map(|note| format!("{path}:{}: {note}", place.1)));
         let key = self.keys.next(path, &self.inventory.functions[function as usize].name, &text);
-        self.inventory.decisions.push(build!(Decision {
+        self.inventory.decisions.push(Decision {
             key,
             level: Level::Source,
             function,
@@ -100,7 +100,8 @@ impl Draft {
             graph: shape.formula.graph(),
             branches,
             note: note.map(str::to_owned),
-        }));
+            ..Default::default()
+        });
     }
 
     /// A `match`. `is_open` if a value can also fit none of its cases. An arm's choice is the id of its branch.
@@ -109,33 +110,34 @@ impl Draft {
         let mut arms = Vec::new();
         for Case { pattern, whole } in cases {
             let choice = self.branch(function, BranchKind::BrTableTarget, tokens.span(whole).line, Vec::new());
-            let arm = |own: Range<usize>, span| build!(Arm { text: tokens.text(own), span, choice });
+            let arm = |own: Range<usize>, span| Arm { text: tokens.text(own), span, choice, ..Default::default() };
             // One probe stands in the body, so it cannot tell which alternative led there.
             let bars: Vec<usize> = tokens.outer(pattern.clone()).filter(|&token| tokens.is(token, "|")).collect();
             let starts = [pattern.start].into_iter().chain(bars.iter().map(|bar| bar + 1));
             let parts = starts.zip(bars.iter().copied().chain([pattern.end])).map(|(start, end)| start..end);
             let parts = parts.filter(|part| !bars.is_empty() && !part.is_empty());
             let alternatives = parts.map(|part| arm(part.clone(), tokens.span(&part))).collect();
-            arms.push(build!(Arm { alternatives, ..arm(pattern.clone(), tokens.span(whole)) }));
+            arms.push(Arm { alternatives, ..arm(pattern.clone(), tokens.span(whole)) });
         }
         if is_open {
             let choice = self.branch(function, BranchKind::BrTableDefault, span.line, Vec::new());
-            arms.push(build!(Arm { text: "_".to_owned(), span, choice }));
+            arms.push(Arm { text: "_".to_owned(), span, choice, ..Default::default() });
         }
         let (place, branches) = (self.place(span.line), arms.iter().map(|arm| arm.choice).collect());
         let key = self.keys.next(self.inventory.path(place), &self.inventory.functions[function as usize].name, &text);
-        self.inventory.matches.push(build!(Match { key, function, place, text, arms, branches }));
+        self.inventory.matches.push(Match { key, function, place, text, arms, branches, ..Default::default() });
     }
 
     fn branch(&mut self, function: u32, kind: BranchKind, line: u32, decisions: Vec<u32>) -> u32 {
         let id = self.branches.len() as u32;
-        self.branches.push(build!(Branch {
+        self.branches.push(Branch {
             id,
             function_name: self.inventory.functions[function as usize].name.clone(),
             kind,
             decisions,
             place: Some(self.place(line)),
-        }));
+            ..Default::default()
+        });
         id
     }
 }

@@ -25,7 +25,6 @@ use draft::Draft;
 use project::{Contents, count_functions};
 use sites::Sites;
 pub use tree::BuildTree;
-use witness_core::build;
 use witness_core::model::{ANALYSIS, FORMAT_VERSION, Manifest, Scope, Subject};
 
 const MAX_SOURCE_BYTES: u64 = 16 << 20;
@@ -97,15 +96,16 @@ pub fn instrument(project: &Project, out: &Path) -> Result<Instrumented> {
     let version = compiler::version().map_err(|error| warnings.push(format!("no compiler is recorded: {error}")));
     let subjects: Vec<Subject> = sources.iter().map(|(path, bytes)| Subject::of(path, bytes)).collect();
     let listing: String = subjects.iter().map(|subject| format!("{}  {}\n", subject.sha256, subject.name)).collect();
-    let manifest = build!(Manifest {
+    let manifest = Manifest {
         format_version: FORMAT_VERSION,
         witness_version: crate::VERSION.to_owned(),
         module: Subject::of(project.name, listing.as_bytes()),
         subjects,
         producers: version.into_iter().collect(),
         branches,
-        inventory
-    });
+        inventory,
+        ..Default::default()
+    };
     let index = tree::Index {
         format_version: FORMAT_VERSION,
         module: manifest.module.sha256.clone(),

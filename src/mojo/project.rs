@@ -6,12 +6,11 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use globset::{GlobBuilder, GlobMatcher};
 use walkdir::{DirEntry, WalkDir};
-use witness_core::build;
 use witness_core::model::{OutOfScope, ScopeRule};
 
 use super::tree::INDEX;
 use super::{MAX_SOURCE_BYTES, Project};
-use crate::files;
+use witness_io::files;
 
 const DEFAULT_SUITES: &str = "**/test_*.mojo";
 /// A folder that holds one of these is a build tree, earlier evidence or an installed environment.
@@ -70,12 +69,13 @@ impl Contents {
         let entry = |path: &&str| {
             let pattern = excluded.iter().find(|(_, matched)| matched.contains(path)).map(|(glob, _)| (*glob).clone());
             let rule = if pattern.is_some() { ScopeRule::Excluded } else { ScopeRule::NotIncluded };
-            build!(OutOfScope {
+            OutOfScope {
                 rule,
                 name: (*path).to_owned(),
                 pattern,
-                functions: count_functions(&self.files[*path])
-            })
+                functions: count_functions(&self.files[*path]),
+                ..Default::default()
+            }
         };
         Ok(paths.iter().map(entry).collect())
     }

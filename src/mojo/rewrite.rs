@@ -12,7 +12,7 @@ use super::expressions::{self, Finder, Found};
 use super::sites::{self, MAX_MODULE_BYTES, MAX_RECORD_BYTES, Sites};
 use super::statements::{self, MATCH, Statement};
 use super::tokens::{Kind, Token, Tokens};
-use crate::internal::source::{Comment, comment_justifications};
+use witness_outline::{Comment, comment_justifications};
 
 const IN_LAMBDA: &str = "a lambda has no room to record a compound decision, so this one counts as unreached; \
                          move it into a `def`";

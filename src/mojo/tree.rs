@@ -7,12 +7,11 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use witness_core::build;
 use witness_core::model::*;
 
 use super::meaning::Meanings;
 use super::records;
-use crate::files;
+use witness_io::files;
 
 pub const INDEX: &str = ".witness-tree.json";
 
@@ -123,14 +122,16 @@ impl BuildTree {
         // Records carry no digest, so nothing ties a capture to this version of the sources.
         manifest.inventory.files.iter_mut().for_each(|file| file.link = SourceLink::Unverified);
         let invocation = format!("capture {name}");
-        let mut recorder = Recorder::new(&manifest, build!(Setting { harness: Some(invocation.clone()) }));
-        let test = build!(TestCase {
+        let mut recorder =
+            Recorder::new(&manifest, Setting { harness: Some(invocation.clone()), ..Default::default() });
+        let test = TestCase {
             name: name.to_owned(),
             invocation,
             result: TestResult::Passed,
             detail: None,
             verifies: Vec::new(),
-        });
+            ..Default::default()
+        };
         recorder.record(0, test, seen);
         recorder.finish()
     }

@@ -19,9 +19,9 @@ use witness_core::text::plain;
 use witness_verify::Statement;
 use witness_verify::layout::{ARCHIVE, RAW_KEY};
 
-use crate::files;
-use crate::internal::evidence::{self, KeyFormat, Request, SecretKey, Signer, Target};
-use crate::internal::suite::{self, Config, Finished};
+use crate::evidence::{self, KeyFormat, Request, SecretKey, Signer, Target};
+use crate::suite::{self, Config, Finished};
+use witness_io::files;
 
 const REPORT: &str = "qualification.md";
 const ENVELOPE: &str = "qualification.dsse.json";

@@ -16,7 +16,7 @@ use super::plan::{self, Plan};
 use super::prepare::{Prepared, prepare};
 use super::progress::Progress;
 use super::records;
-use crate::internal::run::{self, Environment, Runner, TestSpec};
+use witness_run::{Environment, Runner, TestSpec};
 
 /// A verdict's code, and what its tests cover. The probes keep all that they record in the trace memory.
 pub struct Baseline<'a> {
@@ -29,7 +29,7 @@ pub struct Baseline<'a> {
     pub sources: &'a BTreeMap<String, Vec<u8>>,
     pub test_sources: FileSet,
     pub tests: &'a [TestSpec],
-    pub options: run::Options,
+    pub options: witness_run::Options,
     pub report: McdcReport,
     plan: &'a Plan,
     inputs: &'a FileSet,
@@ -97,8 +97,11 @@ fn measure<'a>(config: &Config, loaded: &'a LoadedVerdict, plan: &'a Plan) -> Re
 pub fn reached_by_each_test(measured: &Measured) -> Result<Vec<(TestCase, Observation)>> {
     let plan = Plan::find(&measured.replay)?.filter(|plan| !plan.tests.is_empty());
     let plan = plan.context("its tests do not run in the sandbox")?;
-    let runner =
-        Runner::new(&measured.manifest, &measured.instrumented, &run::Options { cache: false, ..plan.options() })?;
+    let runner = Runner::new(
+        &measured.manifest,
+        &measured.instrumented,
+        &witness_run::Options { cache: false, ..plan.options() },
+    )?;
     run_each(&plan, |position| {
         let outcome = plan.run(&runner, &plan.tests[position], &measured.replay)?;
         Ok((outcome.case, outcome.seen))

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use witness_core::model::{SourceFile, SourceLink, sha256_hex};
 
 use super::tree;
-use crate::files;
-use crate::internal::run::shell;
+use witness_io::files;
+use witness_run::shell;
 
 const SOURCE_EXTENSIONS: [&str; 15] =
     ["rs", "c", "h", "cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tcc", "zig"];

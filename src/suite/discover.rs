@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use witness_core::model::NotRun;
 use witness_core::text::did_you_mean;
+use witness_io::log;
 use witness_verify::FileSet;
 
 use super::config::{self, Source};
@@ -12,7 +13,7 @@ use super::patterns::{self, Filter};
 use super::plan::{self, Plan};
 use super::prepare::Prepared;
 use super::programs::{Program, Role};
-use crate::internal::run::{Ending, Environment, Framework, Runner, TestSpec};
+use witness_run::{Ending, Environment, Framework, Runner, TestSpec};
 
 pub struct Discovered {
     /// The files of the tests' folders.
@@ -65,7 +66,7 @@ impl<'a> Discovery<'a> {
         let Prepared { programs, verdict, .. } = self.prepared;
         let others: Vec<usize> = (0..programs.len()).filter(|&binary| !self.uses(framework, binary)).collect();
         for &binary in &others {
-            let file = crate::files::file_name(&programs[binary].path);
+            let file = witness_io::files::file_name(&programs[binary].path);
             let all = [Framework::Unity, Framework::GoogleTest, Framework::Catch2, Framework::Doctest];
             let hint = match all.into_iter().find(|&other| self.uses(other, binary)) {
                 Some(other) => format!(": it uses {other}"),

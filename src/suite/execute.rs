@@ -5,7 +5,6 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
-use witness_core::build;
 use witness_core::model::{Gate, Recorder, Run, TestCase, TestResult};
 use witness_core::text::{counted, plain};
 use witness_verify::{FileSet, Measured};
@@ -17,8 +16,7 @@ use super::prepare::{Prepared, prepare};
 use super::progress::Progress;
 use super::records;
 use super::schedule::{Shard, Timings};
-use crate::internal::wasm;
-use crate::parallel::in_order;
+use witness_io::parallel::in_order;
 
 const MAX_FAILURES_SHOWN: usize = 50;
 const MAX_LINES_SHOWN: usize = 100;
@@ -147,8 +145,8 @@ fn describe_failure(verdict: &str, case: &TestCase, output: &str) -> String {
 fn conclude(config: &Config, code: Prepared, mut run: Run, mut replay: FileSet) -> Measured {
     let Prepared { verdict, manifest, originals, instrumented, sources, build, debug, .. } = code;
     // A source map may quote the sources whole, as `witness cc` does in a twin.
-    let debug =
-        debug.filter(|debug| !(config.omit_sources && (debug.is_source_map() || wasm::holds_sources(&debug.bytes))));
+    let debug = debug
+        .filter(|debug| !(config.omit_sources && (debug.is_source_map() || witness_wasm::holds_sources(&debug.bytes))));
     replay.extend(debug.map(|debug| (records::DEBUG_FILE.to_owned(), debug.bytes)));
     if !config.omit_sources {
         replay.extend(records::test_sources(&config.root, &manifest));
@@ -156,7 +154,7 @@ fn conclude(config: &Config, code: Prepared, mut run: Run, mut replay: FileSet) 
     run.criterion = Some(config.criterion);
     run.setting.build = build;
     run.inventory.justifications.extend(verdict.justify.iter().map(Into::into));
-    build!(Measured {
+    Measured {
         name: verdict.name.clone(),
         criterion: config.criterion,
         gate: Some(config.gate_of(verdict)).filter(|gate| *gate != Gate::default()),
@@ -166,5 +164,6 @@ fn conclude(config: &Config, code: Prepared, mut run: Run, mut replay: FileSet) 
         instrumented,
         sources: if config.omit_sources { Default::default() } else { sources },
         replay,
-    })
+        ..Default::default()
+    }
 }

@@ -13,7 +13,7 @@ use witness_core::model::sha256_hex;
 use witness_verify::FileSet;
 
 use super::tree;
-use crate::files;
+use witness_io::files;
 
 const MAX_FOLDER_BYTES: u64 = 256 << 20;
 const MAX_FOLDER_ENTRIES: usize = 100_000;

@@ -4,7 +4,6 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
-use witness_core::build;
 use witness_core::model::{Observation, Run, Setting, TestCase};
 use witness_verify::{FileSet, layout};
 
@@ -12,9 +11,9 @@ use super::discover::{Discovered, Discovery};
 use super::patterns;
 use super::plan::Plan;
 use super::prepare::{Prepared, run_under_node};
-use crate::files;
-use crate::internal::mojo::{BuildTree, SuiteRun};
-use crate::internal::run::{BindgenSuite, DEFAULT_HARNESS_TIMEOUT, Harness, Options, Runner, ScratchFolder};
+use crate::mojo::{BuildTree, SuiteRun};
+use witness_io::files;
+use witness_run::{BindgenSuite, DEFAULT_HARNESS_TIMEOUT, Harness, Options, Runner, ScratchFolder};
 
 pub struct LoadedVerdict<'a> {
     pub prepared: &'a Prepared<'a>,
@@ -57,7 +56,7 @@ impl<'a> LoadedVerdict<'a> {
             let runner = Runner::new(&prepared.manifest, &prepared.instrumented, &options)?;
             let runner = runner.with_originals(&prepared.originals);
             let Discovered { inputs, not_run, tests_skipped } = Discovery::fill(&mut plan, prepared, &runner, root)?;
-            setting = build!(Setting { not_run, tests_skipped, ..runner.setting() });
+            setting = Setting { not_run, tests_skipped, ..runner.setting() };
             (plan.seal(inputs)?, Tests::Sandbox(Box::new(runner), plan))
         };
         Ok(Self { prepared, replay, setting, root, tests })
@@ -83,7 +82,7 @@ impl<'a> LoadedVerdict<'a> {
             Tests::Bindgen => Ok(Ran::Whole(Box::new(self.run_bindgen(timeout)?))),
             Tests::Mojo(tree, verifies) => {
                 let SuiteRun { test, seen, output } = tree.run_suite(&tree.suites()[position], timeout)?;
-                let case = build!(TestCase { verifies: verifies[position].clone(), ..test }).having_seen(&seen);
+                let case = TestCase { verifies: verifies[position].clone(), ..test }.having_seen(&seen);
                 Ok(Ran::Test(Box::new(case), seen, output))
             }
         }

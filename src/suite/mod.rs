@@ -37,15 +37,15 @@ pub use programs::{keep_doctest, locate_package};
 pub use progress::Progress;
 pub use replay::replay;
 pub use schedule::{Shard, Timings};
-use witness_core::build;
 use witness_core::model::{Gate, TestResult};
 use witness_core::text::did_you_mean;
 use witness_core::trace::Requirements;
+use witness_io::log;
 use witness_verify::{Contents, Measured};
 
-use crate::files;
-use crate::internal::evidence;
-use crate::internal::evidence::{Instance, SecretKey, Suite};
+use crate::evidence;
+use crate::evidence::{Instance, SecretKey, Suite};
+use witness_io::files;
 
 /// As much as the main thread has, since analysis that recurses runs on the pool.
 const WORKER_STACK_BYTES: usize = 8 << 20;
@@ -173,7 +173,7 @@ pub fn select<'a>(config: &'a Config, names: &[String]) -> Result<Vec<&'a Verdic
 }
 
 fn read_requirements(config: &Config) -> Result<Requirements> {
-    let requirements = crate::internal::trace::read_requirements(&config.root, &config.requirements)?;
+    let requirements = crate::requirements::read_requirements(&config.root, &config.requirements)?;
     for Verdict { name, tests, .. } in &config.verdicts {
         let check = |test: &config::Test| requirements.check_verifies(&test.name, &test.verifies);
         tests.iter().try_for_each(check).with_context(|| format!("verdict `{name}`"))?;
@@ -188,7 +188,7 @@ fn requirements_gate(config: &Config, selected: &[&Verdict]) -> Option<Gate> {
         log!("warning: the gate on requirements is not applied, since only some verdicts ran");
         return None;
     }
-    Some(build!(Gate { requirements: Some(wanted) }))
+    Some(Gate { requirements: Some(wanted), ..Default::default() })
 }
 
 /// The folders that tests use go into the archive, which is meant to be published.

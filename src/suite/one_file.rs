@@ -4,9 +4,10 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use witness_core::model::Manifest;
+use witness_io::log;
 
-use crate::files;
-use crate::internal::wasm::{self, Input, Options};
+use witness_io::files;
+use witness_wasm::{Input, Options};
 
 pub fn refuse_in_place(input: &Path, output: &Path) -> Result<()> {
     let is_in_place = output.canonicalize().is_ok_and(|output| input.canonicalize().is_ok_and(|input| input == output));
@@ -20,9 +21,9 @@ pub fn refuse_in_place(input: &Path, output: &Path) -> Result<()> {
 
 /// Writes the instrumented module or component.
 pub fn instrument_file(input: &Path, output: &Path, options: &Options) -> Result<Manifest> {
-    let bytes = files::read_at_most(input, wasm::MAX_MODULE_BYTES)?;
+    let bytes = files::read_at_most(input, witness_wasm::MAX_MODULE_BYTES)?;
     let named = Input { name: &files::file_name(input), instrumented_name: &files::file_name(output), bytes: &bytes };
-    let instrumented = wasm::instrument(&[named], options)?;
+    let instrumented = witness_wasm::instrument(&[named], options)?;
     for warning in &instrumented.warnings {
         log!("warning: {warning}");
     }

@@ -11,8 +11,8 @@ use witness_verify::{FileSet, Record};
 
 use super::schedule::Timings;
 use super::tree::{self, WORK};
-use crate::files;
-use crate::internal::evidence;
+use crate::evidence;
+use witness_io::files;
 
 pub const TIMINGS: &str = "witness-timings.json";
 

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use anyhow::{Context, Result, ensure};
 use globset::{Glob, GlobSet, GlobSetBuilder};
 use witness_core::text::did_you_mean;
+use witness_io::log;
 
 use super::config::{Test, Verdict};
 

@@ -13,7 +13,7 @@ use witness_verify::{FileSet, json};
 use super::config::{self, Verdict, check_memory, check_stack, check_timeout};
 use super::inputs::Listing;
 use super::programs::is_build_product;
-use crate::internal::run::{self, Action, Ending, Environment, Expect, Folder, Framework, Outcome, Runner, TestSpec};
+use witness_run::{Action, Ending, Environment, Expect, Folder, Framework, Outcome, Runner, TestSpec};
 
 const FILE: &str = "plan.json";
 
@@ -47,8 +47,10 @@ impl Plan {
             single_memory: verdict.single_memory,
             no_counters: verdict.no_counters,
             stub_imports: verdict.stub_imports,
-            timeout_seconds: verdict.timeout.unwrap_or(run::DEFAULT_TIMEOUT.as_secs_f64()),
-            memory_bytes: verdict.max_memory.map_or(run::DEFAULT_MEMORY, |mebibytes| u64::from(mebibytes) << 20),
+            timeout_seconds: verdict.timeout.unwrap_or(witness_run::DEFAULT_TIMEOUT.as_secs_f64()),
+            memory_bytes: verdict
+                .max_memory
+                .map_or(witness_run::DEFAULT_MEMORY, |mebibytes| u64::from(mebibytes) << 20),
             stack_mebibytes: verdict.max_stack,
             framework: verdict.framework,
             records_results: verdict.is_compared,
@@ -95,16 +97,16 @@ impl Plan {
         store.get(FILE).map(read).transpose().with_context(|| format!("cannot use {FILE}"))
     }
 
-    pub(super) fn options(&self) -> run::Options {
-        run::Options {
+    pub(super) fn options(&self) -> witness_run::Options {
+        witness_run::Options {
             timeout: Duration::from_secs_f64(self.timeout_seconds),
             memory: self.memory_bytes,
-            stack: self.stack_mebibytes.map_or(run::DEFAULT_STACK, |mebibytes| (mebibytes as usize) << 20),
+            stack: self.stack_mebibytes.map_or(witness_run::DEFAULT_STACK, |mebibytes| (mebibytes as usize) << 20),
             framework: self.framework,
             stub_imports: self.stub_imports,
             expected_tests: self.tests.len(),
             records_results: self.records_results,
-            ..run::Options::default()
+            ..witness_run::Options::default()
         }
     }
 

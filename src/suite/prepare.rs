@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use witness_core::build;
 use witness_core::model::{Manifest, NotRun, Premises, SourceLink};
+use witness_io::log;
 use witness_verify::layout::binary_names;
 
 use super::build::{self, Snapshot};
@@ -14,9 +14,9 @@ use super::config::{Config, Source, Verdict};
 use super::programs::{self, Program, Programs, Role};
 use super::progress::Progress;
 use super::versions;
-use crate::files;
-use crate::internal::run::ScratchFolder;
-use crate::internal::{mojo, wasm};
+use crate::mojo;
+use witness_io::files;
+use witness_run::ScratchFolder;
 
 /// A verdict's code, with its probes.
 pub struct Prepared<'a> {
@@ -33,7 +33,7 @@ pub struct Prepared<'a> {
     pub build: Vec<String>,
     /// For Mojo, with the folder that holds it.
     pub tree: Option<(mojo::BuildTree, ScratchFolder)>,
-    pub debug: Option<wasm::DebugFile>,
+    pub debug: Option<witness_wasm::DebugFile>,
 }
 
 pub fn prepare<'a>(config: &Config, verdict: &'a Verdict, no_build: bool) -> Result<Prepared<'a>> {
@@ -56,7 +56,7 @@ pub fn prepare<'a>(config: &Config, verdict: &'a Verdict, no_build: bool) -> Res
     };
     let cargo = verdict.uses_cargo().then(|| [&["cargo test".to_owned()][..], &verdict.cargo].concat().join(" "));
     prepared.build = command.map(str::to_owned).into_iter().chain(cargo).collect();
-    if config.omit_sources && prepared.originals.iter().any(|module| wasm::holds_sources(module)) {
+    if config.omit_sources && prepared.originals.iter().any(|module| witness_wasm::holds_sources(module)) {
         warnings.push("`omit_sources` is set, but `witness cc` put the preprocessed sources into the module, which is archived; build without it to keep them private".to_owned());
     }
     if let Some(before) = before {
@@ -90,11 +90,15 @@ pub fn run_under_node(programs: &[Program]) -> bool {
 }
 
 /// Under the names that the evidence gives them, which do not depend on the machine.
-pub fn instrument_binaries(originals: &[Vec<u8>], options: &wasm::Options) -> Result<wasm::Instrumented> {
+pub fn instrument_binaries(
+    originals: &[Vec<u8>],
+    options: &witness_wasm::Options,
+) -> Result<witness_wasm::Instrumented> {
     let names: Vec<(String, String)> = (0..originals.len()).map(binary_names).collect();
     let inputs = names.iter().zip(originals);
-    let inputs = inputs.map(|((name, instrumented_name), bytes)| wasm::Input { name, instrumented_name, bytes });
-    wasm::instrument(&inputs.collect::<Vec<_>>(), options)
+    let inputs =
+        inputs.map(|((name, instrumented_name), bytes)| witness_wasm::Input { name, instrumented_name, bytes });
+    witness_wasm::instrument(&inputs.collect::<Vec<_>>(), options)
 }
 
 fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -> Result<(Prepared<'a>, Vec<String>)> {
@@ -109,31 +113,32 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
         tests_skipped,
         ..
     } = found;
-    let read = |program: &Program| files::read_at_most(&program.path, wasm::MAX_MODULE_BYTES);
+    let read = |program: &Program| files::read_at_most(&program.path, witness_wasm::MAX_MODULE_BYTES);
     let mut originals = programs.iter().map(read).collect::<Result<Vec<_>>>()?;
     if verdict.trim_debug {
         originals = originals
             .into_par_iter()
-            .map(programs::trim)
+            .map(witness_wasm::trim)
             .collect::<Result<_>>()
             .context("cannot apply `trim_debug`")?;
     }
     let remaps = verdict.remap.iter().map(|(from, to)| (from.clone(), config.root.join(to))).collect();
     let other_packages = if verdict.include.is_empty() && !verdict.all { other_packages } else { Vec::new() };
-    let options = wasm::Options {
+    let options = witness_wasm::Options {
         include: verdict.include.clone(),
         exclude: [verdict.exclude.clone(), test_code, other_packages].concat(),
         all: verdict.all,
         single_memory: verdict.single_memory || run_under_node(&programs),
         no_counters: verdict.no_counters || run_under_node(&programs),
-        premises: build!(Premises {
+        premises: Premises {
             generated: verdict.generated.clone(),
             boolean_expressions: verdict.boolean_expressions,
             exclusion_markers: verdict.exclusion_markers,
             source_verdict: verdict.source_verdict.clone(),
-            units
-        }),
-        sources: wasm::Origin::Disk { root: config.root.clone(), remaps, dependency_files, build_folder },
+            units,
+            ..Default::default()
+        },
+        sources: witness_wasm::Origin::Disk { root: config.root.clone(), remaps, dependency_files, build_folder },
         debug: None,
     };
     let options = match &verdict.debug {
@@ -141,7 +146,7 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
         None => options,
     };
     let subject = verdict.module.as_ref().map_or("the test programs".to_owned(), |path| path.display().to_string());
-    let wasm::Instrumented { manifest, binaries: instrumented, sources, warnings } =
+    let witness_wasm::Instrumented { manifest, binaries: instrumented, sources, warnings } =
         instrument_binaries(&originals, &options).with_context(|| format!("cannot instrument {subject}"))?;
     Ok((
         Prepared {

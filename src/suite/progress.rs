@@ -5,6 +5,7 @@ use std::sync::mpsc::{RecvTimeoutError, Sender, channel};
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use witness_io::log;
 
 const FIRST_LINE_AFTER: Duration = Duration::from_secs(5);
 const LONGEST_SILENCE: Duration = Duration::from_secs(40);
@@ -51,7 +52,7 @@ impl Progress {
 
     /// Prints above the bar.
     pub fn say(&self, text: &str) {
-        self.bar.suspend(|| crate::log::write(text));
+        self.bar.suspend(|| witness_io::log::write(text));
     }
 }
 

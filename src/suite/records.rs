@@ -5,7 +5,7 @@ use std::path::{Component, Path};
 use witness_core::model::Manifest;
 use witness_verify::{FileSet, layout};
 
-use crate::files;
+use witness_io::files;
 
 /// Under `NAME/replay/`. A test's output is `ID.txt`, by its id in the report.
 const OUTPUT: &str = "output/";

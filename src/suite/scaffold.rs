@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use crate::files;
+use witness_io::files;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Template {

@@ -12,7 +12,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use witness_core::model::{FORMAT_VERSION, is_known_format};
 
-use crate::files;
+use witness_io::files;
 
 const MAX_SHARDS: u32 = 4096;
 

@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
-use witness_core::build;
 use witness_core::model::{FORMAT_VERSION, Run, merge_runs, sha256_hex};
 use witness_verify::{FileSet, Measured, VerdictRecord, json, layout};
 
@@ -13,8 +12,8 @@ use super::config::{Config, Verdict};
 use super::execute::Part;
 use super::records::is_output;
 use super::schedule::{Shard, Timings};
-use crate::files;
-use crate::internal::evidence;
+use crate::evidence;
+use witness_io::files;
 
 const EXTENSION: &str = "witness";
 /// No verdict's name starts with a dot.
@@ -130,7 +129,7 @@ impl Joining {
         }
         // A harness has one position for all its tests.
         let run = if runs.len() == 1 { runs.remove(0) } else { merge_runs(runs, |run, test| positions[run][test])? };
-        Ok(build!(Measured { run, ..first }))
+        Ok(Measured { run, ..first })
     }
 }
 

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use witness_core::model::Manifest;
 
 use super::programs::Program;
-use crate::internal::run::LineTable;
+use witness_wasm::LineTable;
 
 /// Fails where the programs show it. Gives the files where only their times suggest it, each with a warning.
 pub fn check(

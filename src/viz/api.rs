@@ -13,7 +13,7 @@ use super::questions::{
     ConditionQuery, DecisionQuery, ExploreQuery, MatchQuery, Paged, UncoveredQuery, VerdictQuery, Window,
 };
 use super::store::{Refusal, Store};
-use crate::internal::explore::Exploration;
+use crate::explore::Exploration;
 
 type Answer<T> = Result<T, Refusal>;
 

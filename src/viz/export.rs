@@ -7,15 +7,15 @@ use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use witness_verify::layout;
 
-use crate::files;
-use crate::internal::render::pages::{self, FOLDER, FRONT_PAGE};
+use crate::render::pages::{self, FOLDER, FRONT_PAGE};
+use witness_io::files;
 
 /// The front page once more, under the name that web servers look for.
 const INDEX_PAGE: &str = "index.html";
 
 /// Replaces an earlier export in `out`, and leaves other files there alone. Returns the front page.
 pub fn export(evidence: &Path, out: &Path) -> Result<PathBuf> {
-    let mut contents = crate::internal::evidence::open(evidence)?;
+    let mut contents = crate::evidence::open(evidence)?;
     if let Some(signed) = std::path::absolute(out)?.ancestors().find(|folder| folder.join(layout::INDEX).exists()) {
         bail!(
             "{} is signed evidence, which already has its pages and would no longer verify; choose another --out",

@@ -24,7 +24,7 @@ use serde::de::DeserializeOwned;
 use super::questions::{ConditionQuery, DecisionQuery, ExploreQuery, MatchQuery, Paged, UncoveredQuery, VerdictQuery};
 use super::store::{Refusal, Store};
 use super::{Project, handshake, queries};
-use crate::internal::render::pages::Site;
+use crate::render::pages::Site;
 
 pub const ROUTE: &str = "/mcp";
 

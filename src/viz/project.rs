@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 
 use super::questions::ExploreQuery;
-use crate::internal::explore::{self, Exploration, Options};
+use crate::explore::{self, Exploration, Options};
 
 const MAX_BUDGET: Duration = Duration::from_secs(600);
 static NEVER_INTERRUPTED: AtomicBool = AtomicBool::new(false);

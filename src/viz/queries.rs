@@ -11,9 +11,7 @@ use witness_core::model::{
 use witness_core::text::{qualifiers, scope_lines};
 
 use super::questions::{ConditionQuery, DecisionQuery, Kind, MatchQuery, Paged, UncoveredQuery, VerdictQuery, Window};
-use crate::internal::render::pages::{
-    Advice, Gap, Obstacle, Obstacles, SheetKind, Site, Standing, Subject, Verdict, gaps,
-};
+use crate::render::pages::{Advice, Gap, Obstacle, Obstacles, SheetKind, Site, Standing, Subject, Verdict, gaps};
 
 /// `record`, with more fields.
 fn with(record: impl Serialize, more: Value) -> Value {

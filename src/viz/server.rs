@@ -17,7 +17,7 @@ use witness_verify::layout::MATRIX;
 use super::hosts::Hosts;
 use super::store::{Refusal, Store};
 use super::{Project, api, mcp};
-use crate::internal::render::pages::{ASSETS, FOLDER, List, Page, SheetKind, Site, Topic, signed_file};
+use crate::render::pages::{ASSETS, FOLDER, List, Page, SheetKind, Site, Topic, signed_file};
 
 /// Bars take their widths from `style` attributes. Nothing else is inline.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; \

@@ -9,8 +9,8 @@ use tokio::sync::oneshot;
 use witness_verify::{Contents, layout};
 
 use super::Project;
-use crate::internal::evidence;
-use crate::internal::render::pages::{Results, Site};
+use crate::evidence;
+use crate::render::pages::{Results, Site};
 
 /// The evidence as it is now.
 pub struct Current<'a> {

@@ -78,7 +78,7 @@ impl Scratch {
     }
 
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> &Self {
-        witness::files::write(&self.path(name), contents).unwrap();
+        witness_io::files::write(&self.path(name), contents).unwrap();
         self
     }
 

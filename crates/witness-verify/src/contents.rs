@@ -15,7 +15,6 @@ use crate::{FileSet, json};
 
 /// `suite.json`: what the suite chose, and so what cannot be derived from a run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Record {
     pub format_version: u32,
     /// The version that rendered the readable files.
@@ -29,7 +28,6 @@ pub struct Record {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct VerdictRecord {
     pub name: String,
     pub criterion: Criterion,
@@ -51,7 +49,6 @@ impl Stored for Record {
 }
 
 #[derive(Default)]
-#[non_exhaustive]
 pub struct Verdict {
     pub name: String,
     pub report: McdcReport,
@@ -74,7 +71,6 @@ impl Verdict {
 }
 
 #[derive(Default)]
-#[non_exhaustive]
 pub struct Contents {
     /// `None` for a bare folder of `NAME/report.json`.
     pub record: Option<Record>,

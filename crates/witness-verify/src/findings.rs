@@ -131,7 +131,6 @@ impl Findings {
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct VerdictScope {
     pub verdict: String,
     /// In words, a line each.

@@ -33,7 +33,7 @@ pub use checks::{Depth, Render, Replay, Replayed, indexed_paths, verify};
 pub use contents::{Contents, Record, Verdict, VerdictRecord};
 pub use dsse::{Envelope, PAYLOAD_TYPE};
 pub use findings::{Check, Findings, Status, VerdictScope, Verification};
-pub use keys::{PublicKey, pem_text};
+pub use keys::{PublicKey, read_pem};
 pub use measured::Measured;
 pub use scoreboard::{scoreboard, shortfalls};
 pub use statement::*;

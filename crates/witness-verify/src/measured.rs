@@ -3,14 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
-use witness_core::build;
 use witness_core::model::{Criterion, Gate, Manifest, Recorder, Run, Stored, Subject, sha256_hex};
 
 use super::layout::{self, MANIFEST, REPLAY, RUN, SOURCES};
 use super::{FileSet, Record, VerdictRecord, json};
 
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct Measured {
     /// See [`layout::check_verdict_name`].
     pub name: String,
@@ -134,7 +132,7 @@ impl Measured {
         let mut expected = Recorder::new(&self.manifest, run.setting.clone()).finish()?;
         expected.branches.iter_mut().zip(&run.branches).for_each(|(branch, seen)| branch.hits = seen.hits);
         expected.inventory.justifications.clone_from(&run.inventory.justifications);
-        let expected = build!(Run {
+        let expected = Run {
             items_run: run.items_run.clone(),
             choices: run.choices.clone(),
             ways_taken: run.ways_taken.clone(),
@@ -146,7 +144,7 @@ impl Measured {
             lines_run: run.lines_run.clone(),
             functions_run: run.functions_run.clone(),
             ..expected
-        });
+        };
         json::ensure_same(run, &expected)
     }
 }

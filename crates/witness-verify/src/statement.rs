@@ -82,7 +82,6 @@ pub struct MappedTest {
 }
 
 #[derive(Serialize, JsonSchema)]
-#[non_exhaustive]
 pub struct CoveragePredicate {
     pub coverage: BranchReport,
     pub measurement: Measurement,
@@ -90,7 +89,6 @@ pub struct CoveragePredicate {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct McdcPredicate {
     pub report: McdcReport,
     /// Of `report` as compact JSON with its keys sorted bytewise.

@@ -7,7 +7,6 @@ use witness_core::model::{Criterion, FORMAT_VERSION, Metrics, Overall, UntracedR
 use super::{Contents, Verdict};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Totals {
     pub format_version: u32,
     /// No test failed, and every gate is met.
@@ -18,7 +17,6 @@ pub struct Totals {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct VerdictTotals {
     pub name: String,
     pub criterion: Criterion,

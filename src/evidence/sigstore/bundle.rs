@@ -10,7 +10,7 @@ use sigstore_verify::{PublicKeyVerificationPolicy, VerificationPolicy, Verificat
 use witness_verify::{PAYLOAD_TYPE, PublicKey, json};
 
 use super::without_echoes;
-use crate::files;
+use witness_io::files;
 
 const MAX_BUNDLE_BYTES: u64 = 1 << 26;
 

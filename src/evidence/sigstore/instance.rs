@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use sigstore_sign::trust_root::{SigningConfig, TrustedRoot, TufBootstrap, TufConfig, fetch_trust_material};
 use sigstore_sign::{SigningServices, SigstoreInstance, reqwest};
+use witness_io::log;
 
 use super::bundle::trusted_root;
-use crate::files;
+use witness_io::files;
 
 /// cosign reads the same two.
 const MIRROR_VARIABLE: &str = "TUF_MIRROR";

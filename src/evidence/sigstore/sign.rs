@@ -14,8 +14,8 @@ use witness_verify::layout::{BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX};
 use witness_verify::{Contents, Statement, TOTALS_TYPE, Totals, json};
 
 use super::instance::Instance;
-use crate::files;
 use crate::retry::retry;
+use witness_io::files;
 
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use walrus::{ConstExpr, ElementItems, FunctionId, ImportKind, Module};
 
-use crate::internal::explore::code::callees;
+use crate::explore::code::callees;
 
 /// How the names of such WASI functions start.
 const OUTSIDE: [&str; 6] = ["args_", "clock_", "fd_read", "fd_pread", "path_", "random_"];

@@ -4,11 +4,11 @@ use anyhow::{Context, Result};
 use walrus::ir::Value as Constant;
 use walrus::{ConstExpr, ExportItem, GlobalKind, Module, ValType};
 
-use super::dwarf::{Shape, Signature, Type};
 use super::rust_names::Spelling;
-use crate::internal::explore::code::parse;
-use crate::internal::explore::input::{Domain, Value};
-use crate::internal::wasm::demangle;
+use crate::explore::code::parse;
+use crate::explore::input::{Domain, Value};
+use witness_wasm::demangle;
+use witness_wasm::signatures::{Shape, Signature, Type};
 
 /// The top of the stack is set aside for strings and slices. It starts with room for a result.
 const ARENA_BYTES: usize = 8192;

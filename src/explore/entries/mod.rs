@@ -1,6 +1,5 @@
 //! The entry points that a new test could call, and how a call of each is run and written.
 
-mod dwarf;
 mod graph;
 pub mod library;
 mod rust_names;
@@ -9,12 +8,12 @@ mod typed;
 
 use std::collections::BTreeSet;
 
-use dwarf::Shape;
 pub use survey::survey;
 use wasmtime::component::Type;
+use witness_wasm::signatures::Shape;
 
 use super::input::{Call, Domain, Input, Position, Value};
-use crate::internal::run::typed_values;
+use witness_run::typed_values;
 
 pub struct Entry {
     /// The export's name, or the function's symbol.

@@ -7,17 +7,17 @@ use regex::bytes::Regex;
 use walrus::{ExportItem, FunctionId, Module, ValType};
 use wasmparser::Parser;
 
-use super::dwarf::{Signature, Signatures};
 use super::graph::CallGraph;
 use super::library::{self, Function, cannot_make, domain_of, wasm_type};
 use super::rust_names::{RustFile, Spelling};
 use super::{Approach, Entries, Entry, Form, typed};
-use crate::internal::explore::code::parse;
-use crate::internal::explore::gaps::Gaps;
-use crate::internal::explore::input::{Call, Domain, Input, Value, parse_integer};
-use crate::internal::run::{Action, TestSpec, TrialRunner, typed_values};
-use crate::internal::suite::Baseline;
-use crate::internal::wasm::demangle;
+use crate::explore::code::parse;
+use crate::explore::gaps::Gaps;
+use crate::explore::input::{Call, Domain, Input, Value, parse_integer};
+use crate::suite::Baseline;
+use witness_run::{Action, TestSpec, TrialRunner, typed_values};
+use witness_wasm::demangle;
+use witness_wasm::signatures::{Signature, Signatures};
 
 /// How many arguments a command is given, unless a test gives it more.
 const ARGUMENTS: usize = 4;

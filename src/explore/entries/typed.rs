@@ -2,7 +2,7 @@
 
 use wasmtime::component::{Type, Val};
 
-use crate::internal::explore::input::{Domain, Value};
+use crate::explore::input::{Domain, Value};
 
 /// The longest list that the search makes, apart from those of bytes.
 const MAX_ELEMENTS: usize = 8;

@@ -20,7 +20,7 @@ use worker::{Job, Worker};
 use super::gaps::{Facts, Gaps, Tally};
 use super::input::Input;
 use super::sandbox::{Sandbox, Sighting};
-use crate::internal::run::End;
+use witness_run::End;
 
 const JOBS_PER_ROUND: usize = 64;
 /// An entry point with at most this many inputs is tried with all of them.

@@ -4,8 +4,8 @@ use rand::RngExt;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 
-use crate::internal::explore::entries::Entries;
-use crate::internal::explore::input::{Call, Domain, Input, MAX_CALLS, Value, positions};
+use crate::explore::entries::Entries;
+use crate::explore::input::{Call, Domain, Input, MAX_CALLS, Value, positions};
 
 pub type Random = Xoshiro256PlusPlus;
 

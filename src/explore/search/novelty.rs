@@ -2,8 +2,8 @@
 
 use rustc_hash::FxBuildHasher;
 
-use crate::internal::explore::comparisons::Comparison;
-use crate::internal::explore::sandbox::{Sighting, Slot};
+use crate::explore::comparisons::Comparison;
+use crate::explore::sandbox::{Sighting, Slot};
 
 type Map<K, V> = std::collections::HashMap<K, V, FxBuildHasher>;
 

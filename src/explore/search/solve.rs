@@ -10,8 +10,8 @@ use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
 use super::worker::Worker;
-use crate::internal::explore::comparisons::{Comparison, Kind};
-use crate::internal::explore::input::{Domain, Input, Position, Value, positions};
+use crate::explore::comparisons::{Comparison, Kind};
+use crate::explore::input::{Domain, Input, Position, Value, positions};
 
 const FOLLOWED: usize = 2;
 const MAX_STEPS: usize = 24;

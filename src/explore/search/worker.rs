@@ -8,11 +8,11 @@ use rand::RngExt;
 use super::mutate::{Mutator, Random, uniform};
 use super::novelty::Reached;
 use super::{Search, fault_of};
-use crate::internal::explore::comparisons::Comparison;
-use crate::internal::explore::entries::Entries;
-use crate::internal::explore::input::{Call, Domain, Input};
-use crate::internal::explore::sandbox::Sighting;
-use crate::internal::run::End;
+use crate::explore::comparisons::Comparison;
+use crate::explore::entries::Entries;
+use crate::explore::input::{Call, Domain, Input};
+use crate::explore::sandbox::Sighting;
+use witness_run::End;
 
 const VARIATIONS: usize = 8;
 const MOST_GUESSED_CALLS: usize = 4;

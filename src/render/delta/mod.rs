@@ -20,7 +20,6 @@ pub use notes::Note;
 use schemars::JsonSchema;
 use serde::Serialize;
 pub use text::{Group, Movement};
-use witness_core::build;
 use witness_core::model::{FORMAT_VERSION, McdcReport, Metric, Metrics};
 use witness_core::text::{counted, qualifiers, scope_lines};
 use witness_core::trace::Verification;
@@ -166,7 +165,7 @@ impl Delta {
         let (was, is) = (old.criterion.name(), new.criterion.name());
         let text = format!("`{name}` changed its criterion from {was} to {is}; both sides are judged by {is}");
         self.scope.push(Note::plain(text));
-        let mut rejudged = build!(McdcReport { criterion: new.criterion, ..old.clone() });
+        let mut rejudged = McdcReport { criterion: new.criterion, ..old.clone() };
         witness_core::judge::conclude(&mut rejudged);
         Some(rejudged)
     }

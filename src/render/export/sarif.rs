@@ -6,7 +6,7 @@ use witness_core::model::{McdcReport, UntracedReason};
 use witness_core::text::plain;
 
 use super::{Export, encode_path};
-use crate::internal::render::delta::{Kind, compare};
+use crate::render::delta::{Kind, compare};
 
 /// GitHub refuses a run with more.
 const MAX_RESULTS: usize = 25_000;

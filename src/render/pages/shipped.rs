@@ -9,7 +9,7 @@ use super::links::{List, Page, ROWS_PER_PAGE, Topic};
 use super::results::Results;
 use super::view::Scene;
 use super::words::brief;
-use crate::internal::render::source_to_object::{BranchRow, DecisionRow, SourceToObject};
+use crate::render::source_to_object::{BranchRow, DecisionRow, SourceToObject};
 
 /// The most branches that are cited beside one decision.
 const MAX_CITED: usize = 12;

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use witness_core::model::Criterion;
 use witness_core::text::did_you_mean;
+use witness_io::log;
 
 use super::{Config, FILE_NAME, Verdict};
-use crate::internal::suite::tree;
+use crate::suite::tree;
 
 const VERDICT_NAME: &str = "tests";
 /// cargo's flags that choose packages and targets.

@@ -7,7 +7,7 @@ use witness_core::model::Gate;
 use witness_verify::layout::check_verdict_name;
 
 use super::{Config, Justify, Source, Test, Verdict};
-use crate::internal::run::MAX_STACK_MIB;
+use witness_run::MAX_STACK_MIB;
 
 /// A week.
 const MAX_TIMEOUT_SECONDS: f64 = 604_800.0;

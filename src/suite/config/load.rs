@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use witness_core::text::{did_you_mean, plain};
 
 use super::Config;
-use crate::files;
+use witness_io::files;
 
 const MAX_BYTES: u64 = 64 << 20;
 

@@ -13,10 +13,9 @@ pub use adopt::CargoTest;
 pub(super) use check::{check_memory, check_stack, check_timeout};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use witness_core::build;
 use witness_core::model::{Category, Criterion, Gate, Justification};
 
-use crate::internal::run::Framework;
+use witness_run::Framework;
 
 /// The name of the file, and the origin of the justifications in it.
 pub const FILE_NAME: &str = "witness.toml";
@@ -266,7 +265,7 @@ impl From<&Justify> for Justification {
             justify.clone();
         let file = file.map(|path| path.replace('\\', "/").trim_start_matches("./").to_owned());
         let origin = FILE_NAME.to_owned();
-        build!(Self {
+        Self {
             file,
             function,
             lines,
@@ -278,8 +277,9 @@ impl From<&Justify> for Justification {
             origin,
             approved_by,
             date,
-            ticket
-        })
+            ticket,
+            ..Default::default()
+        }
     }
 }
 
@@ -315,7 +315,7 @@ impl Config {
     /// What `verdict` must reach. Requirements are judged over all verdicts, by the top-level gate.
     pub fn gate_of(&self, verdict: &Verdict) -> Gate {
         let (own, shared) = (&verdict.gate, &self.gate);
-        build!(Gate {
+        Gate {
             line: own.line.or(shared.line),
             branch: own.branch.or(shared.branch),
             condition: own.condition.or(shared.condition),
@@ -328,6 +328,7 @@ impl Config {
             patch: own.patch.or(shared.patch),
             traced_only: own.traced_only.or(shared.traced_only),
             unexplained: own.unexplained.or(shared.unexplained.filter(|_| verdict.source_verdict.is_some())),
-        })
+            ..Default::default()
+        }
     }
 }

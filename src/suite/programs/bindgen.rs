@@ -5,9 +5,9 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use witness_core::model::NotRun;
 
-use super::unplace::unplace;
 use super::{Program, Programs, Role};
-use crate::files;
+use witness_io::files;
+use witness_wasm::unplace;
 
 /// The start of the name under which each test is exported.
 const TEST_EXPORT: &[u8] = b"__wbgt_";

@@ -9,8 +9,8 @@ use witness_core::model::NotRun;
 
 use super::packages::Build;
 use super::{Programs, bindgen, doctests};
-use crate::internal::run::ScratchFolder;
-use crate::internal::suite::config::Verdict;
+use crate::suite::config::Verdict;
+use witness_run::ScratchFolder;
 
 const TARGET: &str = "wasm32-wasip1";
 const BINDGEN_TARGET: &str = "wasm32-unknown-unknown";

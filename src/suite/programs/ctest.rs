@@ -11,10 +11,10 @@ use witness_core::model::NotRun;
 
 use super::globs::is_linked_wasm;
 use super::{Program, Programs, Role};
-use crate::files;
-use crate::internal::run::{CtestRules, Ending, Environment, Expect, Folder, TestSpec};
-use crate::internal::suite::config::check_timeout;
-use crate::internal::suite::tree;
+use crate::suite::config::check_timeout;
+use crate::suite::tree;
+use witness_io::files;
+use witness_run::{CtestRules, Ending, Environment, Expect, Folder, TestSpec};
 
 /// Where a test finds the files of the project that its arguments name. Their real paths depend on the machine.
 const PROJECT: &str = "/project";

@@ -12,10 +12,10 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use witness_core::model::{NotRun, sha256_hex};
 
-use super::unplace::unplace;
 use super::{Program, Role};
-use crate::files;
-use crate::internal::run::{Ending, Expect, TestSpec};
+use witness_io::files;
+use witness_run::{Ending, Expect, TestSpec};
+use witness_wasm::unplace;
 
 const FOLDER_VARIABLE: &str = "WITNESS_DOCTESTS";
 const LOG: &str = "rustdoc.log";

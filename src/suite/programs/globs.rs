@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use globset::GlobBuilder;
 
-use crate::internal::suite::tree;
+use crate::suite::tree;
 
 /// Each program and its name: its file's, or its path where two files have one name.
 pub fn find(root: &Path, globs: &[String]) -> Result<Vec<(PathBuf, String)>> {

@@ -6,8 +6,6 @@ mod ctest;
 mod doctests;
 mod globs;
 mod packages;
-mod trim;
-mod unplace;
 
 use std::path::{Path, PathBuf};
 
@@ -15,11 +13,10 @@ use anyhow::Result;
 pub use cargo::locate as locate_package;
 pub use ctest::is_build_product;
 pub use doctests::keep as keep_doctest;
-pub use trim::trim;
 use witness_core::model::{BuildUnit, NotRun};
 
 use super::config::Verdict;
-use crate::internal::run::{ScratchFolder, TestSpec};
+use witness_run::{ScratchFolder, TestSpec};
 
 #[derive(Default)]
 pub struct Programs {

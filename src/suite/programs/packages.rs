@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use cargo_metadata::{Artifact, Metadata, Package, Target};
-use witness_core::build;
 use witness_core::model::{BuildUnit, NotRun};
 
 use super::{Program, Programs, Role};
-use crate::files;
-use crate::internal::suite::tree::relative;
+use crate::suite::tree::relative;
+use witness_io::files;
 
 pub struct Build<'a> {
     pub root: &'a Path,
@@ -96,7 +95,7 @@ impl Build<'_> {
         for artifact in self.artifacts.iter().filter(|artifact| is_for_wasm(artifact)) {
             let Some(path) = relative(artifact.manifest_path.as_ref(), self.root) else { continue };
             let folder = path.trim_end_matches("Cargo.toml").to_owned();
-            let unit = units.entry(folder.clone()).or_insert_with(|| build!(BuildUnit { folder }));
+            let unit = units.entry(folder.clone()).or_insert_with(|| BuildUnit { folder, ..Default::default() });
             unit.features =
                 BTreeSet::from_iter(unit.features.iter().chain(&artifact.features).cloned()).into_iter().collect();
             unit.debug_assertions |= artifact.profile.debug_assertions;

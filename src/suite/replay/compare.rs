@@ -4,12 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, anyhow, bail};
 use serde::Serialize;
-use witness_core::build;
 use witness_core::model::*;
 use witness_verify::Measured;
 use witness_verify::json::ensure_same;
 
-use crate::internal::suite::config::FILE_NAME;
+use crate::suite::config::FILE_NAME;
 
 pub const INVENTED: &str = "is signed, and does not occur here";
 pub const OTHER_CODE: &str = "the tests reach other code than was signed";
@@ -51,7 +50,7 @@ pub fn compare_test(claimed: &TestCase, seen: &TestCase) -> Result<()> {
     }
     // What timed out here gave nothing.
     let gave = if seen.result == result { &seen.gave } else { &claimed.gave }.clone();
-    let seen = build!(TestCase { result, gave, detail: claimed.detail.clone(), ..seen.clone() });
+    let seen = TestCase { result, gave, detail: claimed.detail.clone(), ..seen.clone() };
     ensure_same(claimed, &seen).with_context(|| format!("test `{name}` is not the test that the evidence holds"))
 }
 

@@ -13,7 +13,6 @@ use std::sync::Mutex;
 use anyhow::{Result, ensure};
 use compare::{compare_code, compare_runs, compare_test};
 use rayon::prelude::*;
-use witness_core::build;
 use witness_core::model::*;
 use witness_core::text::counted;
 use witness_verify::{Check, Measured, Replayed};
@@ -22,8 +21,8 @@ use super::plan::Plan;
 use super::prepare::instrument_binaries;
 use super::progress::Progress;
 use super::records::DEBUG_FILE;
-use crate::internal::run::{self, Runner};
-use crate::internal::wasm::{self, DebugFile, Instrumented, Origin};
+use witness_run::Runner;
+use witness_wasm::{DebugFile, Instrumented, Origin};
 
 const MAX_RENAMED_SHOWN: usize = 20;
 
@@ -42,7 +41,7 @@ pub fn replay(signed: &Measured) -> Replayed {
         }
         Err(error) => Check::of(name, Err(error)),
     };
-    build!(Replayed { checks: vec![check], ..replayed })
+    Replayed { checks: vec![check], ..replayed }
 }
 
 /// That is the auditor's machine at fault, and says nothing of the evidence.
@@ -115,7 +114,7 @@ fn renamed_out_of_scope(manifest: &Manifest) -> impl Iterator<Item = (&String, &
     let measured: BTreeSet<&String> = manifest.inventory.files.iter().map(|file| &file.path).collect();
     manifest.debug_paths.iter().filter(move |(recorded, name)| {
         let is_shortened = Path::new(recorded).ends_with(name.trim_start_matches("../"));
-        !is_shortened && !measured.contains(name) && !wasm::is_foreign(recorded)
+        !is_shortened && !measured.contains(name) && !witness_wasm::is_foreign(recorded)
     })
 }
 
@@ -127,7 +126,7 @@ fn instrument(signed: &Measured, plan: &Plan) -> Result<Instrumented> {
     let (single_memory, no_counters) = (plan.single_memory, plan.no_counters);
     instrument_binaries(
         &signed.originals,
-        &wasm::Options {
+        &witness_wasm::Options {
             include,
             exclude,
             all,
@@ -141,7 +140,7 @@ fn instrument(signed: &Measured, plan: &Plan) -> Result<Instrumented> {
 }
 
 fn run_tests(signed: &Measured, plan: &Plan, manifest: &Manifest, binaries: &[Vec<u8>]) -> Result<Run> {
-    let runner = &Runner::new(manifest, binaries, &run::Options { cache: false, ..plan.options() })?;
+    let runner = &Runner::new(manifest, binaries, &witness_run::Options { cache: false, ..plan.options() })?;
     let (claimed, planned) = (&signed.run.tests, plan.tests.len());
     ensure!(claimed.len() == planned, "it signs {}, and holds {planned}", counted(claimed.len(), "test"));
     let progress = Progress::counting(format!("running {}", counted(planned, "test")), planned);

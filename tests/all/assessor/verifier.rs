@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use wasmtime::component::{Component, Linker, Val};
 use wasmtime::{Engine, Store};
-use witness::evidence::{KeyFormat, SecretKey, pack};
+use witness::evidence::{SecretKey, pack};
 
 use crate::evidence::forger::Forger;
 use crate::evidence::sample;
@@ -44,7 +44,7 @@ fn measured() -> Scratch {
 #[ignore = "needs clang, a Rust with the Wasm target, chromium and playwright"]
 fn the_page_verifies_from_disk_and_names_what_is_wrong() {
     let scratch = measured();
-    let mut changed = witness::evidence::unpack(&std::fs::read(scratch.path(ARCHIVE)).unwrap()).unwrap();
+    let mut changed = witness_verify::archive::unpack(&std::fs::read(scratch.path(ARCHIVE)).unwrap()).unwrap();
     *changed.get_mut("gate/source.wasm").unwrap().last_mut().unwrap() ^= 1;
     let mut forger = Forger::new();
     forger.edit_report(|report| report["decisions"][0]["conditions"][2]["status"] = "proved".into());
@@ -52,8 +52,8 @@ fn the_page_verifies_from_disk_and_names_what_is_wrong() {
         .write("changed.tar.gz", pack(&changed).unwrap())
         .write("forged.tar.gz", pack(forger.signed()).unwrap())
         .write("format1.tar.gz", pack(&sample::files()).unwrap())
-        .write("sample.pem", sample::key().public().encode(KeyFormat::Pem).unwrap())
-        .write("other.pub", SecretKey::generate().unwrap().public().encode(KeyFormat::Raw).unwrap());
+        .write("sample.pem", sample::key().public().pem().unwrap())
+        .write("other.pub", SecretKey::generate().unwrap().public().raw().unwrap());
     let chromium = scratch.tool("--path", &["chromium"]).ok().stdout;
     let paths = [repository().join("tests/all/assessor/page.py"), PACKAGED.join("witness-verify.html")];
     scratch.tool("python", &[paths[0].to_str().unwrap(), chromium.trim(), paths[1].to_str().unwrap(), ARCHIVE]).ok();

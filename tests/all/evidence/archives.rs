@@ -3,7 +3,9 @@
 use std::process::Command;
 
 use tar::{EntryType, Header};
-use witness::evidence::{Contents, MAX_ENTRY_BYTES, Measured, pack, unpack};
+use witness::evidence::pack;
+use witness_verify::archive::{MAX_ENTRY_BYTES, unpack};
+use witness_verify::{Contents, Measured};
 
 use super::forger::{Forger, check_bytes};
 use super::fuzz::gzip;
@@ -112,7 +114,7 @@ fn readers_open_an_archive_each_folder_and_bare_reports() {
     let files = sample::files();
     let scratch = sample::on_disk(&files);
     for path in ["e.tar.gz", ".", "compliance", "compliance/verdict-evidence"] {
-        let contents = Contents::open(&scratch.path(path)).unwrap();
+        let contents = witness::evidence::open(&scratch.path(path)).unwrap();
         assert_eq!(contents.verdicts[0].report.overall.conditions_proved, 3);
         assert!(contents.source("leap", "../calendar.c").unwrap().starts_with(b"int leap"));
         assert_eq!(contents.gate().unwrap().len(), 1);
@@ -120,8 +122,10 @@ fn readers_open_an_archive_each_folder_and_bare_reports() {
     let later = Forger(files.clone()).edit("traceability-matrix.json", |m| m["format_version"] = 3.into()).0.clone();
     assert!(Contents::read(later).err().unwrap().to_string().contains("format version 3"));
     scratch.write("bare/mine/report.json", &files["leap/report.json"]).write("empty/file", "");
-    assert_eq!(Contents::open(&scratch.path("bare")).unwrap().verdicts[0].name, "mine");
-    assert!(format!("{:#}", Contents::open(&scratch.path("empty")).err().unwrap()).contains("no NAME/report.json"));
+    assert_eq!(witness::evidence::open(&scratch.path("bare")).unwrap().verdicts[0].name, "mine");
+    assert!(
+        format!("{:#}", witness::evidence::open(&scratch.path("empty")).err().unwrap()).contains("no NAME/report.json")
+    );
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, URL_SAFE_NO_PAD};
 use serde_json::json;
-use witness::model::sha256_hex;
+use witness_core::model::sha256_hex;
 
 use super::sample;
 use crate::support::{Ran, Scratch, repository};
@@ -70,7 +70,7 @@ fn a_coverage_statement_has_a_signature_and_nothing_to_recompute() {
 #[test]
 fn the_recorded_engine_is_the_one_built_in() {
     let lock = std::fs::read_to_string(repository().join("Cargo.lock")).unwrap();
-    let locked = format!("name = \"wasmtime\"\nversion = \"{}.", witness::evidence::WASMTIME_VERSION);
+    let locked = format!("name = \"wasmtime\"\nversion = \"{}.", witness_verify::WASMTIME_VERSION);
     assert!(lock.replace('\r', "").contains(&locked));
 }
 

@@ -3,8 +3,9 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::{Value, json};
-use witness::evidence::{self, Envelope, FileSet, Request, Signer, Target, Verification};
-use witness::model::sha256_hex;
+use witness::evidence::{self, Request, Signer, Target};
+use witness_core::model::sha256_hex;
+use witness_verify::{FileSet, Verification};
 
 use super::sample;
 use crate::support::Scratch;
@@ -19,7 +20,7 @@ fn payload(envelope: &[u8]) -> Value {
 }
 
 pub fn seal(statement: &Value) -> Vec<u8> {
-    Envelope::seal(statement.to_string().as_bytes(), &sample::key(), None).unwrap()
+    sample::key().seal(statement.to_string().as_bytes(), None).unwrap()
 }
 
 /// Makes `report_sha256` fit the report again.
@@ -62,7 +63,7 @@ impl Forger {
 
     /// Also drops the pages, so that no rendered file can give a forgery away.
     pub fn claiming_another_version(mut self) -> Self {
-        self.0.retain(|path, _| !path.starts_with(witness::report::pages::FOLDER) && !path.ends_with(".html"));
+        self.0.retain(|path, _| !path.starts_with(witness::render::pages::FOLDER) && !path.ends_with(".html"));
         self.edit("suite.json", |record| record["witness_version"] = "1.0.0-other".into());
         self.edit_report(|report| report["witness_version"] = "1.0.0-other".into());
         self

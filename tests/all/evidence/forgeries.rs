@@ -1,8 +1,9 @@
 //! What must not verify.
 
 use serde_json::{Value, json};
-use witness::evidence::{KeyFormat, Measured, SecretKey};
-use witness::model::{Criterion, McdcReport, RecordedRow, Vector, sha256_hex};
+use witness::evidence::SecretKey;
+use witness_core::model::{Criterion, McdcReport, RecordedRow, Vector, sha256_hex};
+use witness_verify::Measured;
 
 use super::forger::{ENVELOPE, Forger, INDEX, check_bytes, rehash, seal};
 use super::sample;
@@ -50,7 +51,7 @@ fn honest_evidence_passes_as_an_archive_and_as_each_folder() {
 #[test]
 fn a_wrong_key_fails() {
     let scratch = sample::on_disk(&sample::files());
-    scratch.write("key.pub", SecretKey::generate().unwrap().public().encode(KeyFormat::Raw).unwrap());
+    scratch.write("key.pub", SecretKey::generate().unwrap().public().raw().unwrap());
     for target in ["e.tar.gz", "compliance", "compliance/verdict-evidence/leap/signed.dsse.json"] {
         fails(verify(&scratch, target, &["--allow-partial"]), "the signature does not match");
     }
@@ -186,8 +187,10 @@ fn readable_files_are_rendered_again_for_our_own_version_only() {
 
 #[test]
 fn the_keys_inside_are_the_key_that_signed() {
-    for (path, format) in [("verifying-key.pub", KeyFormat::Raw), ("verifying-key.pem", KeyFormat::Pem)] {
-        let other = SecretKey::generate().unwrap().public().encode(format).unwrap();
+    let stranger = SecretKey::generate().unwrap().public();
+    for (path, other) in
+        [("verifying-key.pub", stranger.raw().unwrap()), ("verifying-key.pem", stranger.pem().unwrap())]
+    {
         Forger::of_another_version().put(path, other).is_caught("is not the key that signed");
     }
 }
@@ -216,7 +219,7 @@ fn another_version_may_cite_other_pairs_but_only_right_ones() {
 
 #[test]
 fn a_masking_pair_does_not_pass_for_unique_cause() {
-    use witness::model::Formula::*;
+    use witness_core::model::Formula::*;
     let mut measured = sample::measured("leap");
     let decision = &mut measured.manifest.inventory.decisions[0];
     decision.graph = Any(vec![All(vec![Leaf, Leaf]), All(vec![Leaf, Leaf])]).graph();

@@ -7,8 +7,10 @@ use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use rayon::prelude::*;
 use serde_json::{Value, json};
-use witness::evidence::{Contents, Envelope, FileSet, Measured, pack, unpack};
-use witness::model::{Manifest, McdcReport, Run, parse};
+use witness::evidence::pack;
+use witness_core::model::{Manifest, McdcReport, Run, parse};
+use witness_verify::archive::unpack;
+use witness_verify::{Contents, Envelope, FileSet, Measured};
 
 use super::forger::{ENVELOPE, Forger, check_bytes, pointers, rehash, seal};
 use super::sample;

@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use serde_json::Value;
-use witness::evidence::{Contents, Instance, sign_keyless};
+use witness::evidence::{Instance, sign_keyless};
 
 use super::sigstore::{IDENTITY, ISSUER, Sigstore};
 use crate::support::{Ran, Scratch};
@@ -132,7 +132,7 @@ fn a_failure_names_its_cause_and_leaves_the_evidence() {
 fn totals_forged_in_the_keyless_statement_fail() {
     // Signing reads its token from the environment, so the forger is this test in a second process.
     if std::env::var_os("WITNESS_TEST_FORGER").is_some() {
-        let mut contents = Contents::open(ARCHIVE.as_ref()).unwrap();
+        let mut contents = witness::evidence::open(ARCHIVE.as_ref()).unwrap();
         contents.verdicts[0].report.metrics.mcdc.covered += 1;
         let instance = Instance { signing_config: Some(SIGN[3].into()), trusted_root: Some(SIGN[5].into()) };
         sign_keyless(ARCHIVE.as_ref(), &contents, &instance).unwrap();

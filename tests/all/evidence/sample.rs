@@ -1,8 +1,8 @@
 //! A small suite with one of everything that a report can hold.
 
-use witness::evidence::{self, Contents, FileSet, KeyFormat, Measured, SecretKey, Suite, layout};
-use witness::model::*;
-use witness::report::trace::Requirements;
+use witness::evidence::{self, SecretKey, Suite};
+use witness_core::model::*;
+use witness_verify::{Contents, FileSet, Measured, layout};
 
 use crate::support::Scratch;
 
@@ -48,9 +48,11 @@ fn inventory() -> Inventory {
         category: Category::Defensive,
         reason: "No caller passes it.".into(),
         origin: "witness.toml".into(),
+        ..Default::default()
     };
     let copies = ["narrow", "wide", "unused"].map(String::from).to_vec();
     Inventory {
+        analysis: ANALYSIS,
         files: vec![SourceFile {
             path: "../calendar.c".into(),
             sha256: Some(sha256_hex(SOURCE)),
@@ -71,9 +73,11 @@ fn inventory() -> Inventory {
             text: "a < b".into(),
             reason: UntracedReason::Reshaped,
             detail: "folded".into(),
+            ..Default::default()
         }],
         justifications: vec![justification],
         scope: Scope::default(),
+        ..Default::default()
     }
 }
 
@@ -84,11 +88,11 @@ pub fn measured(name: &str) -> Measured {
     let subjects = [Subject::of("instrumented.wasm", &instrumented), Subject::of("source.wasm", &original)];
     let branch = |id| Branch {
         id,
-        function_index: 0,
+        function_index: Some(0),
         function_name: "leap".into(),
         kind: BranchKind::BrIf,
-        instr_index: id,
-        byte_offset: id,
+        instr_index: Some(id),
+        byte_offset: Some(id),
         decisions: Vec::new(),
         place: None,
         inlined_at: Vec::new(),
@@ -113,7 +117,14 @@ pub fn measured(name: &str) -> Measured {
     let mut recorder = Recorder::new(&manifest, Setting::default());
     for (position, (name, result, rows)) in tests.into_iter().enumerate() {
         let verifies = Vec::from_iter((name == "2004").then(|| "REQ-1".to_owned()));
-        let test = TestCase { name: name.into(), invocation: format!("leap:{name}"), result, detail: None, verifies };
+        let test = TestCase {
+            name: name.into(),
+            invocation: format!("leap:{name}"),
+            result,
+            detail: None,
+            verifies,
+            ..Default::default()
+        };
         let evaluation = |&(decision, instantiation, vector): &(_, _, &str)| Evaluation {
             decision,
             instantiation,
@@ -121,7 +132,11 @@ pub fn measured(name: &str) -> Measured {
         };
         let evaluations = rows.iter().map(evaluation).collect();
         let lines = vec![Place(0, 2), Place(0, 5), Place(0, 6)];
-        recorder.record(position, test, Observation { evaluations, hits: vec![(1, 1)], lines, functions: vec![0, 1] });
+        recorder.record(
+            position,
+            test,
+            Observation { evaluations, hits: vec![(1, 1)], lines, functions: vec![0, 1], ..Default::default() },
+        );
     }
     Measured {
         name: name.into(),
@@ -139,7 +154,7 @@ pub fn measured(name: &str) -> Measured {
 pub fn assemble(verdicts: &[Measured], keyless: bool) -> anyhow::Result<Contents> {
     let suite = Suite {
         verdicts,
-        requirements: &Requirements::parse(&[("requirements.yaml", REQUIREMENTS)])?,
+        requirements: &witness::requirements::parse_requirements(&[("requirements.yaml", REQUIREMENTS)])?,
         release_label: "v1",
         gate: Some(Gate { requirements: Some(100.0), ..Default::default() }),
         measured_at: "2026-01-01T00:00:00Z".into(),
@@ -160,6 +175,6 @@ pub fn on_disk(files: &FileSet) -> Scratch {
         scratch.write(&format!("{}/{path}", layout::FOLDER), bytes);
     }
     scratch.write("e.tar.gz", evidence::pack(files).unwrap());
-    scratch.write("key.pub", key().public().encode(KeyFormat::Raw).unwrap());
+    scratch.write("key.pub", key().public().raw().unwrap());
     scratch
 }

@@ -99,9 +99,8 @@ fn a_lone_statement_leaves_no_verdict_or_total_free() {
                    schema format_version test_cases report_sha256 predicateType _type";
     let is_derived = |pointer: &str| derived.split(' ').any(|name| pointer.split('/').any(|step| step == name));
     let honest = Forger::new().get(ENVELOPE);
-    // Format 2 only adds fields, so a report of format 1 is one of format 2 as well.
     let free = survivors(&honest, is_derived, |forged| check_bytes(&seal(&forged)).ok);
-    assert_eq!(free, ["predicate.report.format_version"]);
+    assert_eq!(free, [""; 0]);
 }
 
 #[test]

@@ -1,26 +1,21 @@
 //! Arms, `?`, statements, the scope and excuses in a delta, and a delta across two analyses.
 
 use serde_json::{Value, json};
-use witness_core::build;
 use witness_core::model::*;
 
 use super::job::holds;
-use super::sketch::{Current, Sketch};
+use super::sketch::Sketch;
 use crate::support::Scratch;
 
 const ALL: &str = "TT TF F-";
 
-fn old(rows: &str) -> Sketch {
+fn one(rows: &str) -> Sketch {
     Sketch::new().with("a.rs:10", "f", "a && b", rows).changed(|run| run.inventory.files[0].sha256 = Some("00".into()))
-}
-
-fn one(rows: &str) -> Current {
-    old(rows).current()
 }
 
 /// Asserts each change as `CHANGE TEXT`, and the headline. Gives the JSON and the comment.
 #[track_caller]
-fn check(base: String, head: Current, changes: &[&str], headline: &str) -> (Value, String) {
+fn check(base: String, head: Sketch, changes: &[&str], headline: &str) -> (Value, String) {
     let scratch = Scratch::new();
     scratch.write("base.json", base).write("head.json", head.json());
     let diff = |last: &str| scratch.witness(&["diff", "--base=base.json", "--head=head.json", last]);
@@ -48,7 +43,7 @@ fn arms_and_alternatives_are_lost_added_and_gained_by_name() {
 
 #[test]
 fn an_early_return_is_named_in_words_and_configuration_counts_nowhere() {
-    let head = old(ALL).with("a.rs:11", "f", "half(b)?", "T").with("a.rs:12", "f", "cfg!(x) && c", "TT TF").current();
+    let head = one(ALL).with("a.rs:11", "f", "half(b)?", "T").with("a.rs:12", "f", "cfg!(x) && c", "TT TF");
     let head = head.changed(|run| {
         run.inventory.decisions[1].returns_early = true;
         run.inventory.decisions[2].conditions[0].configuration = true;
@@ -61,8 +56,8 @@ fn an_early_return_is_named_in_words_and_configuration_counts_nowhere() {
 #[test]
 fn a_decision_that_is_reshaped_in_place_asks_for_no_row() {
     let head = one("").changed(|run| {
-        let (key, cause) = (run.inventory.decisions[0].key.clone(), Some(Cause::OtherShape));
-        run.inventory.untraced.push(build!(Untraced { key, cause, place: Place(0, 10) }));
+        let (key, cause) = (Keys::default().next("a.rs", "f", "a && b"), Some(Cause::OtherShape));
+        run.inventory.untraced.push(Untraced { key, cause, place: Place(0, 10), ..Default::default() });
     });
     let (delta, comment) = check(one(ALL).json(), head, &["lost a", "lost b"], "2 lost proofs");
     assert_eq!(
@@ -84,9 +79,9 @@ fn a_statement_that_no_longer_runs_is_named_and_an_old_one_that_moved_is_not() {
     );
 }
 
-fn justifying(head: Current, lines: [u32; 2]) -> Current {
+fn justifying(head: Sketch, lines: [u32; 2]) -> Sketch {
     let justification =
-        build!(Justification { file: Some("a.rs".into()), lines: Some(lines), reason: "Never.".into() });
+        Justification { file: Some("a.rs".into()), lines: Some(lines), reason: "Never.".into(), ..Default::default() };
     head.changed(|run| run.inventory.justifications.push(justification))
 }
 
@@ -102,7 +97,7 @@ fn what_an_old_justification_newly_excuses_is_listed() {
 
 #[test]
 fn the_headline_counts_what_its_list_shows() {
-    let head = old(ALL).with("a.rs:20", "g", "x && y && z", "").justifying("z").current();
+    let head = one(ALL).with("a.rs:20", "g", "x && y && z", "").justifying("z");
     let (_, comment) =
         check(one(ALL).json(), head, &["new x", "new y", "new z"], "2 new unproved conditions; 1 newly excused");
     holds(&comment, &["**New unproved conditions (2)**", "**Newly excused (1)**"]);
@@ -110,26 +105,44 @@ fn the_headline_counts_what_its_list_shows() {
 
 #[test]
 fn leaving_more_out_is_a_headline_and_a_regression_if_the_base_measured_it() {
-    let region = build!(ConfiguredOut {
+    let region = ConfiguredOut {
         source_file: "a.rs".into(),
         source_line: 20,
         last_line: 22,
-        predicate: "cfg(any())".into()
-    });
-    let expansion = build!(Generated { kind: GeneratedKind::Macro, name: "check".into() });
-    let excluded =
-        build!(OutOfScope { name: "gen.rs".into(), pattern: Some("gen*".into()), functions: 1, branches: 4 });
+        predicate: "cfg(any())".into(),
+        ..Default::default()
+    };
+    let expansion = Generated { kind: GeneratedKind::Macro, name: "check".into(), ..Default::default() };
+    let excluded = OutOfScope {
+        name: "gen.rs".into(),
+        pattern: Some("gen*".into()),
+        functions: 1,
+        branches: 4,
+        ..Default::default()
+    };
     let accounts = [
-        (build!(Account { configured_out: vec![region] }), "`cfg(any())` leaves out 3 more lines of `a.rs`", true),
-        (build!(Account { generated: vec![expansion] }), "no longer counts the code of the macro `check`", true),
-        (build!(Account { out_of_scope: vec![excluded] }), "`gen.rs` is out of scope, and has 4 more branches", false),
+        (
+            Account { configured_out: vec![region], ..Default::default() },
+            "`cfg(any())` leaves out 3 more lines of `a.rs`",
+            true,
+        ),
+        (
+            Account { generated: vec![expansion], ..Default::default() },
+            "no longer counts the code of the macro `check`",
+            true,
+        ),
+        (
+            Account { out_of_scope: vec![excluded], ..Default::default() },
+            "`gen.rs` is out of scope, and has 4 more branches",
+            false,
+        ),
     ];
     for (account, note, can_hide_code) in accounts {
         let head = one(ALL).changed(|run| run.inventory.account = account);
         holds(&check(one(ALL).json(), head.clone(), &[], "no regression; a narrower scope").1, &["⚠️", note]);
         check(head.json(), head.clone(), &[], "no change");
         if can_hide_code {
-            let base = old(ALL).with("a.rs:21", "g", "x", "").current().json();
+            let base = one(ALL).with("a.rs:21", "g", "x", "").json();
             let (_, comment) =
                 check(base, head, &["removed x"], "a narrower scope; 1 unproved condition no longer measured");
             holds(&comment, &[note, "not comparable"]);
@@ -141,12 +154,13 @@ fn leaving_more_out_is_a_headline_and_a_regression_if_the_base_measured_it() {
 fn the_comment_says_what_is_left_out_and_which_paths_are_remapped() {
     let head = one(ALL).changed(|run| {
         let account = &mut run.inventory.account;
-        account.out_of_scope.push(build!(OutOfScope {
+        account.out_of_scope.push(OutOfScope {
             name: "gen.rs".into(),
             pattern: Some("gen*".into()),
-            functions: 1
-        }));
-        account.remapped.push(build!(Remapped { from: "/build".into(), to: "src".into() }));
+            functions: 1,
+            ..Default::default()
+        });
+        account.remapped.push(Remapped { from: "/build".into(), to: "src".into(), ..Default::default() });
     });
     let (_, comment) = check(head.json(), head, &[], "no change");
     holds(&comment, &["left out: `gen.rs`, by exclude `gen*`", "`/build` is reported as `src`", "2/2 at source level"]);
@@ -154,10 +168,10 @@ fn the_comment_says_what_is_left_out_and_which_paths_are_remapped() {
 
 #[test]
 fn an_upgrade_is_nobodys_loss_and_a_deleted_test_still_is() {
-    let base = || json!(old(ALL).with("a.rs:11", "f", "c", "T F").report()).to_string();
+    let base = || one(ALL).with("a.rs:11", "f", "c", "T F").of_first_release().json();
     // The same tests, of which today's analysis credits one less, and which leave an arm that it newly finds.
     let upgraded = |rows: &str| {
-        let head = old(rows).with("a.rs:11", "f", "c", "T F").current().matching(20, &["A"], &[]);
+        let head = one(rows).with("a.rs:11", "f", "c", "T F").matching(20, &["A"], &[]);
         head.statement(21, "break;", false).changed(|run| drop(run.rows.pop()))
     };
     let said = "another analysis measured the base";
@@ -175,16 +189,16 @@ fn an_upgrade_is_nobodys_loss_and_a_deleted_test_still_is() {
 
 #[test]
 fn across_analyses_a_removed_justification_a_new_exclude_and_a_lost_line_still_count() {
-    let (said, stored) = ("another analysis measured the base", |base: Sketch| json!(base.report()).to_string());
+    let (said, stored) = ("another analysis measured the base", |base: Sketch| base.of_first_release().json());
     let headline = format!("1 newly unjustified condition; {said}");
-    check(stored(old("TT F-").justifying("b")), one("TT F-"), &["unjustified b"], &headline);
+    check(stored(one("TT F-").justifying("b")), one("TT F-"), &["unjustified b"], &headline);
 
     let head = one(ALL).changed(|run| run.inventory.scope.exclude.push("b.rs".into()));
-    check(stored(old(ALL).with("b.rs:1", "g", "x", "")), head, &["reanalysed x"], &format!("a narrower scope; {said}"));
+    check(stored(one(ALL).with("b.rs:1", "g", "x", "")), head, &["reanalysed x"], &format!("a narrower scope; {said}"));
 
-    let base = old(ALL).changed(|run| {
-        (run.inventory.files[0].lines, run.lines_run) = (vec![5], vec![witness::model::Place(0, 5)]);
-        run.tests.push(witness::model::TestCase { name: "of the line".into(), ..run.tests[0].clone() });
+    let base = one(ALL).changed(|run| {
+        (run.inventory.files[0].lines, run.lines_run) = (vec![5], vec![witness_core::model::Place(0, 5)]);
+        run.tests.push(witness_core::model::TestCase { name: "of the line".into(), ..run.tests[0].clone() });
     });
     check(stored(base), one(ALL).statement(5, "x();", false), &[], &format!("less line coverage; {said}"));
 }

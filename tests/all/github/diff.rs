@@ -2,9 +2,9 @@
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use witness::model::{ConditionStatus, Place, Untraced, UntracedReason};
-use witness::report::delta::{Change, Snapshot, compare};
-use witness::report::trace::Verification;
+use witness::render::delta::{Change, Snapshot, compare};
+use witness_core::model::{ConditionStatus, Place, Untraced, UntracedReason};
+use witness_core::trace::Verification;
 
 use super::sketch::{Sketch, archive_of};
 use crate::support::Scratch;
@@ -82,7 +82,7 @@ fn narrowing_the_scope_is_no_improvement_and_deleting_code_is_no_regression() {
     assert!(!shown.stdout.contains('+'), "{}", shown.stdout);
     check(base(), narrowed, &["removed x"], &["a narrower scope"]);
     check(base(), one(ALL), &["removed x"], &[]);
-    let deleted = compare(Some(&snapshot(&base())), &snapshot(&one(ALL)));
+    let deleted = compare(Some(&snapshot(&base())), &snapshot(&one(ALL)), None);
     assert_eq!(deleted.headline(), "no regression; 1 unproved condition no longer measured");
 }
 
@@ -91,7 +91,15 @@ fn a_reshaped_decision_has_lost_its_proofs() {
     let key = one(ALL).finish().inventory.decisions[0].key.clone();
     let head = Sketch::new().with("src/a.c:1", "other", "z", "T F").changed(|run| {
         let (text, detail, reason) = ("a && b".to_owned(), String::new(), UntracedReason::Reshaped);
-        run.inventory.untraced.push(Untraced { key, function: 0, place: Place(0, 10), text, reason, detail });
+        run.inventory.untraced.push(Untraced {
+            key,
+            function: 0,
+            place: Place(0, 10),
+            text,
+            reason,
+            detail,
+            ..Default::default()
+        });
     });
     check(one(ALL), head, &["gained z", "lost a", "lost b"], &["2 lost proofs", "a narrower scope"]);
 }
@@ -125,7 +133,7 @@ fn requirements_and_verdicts_that_go_missing_are_regressions() {
     };
     let mut base = with(&[("R1", Verified), ("R2", Verified), ("R3", Untested)]);
     base.reports.insert("other".to_owned(), Sketch::new().with("o.c:1", "o", "x", "").report());
-    let delta = compare(Some(&base), &with(&[("R1", Untested), ("R3", Verified)]));
+    let delta = compare(Some(&base), &with(&[("R1", Untested), ("R3", Verified)]), None);
     assert_eq!(delta.regressions, ["2 regressed requirements", "a narrower scope"]);
     let notes: Vec<_> = delta.requirements.iter().map(|note| &note.text).collect();
     let expected = [
@@ -184,7 +192,7 @@ proptest! {
             head = head.with(&format!("b.c:{}", line + 7), &format!("f{function}"), "a && b", &rows(after));
             lost += [0b101, 0b011].iter().filter(|&&pair| before & pair == pair && after & pair != pair).count();
         }
-        let delta = compare(Some(&snapshot(&base)), &snapshot(&head));
+        let delta = compare(Some(&snapshot(&base)), &snapshot(&head), None);
         prop_assert_eq!(delta.changed(Change::Lost).count(), lost);
         prop_assert_eq!(delta.changed(Change::New).count() + delta.changed(Change::Removed).count(), 0);
     }

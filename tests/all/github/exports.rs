@@ -1,18 +1,17 @@
 //! Cobertura, JUnit, SARIF, Markdown and LCOV, as outside programs read them.
 
 use serde_json::json;
-use witness_core::build;
 use witness_core::model::{Place, TestCase, TestResult};
 
 use super::job::{ALL, ARCHIVE, Job, holds};
-use super::sketch::{Current, Sketch};
+use super::sketch::Sketch;
 use crate::support::{Scratch, blocks, repository};
 
 const ODD: &str = "<a href='x'>&amp;\"]]> [l](u) **b**";
 
 /// Of 4 lines 3 ran. Both outcomes of the decision were seen, 3 of its 4 values, and 1 of 3 choices.
-fn sample() -> Current {
-    let run = Sketch::new().with("src/a b#.rs:1", ODD, &format!("a && {ODD}"), "TT F-").current();
+fn sample() -> Sketch {
+    let run = Sketch::new().with("src/a b#.rs:1", ODD, &format!("a && {ODD}"), "TT F-");
     let run = run.matching(2, &["A | B", "C = D"], &["A"]);
     let run =
         run.statement(1, "if", true).statement(2, "match", true).statement(3, "x", true).statement(4, "y();", false);
@@ -21,15 +20,18 @@ fn sample() -> Current {
         let results =
             [(ODD, TestResult::Failed), ("slow\u{1}\u{ffff}", TestResult::TimedOut), ("off", TestResult::Ignored)];
         let detail = |result| (result == TestResult::Failed).then(|| format!("{ODD}\nmore"));
-        run.tests.extend(
-            results.map(|(name, result)| build!(TestCase { name: name.to_owned(), result, detail: detail(result) })),
-        );
+        run.tests.extend(results.map(|(name, result)| TestCase {
+            name: name.to_owned(),
+            result,
+            detail: detail(result),
+            ..Default::default()
+        }));
     })
 }
 
-fn exported(run: &Current) -> Scratch {
+fn exported(run: &Sketch) -> Scratch {
     let scratch = Scratch::new();
-    scratch.write("witness-run.json", json!(run.0).to_string());
+    scratch.write("witness-run.json", json!(run.finish()).to_string());
     for format in ["cobertura", "junit", "sarif", "markdown"] {
         scratch.write(format, scratch.witness(&["report", "--format", format, "--path-prefix=lib/"]).ok().stdout);
     }
@@ -92,8 +94,7 @@ fn lcovs_branches_are_the_values_of_conditions_and_the_arms_without_configuratio
 #[test]
 fn a_justified_gap_is_no_alert() {
     let gap = Sketch::new().with("a.c:1", "f", "a && b", "TT F-");
-    let alerts =
-        |sketch: Sketch| exported(&sketch.current()).json("sarif")["runs"][0]["results"].as_array().unwrap().len();
+    let alerts = |sketch: Sketch| exported(&sketch).json("sarif")["runs"][0]["results"].as_array().unwrap().len();
     assert_eq!([alerts(gap.clone()), alerts(gap.justifying("b"))], [1, 0]);
 }
 

@@ -1,7 +1,7 @@
 //! Pull requests from forks, and comments made from text that anyone may have written.
 
 use serde_json::json;
-use witness::model::TestResult;
+use witness_core::model::TestResult;
 
 use super::job::{ALL, BASE, HALF, HEAD, Job, evidence, holds, pull_request};
 use super::sketch::Sketch;

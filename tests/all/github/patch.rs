@@ -55,9 +55,9 @@ fn an_edited_decision_is_in_the_patch_whole_and_a_moved_one_is_not() {
         Sketch::new().with(&format!("a.c:{line}"), "f", text, rows).with(&format!("a.c:{}", line + 1), "g", "old", "")
     };
     let scratch = Scratch::new();
-    scratch.write("base.json", sketch(1, "a && b", "TT F-").current().json());
+    scratch.write("base.json", sketch(1, "a && b", "TT F-").json());
     let diff = |head: Sketch, least: &str| {
-        scratch.write("head.json", head.current().json());
+        scratch.write("head.json", head.json());
         scratch.witness(&["diff", "--base=base.json", "--head=head.json", "--format=text", "--fail-under-patch", least])
     };
     assert!(!diff(sketch(7, "a && b", "TT F-"), "100").ok().stdout.contains("patch"));
@@ -70,11 +70,11 @@ fn an_edited_decision_is_in_the_patch_whole_and_a_moved_one_is_not() {
 #[test]
 fn without_a_baseline_of_the_same_analysis_the_changed_lines_are_the_patch() {
     let old = Sketch::new().with("a.c:1", "f", "old", "");
-    let job = after_fork_run(&old.clone().with("a.c:3", "f", "a && b", "TT F-").current().archive());
+    let job = after_fork_run(&old.clone().with("a.c:3", "f", "a && b", "TT F-").archive());
     job.hub.state().files.push(json!({ "filename": "a.c", "patch": "@@ -2,1 +2,2 @@\n x\n+if (a && b)" }));
     job.action(&["--from-run=1"]).ok();
     holds(&job.hub.comment(), &["Patch 50.0% (1/2), overall MC/DC 33.3%: not compared"]);
-    job.hub.state().add_evidence(BASE, &old.archive());
+    job.hub.state().add_evidence(BASE, &old.of_first_release().archive());
     job.action(&["--from-run=1"]).ok();
     holds(&job.hub.comment(), &["Patch 50.0% (1/2), overall MC/DC 33.3%: 1 new unproved condition; another analysis"]);
 }

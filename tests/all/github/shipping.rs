@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
-use witness::model::sha256_hex;
+use witness_core::model::sha256_hex;
 
 use super::job::{ALL, HEAD, Job};
 use crate::support::{Ran, Scratch, WITNESS, repository, tool};
@@ -21,7 +21,7 @@ fn package(binary: &Path) -> (String, Vec<u8>) {
     let out = Scratch::new();
     let printed = Ran::of(Command::new(repository().join("scripts/package")).arg(out.path("new dir")).arg(binary)).ok();
     let path = Path::new(printed.stdout.trim_end());
-    (witness::files::file_name(path), std::fs::read(path).unwrap())
+    (witness_io::files::file_name(path), std::fs::read(path).unwrap())
 }
 
 /// An archive of a script that starts the binary under test, which is slow to compress.

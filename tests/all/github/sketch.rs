@@ -1,7 +1,6 @@
 //! Source-level results written as data: which decisions there are, and which rows were seen.
 
-use witness::model::*;
-use witness_core::{build, model as core};
+use witness_core::model::*;
 
 #[derive(Clone)]
 pub struct Sketch {
@@ -11,8 +10,13 @@ pub struct Sketch {
 
 impl Sketch {
     pub fn new() -> Self {
-        let manifest =
-            Manifest { format_version: FORMAT_VERSION, module: Subject::of("m.wasm", b""), ..Manifest::default() };
+        let inventory = Inventory { analysis: ANALYSIS, ..Inventory::default() };
+        let manifest = Manifest {
+            inventory,
+            format_version: FORMAT_VERSION,
+            module: Subject::of("m.wasm", b""),
+            ..Manifest::default()
+        };
         Self { run: Recorder::new(&manifest, Setting::default()).finish().unwrap(), decisions: Vec::new() }
     }
 
@@ -32,7 +36,14 @@ impl Sketch {
             let (decision, vector) = (inventory.decisions.len() as u32, Vector(row.to_owned()));
             recorded.push(RecordedRow { decision, instantiation: 0, vector, tests: vec![tests.len() as u32] });
             let (name, result) = (format!("t_{row}"), TestResult::Passed);
-            tests.push(TestCase { invocation: name.clone(), name, result, detail: None, verifies: Vec::new() });
+            tests.push(TestCase {
+                invocation: name.clone(),
+                name,
+                result,
+                detail: None,
+                verifies: Vec::new(),
+                ..Default::default()
+            });
         }
         inventory.decisions.push(Decision {
             level: Level::Source,
@@ -64,8 +75,60 @@ impl Sketch {
                 category: Category::Defensive,
                 reason: "The caller checks it.".to_owned(),
                 origin: "witness.toml".to_owned(),
+                ..Default::default()
             })
         })
+    }
+
+    /// Adds `match x` at `line` of the first file, with an arm on each line below.
+    /// `A | B` has alternatives and `A = B` has two that are merged. Each of `taken` has a test `t_TEXT`.
+    pub fn matching(mut self, line: u32, arms: &[&str], taken: &[&str]) -> Self {
+        let (mut choice, run) = (line * 100, &mut self.run);
+        let mut arm = |line: u32, text: &str, is_merged: bool| {
+            choice += u32::from(!is_merged);
+            if taken.contains(&text) {
+                run.choices.insert(choice, vec![run.tests.len() as u32]);
+                run.tests.push(TestCase {
+                    name: format!("t_{text}"),
+                    result: TestResult::Passed,
+                    ..Default::default()
+                });
+            }
+            let span = Span { line, column: 1, end_line: line, end_column: 9 };
+            Arm { text: text.to_owned(), span, choice, ..Default::default() }
+        };
+        let whole = |(line, text): (u32, &&str)| {
+            let (mut whole, parts) = (arm(line, text, false), text.split(['|', '=']).map(str::trim).enumerate());
+            if text.contains(['|', '=']) {
+                whole.alternatives =
+                    parts.map(|(rank, part)| arm(line, part, rank > 0 && text.contains('='))).collect();
+            }
+            whole
+        };
+        let (arms, place) = ((line + 1..).zip(arms).map(whole).collect(), Place(0, line));
+        run.inventory.matches.push(Match {
+            key: "m".to_owned(),
+            text: "match x".to_owned(),
+            place,
+            arms,
+            ..Default::default()
+        });
+        self
+    }
+
+    /// Adds a line of the first file, and a statement on it.
+    pub fn statement(mut self, line: u32, text: &str, ran: bool) -> Self {
+        let (run, place) = (&mut self.run, Place(0, line));
+        run.items_run.extend(ran.then_some(run.inventory.items.len() as u32));
+        run.lines_run.extend(ran.then_some(place));
+        run.inventory.files[0].lines.push(line);
+        run.inventory.items.push(Item { place, text: text.to_owned(), ..Default::default() });
+        self
+    }
+
+    /// As witness 1.0 would have recorded it.
+    pub fn of_first_release(self) -> Self {
+        self.changed(|run| (run.format_version, run.inventory.analysis) = (1, 1))
     }
 
     pub fn finish(&self) -> Run {
@@ -77,14 +140,11 @@ impl Sketch {
     }
 
     pub fn report(&self) -> McdcReport {
-        witness::report::judge(&self.finish(), Criterion::Masking)
+        witness_core::judge::judge(&self.finish(), Criterion::Masking)
     }
 
-    /// The same, as today's analysis would record it.
-    pub fn current(&self) -> Current {
-        let mut run: core::Run = serde_json::from_value(serde_json::json!(self.finish())).unwrap();
-        (run.format_version, run.inventory.analysis) = (core::FORMAT_VERSION, core::ANALYSIS);
-        Current(run)
+    pub fn json(&self) -> String {
+        serde_json::json!(self.report()).to_string()
     }
 
     pub fn archive(&self) -> Vec<u8> {
@@ -94,68 +154,4 @@ impl Sketch {
 
 pub fn archive_of(report: &McdcReport) -> Vec<u8> {
     witness::evidence::pack(&[("m/report.json".to_owned(), serde_json::to_vec(report).unwrap())].into()).unwrap()
-}
-
-/// A run with what the library of 1.0 cannot hold: arms, statements and the account.
-#[derive(Clone)]
-pub struct Current(pub core::Run);
-
-impl Current {
-    pub fn changed(mut self, change: impl FnOnce(&mut core::Run)) -> Self {
-        change(&mut self.0);
-        self
-    }
-
-    /// Adds `match x` at `line` of the first file, with an arm on each line below.
-    /// `A | B` has alternatives and `A = B` has two that are merged. Each of `taken` has a test `t_TEXT`.
-    pub fn matching(mut self, line: u32, arms: &[&str], taken: &[&str]) -> Self {
-        let (mut choice, run) = (line * 100, &mut self.0);
-        let mut arm = |line: u32, text: &str, is_merged: bool| {
-            choice += u32::from(!is_merged);
-            if taken.contains(&text) {
-                run.choices.insert(choice, vec![run.tests.len() as u32]);
-                run.tests.push(build!(core::TestCase { name: format!("t_{text}"), result: core::TestResult::Passed }));
-            }
-            let span = core::Span { line, column: 1, end_line: line, end_column: 9 };
-            build!(core::Arm { text: text.to_owned(), span, choice })
-        };
-        let whole = |(line, text): (u32, &&str)| {
-            let (mut whole, parts) = (arm(line, text, false), text.split(['|', '=']).map(str::trim).enumerate());
-            if text.contains(['|', '=']) {
-                whole.alternatives =
-                    parts.map(|(rank, part)| arm(line, part, rank > 0 && text.contains('='))).collect();
-            }
-            whole
-        };
-        let (arms, place) = ((line + 1..).zip(arms).map(whole).collect(), core::Place(0, line));
-        run.inventory.matches.push(build!(core::Match {
-            key: "m".to_owned(),
-            text: "match x".to_owned(),
-            place,
-            arms
-        }));
-        self
-    }
-
-    /// Adds a line of the first file, and a statement on it.
-    pub fn statement(mut self, line: u32, text: &str, ran: bool) -> Self {
-        let (run, place) = (&mut self.0, core::Place(0, line));
-        run.items_run.extend(ran.then_some(run.inventory.items.len() as u32));
-        run.lines_run.extend(ran.then_some(place));
-        run.inventory.files[0].lines.push(line);
-        run.inventory.items.push(build!(core::Item { place, text: text.to_owned() }));
-        self
-    }
-
-    pub fn report(&self) -> core::McdcReport {
-        witness_core::judge::judge(&self.0, core::Criterion::Masking)
-    }
-
-    pub fn json(&self) -> String {
-        serde_json::json!(self.report()).to_string()
-    }
-
-    pub fn archive(&self) -> Vec<u8> {
-        witness::evidence::pack(&[("m/report.json".to_owned(), self.json().into_bytes())].into()).unwrap()
-    }
 }

@@ -13,7 +13,7 @@ fn figure(metric: Metric) -> (u64, u64) {
 fn the_loop_that_fills_an_array_proves_nothing() {
     let source = "fn filled<const N: usize>() -> [u32; N] { [7; N] }
     export fn f() -> u32 { filled::<8>()[0] }";
-    let report = whole_report(&compiled("m.rs", 0, source), "f");
+    let report = compiled("m.rs", 0, source).measure("f");
     assert_eq!((figure(report.metrics.mcdc), report.account.generated.len()), ((0, 0), 1));
 }
 
@@ -22,7 +22,7 @@ fn the_loop_that_fills_an_array_proves_nothing() {
 fn code_for_another_target_is_listed_and_not_counted() {
     let source = "#[cfg(windows)]\nfn other(a: bool, b: bool) -> bool { a && b }
     export fn f(a: bool) -> u8 { if a { 1 } else { 2 } }";
-    let report = whole_report(&compiled("m.rs", 0, source), "f:0 f:1");
+    let report = compiled("m.rs", 0, source).measure("f:0 f:1");
     assert_eq!(figure(report.metrics.mcdc), (1, 1));
     assert_eq!(report.account.configured_out[0].predicate, "cfg(windows)");
 }
@@ -32,7 +32,7 @@ fn code_for_another_target_is_listed_and_not_counted() {
 fn a_statement_that_shares_its_line_and_one_without_code_must_each_run() {
     let source = "static void note(void) {}
     void f(int n) { while (n > 0) { if (n == 7) break; n--; } if (n < 0) note(); }";
-    let report = whole_report(&compiled("m.c", 0, source), "f:2");
+    let report = compiled("m.c", 0, source).measure("f:2");
     let missed = report.files[0].items_missed.iter().map(|item| format!("{} {}", item.kind.name(), item.text));
     let mut missed: Vec<String> = missed.collect();
     missed.sort();
@@ -67,7 +67,7 @@ fn filling_an_array_with_a_computed_value_proves_nothing() {
         *all = [seven(); N];
     }
     export fn f() -> u32 { let mut all = [0; 40]; fill(&mut all); all[0] }";
-    assert_eq!(whole_report(&compiled("m.rs", 0, source), "f").metrics.mcdc.total, 0);
+    assert_eq!(compiled("m.rs", 0, source).measure("f").metrics.mcdc.total, 0);
 }
 
 #[test]
@@ -85,7 +85,7 @@ fn a_jump_that_a_generic_constant_selects_is_not_configured_out() {
         n
     }
     export fn f(n: u32) -> u32 { count::<true>(n) + count::<false>(n) }";
-    assert_eq!(whole_report(&compiled("m.rs", 0, source), "f:1").account.configured_out, []);
+    assert_eq!(compiled("m.rs", 0, source).measure("f:1").account.configured_out, []);
 }
 
 #[test]
@@ -102,7 +102,7 @@ fn the_branch_of_a_loop_on_a_macro_is_no_proof_in_its_place() {
         return i;
     }";
     let scratch = compiled("m.c", 0, source);
-    let mcdc = whole_report(&scratch, "f:2").metrics.mcdc;
+    let mcdc = scratch.measure("f:2").metrics.mcdc;
     assert_eq!((mcdc.covered, mcdc.total), (0, 3));
     scratch.witness(&["report", "--format", "mcdc"]).ok().says("3 decisions that `witness cc` would name");
 }
@@ -121,7 +121,7 @@ fn a_macros_hidden_condition_does_not_go_with_the_next_decision() {
         return 2;
     }";
     // `b != 3` is never false.
-    let report = whole_report(&compiled("m.c", 0, source), "f:1,6 f:5,1");
+    let report = compiled("m.c", 0, source).measure("f:1,6 f:5,1");
     let on_its_line = report.decisions.iter().filter(|decision| decision.source_line == Some(4));
     assert!(on_its_line.flat_map(|decision| &decision.conditions).any(|own| own.pair.is_none()));
 }
@@ -137,7 +137,7 @@ fn left_out_statements_and_folded_calls_are_listed() {
     #endif
         return (OFF && odd(n)) || n > 2;
     }";
-    let report = whole_report(&compiled("m.c", 0, source), "f:1");
+    let report = compiled("m.c", 0, source).measure("f:1");
     assert_eq!(Vec::from_iter(report.account.configured_out.iter().map(|region| region.source_line)), [5]);
     assert_eq!((report.metrics.call.covered, report.metrics.call.total), (0, 1));
 }
@@ -153,7 +153,7 @@ fn reaching_an_else_if_does_not_run_its_body() {
         }
         out
     }";
-    let report = whole_report(&compiled("m.rs", 0, source), "f:1");
+    let report = compiled("m.rs", 0, source).measure("f:1");
     assert_eq!(Vec::from_iter(report.files[0].items_missed.iter().map(|item| item.line)), [5]);
 }
 
@@ -169,7 +169,7 @@ fn a_later_use_of_a_metavariable_does_not_run_the_first() {
         }
     } }
     make!(f, 3);";
-    assert!(!whole_report(&compiled("m.rs", 0, source), "f:1,1").files[0].lines_run.contains(&4));
+    assert!(!compiled("m.rs", 0, source).measure("f:1,1").files[0].lines_run.contains(&4));
 }
 
 #[test]
@@ -181,6 +181,6 @@ fn a_macro_that_ends_a_loops_condition_hides_nothing() {
         return 0;
     }";
     // `y` is never true.
-    let mcdc = whole_report(&compiled("m.c", 0, source), "f:2,5,0 f:2,0,0").metrics.mcdc;
+    let mcdc = compiled("m.c", 0, source).measure("f:2,5,0 f:2,0,0").metrics.mcdc;
     assert!(mcdc.covered < mcdc.total);
 }

@@ -5,7 +5,7 @@ use super::*;
 /// Such as `1 taken, _ missed`, for each `match` or `switch`.
 #[track_caller]
 fn check_arms(file: &str, source: &str, calls: &str, expected: &[&str]) {
-    let report = whole_report(&compiled(file, 0, source), calls);
+    let report = compiled(file, 0, source).measure(calls);
     let found = report.matches.iter().map(|found| {
         found.obligations().map(|arm| format!("{} {}", arm.text, arm.status.name())).collect::<Vec<_>>().join(", ")
     });
@@ -23,7 +23,7 @@ fn each_alternative_of_a_dense_match_needs_its_own_value() {
 #[ignore = "needs rustc"]
 fn a_range_from_the_least_value_is_covered_by_one_test() {
     let source = "export fn f(n: u8) -> u8 { match n { 0..=9 => 1, _ => 2 } }";
-    let mcdc = whole_report(&compiled("m.rs", 0, source), "f:5 f:10").metrics.mcdc;
+    let mcdc = compiled("m.rs", 0, source).measure("f:5 f:10").metrics.mcdc;
     assert_eq!((mcdc.covered, mcdc.total), (2, 2));
 }
 
@@ -40,7 +40,7 @@ fn an_arm_whose_guard_fails_is_not_taken() {
 #[ignore = "needs clang"]
 fn falling_through_does_not_take_the_next_label() {
     let source = "int f(int n) { int r = 0; switch (n) { case 1: r++; case 2: r++; break; case 900: r--; } return r; }";
-    let report = whole_report(&compiled("m.c", 0, source), "f:1 f:5");
+    let report = compiled("m.c", 0, source).measure("f:1 f:5");
     let statuses: Vec<&str> = report.matches[0].obligations().map(|arm| arm.status.name()).collect();
     // The last is the default that no one wrote.
     assert_eq!(statuses, ["taken", "missed", "missed", "taken"]);
@@ -94,7 +94,7 @@ fn merged_arms_with_different_code_must_each_run() {
     export fn f(x: u8) -> u8 { expect!(x => 10 => return 9); 1 }";
     let scratch = compiled("m.rs", 0, source);
     let is_full = |calls| {
-        let mcdc = whole_report(&scratch, calls).metrics.mcdc;
+        let mcdc = scratch.measure(calls).metrics.mcdc;
         mcdc.covered == mcdc.total
     };
     assert_eq!(["f:10", "f:11", "f:10 f:11"].map(is_full), [false, false, true]);
@@ -118,7 +118,7 @@ fn an_arm_that_returns_a_macros_argument_is_named() {
 #[ignore = "needs clang"]
 fn arithmetic_that_is_folded_into_the_test_selects_no_wrong_label() {
     let source = "int f(int d) { switch (d * 1000 + 1000) { case 4000: break; } return 0; }";
-    let report = whole_report(&compiled("m.c", 0, source), "f:4");
+    let report = compiled("m.c", 0, source).measure("f:4");
     assert_ne!(report.matches[0].arms[0].status.name(), "taken");
 }
 
@@ -137,7 +137,7 @@ fn an_empty_guarded_arm_does_not_pass_for_the_empty_arm_after_it() {
     let source = "export fn f(n: u8, a: i32) {
         match (n > 0).then_some(n) { Some(1) | Some(_) if a > 3 || a < -3 => {} _ => {} }
     }";
-    let report = whole_report(&compiled("m.rs", 0, source), "f:2,9");
+    let report = compiled("m.rs", 0, source).measure("f:2,9");
     assert_ne!(report.matches[0].arms[1].status.name(), "taken");
 }
 
@@ -150,7 +150,7 @@ fn a_guard_on_a_metavariable_takes_no_arm_when_it_fails() {
         }
     } }
     make!(f, 3);";
-    let report = whole_report(&compiled("m.rs", 0, source), "f:1,0 f:2,0 f:3,0");
+    let report = compiled("m.rs", 0, source).measure("f:1,0 f:2,0 f:3,0");
     let guarded = report.matches[0].obligations().filter(|arm| arm.text != "_");
     assert_eq!(guarded.map(|arm| arm.status.name()).collect::<Vec<_>>(), ["missed"; 3]);
 }

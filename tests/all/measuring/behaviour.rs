@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 
 use proptest::prelude::Rng;
 use wasmtime::{Config, Engine, Extern, Instance, Linker, Module, Store, Trap, Val};
-use witness::model::{BranchKind, COUNTER_PREFIX, EXPORT_PREFIX, Manifest, Observation, TRACE_EXPORT};
-use witness::wasm::{Input, Options, Origin, instrument};
+use witness_core::model::{BranchKind, COUNTER_PREFIX, EXPORT_PREFIX, Manifest, Observation, TRACE_EXPORT};
+use witness_wasm::{Input, Options, Origin, instrument};
 
 fn random_module(seed: u64) -> Option<Vec<u8>> {
     let mut rng = super::seeded(seed);
@@ -137,6 +137,8 @@ fn random_modules_behave_the_same() {
             single_memory: seed % 3 == 1,
             no_counters: seed % 5 == 1,
             sources: Origin::Archived { debug_paths: BTreeMap::new(), files: BTreeMap::new() },
+            premises: Default::default(),
+            debug: None,
         };
         let input = Input { name: &format!("seed {seed}"), instrumented_name: "probed", bytes: &plain };
         let probed = instrument(&[input], &options).unwrap();

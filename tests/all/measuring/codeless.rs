@@ -5,7 +5,7 @@ use super::*;
 /// The lines of the statements that the calls never ran.
 #[track_caller]
 fn missed_statements(scratch: &Scratch, file: &str, calls: &str) -> Vec<u32> {
-    let report = whole_report(scratch, calls);
+    let report = scratch.measure(calls);
     let missed = &report.files.iter().find(|own| own.source_file == file).unwrap().items_missed;
     missed.iter().filter(|item| item.kind.name() == "statement").map(|item| item.line).collect()
 }
@@ -95,7 +95,7 @@ fn a_functions_only_return_is_not_configured_out() {
     }";
     let scratch = compiled("m.rs", 0, source);
     assert!(missed_statements(&scratch, "m.rs", "f:1").contains(&5));
-    assert_eq!(whole_report(&scratch, "f:1").account.configured_out, []);
+    assert_eq!(scratch.measure("f:1").account.configured_out, []);
 }
 
 #[test]
@@ -108,7 +108,7 @@ fn what_the_optimiser_leaves_no_code_for_is_not_configured_out() {
         }
         a * step
     }";
-    assert_eq!(whole_report(&compiled("m.rs", 2, source), "f:1").account.configured_out, []);
+    assert_eq!(compiled("m.rs", 2, source).measure("f:1").account.configured_out, []);
 }
 
 #[test]

@@ -3,8 +3,8 @@
 //! `WITNESS_ROUNDS` sets how many of each are tried.
 
 use proptest::prelude::Rng;
-use witness::model::Stored;
-use witness::wasm::{Input, Options, Origin, instrument};
+use witness_core::model::Stored;
+use witness_wasm::{Input, Options, Origin, instrument};
 
 use super::{compiled, seeded};
 
@@ -50,6 +50,8 @@ fn damage_never_causes_a_panic() {
             single_memory: false,
             no_counters: false,
             sources,
+            premises: Default::default(),
+            debug: None,
         };
         let mut accepted = 0;
         for seed in 0..rounds {

@@ -38,7 +38,7 @@ fn deeply_nested_source_does_not_overflow_the_stack() {
 #[test]
 fn a_module_past_the_size_limit_is_refused_unread() {
     let scratch = Scratch::new();
-    std::fs::File::create(scratch.path("m.wasm")).unwrap().set_len(witness::wasm::MAX_MODULE_BYTES + 1).unwrap();
+    std::fs::File::create(scratch.path("m.wasm")).unwrap().set_len(witness_wasm::MAX_MODULE_BYTES + 1).unwrap();
     instrument_capped(&scratch).exits(1).says("m.wasm").says("larger than the limit");
 }
 

@@ -18,7 +18,7 @@ mod scope;
 mod traps;
 
 use proptest::test_runner::{RngAlgorithm, TestRng};
-use witness::model::{ConditionStatus, DecisionReport, McdcReport};
+use witness_core::model::{ConditionStatus, DecisionReport, McdcReport};
 
 use crate::support::Scratch;
 
@@ -41,13 +41,6 @@ impl Scratch {
     pub fn measure(&self, calls: &str) -> McdcReport {
         self.measure_with(&[], calls)
     }
-}
-
-/// The report after `calls`, with the parts that the library of 1.0 has no fields for.
-#[track_caller]
-fn whole_report(scratch: &Scratch, calls: &str) -> witness_core::model::McdcReport {
-    scratch.measure(calls);
-    serde_json::from_value(scratch.witness(&["report", "--format", "mcdc-json"]).ok().json()).unwrap()
 }
 
 /// A folder with `source` in `file`, compiled. In Rust, `export fn` is short for an exported function.

@@ -1,6 +1,6 @@
 //! C++ at source level, and Zig at object level.
 
-use witness::model::Level;
+use witness_core::model::Level;
 
 use super::{check, compiled, tables, verdicts};
 use crate::support::Scratch;

@@ -1,6 +1,6 @@
 //! Conditions that hide a negation, in places whose arms have no code. A table may be missing, but never inverted.
 
-use witness::model::Level;
+use witness_core::model::Level;
 
 use super::compiled;
 

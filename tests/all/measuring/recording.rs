@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use proptest::prelude::Rng;
 use proptest::test_runner::TestRng;
 use wasmtime::{Config, Engine, Instance, Module, Store};
-use witness::model::{COUNTER_PREFIX, Manifest, Observation, TRACE_EXPORT, TRACE_RESET_EXPORT};
-use witness::run::{self, Runner, Test};
-use witness::wasm::{Input, Options, Origin, instrument};
+use witness_core::model::{COUNTER_PREFIX, Manifest, Observation, TRACE_EXPORT, TRACE_RESET_EXPORT};
+use witness_run::{Runner, TestSpec};
+use witness_wasm::{Input, Options, Origin, instrument};
 
 const INPUTS: [i32; 6] = [0, 5, 26, 5, 63, 40];
 
@@ -70,6 +70,8 @@ fn the_runner_sees_what_the_instrumented_module_records() {
         single_memory: false,
         no_counters: false,
         sources: Origin::Archived { debug_paths: BTreeMap::new(), files: BTreeMap::new() },
+        premises: Default::default(),
+        debug: None,
     };
     for seed in 0..40 {
         let body = statements(&mut super::seeded(seed), 0);
@@ -83,9 +85,9 @@ fn the_runner_sees_what_the_instrumented_module_records() {
         let reached =
             on_wasmtime(&engine, &probed.binaries[0], Some(&probed.manifest)).into_iter().map(|(_, seen)| seen);
 
-        let without_cache = run::Options { cache: false, ..run::Options::default() };
+        let without_cache = witness_run::Options { cache: false, ..witness_run::Options::default() };
         let runner = Runner::new(&probed.manifest, &probed.binaries, &without_cache).unwrap();
-        let (tests, mut rows) = (INPUTS.map(|input| Test::call(&format!("f:{input}"))), Vec::new());
+        let (tests, mut rows) = (INPUTS.map(|input| TestSpec::call(&format!("f:{input}"))), Vec::new());
         runner.run_in_order(&tests, |_, ran| rows.push((ran.returned.clone().unwrap(), ran.seen.clone()))).unwrap();
         assert_eq!(rows, results.zip(reached).collect::<Vec<_>>(), "seed {seed}");
     }

@@ -1,6 +1,6 @@
 //! Which code is measured, and under what names.
 
-use witness::model::Level;
+use witness_core::model::Level;
 
 use super::{compiled, tables};
 use crate::support::Scratch;

@@ -1,6 +1,6 @@
 //! Ways in which a naive tool gives a false proof.
 
-use witness::model::{ConditionStatus, Level, McdcReport, SourceLink};
+use witness_core::model::{ConditionStatus, Level, McdcReport, SourceLink};
 
 use super::{check, compiled, tables, verdicts};
 

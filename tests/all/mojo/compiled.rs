@@ -1,6 +1,6 @@
 //! With the real compiler. A compile takes seconds, so each one carries many cases.
 
-use witness::model::{Place, Run, TestResult};
+use witness_core::model::{Place, Run, TestResult};
 
 use super::{LANGUAGE, saved_run, shell, vectors};
 use crate::support::Scratch;

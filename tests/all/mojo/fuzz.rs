@@ -1,6 +1,6 @@
 //! Seeded fuzzing of the scanner and of the record reader. `PROPTEST_CASES` raises the count.
 
-use witness::model::{Run, Stored};
+use witness_core::model::{Run, Stored};
 
 use super::definition::Random;
 use super::records::{CAPTURE, calendar};

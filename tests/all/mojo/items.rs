@@ -56,7 +56,7 @@ fn a_run_has_arms_and_its_scope_and_a_statement_can_be_made_of_it() {
     scratch.witness(&["run", "tree", "--capture", "log"]).ok();
     let report = scratch.witness(&["report", "--format", "mcdc-json"]).ok().json();
     check(&report);
-    let gate = witness_core::build!(witness_core::model::Gate { call: Some(1.0) });
+    let gate = witness_core::model::Gate { call: Some(1.0), ..Default::default() };
     let missed = witness_core::judge::check_gate(&serde_json::from_value(report.clone()).unwrap(), &gate);
     assert!(missed[0].summary.starts_with("call has nothing to measure"));
     let left_out = &report["out_of_scope"][0];
@@ -69,9 +69,13 @@ fn a_run_has_arms_and_its_scope_and_a_statement_can_be_made_of_it() {
     predicate("other").exits(1).says("a build tree of other sources");
     predicate("p").exits(1).says("is not a build tree");
 
-    // A manifest of format 1, as the library of 1.0 writes it, has a switch and no statements.
-    let old: witness::model::Manifest = witness::files::load(&scratch.path("tree.witness.json")).unwrap();
-    witness::files::write_json(&scratch.path("tree.witness.json"), &old).unwrap();
+    // A manifest of format 1 has a switch in place of the `match`, and no statements.
+    let mut old = scratch.json("tree.witness.json");
+    let [matches, ..] = ["matches", "items", "analysis"].map(|key| old.as_object_mut().unwrap().remove(key).unwrap());
+    let targets: Vec<Value> = matches[0]["branches"].as_array().unwrap().iter().map(|id| json!([id])).collect();
+    old["switches"] = json!([{ "function": matches[0]["function"], "place": matches[0]["place"], "targets": targets }]);
+    old["format_version"] = json!(1);
+    scratch.write("tree.witness.json", old.to_string());
     scratch.witness(&["run", "tree", "--capture", "log"]).ok();
     let report = scratch.witness(&["report", "--format", "mcdc-json"]).ok().json();
     let hits: Value =

@@ -15,8 +15,8 @@ mod trees;
 use std::path::Path;
 use std::process::Command;
 
-use witness::model::{Manifest, Run};
 use witness::mojo::{self, Instrumented, Project};
+use witness_core::model::{Manifest, Run};
 
 use crate::support::{Ran, Scratch, WITNESS, tool};
 
@@ -45,7 +45,7 @@ fn shell(scratch: &Scratch, script: &str) -> Ran {
 }
 
 fn saved_run(scratch: &Scratch) -> Run {
-    witness::files::load(&scratch.path("witness-run.json")).unwrap()
+    witness_io::files::load(&scratch.path("witness-run.json")).unwrap()
 }
 
 /// The vectors of one decision, sorted.

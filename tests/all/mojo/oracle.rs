@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 
-use witness::model::{ConditionStatus, Criterion};
+use witness_core::model::{ConditionStatus, Criterion};
 use witness_mcdc_checker as checker;
 
 use super::definition::{Case, Expr, Random};
@@ -68,7 +68,7 @@ fn random_expressions_match_brute_force() {
     let criteria =
         [(Criterion::Masking, checker::Criterion::Masking), (Criterion::UniqueCause, checker::Criterion::UniqueCause)];
     for (criterion, definition) in criteria {
-        let report = witness::report::judge(&run, criterion);
+        let report = witness_core::judge::judge(&run, criterion);
         for (id, ((case, rows, text), decision)) in cases.iter().zip(&report.decisions).enumerate() {
             assert_eq!(vectors(&run, id), Vec::from_iter(rows), "{text}");
             let status = |index: usize| {

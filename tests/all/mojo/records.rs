@@ -2,8 +2,8 @@
 
 use std::io::Read;
 
-use witness::model::{Place, SourceLink};
 use witness::mojo::BuildTree;
+use witness_core::model::{Place, SourceLink};
 
 use super::{instrument, saved_run, vectors};
 use crate::support::Scratch;
@@ -32,7 +32,7 @@ COVEVAL2:calendar#2:4:T:T;
 pub fn calendar() -> (Scratch, BuildTree) {
     let scratch = Scratch::new();
     let tree = instrument(scratch.write("project/src/calendar.mojo", CALENDAR)).unwrap().tree;
-    witness::files::write_json(&scratch.path("tree.witness.json"), tree.manifest()).unwrap();
+    witness_io::files::write_json(&scratch.path("tree.witness.json"), tree.manifest()).unwrap();
     (scratch, tree)
 }
 

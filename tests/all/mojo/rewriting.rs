@@ -1,6 +1,6 @@
 //! What the rewrite finds in source, and what it refuses.
 
-use witness::model::{Criterion, Manifest};
+use witness_core::model::{Criterion, Manifest};
 
 use super::{instrument, manifest};
 use crate::support::Scratch;
@@ -11,7 +11,7 @@ fn function(body: &str) -> Result<Manifest, String> {
 
 /// Each decision's conditions, joined by commas.
 fn conditions(manifest: &Manifest) -> Vec<String> {
-    let texts = |decision: &witness::model::Decision| -> Vec<String> {
+    let texts = |decision: &witness_core::model::Decision| -> Vec<String> {
         decision.conditions.iter().map(|condition| condition.text.clone().unwrap()).collect()
     };
     manifest.inventory.decisions.iter().map(|decision| texts(decision).join(", ")).collect()
@@ -125,7 +125,7 @@ fn no_branch_justifies_a_whole_header_and_proves_nothing() {
         "def f(a: Bool):\n    if (\n        a\n    ):  # pragma: no branch\n        pass\n    if a:\n        pass\n";
     let tree = instrument(scratch.write("project/m.mojo", source)).unwrap().tree;
     let run = tree.read_capture("log", &b"COVEVAL2:m:3:T:T;\n"[..], std::io::sink()).unwrap();
-    let metrics = witness::report::judge(&run, Criterion::Masking).metrics;
+    let metrics = witness_core::judge::judge(&run, Criterion::Masking).metrics;
     assert_eq!((metrics.mcdc.covered, metrics.mcdc.justified, metrics.mcdc.total), (0, 1, 2));
     assert_eq!(metrics.line.justified, 0);
 }

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use witness::model::TestResult;
+use witness_core::model::TestResult;
 
 use super::saved_run;
 use crate::support::{Ran, Scratch};

@@ -1,6 +1,6 @@
 //! Gates, and justifications in source comments.
 
-use witness::model::JustificationState::{Applied, Closed, Unmatched};
+use witness_core::model::JustificationState::{Applied, Closed, Unmatched};
 
 use crate::measuring::compiled;
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use witness::model::*;
+use witness_core::model::*;
 
 fn formulas() -> impl Strategy<Value = Formula> {
     let grown = Just(Formula::Leaf).prop_recursive(3, 7, 3, |inner| {
@@ -68,7 +68,7 @@ fn judge(formula: &Formula, rows: &[Evaluation], criterion: Criterion) -> Decisi
     let decision =
         DecisionReport { graph: formula.graph(), conditions, truth_table: table.collect(), ..Default::default() };
     let mut report = McdcReport { criterion, decisions: vec![decision], ..Default::default() };
-    witness::report::conclude(&mut report);
+    witness_core::judge::conclude(&mut report);
     report.decisions.remove(0)
 }
 

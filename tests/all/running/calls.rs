@@ -1,7 +1,7 @@
 //! Calling a module's exports.
 
-use witness::model::TestResult;
-use witness::run::{Action, Ending, Expect, Options, Test};
+use witness_core::model::TestResult;
+use witness_run::{Action, Ending, Expect, Options, TestSpec};
 
 use super::{YEARS, probed, rows_of_years};
 
@@ -104,8 +104,10 @@ fn expectations_decide_a_test() {
     probed("", COUNTER).with_runner(Options::default(), |runner, _| {
         let fault = |calls: &[&str], ending: Ending| {
             let action = Action::Calls(calls.iter().map(|&call| call.to_owned()).collect());
-            let case =
-                runner.run(&Test { action, expect: Expect { ending, stdout: None }, ..Test::default() }).unwrap().case;
+            let case = runner
+                .run(&TestSpec { action, expect: Expect { ending, stdout: None }, ..TestSpec::default() })
+                .unwrap()
+                .case;
             assert_eq!(case.result == TestResult::Passed, case.detail.is_none());
             case.detail.unwrap_or_default()
         };
@@ -118,7 +120,8 @@ fn expectations_decide_a_test() {
         assert!(fault(&["boom", "boom"], Ending::Trap).starts_with("before the call under test, it trapped"));
         assert!(fault(&["boom"], value("")).contains("it trapped"));
 
-        let expecting = |text| Test { expect: Expect { ending: value(text), stdout: None }, ..Test::call("next") };
+        let expecting =
+            |text| TestSpec { expect: Expect { ending: value(text), stdout: None }, ..TestSpec::call("next") };
         assert!(runner.check(&expecting("one")).is_err() && runner.check(&expecting("1,1")).is_err());
     });
 }
@@ -126,7 +129,7 @@ fn expectations_decide_a_test() {
 #[test]
 fn parallel_tests_give_the_run_that_ordered_ones_do() {
     probed("", "").with_runner(Options::default(), |runner, _| {
-        let tests: Vec<Test> = (1..=400).map(|year| Test::call(&format!("leap:{year}"))).collect();
+        let tests: Vec<TestSpec> = (1..=400).map(|year| TestSpec::call(&format!("leap:{year}"))).collect();
         let run = runner.run_all(&tests, |_, _| {}).unwrap();
         assert_eq!(run.branches.iter().map(|branch| branch.hits).collect::<Vec<_>>(), [300, 96, 3]);
         assert_eq!(run, runner.run_in_order(&tests, |_, _| {}).unwrap());

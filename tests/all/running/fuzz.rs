@@ -5,8 +5,8 @@ use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use serde_json::json;
-use witness::model::Criterion;
-use witness::run::{Harness, Options, Test};
+use witness_core::model::Criterion;
+use witness_run::{Harness, Options, TestSpec};
 
 use super::components::wave_component;
 use super::probed;
@@ -35,9 +35,9 @@ fn a_call_is_refused_or_runs() {
     let call = r#"describe:"a\n",[1,2],{year: 4, month: some(2)}"#;
     for (scratch, valid) in [(module, "a:b#c=-1,0xff,1.5,nan,7,null"), (wave_component(), call)] {
         scratch.with_runner(Options::default(), |runner, _| {
-            assert!(runner.check(&Test::call(valid)).is_ok());
+            assert!(runner.check(&TestSpec::call(valid)).is_ok());
             let check = |spec: String| {
-                if let Ok(outcome) = runner.run(&Test::call(&spec)) {
+                if let Ok(outcome) = runner.run(&TestSpec::call(&spec)) {
                     prop_assert_eq!(outcome.case.detail, None);
                 }
                 Ok(())
@@ -53,7 +53,8 @@ fn an_integer_means_what_rust_says_it_does() {
     scratch.with_runner(Options::default(), |runner, _| {
         let check = |number: i64| {
             let fits = i32::try_from(number).is_ok() || u32::try_from(number).is_ok();
-            let returned = runner.run(&Test::call(&format!("same:{number}"))).ok().and_then(|outcome| outcome.returned);
+            let returned =
+                runner.run(&TestSpec::call(&format!("same:{number}"))).ok().and_then(|outcome| outcome.returned);
             prop_assert_eq!(returned, fits.then(|| (number as i32).to_string()));
             Ok(())
         };
@@ -68,12 +69,12 @@ fn harness_output_is_refused_or_can_be_judged() {
     let row = json!({"name": "a", "outcome": 1, "brvals": {"0": 5}, "brcnts": {}, "trace_b64": trace});
     let valid = json!({"schema": "witness-harness-v2", "counters": {"0": 1, "2": "3"}, "rows": [row]}).to_string();
     for flags in [&[][..], &["--single-memory"]] {
-        let manifest = witness::files::load(&scratch.probe(flags).path("p.wasm.witness.json")).unwrap();
+        let manifest = witness_io::files::load(&scratch.probe(flags).path("p.wasm.witness.json")).unwrap();
         assert_eq!(Harness::read_output("", &valid, &manifest).unwrap().rows.len(), 2);
         let check = |output: String| {
             if let Ok(run) = Harness::read_output("", &output, &manifest) {
                 prop_assert!(!run.tests.is_empty() && run.rows.len() <= 4);
-                witness::report::judge(&run, Criterion::Masking);
+                witness_core::judge::judge(&run, Criterion::Masking);
             }
             Ok(())
         };

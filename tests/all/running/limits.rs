@@ -1,7 +1,7 @@
 //! Limits on memory and output, and what keeps the machine out of a test.
 
-use witness::model::TestResult;
-use witness::run::{Options, Test, World};
+use witness_core::model::TestResult;
+use witness_run::{Environment, Options, TestSpec};
 
 use super::probed;
 
@@ -32,7 +32,7 @@ fn output_beyond_the_limit_is_left_out() {
     );
     scratch.with_runner(Options::default(), |runner, _| {
         // 40 MiB, of which 16 are kept.
-        let outcome = runner.run(&Test::call("flood:10240")).unwrap();
+        let outcome = runner.run(&TestSpec::call("flood:10240")).unwrap();
         assert_eq!(outcome.case.result, TestResult::Passed);
         assert!(outcome.output.len() < (16 << 20) + 100);
         assert!(outcome.output.contains(&format!("[{} bytes of output left out]", 24 << 20)));
@@ -69,7 +69,7 @@ fn clocks_randomness_and_nans_are_fixed() {
 fn a_sandboxed_test_gets_no_folder() {
     let scratch = probed("", "");
     let dirs = vec![format!("{}::/data", scratch.root().display()).parse().unwrap()];
-    let test = Test { world: World { dirs, ..World::default() }, ..Test::call("leap:4") };
+    let test = TestSpec { environment: Environment { dirs, ..Environment::default() }, ..TestSpec::call("leap:4") };
     scratch.with_runner(Options::default(), |runner, _| assert!(runner.run(&test).is_ok()));
     scratch.with_runner(Options { sandboxed: true, ..Options::default() }, |runner, _| {
         assert!(runner.run(&test).unwrap_err().to_string().contains("`/data`"));

@@ -12,8 +12,8 @@ mod refusals;
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use witness::model::Manifest;
-use witness::run::{Options, Runner};
+use witness_core::model::Manifest;
+use witness_run::{Options, Runner};
 
 use crate::support::{Ran, Scratch};
 
@@ -60,7 +60,7 @@ impl Scratch {
     }
 
     fn with_runner(&self, options: Options, check: impl FnOnce(&Runner, &Manifest)) {
-        let manifest = witness::files::load(&self.path("p.wasm.witness.json")).unwrap();
+        let manifest = witness_io::files::load(&self.path("p.wasm.witness.json")).unwrap();
         let bytes = std::fs::read(self.path("p.wasm")).unwrap();
         check(&Runner::new(&manifest, &[bytes], &Options { cache: false, ..options }).unwrap(), &manifest);
     }

@@ -101,7 +101,7 @@ fn a_source_map_that_is_broken_or_of_other_code_is_refused() {
         (source_map(""), "no position in the module's code"),
         (source_map("kCCCS"), "malformed"),
         (source_map("kCADS"), "malformed"),
-        (source_map("////////////AAAA"), "malformed"),
+        (source_map("////////////////AAAA"), "malformed"),
         (source_map("AAAA;AACA"), "several lines"),
         ("hello".to_owned(), "neither WebAssembly nor a source map"),
     ];

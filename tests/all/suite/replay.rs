@@ -1,13 +1,14 @@
 //! Evidence that a signer forged with care, and that only replay can expose.
 
-use witness::evidence::{self, Measured, SecretKey, Suite};
-use witness::model::{Subject, TestResult, sha256_hex};
-use witness::report::trace::Requirements;
+use witness::evidence::{self, SecretKey, Suite};
+use witness_core::model::{Generated, Subject, TestResult, sha256_hex};
+use witness_core::trace::Requirements;
+use witness_verify::Measured;
 
 use super::*;
 
 fn measured(project: &Scratch) -> Measured {
-    Measured::all_in(&evidence::unpack(&bytes(project, ARCHIVE)).unwrap()).unwrap().remove(0)
+    Measured::all_in(&witness_verify::archive::unpack(&bytes(project, ARCHIVE)).unwrap()).unwrap().remove(0)
 }
 
 /// Signs `forged` properly. The content checks must pass, and replay's answer is returned.
@@ -97,7 +98,9 @@ fn a_hidden_decision_and_a_raised_count_fail() {
     let project = project(CAT_VERDICT);
     suite(&project, &[]).ok();
     let (mut hidden, mut raised) = (measured(&project), measured(&project));
-    hidden.run.inventory.decisions.pop();
+    // Its branches must stay in the account, so they pass for the compiler's own.
+    let branch_ids = hidden.run.inventory.decisions.pop().unwrap().branches;
+    hidden.run.inventory.account.generated.push(Generated { branch_ids, ..Default::default() });
     hidden.run.rows.retain(|row| row.decision == 0);
     hidden.manifest.inventory = hidden.run.inventory.clone();
     hidden.manifest.binaries[0].cores.clear();

@@ -69,7 +69,7 @@ fn without_sources_replay_says_what_it_could_not_redo() {
         project(&format!("omit_sources = true\n{}", leap_verdict(&format!("build = '{}'", compile()), &YEARS)));
     project.write("leap.c", format!("{SOURCE}// a trade secret\n"));
     suite(&project, &[]).ok();
-    for (path, contents) in witness::evidence::unpack(&bytes(&project, ARCHIVE)).unwrap() {
+    for (path, contents) in witness_verify::archive::unpack(&bytes(&project, ARCHIVE)).unwrap() {
         assert!(!String::from_utf8_lossy(&contents).contains("trade secret"), "{path}");
     }
     verify(&project, ARCHIVE, &["--check-content"]).ok();

@@ -38,14 +38,15 @@ fn library(scratch: &Scratch, action: &str) -> Ran {
 fn reqif_reads_the_same_whatever_its_encoding_and_its_names() {
     let utf16 =
         format!("\u{feff}{}", REQIF.replace("UTF-8", "UTF-16")).encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let latin = REQIF.replace("UTF-8", "ISO-8859-1").chars().map(|letter| letter as u8).collect();
     let renamed =
         REQIF.replace("ReqIF.ForeignID", "IE PUID").replace("ReqIF.Text", "Object Text").replace('\n', "\r\n");
-    for bytes in [REQIF.into(), utf16, latin, renamed.into_bytes()] {
+    for bytes in [REQIF.into(), utf16, renamed.into_bytes()] {
         let scratch = Scratch::new();
         suite(scratch.write("r.reqif", bytes), "r.reqif", &["BR-3"]).ok().says("2/2 verified");
         assert_eq!(artifacts(&scratch), BRAKES);
     }
+    let latin: Vec<u8> = REQIF.replace("UTF-8", "ISO-8859-1").chars().map(|letter| letter as u8).collect();
+    suite(Scratch::new().write("r.reqif", latin), "r.reqif", &[]).exits(1).says("r.reqif").says("save it as UTF-8");
 }
 
 #[test]
@@ -64,13 +65,16 @@ fn neither_nesting_nor_a_link_that_leaves_the_file_verifies_a_requirement() {
 fn broken_reqif_is_refused_with_its_cause() {
     let bomb = REQIF.replace("<REQ-IF ", "<!DOCTYPE a [<!ENTITY big 'x'>]><REQ-IF ").replace("It warns.", "&big;");
     for (text, cause) in [
-        (REQIF[..REQIF.find("<SPEC-RELATIONS>").unwrap()].to_owned(), "cut short"),
-        (REQIF.replace("</xhtml:b>", ""), "line 33"),
-        (REQIF.repeat(2), "several XML documents"),
+        (REQIF[..REQIF.find("<SPEC-RELATIONS>").unwrap()].to_owned(), "opened but never closed"),
+        (REQIF.replace("</xhtml:b>", ""), "at 33:"),
+        (REQIF.repeat(2), "unexpected XML declaration"),
         (REQIF.replace("THE-VALUE=\"3\"", "THE-VALUE=\"2\""), "`BR-2` is used twice"),
-        ("<a>".repeat(100_000), "nest deeper than the limit of 256"),
+        (
+            REQIF.replace("</xhtml:b>", &("<a>".repeat(100_000) + &"</a>".repeat(100_000) + "</xhtml:b>")),
+            "nest deeper than the limit of 256",
+        ),
         ("<html/>".to_owned(), "it is not ReqIF"),
-        (bomb, "big"),
+        (bomb, "DTD"),
     ] {
         suite(Scratch::new().write("r.reqif", text), "r.reqif", &[]).exits(1).says("r.reqif").says(cause);
     }

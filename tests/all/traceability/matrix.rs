@@ -1,9 +1,9 @@
 //! The matrix of one decision, `a && b`, under different requirements and tests.
 
-use witness::model::TestResult::{Failed, Ignored, Passed, TimedOut};
-use witness::model::*;
-use witness::report::conclude;
-use witness::report::trace::{Matrix, Requirements, Verification};
+use witness_core::judge::conclude;
+use witness_core::model::TestResult::{Failed, Ignored, Passed, TimedOut};
+use witness_core::model::*;
+use witness_core::trace::{Matrix, Requirements, Verification};
 
 /// A test's name, the vector that it produced, its result, and the ids that it verifies.
 type Test<'a> = (&'a str, &'a str, TestResult, &'a [&'a str]);
@@ -27,6 +27,7 @@ fn report(tests: &[Test]) -> McdcReport {
         result,
         detail: None,
         verifies: ids.iter().map(|&id| id.into()).collect(),
+        ..Default::default()
     };
     let mut report =
         McdcReport { decisions: vec![decision], tests: tests.iter().map(case).collect(), ..Default::default() };
@@ -44,7 +45,7 @@ artifacts:
 ";
 
 fn requirements() -> Requirements {
-    Requirements::parse(&[("r.yaml", V_MODEL)]).unwrap()
+    witness::requirements::parse_requirements(&[("r.yaml", V_MODEL)]).unwrap()
 }
 
 fn matrix(tests: &[Test]) -> Matrix {

@@ -1,14 +1,14 @@
 //! Requirement files as tools and people save them.
 
-use witness::report::trace::{Requirements, Role};
+use witness_core::trace::Role;
 
 use crate::support::Scratch;
 
 /// Each artifact as `ID ROLE TITLE`, then ` -> TARGET` for each link.
 fn read(name: &str, bytes: impl AsRef<[u8]>) -> Result<Vec<String>, String> {
     let scratch = Scratch::new();
-    let parsed = witness::files::read_text(&scratch.write(name, bytes).path(name))
-        .and_then(|text| Requirements::parse(&[(name, text)]))
+    let parsed = witness_io::files::read_text(&scratch.write(name, bytes).path(name))
+        .and_then(|text| witness::requirements::parse_requirements(&[(name, text)]))
         .map_err(|error| format!("{error:#}"))?;
     let lines = parsed.artifacts().iter().map(|item| {
         let links = item.links.iter().flat_map(|link| [" -> ", &link.target]);
@@ -110,7 +110,8 @@ fn a_link_may_lead_to_another_repository() {
 
 #[test]
 fn an_unknown_type_counts_as_a_requirement() {
-    let parsed = Requirements::parse(&[("r.yaml", "artifacts: [{ id: A, type: safety-goal }]")]).unwrap();
+    let parsed =
+        witness::requirements::parse_requirements(&[("r.yaml", "artifacts: [{ id: A, type: safety-goal }]")]).unwrap();
     assert_eq!(parsed.artifacts()[0].role, Role::Requirement);
 }
 
@@ -124,7 +125,8 @@ fn broken_ids_and_links_are_refused() {
     refused("r.csv", "ID,Title,Refines\nA,a,\nB,b,A;C\nC,c,B\n", "the links from `B` lead back to it");
     refused("r.csv", "ID,Title,Refines\nA,a,A\n", "the links from `A` lead back to it");
 
-    let twice = Requirements::parse(&[("a.csv", "ID,Title\nA,a"), ("b.yaml", "artifacts: [{ id: A }]")]);
+    let twice =
+        witness::requirements::parse_requirements(&[("a.csv", "ID,Title\nA,a"), ("b.yaml", "artifacts: [{ id: A }]")]);
     assert_eq!(twice.unwrap_err().to_string(), "the id `A` is used twice: in a.csv, and again in b.yaml");
 }
 

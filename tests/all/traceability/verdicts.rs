@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Deserialize;
-use witness::model::{ConditionStatus, DecisionReport, Level, McdcReport};
+use witness_core::model::{ConditionStatus, DecisionReport, Level, McdcReport};
 
 use super::{EVIDENCE, schemas};
 use crate::support::{Scratch, repository};

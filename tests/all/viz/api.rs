@@ -31,12 +31,12 @@ fn the_api_gives_totals_verdicts_and_decisions() {
     assert_fields(
         &served.get("/api/v1/summary").json(200),
         json!({
-            "verdicts": 2, "branches": 4, "decisions_total": 6, "decisions_full_mcdc": 1,
+            "verdicts": 2, "branches": 6, "decisions_total": 6, "decisions_full_mcdc": 1,
             "conditions_total": 12, "conditions_proved": 5, "conditions_gap": 3, "conditions_dead": 4,
         }),
     );
     let verdicts = served.get("/api/v1/verdicts").json(200);
-    assert_fields(&verdicts[0], json!({ "name": "leap", "branches": 2, "status": "partial", "conditions_proved": 2 }));
+    assert_fields(&verdicts[0], json!({ "name": "leap", "branches": 3, "status": "partial", "conditions_proved": 2 }));
     let verdict = served.get("/api/v1/verdict/whole").json(200);
     assert_eq!(verdict, served.get("/api/v1/verdicts/whole").json(200));
     assert_eq!(verdict["decisions"][0]["status"], "full_mcdc");

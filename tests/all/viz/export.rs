@@ -20,7 +20,7 @@ pub fn measured() -> Scratch {
 #[test]
 fn an_export_has_the_pages_that_the_signed_index_covers() {
     let scratch = measured();
-    let archived = witness::evidence::unpack(&std::fs::read(scratch.path(ARCHIVE)).unwrap()).unwrap();
+    let archived = witness_verify::archive::unpack(&std::fs::read(scratch.path(ARCHIVE)).unwrap()).unwrap();
     let is_page = |path: &&String| path.ends_with(".html") || path.starts_with("witness-pages/");
     let pages: Vec<_> = archived.keys().filter(is_page).collect();
     assert!(pages.len() > 10);

@@ -1,6 +1,5 @@
 //! Evidence with every kind of obligation and a full account, made without a compiler.
 
-use witness_core::build;
 use witness_core::judge::judge;
 use witness_core::model::*;
 use witness_core::trace::{Artifact, Link, Matrix, Requirements, Role};
@@ -51,10 +50,15 @@ fn span(line: u32, text: &str) -> Span {
 fn decision(line: u32, operator: &str, texts: &[&str]) -> Decision {
     let condition = |text: &&str| {
         let written = if line == 14 && text.starts_with("(x)") { "IN_RANGE!(x)" } else { text };
-        build!(Condition { branch_id: Some(0), text: Some(text.to_string()), span: Some(span(line, written)) })
+        Condition {
+            branch_id: Some(0),
+            text: Some(text.to_string()),
+            span: Some(span(line, written)),
+            ..Default::default()
+        }
     };
     let leaves = vec![Formula::Leaf; texts.len()];
-    build!(Decision {
+    Decision {
         key: format!("line {line}"),
         level: Level::Source,
         function: u32::from(line > 9),
@@ -62,40 +66,47 @@ fn decision(line: u32, operator: &str, texts: &[&str]) -> Decision {
         text: Some(texts.join(operator)),
         conditions: texts.iter().map(condition).collect(),
         graph: if operator == " || " { Formula::Any(leaves) } else { Formula::All(leaves) }.graph(),
-    })
+        ..Default::default()
+    }
 }
 
 /// Ids 0 to 6 are the decisions of lines 2, 11 to 15 and 18. The steps follow, and then one of the package.
 fn decisions() -> Vec<Decision> {
     let mut all = vec![
-        build!(Decision { returns_early: true, ..decision(2, "", &["halve(level)?"]) }),
+        Decision { returns_early: true, ..decision(2, "", &["halve(level)?"]) },
         decision(11, " && ", &["cfg!(debug_assertions)", "hot"]),
         decision(12, " && ", &["hot", "dry", "lit"]),
         decision(13, " || ", &["LIMIT > 0", "hot"]),
         decision(14, " || ", &["(x) > 0", "(x) < 10", "lit"]),
         decision(15, " && ", &["dry", "x < MAX"]),
-        build!(Decision { function: 2, note: Some("not compiled".to_owned()), ..decision(18, "", &["x > 1"]) }),
+        Decision { function: 2, note: Some("not compiled".to_owned()), ..decision(18, "", &["x > 1"]) },
     ];
     (all[1].conditions[0].configuration, all[1].conditions[0].constant) = (true, Some(true));
     all[3].conditions[0].constant = Some(false);
     all[4].text = Some("((x) > 0 && (x) < 10) || lit".to_owned());
     all[4].graph = Formula::Any(vec![Formula::All(vec![Formula::Leaf; 2]), Formula::Leaf]).graph();
     all.extend((0..STEPS).map(|step| decision(23 + step, "", &[&format!("x == {step}")])));
-    let conditions = vec![build!(Condition { branch_id: Some(0), text: Some("sign".to_owned()) })];
-    all.push(build!(Decision {
-        key: "nom".into(),
-        place: Some(Place(1, 1312)),
-        conditions,
-        ..decision(12, "", &["hot"])
-    }));
+    let conditions = vec![Condition { branch_id: Some(0), text: Some("sign".to_owned()), ..Default::default() }];
+    all.push(Decision { key: "nom".into(), place: Some(Place(1, 1312)), conditions, ..decision(12, "", &["hot"]) });
     all
 }
 
 fn modes() -> Match {
     let arm = |line, text: &str, choice, alternatives: &[(&str, u32)]| {
-        let own = |&(text, choice): &(&str, u32)| build!(Arm { text: text.into(), span: span(line, text), choice });
+        let own = |&(text, choice): &(&str, u32)| Arm {
+            text: text.into(),
+            span: span(line, text),
+            choice,
+            ..Default::default()
+        };
         let span = Span { end_column: 200, ..span(line, text) };
-        build!(Arm { text: text.into(), span, choice, alternatives: alternatives.iter().map(own).collect() })
+        Arm {
+            text: text.into(),
+            span,
+            choice,
+            alternatives: alternatives.iter().map(own).collect(),
+            ..Default::default()
+        }
     };
     let arms = vec![
         arm(4, "Mode::Off | Mode::Idle", 0, &[("Mode::Off", 0), ("Mode::Idle", 0)]),
@@ -103,70 +114,72 @@ fn modes() -> Match {
         arm(6, "Mode::High", 4, &[]),
         arm(7, "Mode::Test", 5, &[]),
     ];
-    build!(Match { key: "modes".into(), place: Place(0, 3), text: "match mode".into(), arms })
+    Match { key: "modes".into(), place: Place(0, 3), text: "match mode".into(), arms, ..Default::default() }
 }
 
 fn account() -> Account {
     let text = |text: &str| text.to_owned();
-    build!(Account {
-        configured_out: vec![build!(ConfiguredOut {
+    Account {
+        configured_out: vec![ConfiguredOut {
             source_file: text(FILE),
             source_line: 19,
             last_line: 20,
             predicate: text("cfg(windows)"),
-        })],
-        generated: vec![build!(Generated {
+            ..Default::default()
+        }],
+        generated: vec![Generated {
             kind: GeneratedKind::Derive,
             name: text("PartialEq"),
             source_file: Some(text(FILE)),
             source_line: Some(21),
             branch_ids: vec![3],
-        })],
-        out_of_scope: vec![build!(OutOfScope {
+            ..Default::default()
+        }],
+        out_of_scope: vec![OutOfScope {
             rule: ScopeRule::Excluded,
             name: format!("vendor/{MARKUP}.rs"),
             pattern: Some(text("vendor/**")),
             functions: 2,
             branches: 7,
-        })],
-        remapped: vec![build!(Remapped { from: text("/build/agent"), to: text("src") })],
-    })
+            ..Default::default()
+        }],
+        remapped: vec![Remapped { from: text("/build/agent"), to: text("src"), ..Default::default() }],
+        ..Default::default()
+    }
 }
 
 fn justifications() -> Vec<Justification> {
     let given = |reason: &str| {
         let (file, origin) = (Some(FILE.to_owned()), "witness.toml".to_owned());
-        build!(Justification { file, category: Category::Defensive, reason: reason.into(), origin })
+        Justification { file, category: Category::Defensive, reason: reason.into(), origin, ..Default::default() }
     };
     let [approved_by, date, ticket] = ["A. Assessor", "2026-03-04", "SAF-17"].map(|text| Some(text.to_owned()));
     vec![
-        build!(Justification {
-            condition: Some("x < MAX".into()),
-            approved_by,
-            date,
-            ticket,
-            ..given("The caller bounds x.")
-        }),
-        build!(Justification { arm: Some("Mode::Test".into()), ..given("Only the factory sets it.") }),
+        Justification { condition: Some("x < MAX".into()), approved_by, date, ticket, ..given("The caller bounds x.") },
+        Justification { arm: Some("Mode::Test".into()), ..given("Only the factory sets it.") },
     ]
 }
 
 fn inventory() -> Inventory {
     let function =
         |name: &str, line, last| Function { name: name.into(), place: Some(Place(0, line)), last_line: Some(last) };
-    let item = |kind, line, text: &str| {
-        build!(Item { kind, place: Place(0, line), column: span(line, text).column, text: text.into() })
+    let item = |kind, line, text: &str| Item {
+        kind,
+        place: Place(0, line),
+        column: span(line, text).column,
+        text: text.into(),
+        ..Default::default()
     };
     let mut decisions = decisions();
     decisions[0].branches = vec![0];
-    build!(Inventory {
+    Inventory {
         analysis: ANALYSIS,
         files: vec![
             SourceFile {
                 path: FILE.into(),
                 sha256: None,
                 link: SourceLink::Build,
-                lines: vec![2, 3, 6, 7, 11, 12, 18]
+                lines: vec![2, 3, 6, 7, 11, 12, 18],
             },
             SourceFile { path: PACKAGE.into(), sha256: None, link: SourceLink::Build, lines: Vec::new() },
         ],
@@ -174,14 +187,15 @@ fn inventory() -> Inventory {
         decisions,
         matches: vec![modes()],
         switches: vec![Switch { function: 1, place: Some(Place(0, 16)), targets: vec![vec![1], vec![2]] }],
-        untraced: vec![build!(Untraced {
+        untraced: vec![Untraced {
             key: "line 18".into(),
             function: 2,
             place: Place(0, 18),
             text: "x > 1".into(),
             reason: UntracedReason::NotCompiled,
             cause: Some(Cause::MadeByMacro),
-        })],
+            ..Default::default()
+        }],
         items: vec![
             item(ItemKind::Function, 1, "describe"),
             item(ItemKind::Statement, 2, "let half"),
@@ -193,29 +207,33 @@ fn inventory() -> Inventory {
         ],
         account: account(),
         justifications: justifications(),
-    })
+        ..Default::default()
+    }
 }
 
 /// Each test verifies a design decision, and so counts toward the requirement above it.
 fn run(inventory: Inventory, counts_only: bool) -> McdcReport {
-    let branch = |id| build!(BranchHits { id });
-    let empty = build!(Run {
+    let branch = |id| BranchHits { id, ..Default::default() };
+    let empty = Run {
         format_version: FORMAT_VERSION,
         module: Subject::of("gauge.wasm", b""),
         branches: (0..4).map(branch).collect(),
-        inventory
-    });
-    let test = |name: &str| {
-        build!(TestCase {
-            name: name.to_owned(),
-            invocation: format!("gauge:{}", name.len()),
-            result: TestResult::Passed,
-            verifies: vec!["DD-1".to_owned()],
-        })
+        inventory,
+        ..Default::default()
+    };
+    let test = |name: &str| TestCase {
+        name: name.to_owned(),
+        invocation: format!("gauge:{}", name.len()),
+        result: TestResult::Passed,
+        verifies: vec!["DD-1".to_owned()],
+        ..Default::default()
     };
     let tests = ["cold", "warm", "damp"].map(test).to_vec();
     if counts_only {
-        return judge(&build!(Run { setting: build!(Setting { counts_only }), tests, ..empty }), Criterion::Masking);
+        return judge(
+            &Run { setting: Setting { counts_only, ..Default::default() }, tests, ..empty },
+            Criterion::Masking,
+        );
     }
     let seen = [
         (0, "T"),
@@ -236,7 +254,7 @@ fn run(inventory: Inventory, counts_only: bool) -> McdcReport {
         vector: Vector(vector.to_owned()),
         tests: if vector.starts_with('F') { vec![0, 2] } else { vec![1] },
     };
-    let mut run = build!(Run {
+    let mut run = Run {
         tests,
         rows: seen.into_iter().chain(steps).map(row).collect(),
         lines_run: [2, 3, 6, 11, 12].map(|line| Place(0, line)).into(),
@@ -244,7 +262,7 @@ fn run(inventory: Inventory, counts_only: bool) -> McdcReport {
         items_run: vec![0, 1, 2],
         choices: [(0, vec![0]), (1, vec![1]), (2, vec![1]), (4, vec![2])].into(),
         ..empty
-    });
+    };
     run.branches[1].hits = 4;
     judge(&run, Criterion::Masking)
 }
@@ -260,8 +278,8 @@ pub fn counted() -> McdcReport {
 
 /// A comment on the line of the `match` is all that is justified.
 pub fn broadly_justified() -> McdcReport {
-    let comment = build!(Justification { lines: Some([3, 3]), arm: None, ..justifications().remove(1) });
-    run(build!(Inventory { justifications: vec![comment], ..inventory() }), false)
+    let comment = Justification { lines: Some([3, 3]), arm: None, ..justifications().remove(1) };
+    run(Inventory { justifications: vec![comment], ..inventory() }, false)
 }
 
 /// Writes the folder `reports`. Its matrix has 33 requirements, and all the tests count toward the first three.
@@ -277,8 +295,9 @@ pub fn write(verdicts: &[(&str, &McdcReport)]) -> Scratch {
     let requirements = Requirements::new((1..=33).map(requirement).chain([design]).collect()).unwrap();
     let matrix = Matrix::of("v2.0", &requirements, verdicts).unwrap();
     scratch.write("reports/traceability-matrix.json", serde_json::to_vec(&matrix).unwrap());
-    let records = verdicts.iter().map(|(name, _)| build!(VerdictRecord { name: name.to_string() })).collect();
-    let record = build!(Record { format_version: FORMAT_VERSION, verdicts: records });
+    let records =
+        verdicts.iter().map(|(name, _)| VerdictRecord { name: name.to_string(), ..Default::default() }).collect();
+    let record = Record { format_version: FORMAT_VERSION, verdicts: records, ..Default::default() };
     scratch.write("reports/suite.json", serde_json::to_vec(&record).unwrap());
     for (name, report) in verdicts {
         scratch.write(&format!("reports/{name}/report.json"), serde_json::to_vec(report).unwrap());

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use regex::Regex;
-use witness::model::{ConditionReport, Formula, McdcReport, Span};
-use witness::report::pages::{self, Advice};
+use witness::render::pages::{self, Advice};
+use witness_core::model::{ConditionReport, Formula, McdcReport, Span};
 
 use super::sample::{self, MARKUP, YEARS};
 
@@ -106,7 +106,7 @@ fn the_dashboard_gives_the_gate_and_what_the_figures_leave_out() {
 
 #[test]
 fn the_matrix_shows_what_is_untested_and_what_has_no_requirement() {
-    let page = &site(0)[pages::MATRIX_PAGE];
+    let page = &site(0)[witness_verify::layout::MATRIX_PAGE];
     let row = |id: &str| page.split("<tr").find(|row| row.starts_with(&format!(" id=\"{id}\""))).unwrap();
     for text in
         ["verified", "DD-1", "FEAT-1", "year 2100", "leap.c", "line\u{a0}3", "c0 c1 c2", "leap/signed.dsse.json"]
@@ -121,7 +121,7 @@ fn the_matrix_shows_what_is_untested_and_what_has_no_requirement() {
 
 fn advice(report: &McdcReport, decision: usize, condition: usize) -> Advice {
     let decision = &report.decisions[decision];
-    Advice::new(report, decision, &decision.conditions[condition])
+    Advice::for_condition(&pages::Obstacles::of(report), decision, &decision.conditions[condition])
 }
 
 #[test]
@@ -135,14 +135,14 @@ fn a_gap_is_explained_in_words() {
 #[test]
 fn stubs_are_toml_once_their_blanks_are_filled() {
     let report = sample::report(&YEARS, 0);
-    let stub = advice(&report, 0, 2).test_stub.unwrap();
+    let stub = advice(&report, 0, 2).test_stub.unwrap().text;
     assert!(stub.parse::<toml::Table>().is_err());
     let filled: toml::Table = stub.replace("ARGUMENTS", "2000").replace("RESULT", "1").parse().unwrap();
     assert_eq!(filled["verdict"]["test"][0]["invoke"].as_str(), Some("is_leap=2000"));
 
     let never_ran = advice(&report, 2, 1);
-    assert_eq!(never_ran.test_stub.unwrap().matches("[[verdict.test]]").count(), 2);
-    let stub = never_ran.justification_stub.unwrap().replace("CATEGORY", "'analysed'").replace("REASON", "'why'");
+    assert_eq!(never_ran.test_stub.unwrap().text.matches("[[verdict.test]]").count(), 2);
+    let stub = never_ran.justification_stub.unwrap().text.replace("CATEGORY", "'analysed'").replace("REASON", "'why'");
     let filled: toml::Table = stub.parse().unwrap();
     assert_eq!(filled["verdict"]["justify"][0]["condition"].as_str().unwrap(), format!("eq(é, \"{MARKUP}\")"));
 }
@@ -153,7 +153,7 @@ fn a_very_wide_decision_keeps_its_page_small() {
     let wide = &mut report.decisions[3];
     wide.graph = Formula::All(vec![Formula::Leaf; 300]).graph();
     wide.conditions = (0..300).map(|index| ConditionReport { index, ..Default::default() }).collect();
-    witness::report::conclude(&mut report);
+    witness_core::judge::conclude(&mut report);
     let page = &sample::site(&report, "")["witness-pages/leap/decisions-0.html"];
     assert_holds(page, &format!("<code>{}F</code>", "T".repeat(299)));
     assert!(page.len() < 1_000_000, "{}", page.len());

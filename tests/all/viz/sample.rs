@@ -1,8 +1,9 @@
 //! A report with one of everything, made without a compiler. Each text that a user writes holds markup.
 
-use witness::model::*;
-use witness::report::trace::{Matrix, Requirements};
-use witness::report::{check_gate, judge, pages};
+use witness::render::pages;
+use witness_core::judge::{check_gate, judge};
+use witness_core::model::*;
+use witness_core::trace::Matrix;
 
 /// No page may hold this as it stands.
 pub const MARKUP: &str = "<img src=x onerror=alert(1)>";
@@ -29,7 +30,13 @@ fn decision(function: u32, line: u32, texts: &[&str], formula: Formula) -> Decis
     let condition = |text: &&str| {
         let column = code.find(text).unwrap() as u32 + 1;
         let span = Span { line, column, end_line: line, end_column: column + text.len() as u32 };
-        Condition { branch_id: Some(0), text: Some(text.to_string()), span: Some(span), constant: None }
+        Condition {
+            branch_id: Some(0),
+            text: Some(text.to_string()),
+            span: Some(span),
+            constant: None,
+            ..Default::default()
+        }
     };
     Decision {
         key: format!("line {line}"),
@@ -53,6 +60,7 @@ fn justification(condition: &str) -> Justification {
         category: Category::Defensive,
         reason: format!("The caller bounds it. {MARKUP}"),
         origin: "witness.toml".to_owned(),
+        ..Default::default()
     }
 }
 
@@ -77,12 +85,13 @@ fn inventory(more: usize) -> Inventory {
     let (place, sha256) = (Place(0, 7), Some(sha256_hex(source())));
     let (text, detail) = (MARKUP.to_owned(), MARKUP.to_owned());
     Inventory {
+        analysis: ANALYSIS,
         scope: Scope::default(),
         files: vec![SourceFile { path: FILE.to_owned(), sha256, link: SourceLink::Build, lines: vec![3, 6, 7] }],
         functions: vec![function("is_leap", 2), function(&format!("is_tag</script>{MARKUP}"), 5)],
         decisions,
         switches: vec![Switch { function: 1, place: Some(place), targets: vec![vec![0], vec![1]] }],
-        guards: vec![Guard { function: 1, place: None, branch_id: 1, routine: MARKUP.to_owned() }],
+        guards: vec![Guard { function: 1, place: None, branch_id: 2, routine: MARKUP.to_owned() }],
         untraced: vec![Untraced {
             key: "u".into(),
             function: 1,
@@ -90,8 +99,10 @@ fn inventory(more: usize) -> Inventory {
             text,
             reason: UntracedReason::Reshaped,
             detail,
+            ..Default::default()
         }],
         justifications: vec![justification("n > MAX"), justification(MARKUP)],
+        ..Default::default()
     }
 }
 
@@ -99,11 +110,11 @@ fn inventory(more: usize) -> Inventory {
 pub fn report(years: &[u32], more_decisions: usize) -> McdcReport {
     let branch = |id| Branch {
         id,
-        function_index: 0,
+        function_index: Some(0),
         function_name: "is_leap".to_owned(),
         kind: BranchKind::BrIf,
-        instr_index: id,
-        byte_offset: id,
+        instr_index: Some(id),
+        byte_offset: Some(id),
         decisions: Vec::new(),
         place: None,
         inlined_at: Vec::new(),
@@ -111,7 +122,7 @@ pub fn report(years: &[u32], more_decisions: usize) -> McdcReport {
     let manifest = Manifest {
         format_version: FORMAT_VERSION,
         module: Subject::of(MARKUP, b""),
-        branches: vec![branch(0), branch(1)],
+        branches: vec![branch(0), branch(1), branch(2)],
         inventory: inventory(more_decisions),
         ..Default::default()
     };
@@ -121,6 +132,7 @@ pub fn report(years: &[u32], more_decisions: usize) -> McdcReport {
         hits: vec![(0, 1)],
         lines: vec![Place(0, line)],
         functions: vec![decision],
+        ..Default::default()
     };
     for (position, year) in years.iter().enumerate() {
         let vector = match (year % 4, year % 100, year % 400) {
@@ -131,11 +143,13 @@ pub fn report(years: &[u32], more_decisions: usize) -> McdcReport {
         };
         let (name, invocation) = (format!("year {year}"), format!("is_leap:{year}"));
         let verifies = vec!["REQ-1".to_owned()];
-        let test = TestCase { name, invocation, result: TestResult::Passed, detail: None, verifies };
+        let test =
+            TestCase { name, invocation, result: TestResult::Passed, detail: None, verifies, ..Default::default() };
         recorder.record(position, test, seen(0, vector, 3));
     }
     let (name, invocation, detail) = (format!("tag {MARKUP}"), MARKUP.to_owned(), Some(MARKUP.to_owned()));
-    let failed = TestCase { name, invocation, result: TestResult::Failed, detail, verifies: Vec::new() };
+    let failed =
+        TestCase { name, invocation, result: TestResult::Failed, detail, verifies: Vec::new(), ..Default::default() };
     recorder.record(years.len(), failed, seen(1, "T", 6));
     judge(&recorder.finish().unwrap(), Criterion::Masking)
 }
@@ -162,7 +176,8 @@ pub fn requirements() -> String {
 
 /// The static site of a suite with one verdict, `leap`, whose gate wants all of MC/DC.
 pub fn site(report: &McdcReport, source: &str) -> std::collections::BTreeMap<String, String> {
-    let requirements = Requirements::parse(&[("requirements.yaml".to_owned(), requirements())]).unwrap();
+    let requirements =
+        witness::requirements::parse_requirements(&[("requirements.yaml".to_owned(), requirements())]).unwrap();
     let matrix = Matrix::of(MARKUP, &requirements, &[("leap", report)]).unwrap();
     let demands = Gate { mcdc: Some(100.0), ..Gate::default() };
     let (gate, demands) = (Some(check_gate(report, &demands)), Some(&demands));

@@ -8,7 +8,6 @@ use crate::model::{BranchHits, BranchKind, Run};
 const SCHEMA_VERSION: &str = "1";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct BranchReport {
     pub schema_version: String,
     pub witness_version: String,
@@ -20,7 +19,6 @@ pub struct BranchReport {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct FunctionBranches {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub function_index: Option<u32>,
@@ -30,7 +28,6 @@ pub struct FunctionBranches {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct UntakenBranch {
     pub branch_id: u32,
     #[serde(default, skip_serializing_if = "Option::is_none")]

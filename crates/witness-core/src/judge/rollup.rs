@@ -12,7 +12,6 @@ pub const ROLLUP_SCHEMA: &str = "https://pulseengine.eu/witness-mcdc/v1/rollup";
 pub const NO_SOURCE: &str = "(no source)";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Rollup {
     pub schema: String,
     pub witness_version: String,
@@ -26,7 +25,6 @@ pub struct Rollup {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct FileRollup {
     pub source_file: String,
     #[serde(flatten)]

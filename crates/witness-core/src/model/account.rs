@@ -4,7 +4,6 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Account {
     #[serde(default)]
     pub configured_out: Vec<ConfiguredOut>,
@@ -24,7 +23,6 @@ pub struct Account {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct DebugSource {
     pub sha256: String,
     pub fit: Fit,
@@ -33,7 +31,6 @@ pub struct DebugSource {
 /// What shows that a debug file describes the module.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Fit {
     /// Only their custom sections differ.
     Twin,
@@ -46,7 +43,6 @@ pub enum Fit {
 
 /// Source that this configuration does not compile.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct ConfiguredOut {
     pub source_file: String,
     pub source_line: u32,
@@ -59,7 +55,6 @@ pub struct ConfiguredOut {
 /// What shows that a predicate does not hold.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Basis {
     /// It holds for no build for this target.
     #[default]
@@ -72,7 +67,6 @@ pub enum Basis {
 
 /// Branches that no one wrote.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Generated {
     pub kind: GeneratedKind,
     /// The derive or the macro, or what the compiler's code is for.
@@ -86,7 +80,6 @@ pub struct Generated {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum GeneratedKind {
     /// The compiler's own loops, state machines and dispatch.
     #[default]
@@ -99,7 +92,6 @@ pub enum GeneratedKind {
 
 /// A file or a package that is not measured.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct OutOfScope {
     pub rule: ScopeRule,
     /// A file of the project, a package, or empty for the toolchain and for code without a position.
@@ -119,7 +111,6 @@ pub struct OutOfScope {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum ScopeRule {
     #[default]
     Excluded,
@@ -140,7 +131,6 @@ impl ScopeRule {
 
 /// Files that were compiled under `from` are reported under `to`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Remapped {
     pub from: String,
     pub to: String,
@@ -148,7 +138,6 @@ pub struct Remapped {
 
 /// How many of the branches in scope fall in each class.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct BranchClasses {
     /// Part of a decision or an arm of the source.
     pub source: u32,

@@ -9,7 +9,6 @@ use super::{Justification, Metric, Place, Span};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum MatchKind {
     #[default]
     Match,
@@ -17,7 +16,6 @@ pub enum MatchKind {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Match {
     pub key: String,
     pub kind: MatchKind,
@@ -34,7 +32,6 @@ pub struct Match {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Arm {
     /// The pattern without its guard, or the labels.
     pub text: String,
@@ -47,7 +44,6 @@ pub struct Arm {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct MatchReport {
     pub key: String,
     pub kind: MatchKind,
@@ -62,7 +58,6 @@ pub struct MatchReport {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum ArmStatus {
     Taken,
     #[default]
@@ -72,7 +67,6 @@ pub enum ArmStatus {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct ArmReport {
     pub text: String,
     pub source_line: u32,

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 /// Percentages are least values, and justified items count toward them.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Gate {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub line: Option<f64>,

@@ -17,7 +17,6 @@ pub(super) fn first_analysis() -> u32 {
 
 /// Items name files and functions by their index here. A decision's index is its id.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Inventory {
     pub scope: Scope,
     pub files: Vec<SourceFile>,
@@ -45,7 +44,6 @@ pub struct Inventory {
 
 /// What the analysis takes on trust from the verdict and from the build.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 #[serde(default)]
 pub struct Premises {
     /// Macros whose code is listed and not counted.
@@ -62,7 +60,6 @@ pub struct Premises {
 
 /// How the build compiled one package.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct BuildUnit {
     /// As the report names it: empty for the project's own folder, and else ending in `/`.
     pub folder: String,
@@ -155,7 +152,6 @@ pub enum Level {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Decision {
     pub key: String,
     #[serde(default, skip_serializing_if = "is_default")]
@@ -182,7 +178,6 @@ pub struct Decision {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Condition {
     /// Absent where no code tests the condition.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -241,7 +236,6 @@ impl UntracedReason {
 
 /// A source decision that could not be measured as the source has it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Untraced {
     pub key: String,
     pub function: u32,

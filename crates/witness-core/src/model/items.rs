@@ -7,7 +7,6 @@ use super::Place;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum ItemKind {
     #[default]
     Statement,
@@ -27,7 +26,6 @@ impl ItemKind {
 
 /// Its index in the inventory is its id.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Item {
     pub kind: ItemKind,
     pub place: Place,
@@ -38,7 +36,6 @@ pub struct Item {
 
 /// How many items of a file were reached.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct ItemsRun {
     pub statements: u32,
     pub functions: u32,
@@ -46,7 +43,6 @@ pub struct ItemsRun {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct MissedItem {
     pub kind: ItemKind,
     pub line: u32,

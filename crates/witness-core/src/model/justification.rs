@@ -28,7 +28,6 @@ impl Category {
 
 /// It covers what matches every selector that it has. It satisfies a gate, and never proves anything.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Justification {
     /// A source file's path, as the report gives it.
     #[serde(default, skip_serializing_if = "Option::is_none")]

@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 use super::{Inventory, Place, Probes, Stored, Subject};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Manifest {
     pub format_version: u32,
     pub witness_version: String,
@@ -32,7 +31,6 @@ pub struct Manifest {
 
 /// A module or a component.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Binary {
     pub original: Subject,
     pub instrumented: Subject,
@@ -57,7 +55,6 @@ pub enum BranchKind {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Branch {
     /// Dense from 0.
     pub id: u32,

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use super::{Justification, Metric, is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct ObjectTrace {
     /// The verdict that runs the same tests on an unoptimised build.
     pub source_verdict: String,
@@ -17,7 +16,6 @@ pub struct ObjectTrace {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct ObjectBranch {
     /// Which core module holds it, where there are several.
     #[serde(default, skip_serializing_if = "is_default")]
@@ -43,7 +41,6 @@ pub struct ObjectBranch {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum ObjectClass {
     #[default]
     Unexplained,
@@ -58,7 +55,6 @@ pub enum ObjectClass {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct TracedDecision {
     pub source_file: String,
     pub source_line: u32,
@@ -70,7 +66,6 @@ pub struct TracedDecision {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
 pub enum Fate {
     /// No instruction has its position.
     #[default]

@@ -35,7 +35,6 @@ pub enum Storage {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Probes {
     pub storage: Storage,
     pub slots: u32,
@@ -172,7 +171,6 @@ impl Numbering<'_> {
 /// Straight-line code. It ran if one of its slots is set, one of its branches was taken, or a
 /// segment that can only come after it ran.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Segment {
     /// The index of the earlier segment that it can only come after.
     #[serde(default, skip_serializing_if = "Option::is_none")]

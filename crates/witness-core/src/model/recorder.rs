@@ -15,7 +15,6 @@ pub struct Evaluation {
 
 /// What one test reached. Entries may repeat.
 #[derive(Clone, Debug, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Observation {
     pub evaluations: Vec<Evaluation>,
     /// Branch ids, and how often each was taken.

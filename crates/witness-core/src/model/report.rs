@@ -17,7 +17,6 @@ use super::{
 pub const MCDC_SCHEMA: &str = "https://pulseengine.eu/witness-mcdc/v1";
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct McdcReport {
     pub schema: String,
     pub format_version: u32,
@@ -95,7 +94,6 @@ impl DecisionStatus {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct DecisionReport {
     pub id: u32,
     pub key: String,
@@ -185,7 +183,6 @@ impl ConditionStatus {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct ConditionReport {
     pub index: u32,
     /// Null where no code tests the condition.
@@ -294,7 +291,6 @@ impl GuardReport {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct UntracedReport {
     pub key: String,
     pub function: String,
@@ -311,7 +307,6 @@ pub struct UntracedReport {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct FileReport {
     pub source_file: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -351,7 +346,6 @@ pub enum JustificationState {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct JustificationReport {
     #[serde(flatten)]
     pub justification: Justification,
@@ -366,7 +360,6 @@ pub struct JustificationReport {
 
 /// Something that is not covered, and that a justification stands for.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Excused {
     /// Such as `line`, `statement`, `condition` or `arm`.
     pub kind: String,

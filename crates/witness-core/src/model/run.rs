@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 use super::{BranchKind, Inventory, Place, Stored, Subject, Vector, is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Run {
     pub format_version: u32,
     pub witness_version: String,
@@ -44,7 +43,6 @@ pub struct Run {
 
 /// How the tests were run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Setting {
     /// The command of an outside harness.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -70,7 +68,6 @@ pub struct Setting {
 
 /// A target, a program or a test that the project has, and that witness did not run.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct NotRun {
     pub name: String,
     pub reason: String,
@@ -135,7 +132,6 @@ impl TestResult {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct TestCase {
     pub name: String,
     pub invocation: String,
@@ -155,7 +151,6 @@ pub struct TestCase {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct BranchHits {
     pub id: u32,
     /// Absent where the code is not Wasm.

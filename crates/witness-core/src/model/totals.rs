@@ -71,7 +71,6 @@ impl AddAssign for Metric {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
 pub struct Metrics {
     pub line: Metric,
     /// Two for each decision, and one for each arm or switch target.

@@ -1,10 +1,12 @@
 //! Wording that a verifier needs too: counts, tables, and what a gap lacks.
 
+mod decode;
 mod gaps;
 mod scope;
 mod suggest;
 mod table;
 
+pub use decode::decode;
 pub use gaps::what_is_missing;
 pub use scope::{qualifiers, scope_lines};
 pub use suggest::did_you_mean;

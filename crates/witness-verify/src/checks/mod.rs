@@ -22,7 +22,6 @@ pub type Render = fn(&Contents) -> Result<FileSet>;
 pub type Replay<'a> = &'a dyn Fn(&Measured) -> Replayed;
 
 #[derive(Default)]
-#[non_exhaustive]
 pub struct Replayed {
     pub checks: Vec<Check>,
     /// What a newer analysis finds differently.
@@ -33,7 +32,6 @@ pub struct Replayed {
 
 /// What is checked besides the signature and the index.
 #[derive(Default)]
-#[non_exhaustive]
 pub struct Depth<'a> {
     /// A module that the evidence must be about.
     pub module: Option<Subject>,

@@ -3,7 +3,7 @@
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
-use witness::model::sha256_hex;
+use witness_core::model::sha256_hex;
 
 use super::{Request, State, TOKEN, created, found, patch, refusal};
 

@@ -1,0 +1,5 @@
+//! What every part of witness that touches the machine needs: files, messages and threads.
+
+pub mod files;
+pub mod log;
+pub mod parallel;

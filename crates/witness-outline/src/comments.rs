@@ -1,0 +1,134 @@
+//! Justifications written in source comments. `docs/concepts.md` gives the forms.
+
+use std::sync::LazyLock;
+
+use anyhow::{Context, Result, bail, ensure};
+use regex::Regex;
+use witness_core::model::{Category, Justification};
+use witness_core::text::did_you_mean;
+
+/// A comment, in any language, with its markers or without.
+pub struct Comment<'a> {
+    pub line: u32,
+    pub text: &'a str,
+    /// The first and last line that it speaks for: its own, or the next if it stands alone.
+    pub covers: [u32; 2],
+}
+
+static PRAGMA: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?is)^[\s/*#!]*pragma:?\s*no\s+branch\b[\s:,(-]*(.*?)[\s)]*(?:\*/)?\s*$").expect("valid")
+});
+static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?is)^[\s/*#!]*witness:\s*(\w+)\s*(function|begin|`[^`]+`)?\s*(?::(.*?))?\s*(?:\*/)?\s*$")
+        .expect("valid")
+});
+
+/// The justifications in one file, and a warning for each comment that tries to be one and is not.
+/// `functions` has the first and last line of each function.
+pub fn comment_justifications<'a>(
+    file: &str,
+    comments: impl IntoIterator<Item = Comment<'a>>,
+    functions: &[[u32; 2]],
+) -> (Vec<Justification>, Vec<String>) {
+    let mut reader = Reader { file, functions, found: Vec::new(), open: Vec::new() };
+    let mut warnings = Vec::new();
+    for comment in comments {
+        if let Err(error) = reader.read(&comment) {
+            warnings.push(format!("{file}:{}: this comment justifies nothing: {error}", comment.line));
+        }
+    }
+    let unclosed =
+        |open: &Justification| format!("{}: this region justifies nothing: it has no `witness: end`", open.origin);
+    warnings.extend(reader.open.iter().map(unclosed));
+    (reader.found, warnings)
+}
+
+struct Reader<'a> {
+    file: &'a str,
+    functions: &'a [[u32; 2]],
+    found: Vec<Justification>,
+    open: Vec<Justification>,
+}
+
+impl Reader<'_> {
+    fn read(&mut self, comment: &Comment) -> Result<()> {
+        let file = self.file;
+        let justify = |category: Category, reason: &str| Justification {
+            file: Some(file.to_owned()),
+            function: None,
+            lines: Some(comment.covers),
+            condition: None,
+            decisions_only: false,
+            category,
+            reason: reason.split_whitespace().collect::<Vec<_>>().join(" "),
+            origin: format!("{file}:{}", comment.line),
+            ..Default::default()
+        };
+        if let Some(pragma) = PRAGMA.captures(comment.text) {
+            let reason = if pragma[1].is_empty() { "pragma: no branch" } else { &pragma[1] };
+            self.found.push(Justification { decisions_only: true, ..justify(Category::Analysed, reason) });
+            return Ok(());
+        }
+        let Some(directive) = DIRECTIVE.captures(comment.text) else { return Ok(()) };
+        let word = directive[1].to_lowercase();
+        if word == "end" {
+            let mut region = self.open.pop().context("no region has begun")?;
+            region.lines = region.lines.map(|[first, _]| [first, comment.line]);
+            self.found.push(region);
+            return Ok(());
+        }
+        let Some(category) = Category::ALL.into_iter().find(|category| category.name() == word) else {
+            bail!("`{word}` is not a category.{}", did_you_mean(&word, Category::ALL.map(Category::name)));
+        };
+        let mut justification = justify(category, directive.get(3).map_or("", |reason| reason.as_str()));
+        ensure!(!justification.reason.is_empty(), "give a reason, as in `witness: {word}: REASON`");
+        match directive.get(2).map(|extent| extent.as_str()) {
+            None => {}
+            Some(extent) if extent.eq_ignore_ascii_case("begin") => {
+                self.open.push(Justification { lines: Some([comment.line; 2]), ..justification });
+                return Ok(());
+            }
+            Some(extent) if extent.eq_ignore_ascii_case("function") => {
+                let line = comment.covers[0];
+                let own = self.functions.iter().find(|[first, _]| *first == line);
+                let around = self.functions.iter().filter(|[first, last]| (*first..=*last).contains(&comment.line));
+                justification.lines =
+                    Some(*own.or(around.max_by_key(|[first, _]| first)).context("no function is there")?);
+            }
+            Some(condition) => justification.condition = Some(condition.trim_matches('`').to_owned()),
+        }
+        self.found.push(justification);
+        Ok(())
+    }
+}
+
+static MARKER: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"\b(?:LCOV|GCOVR?)_EXCL_(BR_)?(LINE|START|STOP)\b").expect("valid"));
+
+/// What the markers of lcov and gcovr exclude, as justifications.
+pub fn exclusion_markers<'a>(file: &str, comments: impl IntoIterator<Item = Comment<'a>>) -> Vec<Justification> {
+    let (mut found, mut starts) = (Vec::new(), [None; 2]);
+    for comment in comments {
+        let Some(marker) = MARKER.captures(comment.text) else { continue };
+        let decisions_only = marker.get(1).is_some();
+        let start = &mut starts[usize::from(decisions_only)];
+        let first = match &marker[2] {
+            "START" => {
+                start.get_or_insert(comment.line);
+                None
+            }
+            "STOP" => start.take(),
+            _ => Some(comment.line),
+        };
+        found.extend(first.map(|first| Justification {
+            file: Some(file.to_owned()),
+            lines: Some([first, comment.line]),
+            decisions_only,
+            category: Category::Analysed,
+            reason: format!("marked {}", marker[0].replace("STOP", "START")),
+            origin: format!("{file}:{first}"),
+            ..Default::default()
+        }));
+    }
+    found
+}

@@ -1,0 +1,210 @@
+//! The outline so far, and where in the file the tree that is being walked lies.
+
+use std::ops::Range;
+
+use rustc_hash::FxHashSet;
+use tree_sitter::Node;
+
+use super::syntax::outer_operands;
+use crate::{
+    Call, Construct, Extent, Function, FunctionKind, Language, Outline, Point, Quote, Statement, StatementKind,
+};
+
+/// The longest text that is kept of a statement or a call.
+const MAX_BRIEF_BYTES: usize = 60;
+
+/// Text to parse, which stands for a part of the file.
+#[derive(Default)]
+pub struct Piece {
+    pub text: Vec<u8>,
+    /// The part of the file.
+    pub range: Range<usize>,
+    /// How many bytes were put in front of it to make it parse.
+    pub padding: usize,
+    /// The preprocessor left it out.
+    pub is_inactive: bool,
+    pub role: PieceRole,
+    pub depth: usize,
+    /// The names of the modules, types and functions around it.
+    pub scopes: Vec<String>,
+    /// The generic parameters that are in force there.
+    pub generics: Vec<String>,
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub enum PieceRole {
+    #[default]
+    Code,
+    /// The arguments of a macro, by its name and extent.
+    Arguments(String, Extent),
+    /// The body of the outline's macro rule with this index.
+    Rule(usize),
+}
+
+pub struct Builder<'a> {
+    pub language: Language,
+    pub file: &'a [u8],
+    file_number: u32,
+    line_starts: Vec<usize>,
+    pub boolean_expressions: bool,
+    pub piece: Piece,
+    pub pending: Vec<Piece>,
+    pub outline: Outline,
+    /// Nodes that are part of a decision already.
+    pub taken: FxHashSet<usize>,
+    /// Decisions whose value is an operand of a larger one.
+    pub parts: FxHashSet<usize>,
+    /// The end and name of each module, type and function around the current node.
+    pub scopes: Vec<(usize, String)>,
+    /// The same for each generic parameter.
+    pub generics: Vec<(usize, String)>,
+    /// The end and start of each call around it.
+    pub calls: Vec<(usize, Point)>,
+    /// The names of C's variables and parameters so far.
+    pub declared: FxHashSet<Vec<u8>>,
+    /// Those of them that are not `const`.
+    pub variables: FxHashSet<Vec<u8>>,
+    pub comments: Vec<Range<usize>>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(language: Language, file_number: u32, file: &'a [u8], boolean_expressions: bool) -> Self {
+        let line_starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', file).map(|end| end + 1)).collect();
+        let (piece, pending, outline, taken, parts, scopes, generics, calls, declared, variables, comments) =
+            Default::default();
+        Self {
+            language,
+            file,
+            file_number,
+            line_starts,
+            boolean_expressions,
+            piece,
+            pending,
+            outline,
+            taken,
+            parts,
+            scopes,
+            generics,
+            calls,
+            declared,
+            variables,
+            comments,
+        }
+    }
+
+    pub fn point(&self, offset: usize) -> Point {
+        let line = self.line_starts.partition_point(|&start| start <= offset);
+        Point { file: self.file_number, line: line as u32, column: (offset - self.line_starts[line - 1] + 1) as u32 }
+    }
+
+    pub fn offset(&self, point: Point) -> usize {
+        self.line_starts[point.line as usize - 1] + point.column as usize - 1
+    }
+
+    /// Whether `node` is of the file, and not of what was put around the piece.
+    pub fn is_written(&self, node: Node) -> bool {
+        (self.piece.padding..self.piece.padding + self.piece.range.len()).contains(&node.start_byte())
+    }
+
+    /// Where a node is in the file.
+    pub fn bytes(&self, node: Node) -> Range<usize> {
+        let Piece { range, padding, .. } = &self.piece;
+        let place = |offset: usize| (range.start + offset.saturating_sub(*padding)).min(range.end);
+        place(node.start_byte())..place(node.end_byte())
+    }
+
+    pub fn extent(&self, node: Node) -> Extent {
+        let bytes = self.bytes(node);
+        self.point(bytes.start)..self.point(bytes.end)
+    }
+
+    pub fn raw(&self, node: Node) -> &[u8] {
+        &self.piece.text[node.byte_range()]
+    }
+
+    /// On one line.
+    pub fn text(&self, node: Node) -> String {
+        one_line(self.raw(node))
+    }
+
+    /// Names a module or a type for what is inside it.
+    pub fn enter(&mut self, node: Node, name: String) {
+        self.scopes.push((node.end_byte(), name));
+    }
+
+    /// What is between the braces of a block. Compilers put clean-up code on the braces themselves.
+    pub fn inside(&self, node: Node) -> Option<Extent> {
+        let node = if node.kind() == "else_clause" { outer_operands(node).next()? } else { node };
+        if !matches!(node.kind(), "block" | "compound_statement") {
+            return Some(self.extent(node));
+        }
+        Some(self.extent(outer_operands(node).next()?).start..self.extent(outer_operands(node).next_back()?).end)
+    }
+
+    pub fn quote(&self, node: Node) -> Quote {
+        Quote::new(self.extent(node), self.excerpt(node, node))
+    }
+
+    /// With no more than the start of its first line.
+    pub fn brief(&self, node: Node) -> Quote {
+        let text = &self.file[self.bytes(node)];
+        let start = &text[..text.len().min(MAX_BRIEF_BYTES)];
+        let start = start.split(|&byte| byte == b'\n').next().unwrap_or(start);
+        Quote::new(self.extent(node), one_line(start) + if start.len() < text.len() { "…" } else { "" })
+    }
+
+    pub fn function(&mut self, node: Node, name: String) {
+        if self.is_written(node) {
+            self.enter(node, name);
+            let body_start = self.extent(node.child_by_field_name("body").unwrap_or(node)).start;
+            self.add_function(self.extent(node), body_start, FunctionKind::Named);
+        }
+    }
+
+    /// `extent` leaves out where the code that makes the closure lies, since that is the outer function's.
+    pub fn closure(&mut self, extent: Extent, kind: FunctionKind) {
+        self.add_function(extent.clone(), extent.start, kind);
+    }
+
+    fn add_function(&mut self, extent: Extent, body_start: Point, kind: FunctionKind) {
+        let name = self.scopes.iter().map(|(_, name)| name.as_str()).collect::<Vec<_>>().join("::");
+        self.outline.functions.push(Function { name, extent, body_start, kind, parent: None });
+    }
+
+    /// `block` is the node that holds it and its siblings.
+    pub fn statement(&mut self, node: Node, block: Node, kind: StatementKind, is_labelled: bool) {
+        if self.is_written(node) {
+            let may_be_global =
+                self.piece.is_inactive && block.kind() == "translation_unit" && node.kind() == "declaration";
+            let (quote, block) = (self.brief(node), self.extent(block).start);
+            self.outline.statements.push(Statement {
+                quote,
+                kind,
+                block,
+                is_labelled,
+                may_be_global,
+                parent: None,
+                owner: None,
+            });
+        }
+    }
+
+    /// `name` is the token on which the compiler places it.
+    pub fn call(&mut self, node: Node, name: Node, may_construct: bool) {
+        if self.is_written(node) {
+            self.outline.calls.push(Call { quote: self.brief(node), at: self.extent(name).start, may_construct });
+        }
+    }
+
+    pub fn construct(&mut self, extent: Extent, construct: Construct) {
+        self.outline.constructs.push((extent, construct));
+    }
+}
+
+pub fn one_line(text: &[u8]) -> String {
+    let mut line = String::with_capacity(text.len());
+    for word in String::from_utf8_lossy(text).split_whitespace() {
+        line.extend([if line.is_empty() { "" } else { " " }, word]);
+    }
+    line
+}

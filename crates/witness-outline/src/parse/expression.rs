@@ -1,0 +1,228 @@
+//! Splits a Boolean expression into its conditions. The three languages spell it alike.
+
+use tree_sitter::Node;
+use witness_core::model::{Cause, Formula, MAX_STEP_WIDTH};
+
+use super::syntax::{
+    Bare, Join, bare, field, is_garbled, is_logical, is_truth, join, operands, operator, relation, unwrap,
+    wrapped_logic,
+};
+use super::{Builder, one_line};
+use crate::{Atom, Decision, Extent, Language, Predicate, Quote, Region, Role, Shape};
+
+/// The deepest that groups of conditions are taken apart. A deeper group counts as one condition.
+const MAX_DEPTH: usize = 200;
+/// The longest text that is kept of a decision or a condition.
+const MAX_TEXT_BYTES: usize = 2000;
+
+fn group(mut parts: Vec<Formula>, join: fn(Vec<Formula>) -> Formula) -> Formula {
+    if parts.len() == 1 { parts.remove(0) } else { join(parts) }
+}
+
+fn negate(formula: Formula, negated: bool) -> Formula {
+    if negated { Formula::Not(Box::new(formula)) } else { formula }
+}
+
+impl Builder<'_> {
+    /// Records `node` if it yields the value of `&&` or `||`, and is not part of a decision already.
+    pub fn value_decision(&mut self, node: Node) {
+        if self.taken.contains(&node.id()) {
+            return;
+        }
+        let inner = self.take(node).node;
+        if is_logical(inner) || self.boolean_expressions && relation(operator(inner)).is_some() {
+            self.decision(node, Role::Value, [None, None]);
+        }
+    }
+
+    /// `arms` is the code that runs when the outcome is false, and when it is true.
+    pub fn decision(&mut self, node: Node, role: Role, arms: [Option<Extent>; 2]) -> Option<&mut Decision> {
+        let decision = self.take_apart(node, role, arms);
+        // `while (1)` and `do … while (0)` decide nothing.
+        if role == Role::Loop && matches!(decision.atoms[..], [Atom { shape: Shape::Literal(_), .. }]) {
+            return None;
+        }
+        if decision.atoms.iter().any(|atom| atom.constancy.is_configuration()) && !self.configure(&decision) {
+            return None;
+        }
+        self.outline.decisions.push(decision);
+        self.outline.decisions.last_mut()
+    }
+
+    /// What `node` would be as a decision, without recording it or keeping it from being one.
+    pub fn operand(&mut self, node: Node) -> Decision {
+        let seen = (std::mem::take(&mut self.taken), std::mem::take(&mut self.parts));
+        let decision = self.take_apart(node, Role::Value, [None, None]);
+        (self.taken, self.parts) = seen;
+        decision
+    }
+
+    fn take_apart(&mut self, mut node: Node, role: Role, arms: [Option<Extent>; 2]) -> Decision {
+        let (outer, is_garbled) = (node, is_garbled(node));
+        while let Some((inner, false)) = unwrap(node).filter(|_| !is_garbled) {
+            node = inner;
+        }
+        let mut decision = self.blank(self.quote(node), role, arms);
+        decision.doubt = is_garbled
+            .then_some(Cause::Unparsed)
+            .or(self.parts.contains(&bare(node).node.id()).then_some(Cause::Split));
+        decision.formula = self.split(outer, false, 0, &mut decision);
+        if decision.conditions.len() > 1 && decision.atoms.iter().any(|atom| atom.wraps_logic) {
+            decision.doubt.get_or_insert(Cause::Split);
+        }
+        decision
+    }
+
+    /// Makes regions of what a decision's configuration can leave out. Gives whether anything else is decided.
+    fn configure(&mut self, decision: &Decision) -> bool {
+        let mut others =
+            decision.atoms.iter().filter(|atom| !atom.constancy.is_configuration()).map(|atom| &atom.reach);
+        let region = |extent: &Extent| Region::new(extent.clone(), Predicate::Selected, decision.quote.text.clone());
+        let rest = others.next().map(|first| first.start..others.next_back().unwrap_or(first).end);
+        self.outline.regions.extend(rest.clone().map(|telling| Region { telling, ..region(&decision.quote.extent) }));
+        self.outline.regions.extend(decision.arms.iter().flatten().map(region));
+        rest.is_some()
+    }
+
+    /// A decision of one condition that is no Boolean expression, such as a pattern. Its tests are placed in `tested`.
+    pub fn opaque_decision(
+        &mut self,
+        quote: Quote,
+        tested: Extent,
+        shape: Shape,
+        role: Role,
+        arms: [Option<Extent>; 2],
+    ) {
+        let decision = Decision {
+            atoms: vec![Atom::opaque(tested, shape)],
+            conditions: vec![quote.clone()],
+            ..self.blank(quote, role, arms)
+        };
+        self.outline.decisions.push(decision);
+    }
+
+    /// The same, where it runs from `first` to `last`.
+    pub fn pattern_decision(&mut self, [first, last]: [Node; 2], shape: Shape, role: Role, arms: [Option<Extent>; 2]) {
+        let extent = self.extent(first).start..self.extent(last).end;
+        self.opaque_decision(Quote::new(extent.clone(), self.excerpt(first, last)), extent, shape, role, arms);
+    }
+
+    fn blank(&self, quote: Quote, role: Role, arms: [Option<Extent>; 2]) -> Decision {
+        let calls_around = self.calls.iter().take(MAX_DEPTH).map(|(_, start)| *start).collect();
+        Decision { calls_around, is_inactive: self.piece.is_inactive, ..Decision::new(quote, role, arms) }
+    }
+
+    /// The text from `first` to `last`, on one line and without comments.
+    pub fn excerpt(&self, first: Node, last: Node) -> String {
+        let (text, end) = (&self.piece.text, last.end_byte().min(first.start_byte() + MAX_TEXT_BYTES));
+        let (mut kept, mut at) = (Vec::new(), first.start_byte());
+        while at < end {
+            let around = || if last.end_byte() > first.end_byte() { first.parent() } else { Some(first) };
+            let token = matches!(text[at..], [b'/', b'/' | b'*', ..])
+                .then(|| around()?.named_descendant_for_byte_range(at, at + 2));
+            let comment = token.flatten().filter(|token| token.kind().ends_with("comment"));
+            // A macro's parameter is parsed with `_` for its `$`.
+            let written = self
+                .file
+                .get((self.piece.range.start + at).wrapping_sub(self.piece.padding))
+                .filter(|&&byte| byte == b'$');
+            kept.push(if comment.is_some() { b' ' } else { *written.unwrap_or(&text[at]) });
+            at = comment.map_or(at + 1, |comment| comment.end_byte().max(at + 1));
+        }
+        one_line(&kept) + if end < last.end_byte() { "…" } else { "" }
+    }
+
+    /// Marks the wrappers of `node`, and what they wrap, as seen.
+    fn take<'t>(&mut self, node: Node<'t>) -> Bare<'t> {
+        self.taken.extend(std::iter::successors(Some(node), |&node| Some(unwrap(node)?.0)).map(|node| node.id()));
+        bare(node)
+    }
+
+    /// `under_not` tells whether the groups around `outer` negate it.
+    fn split(&mut self, outer: Node, under_not: bool, depth: usize, decision: &mut Decision) -> Formula {
+        let Bare { node, negated } = self.take(outer);
+        let terms = if is_logical(node) && depth < MAX_DEPTH { self.terms(node) } else { Vec::new() };
+        if terms.iter().flatten().count() < 2 {
+            self.atom(outer, depth > 0, decision);
+            return negate(Formula::Leaf, negated);
+        }
+        let mut part = |side: Node| {
+            decision.tail_negated = under_not != negated;
+            self.split(side, under_not != negated, depth + 1, decision)
+        };
+        let terms = terms.into_iter().map(|term| group(term.into_iter().map(&mut part).collect(), Formula::All));
+        negate(group(terms.collect(), Formula::Any), negated)
+    }
+
+    /// `a && b || c` gives `[[a, b], [c]]`. The text says which operator is which; see [`super::ambiguity`].
+    fn terms<'t>(&mut self, node: Node<'t>) -> Vec<Vec<Node<'t>>> {
+        let (mut terms, mut pending) = (Vec::<Vec<Node>>::new(), vec![(node, true)]);
+        while let Some((node, starts_term)) = pending.pop() {
+            match is_logical(node).then(|| ["left", "operator", "right"].map(|name| field(node, name))) {
+                Some([Some(left), Some(operator), Some(right)]) => {
+                    self.taken.insert(node.id());
+                    pending.extend([(right, matches!(self.raw(operator), b"||" | b"or")), (left, starts_term)]);
+                }
+                _ if node.kind() == "let_chain" => terms.push(operands(node).collect()),
+                _ => match terms.last_mut().filter(|_| !starts_term) {
+                    Some(term) => term.push(node),
+                    None => terms.push(vec![node]),
+                },
+            }
+        }
+        terms
+    }
+
+    /// `is_operand` tells whether `&&` or `||` joins it to others.
+    fn atom(&mut self, outer: Node, is_operand: bool, decision: &mut Decision) {
+        let Bare { node, negated } = bare(outer);
+        let mut leaves = Vec::new();
+        let mut formula = self.eager(node, &mut leaves, MAX_DEPTH);
+        if formula.take_if(|_| leaves.len() > MAX_STEP_WIDTH).is_some() {
+            decision.doubt = Some(Cause::TooWide);
+        }
+        if formula.is_none() {
+            leaves = vec![node];
+        }
+        let first = decision.conditions.len();
+        decision.conditions.extend(leaves.iter().map(|&leaf| self.quote(leaf)));
+        let wrapped: Vec<Node> = leaves.iter().filter_map(|&leaf| wrapped_logic(leaf, &self.piece.text)).collect();
+        if leaves.len() > 1 || is_operand {
+            self.parts.extend(wrapped.iter().map(Node::id));
+        }
+        self.taken.extend(leaves.iter().filter(|&&leaf| !is_logical(leaf)).map(Node::id));
+        let text = &self.raw(node)[..node.byte_range().len().min(MAX_TEXT_BYTES)];
+        let is_rust = self.language == Language::Rust;
+        let opens_macro = |pair: &[u8]| pair[0] == b'!' && b"([{".contains(&pair[1]);
+        let shape = if leaves.len() > 1 { Shape::Other } else { self.shape(node) };
+        decision.atoms.push(Atom {
+            extent: self.extent(node),
+            reach: self.extent(outer),
+            negated,
+            conditions: first..decision.conditions.len(),
+            constancy: self.constancy(&shape, text),
+            shape,
+            formula: formula.unwrap_or(Formula::Leaf),
+            wraps_logic: !wrapped.is_empty(),
+            owner: None,
+            has_macro: is_rust && text.windows(2).any(opens_macro),
+        });
+    }
+
+    /// How `&` and `|` join truth values in `node`. In C they may as well join bits, so the text must show it.
+    fn eager<'t>(&self, node: Node<'t>, leaves: &mut Vec<Node<'t>>, depth_left: usize) -> Option<Formula> {
+        let kind = join(node).filter(|&kind| depth_left > 0 && matches!(kind, Join::BitAnd | Join::BitOr))?;
+        let mut parts = Vec::new();
+        for side in [field(node, "left")?, field(node, "right")?] {
+            let inner = bare(side);
+            let known = leaves.len();
+            let part = self.eager(inner.node, leaves, depth_left - 1).or_else(|| {
+                leaves.truncate(known);
+                leaves.push(inner.node);
+                (self.language == Language::Rust || is_truth(side)).then_some(Formula::Leaf)
+            });
+            parts.push(negate(part?, inner.negated));
+        }
+        Some(if kind == Join::BitAnd { Formula::All(parts) } else { Formula::Any(parts) })
+    }
+}

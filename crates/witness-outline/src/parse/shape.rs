@@ -1,0 +1,112 @@
+//! What the text shows of a condition's outermost operation.
+
+use tree_sitter::Node;
+
+use super::Builder;
+use super::syntax::{Bare, bare, field, is_truth, operands, relation};
+use crate::{Constancy, Language, Predicate, Shape};
+
+impl Builder<'_> {
+    pub fn integer(&self, node: Node) -> Option<i32> {
+        let Bare { node, negated } = bare(node);
+        let digits =
+            (matches!(node.kind(), "number_literal" | "integer_literal") && !negated).then(|| self.text(node))?;
+        digits.trim_end_matches(['u', 'U', 'l', 'L']).parse().ok()
+    }
+
+    pub fn shape(&self, node: Node) -> Shape {
+        let is_rust = self.language == Language::Rust;
+        if let Some(operator) = field(node, "operator")
+            && let Some(relation) = relation(&self.text(operator))
+            && let [Some(left), Some(right)] = ["left", "right"].map(|name| field(node, name))
+        {
+            let is_boolean = |side: Node| {
+                let uncast = field(side, "value").filter(|_| side.kind() == "type_cast_expression").unwrap_or(side);
+                is_truth(uncast) || matches!(self.raw(side), b"true" | b"false")
+            };
+            let with_zero = [left, right].into_iter().any(|side| self.integer(side) == Some(0));
+            return if is_boolean(left) || is_boolean(right) {
+                Shape::Other
+            } else {
+                Shape::Comparison { relation, with_zero, operator: self.extent(operator).start }
+            };
+        }
+        match (node.kind(), self.raw(node)) {
+            // The grammars for C take `TRUE` and `FALSE` for these too.
+            ("true", _) | (_, b"true") => Shape::Literal(true),
+            ("false", _) | (_, b"false") => Shape::Literal(false),
+            ("number_literal", _) => self.integer(node).map_or(Shape::Other, |value| Shape::Literal(value != 0)),
+            ("let_condition", _) => {
+                field(node, "pattern").map_or(Shape::Other, |pattern| Shape::Pattern(self.extent(pattern)))
+            }
+            ("call_expression", _) if !is_rust => {
+                field(node, "function").map_or(Shape::Other, |name| Shape::Call(self.text(name)))
+            }
+            // A name from elsewhere may be a macro.
+            ("identifier", name) if !is_rust && !self.declared.contains(name) => Shape::Other,
+            (
+                "identifier" | "field_expression" | "index_expression" | "subscript_expression" | "call_expression",
+                _,
+            ) => Shape::Plain,
+            ("pointer_expression" | "unary_expression" | "update_expression" | "binary_expression", _) => Shape::Plain,
+            ("try_expression", _) => Shape::Plain,
+            ("macro_invocation", _) => field(node, "macro")
+                .map_or(Shape::Other, |path| Shape::Macro(self.text(field(path, "name").unwrap_or(path)))),
+            ("block" | "unsafe_block", _) => {
+                let is_block = |node: &Node| matches!(node.kind(), "block" | "unsafe_block");
+                let result =
+                    std::iter::successors(Some(node), |&block| operands(block).last()).find(|node| !is_block(node));
+                match result.map(bare) {
+                    Some(Bare { node, negated: false }) if !is_block(&node) => self.shape(node),
+                    _ => Shape::Other,
+                }
+            }
+            _ => Shape::Other,
+        }
+    }
+
+    /// Whether the compiler can know the value of an atom, whose text starts with `text`.
+    pub fn constancy(&self, shape: &Shape, text: &[u8]) -> Constancy {
+        let text = String::from_utf8_lossy(text);
+        match shape {
+            Shape::Literal(value) => return Constancy::Known(*value),
+            Shape::Macro(name) if name == "cfg" => {
+                return Constancy::Configuration(Predicate::of_cfg(
+                    text.split_once('(').map_or("", |(_, inner)| inner),
+                ));
+            }
+            _ => {}
+        }
+        let paths = || {
+            text.split(|letter: char| !(letter.is_alphanumeric() || matches!(letter, '_' | ':')))
+                .filter(|path| !path.is_empty())
+        };
+        let varies = |path: &str| match self.language {
+            // A constant's name is in capitals, and the names before it in a path are followed by `::`.
+            Language::Rust => {
+                let name = path.rsplit("::").find(|part| !part.is_empty()).unwrap_or(path);
+                name.starts_with(|first: char| first.is_lowercase() || first == '_')
+                    && !matches!(name, "true" | "false" | "size_of" | "align_of" | "needs_drop")
+            }
+            _ => self.variables.contains(path.as_bytes()),
+        };
+        // In C, a macro or `sizeof` may drop what it is given.
+        let is_asked = |path: &str| {
+            text.match_indices(path).any(|(at, _)| text[..at].matches('(').count() <= text[..at].matches(')').count())
+        };
+        let is_generic = |path: &str| self.generics.iter().any(|(_, name)| path.split("::").next() == Some(name));
+        match paths().any(varies) {
+            true if self.language != Language::Rust && !paths().any(|path| varies(path) && is_asked(path)) => {
+                Constancy::Possible
+            }
+            true => Constancy::Varies,
+            false
+                if paths().any(is_generic)
+                    && (self.language == Language::Rust || !text.replace("sizeof(", "").contains('(')) =>
+            {
+                Constancy::Configuration(Predicate::Selected)
+            }
+            false => Constancy::Possible,
+        }
+    }
+}

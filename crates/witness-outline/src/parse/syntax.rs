@@ -1,0 +1,132 @@
+//! Questions about a node of an expression. The three languages spell one alike.
+
+use tree_sitter::Node;
+
+use crate::Relation;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Join {
+    And,
+    Or,
+    BitAnd,
+    BitOr,
+}
+
+/// An expression without the parentheses and `!` around it.
+#[derive(Clone, Copy)]
+pub struct Bare<'t> {
+    pub node: Node<'t>,
+    pub negated: bool,
+}
+
+pub fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
+    node.child_by_field_name(name)
+}
+
+pub fn operator(node: Node<'_>) -> &str {
+    match node.kind() {
+        "binary_expression" => field(node, "operator"),
+        "unary_expression" => node.child(0),
+        _ => None,
+    }
+    .map_or("", |operator| operator.kind())
+}
+
+pub fn join(node: Node) -> Option<Join> {
+    let operator = match node.kind() {
+        "let_chain" => "&&",
+        "binary_expression" => field(node, "operator")?.kind(),
+        _ => return None,
+    };
+    match operator {
+        "&&" | "and" => Some(Join::And),
+        "||" | "or" => Some(Join::Or),
+        "&" => Some(Join::BitAnd),
+        "|" => Some(Join::BitOr),
+        _ => None,
+    }
+}
+
+pub fn relation(operator: &str) -> Option<Relation> {
+    let relations = [Relation::Eq, Relation::Ne, Relation::Lt, Relation::Le, Relation::Gt, Relation::Ge];
+    Some(relations[["==", "!=", "<", "<=", ">", ">="].iter().position(|&name| name == operator)?])
+}
+
+pub fn is_logical(node: Node) -> bool {
+    matches!(join(node), Some(Join::And | Join::Or))
+}
+
+/// What one pair of parentheses or one `!` is around.
+pub fn unwrap(node: Node) -> Option<(Node, bool)> {
+    match node.kind() {
+        "parenthesized_expression" => Some((outer_operands(node).next_back()?, false)),
+        "condition_clause" => Some((field(node, "value")?, false)),
+        "unary_expression" if matches!(operator(node), "!" | "not") => Some((outer_operands(node).next_back()?, true)),
+        _ => None,
+    }
+}
+
+pub fn bare(node: Node) -> Bare {
+    let mut found = Bare { node, negated: false };
+    while let Some((node, flips)) = unwrap(found.node) {
+        found = Bare { node, negated: found.negated != flips };
+    }
+    found
+}
+
+/// Whether the text alone shows that an expression is true or false.
+pub fn is_truth(node: Node) -> bool {
+    let inner = bare(node);
+    inner.negated || is_logical(inner.node) || relation(operator(inner.node)).is_some()
+}
+
+/// A node's named children, without comments.
+pub fn operands(node: Node) -> impl Iterator<Item = Node> {
+    let children: Vec<Node> = node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect();
+    children.into_iter()
+}
+
+/// As [`operands`], and quicker where only the first or the last is wanted.
+pub fn outer_operands(node: Node) -> impl DoubleEndedIterator<Item = Node> {
+    (0..node.named_child_count() as u32)
+        .filter_map(move |index| node.named_child(index))
+        .filter(|child| !child.is_extra())
+}
+
+/// Whether an expression has a syntax error, other than among arguments, where a macro may take anything.
+pub fn is_garbled(node: Node) -> bool {
+    let mut suspects = vec![node];
+    while let Some(node) = suspects.pop() {
+        if node.is_error() || node.is_missing() {
+            return true;
+        }
+        if node.has_error() && !matches!(node.kind(), "argument_list" | "type_descriptor" | "token_tree") {
+            suspects.extend(node.children(&mut node.walk()));
+        }
+    }
+    false
+}
+
+/// The `&&` or `||` whose value `node` only passes on, through casts, hints, blocks and comparisons with a literal.
+pub fn wrapped_logic<'t>(node: Node<'t>, text: &[u8]) -> Option<Node<'t>> {
+    let is_literal = |side: Node| side.kind().ends_with("_literal") || matches!(side.kind(), "true" | "false");
+    let inward = |&node: &Node<'t>| {
+        let inner = match node.kind() {
+            "cast_expression" | "type_cast_expression" => field(node, "value"),
+            "block" | "unsafe_block" | "comma_expression" | "assignment_expression" => outer_operands(node).next_back(),
+            "call_expression" => {
+                let name = &text[field(node, "function")?.byte_range()];
+                let hints: [&[u8]; 5] = [b"__builtin_expect", b"likely", b"unlikely", b"static_cast", b"bool"];
+                let is_hint = hints.iter().any(|hint| name.to_ascii_lowercase().starts_with(hint));
+                operands(field(node, "arguments")?).next().filter(|_| is_hint)
+            }
+            "binary_expression" if matches!(operator(node), "==" | "!=") => {
+                let [left, right] = [field(node, "left")?, field(node, "right")?];
+                if is_literal(bare(right).node) { Some(left) } else { is_literal(bare(left).node).then_some(right) }
+            }
+            _ => None,
+        };
+        inner.map(|inner| bare(inner).node)
+    };
+    std::iter::successors(Some(bare(node).node), inward).find(|&inner| is_logical(inner))
+}

@@ -1,0 +1,312 @@
+//! The parameters and results of the project's own functions, from DWARF.
+
+use std::collections::{BTreeMap, HashMap};
+
+use anyhow::Result;
+use gimli::{AttributeValue, DwAt, UnitOffset};
+use witness_core::model::Manifest;
+
+use super::{DebugPath, Entry, Reader, load_from_bytes, units};
+use crate::files::is_foreign;
+use crate::read::demangle;
+
+/// How many typedefs, qualifiers or references to other entries are followed.
+const MAX_HOPS: usize = 16;
+const ADDRESS_OPERATIONS: [u8; 2] = [gimli::DW_OP_addr.0, gimli::DW_OP_addrx.0];
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shape {
+    Bool,
+    Integer {
+        bits: u32,
+        is_signed: bool,
+    },
+    Char,
+    Float {
+        is_single: bool,
+    },
+    /// Each variant's name, as C or C++ writes it, and its value.
+    Enum {
+        bits: u32,
+        variants: Vec<(String, i128)>,
+    },
+    /// Rust's `&str`.
+    Str,
+    /// Rust's `&[u8]`.
+    Slice,
+    /// C's `const char *` and its like, with the name of what it points at.
+    BytePointer(String),
+    /// A Rust enum with data: the bytes of its tag, and each variant's value. One may stand for all other values.
+    Tagged {
+        tag: std::ops::Range<usize>,
+        variants: Vec<(String, Option<u64>)>,
+    },
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct Type {
+    pub name: String,
+    pub shape: Shape,
+    pub bytes: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Signature {
+    /// With its namespaces in C++.
+    pub name: String,
+    /// As the report names it.
+    pub file: String,
+    pub line: u32,
+    pub is_rust: bool,
+    pub is_external: bool,
+    pub is_optimised: bool,
+    pub parameters: Vec<(String, Type)>,
+    pub result: Option<Type>,
+}
+
+#[derive(Default)]
+pub struct Signatures {
+    /// By demangled symbol. `None` where several functions share one.
+    by_symbol: BTreeMap<String, Option<Signature>>,
+    /// The project has a static variable that may be written to.
+    pub has_variables: bool,
+}
+
+impl Signatures {
+    pub fn read(module: &[u8], manifest: &Manifest) -> Result<Self> {
+        let ((dwarf, _), mut all) = (load_from_bytes(module)?, Self::default());
+        for unit in units(&dwarf) {
+            let unit = unit?;
+            let mut reader = UnitReader { unit: unit.unit_ref(&dwarf), is_rust: false, scopes: HashMap::new() };
+            let (functions, variables) = reader.scan()?;
+            let mut files = HashMap::new();
+            let mut file_of = |entry| {
+                let index = reader.number(entry, gimli::DW_AT_decl_file)?;
+                files.entry(index).or_insert_with(|| own_file(DebugPath::of(reader.unit, index)?, manifest)).clone()
+            };
+            all.has_variables |= variables.iter().any(|variable| file_of(variable).is_some());
+            for (symbol, signature) in functions.iter().filter_map(|entry| reader.signature(entry, file_of(entry)?)) {
+                all.by_symbol.entry(symbol).and_modify(|shared| *shared = None).or_insert(Some(signature));
+                // A macro such as `thread_local!` declares its variable elsewhere.
+                all.has_variables |= !variables.is_empty();
+            }
+        }
+        Ok(all)
+    }
+
+    /// Line tables alone describe neither types nor variables.
+    pub fn has_types(&self) -> bool {
+        self.by_symbol.values().flatten().any(|function| !function.parameters.is_empty() || function.result.is_some())
+    }
+
+    pub fn get(&self, symbol: &str) -> Option<&Signature> {
+        self.by_symbol.get(symbol)?.as_ref()
+    }
+}
+
+fn own_file(DebugPath { recorded, .. }: DebugPath, manifest: &Manifest) -> Option<String> {
+    let name = manifest.debug_paths.get(&recorded).cloned().unwrap_or(recorded);
+    (manifest.inventory.files.iter().any(|file| file.path == name) || !is_foreign(&name)).then_some(name)
+}
+
+struct UnitReader<'u, 'a> {
+    unit: gimli::UnitRef<'u, Reader<'a>>,
+    is_rust: bool,
+    /// In C++, what comes before the name of each function and enum.
+    scopes: HashMap<UnitOffset, String>,
+}
+
+impl<'a> UnitReader<'_, 'a> {
+    /// The functions that have code, and the static variables.
+    fn scan(&mut self) -> Result<(Vec<Entry<'a>>, Vec<Entry<'a>>)> {
+        let (mut functions, mut variables, mut is_cpp) = (Vec::new(), Vec::new(), false);
+        let (mut entries, mut around) = (self.unit.unit.entries(), Vec::<(isize, String)>::new());
+        while let Some(entry) = entries.next_dfs()? {
+            around.truncate(around.partition_point(|(depth, _)| *depth < entry.depth()));
+            let tag = entry.tag();
+            if is_cpp && matches!(tag, gimli::DW_TAG_subprogram | gimli::DW_TAG_enumeration_type) {
+                self.scopes.insert(entry.offset(), around.iter().map(|(_, name)| name.as_str()).collect());
+            }
+            match tag {
+                gimli::DW_TAG_compile_unit => {
+                    if let Some(AttributeValue::Language(language)) = entry.attr_value(gimli::DW_AT_language) {
+                        self.is_rust = language == gimli::DW_LANG_Rust;
+                        is_cpp = language.static_string().is_some_and(|name| name.contains("plus_plus"));
+                    }
+                }
+                gimli::DW_TAG_namespace | gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type if is_cpp => {
+                    around.extend(self.name(entry).map(|name| (entry.depth(), name + "::")));
+                }
+                gimli::DW_TAG_subprogram => {
+                    let start = entry.attr_value(gimli::DW_AT_low_pc).map(|start| self.unit.attr_address(start));
+                    // The linker gives dropped code 0 or -1.
+                    if matches!(start, Some(Ok(Some(1..0xffff_fffe)))) {
+                        functions.push(entry.clone());
+                    }
+                }
+                gimli::DW_TAG_variable if self.is_static_variable(entry) => variables.push(entry.clone()),
+                _ => {}
+            }
+        }
+        Ok((functions, variables))
+    }
+
+    fn is_static_variable(&self, entry: &Entry<'a>) -> bool {
+        let location = entry.attr_value(gimli::DW_AT_location).and_then(|value| value.exprloc_value());
+        let is_qualifier = |ty: &Entry| matches!(ty.tag(), gimli::DW_TAG_array_type | gimli::DW_TAG_typedef);
+        location.is_some_and(|location| location.0.first().is_some_and(|first| ADDRESS_OPERATIONS.contains(first)))
+            && self.name(entry).is_some_and(|name| !name.contains("{vtable"))
+            && self.types(entry).find(|ty| !is_qualifier(ty)).is_none_or(|ty| ty.tag() != gimli::DW_TAG_const_type)
+    }
+
+    fn follow(&self, value: AttributeValue<Reader<'a>>) -> Option<Entry<'a>> {
+        if let AttributeValue::UnitRef(offset) = value { self.unit.entry(offset).ok() } else { None }
+    }
+
+    /// The entry, and the declarations that it completes.
+    fn declarations(&self, entry: &Entry<'a>) -> impl Iterator<Item = Entry<'a>> {
+        let earlier = |entry: &Entry<'a>| {
+            self.follow(
+                entry.attr_value(gimli::DW_AT_specification).or(entry.attr_value(gimli::DW_AT_abstract_origin))?,
+            )
+        };
+        std::iter::successors(Some(entry.clone()), earlier).take(MAX_HOPS)
+    }
+
+    fn attribute(&self, entry: &Entry<'a>, name: DwAt) -> Option<AttributeValue<Reader<'a>>> {
+        self.declarations(entry).find_map(|entry| entry.attr_value(name))
+    }
+
+    fn number(&self, entry: &Entry<'a>, name: DwAt) -> Option<u64> {
+        self.declarations(entry).find_map(|entry| entry.attr(name)?.udata_value())
+    }
+
+    fn text(&self, entry: &Entry<'a>, name: DwAt) -> Option<String> {
+        Some(self.unit.attr_string(self.attribute(entry, name)?).ok()?.to_string_lossy().into_owned())
+    }
+
+    fn name(&self, entry: &Entry<'a>) -> Option<String> {
+        self.text(entry, gimli::DW_AT_name)
+    }
+
+    /// The entry's type, that one's type, and so on.
+    fn types(&self, entry: &Entry<'a>) -> impl Iterator<Item = Entry<'a>> {
+        let next = |entry: &Entry<'a>| self.follow(self.attribute(entry, gimli::DW_AT_type)?);
+        std::iter::successors(next(entry), next).take(MAX_HOPS)
+    }
+
+    fn children(&self, entry: &Entry<'a>, tag: gimli::DwTag) -> Vec<Entry<'a>> {
+        let list = || -> gimli::Result<_> {
+            let (mut tree, mut found) = (self.unit.entries_tree(Some(entry.offset()))?, Vec::new());
+            let mut children = tree.root()?.children();
+            while let Some(child) = children.next()? {
+                found.extend((child.entry().tag() == tag).then(|| child.entry().clone()));
+            }
+            Ok(found)
+        };
+        list().unwrap_or_default()
+    }
+
+    fn signature(&self, function: &Entry<'a>, file: String) -> Option<(String, Signature)> {
+        let name = self.name(function)?;
+        let symbol = self.text(function, gimli::DW_AT_linkage_name).map_or(name.clone(), |symbol| demangle(&symbol));
+        let scope = self.declarations(function).last().and_then(|first| self.scopes.get(&first.offset()));
+        let parameter = |entry: &Entry<'a>| Some((self.name(entry).unwrap_or("_".to_owned()), self.type_of(entry)?));
+        let has = |name| self.attribute(function, name).is_some();
+        let signature = Signature {
+            name: scope.cloned().unwrap_or_default() + &name,
+            file,
+            line: self.number(function, gimli::DW_AT_decl_line)? as u32,
+            is_rust: self.is_rust,
+            is_external: has(gimli::DW_AT_external),
+            is_optimised: has(gimli::DW_AT_call_all_calls) || has(gimli::DW_AT_GNU_all_call_sites),
+            parameters: self
+                .children(function, gimli::DW_TAG_formal_parameter)
+                .iter()
+                .map(parameter)
+                .collect::<Option<_>>()?,
+            result: self.type_of(function),
+        };
+        Some((symbol, signature))
+    }
+
+    fn type_of(&self, entry: &Entry<'a>) -> Option<Type> {
+        let ty = self.types(entry).find(|ty| !is_alias(ty))?;
+        let (mut name, mut pointers) = (None, String::new());
+        for part in self.types(entry) {
+            name = self.name(&part);
+            if name.is_some() {
+                break;
+            }
+            pointers += if is_alias(&part) { "" } else { "*" };
+        }
+        let name = format!("{} {pointers}", name.as_deref().unwrap_or("void")).trim().to_owned();
+        let bytes = self.number(&ty, gimli::DW_AT_byte_size).unwrap_or(4);
+        let shape = match ty.tag() {
+            gimli::DW_TAG_base_type => self.scalar(&ty, bytes),
+            gimli::DW_TAG_enumeration_type => self.plain_enum(&ty, bytes),
+            gimli::DW_TAG_pointer_type if !self.is_rust => self.byte_pointer(&ty),
+            gimli::DW_TAG_structure_type if name == "&str" => Some(Shape::Str),
+            gimli::DW_TAG_structure_type if name == "&[u8]" => Some(Shape::Slice),
+            gimli::DW_TAG_structure_type => self.tagged(&ty),
+            _ => None,
+        };
+        Some(Type { name, shape: shape.unwrap_or(Shape::Other), bytes })
+    }
+
+    fn scalar(&self, ty: &Entry<'a>, bytes: u64) -> Option<Shape> {
+        let AttributeValue::Encoding(encoding) = ty.attr_value(gimli::DW_AT_encoding)? else { return None };
+        let bits = (1..=8).contains(&bytes).then_some(8 * bytes as u32)?;
+        Some(match encoding {
+            gimli::DW_ATE_boolean => Shape::Bool,
+            gimli::DW_ATE_float => Shape::Float { is_single: bytes == 4 },
+            gimli::DW_ATE_UTF if self.is_rust => Shape::Char,
+            gimli::DW_ATE_signed | gimli::DW_ATE_signed_char => Shape::Integer { bits, is_signed: true },
+            gimli::DW_ATE_unsigned | gimli::DW_ATE_unsigned_char => Shape::Integer { bits, is_signed: false },
+            _ => return None,
+        })
+    }
+
+    fn plain_enum(&self, ty: &Entry<'a>, bytes: u64) -> Option<Shape> {
+        let own = self.name(ty).map(|name| name + "::").unwrap_or_default();
+        let scope = self.scopes.get(&ty.offset()).map(|scope| scope.clone() + &own).unwrap_or_default();
+        let variant = |entry: &Entry<'a>| {
+            let value = entry.attr(gimli::DW_AT_const_value)?;
+            let value = value.udata_value().map(i128::from).or(value.sdata_value().map(i128::from))?;
+            Some((scope.clone() + &self.name(entry)?, value))
+        };
+        let variants: Vec<_> =
+            self.children(ty, gimli::DW_TAG_enumerator).iter().map(variant).collect::<Option<_>>()?;
+        (!variants.is_empty() && (1..=8).contains(&bytes)).then(|| Shape::Enum { bits: 8 * bytes as u32, variants })
+    }
+
+    fn byte_pointer(&self, pointer: &Entry<'a>) -> Option<Shape> {
+        let is_const = self.types(pointer).take_while(is_alias).any(|ty| ty.tag() == gimli::DW_TAG_const_type);
+        let name = match self.types(pointer).find(|ty| !is_alias(ty)) {
+            Some(ty) => {
+                self.name(&ty).filter(|name| ["char", "signed char", "unsigned char"].contains(&name.as_str()))?
+            }
+            None => "void".to_owned(),
+        };
+        is_const.then_some(Shape::BytePointer(name))
+    }
+
+    fn tagged(&self, ty: &Entry<'a>) -> Option<Shape> {
+        let part = self.children(ty, gimli::DW_TAG_variant_part).pop()?;
+        let tag = self.follow(part.attr_value(gimli::DW_AT_discr)?)?;
+        let at = self.number(&tag, gimli::DW_AT_data_member_location)? as usize;
+        let bytes = self.number(&self.types(&tag).next()?, gimli::DW_AT_byte_size).filter(|bytes| *bytes <= 8)?;
+        let variant = |entry: &Entry<'a>| {
+            let name = self.name(&self.children(entry, gimli::DW_TAG_member).pop()?)?;
+            Some((name, self.number(entry, gimli::DW_AT_discr_value)))
+        };
+        let variants = self.children(&part, gimli::DW_TAG_variant).iter().map(variant).collect::<Option<_>>()?;
+        Some(Shape::Tagged { tag: at..at.checked_add(bytes as usize)?, variants })
+    }
+}
+
+fn is_alias(ty: &Entry) -> bool {
+    use gimli::{DW_TAG_const_type, DW_TAG_restrict_type, DW_TAG_typedef, DW_TAG_volatile_type};
+    [DW_TAG_typedef, DW_TAG_const_type, DW_TAG_volatile_type, DW_TAG_restrict_type].contains(&ty.tag())
+}

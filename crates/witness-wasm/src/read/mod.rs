@@ -1,0 +1,33 @@
+//! Reads a core module: its sections, its debug information, and each function's control flow.
+
+mod code;
+mod compiled;
+mod debug_file;
+mod decode;
+mod dwarf;
+mod flow;
+mod habits;
+mod module;
+mod optimisation;
+mod producer;
+mod sameness;
+mod sections;
+mod source_map;
+
+pub use code::*;
+pub use compiled::*;
+pub use debug_file::{adopt_debug_file, describes};
+pub use dwarf::*;
+pub use flow::*;
+pub use habits::Habits;
+pub use module::*;
+pub use optimisation::{note_unoptimised_units, optimised_rust_files};
+pub use producer::Producer;
+pub use sameness::{FunctionId, same_code};
+pub use sections::Sections;
+
+/// The magic number and the version.
+pub const HEADER_BYTES: usize = 8;
+
+/// Where `witness cc` leaves the text that it compiled. Whatever strips debug information strips this too.
+pub const EXPANSION_SECTION: &str = ".debug_witness";
