@@ -33,7 +33,6 @@ pub fn assemble(suite: Suite, key: &SecretKey) -> Result<Contents> {
         keyless: suite.keyless,
         gate: suite.gate,
         verdicts: suite.verdicts.iter().map(Measured::record).collect(),
-        ..Default::default()
     };
     record.validate()?;
     let assemble_one = |measured: &Measured| {
@@ -56,7 +55,7 @@ pub fn assemble(suite: Suite, key: &SecretKey) -> Result<Contents> {
     files.insert(RAW_KEY.to_owned(), key.public().raw()?);
     files.insert(PEM_KEY.to_owned(), key.public().pem()?);
 
-    let mut contents = Contents { record: Some(record), verdicts, matrix: Some(matrix), files, ..Default::default() };
+    let mut contents = Contents { record: Some(record), verdicts, matrix: Some(matrix), files };
     let readable = readable::render(&contents)?;
     contents.files.extend(readable);
     contents.files.keys().try_for_each(|path| layout::check_path(path))?;

@@ -41,7 +41,7 @@ pub fn verify(request: &Request) -> Verification {
 impl Request<'_> {
     fn depth(&self, module: Option<Subject>) -> Depth<'_> {
         let Request { check_content, replay, allow_partial, .. } = *self;
-        Depth { module, check_content, render: Some(readable::render), replay, allow_partial, ..Default::default() }
+        Depth { module, check_content, render: Some(readable::render), replay, allow_partial }
     }
 
     fn check(&self, module: Option<&GivenModule>, findings: &mut Findings) -> Option<()> {

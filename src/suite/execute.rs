@@ -164,6 +164,5 @@ fn conclude(config: &Config, code: Prepared, mut run: Run, mut replay: FileSet) 
         instrumented,
         sources: if config.omit_sources { Default::default() } else { sources },
         replay,
-        ..Default::default()
     }
 }

@@ -136,7 +136,6 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
             exclusion_markers: verdict.exclusion_markers,
             source_verdict: verdict.source_verdict.clone(),
             units,
-            ..Default::default()
         },
         sources: witness_wasm::Origin::Disk { root: config.root.clone(), remaps, dependency_files, build_folder },
         debug: None,

@@ -41,7 +41,7 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
         if let Some(DebugFile { name, bytes }) = &options.debug {
             let fit = adopt_debug_file(&mut own, input.bytes, bytes, cores_of);
             let fit = fit.with_context(|| format!("the debug file {name} does not fit the module"))?;
-            debug_file = Some(DebugSource { sha256: sha256_hex(bytes), fit, ..Default::default() });
+            debug_file = Some(DebugSource { sha256: sha256_hex(bytes), fit });
         }
         modules.extend(own.into_iter().map(|module| (index, module)));
     }
@@ -139,7 +139,6 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
             original: Subject::of(input.name, input.bytes),
             instrumented: Subject::of(input.instrumented_name, &bytes),
             cores: probes[own].to_vec(),
-            ..Default::default()
         };
         Ok((binary, bytes))
     };

@@ -160,7 +160,7 @@ fn the_comment_says_what_is_left_out_and_which_paths_are_remapped() {
             functions: 1,
             ..Default::default()
         });
-        account.remapped.push(Remapped { from: "/build".into(), to: "src".into(), ..Default::default() });
+        account.remapped.push(Remapped { from: "/build".into(), to: "src".into() });
     });
     let (_, comment) = check(head.json(), head, &[], "no change");
     holds(&comment, &["left out: `gen.rs`, by exclude `gen*`", "`/build` is reported as `src`", "2/2 at source level"]);

@@ -100,13 +100,7 @@ fn modes() -> Match {
             ..Default::default()
         };
         let span = Span { end_column: 200, ..span(line, text) };
-        Arm {
-            text: text.into(),
-            span,
-            choice,
-            alternatives: alternatives.iter().map(own).collect(),
-            ..Default::default()
-        }
+        Arm { text: text.into(), span, choice, alternatives: alternatives.iter().map(own).collect() }
     };
     let arms = vec![
         arm(4, "Mode::Off | Mode::Idle", 0, &[("Mode::Off", 0), ("Mode::Idle", 0)]),
@@ -133,7 +127,6 @@ fn account() -> Account {
             source_file: Some(text(FILE)),
             source_line: Some(21),
             branch_ids: vec![3],
-            ..Default::default()
         }],
         out_of_scope: vec![OutOfScope {
             rule: ScopeRule::Excluded,
@@ -143,7 +136,7 @@ fn account() -> Account {
             branches: 7,
             ..Default::default()
         }],
-        remapped: vec![Remapped { from: text("/build/agent"), to: text("src"), ..Default::default() }],
+        remapped: vec![Remapped { from: text("/build/agent"), to: text("src") }],
         ..Default::default()
     }
 }
@@ -168,7 +161,6 @@ fn inventory() -> Inventory {
         place: Place(0, line),
         column: span(line, text).column,
         text: text.into(),
-        ..Default::default()
     };
     let mut decisions = decisions();
     decisions[0].branches = vec![0];

@@ -6,8 +6,8 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-/// The format of manifests, runs and reports. Format 2 only adds fields to format 1, so one reader takes both.
-pub const FORMAT_VERSION: u32 = 2;
+/// The format of manifests, runs and reports. Each format only adds fields to the last, so one reader takes all.
+pub const FORMAT_VERSION: u32 = 3;
 
 pub fn is_known_format(version: u32) -> bool {
     (1..=FORMAT_VERSION).contains(&version)

@@ -65,7 +65,6 @@ impl BranchList<'_> {
             decisions: Vec::new(),
             place: spots.spots[op].line,
             inlined_at: function.chain(op).skip(1).filter_map(|origin| origin.position.map(call)).collect(),
-            ..Default::default()
         }));
         self.ids.insert(op, ids.clone());
 

@@ -78,7 +78,6 @@ impl SourceText {
                             last_line,
                             predicate: text,
                             basis,
-                            ..Default::default()
                         });
                     }
                 }

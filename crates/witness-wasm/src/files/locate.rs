@@ -166,7 +166,7 @@ pub fn remapped(debug_paths: &BTreeMap<String, String>) -> Vec<Remapped> {
         [from, to].map(|parts| if parts.is_empty() { ".".to_owned() } else { parts.join("/") })
     };
     let distinct: BTreeSet<[String; 2]> = debug_paths.iter().map(prefixes).collect();
-    distinct.into_iter().map(|[from, to]| Remapped { from, to, ..Default::default() }).collect()
+    distinct.into_iter().map(|[from, to]| Remapped { from, to }).collect()
 }
 
 /// What the rules of a make-style dependency file depend on.

@@ -39,7 +39,7 @@ pub fn generated(numbering: &Numbering, parts: &[Part]) -> Vec<Generated> {
     }
     let entry = |((place, kind, name), branch_ids): ((Option<(String, u32)>, _, _), _)| {
         let (source_file, source_line) = place.unzip();
-        Generated { kind, name, source_file, source_line, branch_ids, ..Default::default() }
+        Generated { kind, name, source_file, source_line, branch_ids }
     };
     found.into_iter().map(entry).collect()
 }
@@ -78,7 +78,6 @@ pub fn out_of_scope<'a>(sources: &Sources, code: impl Iterator<Item = &'a LeftOu
                 branches,
                 bytes,
                 function_names: named.collect(),
-                ..Default::default()
             }
         };
     found.into_iter().map(entry).collect()

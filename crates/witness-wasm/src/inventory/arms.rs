@@ -95,16 +95,7 @@ pub fn gather(numbering: &Numbering, compiled: &Presence, parts: &[Part], keys: 
         if copies.is_empty() && compiled.is_optimised(start.file, written.owner) {
             let (text, cause) = (written.head.text.clone(), Cause::Optimised);
             let (reason, detail) = (cause.reason(), cause.meaning().to_owned());
-            found.untraced.push(Untraced {
-                key,
-                function,
-                place,
-                text,
-                reason,
-                detail,
-                cause: Some(cause),
-                ..Default::default()
-            });
+            found.untraced.push(Untraced { key, function, place, text, reason, detail, cause: Some(cause) });
             continue;
         }
 
@@ -159,7 +150,6 @@ pub fn gather(numbering: &Numbering, compiled: &Presence, parts: &[Part], keys: 
             arms,
             branches,
             note,
-            ..Default::default()
         });
     }
     found

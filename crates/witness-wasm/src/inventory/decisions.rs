@@ -156,7 +156,6 @@ impl<'a> Tables<'a> {
             reason: cause.reason(),
             detail: cause.meaning().to_owned(),
             cause: Some(cause),
-            ..Default::default()
         });
     }
 

@@ -119,14 +119,9 @@ impl<'a> Tracer<'a> {
         let decision = |((file, source_line, _, text), mut fates): (Written, BTreeMap<Fate, BTreeSet<u32>>)| {
             let (fate, branches) = fates.pop_last().unwrap_or_default();
             let (source_file, text, branches) = (file.to_owned(), text.to_owned(), Vec::from_iter(branches));
-            TracedDecision { source_file, source_line, text, fate, branches, ..Default::default() }
+            TracedDecision { source_file, source_line, text, fate, branches }
         };
         let decisions = self.fates.into_iter().map(decision).collect();
-        ObjectTrace {
-            source_verdict: source_verdict.to_owned(),
-            branches: self.branches,
-            decisions,
-            ..Default::default()
-        }
+        ObjectTrace { source_verdict: source_verdict.to_owned(), branches: self.branches, decisions }
     }
 }
