@@ -59,7 +59,7 @@ impl Draft {
     }
 
     fn item(&mut self, kind: ItemKind, Span { line, column, .. }: Span, text: String) {
-        self.inventory.items.push(Item { kind, place: self.place(line), column, text });
+        self.inventory.items.push(Item { kind, place: self.place(line), column, text, ..Default::default() });
     }
 
     /// Says of the decisions from `first` on that they lie in code with parameters.

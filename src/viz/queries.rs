@@ -24,7 +24,8 @@ fn with(record: impl Serialize, more: Value) -> Value {
 
 /// The part of the MC/DC figure that is at each level.
 fn levels<'a>(reports: impl Iterator<Item = &'a McdcReport> + Clone) -> Value {
-    let at = |level| reports.clone().map(|report| report.mcdc_at(level)).sum::<Metric>();
+    let at =
+        |level| reports.clone().map(|report| witness_core::ledger::Ledger::of(report).mcdc_at(level)).sum::<Metric>();
     json!({ "source": at(Level::Source), "object": at(Level::Object) })
 }
 

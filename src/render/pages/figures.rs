@@ -58,7 +58,9 @@ pub fn obligations(reports: &[&McdcReport]) -> Value {
     let sum = |tally: fn(&McdcReport) -> Tally| {
         reports.iter().map(|report| tally(report)).fold(Tally::default(), Tally::plus)
     };
-    let at = |level| Serde(reports.iter().map(|report| report.mcdc_at(level)).sum::<Metric>());
+    let at = |level| {
+        Serde(reports.iter().map(|report| witness_core::ledger::Ledger::of(report).mcdc_at(level)).sum::<Metric>())
+    };
     context! {
         measured => Extent::of(reports).is_measured,
         conditions => bar(sum(|report| Tally::of_decisions(report, &report.decisions))),

@@ -100,7 +100,13 @@ fn modes() -> Match {
             ..Default::default()
         };
         let span = Span { end_column: 200, ..span(line, text) };
-        Arm { text: text.into(), span, choice, alternatives: alternatives.iter().map(own).collect() }
+        Arm {
+            text: text.into(),
+            span,
+            choice,
+            alternatives: alternatives.iter().map(own).collect(),
+            ..Default::default()
+        }
     };
     let arms = vec![
         arm(4, "Mode::Off | Mode::Idle", 0, &[("Mode::Off", 0), ("Mode::Idle", 0)]),
@@ -161,6 +167,7 @@ fn inventory() -> Inventory {
         place: Place(0, line),
         column: span(line, text).column,
         text: text.into(),
+        ..Default::default()
     };
     let mut decisions = decisions();
     decisions[0].branches = vec![0];

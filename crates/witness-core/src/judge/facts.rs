@@ -1,5 +1,7 @@
 //! Copies what a run recorded into a report, with no verdict yet.
 
+use std::collections::BTreeSet;
+
 use crate::model::*;
 
 const PAGE_BYTES: u64 = 65_536;
@@ -24,6 +26,7 @@ pub fn gather(run: &Run, criterion: Criterion) -> McdcReport {
             graph: decision.graph.clone(),
             instantiations: decision.instantiations.clone(),
             returns_early: decision.returns_early,
+            cause: decision.cause,
             conditions: (0..).zip(&decision.conditions).map(condition).collect(),
             ..Default::default()
         })
@@ -41,9 +44,11 @@ pub fn gather(run: &Run, criterion: Criterion) -> McdcReport {
         });
     }
 
-    let target = |ids: &Vec<u32>| SwitchTarget {
-        branch_ids: ids.clone(),
-        hits: ids.iter().fold(0, |sum: u64, &id| sum.saturating_add(run.branches[id as usize].hits)),
+    let target = |ids: &Vec<u32>| {
+        let branches = || ids.iter().map(|&id| &run.branches[id as usize]);
+        let tests: BTreeSet<u32> = branches().flat_map(|branch| &branch.tests).copied().collect();
+        let hits = branches().fold(0, |sum: u64, branch| sum.saturating_add(branch.hits));
+        SwitchTarget { branch_ids: ids.clone(), hits, tests: tests.into_iter().collect() }
     };
     let switches = inventory.switches.iter().map(|switch| SwitchReport {
         function: function(switch.function),
@@ -133,12 +138,15 @@ fn condition((index, condition): (u32, &Condition)) -> ConditionReport {
 }
 
 fn arm(own: &Arm, run: &Run) -> ArmReport {
+    let tests = |choice: &u32| run.choices.get(choice).cloned().unwrap_or_default();
     ArmReport {
         text: own.text.clone(),
         source_line: own.span.line,
         span: own.span,
         choice: own.choice,
-        tests: run.choices.get(&own.choice).cloned().unwrap_or_default(),
+        tests: tests(&own.choice),
+        values: own.values.iter().map(tests).collect(),
+        cause: own.cause,
         alternatives: own.alternatives.iter().map(|alternative| arm(alternative, run)).collect(),
         ..Default::default()
     }
@@ -168,7 +176,7 @@ fn files(run: &Run) -> Vec<FileReport> {
             });
         }
     }
-    for (id, Item { kind, place: Place(file, line), column, text }) in (0..).zip(&run.inventory.items) {
+    for (id, Item { kind, place: Place(file, line), column, text, cause }) in (0..).zip(&run.inventory.items) {
         let FileReport { items_run, items_missed, .. } = &mut files[*file as usize];
         match kind {
             _ if run.items_run.binary_search(&id).is_err() => items_missed.push(MissedItem {
@@ -177,6 +185,7 @@ fn files(run: &Run) -> Vec<FileReport> {
                 column: *column,
                 text: text.clone(),
                 justified: false,
+                cause: *cause,
             }),
             ItemKind::Statement => items_run.statements += 1,
             ItemKind::Function => items_run.functions += 1,

@@ -1,74 +1,125 @@
 //! Holds a report against a gate.
 
+use crate::ledger::{Fact, Ledger, Obligation, Subject};
 use crate::model::*;
-use crate::text::{counted, what_is_missing};
+use crate::text::counted;
 
 /// The demands that `report` does not meet, apart from those on requirements.
 pub fn check_gate(report: &McdcReport, gate: &Gate) -> Vec<Shortfall> {
-    type Missing = fn(&McdcReport) -> Vec<String>;
-    let demands: [(Option<f64>, Missing); 7] = [
-        (gate.line, missing_lines),
-        (gate.branch, missing_branches),
-        (gate.condition, missing_values),
-        (gate.mcdc, missing_pairs),
-        (gate.statement, |report| missing_items(report, ItemKind::Statement)),
-        (gate.function, |report| missing_items(report, ItemKind::Function)),
-        (gate.call, |report| missing_items(report, ItemKind::Call)),
-    ];
-    let traced = (gate.traced_only == Some(true)).then(|| by_traced_tests(report));
+    let ledger = Ledger::of(report);
+    let traced_report = (gate.traced_only == Some(true)).then(|| by_traced_tests(report));
+    let traced = traced_report.as_ref().map(Ledger::of);
+
     let mut shortfalls = Vec::new();
-    for (index, (wanted, missing)) in demands.into_iter().enumerate() {
-        let Some(wanted) = wanted.filter(|&wanted| wanted > 0.0) else { continue };
-        // A run does not say which test reached a line, a statement, a function or a call.
-        let traced = traced.as_ref().filter(|_| (1..=3).contains(&index));
-        let report = traced.unwrap_or(report);
-        let (name, metric) = report.metrics.all()[index];
-        let name = &format!("{name}{}", if traced.is_some() { " by tests of requirements" } else { "" });
-        // Native code has no probes on its calls.
-        if metric.total == 0 && (!has_truly_none(report) || name == "call" && report.setting.trace_bytes == 0) {
-            shortfalls.push(Shortfall {
-                summary: format!("{name} has nothing to measure, and the gate wants {wanted}%"),
-                missing: missing(report),
-            });
-        }
-        shortfalls
-            .extend(falls_short(name, metric, wanted).map(|summary| Shortfall { summary, missing: missing(report) }));
-        for file in report.files.iter().filter(|_| gate.per_file == Some(true)) {
-            let (path, own) = (&file.source_file, file.metrics.all()[index].1);
-            let within = || missing(report).into_iter().filter(|line| line.starts_with(&format!("{path}:"))).collect();
-            shortfalls.extend(
-                falls_short(&format!("{name} of {path}"), own, wanted)
-                    .map(|summary| Shortfall { summary, missing: within() }),
-            );
+    for figure in Figure::ALL {
+        let Some(wanted) = gate.least(figure).filter(|&wanted| wanted > 0.0) else { continue };
+        let demand = match &traced {
+            // A run does not say which test reached a line, a statement, a function or a call.
+            Some(traced) if figure.is_of_decisions() => {
+                Demand { ledger: traced, figure, name: format!("{} by tests of requirements", figure.name()), wanted }
+            }
+            _ => Demand { ledger: &ledger, figure, name: figure.name().to_owned(), wanted },
+        };
+        shortfalls.extend(demand.unmeasured());
+        shortfalls.extend(demand.overall());
+        if gate.per_file == Some(true) {
+            shortfalls.extend(demand.ledger.report.files.iter().filter_map(|file| demand.in_file(file)));
         }
     }
     if let Some(allowed) = gate.untraced {
-        let reshaped =
-            report.untraced.iter().filter(|u| u.reason == UntracedReason::Reshaped && u.justification.is_none());
-        let mut missing: Vec<String> =
-            reshaped.map(|u| format!("{}:{}: {}", u.source_file, u.source_line, u.text)).collect();
-        let summary = format!("{} reshaped, and the gate allows {allowed}", counted(missing.len(), "source decision"));
-        if missing.len() > allowed as usize {
-            shortfalls.push(Shortfall { summary, missing });
-        }
-        // A file that was not read has decisions that nobody counted.
-        missing = report.unread_files().map(|file| file.source_file.clone()).collect();
-        if !missing.is_empty() || report.files.is_empty() {
-            let summary = "some code has no usable source, so its untraced decisions cannot be counted".to_owned();
-            shortfalls.push(Shortfall { summary, missing });
-        }
+        shortfalls.extend(too_many_reshaped(&ledger, allowed));
+        shortfalls.extend(sources_not_read(report));
     }
-    shortfalls.extend(gate.unexplained.and_then(|allowed| too_many_unexplained(report, allowed)));
+    if let Some(allowed) = gate.unexplained {
+        shortfalls.extend(too_many_unexplained(&ledger, allowed));
+    }
     shortfalls
 }
 
-fn too_many_unexplained(report: &McdcReport, allowed: u32) -> Option<Shortfall> {
-    let Some(trace) = &report.source_to_object else {
+/// The least percentage of one figure.
+struct Demand<'a> {
+    ledger: &'a Ledger<'a>,
+    figure: Figure,
+    name: String,
+    wanted: f64,
+}
+
+impl Demand<'_> {
+    /// A figure that leaves some code out, or has nothing in it, shows nothing.
+    fn unmeasured(&self) -> Option<Shortfall> {
+        let Self { ledger, figure, name, wanted } = self;
+        let report = ledger.report;
+        // Formats 1 and 2 keep the results that they were signed with.
+        if let (Some(why), 3..) = (report.why_unmeasured(*figure), report.format_version) {
+            let summary = format!("{name} is not measured, since {}, and the gate wants {wanted}%", why.meaning());
+            return Some(Shortfall { summary, missing: Vec::new() });
+        }
+        if report.metrics[*figure].total > 0 || source_has_none(report, *figure) {
+            return None;
+        }
+        let summary = format!("{name} has nothing to measure, and the gate wants {wanted}%");
+        Some(Shortfall { summary, missing: Vec::new() })
+    }
+
+    fn overall(&self) -> Option<Shortfall> {
+        let summary = self.falls_short(&self.name, self.ledger.report.metrics[self.figure])?;
+        Some(Shortfall { summary, missing: listed(self.ledger.open_in(self.figure)) })
+    }
+
+    fn in_file(&self, file: &FileReport) -> Option<Shortfall> {
+        let path = file.source_file.as_str();
+        let summary = self.falls_short(&format!("{} of {path}", self.name), file.metrics[self.figure])?;
+        let open = self.ledger.open_in(self.figure).filter(|obligation| obligation.place.file == Some(path));
+        Some(Shortfall { summary, missing: listed(open) })
+    }
+
+    fn falls_short(&self, name: &str, metric: Metric) -> Option<String> {
+        let credited = Metric { covered: metric.covered + metric.justified, ..metric };
+        if metric.total == 0 || credited.covered as f64 * 100.0 / metric.total as f64 >= self.wanted {
+            return None;
+        }
+        let counting = if metric.justified > 0 { " with what is justified" } else { "" };
+        Some(format!("{name} is {}{counting}, and the gate wants {}%", credited.percent_text(), self.wanted))
+    }
+}
+
+/// Whether a total of 0 means that the source has none, and not that witness saw none. Format 1 signed that as unmet.
+fn source_has_none(report: &McdcReport, figure: Figure) -> bool {
+    let is_all_read = report.unread_files().next().is_none() && report.untraced.is_empty();
+    let has_run = report.metrics.statement.covered > 0;
+    report.format_version > 1 && is_all_read && has_run && report.why_unmeasured(figure).is_none()
+}
+
+fn listed<'a>(open: impl Iterator<Item = &'a Obligation<'a>>) -> Vec<String> {
+    let mut open: Vec<&Obligation> = open.collect();
+    open.sort_by_key(|obligation| (obligation.place.file.is_none(), obligation.place.file, obligation.place.line));
+    open.iter().map(|obligation| format!("{}: {}", obligation.place, obligation.sentence())).collect()
+}
+
+fn too_many_reshaped(ledger: &Ledger, allowed: u32) -> Option<Shortfall> {
+    let missing = listed(ledger.obligations().iter().filter(|obligation| {
+        matches!(obligation.subject, Subject::Untraced { .. })
+            && matches!(obligation.fact, Fact::NoProbes { reason: UntracedReason::Reshaped, .. })
+            && obligation.status.is_open()
+    }));
+    let summary = format!("{} reshaped, and the gate allows {allowed}", counted(missing.len(), "source decision"));
+    (missing.len() > allowed as usize).then_some(Shortfall { summary, missing })
+}
+
+/// A file that was not read has decisions that nobody counted.
+fn sources_not_read(report: &McdcReport) -> Option<Shortfall> {
+    let missing: Vec<String> = report.unread_files().map(|file| file.source_file.clone()).collect();
+    let summary = "some code has no usable source, so its untraced decisions cannot be counted".to_owned();
+    (!missing.is_empty() || report.files.is_empty()).then_some(Shortfall { summary, missing })
+}
+
+fn too_many_unexplained(ledger: &Ledger, allowed: u32) -> Option<Shortfall> {
+    if ledger.report.source_to_object.is_none() {
         let summary = "it has no `source_verdict`, so its unexplained branches cannot be counted".to_owned();
         return Some(Shortfall { summary, missing: Vec::new() });
-    };
-    let open = trace.branches.iter().filter(|b| b.class == ObjectClass::Unexplained && b.justification.is_none());
-    let missing: Vec<String> = open.map(|branch| format!("{}: {}", branch.location(), branch.detail)).collect();
+    }
+    let branches = ledger.obligations().iter().filter(|own| matches!(own.subject, Subject::ShippedBranch { .. }));
+    let missing: Vec<String> = branches.filter(|own| own.status.is_open()).map(Obligation::sentence).collect();
     let summary = format!("{} unexplained, and the gate allows {allowed}", counted(missing.len(), "branch"));
     (missing.len() > allowed as usize).then_some(Shortfall { summary, missing })
 }
@@ -77,98 +128,36 @@ fn too_many_unexplained(report: &McdcReport, allowed: u32) -> Option<Shortfall> 
 fn by_traced_tests(whole: &McdcReport) -> McdcReport {
     let is_traced = |id: &u32| whole.tests.get(*id as usize).is_some_and(|test| !test.verifies.is_empty());
     let mut report = whole.clone();
-    for table in report.decisions.iter_mut().map(|decision| &mut decision.truth_table) {
-        table.iter_mut().for_each(|row| row.tests.retain(is_traced));
-        table.retain(|row| !row.tests.is_empty());
-        (0..).zip(table).for_each(|(id, row)| row.row_id = id);
+    for decision in &mut report.decisions {
+        for row in &mut decision.truth_table {
+            row.tests.retain(is_traced);
+        }
+        decision.truth_table.retain(|row| !row.tests.is_empty());
+        for (id, row) in (0..).zip(&mut decision.truth_table) {
+            row.row_id = id;
+        }
     }
     for arm in report.matches.iter_mut().flat_map(|found| &mut found.arms) {
-        arm.tests.retain(is_traced);
-        arm.alternatives.iter_mut().for_each(|alternative| alternative.tests.retain(is_traced));
+        keep_tests(arm, &is_traced);
     }
-    // Nothing says which test took a switch target, so any untraced one may have.
-    if whole.tests.iter().any(|test| test.verifies.is_empty() && test.result != TestResult::Ignored) {
-        report.switches.iter_mut().flat_map(|switch| &mut switch.targets).for_each(|target| target.hits = 0);
+    // Formats 1 and 2 do not say which test took a target, so any test without a requirement may have.
+    let has_untraced_test =
+        whole.tests.iter().any(|test| test.verifies.is_empty() && test.result != TestResult::Ignored);
+    for target in report.switches.iter_mut().flat_map(|switch| &mut switch.targets) {
+        let counts = if whole.format_version < 3 { !has_untraced_test } else { target.tests.iter().any(is_traced) };
+        if !counts {
+            target.hits = 0;
+        }
     }
     super::conclude(&mut report);
     report
 }
 
-fn falls_short(name: &str, metric: Metric, wanted: f64) -> Option<String> {
-    let credited = Metric { covered: metric.covered + metric.justified, ..metric };
-    let counting = if metric.justified > 0 { " with what is justified" } else { "" };
-    (metric.total > 0 && credited.covered as f64 * 100.0 / (metric.total as f64) < wanted)
-        .then(|| format!("{name} is {}{counting}, and the gate wants {wanted}%", credited.percent_text()))
-}
-
-/// Whether a total of 0 means that the source has none, and not that witness saw none. Format 1 signed that as unmet.
-fn has_truly_none(report: &McdcReport) -> bool {
-    let is_all_read = report.unread_files().next().is_none() && report.untraced.is_empty();
-    report.format_version > 1 && report.metrics.statement.covered > 0 && is_all_read && !report.setting.counts_only
-}
-
-fn missing_items(report: &McdcReport, kind: ItemKind) -> Vec<String> {
-    let mut missing = Vec::new();
-    for file in &report.files {
-        let open = file.items_missed.iter().filter(|item| item.kind == kind && !item.justified);
-        missing.extend(open.map(|item| format!("{}:{}: `{}` never ran", file.source_file, item.line, item.text)));
+fn keep_tests(arm: &mut ArmReport, is_kept: &dyn Fn(&u32) -> bool) {
+    for tests in arm.values.iter_mut().chain([&mut arm.tests]) {
+        tests.retain(is_kept);
     }
-    missing
-}
-
-fn missing_arms(report: &McdcReport) -> Vec<String> {
-    let mut missing = Vec::new();
-    for found in &report.matches {
-        let open = found.obligations().filter(|arm| arm.is_open());
-        missing.extend(open.map(|arm| {
-            format!("{}:{}: `{}` of `{}` was never taken", found.source_file, arm.source_line, arm.text, found.text)
-        }));
+    for alternative in &mut arm.alternatives {
+        keep_tests(alternative, is_kept);
     }
-    missing
-}
-
-fn missing_lines(report: &McdcReport) -> Vec<String> {
-    let mut missing = Vec::new();
-    for file in &report.files {
-        let open = file.lines_missed.iter().filter(|line| file.lines_justified.binary_search(line).is_err());
-        missing.extend(open.map(|line| format!("{}:{line}: never ran", file.source_file)));
-    }
-    missing
-}
-
-fn missing_branches(report: &McdcReport) -> Vec<String> {
-    let mut missing = missing_arms(report);
-    for decision in report.decisions.iter().filter(|decision| !decision.is_proved_or_justified()) {
-        let text = decision.text.as_deref().unwrap_or("the decision");
-        let unseen = [true, false].into_iter().filter(|&outcome| !decision.had_outcome(outcome));
-        missing.extend(unseen.map(|outcome| format!("{}: {text} was never {outcome}", decision.location())));
-    }
-    for switch in &report.switches {
-        let untaken = switch.targets.iter().filter(|target| target.hits == 0).count();
-        if untaken > 0 && switch.justification.is_none() {
-            missing.push(format!("{}: {} never taken", switch.location(), counted(untaken, "switch target")));
-        }
-    }
-    missing
-}
-
-fn open_conditions(report: &McdcReport) -> impl Iterator<Item = (&DecisionReport, &ConditionReport)> {
-    let all = report.decisions.iter().flat_map(|decision| decision.conditions.iter().map(move |c| (decision, c)));
-    all.filter(|(_, condition)| condition.is_open())
-}
-
-fn missing_values(report: &McdcReport) -> Vec<String> {
-    let mut missing = Vec::new();
-    for (decision, condition) in open_conditions(report) {
-        let unseen = [true, false].into_iter().filter(|&value| !decision.had_value(condition.index, value));
-        missing.extend(unseen.map(|value| format!("{}: {} was never {value}", decision.location(), condition.label())));
-    }
-    missing
-}
-
-fn missing_pairs(report: &McdcReport) -> Vec<String> {
-    let describe = |(decision, condition): (&DecisionReport, &ConditionReport)| {
-        format!("{}: {} {}", decision.location(), condition.label(), what_is_missing(decision, condition))
-    };
-    open_conditions(report).map(describe).chain(missing_arms(report)).collect()
 }

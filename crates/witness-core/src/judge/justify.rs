@@ -1,273 +1,178 @@
-//! Matches justifications to what they speak for, and notes what each excuses and which are stale.
+//! Gives each open obligation the justification that speaks for it, and notes what each excuses and which are stale.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 
+use super::selectors::Candidate;
+use crate::ledger::{FilePart, Ledger, Obligation, Subject};
 use crate::model::*;
 
-/// Something that could be justified.
-#[derive(Clone, Copy)]
-struct Obligation<'a> {
-    file: Option<&'a str>,
-    function: &'a str,
-    /// Its own line, then those of what it is part of.
-    lines: [Option<u32>; 3],
-    kind: Kind,
-    /// Its own text, and that of its arm.
-    texts: [Option<&'a str>; 2],
-    is_covered: bool,
+/// Sets every justification of the report, once its verdicts are known.
+pub fn justify(report: &mut McdcReport) {
+    let mut justifier = Justifier::new(report);
+    if !report.justifications.is_empty() {
+        justifier.go_through(&Ledger::of(report));
+    }
+    let Justifier { reports, chosen, .. } = justifier;
+    write_back(report, |subject| chosen.get(&subject).map(|&index| reports[index].justification.clone()));
+    report.justifications = reports;
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Line,
-    Item(ItemKind),
-    Condition,
-    Arm,
-    Switch,
-    Untraced,
-    Unexplained,
-}
-
-struct Justifier<'a> {
-    reports: &'a mut [JustificationReport],
+/// Justifications are known by their index in the report.
+struct Justifier {
+    reports: Vec<JustificationReport>,
     by_file: HashMap<String, Vec<usize>>,
     for_any_file: Vec<usize>,
     /// By file, the lines of each arm that is excused whole, and by which justification.
     excused_arms: HashMap<String, Vec<([u32; 2], usize)>>,
+    chosen: HashMap<Subject, usize>,
 }
 
-/// Sets every justification of the report, once its verdicts are known.
-pub fn justify(report: &mut McdcReport) {
-    let mut justifier = Justifier::new(&mut report.justifications);
-    // First, since what lies in an excused arm is excused with it.
-    report.matches.iter_mut().for_each(|found| justifier.arms(found));
-    report.decisions.iter_mut().for_each(|decision| justifier.conditions(decision));
-    for switch in &mut report.switches {
-        switch.justification = justifier.find(Obligation {
-            file: switch.source_file.as_deref(),
-            function: &switch.function,
-            lines: [switch.source_line, None, None],
-            kind: Kind::Switch,
-            texts: [None; 2],
-            is_covered: switch.targets.iter().all(|target| target.hits > 0),
-        });
-    }
-    for untraced in &mut report.untraced {
-        untraced.justification = justifier.find(Obligation {
-            file: Some(&untraced.source_file),
-            function: &untraced.function,
-            lines: [Some(untraced.source_line), None, None],
-            kind: Kind::Untraced,
-            texts: [Some(&untraced.text), None],
-            is_covered: false,
-        });
-    }
-    for branch in report.source_to_object.iter_mut().flat_map(|trace| &mut trace.branches) {
-        let obligation = Obligation {
-            file: branch.source_file.as_deref(),
-            function: &branch.function,
-            lines: [branch.source_line, None, None],
-            kind: Kind::Unexplained,
-            texts: [Some(&branch.location()), None],
-            is_covered: branch.class != ObjectClass::Unexplained,
+impl Justifier {
+    fn new(report: &McdcReport) -> Self {
+        let mut justifier = Self {
+            reports: Vec::new(),
+            by_file: HashMap::new(),
+            for_any_file: Vec::new(),
+            excused_arms: HashMap::new(),
+            chosen: HashMap::new(),
         };
-        branch.justification = justifier.find(obligation);
-    }
-    report.files.iter_mut().for_each(|file| justifier.lines_and_items(file));
-}
-
-impl<'a> Justifier<'a> {
-    fn new(reports: &'a mut [JustificationReport]) -> Self {
-        let (mut by_file, mut for_any_file) = (HashMap::<String, Vec<usize>>::new(), Vec::new());
-        for (index, report) in reports.iter_mut().enumerate() {
-            (report.state, report.excuses, report.warning) = Default::default();
-            match &report.justification.file {
-                Some(file) => by_file.entry(file.clone()).or_default().push(index),
-                None => for_any_file.push(index),
+        for (index, JustificationReport { justification, .. }) in report.justifications.iter().enumerate() {
+            match &justification.file {
+                Some(file) => justifier.by_file.entry(file.clone()).or_default().push(index),
+                None => justifier.for_any_file.push(index),
             }
+            justifier.reports.push(JustificationReport { justification: justification.clone(), ..Default::default() });
         }
-        Self { reports, by_file, for_any_file, excused_arms: HashMap::new() }
+        justifier
     }
 
-    fn arms(&mut self, found: &mut MatchReport) {
-        let (file, function, head) = (&found.source_file, &found.function, found.source_line);
-        let first_lines: BTreeSet<u32> = found.arms.iter().map(|arm| arm.source_line).collect();
-        for arm in &mut found.arms {
-            let (text, line) = (arm.text.clone(), arm.source_line);
-            let mut excuse = |own: &mut ArmReport| {
-                let index = self.select(Obligation {
-                    file: Some(file),
-                    function,
-                    lines: [own.source_line, line, head].map(Some),
-                    kind: Kind::Arm,
-                    texts: [Some(&own.text), Some(&text)],
-                    is_covered: own.status != ArmStatus::Missed,
-                });
-                own.justification = index.map(|index| self.reports[index].justification.clone());
-                index
-            };
-            let excuses: Vec<Option<usize>> = if arm.alternatives.is_empty() {
-                vec![excuse(arm)]
-            } else {
-                arm.alternatives.iter_mut().map(excuse).collect()
-            };
-            if let Some(index) = excuses.into_iter().collect::<Option<Vec<_>>>().map(|all| all[0]) {
-                arm.justification = Some(self.reports[index].justification.clone());
-                // A line on which the next arm starts is not this one's alone.
-                let last =
-                    first_lines.range(line + 1..).next().map_or(u32::MAX, |next| next - 1).min(arm.span.end_line);
-                self.excused_arms.entry(file.clone()).or_default().push(([line, last], index));
-            } else if !arm.alternatives.is_empty() {
-                arm.justification = None;
-            }
-        }
-        self.warn_if_broad(file, [head], "every arm, and any that is added later; put it on the arm that it is about");
-    }
-
-    fn conditions(&mut self, decision: &mut DecisionReport) {
-        for condition in &mut decision.conditions {
-            let obligation = Obligation {
-                file: decision.source_file.as_deref(),
-                function: &decision.function,
-                lines: [condition.span.map(|span| span.line), decision.source_line, None],
-                kind: Kind::Condition,
-                texts: [condition.text.as_deref(), None],
-                is_covered: condition.status == ConditionStatus::Proved || condition.configuration,
-            };
-            condition.justification = self.find(obligation);
-        }
-        let is_spread =
-            decision.conditions.iter().filter_map(|c| c.span).any(|span| Some(span.line) > decision.source_line);
-        if let (Some(file), true) = (&decision.source_file, is_spread) {
-            self.warn_if_broad(
-                file,
-                decision.source_line,
-                "every condition of a decision over several lines; name the one that it is about",
-            );
-        }
-    }
-
-    /// Warns of each justification that names nothing, and covers just one of `lines`.
-    fn warn_if_broad(&mut self, file: &str, lines: impl IntoIterator<Item = u32>, reach: &str) {
-        for line in lines {
-            for &index in self.by_file.get(file).into_iter().flatten() {
-                let report = &mut self.reports[index];
-                if let Justification { lines: Some(own), condition: None, arm: None, .. } = report.justification
-                    && own == [line; 2]
-                {
-                    report.warning = Some(format!("it excuses {reach}"));
+    /// Arms come first, since what lies in an excused arm is excused with it.
+    fn go_through(&mut self, ledger: &Ledger) {
+        let report = ledger.report;
+        for (of, found) in report.matches.iter().enumerate() {
+            let mut obligations = ledger.arms(of).iter();
+            for arm in &found.arms {
+                let own = obligations.by_ref().take(arm.obligations().len());
+                let chosen: Vec<Option<usize>> = own.map(|own| self.select(&Candidate::of(own, report))).collect();
+                if let (Some(first), true) = (chosen[0], chosen.iter().all(Option::is_some)) {
+                    self.excuse_body(found, arm, first);
                 }
             }
+            let reach = "every arm, and any that is added later; put it on the arm that it is about";
+            self.warn_if_broad(&found.source_file, found.source_line, reach);
         }
-    }
-
-    fn lines_and_items(&mut self, file: &mut FileReport) {
-        let is_spoken_of = !self.for_any_file.is_empty() || self.by_file.contains_key(&file.source_file);
-        let mut is_excused = |line: u32, kind: Kind, text: Option<&str>, is_covered: bool| {
-            is_spoken_of && {
-                let around =
-                    file.functions.iter().filter(|function| (function.line..=function.last_line).contains(&line));
-                let function = around.max_by_key(|function| function.line).map_or("", |function| &function.name);
-                self.select(Obligation {
-                    file: Some(&file.source_file),
-                    function,
-                    lines: [Some(line), None, None],
-                    kind,
-                    texts: [text, None],
-                    is_covered,
-                })
-                .is_some()
+        for obligation in ledger.obligations() {
+            if !matches!(obligation.subject, Subject::Arm { .. } | Subject::Outcomes { .. }) {
+                self.select(&Candidate::of(obligation, report));
             }
-        };
-        for &line in &file.lines_run {
-            is_excused(line, Kind::Line, None, true);
         }
-        file.lines_justified =
-            file.lines_missed.iter().copied().filter(|&line| is_excused(line, Kind::Line, None, false)).collect();
-        for item in &mut file.items_missed {
-            item.justified = is_excused(item.line, Kind::Item(item.kind), Some(&item.text), false);
+        for decision in &report.decisions {
+            let (Some(file), Some(line)) = (&decision.source_file, decision.source_line) else { continue };
+            if decision.conditions.iter().any(|condition| condition.span.is_some_and(|span| span.line > line)) {
+                let reach = "every condition of a decision over several lines; name the one that it is about";
+                self.warn_if_broad(file, line, reach);
+            }
         }
     }
 
-    fn find(&mut self, obligation: Obligation) -> Option<Justification> {
-        self.select(obligation).map(|index| self.reports[index].justification.clone())
+    fn excuse_body(&mut self, found: &MatchReport, arm: &ArmReport, justification: usize) {
+        // A line on which the next arm starts is not this one's alone.
+        let next = found.arms.iter().map(|other| other.source_line).filter(|&line| line > arm.source_line).min();
+        let last = next.map_or(u32::MAX, |line| line - 1).min(arm.span.end_line);
+        self.excused_arms.entry(found.source_file.clone()).or_default().push(([arm.source_line, last], justification));
     }
 
-    /// The first justification of `obligation`, unless it is covered and needs none.
-    fn select(&mut self, obligation: Obligation) -> Option<usize> {
-        let in_file = obligation.file.and_then(|file| self.by_file.get(file)).into_iter().flatten();
-        let named = in_file
-            .chain(&self.for_any_file)
-            .filter(|&&index| selects(&self.reports[index].justification, &obligation));
-        let mut selected: Vec<usize> = named.copied().collect();
-        let line = obligation.lines.into_iter().flatten().next();
-        if selected.is_empty() && !obligation.is_covered {
-            // On its first line, an arm's neighbours cannot be told from its body.
-            let holds = |[first, last]: [u32; 2]| {
-                line.is_some_and(|line| {
-                    (first..=last).contains(&line)
-                        && (line > first || matches!(obligation.kind, Kind::Line | Kind::Item(_)))
-                })
-            };
-            let arms = obligation.file.and_then(|file| self.excused_arms.get(file)).into_iter().flatten();
-            selected.extend(arms.filter(|(lines, _)| holds(*lines)).map(|(_, index)| *index).take(1));
+    /// Warns of each justification that names nothing, and covers just `line`.
+    fn warn_if_broad(&mut self, file: &str, line: u32, reach: &str) {
+        for &index in self.by_file.get(file).into_iter().flatten() {
+            let report = &mut self.reports[index];
+            let Justification { lines, condition, arm, .. } = &report.justification;
+            if *lines == Some([line; 2]) && condition.is_none() && arm.is_none() {
+                report.warning = Some(format!("it excuses {reach}"));
+            }
+        }
+    }
+
+    /// The first justification of the candidate, unless it is covered and needs none.
+    fn select(&mut self, candidate: &Candidate) -> Option<usize> {
+        let obligation = candidate.obligation;
+        let in_file = obligation.place.file.and_then(|file| self.by_file.get(file)).into_iter().flatten();
+        let possible = in_file.chain(&self.for_any_file).copied();
+        let mut selected: Vec<usize> =
+            possible.filter(|&index| candidate.is_selected_by(&self.reports[index].justification)).collect();
+        if !obligation.fact.is_shortfall() {
+            for index in selected {
+                let state = &mut self.reports[index].state;
+                if *state == JustificationState::Unmatched {
+                    *state = JustificationState::Closed;
+                }
+            }
+            return None;
+        }
+        if selected.is_empty() {
+            selected.extend(self.excused_arm_around(obligation));
         }
         for &index in &selected {
-            let report = &mut self.reports[index];
-            if !obligation.is_covered {
-                report.state = JustificationState::Applied;
-                report.excuses.push(Excused {
-                    kind: obligation.kind.name().to_owned(),
-                    source_file: obligation.file.map(str::to_owned),
-                    source_line: line,
-                    text: obligation.texts[0].unwrap_or_default().to_owned(),
-                });
-            } else if report.state == JustificationState::Unmatched {
-                report.state = JustificationState::Closed;
+            self.reports[index].state = JustificationState::Applied;
+            self.reports[index].excuses.push(excused(obligation));
+        }
+        let first = *selected.first()?;
+        self.chosen.insert(obligation.subject, first);
+        Some(first)
+    }
+
+    fn excused_arm_around(&self, obligation: &Obligation) -> Option<usize> {
+        let line = obligation.place.line?;
+        // On an arm's first line, a condition or an arm may be its neighbour and not its body.
+        let may_be_on_first_line = matches!(obligation.subject, Subject::InFile { .. });
+        let holds = |[first, last]: [u32; 2]| (first..=last).contains(&line) && (line > first || may_be_on_first_line);
+        let arms = self.excused_arms.get(obligation.place.file?)?;
+        arms.iter().find(|(lines, _)| holds(*lines)).map(|(_, justification)| *justification)
+    }
+}
+
+fn excused(obligation: &Obligation) -> Excused {
+    let has_text = obligation.level == Level::Source || matches!(obligation.subject, Subject::ShippedBranch { .. });
+    Excused {
+        kind: obligation.subject.kind().to_owned(),
+        source_file: obligation.place.file.map(str::to_owned),
+        source_line: obligation.place.line,
+        text: if has_text { obligation.text.to_string() } else { String::new() },
+    }
+}
+
+/// Puts into the report the justification that was `chosen` for each subject.
+fn write_back(report: &mut McdcReport, chosen: impl Fn(Subject) -> Option<Justification>) {
+    for (of, found) in report.matches.iter_mut().enumerate() {
+        let mut justifications = (0..).map(|index| chosen(Subject::Arm { of, index }));
+        for arm in &mut found.arms {
+            let own: Vec<_> = justifications.by_ref().take(arm.obligations().len()).collect();
+            arm.justification = if own.iter().all(Option::is_some) { own[0].clone() } else { None };
+            for (alternative, justification) in arm.alternatives.iter_mut().zip(own) {
+                alternative.justification = justification;
             }
         }
-        selected.first().copied().filter(|_| !obligation.is_covered)
     }
-}
-
-impl Kind {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Line => "line",
-            Self::Item(kind) => kind.name(),
-            Self::Condition => "condition",
-            Self::Arm => "arm",
-            Self::Switch => "switch",
-            Self::Untraced => "untraced decision",
-            Self::Unexplained => "unexplained branch",
+    for (decision, own) in report.decisions.iter_mut().enumerate() {
+        for (index, condition) in own.conditions.iter_mut().enumerate() {
+            condition.justification = chosen(Subject::Condition { decision, index });
         }
     }
-}
-
-fn selects(justification: &Justification, obligation: &Obligation) -> bool {
-    let is_named = |wanted: &str| obligation.texts.iter().flatten().any(|text| unspaced(text).eq(unspaced(wanted)));
-    let by_text = match (obligation.kind, &justification.condition, &justification.arm) {
-        (kind, ..) if justification.unexplained && kind != Kind::Unexplained => false,
-        (Kind::Line | Kind::Item(_), None, None) => !justification.decisions_only,
-        // A comment speaks of the source, and was not written for what an optimiser made of it.
-        (Kind::Unexplained, None, None) => justification.origin == "witness.toml",
-        (_, None, None) => true,
-        // A comment has one way to name either.
-        (Kind::Arm, Some(wanted), None)
-        | (Kind::Arm, None, Some(wanted))
-        | (Kind::Condition | Kind::Untraced, Some(wanted), None) => is_named(wanted),
-        _ => false,
-    };
-    let within = |[first, last]: [u32; 2]| obligation.lines.iter().flatten().any(|line| (first..=last).contains(line));
-    by_text
-        && justification.lines.is_none_or(within)
-        && justification.function.as_ref().is_none_or(|wanted| names(obligation.function, wanted))
-}
-
-fn unspaced(text: &str) -> impl Iterator<Item = char> {
-    text.chars().filter(|c| !c.is_whitespace())
-}
-
-fn names(function: &str, wanted: &str) -> bool {
-    function.strip_suffix(wanted).is_some_and(|before| before.is_empty() || before.ends_with("::"))
+    for (switch, table) in report.switches.iter_mut().enumerate() {
+        table.justification = chosen(Subject::JumpTable { switch });
+    }
+    for (index, untraced) in report.untraced.iter_mut().enumerate() {
+        untraced.justification = chosen(Subject::Untraced { index });
+    }
+    for (index, branch) in report.source_to_object.iter_mut().flat_map(|trace| &mut trace.branches).enumerate() {
+        branch.justification = chosen(Subject::ShippedBranch { index });
+    }
+    for (file, own) in report.files.iter_mut().enumerate() {
+        let is_justified = |part: FilePart| chosen(Subject::InFile { file, part }).is_some();
+        own.lines_justified =
+            own.lines_missed.iter().copied().filter(|&line| is_justified(FilePart::Line(line))).collect();
+        for (index, item) in own.items_missed.iter_mut().enumerate() {
+            item.justified = is_justified(FilePart::Item(index, item.kind));
+        }
+    }
 }

@@ -8,6 +8,7 @@ mod justify;
 mod missing_rows;
 mod pairs;
 mod rollup;
+mod selectors;
 
 pub use branches::*;
 pub use conclude::{conclude, totals_by_file};
@@ -16,10 +17,14 @@ pub use missing_rows::RowFinder;
 pub(crate) use pairs::judge_decision;
 pub use rollup::*;
 
-use crate::model::{Criterion, McdcReport, Run};
+use crate::model::{Criterion, JustificationState, McdcReport, Run};
 
 pub fn judge(run: &Run, criterion: Criterion) -> McdcReport {
     let mut report = facts::gather(run, criterion);
     conclude(&mut report);
+    // The source verdict says whether a comment is stale. In what ships, the code that it is about may be gone.
+    if report.source_to_object.is_some() && report.format_version >= 3 {
+        report.justifications.retain(|own| own.state == JustificationState::Applied || !own.justification.is_comment());
+    }
     report
 }

@@ -20,6 +20,9 @@ pub struct Account {
     /// The size of all function bodies. What `out_of_scope` does not claim is in scope. 0 where it was not counted.
     #[serde(default, skip_serializing_if = "super::is_default")]
     pub code_bytes: u64,
+    /// How many functions in scope have only optimised code. Their lines, statements and calls are in no figure.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub optimised_functions: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Justification, Metric, Place, Span};
+use super::{Cause, Justification, Metric, Place, Span};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -41,6 +41,13 @@ pub struct Arm {
     pub choice: u32,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alternatives: Vec<Arm>,
+    /// Set for labels whose constants are unknown, where the code has as many values as there are labels: a choice for
+    /// each value. Nothing says which label has which value, but once every value is taken, every label is.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<u32>,
+    /// Why no probe can show it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -62,7 +69,7 @@ pub enum ArmStatus {
     Taken,
     #[default]
     Missed,
-    /// It or another with the same `choice` was taken, and nothing tells which.
+    /// It or another with the same `choice` was taken, and nothing tells which. Since analysis 3, that is not covered.
     Merged,
 }
 
@@ -71,7 +78,7 @@ pub struct ArmReport {
     pub text: String,
     pub source_line: u32,
     pub span: Span,
-    /// Arms that share it are one obligation.
+    /// Arms that share it cannot be told apart.
     pub choice: u32,
     pub status: ArmStatus,
     pub tests: Vec<u32>,
@@ -79,6 +86,12 @@ pub struct ArmReport {
     pub justification: Option<Justification>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub alternatives: Vec<ArmReport>,
+    /// The tests that took each of the values that it shares with other labels. It is taken once all of them are.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub values: Vec<Vec<u32>>,
+    /// Why no probe can show it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
 }
 
 impl ArmStatus {
@@ -111,6 +124,17 @@ impl MatchReport {
     /// Each arm without alternatives, and each alternative.
     pub fn obligations(&self) -> impl Iterator<Item = &ArmReport> {
         self.arms.iter().flat_map(ArmReport::obligations)
+    }
+
+    /// The arm that the obligation with this index is, or is an alternative of.
+    pub fn arm_holding(&self, mut index: usize) -> Option<&ArmReport> {
+        for arm in &self.arms {
+            match index.checked_sub(arm.obligations().len()) {
+                Some(rest) => index = rest,
+                None => return Some(arm),
+            }
+        }
+        None
     }
 
     /// What it adds to the branch figure, and to MC/DC.

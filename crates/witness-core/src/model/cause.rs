@@ -22,6 +22,10 @@ pub enum Cause {
     Folded,
     Conditional,
     MadeByMacro,
+    TooManyPaths,
+    LongLine,
+    TwoDescriptions,
+    NoCode,
 }
 
 impl Cause {
@@ -32,19 +36,26 @@ impl Cause {
         }
     }
 
+    /// What is wrong, and what to do about it.
     pub fn meaning(self) -> &'static str {
         match self {
-            Self::Optimised => "the code is optimised",
-            Self::NoBranch => "the compiler left no branch for it",
-            Self::OtherShape => "its compiled branches do not have the source's shape",
-            Self::Unparsed => "its text could not be parsed",
-            Self::TooWide => "it joins too many conditions with `&` and `|`",
-            Self::EagerChanged => "its `&` and `|` were compiled into something else",
+            Self::Optimised => "the code is optimised; measure an unoptimised build, or justify it",
+            Self::NoBranch => "the compiler left no branch for it; give each way code of its own, or justify it",
+            Self::OtherShape => {
+                "its compiled branches do not have the source's shape; write it in a plainer form, or justify it"
+            }
+            Self::Unparsed => "its text could not be parsed; write it in a plainer form, or justify it",
+            Self::TooWide => "it joins too many conditions with `&` and `|`; split it, or justify it",
+            Self::EagerChanged => "its `&` and `|` were compiled into something else; use `&&` and `||`, or justify it",
             Self::InMacro => "a macro hides some of its conditions; compile through `witness cc` to name them",
             Self::Split => {
-                "the compiler works out a part of it as a value of its own, and the proof of a part is no proof of the whole"
+                "the compiler works out a part of it as a value of its own, and the proof of a part is no proof of the \
+                 whole; write it in a plainer form, or justify it"
             }
-            Self::UnknownConstant => "the compiler folded a condition, and nothing shows to which value",
+            Self::UnknownConstant => {
+                "the compiler folded a condition, and nothing shows to which value; write it in a plainer form, or \
+                 justify it"
+            }
             Self::Dropped => "the linker dropped its function, since nothing calls it; call it from a test",
             Self::Folded => "the compiler found that it is constant or can never run; delete it or justify it",
             Self::Conditional => {
@@ -53,6 +64,13 @@ impl Cause {
             Self::MadeByMacro => {
                 "a macro may make a function here that has no code; call it from a test, or name the macro in `generated`"
             }
+            Self::TooManyPaths => "it has more than 65536 paths, or more tests than the checker takes; split it",
+            Self::LongLine => "it lies past column 65535, where compilers record no position; break the line",
+            Self::TwoDescriptions => {
+                "a function of the same name may have replaced its own, and the debug information does not say which \
+                 was linked; link only one of them"
+            }
+            Self::NoCode => "it has no code, and no other code shows when it is reached; justify it",
         }
     }
 }

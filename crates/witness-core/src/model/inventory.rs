@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Account, BranchClasses, Cause, Graph, Item, Justification, Match, ObjectTrace, is_default};
 
 /// Rises whenever witness may find something else in the same code. Format 1 names none, and is analysis 1.
-pub const ANALYSIS: u32 = 2;
+pub const ANALYSIS: u32 = 3;
 
 pub(super) fn first_analysis() -> u32 {
     1
@@ -175,6 +175,9 @@ pub struct Decision {
     /// It is true when its function goes on, and false when that returns early.
     #[serde(default, skip_serializing_if = "super::is_default")]
     pub returns_early: bool,
+    /// Why no probe can show it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -254,6 +257,7 @@ impl Inventory {
         !self.decisions.is_empty()
             || !self.switches.is_empty()
             || !self.matches.is_empty()
+            || self.account.optimised_functions > 0
             || self.files.iter().any(|file| !file.lines.is_empty())
     }
 

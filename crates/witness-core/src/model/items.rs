@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Place;
+use super::{Cause, Metric, Metrics, Place};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -32,6 +32,9 @@ pub struct Item {
     pub column: u32,
     /// The start of its text, or a function's name.
     pub text: String,
+    /// Why no probe can show it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
 }
 
 /// How many items of a file were reached.
@@ -42,6 +45,18 @@ pub struct ItemsRun {
     pub calls: u32,
 }
 
+impl ItemsRun {
+    /// What they add to the figures.
+    pub fn metrics(&self) -> Metrics {
+        let [statement, function, call] = [self.statements, self.functions, self.calls].map(|count| Metric {
+            covered: count.into(),
+            total: count.into(),
+            justified: 0,
+        });
+        Metrics { statement, function, call, ..Metrics::default() }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct MissedItem {
     pub kind: ItemKind,
@@ -50,4 +65,7 @@ pub struct MissedItem {
     pub text: String,
     #[serde(default, skip_serializing_if = "super::is_default")]
     pub justified: bool,
+    /// Why no probe can show it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
 }

@@ -61,3 +61,10 @@ pub struct Justification {
     #[serde(default, skip_serializing_if = "super::is_default")]
     pub unexplained: bool,
 }
+
+impl Justification {
+    /// Whether it stands in the source, and not in `witness.toml`.
+    pub fn is_comment(&self) -> bool {
+        self.origin != "witness.toml"
+    }
+}

@@ -6,6 +6,7 @@
 mod account;
 mod arms;
 mod cause;
+mod figure;
 mod gate;
 mod graph;
 mod inventory;
@@ -24,6 +25,7 @@ mod totals;
 pub use account::*;
 pub use arms::*;
 pub use cause::*;
+pub use figure::*;
 pub use gate::*;
 pub use graph::*;
 pub use inventory::*;

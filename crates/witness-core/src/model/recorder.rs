@@ -48,6 +48,8 @@ pub struct Recorder {
     items: BTreeSet<u32>,
     choices: BTreeMap<u32, Vec<u32>>,
     ways: BTreeSet<u32>,
+    /// The branches whose tests are recorded: the targets of jump tables, since format 3.
+    targets: BTreeSet<u32>,
 }
 
 impl Recorder {
@@ -59,6 +61,7 @@ impl Recorder {
             kind: branch.kind,
             instr_index: branch.instr_index,
             hits: 0,
+            tests: Vec::new(),
         });
         let cores = manifest.binaries.iter().flat_map(|binary| &binary.cores);
         Self::over(Run {
@@ -76,7 +79,9 @@ impl Recorder {
 
     fn over(empty: Run) -> Self {
         let (rows, lines, functions, items, choices, ways) = Default::default();
-        Self { run: empty, positions: Vec::new(), rows, lines, functions, items, choices, ways }
+        let tables = if empty.format_version >= 3 { &empty.inventory.switches[..] } else { &[] };
+        let targets = tables.iter().flat_map(|table| table.targets.iter().flatten().copied()).collect();
+        Self { run: empty, positions: Vec::new(), rows, lines, functions, items, choices, ways, targets }
     }
 
     /// Adds a test. One that timed out or was ignored is listed, and what it reached is dropped.
@@ -84,6 +89,11 @@ impl Recorder {
         if matches!(test.result, TestResult::Passed | TestResult::Failed) {
             let id = self.run.tests.len() as u32;
             self.record_shared(&seen);
+            for (branch, _) in seen.hits.iter().filter(|(branch, _)| self.targets.contains(branch)) {
+                if let Some(branch) = self.run.branches.get_mut(*branch as usize) {
+                    branch.tests.push(id);
+                }
+            }
             for evaluation in seen.evaluations {
                 self.rows.entry(evaluation).or_default().push(id);
             }
@@ -143,6 +153,9 @@ impl Recorder {
         for (choice, tests) in other.choices {
             self.choices.entry(choice).or_default().extend(tests.iter().map(|id| first + id));
         }
+        for (ours, theirs) in self.run.branches.iter_mut().zip(&other.branches) {
+            ours.tests.extend(theirs.tests.iter().map(|id| first + id));
+        }
         self.ways.extend(other.ways_taken);
         self.positions.extend((0..other.tests.len()).map(position));
         self.run.tests.extend(other.tests);
@@ -172,6 +185,9 @@ impl Recorder {
         });
         run.rows = rows.collect();
         run.choices = self.choices.into_iter().map(|(choice, arrivals)| (choice, numbered(arrivals))).collect();
+        for branch in &mut run.branches {
+            branch.tests = numbered(std::mem::take(&mut branch.tests));
+        }
         run.items_run = self.items.into_iter().collect();
         run.ways_taken = self.ways.into_iter().collect();
         run.lines_run = self.lines.into_iter().collect();
@@ -185,7 +201,9 @@ impl Recorder {
 pub fn merge_runs(runs: Vec<Run>, position: impl Fn(usize, usize) -> usize) -> Result<Run> {
     let mut empty = runs.first().context("there are no runs to merge")?.clone();
     empty.tests.clear();
-    empty.branches.iter_mut().for_each(|branch| branch.hits = 0);
+    for branch in &mut empty.branches {
+        (branch.hits, branch.tests) = (0, Vec::new());
+    }
     let mut recorder = Recorder::over(empty);
     for (index, run) in runs.into_iter().enumerate() {
         recorder.record_run(run, |test| position(index, test))?;

@@ -9,9 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::inventory::first_analysis;
 use super::run::check_cited_tests;
 use super::{
-    Account, BranchClasses, Cause, Criterion, Graph, ItemsRun, Justification, Level, MatchReport, Metric, Metrics,
-    MissedItem, ObjectTrace, Overall, Scope, Setting, SourceLink, Span, Stored, TestCase, UntracedReason, Vector,
-    is_default,
+    Account, BranchClasses, Cause, Criterion, Graph, ItemsRun, Justification, Level, MatchReport, Metrics, MissedItem,
+    ObjectTrace, Overall, Scope, Setting, SourceLink, Span, Stored, TestCase, UntracedReason, Vector, is_default,
 };
 
 pub const MCDC_SCHEMA: &str = "https://pulseengine.eu/witness-mcdc/v1";
@@ -118,6 +117,9 @@ pub struct DecisionReport {
     /// It is true when its function goes on, and false when that returns early.
     #[serde(default, skip_serializing_if = "super::is_default")]
     pub returns_early: bool,
+    /// Why no probe can show it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<Cause>,
 }
 
 /// `FILE:LINE`, or the function for code without a position.
@@ -271,6 +273,9 @@ impl SwitchReport {
 pub struct SwitchTarget {
     pub branch_ids: Vec<u32>,
     pub hits: u64,
+    /// The tests that took it. Formats 1 and 2 do not say.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -372,15 +377,6 @@ pub struct Excused {
 }
 
 impl McdcReport {
-    /// The part of the MC/DC figure that is at `level`.
-    pub fn mcdc_at(&self, level: Level) -> Metric {
-        let mut metric: Metric = self.matches.iter().filter(|_| level == Level::Source).map(MatchReport::metric).sum();
-        for condition in self.decisions.iter().filter(|d| d.level == level).flat_map(DecisionReport::obligations) {
-            metric.count(condition.status == ConditionStatus::Proved, condition.justification.is_some());
-        }
-        metric
-    }
-
     /// Files whose decisions nobody could count.
     pub fn unread_files(&self) -> impl Iterator<Item = &FileReport> {
         self.files.iter().filter(|file| matches!(file.link, SourceLink::Missing | SourceLink::Mismatched))
@@ -407,8 +403,9 @@ impl Stored for McdcReport {
         }
         for found in &self.matches {
             let arms = found.arms.iter().flat_map(|arm| arm.alternatives.iter().chain([arm]));
-            let mut taken = arms.filter(|arm| !arm.tests.is_empty());
-            taken.try_for_each(|arm| check_cited_tests(&arm.tests, &self.tests)).with_context(|| found.location())?;
+            for tests in arms.flat_map(|arm| arm.values.iter().chain([&arm.tests])).filter(|tests| !tests.is_empty()) {
+                check_cited_tests(tests, &self.tests).with_context(|| found.location())?;
+            }
         }
         Ok(())
     }

@@ -161,6 +161,9 @@ pub struct BranchHits {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub instr_index: Option<u32>,
     pub hits: u64,
+    /// For a target of a jump table, the tests that took it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tests: Vec<u32>,
 }
 
 /// One distinct evaluation, and the tests that produced it.
@@ -218,6 +221,9 @@ impl Stored for Run {
         ensure!(is_ordered, "lines, functions or statements are out of order");
         ensure!(self.ways_taken.is_sorted_by(|a, b| a < b), "the ways taken repeat or are out of order");
         self.choices.values().try_for_each(|tests| check_cited_tests(tests, &self.tests)).context("an arm")?;
+        for branch in self.branches.iter().filter(|branch| !branch.tests.is_empty()) {
+            check_cited_tests(&branch.tests, &self.tests).with_context(|| format!("branch {}", branch.id))?;
+        }
         Ok(())
     }
 }

@@ -6,6 +6,8 @@ use std::ops::AddAssign;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Figure;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Overall {
     pub decisions_total: u64,
@@ -56,6 +58,11 @@ impl Metric {
         self.percent().map_or("n/a".to_owned(), |percent| format!("{percent:.1}%"))
     }
 
+    /// How many are neither covered nor justified.
+    pub fn open(&self) -> u64 {
+        self.total.saturating_sub(self.covered + self.justified)
+    }
+
     /// Counts one more obligation.
     pub fn count(&mut self, covered: bool, justified: bool) {
         *self += Self { covered: covered.into(), total: 1, justified: (justified && !covered).into() };
@@ -94,25 +101,20 @@ impl Metrics {
 
     /// Every metric, with the name that people read.
     pub fn all(&self) -> [(&'static str, Metric); 7] {
-        let [line, branch, condition, mcdc] = self.named();
-        [line, branch, condition, mcdc, ("statement", self.statement), ("function", self.function), ("call", self.call)]
+        Figure::ALL.map(|figure| (figure.name(), self[figure]))
     }
 
     /// The four that every table has room for.
     pub fn named(&self) -> [(&'static str, Metric); 4] {
-        [("line", self.line), ("branch", self.branch), ("condition", self.condition), ("MC/DC", self.mcdc)]
+        Figure::MAIN.map(|figure| (figure.name(), self[figure]))
     }
 }
 
 impl AddAssign for Metrics {
     fn add_assign(&mut self, other: Self) {
-        self.line += other.line;
-        self.branch += other.branch;
-        self.condition += other.condition;
-        self.mcdc += other.mcdc;
-        self.statement += other.statement;
-        self.function += other.function;
-        self.call += other.call;
+        for figure in Figure::ALL {
+            self[figure] += other[figure];
+        }
     }
 }
 
@@ -121,7 +123,9 @@ macro_rules! sum_by_adding {
         impl Sum for $total {
             fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
                 let mut total = Self::default();
-                parts.for_each(|part| total += part);
+                for part in parts {
+                    total += part;
+                }
                 total
             }
         }

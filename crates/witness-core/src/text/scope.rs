@@ -1,6 +1,7 @@
 //! What must be read beside a report's percentages.
 
 use super::counted;
+use crate::ledger::Ledger;
 use crate::model::*;
 
 /// More files than this that one rule leaves out share a line.
@@ -41,6 +42,11 @@ pub fn qualifiers(report: &McdcReport) -> Vec<String> {
             "proof",
             "that may span instantiations",
         ),
+        (
+            report.account.optimised_functions as usize,
+            "function",
+            "optimised, with lines, statements and calls not measured",
+        ),
         (stale.count(), "justification", "stale"),
         (report.guards.len(), "compiler guard", "not counted"),
         (report.account.generated.iter().map(|entry| entry.branch_ids.len()).sum(), "generated branch", "not counted"),
@@ -62,7 +68,8 @@ pub fn qualifiers(report: &McdcReport) -> Vec<String> {
 
 /// How the figure divides by level, what was left out and by which rule, and how paths were renamed. A line each.
 pub fn scope_lines(report: &McdcReport) -> Vec<String> {
-    let [source, object] = [Level::Source, Level::Object].map(|level| report.mcdc_at(level));
+    let ledger = Ledger::of(report);
+    let [source, object] = [Level::Source, Level::Object].map(|level| ledger.mcdc_at(level));
     let levels = format!(
         "MC/DC is {}/{} at source level and {}/{} at object level",
         source.covered, source.total, object.covered, object.total

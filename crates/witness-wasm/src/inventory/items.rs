@@ -81,5 +81,11 @@ pub fn items(
     }
     compiled.unmade.iter().for_each(|used| list(None, ItemKind::Function, used.shown.start, &used.text));
     let ids = listed.values().zip(0..).flat_map(|(forms, id)| forms.iter().map(move |&item| (item, id))).collect();
-    (listed.into_keys().map(|(place, column, kind, text)| Item { kind, place, column, text }).collect(), ids)
+    (
+        listed
+            .into_keys()
+            .map(|(place, column, kind, text)| Item { kind, place, column, text, ..Default::default() })
+            .collect(),
+        ids,
+    )
 }

@@ -1,0 +1,286 @@
+//! Lists the obligations of a report, and finds the fact behind the status of each.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use super::{Fact, FilePart, Location, Obligation, Status, Subject, ValuesSeen};
+use crate::model::*;
+
+/// The last analysis that counted arms which it could not tell apart as one, covered if any was taken.
+const LAST_TO_POOL_ARMS: u32 = 2;
+
+pub(super) fn obligations(report: &McdcReport) -> Vec<Obligation<'_>> {
+    let untraced = report.untraced.iter().map(|untraced| (untraced.key.as_str(), untraced)).collect();
+    let mut list = List { report, untraced, obligations: Vec::new() };
+    for (of, found) in report.matches.iter().enumerate() {
+        list.add_arms(of, found);
+    }
+    for (id, decision) in report.decisions.iter().enumerate() {
+        list.add_conditions(id, decision);
+    }
+    for (id, decision) in report.decisions.iter().enumerate() {
+        list.add_outcomes(id, decision);
+    }
+    list.add_jump_tables();
+    list.add_untraced();
+    list.add_shipped_branches();
+    for (index, file) in report.files.iter().enumerate() {
+        list.add_lines_and_items(index, file);
+    }
+    list.obligations
+}
+
+struct List<'a> {
+    report: &'a McdcReport,
+    untraced: HashMap<&'a str, &'a UntracedReport>,
+    obligations: Vec<Obligation<'a>>,
+}
+
+/// An obligation of the source that has one part.
+fn obligation<'a>(subject: Subject, place: Location<'a>, fact: Fact<'a>, is_justified: bool) -> Obligation<'a> {
+    let status = if is_justified && fact.is_shortfall() { Status::Justified } else { fact.status() };
+    Obligation {
+        subject,
+        key: None,
+        place,
+        level: Level::Source,
+        text: Cow::Borrowed(""),
+        part_of: None,
+        status,
+        fact,
+        justification: None,
+        parts_seen: u32::from(status == Status::Covered),
+        parts: 1,
+    }
+}
+
+fn on_line<'a>(file: Option<&'a str>, line: Option<u32>, function: &'a str) -> Location<'a> {
+    Location { file, line, column: None, function }
+}
+
+fn no_probes(cause: Cause) -> Fact<'static> {
+    Fact::NoProbes { reason: cause.reason(), cause: Some(cause), detail: cause.meaning() }
+}
+
+fn untraced_fact(untraced: &UntracedReport) -> Fact<'_> {
+    match untraced.cause {
+        Some(cause) => no_probes(cause),
+        None => Fact::NoProbes { reason: untraced.reason, cause: None, detail: &untraced.detail },
+    }
+}
+
+/// Format 2 says why a `match` has no probes only in its note, as `REASON: DETAIL`.
+fn noted_fact(note: &str) -> Fact<'_> {
+    let (reason, detail) = note.split_once(": ").unwrap_or(("", note));
+    let is_absent = reason == UntracedReason::NotCompiled.name();
+    let reason = if is_absent { UntracedReason::NotCompiled } else { UntracedReason::Reshaped };
+    Fact::NoProbes { reason, cause: None, detail }
+}
+
+impl<'a> List<'a> {
+    fn add_arms(&mut self, of: usize, found: &'a MatchReport) {
+        let mut sharers: HashMap<u32, Vec<usize>> = HashMap::new();
+        let first = self.obligations.len();
+        for (index, arm) in found.obligations().enumerate() {
+            sharers.entry(arm.choice).or_default().push(first + index);
+        }
+        for (index, arm) in found.obligations().enumerate() {
+            let place = Location {
+                column: Some(arm.span.column),
+                ..on_line(Some(&found.source_file), Some(arm.source_line), &found.function)
+            };
+            let fact = self.arm_fact(found, arm, sharers[&arm.choice].len() > 1);
+            self.obligations.push(Obligation {
+                key: Some(&found.key),
+                text: Cow::Borrowed(&arm.text),
+                part_of: Some(&found.text),
+                justification: arm.justification.as_ref(),
+                ..obligation(Subject::Arm { of, index }, place, fact, arm.justification.is_some())
+            });
+        }
+        if self.report.analysis <= LAST_TO_POOL_ARMS {
+            for group in sharers.values() {
+                self.count_as_one(group);
+            }
+        }
+    }
+
+    fn arm_fact(&self, found: &'a MatchReport, arm: &ArmReport, shares_choice: bool) -> Fact<'a> {
+        let counts_each = self.report.analysis > LAST_TO_POOL_ARMS;
+        if arm.status == ArmStatus::Taken || arm.status == ArmStatus::Merged && !counts_each {
+            Fact::Observed
+        } else if self.report.setting.counts_only {
+            Fact::CountsOnly
+        } else if let Some(cause) = arm.cause {
+            no_probes(cause)
+        } else if let Some(note) = &found.note {
+            noted_fact(note)
+        } else if counts_each && arm.values.is_empty() && (shares_choice || arm.status == ArmStatus::Merged) {
+            Fact::Merged
+        } else {
+            Fact::NotReached
+        }
+    }
+
+    /// Lets one of the arms stand for all: one that is open, if any is.
+    fn count_as_one(&mut self, group: &[usize]) {
+        let open = group.iter().find(|&&index| self.obligations[index].status.is_open());
+        let counted = open.unwrap_or(&group[0]);
+        for &index in group.iter().filter(|&index| index != counted) {
+            self.obligations[index].status = Status::Exempt;
+        }
+    }
+
+    fn add_conditions(&mut self, id: usize, decision: &'a DecisionReport) {
+        for (index, condition) in decision.conditions.iter().enumerate() {
+            let line = condition.span.map(|span| span.line).or(decision.source_line);
+            let place = Location {
+                column: condition.span.map(|span| span.column),
+                ..on_line(decision.source_file.as_deref(), line, &decision.function)
+            };
+            let seen = ValuesSeen::of(|value| decision.had_value(condition.index, value));
+            let fact = self.condition_fact(decision, condition, seen);
+            self.obligations.push(Obligation {
+                key: Some(&decision.key),
+                level: decision.level,
+                text: condition.text.as_deref().map_or_else(|| condition.label().into(), Cow::Borrowed),
+                part_of: decision.text.as_deref(),
+                justification: condition.justification.as_ref(),
+                parts_seen: seen.count(),
+                parts: 2,
+                ..obligation(Subject::Condition { decision: id, index }, place, fact, condition.justification.is_some())
+            });
+        }
+    }
+
+    fn condition_fact(&self, decision: &'a DecisionReport, condition: &ConditionReport, seen: ValuesSeen) -> Fact<'a> {
+        if condition.configuration {
+            return Fact::Configuration;
+        }
+        if condition.status == ConditionStatus::Proved {
+            return condition.pair.map_or(Fact::Observed, Fact::Pair);
+        }
+        if condition.constant {
+            return Fact::Constant(condition.constant_value);
+        }
+        if let Some(fact) = self.why_unprobed(decision) {
+            return fact;
+        }
+        let closing_row = condition.gap_closure.iter().map(|closure| decision.vector(&closure.evaluated));
+        let needs: Vec<Vector> = closing_row.chain(condition.missing_pair.iter().flatten().cloned()).collect();
+        if needs.is_empty() {
+            return Fact::NoPair;
+        }
+        Fact::Unproved { seen, returns_early: decision.returns_early, needs }
+    }
+
+    /// `None` if a test would give the decision rows.
+    fn why_unprobed(&self, decision: &'a DecisionReport) -> Option<Fact<'a>> {
+        if self.report.setting.counts_only {
+            return Some(Fact::CountsOnly);
+        }
+        if let Some(cause) = decision.cause {
+            return Some(no_probes(cause));
+        }
+        // Formats 1 and 2 give no `cause`. One of their untraced decisions has a branch if some copy of it has probes.
+        let has_probes = decision.conditions.iter().any(|condition| condition.branch_id.is_some());
+        if has_probes || !decision.truth_table.is_empty() {
+            return None;
+        }
+        self.untraced.get(decision.key.as_str()).map(|untraced| untraced_fact(untraced))
+    }
+
+    fn add_outcomes(&mut self, id: usize, decision: &'a DecisionReport) {
+        let place = on_line(decision.source_file.as_deref(), decision.source_line, &decision.function);
+        let seen = ValuesSeen::of(|outcome| decision.had_outcome(outcome));
+        let fact = match seen {
+            ValuesSeen::Both => Fact::Observed,
+            _ => self.why_unprobed(decision).unwrap_or(Fact::OutcomeMissing(seen)),
+        };
+        self.obligations.push(Obligation {
+            key: Some(&decision.key),
+            level: decision.level,
+            text: Cow::Borrowed(decision.text.as_deref().unwrap_or_default()),
+            parts_seen: seen.count(),
+            parts: 2,
+            // What excuses all of its open conditions excuses the outcome that they would give.
+            ..obligation(Subject::Outcomes { decision: id }, place, fact, decision.is_proved_or_justified())
+        });
+    }
+
+    fn add_jump_tables(&mut self) {
+        for (switch, table) in self.report.switches.iter().enumerate() {
+            let place = on_line(table.source_file.as_deref(), table.source_line, &table.function);
+            let taken = table.targets.iter().filter(|target| target.hits > 0).count();
+            let fact = if taken == table.targets.len() { Fact::Observed } else { Fact::NotReached };
+            self.obligations.push(Obligation {
+                level: Level::Object,
+                justification: table.justification.as_ref(),
+                parts_seen: taken as u32,
+                parts: table.targets.len() as u32,
+                ..obligation(Subject::JumpTable { switch }, place, fact, table.justification.is_some())
+            });
+        }
+    }
+
+    fn add_untraced(&mut self) {
+        for (index, untraced) in self.report.untraced.iter().enumerate() {
+            let place = on_line(Some(&untraced.source_file), Some(untraced.source_line), &untraced.function);
+            let is_justified = untraced.justification.is_some();
+            self.obligations.push(Obligation {
+                key: Some(&untraced.key),
+                text: Cow::Borrowed(&untraced.text),
+                justification: untraced.justification.as_ref(),
+                ..obligation(Subject::Untraced { index }, place, untraced_fact(untraced), is_justified)
+            });
+        }
+    }
+
+    fn add_shipped_branches(&mut self) {
+        let branches = self.report.source_to_object.iter().flat_map(|trace| &trace.branches);
+        for (index, branch) in branches.enumerate() {
+            let place = on_line(branch.source_file.as_deref(), branch.source_line, &branch.function);
+            let fact = match branch.class {
+                ObjectClass::Unexplained => Fact::Unexplained(&branch.detail),
+                _ => Fact::Observed,
+            };
+            self.obligations.push(Obligation {
+                level: Level::Object,
+                text: Cow::Owned(branch.location()),
+                justification: branch.justification.as_ref(),
+                ..obligation(Subject::ShippedBranch { index }, place, fact, branch.justification.is_some())
+            });
+        }
+    }
+
+    fn add_lines_and_items(&mut self, index: usize, file: &'a FileReport) {
+        let mut functions: Vec<&FunctionReport> = file.functions.iter().collect();
+        functions.sort_by_key(|function| function.line);
+        let place = |line: u32| {
+            let earlier = &functions[..functions.partition_point(|function| function.line <= line)];
+            let innermost = earlier.iter().rfind(|function| line <= function.last_line);
+            on_line(Some(&file.source_file), Some(line), innermost.map_or("", |function| &function.name))
+        };
+        let subject = |part: FilePart| Subject::InFile { file: index, part };
+        let unseen = if self.report.setting.counts_only { Fact::CountsOnly } else { Fact::NotReached };
+
+        let first = self.obligations.len();
+        for &line in &file.lines_run {
+            self.obligations.push(obligation(subject(FilePart::Line(line)), place(line), Fact::Observed, false));
+        }
+        for &line in &file.lines_missed {
+            let is_justified = file.lines_justified.binary_search(&line).is_ok();
+            self.obligations.push(obligation(subject(FilePart::Line(line)), place(line), unseen.clone(), is_justified));
+        }
+        self.obligations[first..].sort_by_key(|line| line.subject);
+
+        for (index, item) in file.items_missed.iter().enumerate() {
+            let place = Location { column: Some(item.column), ..place(item.line) };
+            let fact = item.cause.map_or_else(|| unseen.clone(), no_probes);
+            self.obligations.push(Obligation {
+                text: Cow::Borrowed(&item.text),
+                ..obligation(subject(FilePart::Item(index, item.kind)), place, fact, item.justified)
+            });
+        }
+    }
+}

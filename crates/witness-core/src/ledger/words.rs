@@ -1,0 +1,99 @@
+//! The one wording of an obligation and its status. Users' words stand in backticks.
+
+use super::{Fact, FilePart, Location, Obligation, Subject, ValuesSeen};
+use crate::model::ItemKind;
+use crate::text::counted;
+
+impl std::fmt::Display for Location<'_> {
+    /// `FILE:LINE`, or the function for code without a position.
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match (self.file, self.line) {
+            (Some(file), Some(line)) => write!(out, "{file}:{line}"),
+            _ => out.write_str(self.function),
+        }
+    }
+}
+
+impl Subject {
+    pub fn kind(self) -> &'static str {
+        match self {
+            Self::Arm { .. } => "arm",
+            Self::Condition { .. } => "condition",
+            Self::Outcomes { .. } => "decision",
+            Self::JumpTable { .. } => "switch",
+            Self::Untraced { .. } => "untraced decision",
+            Self::ShippedBranch { .. } => "unexplained branch",
+            Self::InFile { part: FilePart::Line(_), .. } => "line",
+            Self::InFile { part: FilePart::Item(_, kind), .. } => kind.name(),
+        }
+    }
+}
+
+impl Obligation<'_> {
+    /// Such as ``the statement `x += 1;` `` or `` `Some(_)` of `match x` ``.
+    pub fn name(&self) -> String {
+        match (self.subject, self.part_of) {
+            (Subject::Arm { .. }, Some(head)) => format!("`{}` of `{head}`", self.text),
+            (Subject::ShippedBranch { .. }, _) => format!("the branch at {}", self.text),
+            _ if self.text.is_empty() => format!("the {}", self.subject.kind()),
+            (Subject::InFile { .. }, _) => format!("the {} `{}`", self.subject.kind(), self.text),
+            _ => format!("`{}`", self.text),
+        }
+    }
+
+    /// What the tests have not shown, in a few words that follow its name. Empty if nothing is lacking.
+    pub fn lack(&self) -> String {
+        let words = match (&self.fact, self.subject) {
+            (Fact::Pair(_) | Fact::Observed | Fact::Configuration, _) => "",
+            (Fact::Unproved { seen: ValuesSeen::Only(true), returns_early: true, .. }, _) => "never returned early",
+            (Fact::Unproved { seen: ValuesSeen::Only(false), returns_early: true, .. }, _) => "always returned early",
+            (Fact::Unproved { seen, .. } | Fact::OutcomeMissing(seen), _) => match seen {
+                ValuesSeen::Neither => "was never evaluated",
+                ValuesSeen::Only(true) => "was never false",
+                ValuesSeen::Only(false) => "was never true",
+                ValuesSeen::Both => "was never shown to decide the outcome",
+            },
+            (Fact::NotReached, Subject::Arm { .. }) => "was never taken",
+            (Fact::NotReached, Subject::JumpTable { .. }) => {
+                return format!("has {} that no test took", counted((self.parts - self.parts_seen) as usize, "target"));
+            }
+            (Fact::NotReached, Subject::InFile { part: FilePart::Item(_, ItemKind::Function), .. }) => {
+                "was never called"
+            }
+            (Fact::NotReached, _) => "never ran",
+            (Fact::Constant(_), _) => "is constant",
+            (Fact::NoPair, _) => "cannot be proved",
+            (Fact::Merged | Fact::CountsOnly | Fact::NoProbes { .. }, _) => "is not measured",
+            (Fact::Unexplained(_), _) => "is unexplained",
+        };
+        words.to_owned()
+    }
+
+    /// The rows that would close it, or else why no test can and what to do instead.
+    pub fn remedy(&self) -> Option<String> {
+        let words = match &self.fact {
+            Fact::Unproved { returns_early: false, needs, .. } => {
+                let rows: Vec<String> = needs.iter().map(|row| format!("`{row}`")).collect();
+                return Some(format!("needs {}", rows.join(" and ")));
+            }
+            Fact::Constant(value) => {
+                let value = value.map_or("a constant".to_owned(), |value| value.to_string());
+                return Some(format!("the compiler folded it to {value}; remove it, or justify it"));
+            }
+            Fact::NoPair => "no two paths of its decision would show its effect; simplify the decision, or justify it",
+            Fact::Merged => "the code does not tell it from another arm; give it code of its own, or justify it",
+            Fact::CountsOnly => "the harness gave branch counts only; have it write `witness-harness-v2`",
+            Fact::NoProbes { detail, .. } | Fact::Unexplained(detail) => detail,
+            _ => return None,
+        };
+        Some(words.to_owned())
+    }
+
+    /// Such as `` `a > 1` was never false: needs `F-` ``.
+    pub fn sentence(&self) -> String {
+        match self.remedy() {
+            Some(remedy) => format!("{} {}: {remedy}", self.name(), self.lack()),
+            None => format!("{} {}", self.name(), self.lack()),
+        }
+    }
+}

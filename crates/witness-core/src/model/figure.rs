@@ -1,0 +1,134 @@
+//! The figures, and why a report may lack one.
+
+use std::ops::{Index, IndexMut};
+
+use super::{Gate, McdcReport, Metric, Metrics};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Figure {
+    Line,
+    Branch,
+    Condition,
+    Mcdc,
+    Statement,
+    Function,
+    Call,
+}
+
+impl Figure {
+    pub const ALL: [Self; 7] =
+        [Self::Line, Self::Branch, Self::Condition, Self::Mcdc, Self::Statement, Self::Function, Self::Call];
+    /// The four that every table has room for.
+    pub const MAIN: [Self; 4] = [Self::Line, Self::Branch, Self::Condition, Self::Mcdc];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Line => "line",
+            Self::Branch => "branch",
+            Self::Condition => "condition",
+            Self::Mcdc => "MC/DC",
+            Self::Statement => "statement",
+            Self::Function => "function",
+            Self::Call => "call",
+        }
+    }
+
+    /// Whether it is about which way decisions went. The others are about what was reached.
+    pub fn is_of_decisions(self) -> bool {
+        matches!(self, Self::Branch | Self::Condition | Self::Mcdc)
+    }
+}
+
+/// Why a figure does not speak for all of the code in scope.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unmeasured {
+    CountsOnly,
+    Optimised,
+    NativeCalls,
+    FirstAnalysis,
+}
+
+impl Unmeasured {
+    pub fn meaning(self) -> &'static str {
+        match self {
+            Self::CountsOnly => "the harness gave branch counts only",
+            Self::Optimised => "code in scope is optimised, and an optimiser moves instructions between lines",
+            Self::NativeCalls => "native code has no probes on its calls",
+            Self::FirstAnalysis => "witness 1.0 did not count these",
+        }
+    }
+}
+
+impl McdcReport {
+    /// A gate on such a figure fails. Where only some code is optimised, the figure still has a total, of the rest.
+    pub fn why_unmeasured(&self, figure: Figure) -> Option<Unmeasured> {
+        if self.setting.counts_only {
+            Some(Unmeasured::CountsOnly)
+        } else if figure.is_of_decisions() {
+            None
+        } else if self.account.optimised_functions > 0 {
+            Some(Unmeasured::Optimised)
+        } else if self.analysis == 1 && figure != Figure::Line {
+            Some(Unmeasured::FirstAnalysis)
+        } else if figure == Figure::Call && self.setting.trace_bytes == 0 {
+            Some(Unmeasured::NativeCalls)
+        } else {
+            None
+        }
+    }
+
+    /// The figure to show. `None` reads "not measured".
+    pub fn figure(&self, figure: Figure) -> Option<Metric> {
+        let metric = self.metrics[figure];
+        match self.why_unmeasured(figure) {
+            Some(Unmeasured::CountsOnly) => None,
+            Some(_) if metric.total == 0 => None,
+            _ => Some(metric),
+        }
+    }
+}
+
+impl Gate {
+    /// The least percentage that it accepts.
+    pub fn least(&self, figure: Figure) -> Option<f64> {
+        match figure {
+            Figure::Line => self.line,
+            Figure::Branch => self.branch,
+            Figure::Condition => self.condition,
+            Figure::Mcdc => self.mcdc,
+            Figure::Statement => self.statement,
+            Figure::Function => self.function,
+            Figure::Call => self.call,
+        }
+    }
+}
+
+impl Index<Figure> for Metrics {
+    type Output = Metric;
+
+    fn index(&self, figure: Figure) -> &Metric {
+        match figure {
+            Figure::Line => &self.line,
+            Figure::Branch => &self.branch,
+            Figure::Condition => &self.condition,
+            Figure::Mcdc => &self.mcdc,
+            Figure::Statement => &self.statement,
+            Figure::Function => &self.function,
+            Figure::Call => &self.call,
+        }
+    }
+}
+
+impl IndexMut<Figure> for Metrics {
+    fn index_mut(&mut self, figure: Figure) -> &mut Metric {
+        match figure {
+            Figure::Line => &mut self.line,
+            Figure::Branch => &mut self.branch,
+            Figure::Condition => &mut self.condition,
+            Figure::Mcdc => &mut self.mcdc,
+            Figure::Statement => &mut self.statement,
+            Figure::Function => &mut self.function,
+            Figure::Call => &mut self.call,
+        }
+    }
+}
