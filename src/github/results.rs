@@ -79,7 +79,6 @@ pub struct Results {
     pub(super) shortfalls: Vec<String>,
     /// By verdict, the least MC/DC percentage of a patch.
     patch_gates: BTreeMap<String, f64>,
-    measured_at: Option<jiff::Timestamp>,
 }
 
 /// What the gates on the patch make of a delta.
@@ -102,7 +101,6 @@ impl Results {
             failed_tests: Vec::new(),
             shortfalls: contents.gate().into_iter().flatten().map(|unmet| unmet.summary).collect(),
             patch_gates: contents.verdicts.iter().filter_map(patch_gate).collect(),
-            measured_at: contents.record.as_ref().and_then(|record| record.measured_at.parse().ok()),
         };
         results.snapshot.requirements =
             contents.matrix.map(|matrix| matrix.requirements.into_iter().map(|r| (r.id, r.verification)).collect());
@@ -119,7 +117,7 @@ impl Results {
 
     /// `folder` leads from the repository's root to where the reports' paths start.
     pub fn export<'a>(&'a self, folder: &'a str) -> Export<'a> {
-        Export { snapshot: &self.snapshot, folder, measured_at: self.measured_at }
+        Export { snapshot: &self.snapshot, folder }
     }
 
     /// Holds each verdict's patch to `least`, or else to its own gate. What falls short joins the other shortfalls.

@@ -4,12 +4,14 @@ use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use axum::Router;
+use axum::body::{Body, Bytes};
 use axum::extract::Request;
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use axum::routing::any;
-use http::HeaderValue;
-use http::header::ACCEPT;
+use axum::{Json, Router};
+use http::header::{ACCEPT, CONTENT_LENGTH};
+use http::request::Parts;
+use http::{HeaderValue, Method, StatusCode};
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, JsonObject, ListToolsResult,
     PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
@@ -21,9 +23,11 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 
+use super::jsonrpc::{Incoming, invalid, request_id};
 use super::questions::{ConditionQuery, DecisionQuery, ExploreQuery, MatchQuery, Paged, UncoveredQuery, VerdictQuery};
+use super::stdio::Stdio;
 use super::store::{Refusal, Store};
-use super::{Project, handshake, queries};
+use super::{Project, queries};
 use crate::render::pages::Site;
 
 pub const ROUTE: &str = "/mcp";
@@ -163,15 +167,34 @@ pub fn routes(store: Store) -> Router<Store> {
     let config = config.with_legacy_session_mode(false).with_json_response(true);
     let tools = move || Ok(Tools(store.clone()));
     let service = StreamableHttpService::new(tools, Arc::new(NeverSessionManager::default()), config);
-    let answer = move |mut request: Request| async move {
-        // A plain JSON-RPC client does not send the header that the protocol demands.
-        request.headers_mut().insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-        match handshake::complete_request(request).await {
-            Ok(request) => service.handle(request).await.into_response(),
-            Err(refusal) => refusal.into_response(),
+    // axum refuses a body of more than 2 MB.
+    Router::new().route(ROUTE, any(move |head: Parts, body: Bytes| answer(service, head, body)))
+}
+
+async fn answer(service: StreamableHttpService<Tools, NeverSessionManager>, mut head: Parts, body: Bytes) -> Response {
+    // A plain JSON-RPC client does not send the header that the protocol demands.
+    head.headers.insert(ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
+    head.headers.remove(CONTENT_LENGTH);
+    let request = |body: String| Request::from_parts(head.clone(), Body::from(body));
+    if head.method != Method::POST {
+        return service.handle(request(String::new())).await.into_response();
+    }
+    let Incoming { is_batch, messages, errors: mut replies } = Incoming::parse(&body);
+    if !is_batch && let Some(error) = replies.pop() {
+        return (StatusCode::BAD_REQUEST, Json(error)).into_response();
+    }
+    for message in &messages {
+        let response = service.handle(request(message.to_string())).await.into_response();
+        if !is_batch {
+            return response;
         }
-    };
-    Router::new().route(ROUTE, any(answer))
+        if request_id(message).is_some() {
+            let bytes = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
+            let refusal = |_| invalid(message, &witness_core::text::decode(&bytes).unwrap_or_default());
+            replies.push(serde_json::from_slice(&bytes).unwrap_or_else(refusal));
+        }
+    }
+    if replies.is_empty() { StatusCode::ACCEPTED.into_response() } else { Json(replies).into_response() }
 }
 
 /// Serves until standard input ends.
@@ -179,7 +202,7 @@ pub fn serve_stdio(evidence: &Path, project: Option<Project>) -> Result<()> {
     let tools = Tools(Store::open(evidence, project)?);
     let runtime = tokio::runtime::Runtime::new()?;
     let served = runtime.block_on(async {
-        match tools.serve(handshake::stdio()).await {
+        match tools.serve(Stdio::open()).await {
             Ok(running) => running.waiting().await.map(drop).context("the MCP server failed"),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(error).context("the MCP client did not start a session"),

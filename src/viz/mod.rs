@@ -2,13 +2,14 @@
 
 mod api;
 mod export;
-mod handshake;
 mod hosts;
+mod jsonrpc;
 mod mcp;
 mod project;
 mod queries;
 mod questions;
 mod server;
+mod stdio;
 mod store;
 
 pub use export::export;

@@ -105,30 +105,50 @@ impl Reader<'_> {
 static MARKER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\b(?:LCOV|GCOVR?)_EXCL_(BR_)?(LINE|START|STOP)\b").expect("valid"));
 
-/// What the markers of lcov and gcovr exclude, as justifications.
-pub fn exclusion_markers<'a>(file: &str, comments: impl IntoIterator<Item = Comment<'a>>) -> Vec<Justification> {
-    let (mut found, mut starts) = (Vec::new(), [None; 2]);
+/// What the markers of lcov and gcovr exclude, as justifications, and a warning for each marker that lacks its partner.
+pub fn exclusion_markers<'a>(
+    file: &str,
+    comments: impl IntoIterator<Item = Comment<'a>>,
+) -> (Vec<Justification>, Vec<String>) {
+    let (mut found, mut warnings, mut starts) = (Vec::new(), Vec::new(), [None; 2]);
+    let unpaired = |line: u32, lacks: &str| format!("{file}:{line}: this marker excuses nothing: it has no {lacks}");
     for comment in comments {
-        let Some(marker) = MARKER.captures(comment.text) else { continue };
-        let decisions_only = marker.get(1).is_some();
-        let start = &mut starts[usize::from(decisions_only)];
-        let first = match &marker[2] {
-            "START" => {
-                start.get_or_insert(comment.line);
-                None
+        for (line, text) in (comment.line..).zip(comment.text.lines()) {
+            for marker in MARKER.captures_iter(text) {
+                let decisions_only = marker.get(1).is_some();
+                let start = &mut starts[usize::from(decisions_only)];
+                let lines = match (&marker[2], *start) {
+                    // Regions do not nest, so a START that is still open was never stopped.
+                    ("START", open) => {
+                        warnings.extend(open.map(|open| unpaired(open, "STOP")));
+                        *start = Some(line);
+                        continue;
+                    }
+                    ("STOP", None) => {
+                        warnings.push(unpaired(line, "START"));
+                        continue;
+                    }
+                    // As for lcov and gcovr, the line of the STOP is outside the region.
+                    ("STOP", Some(first)) => {
+                        *start = None;
+                        [first, line - 1]
+                    }
+                    _ => [line, line],
+                };
+                if lines[0] <= lines[1] {
+                    found.push(Justification {
+                        file: Some(file.to_owned()),
+                        lines: Some(lines),
+                        decisions_only,
+                        category: Category::Analysed,
+                        reason: format!("marked {}", marker[0].replace("STOP", "START")),
+                        origin: format!("{file}:{}", lines[0]),
+                        ..Default::default()
+                    });
+                }
             }
-            "STOP" => start.take(),
-            _ => Some(comment.line),
-        };
-        found.extend(first.map(|first| Justification {
-            file: Some(file.to_owned()),
-            lines: Some([first, comment.line]),
-            decisions_only,
-            category: Category::Analysed,
-            reason: format!("marked {}", marker[0].replace("STOP", "START")),
-            origin: format!("{file}:{first}"),
-            ..Default::default()
-        }));
+        }
     }
-    found
+    warnings.extend(starts.into_iter().flatten().map(|open| unpaired(open, "STOP")));
+    (found, warnings)
 }

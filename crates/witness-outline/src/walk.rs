@@ -132,10 +132,14 @@ fn read_comments(builder: &mut Builder, path: &str, premises: &Premises, outline
     let functions: Vec<[u32; 2]> =
         named.map(|function| [function.extent.start.line, function.extent.end.line]).collect();
     (outline.justifications, outline.warnings) = comment_justifications(path, comments(), &functions);
-    match exclusion_markers(path, comments()) {
-markers if premises.exclusion_markers => outline.justifications.extend(markers),
-markers => outline.warnings.extend(markers.first().map(|first| format!("{}: LCOV_EXCL and GCOVR_EXCL markers excuse nothing unless `exclusion_markers = true` ({} in this file)", first.origin, markers.len()))),
-}
+    let (markers, unpaired) = exclusion_markers(path, comments());
+    if premises.exclusion_markers {
+        outline.justifications.extend(markers);
+        outline.warnings.extend(unpaired);
+    } else if let Some(first) = markers.first() {
+        let unused = "LCOV_EXCL and GCOVR_EXCL markers excuse nothing unless `exclusion_markers = true`";
+        outline.warnings.push(format!("{}: {unused} ({} in this file)", first.origin, markers.len()));
+    }
 }
 
 /// The length of the space, comments and attributes that stand before the code in `text`.

@@ -1,16 +1,28 @@
-//! A report as lines that carry branches, which is all that LCOV and Cobertura know.
+//! A report as functions, and lines that carry branches, which is all that LCOV and Cobertura know.
 
 use std::collections::{BTreeMap, HashMap};
 
-use witness_core::model::{DecisionReport, FileReport, McdcReport};
+use witness_core::model::{DecisionReport, FileReport, ItemKind, McdcReport};
 
-/// A line, and how often each of the branches that start there was taken.
-pub type Block = (Option<u32>, Vec<u64>);
+/// Branches that start at one place.
+pub struct Block {
+    pub line: Option<u32>,
+    /// How often each was taken.
+    pub taken: Vec<u64>,
+    /// What the block adds to the MC/DC figure: each condition or arm, and whether it is covered.
+    pub mcdc: Vec<(String, bool)>,
+}
+
+impl Block {
+    pub fn was_reached(&self) -> bool {
+        self.taken.iter().any(|&count| count > 0)
+    }
+}
 
 #[derive(Default)]
 pub struct Line {
     pub ran: bool,
-    pub blocks: Vec<Vec<u64>>,
+    pub blocks: Vec<Block>,
 }
 
 /// Each file that has lines. `of_decision` says what a decision's branches are; arms and switch targets are added.
@@ -24,26 +36,80 @@ pub fn lines_by_file(
     }
     for found in &report.matches {
         // Arms that cannot be told apart are one branch.
-        let choices: BTreeMap<u32, u64> = found.obligations().map(|arm| (arm.choice, arm.tests.len() as u64)).collect();
-        let block = (Some(found.source_line), choices.into_values().collect());
-        blocks.entry(Some(&found.source_file)).or_default().push(block);
+        let choices: BTreeMap<u32, _> = found.obligations().map(|arm| (arm.choice, arm)).collect();
+        blocks.entry(Some(&found.source_file)).or_default().push(Block {
+            line: Some(found.source_line),
+            taken: choices.values().map(|arm| arm.tests.len() as u64).collect(),
+            mcdc: choices.values().map(|arm| (arm.text.clone(), !arm.tests.is_empty())).collect(),
+        });
     }
     for switch in &report.switches {
-        let block = (switch.source_line, switch.targets.iter().map(|target| target.hits).collect());
+        let taken = switch.targets.iter().map(|target| target.hits).collect();
+        let block = Block { line: switch.source_line, taken, mcdc: Vec::new() };
         blocks.entry(switch.source_file.as_deref()).or_default().push(block);
     }
     let mut files = Vec::new();
     for file in &report.files {
-        let states =
-            file.lines_run.iter().map(|&line| (line, true)).chain(file.lines_missed.iter().map(|&line| (line, false)));
+        let run = file.lines_run.iter().map(|&line| (line, true));
+        let measured: BTreeMap<u32, bool> = run.chain(file.lines_missed.iter().map(|&line| (line, false))).collect();
         let mut lines: BTreeMap<u32, Line> =
-            states.map(|(line, ran)| (line, Line { ran, ..Line::default() })).collect();
-        for (line, taken) in blocks.remove(&Some(&file.source_file)).unwrap_or_default() {
-            // Readers want a line record under every branch.
-            let known = lines.range(line.unwrap_or(0)..).next().or(lines.last_key_value()).map(|(known, _)| *known);
-            lines.entry(known.or(line).unwrap_or(1)).or_default().blocks.push(taken);
+            measured.iter().map(|(&line, &ran)| (line, Line { ran, blocks: Vec::new() })).collect();
+        for block in blocks.remove(&Some(&file.source_file)).unwrap_or_default() {
+            let line = lines.entry(line_for(&block, &measured)).or_default();
+            line.ran |= block.was_reached();
+            line.blocks.push(block);
         }
-        files.extend((!lines.is_empty()).then_some((file, lines)));
+        if !lines.is_empty() {
+            files.push((file, lines));
+        }
     }
     files
+}
+
+/// Readers want a line record under every branch, and one that ran under a branch that was taken.
+fn line_for(block: &Block, measured: &BTreeMap<u32, bool>) -> u32 {
+    let own = block.line.unwrap_or(1).max(1);
+    let (mut later, earlier) = (measured.range(own..), measured.range(..own).rev());
+    let mut nearest_first = later.next().into_iter().chain(earlier).chain(later);
+    nearest_first.find(|(_, ran)| **ran || !block.was_reached()).map_or(own, |(line, _)| *line)
+}
+
+pub struct Function<'a> {
+    pub name: &'a str,
+    /// Tells apart functions of one name, such as overloads. Empty where the name is enough.
+    pub signature: String,
+    pub line: u32,
+    pub last_line: u32,
+    pub ran: bool,
+}
+
+/// A file's functions in order of line, including those that have no code.
+pub fn functions(file: &FileReport) -> Vec<Function<'_>> {
+    // Each program, and each unit that includes a header, may hold a copy.
+    let mut merged = BTreeMap::new();
+    for function in &file.functions {
+        *merged.entry((function.line, function.last_line, function.name.as_str())).or_insert(false) |= function.ran;
+    }
+    let mut all: Vec<_> = merged.iter().map(|(&(line, last, name), &ran)| (line, last, name, ran)).collect();
+    let is_listed = |line: u32| merged.iter().any(|(&(first, last, _), ran)| !ran && (first..=last).contains(&line));
+    let without_code = file.items_missed.iter().filter(|item| item.kind == ItemKind::Function && !is_listed(item.line));
+    all.extend(without_code.map(|item| (item.line, item.line, item.text.as_str(), false)));
+    all.sort_unstable();
+
+    let (mut namesakes, mut on_line) = (HashMap::new(), HashMap::new());
+    for &(_, _, name, _) in &all {
+        *namesakes.entry(name).or_insert(0) += 1;
+    }
+    let mut functions = Vec::new();
+    for (line, last_line, name, ran) in all {
+        let number = on_line.entry((name, line)).or_insert(0);
+        *number += 1;
+        let signature = match (namesakes[name], *number) {
+            (1, _) => String::new(),
+            (_, 1) => format!("(line {line})"),
+            (_, number) => format!("(line {line} #{number})"),
+        };
+        functions.push(Function { name, signature, line, last_line: last_line.max(line), ran });
+    }
+    functions
 }

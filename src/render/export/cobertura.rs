@@ -6,7 +6,7 @@ use anyhow::Result;
 use witness_core::model::{DecisionReport, FileReport, Metric};
 
 use super::Export;
-use super::branches::{Block, Line, lines_by_file};
+use super::branches::{Block, Line, functions, lines_by_file};
 use super::xml::Element;
 
 /// Lines and branches.
@@ -29,7 +29,8 @@ pub fn cobertura(export: &Export) -> Result<String> {
         .with("branches-covered", branches.covered)
         .with("branches-valid", branches.total)
         .with("version", format!("witness {}", crate::VERSION))
-        .with("timestamp", export.measured_at.map_or(0, |time| time.as_second()))
+        // Codecov refuses a report over 12 hours old, and evidence may bear the time of `SOURCE_DATE_EPOCH`.
+        .with("timestamp", jiff::Timestamp::now().as_second())
         .holding([Element::new("sources").holding([Element::new("source").saying(".")])])
         .holding([Element::new("packages").holding(packages)])
         .document()
@@ -37,14 +38,17 @@ pub fn cobertura(export: &Export) -> Result<String> {
 
 /// As in the report's branch figure.
 fn outcomes(decision: &DecisionReport) -> Vec<Block> {
-    vec![(decision.source_line, [true, false].map(|outcome| decision.had_outcome(outcome).into()).to_vec())]
+    let taken = [true, false].map(|outcome| decision.had_outcome(outcome).into()).to_vec();
+    vec![Block { line: decision.source_line, taken, mcdc: Vec::new() }]
 }
 
 fn totals<'a>(lines: impl IntoIterator<Item = &'a Line>) -> Totals {
     let [mut ran, mut taken] = Totals::default();
     for line in lines {
         ran.count(line.ran, false);
-        line.blocks.iter().flatten().for_each(|&count| taken.count(count > 0, false));
+        for &count in line.blocks.iter().flat_map(|block| &block.taken) {
+            taken.count(count > 0, false);
+        }
     }
     [ran, taken]
 }
@@ -56,9 +60,9 @@ fn rated(element: Element, [lines, branches]: Totals) -> Element {
 }
 
 fn class(path: &str, file: &FileReport, lines: &BTreeMap<u32, Line>) -> Element {
-    let methods = file.functions.iter().map(|function| {
-        let own = || lines.range(function.line..=function.last_line.max(function.line));
-        let method = Element::new("method").with("name", &function.name).with("signature", "");
+    let methods = functions(file).into_iter().map(|function| {
+        let own = || lines.range(function.line..=function.last_line);
+        let method = Element::new("method").with("name", function.name).with("signature", &function.signature);
         rated(method, totals(own().map(|(_, line)| line))).holding([Element::new("lines").holding(own().map(line))])
     });
     rated(Element::new("class").with("name", path).with("filename", path), totals(lines.values()))

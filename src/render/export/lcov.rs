@@ -2,14 +2,40 @@
 
 use std::collections::BTreeMap;
 
-use witness_core::model::{ConditionReport, DecisionReport, FileReport, ItemKind, McdcReport};
+use witness_core::model::{ConditionReport, ConditionStatus, DecisionReport, FileReport, McdcReport};
 use witness_core::text::plain;
 
-use super::branches::{Block, Line, lines_by_file};
+use super::branches::{Block, Function, Line, functions, lines_by_file};
+
+type Lines = BTreeMap<u32, Line>;
 
 /// A line counts 1 once it ran. A condition's value counts the rows that have it, and an arm its tests.
 pub fn lcov(report: &McdcReport) -> String {
-    lines_by_file(report, values).iter().map(|(file, lines)| record(file, lines)).collect()
+    let mut out = Vec::new();
+    for (file, mut lines) in lines_by_file(report, values) {
+        // lcov refuses a line that ran if none of its branches did, as with a one-line closure that nothing called.
+        // Leaving the branches out would hide a gap, so the line counts as not run.
+        for line in lines.values_mut() {
+            if !line.blocks.is_empty() {
+                line.ran = line.blocks.iter().any(Block::was_reached);
+            }
+        }
+        // It also wants a line in every function.
+        let functions = functions(file);
+        for function in &functions {
+            if lines.range(function.line..=function.last_line).next().is_none() {
+                lines.insert(function.line, Line { ran: function.ran, blocks: Vec::new() });
+            }
+        }
+        out.extend(["TN:".to_owned(), format!("SF:{}", plain(&file.source_file))]);
+        write_functions(file, &functions, &lines, &mut out);
+        write_branches(&lines, &mut out);
+        write_mcdc(&lines, &mut out);
+        out.extend(lines.iter().map(|(number, line)| format!("DA:{number},{}", u8::from(line.ran))));
+        out.push(format!("LF:{}\nLH:{}", lines.len(), lines.values().filter(|line| line.ran).count()));
+        out.push("end_of_record".to_owned());
+    }
+    out.iter().flat_map(|record| [record, "\n"]).collect()
 }
 
 fn values(decision: &DecisionReport) -> Vec<Block> {
@@ -17,44 +43,66 @@ fn values(decision: &DecisionReport) -> Vec<Block> {
         let rows = |value: bool| {
             decision.truth_table.iter().filter(|row| row.evaluated.get(&condition.index) == Some(&value)).count() as u64
         };
-        (condition.span.map(|span| span.line).or(decision.source_line), vec![rows(true), rows(false)])
+        Block {
+            line: condition.span.map(|span| span.line).or(decision.source_line),
+            taken: vec![rows(true), rows(false)],
+            mcdc: vec![(condition.label(), condition.status == ConditionStatus::Proved)],
+        }
     };
     decision.obligations().map(block).collect()
 }
 
-/// By name, each function's line and whether it ran.
-fn functions(file: &FileReport) -> BTreeMap<String, (u32, bool)> {
-    let is_listed = |line: u32| file.functions.iter().any(|f| !f.ran && (f.line..=f.last_line).contains(&line));
-    let without_code = file.items_missed.iter().filter(|item| item.kind == ItemKind::Function && !is_listed(item.line));
-    let all = file.functions.iter().map(|function| (&function.name, function.line, function.ran));
-    // A comma would end the name, and a name may be listed only once.
-    let mut functions = BTreeMap::new();
-    for (name, line, ran) in all.chain(without_code.map(|item| (&item.text, item.line, false))) {
-        functions.entry(plain(name).replace(',', ";")).or_insert((line, false)).1 |= ran;
+fn write_functions(file: &FileReport, functions: &[Function], lines: &Lines, out: &mut Vec<String>) {
+    let (mut counts, mut hit) = (Vec::new(), 0);
+    let mut reach = 0;
+    for function in functions {
+        // A comma would end the name.
+        let mut name = plain(format!("{} {}", function.name, function.signature).trim_end()).replace(',', ";");
+        // lcov takes a C++ function to last until the next begins, unless that is named as gcc names a lambda.
+        if function.line <= reach && function.last_line <= reach && !file.source_file.ends_with(".rs") {
+            name.push_str(" {lambda()}");
+        }
+        reach = reach.max(function.last_line);
+        // lcov also refuses a function that ran if none of its lines did.
+        let ran = function.ran && lines.range(function.line..=function.last_line).any(|(_, line)| line.ran);
+        out.push(format!("FN:{},{name}", function.line));
+        counts.push(format!("FNDA:{},{name}", u8::from(ran)));
+        hit += usize::from(ran);
     }
-    functions
+    let totals = format!("FNF:{}\nFNH:{hit}", counts.len());
+    out.extend(counts);
+    out.push(totals);
 }
 
-fn record(file: &FileReport, lines: &BTreeMap<u32, Line>) -> String {
-    let mut out = vec!["TN:".to_owned(), format!("SF:{}", plain(&file.source_file))];
-
-    let functions = functions(file);
-    out.extend(functions.iter().map(|(name, (line, _))| format!("FN:{line},{name}")));
-    out.extend(functions.iter().map(|(name, (_, ran))| format!("FNDA:{},{name}", u8::from(*ran))));
-    out.push(format!("FNF:{}\nFNH:{}", functions.len(), functions.values().filter(|(_, ran)| *ran).count()));
-
-    let blocks = || lines.iter().flat_map(|(number, line)| line.blocks.iter().map(move |taken| (number, taken)));
-    for (block, (line, taken)) in blocks().enumerate() {
-        let reached = taken.iter().any(|&count| count > 0);
-        for (branch, count) in taken.iter().enumerate() {
-            let count = if reached { count.to_string() } else { "-".to_owned() };
-            out.push(format!("BRDA:{line},{block},{branch},{count}"));
+fn write_branches(lines: &Lines, out: &mut Vec<String>) {
+    let blocks = || lines.iter().flat_map(|(number, line)| line.blocks.iter().map(move |block| (number, block)));
+    for (index, (line, block)) in blocks().enumerate() {
+        for (branch, count) in block.taken.iter().enumerate() {
+            let count = if block.was_reached() { count.to_string() } else { "-".to_owned() };
+            out.push(format!("BRDA:{line},{index},{branch},{count}"));
         }
     }
-    let counts = || blocks().flat_map(|(_, taken)| taken);
+    let counts = || blocks().flat_map(|(_, block)| &block.taken);
     out.push(format!("BRF:{}\nBRH:{}", counts().count(), counts().filter(|&&count| count > 0).count()));
+}
 
-    out.extend(lines.iter().map(|(number, line)| format!("DA:{number},{}", u8::from(line.ran))));
-    out.push(format!("LF:{}\nLH:{}\nend_of_record\n", lines.len(), file.lines_run.len()));
-    out.join("\n")
+/// lcov knows a group by its line and size, so all conditions of a line are one group.
+/// It counts the true and the false sense of each, and a pair shows both at once.
+fn write_mcdc(lines: &Lines, out: &mut Vec<String>) {
+    let (mut found, mut hit) = (0, 0);
+    for (number, line) in lines {
+        let group: Vec<_> = line.blocks.iter().flat_map(|block| &block.mcdc).collect();
+        for (index, (text, covered)) in group.iter().enumerate() {
+            let text = plain(&text.split_whitespace().collect::<Vec<_>>().join(" ")).to_string();
+            let text = if text.is_empty() { index.to_string() } else { text };
+            for sense in ['t', 'f'] {
+                out.push(format!("MCDC:{number},{},{sense},{},{index},{text}", group.len(), u8::from(*covered)));
+                found += 1;
+                hit += usize::from(*covered);
+            }
+        }
+    }
+    if found > 0 {
+        out.push(format!("MCF:{found}\nMCH:{hit}"));
+    }
 }

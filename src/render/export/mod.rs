@@ -19,7 +19,6 @@ pub struct Export<'a> {
     pub snapshot: &'a Snapshot,
     /// From the repository's root to where the reports' paths start.
     pub folder: &'a str,
-    pub measured_at: Option<jiff::Timestamp>,
 }
 
 impl Export<'_> {

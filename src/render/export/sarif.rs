@@ -8,8 +8,8 @@ use witness_core::text::plain;
 use super::{Export, encode_path};
 use crate::render::delta::{Kind, compare};
 
-/// GitHub refuses a run with more.
-const MAX_RESULTS: usize = 25_000;
+/// GitHub keeps no more of a run, and would choose among them by itself.
+const MAX_RESULTS: usize = 5_000;
 
 /// An id, a title, and what to do about it.
 type Rule = [&'static str; 3];
@@ -44,15 +44,16 @@ pub fn sarif(export: &Export) -> Result<String> {
         let message = named(&gap.verdict, gap.sentence());
         Some(Finding { rule, file: gap.source_file.as_ref()?, line: gap.source_line?, message })
     });
+    // In order of importance: open conditions and arms, code that never ran, and what no test can close.
     let mut findings: Vec<Finding> = gaps.collect();
     let unplaced = open().count() - findings.len();
-    findings.extend(reports.values().flat_map(uncounted));
     findings.extend(delta.unreached.iter().map(|item| Finding {
         rule: UNREACHED,
         file: &item.source_file,
         line: item.source_line,
         message: named(&item.verdict, item.sentence()),
     }));
+    findings.extend(reports.values().flat_map(uncounted));
 
     let left_out = [
         (unplaced, "they have no source position"),
@@ -72,11 +73,21 @@ pub fn sarif(export: &Export) -> Result<String> {
     });
     let run = json!({
         "tool": { "driver": driver },
+        "automationDetails": { "id": category(export) },
         "invocations": [{ "executionSuccessful": true, "toolExecutionNotifications": notes.collect::<Vec<_>>() }],
         "results": findings.iter().take(MAX_RESULTS).map(|finding| result(export, finding)).collect::<Vec<_>>(),
     });
     let log = json!({ "$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run] });
     Ok(serde_json::to_string_pretty(&log)? + "\n")
+}
+
+/// An upload replaces the alerts of its category, so each project of a repository has its own.
+/// GitHub takes the category from before the last `/`.
+fn category(export: &Export) -> String {
+    match export.path("").trim_matches('/') {
+        "" => "witness/".to_owned(),
+        folder => format!("witness/{folder}/"),
+    }
 }
 
 /// Reshaped decisions that are not among the report's decisions, as in optimised code.

@@ -5,7 +5,7 @@ use witness_core::model::{Place, TestCase, TestResult};
 
 use super::job::{ALL, ARCHIVE, Job, holds};
 use super::sketch::Sketch;
-use crate::support::{Scratch, blocks, repository};
+use crate::support::{Ran, Scratch, blocks, repository};
 
 const ODD: &str = "<a href='x'>&amp;\"]]> [l](u) **b**";
 
@@ -137,4 +137,57 @@ fn the_gitlab_recipe_leaves_its_reports_and_its_figure() {
         regex::Regex::new(recipe["coverage"].as_str().unwrap().strip_prefix('/').unwrap().strip_suffix('/').unwrap());
     let figure = figure.unwrap().captures_iter(&ran.stdout).last().map(|found| found[1].to_owned());
     assert_eq!(figure.as_deref(), Some("33.3"));
+}
+
+fn lcov_of(scratch: &Scratch) -> String {
+    scratch.witness(&["lcov", "--run=witness-run.json"]).ok();
+    scratch.read("lcov.info")
+}
+
+#[test]
+fn lcov_has_mcdc_and_no_line_that_ran_without_any_of_its_branches() {
+    let run = Sketch::new().with("a.c:1", "f", "a && b", "TT F-").with("a.c:2", "g", "c && d", "");
+    let lcov = lcov_of(&exported(&run.statement(1, "if", true).statement(2, "let closure", true)));
+    holds(&lcov, &["MCDC:1,2,t,1,0,a\nMCDC:1,2,f,1,0,a\nMCDC:1,2,t,0,1,b\nMCDC:1,2,f,0,1,b\n", "MCF:8\nMCH:2\n"]);
+    holds(&lcov, &["BRF:8\nBRH:3\n", "DA:1,1\nDA:2,0\nLF:2\nLH:1\n"]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn overloads_stay_apart() {
+    let scratch = Scratch::new();
+    let source = "int scale(int v) { return v * 2; }\nint scale(long long v) { return v * 3; }\n\
+        extern \"C\" int f(int a) { return scale(a); }\n";
+    scratch.write("a.cpp", source).compile("a.cpp", 0).witness(&["instrument", "m.wasm", "-o", "p.wasm"]).ok();
+    scratch.witness(&["run", "p.wasm", "--invoke-with-args", "f:1"]).ok();
+    holds(&lcov_of(&scratch), &["FNDA:1,scale (line 1)\nFNDA:0,scale (line 2)\nFNDA:1,f\nFNF:3\nFNH:2\n"]);
+    let cobertura = scratch.witness(&["report", "--format=cobertura"]).ok().stdout;
+    holds(&cobertura, &[r#"name="scale" signature="(line 1)""#, r#"name="scale" signature="(line 2)""#]);
+}
+
+#[test]
+fn sarif_has_a_category_and_the_5000_results_that_matter_most() {
+    let mut run = Sketch::new().with("a.c:9000", "f", "a && b", "TT F-");
+    for line in 1..=5000 {
+        run = run.statement(line, &format!("x{line}();"), false);
+    }
+    let sarif = exported(&run).json("sarif");
+    let (run, results) = (&sarif["runs"][0], sarif["runs"][0]["results"].as_array().unwrap());
+    assert_eq!((results.len(), &results[0]["ruleId"]), (5000, &json!("unproved-condition")));
+    assert_eq!(run["automationDetails"]["id"], "witness/lib/");
+    holds(&run["invocations"].to_string(), &["a run holds no more: 1."]);
+}
+
+#[test]
+fn cobertura_bears_the_time_of_the_export_and_not_that_of_the_evidence() {
+    let scratch = Scratch::new();
+    let config = "[[verdict]]\nname = 'm'\nmodule = 'm.wasm'\ntest = [{ name = 't', invoke = 'f:1' }]";
+    let module = "(module (func (export \"f\") (param i32) (block (br_if 0 (local.get 0)))))";
+    scratch.wat("m.wasm", module).write("witness.toml", config);
+    let long_ago = |args: &[&str]| Ran::of(scratch.command(args).env("SOURCE_DATE_EPOCH", "1000000000")).ok().stdout;
+    long_ago(&["suite"]);
+    let before = jiff::Timestamp::now().as_second();
+    let cobertura = long_ago(&["report", "--input=witness-output", "--format=cobertura"]);
+    let written = cobertura.split("timestamp=\"").nth(1).unwrap().split('"').next().unwrap();
+    assert!(written.parse::<i64>().unwrap() >= before, "{written}");
 }

@@ -38,6 +38,22 @@ fn a_gate_on_each_file_is_not_met_by_the_total() {
 
 #[test]
 #[ignore = "needs clang"]
+fn a_marked_region_needs_its_own_stop_and_ends_above_it() {
+    let source = "int f(int v) {
+        // LCOV_EXCL_START
+        if (v == -1) return 1; // LCOV_EXCL_END
+        if (v == -2) return 2; // LCOV_EXCL_START
+        if (v == -3) return 3; // LCOV_EXCL_STOP
+        return v;
+    }";
+    let project = compiled(&[("a.c", source)], &[]);
+    configure(&project, "", "exclusion_markers = true", "f:1");
+    suite(&project, &[]).ok().says("a.c:2: this marker excuses nothing: it has no STOP");
+    assert_eq!(mcdc(&project), [0, 1, 3]);
+}
+
+#[test]
+#[ignore = "needs clang"]
 fn exclusion_markers_excuse_only_when_asked() {
     let project = compiled(&[("a.c", &BOTH.replace("b;", "b; // LCOV_EXCL_BR_LINE"))], &[]);
     configure(&project, "", "", "both:1,1");

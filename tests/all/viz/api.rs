@@ -155,6 +155,41 @@ fn initialize_needs_no_parameters_on_either_transport() {
 }
 
 #[test]
+fn batches_and_bad_messages_get_the_replies_of_json_rpc_on_either_transport() {
+    let (scratch, served) = serve(&[]);
+    let ping = |id: u32| json!({ "jsonrpc": "2.0", "id": id, "method": "ping" });
+    let ready = json!({ "jsonrpc": "2.0", "method": "notifications/initialized" });
+    let hello =
+        json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": { "protocolVersion": "2025-03-26" } });
+    // Each reply as its id and its error's code.
+    let brief = |reply: &Value| json!([reply["id"], reply["error"]["code"]]).to_string();
+    let summary = |reply: Value| match reply.as_array() {
+        Some(replies) => json!(replies.iter().map(brief).collect::<std::collections::BTreeSet<_>>()),
+        None => json!(brief(&reply)),
+    };
+
+    let mut command = scratch.command(&["mcp", "--reports-dir=reports"]);
+    let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, mut lines) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+    for (message, status, expected) in [
+        ("{".to_owned(), 400, json!("[null,-32700]")),
+        (hello.to_string(), 200, json!("[1,null]")),
+        (json!([ready, ping(2), ping(3), 7]).to_string(), 200, json!(["[2,null]", "[3,null]", "[null,-32600]"])),
+        (json!([hello]).to_string(), 200, json!(["[1,-32600]"])),
+        ("[]".to_owned(), 400, json!("[null,-32600]")),
+        (r#"{"jsonrpc":"2.0","id":4}"#.to_owned(), 400, json!("[4,-32600]")),
+    ] {
+        assert_eq!(summary(served.post_mcp(&message).json(status)), expected, "{message}");
+        writeln!(input, "{message}").unwrap();
+        assert_eq!(summary(serde_json::from_str(&lines.next().unwrap().unwrap()).unwrap()), expected, "{message}");
+    }
+    assert_eq!(served.post_mcp(&json!([ready]).to_string()).status, 202);
+    writeln!(input, "{}", json!([ready])).unwrap();
+    drop(input);
+    assert!(lines.next().is_none() && child.wait().unwrap().success());
+}
+
+#[test]
 fn other_hosts_and_origins_are_refused_on_every_route() {
     let (_scratch, served) = serve(&["--allow-host=Coverage.test"]);
     for route in ["GET /", "GET /api/v1/summary", "GET /witness-pages/witness.js", "POST /mcp"] {
