@@ -7,7 +7,7 @@ use witness_verify::Statement;
 
 use super::Exit;
 use crate::evidence::SecretKey;
-use witness_io::files;
+use witness_io::{files, outputs};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -30,7 +30,7 @@ pub fn run(args: Args) -> Result<Exit> {
     Statement::<IgnoredAny>::parse(statement.as_bytes())
         .with_context(|| format!("cannot sign {}", args.predicate.display()))?;
     let key = SecretKey::read(&args.secret_key)?;
-    files::write(&args.output, key.seal(statement.as_bytes(), args.key_id)?)?;
+    outputs::write_signed(&args.output, &key.seal(statement.as_bytes(), args.key_id)?)?;
     log!("wrote {}", args.output.display());
     Ok(Exit::Success)
 }

@@ -3,10 +3,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use witness_io::log;
 
-use super::{Exit, print};
+use super::report::{has_failed_test, run_behind};
+use super::{Exit, show};
 use crate::github::{self, Results};
 use crate::render::delta::compare;
-use witness_io::files;
+use witness_io::outputs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,7 +22,7 @@ pub struct Args {
     /// Where to write it. Text and Markdown are printed either way [default for json: witness-delta.json]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// Exit with 3 if the head is worse than the base
+    /// Exit with 3 if the head is worse than the base, or one of its tests failed
     #[arg(long)]
     fail_on_regression: bool,
     /// Exit with 3 if MC/DC is lower among what the head adds or edits [default: the head's `gate.patch`]
@@ -37,7 +38,7 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let (base, mut head) = (Results::open(&args.base)?, Results::open(&args.head)?);
+    let (base, mut head) = (Results::open(&run_behind(&args.base))?, Results::open(&run_behind(&args.head))?);
     let delta = compare(Some(&base.snapshot), &head.snapshot, None);
     let patch = head.check_patch(&delta, args.fail_under_patch);
     let shown = match args.format {
@@ -47,16 +48,18 @@ pub fn run(args: Args) -> Result<Exit> {
     match (args.format, args.output) {
         (Format::Json, output) => {
             let output = output.unwrap_or_else(|| github::DELTA.into());
-            files::write(&output, serde_json::to_string_pretty(&delta)? + "\n")?;
+            outputs::write(&output, serde_json::to_string_pretty(&delta)? + "\n")?;
             log!("{}; wrote {}", delta.headline(), output.display());
         }
         (_, output) => {
-            output.map_or(Ok(()), |output| files::write(&output, &shown))?;
-            print(&shown)?;
+            output.map_or(Ok(()), |output| outputs::write(&output, &shown))?;
+            show(&shown)?;
         }
     }
     patch.unchecked.inspect(|why| log!("warning: {why}"));
     patch.shortfalls.iter().for_each(|shortfall| log!("{}", witness_core::text::plain(shortfall)));
     let regressed = args.fail_on_regression && !delta.regressions.is_empty();
-    Ok(if regressed || !patch.shortfalls.is_empty() { Exit::Unmet } else { Exit::Success })
+    let is_gate = args.fail_on_regression || args.fail_under_patch.is_some();
+    let failed = is_gate && has_failed_test(head.snapshot.reports.values());
+    Ok(if regressed || failed || !patch.shortfalls.is_empty() { Exit::Unmet } else { Exit::Success })
 }

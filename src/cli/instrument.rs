@@ -7,7 +7,7 @@ use witness_io::log;
 
 use super::{Exit, mojo};
 use crate::suite;
-use witness_io::files;
+use witness_io::{files, outputs};
 use witness_wasm::{Options, Origin};
 
 #[derive(clap::Args)]
@@ -61,13 +61,15 @@ pub fn run(args: Args) -> Result<Exit> {
     // Without a trailing slash, so that the manifest lands beside a build tree.
     let output: PathBuf = args.output.components().collect();
     suite::refuse_in_place(&args.input, &output)?;
+    let manifest_path = files::with_suffix(&output, ".witness.json");
+    outputs::check(&output)?;
+    outputs::check(&manifest_path)?;
     let manifest = if mojo::is_mojo(&args.input) {
         mojo::instrument(&args.input, &output, &args.include, &args.exclude, &args.suite)?
     } else {
         instrument_wasm(args)?
     };
-    let manifest_path = files::with_suffix(&output, ".witness.json");
-    files::write_json(&manifest_path, &manifest)?;
+    outputs::write_stored(&manifest_path, &manifest)?;
     let decisions = counted(manifest.inventory.decisions.len(), "decision");
     log!("wrote {} and {}: {decisions}", output.display(), manifest_path.display());
     Ok(Exit::Success)

@@ -6,7 +6,7 @@ use witness_io::log;
 
 use super::Exit;
 use crate::render;
-use witness_io::files;
+use witness_io::{files, outputs};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,7 +44,8 @@ pub fn run(args: Args) -> Result<Exit> {
             run.module.name
         );
     }
-    files::write(&args.output, render::lcov(&judged))?;
-    files::write(&args.overview, render::text::overview(&judged))?;
+    outputs::check(&args.overview)?;
+    outputs::write(&args.output, render::lcov(&judged))?;
+    outputs::write(&args.overview, render::text::overview(&judged))?;
     Ok(Exit::Success)
 }

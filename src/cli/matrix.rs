@@ -6,7 +6,7 @@ use witness_io::log;
 use super::Exit;
 use crate::evidence;
 use crate::requirements::workbook;
-use witness_io::files;
+use witness_io::outputs;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -22,7 +22,7 @@ pub fn run(args: Args) -> Result<Exit> {
     let matrix = evidence::open(&args.reports_dir)?.matrix;
     let matrix =
         matrix.with_context(|| format!("{} has no matrix; `witness suite` writes one", args.reports_dir.display()))?;
-    files::write(&args.output, workbook::of(&matrix)?)?;
+    outputs::write(&args.output, workbook::of(&matrix)?)?;
     log!("wrote {}", args.output.display());
     Ok(Exit::Success)
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use witness_core::model::{Run, merge_runs};
 
 use super::Exit;
-use witness_io::files;
+use witness_io::{files, outputs};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -20,6 +20,6 @@ pub fn run(args: Args) -> Result<Exit> {
     let runs: Vec<Run> = args.runs.iter().map(|path| files::load(path)).collect::<Result<_>>()?;
     let names: Vec<String> = args.runs.iter().map(|path| path.display().to_string()).collect();
     let merged = merge_runs(runs, |run, _| run).with_context(|| format!("cannot merge {}", names.join(", ")))?;
-    files::write_json(&args.output, &merged)?;
+    outputs::write_stored(&args.output, &merged)?;
     Ok(Exit::Success)
 }

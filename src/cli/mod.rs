@@ -104,7 +104,7 @@ pub enum Exit {
     Success = 0,
     /// The reason has been printed.
     Failure = 1,
-    /// A test or a gate failed, and all output was still written.
+    /// A test or a gate failed, or sound evidence is no pass. All output was still written.
     Unmet = 3,
 }
 
@@ -141,6 +141,11 @@ pub fn main() -> ExitCode {
         Exit::Failure
     });
     ExitCode::from(exit as u8)
+}
+
+/// Writes a result that people read, on a terminal or in the log of a CI job.
+fn show(text: &str) -> Result<()> {
+    print(&log::inert(text))
 }
 
 /// Writes a result. A reader that has stopped reading, as `head` does, is no error.

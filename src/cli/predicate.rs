@@ -8,7 +8,7 @@ use witness_verify::{Measurement, Statement, json};
 use super::Exit;
 use crate::evidence;
 use crate::mojo::BuildTree;
-use witness_io::files;
+use witness_io::{files, outputs};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Kind {
@@ -80,7 +80,7 @@ pub fn run(args: Args) -> Result<Exit> {
             measurement,
         )?)?,
     };
-    files::write(&args.output, statement)?;
+    outputs::write(&args.output, statement)?;
     log!("wrote {}", args.output.display());
     Ok(Exit::Success)
 }

@@ -1,21 +1,21 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use witness_core::judge::{BranchReport, Rollup, check_gate};
-use witness_core::model::{self, Criterion, Gate, Run, Shortfall};
+use witness_core::model::{self, Criterion, Gate, McdcReport, Run, Shortfall};
+use witness_core::text::{counted, plain};
 use witness_io::log;
 use witness_verify::{Contents, Verdict, layout};
 
-use super::{Exit, print};
-use crate::evidence;
+use super::{Exit, print, show};
 use crate::github::{Input, Results, report_markdown};
 use crate::render::{export, text};
-use witness_io::files;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The run to judge, or an mcdc-json report, an evidence folder or an archive
-    #[arg(long, default_value = "witness-run.json")]
+    /// [default: witness-run.json, or else witness-output]
+    #[arg(long, default_value_os_t = last_result(), hide_default_value = true)]
     input: PathBuf,
     /// A verdict of the evidence. The exports take several, and all by default
     #[arg(long = "verdict", value_name = "NAME")]
@@ -100,15 +100,19 @@ pub(super) fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let Input { mut contents, run } = Input::open(&args.input, args.criterion)?;
+    let Input { mut contents, run } = Input::open(&run_behind(&args.input), args.criterion)?;
+    say_what_it_is(&args.input, &contents);
     if let Some(unknown) = args.verdicts.iter().find(|name| contents.verdicts.iter().all(|v| v.name != **name)) {
         bail!("{} has no verdict `{unknown}`; it has {}", args.input.display(), names(&contents));
     }
     contents.verdicts.retain(|verdict| args.verdicts.is_empty() || args.verdicts.contains(&verdict.name));
     let shortfalls = shortfalls(&contents.verdicts, &args.gate.gate());
+    let failed = args.gate.gate() != Gate::default() && has_failed_test(contents.verdicts.iter().map(|v| &v.report));
     let report = || args.only(&contents).map(|verdict| &verdict.report);
     let branches = || args.run_of(&contents, run).map(|run| BranchReport::of(&run));
-    print(&match args.format {
+    let is_text = matches!(args.format, Format::Text | Format::Mcdc | Format::McdcRollup);
+    let write = if is_text { show } else { print };
+    write(&match args.format {
         Format::Text => format!("{}\n{}", text::mcdc(report()?), text::branches(&branches()?)),
         Format::Json => serde_json::to_string_pretty(&branches()?)? + "\n",
         Format::Mcdc => text::mcdc(report()?),
@@ -129,12 +133,53 @@ pub fn run(args: Args) -> Result<Exit> {
         Format::Markdown => report_markdown(&Results::of(contents))?,
     })?;
     witness_io::log::write(&witness_verify::shortfalls(&shortfalls));
-    Ok(if shortfalls.is_empty() { Exit::Success } else { Exit::Unmet })
+    Ok(if shortfalls.is_empty() && !failed { Exit::Success } else { Exit::Unmet })
+}
+
+fn last_result() -> PathBuf {
+    let [run, evidence] = ["witness-run.json", "witness-output"].map(PathBuf::from);
+    if !run.exists() && evidence.exists() { evidence } else { run }
+}
+
+/// The run beside a verdict's `report.json`, from which its figures come. Any other path stands for itself.
+pub(super) fn run_behind(path: &Path) -> PathBuf {
+    let run = path.with_file_name(layout::RUN);
+    let is_of_a_verdict = path.ends_with(layout::REPORT) && path.with_file_name(layout::ENVELOPE).exists();
+    if is_of_a_verdict && run.is_file() { run } else { path.to_owned() }
+}
+
+/// Says so if a test failed: coverage that rests on it passes no gate.
+pub(super) fn has_failed_test<'a>(reports: impl Iterator<Item = &'a McdcReport>) -> bool {
+    let failed = reports.flat_map(|report| &report.tests).find(|test| test.result.is_failure());
+    if let Some(test) = failed {
+        log!("gate failed: test `{}` {}", plain(&test.name), test.result.name());
+    }
+    failed.is_some()
+}
+
+/// A build that fails leaves the last result in place, and that must not be taken for a new one.
+fn say_what_it_is(input: &Path, contents: &Contents) {
+    if let Some(note) = contents.part_note() {
+        log!("warning: {note}");
+    }
+    let now = jiff::Timestamp::now();
+    let measured_at = match &contents.record {
+        Some(record) => record.measured_at.parse().ok(),
+        None => input.metadata().and_then(|file| file.modified()).ok().and_then(|time| time.try_into().ok()),
+    };
+    let Some(measured_at): Option<jiff::Timestamp> = measured_at else { return };
+    let age = match now.duration_since(measured_at).as_secs().max(0) as usize {
+        seconds @ ..120 => counted(seconds, "second"),
+        seconds @ 120..7200 => counted(seconds / 60, "minute"),
+        seconds @ 7200..172_800 => counted(seconds / 3600, "hour"),
+        seconds => counted(seconds / 86_400, "day"),
+    };
+    log!("{} is {age} old: it was measured at {measured_at:.0}", input.display());
 }
 
 fn names(contents: &Contents) -> String {
     let names: Vec<&str> = contents.verdicts.iter().map(|verdict| verdict.name.as_str()).collect();
-    witness_core::text::plain(&names.join(", "))
+    plain(&names.join(", "))
 }
 
 fn shortfalls(verdicts: &[Verdict], gate: &Gate) -> Vec<Shortfall> {
@@ -161,8 +206,7 @@ impl Args {
         match (given, contents.files.get(&path)) {
             (Some(run), _) => Ok(run),
             (_, Some(stored)) => model::parse(stored).with_context(|| format!("cannot use {path}")),
-            _ if self.input.is_dir() => files::load(&evidence::locate(&self.input).join(path)),
-            _ => bail!("{} holds no run, which this format needs; try --format mcdc", self.input.display()),
+            _ => bail!("{} holds no {}, which this format needs; try --format mcdc", self.input.display(), layout::RUN),
         }
     }
 }

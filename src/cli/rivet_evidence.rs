@@ -8,7 +8,7 @@ use witness_io::log;
 use super::Exit;
 use crate::evidence;
 use crate::requirements::rivet::{CoverageType, RequirementMap, RivetRun};
-use witness_io::files;
+use witness_io::{files, outputs};
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Entries {
@@ -62,6 +62,6 @@ pub fn run(args: Args) -> Result<Exit> {
     if let Some(test) = run.failed_tests().next() {
         log!("warning: test `{}` {}, and rivet's format cannot say so", test.name, test.result.name());
     }
-    files::write(&args.output, serde_saphyr::to_string(&coverage)?)?;
+    outputs::write(&args.output, serde_saphyr::to_string(&coverage)?)?;
     Ok(Exit::Success)
 }

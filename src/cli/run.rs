@@ -8,7 +8,7 @@ use witness_core::model::{Run, TestResult};
 use witness_io::log;
 
 use super::{Exit, mojo, print};
-use witness_io::files;
+use witness_io::{files, outputs};
 use witness_run::{Ending, Environment, Expect, Folder, Options, Selection, Standalone};
 
 #[derive(clap::Args)]
@@ -53,7 +53,7 @@ struct Embedded {
     /// Stand in for imports other than WASI's, with functions that return zero
     #[arg(long)]
     stub_imports: bool,
-    /// Let tests read and write a folder
+    /// Give each instance a copy of this folder, which it may change
     #[arg(long, value_name = "FOLDER[::GUEST_PATH]")]
     dir: Vec<Folder>,
     /// Set a variable, or pass on one of your own
@@ -94,8 +94,9 @@ fn variable(text: &str) -> Result<(String, String), String> {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
+    outputs::check(&args.output)?;
     let run = measure(&args)?;
-    files::write_json(&args.output, &run)?;
+    outputs::write_stored(&args.output, &run)?;
     if run.setting.counts_only {
         log!("warning: the harness gave branch counts and no traces, so MC/DC was not measured");
     }
@@ -163,7 +164,7 @@ impl Embedded {
                 args: self.args.clone(),
                 env: self.env.iter().cloned().collect(),
                 stdin: self.stdin.as_deref().map(exact_text).transpose()?.unwrap_or_default(),
-                dirs: self.dir.clone(),
+                dirs: self.dir.iter().map(crate::suite::copied).collect::<Result<_>>()?,
             },
         })
     }

@@ -5,7 +5,7 @@ use anyhow::Result;
 use witness_core::text::counted;
 use witness_io::log;
 
-use super::{Exit, print};
+use super::{Exit, print, show};
 use crate::suite::{self, Config, Finished, Options, Outcome, Shard};
 
 #[derive(clap::Args)]
@@ -15,7 +15,7 @@ pub struct Args {
     config: PathBuf,
     #[command(flatten)]
     common: CommonArgs,
-    /// Only this verdict
+    /// Only this verdict. The evidence then says that it is a part
     #[arg(long = "verdict", value_name = "NAME", num_args = 1..)]
     verdicts: Vec<String>,
     /// Skip the `build` commands, and use the modules as they are
@@ -85,7 +85,7 @@ pub fn run(args: Args) -> Result<Exit> {
 }
 
 pub fn conclude(outcome: &Outcome) -> Result<Exit> {
-    print(&outcome.scoreboard())?;
+    show(&outcome.scoreboard())?;
     for path in [&outcome.evidence, &outcome.archive].into_iter().chain(&outcome.bundles) {
         log!("wrote {}", path.display());
     }

@@ -6,7 +6,7 @@ use witness_core::model::Criterion;
 
 use super::report::GateArgs;
 use super::suite::{CommonArgs, conclude};
-use super::{Exit, print};
+use super::{Exit, show};
 use crate::render::text;
 use crate::suite::config::{CargoTest, Verdict};
 use crate::suite::{self, Finished};
@@ -115,6 +115,6 @@ pub fn run(mut args: Args) -> Result<Exit> {
         bail!("no shard was asked for")
     };
     let render = if args.summary_only { text::rollup } else { text::mcdc };
-    outcome.contents.verdicts.iter().try_for_each(|verdict| print(&(render(&verdict.report) + "\n")))?;
+    outcome.contents.verdicts.iter().try_for_each(|verdict| show(&(render(&verdict.report) + "\n")))?;
     conclude(&outcome)
 }

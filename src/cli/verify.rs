@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use clap::ArgGroup;
 use witness_io::log;
 
-use super::{Exit, print};
+use super::{Exit, show};
 use crate::evidence::{Identity, Request, Signer, Target};
 use crate::{evidence, suite};
 
@@ -81,11 +81,13 @@ pub fn run(args: Args) -> Result<Exit> {
         replay: args.replay.then_some(&suite::replay),
         allow_partial: args.allow_partial,
     });
-    print(&match args.format {
+    show(&match args.format {
         Format::Text => verification.text(),
         Format::Json => serde_json::to_string_pretty(&verification)? + "\n",
     })?;
-    let Some(reason) = verification.reason() else { return Ok(Exit::Success) };
+    let Some(reason) = verification.reason() else {
+        return Ok(if verification.passed { Exit::Success } else { Exit::Unmet });
+    };
     log!("error: not verified: {reason}");
     Ok(Exit::Failure)
 }

@@ -22,6 +22,9 @@ pub struct Suite<'a> {
     pub measured_at: String,
     /// Whether [`sign_keyless`] follows, so that `VERIFY.md` tells how to check that.
     pub keyless: bool,
+    /// See [`Record::lacks`].
+    pub lacks: Vec<String>,
+    pub throwaway_key: bool,
 }
 
 /// Judges, renders and signs. Write the result's `files` under [`layout::FOLDER`], and [`pack`] them.
@@ -32,6 +35,8 @@ pub fn assemble(suite: Suite, key: &SecretKey) -> Result<Contents> {
         measured_at: suite.measured_at,
         keyless: suite.keyless,
         gate: suite.gate,
+        lacks: suite.lacks,
+        throwaway_key: suite.throwaway_key,
         verdicts: suite.verdicts.iter().map(Measured::record).collect(),
     };
     record.validate()?;
@@ -50,6 +55,7 @@ pub fn assemble(suite: Suite, key: &SecretKey) -> Result<Contents> {
         suite.requirements,
         &verdicts.iter().map(|verdict| (verdict.name.as_str(), &verdict.report)).collect::<Vec<_>>(),
     )?;
+    let matrix = record.limit_to_part(matrix);
     files.insert(MATRIX.to_owned(), json::pretty(&matrix)?);
     files.insert(RECORD.to_owned(), json::pretty(&record)?);
     files.insert(RAW_KEY.to_owned(), key.public().raw()?);

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use witness_verify::archive::{self, Budget, MAX_ENTRY_BYTES};
-use witness_verify::layout::{self, ENVELOPE, FOLDER, MATRIX, RECORD, REPORT, SOURCES};
+use witness_verify::layout::{self, ENVELOPE, FOLDER, MATRIX, RECORD, REPORT, RUN, SOURCES};
 use witness_verify::{Contents, FileSet};
 
 use witness_io::files;
@@ -19,8 +19,8 @@ pub fn open(path: &Path) -> Result<Contents> {
         // Only real evidence has sources, and any other folder may be huge.
         let depth = if folder.join(RECORD).exists() { usize::MAX } else { 2 };
         Contents::read(read_folder(&folder, depth, |path| match path.split_once('/') {
-            Some((_, file)) => file == REPORT || file == ENVELOPE || file.starts_with(SOURCES),
-            None => path == RECORD || path == MATRIX,
+            Some((_, file)) => [REPORT, RUN, ENVELOPE].contains(&file) || file.starts_with(SOURCES),
+            None => [RECORD, MATRIX, layout::INDEX].contains(&path),
         })?)
     };
     open().with_context(|| format!("cannot use {}", path.display()))
@@ -41,6 +41,11 @@ pub fn locate(folder: &Path) -> PathBuf {
     let is_evidence = |folder: &Path| folder.join(layout::INDEX).exists();
     let below = [folder.join(FOLDER), folder.join(inner)].into_iter().find(|below| below.is_dir());
     below.filter(|_| !is_evidence(folder)).unwrap_or(folder.to_owned())
+}
+
+/// The archive of `verdict-evidence/`.
+pub fn pack_folder(folder: &Path) -> Result<Vec<u8>> {
+    super::pack(&read_folder(folder, usize::MAX, |_| true)?)
 }
 
 /// All the evidence in a folder. Given a folder above it, nothing may lie beside it, as in an archive.

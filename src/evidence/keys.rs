@@ -83,6 +83,7 @@ impl SecretKey {
 }
 
 fn create(path: &Path, bytes: &[u8], #[cfg_attr(not(unix), expect(unused_variables))] mode: u32) -> Result<()> {
+    witness_io::outputs::refuse_inside_evidence(path)?;
     ensure!(path.symlink_metadata().is_err(), "{} already exists, and a key is never overwritten", path.display());
     let create = || -> std::io::Result<()> {
         let folder = path.parent().unwrap_or(path);

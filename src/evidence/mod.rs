@@ -12,7 +12,7 @@ mod time;
 mod verify;
 
 pub use assemble::{Suite, assemble};
-pub use folder::{locate, open, open_whole};
+pub use folder::{locate, open, open_whole, pack_folder};
 pub use keys::{KeyFormat, SecretKey, read_public_key};
 pub use pack::pack;
 pub use sigstore::{Identity, Instance, Signer, sign_keyless};

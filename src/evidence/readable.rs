@@ -2,9 +2,8 @@
 
 use anyhow::{Context, Result};
 use minijinja::{Environment, context};
-use witness_core::text::plain;
 use witness_verify::layout::{self, GUIDE, LCOV, OVERVIEW, REPORT_TEXT, SUMMARY};
-use witness_verify::{Contents, FileSet, INDEX_TYPE, MCDC_TYPE, Record, TOTALS_TYPE, Verdict, scoreboard};
+use witness_verify::{Contents, FileSet, INDEX_TYPE, MCDC_TYPE, Record, TOTALS_TYPE, Verdict, summary};
 
 use crate::render::source_to_object::{SOURCE_TO_OBJECT, SourceToObject};
 use crate::render::{lcov, pages, text};
@@ -20,8 +19,7 @@ pub(super) fn render(contents: &Contents) -> Result<FileSet> {
             files.insert(layout::path(name, SOURCE_TO_OBJECT), witness_verify::json::pretty(&trace)?);
         }
     }
-    let title = format!("witness {}, measured at {}", record.witness_version, plain(&record.measured_at));
-    files.insert(SUMMARY.to_owned(), format!("{title}\n\n{}", scoreboard(contents)).into_bytes());
+    files.insert(SUMMARY.to_owned(), summary(contents, record).into_bytes());
     files.insert(GUIDE.to_owned(), guide(contents, record)?.into_bytes());
     Ok(files)
 }

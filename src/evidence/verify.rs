@@ -71,6 +71,10 @@ impl Request<'_> {
                 let files = unpack(findings)?;
                 return depth_for(&files).check_evidence(&files, None, statement.as_deref(), findings);
             }
+            // Any file can have a bundle, so one that is no evidence has no result to note.
+            if is_archive && let Ok(files) = archive::unpack(&bytes) {
+                findings.note_result_in(&files);
+            }
             return depth.check_statement(statement.as_deref(), Some(&bytes), findings);
         }
         let key = findings.require("signature", self.key_for("an envelope"))?;

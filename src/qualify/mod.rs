@@ -21,7 +21,7 @@ use witness_verify::layout::{ARCHIVE, RAW_KEY};
 
 use crate::evidence::{self, KeyFormat, Request, SecretKey, Signer, Target};
 use crate::suite::{self, Config, Finished};
-use witness_io::files;
+use witness_io::{files, outputs};
 
 const REPORT: &str = "qualification.md";
 const ENVELOPE: &str = "qualification.dsse.json";
@@ -54,13 +54,13 @@ pub fn run(compilers: &[Compiler], out: &Path, secret_key: Option<&Path>) -> Res
         SecretKey::generate()?.save(&key_file, &work.path().join(RAW_KEY), KeyFormat::Raw)?;
     }
     let key = SecretKey::read(&key_file)?;
-    // An earlier report must not outlast a validation that breaks off.
-    [REPORT, ENVELOPE].iter().for_each(|name| drop(std::fs::remove_file(out.join(name))));
+    let is_throwaway = secret_key.is_none();
+    set_earlier_report_aside(out)?;
 
     let (mut results, mut subjects) = (Vec::new(), Vec::new());
     for (number, compiler) in (1..).zip(compilers) {
         let name = format!("compiler-{number}");
-        let validated = validate(compiler, &work.path().join(&name), &out.join(&name), &key_file, &key);
+        let validated = validate(compiler, &work.path().join(&name), &out.join(&name), &key_file, &key, is_throwaway);
         let (validated, archives) = validated.with_context(|| format!("cannot validate `{}`", compiler.command))?;
         results.push(validated);
         for (path, archive) in archives {
@@ -81,10 +81,21 @@ pub fn run(compilers: &[Compiler], out: &Path, secret_key: Option<&Path>) -> Res
     let markdown = report.markdown()?;
     subjects.insert(0, Subject::of(REPORT, markdown.as_bytes()));
     let statement = serde_json::to_vec(&Statement::new(&subjects, PREDICATE_TYPE, &report))?;
-    files::write(&out.join(REPORT), markdown)?;
-    files::write(&out.join(RAW_KEY), key.public().raw()?)?;
-    files::write(&out.join(ENVELOPE), key.seal(&statement, None)?)?;
+    outputs::write(&out.join(REPORT), markdown)?;
+    outputs::write(&out.join(RAW_KEY), key.public().raw()?)?;
+    outputs::write(&out.join(ENVELOPE), key.seal(&statement, None)?)?;
     Ok(report)
+}
+
+/// An earlier report must not pass for that of a validation that breaks off.
+fn set_earlier_report_aside(out: &Path) -> Result<()> {
+    let mut earlier = [ENVELOPE, REPORT, RAW_KEY].map(|name| out.join(name)).to_vec();
+    earlier.iter().try_for_each(|path| outputs::check(path))?;
+    earlier.retain(|path| path.is_file());
+    if !earlier.is_empty() {
+        outputs::keep(&earlier)?;
+    }
+    earlier.iter().try_for_each(std::fs::remove_file).with_context(|| format!("cannot write in {}", out.display()))
 }
 
 /// Also gives each archive, by its path from `out`. A suite has one criterion, so there is one for each.
@@ -94,6 +105,7 @@ fn validate(
     out: &Path,
     key_file: &Path,
     key: &SecretKey,
+    key_is_throwaway: bool,
 ) -> Result<(CompilerResults, Vec<(String, PathBuf)>)> {
     let program = Program::new(compiler.language);
     files::write(&folder.join(program.file), &program.text)?;
@@ -108,6 +120,7 @@ fn validate(
         let options = suite::Options {
             out: out.join(criterion.name()),
             secret_key: Some(key_file.to_owned()),
+            key_is_throwaway,
             ..Default::default()
         };
         let Finished::Evidence(outcome) = suite::run(&config, &options)? else { bail!("the suite gave no evidence") };

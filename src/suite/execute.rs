@@ -13,6 +13,7 @@ use super::Options;
 use super::config::{Config, Verdict};
 use super::loaded::{LoadedVerdict, Ran};
 use super::prepare::{Prepared, prepare};
+use super::private;
 use super::progress::Progress;
 use super::records;
 use super::schedule::{Shard, Timings};
@@ -76,11 +77,11 @@ pub fn measure(config: &Config, verdicts: &[&Verdict], options: &Options) -> Res
     positions.iter_mut().for_each(|positions| positions.sort_unstable());
 
     let Results { recorders, harnessed, outputs, timings, .. } = run_jobs(&all_loaded, &ours)?;
-    let replays: Vec<FileSet> = all_loaded
+    let replays = all_loaded
         .into_iter()
         .zip(outputs)
-        .map(|(loaded, outputs)| loaded.replay.into_iter().chain(outputs).collect())
-        .collect();
+        .map(|(loaded, outputs)| Ok(loaded.archived()?.into_iter().chain(outputs).collect()))
+        .collect::<Result<Vec<FileSet>>>()?;
     let mut measured = Vec::new();
     for ((code, replay), (recorder, harnessed)) in
         prepared.into_iter().zip(replays).zip(recorders.into_iter().zip(harnessed))
@@ -143,16 +144,20 @@ fn describe_failure(verdict: &str, case: &TestCase, output: &str) -> String {
 }
 
 fn conclude(config: &Config, code: Prepared, mut run: Run, mut replay: FileSet) -> Measured {
-    let Prepared { verdict, manifest, originals, instrumented, sources, build, debug, .. } = code;
+    let Prepared { verdict, mut manifest, originals, instrumented, sources, build, debug, .. } = code;
     // A source map may quote the sources whole, as `witness cc` does in a twin.
     let debug = debug
         .filter(|debug| !(config.omit_sources && (debug.is_source_map() || witness_wasm::holds_sources(&debug.bytes))));
     replay.extend(debug.map(|debug| (records::DEBUG_FILE.to_owned(), debug.bytes)));
-    if !config.omit_sources {
+    if config.omit_sources {
+        private::omit_quotes(&mut manifest.inventory, &verdict.justify);
+        private::omit_quotes(&mut run.inventory, &verdict.justify);
+    } else {
         replay.extend(records::test_sources(&config.root, &manifest));
     }
     run.criterion = Some(config.criterion);
     run.setting.build = build;
+    private::make_paths_relative(&mut run, &config.root);
     run.inventory.justifications.extend(verdict.justify.iter().map(Into::into));
     Measured {
         name: verdict.name.clone(),

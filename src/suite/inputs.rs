@@ -1,29 +1,50 @@
 //! The folders that tests use. Each test gets its own copy, so none disturbs another or the project.
+//! The archive gets the files that a test opened.
 
-use std::collections::BTreeMap;
+use std::collections::btree_map::Entry::{Occupied, Vacant};
+use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io::Write;
 use std::path::{Component, Path};
+use std::sync::Arc;
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use witness_core::model::sha256_hex;
+use witness_io::{files, log};
+use witness_run::{FileId, Folder};
 use witness_verify::FileSet;
 
 use super::tree;
-use witness_io::files;
 
 const MAX_FOLDER_BYTES: u64 = 256 << 20;
 const MAX_FOLDER_ENTRIES: usize = 100_000;
+/// Under `NAME/replay/`.
+pub const INPUTS: &str = "inputs/";
 
-/// What a folder holds, by path. A file has its digest, under which it is stored; a folder has null.
+/// What a folder holds, by path.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct Listing(BTreeMap<String, Option<String>>);
+pub struct Listing(BTreeMap<String, Entry>);
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged)]
+enum Entry {
+    Folder,
+    /// The digest under which it is stored.
+    File(String),
+    /// A file that no test opened, in a folder where it matters to a test which files there are.
+    Unopened {
+        size: u64,
+    },
+}
+
+/// Each file of one copy of a folder.
+pub struct Copied(Vec<(String, FileId)>);
 
 fn stored_as(digest: &str) -> String {
-    format!("inputs/{digest}")
+    format!("{INPUTS}{digest}")
 }
 
 fn check_size(entries: usize, bytes: u64) -> Result<()> {
@@ -32,46 +53,121 @@ fn check_size(entries: usize, bytes: u64) -> Result<()> {
     Ok(())
 }
 
+/// For `witness run`: each instance gets a copy of the folder, and the real files stay as they are.
+pub fn copied(folder: &Folder) -> Result<Folder> {
+    ensure!(folder.host.is_dir(), "{} is not a folder", folder.host.display());
+    let mut store = FileSet::new();
+    let listing = Listing::read(&folder.host, Path::new("."), |_| true, &mut store)
+        .with_context(|| format!("cannot use {} of --dir", folder.host.display()))?;
+    let mut folder = folder.clone();
+    folder.access.copy = Some(Arc::new(move |copy| listing.write(copy, &store).map(drop)));
+    Ok(folder)
+}
+
 impl Listing {
     /// Lists what `is_input` accepts of `folder`, and adds its files to `store`.
-    pub fn read(folder: &Path, is_input: impl Fn(&Path) -> bool, store: &mut FileSet) -> Result<Self> {
+    /// A link is followed only as far as the folder and the project reach.
+    pub fn read(folder: &Path, project: &Path, is_input: impl Fn(&Path) -> bool, store: &mut FileSet) -> Result<Self> {
         ensure!(folder.is_dir(), "there is no such folder");
+        let bounds = [folder.canonicalize()?, project.canonicalize()?];
+        let is_within_bounds = |path: &Path| {
+            let stays = || path.canonicalize().is_ok_and(|real| bounds.iter().any(|bound| real.starts_with(bound)));
+            if path.is_symlink() && !stays() {
+                log!("warning: tests do not see {}, a link that leads out of the project", path.display());
+                return false;
+            }
+            true
+        };
         let (mut entries, mut size) = (BTreeMap::new(), 0);
-        for entry in tree::walk(folder, true, is_input) {
+        for entry in tree::walk(folder, true, |path| is_input(path) && is_within_bounds(path)) {
             let entry = entry?;
             let shown = entry.path().display();
             let path = tree::relative(entry.path(), folder).with_context(|| format!("{shown} is not a UTF-8 name"))?;
-            let mut digest = None;
-            if !entry.file_type().is_dir() {
+            if entry.file_type().is_dir() {
+                entries.insert(path, Entry::Folder);
+            } else {
                 ensure!(entry.file_type().is_file(), "{shown} is not a plain file");
                 let bytes = files::read_at_most(entry.path(), MAX_FOLDER_BYTES)?;
+                let digest = sha256_hex(&bytes);
                 size += bytes.len() as u64;
-                store.insert(stored_as(digest.insert(sha256_hex(&bytes))), bytes);
+                store.insert(stored_as(&digest), bytes);
+                entries.insert(path, Entry::File(digest));
             }
-            entries.insert(path, digest);
             check_size(entries.len(), size)?;
         }
         Ok(Self(entries))
     }
 
     /// Writes the folder at `copy`. The listing may come from an archive that anyone made.
-    pub fn write(&self, copy: &Path, store: &FileSet) -> Result<()> {
+    pub fn write(&self, copy: &Path, store: &FileSet) -> Result<Copied> {
         std::fs::create_dir(copy)?;
-        let mut size = 0;
-        for (path, digest) in &self.0 {
+        let (mut copied, mut total) = (Vec::new(), 0u64);
+        for (path, entry) in &self.0 {
             let is_plain = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
             ensure!(is_plain, "the test input {path:?} climbs out of its folder");
-            check_size(self.0.len(), size)?;
-            let Some(digest) = digest else {
-                std::fs::create_dir(copy.join(path))?;
-                continue;
+            let (bytes, size) = match entry {
+                Entry::Folder => {
+                    check_size(self.0.len(), total)?;
+                    std::fs::create_dir(copy.join(path))?;
+                    continue;
+                }
+                Entry::File(digest) => {
+                    let bytes = store.get(&stored_as(digest));
+                    let bytes = bytes.with_context(|| format!("the test input {path:?} is missing"))?;
+                    (bytes.as_slice(), bytes.len() as u64)
+                }
+                Entry::Unopened { size } => (&[][..], *size),
             };
-            let bytes = store.get(&stored_as(digest)).with_context(|| format!("the test input {path:?} is missing"))?;
-            size += bytes.len() as u64;
+            total = total.saturating_add(size);
+            check_size(self.0.len(), total)?;
             let mut file = File::create_new(copy.join(path))?;
             file.write_all(bytes)?;
+            file.set_len(size)?;
             file.set_modified(SystemTime::UNIX_EPOCH)?;
+            copied.push((path.clone(), FileId::of(&file)?));
+        }
+        Ok(Copied(copied))
+    }
+
+    /// Only the files of `copied` that are among `opened`, and the folders above them.
+    pub fn opened(&self, copied: &Copied, opened: &HashSet<FileId>) -> Self {
+        let mut entries = BTreeMap::new();
+        for (path, _) in copied.0.iter().filter(|(_, id)| opened.contains(id)) {
+            entries.insert(path.clone(), self.0[path].clone());
+            entries.extend(path.match_indices('/').map(|(slash, _)| (path[..slash].to_owned(), Entry::Folder)));
+        }
+        Self(entries)
+    }
+
+    /// The names and sizes, and no contents.
+    pub fn names(&self, store: &FileSet) -> Self {
+        let mut names = self.clone();
+        for entry in names.0.values_mut() {
+            if let Entry::File(digest) = entry {
+                *entry = Entry::Unopened { size: store[&stored_as(digest)].len() as u64 };
+            }
+        }
+        names
+    }
+
+    /// Adds what other tests needed of the same folder.
+    pub fn join(&mut self, other: Self) -> Result<()> {
+        for (path, theirs) in other.0 {
+            match self.0.entry(path) {
+                Vacant(place) => _ = place.insert(theirs),
+                Occupied(mut ours) => match (ours.get(), &theirs) {
+                    (Entry::Unopened { .. }, Entry::File(_)) => _ = ours.insert(theirs),
+                    (Entry::File(_), Entry::Unopened { .. }) => {}
+                    (same, _) if *same == theirs => {}
+                    _ => bail!("the test input {:?} differs", ours.key()),
+                },
+            }
         }
         Ok(())
+    }
+
+    /// The names under which its files are stored.
+    pub fn stored_files(&self) -> impl Iterator<Item = String> {
+        self.0.values().filter_map(|entry| if let Entry::File(digest) = entry { Some(stored_as(digest)) } else { None })
     }
 }

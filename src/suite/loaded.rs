@@ -1,6 +1,7 @@
 //! A verdict's tests, ready to run one at a time, whatever supplies them.
 
 use std::path::Path;
+use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -9,19 +10,23 @@ use witness_verify::{FileSet, layout};
 
 use super::discover::{Discovered, Discovery};
 use super::patterns;
-use super::plan::Plan;
+use super::plan::{Folders, Plan, join_folders};
 use super::prepare::{Prepared, run_under_node};
+use super::withheld::Withheld;
 use crate::mojo::{BuildTree, SuiteRun};
 use witness_io::files;
 use witness_run::{BindgenSuite, DEFAULT_HARNESS_TIMEOUT, Harness, Options, Runner, ScratchFolder};
 
 pub struct LoadedVerdict<'a> {
     pub prepared: &'a Prepared<'a>,
-    /// The files that replay needs.
+    /// The plan, and every file of the tests' folders. See [`Self::archived`].
     pub replay: FileSet,
     pub setting: Setting,
     root: &'a Path,
     tests: Tests<'a>,
+    /// What the tests that have run need of their folders.
+    needed: Mutex<Folders>,
+    withheld: Withheld,
 }
 
 enum Tests<'a> {
@@ -59,7 +64,17 @@ impl<'a> LoadedVerdict<'a> {
             setting = Setting { not_run, tests_skipped, ..runner.setting() };
             (plan.seal(inputs)?, Tests::Sandbox(Box::new(runner), plan))
         };
-        Ok(Self { prepared, replay, setting, root, tests })
+        let withheld = match &tests {
+            Tests::Sandbox(_, plan) => Withheld::find(verdict, root, &plan.tests, &prepared.originals),
+            _ => Withheld::default(),
+        };
+        Ok(Self { prepared, replay, setting, root, tests, needed: Mutex::default(), withheld })
+    }
+
+    /// What replay needs to repeat the tests that have run, and no more.
+    pub fn archived(self) -> Result<FileSet> {
+        let Tests::Sandbox(_, plan) = &self.tests else { return Ok(self.replay) };
+        plan.archive(self.needed.into_inner().expect("no worker has panicked"), &self.withheld, &self.replay)
     }
 
     /// What can run apart from the rest, in the order of the run.
@@ -75,7 +90,11 @@ impl<'a> LoadedVerdict<'a> {
         let timeout = self.prepared.verdict.timeout.map_or(DEFAULT_HARNESS_TIMEOUT, Duration::from_secs_f64);
         match &self.tests {
             Tests::Sandbox(runner, plan) => {
-                let outcome = plan.run(runner, &plan.tests[position], &self.replay)?;
+                let (mut outcome, needed) = plan.run_noting_inputs(runner, &plan.tests[position], &self.replay)?;
+                join_folders(&mut self.needed.lock().expect("no worker has panicked"), needed)?;
+                self.withheld.hide_in_case(&mut outcome.case);
+                self.withheld.hide(&mut outcome.output);
+                super::private::make_relative(&mut outcome.output, self.root);
                 Ok(Ran::Test(Box::new(outcome.case), outcome.seen, outcome.output))
             }
             Tests::Harness(command) => Ok(Ran::Whole(Box::new(self.run_harness(command, timeout)?))),

@@ -12,6 +12,7 @@ mod output;
 mod patterns;
 mod plan;
 mod prepare;
+mod private;
 mod programs;
 mod progress;
 mod records;
@@ -19,8 +20,10 @@ mod replay;
 pub mod scaffold;
 mod schedule;
 mod shards;
+mod signed_before;
 mod tree;
 mod versions;
+mod withheld;
 
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -29,6 +32,7 @@ use anyhow::{Context, Result, ensure};
 pub use baseline::{Baseline, reached_by_each_test, with_baselines};
 pub use config::Config;
 use config::Verdict;
+pub use inputs::copied;
 pub use one_file::{instrument_file, refuse_in_place};
 use output::Output;
 pub(crate) use output::TIMINGS;
@@ -62,6 +66,8 @@ pub struct Options {
     pub timings: Option<PathBuf>,
     /// Without one, a throwaway key signs.
     pub secret_key: Option<PathBuf>,
+    /// `secret_key` was made for this run, and identifies nobody.
+    pub key_is_throwaway: bool,
     pub keyless: bool,
     pub signing_config: Option<PathBuf>,
     pub trusted_root: Option<PathBuf>,
@@ -115,7 +121,10 @@ pub fn run(config: &Config, options: &Options) -> Result<Finished> {
     let requirements = read_requirements(config)?;
     let key = options.secret_key.as_deref().map_or_else(SecretKey::generate, SecretKey::read)?;
     let measured_at = evidence::now()?;
-    let output = Output::claim(&options.out, options.keyless)?;
+    let throwaway_key = options.secret_key.is_none() || options.key_is_throwaway;
+    // A shard replaces no evidence.
+    let may_follow_signed = !throwaway_key || options.keyless || options.shard.is_some();
+    let output = Output::claim(&options.out, options.keyless, may_follow_signed)?;
     let pool = worker_pool(options.jobs)?;
 
     let (measured, timings) = if options.from_shards.is_empty() {
@@ -133,11 +142,14 @@ pub fn run(config: &Config, options: &Options) -> Result<Finished> {
     refuse_idle(&measured)?;
 
     let signing = Progress::stage("writing the evidence".to_owned());
+    let lacks = what_is_lacking(config, &verdicts);
     let suite = Suite {
         verdicts: &measured,
         requirements: &requirements,
         release_label: config.release_label.as_deref().unwrap_or("unreleased"),
-        gate: requirements_gate(config, &verdicts),
+        gate: requirements_gate(config, &lacks),
+        lacks,
+        throwaway_key,
         measured_at,
         keyless: options.keyless,
     };
@@ -181,27 +193,33 @@ fn read_requirements(config: &Config) -> Result<Requirements> {
     Ok(requirements)
 }
 
-/// Some of the verdicts cannot verify all of the requirements.
-fn requirements_gate(config: &Config, selected: &[&Verdict]) -> Option<Gate> {
+/// What the whole suite has, and this run does not.
+fn what_is_lacking(config: &Config, selected: &[&Verdict]) -> Vec<String> {
+    let left_out = config.verdicts.iter().filter(|verdict| selected.iter().all(|own| own.name != verdict.name));
+    left_out.map(Verdict::mention).chain(config.left_out.iter().cloned()).collect()
+}
+
+/// A part of the suite cannot verify the requirements.
+fn requirements_gate(config: &Config, lacks: &[String]) -> Option<Gate> {
     let wanted = config.gate.requirements?;
-    if selected.len() < config.verdicts.len() {
-        log!("warning: the gate on requirements is not applied, since only some verdicts ran");
+    if !lacks.is_empty() {
+        log!("warning: the gate on requirements is not applied, since only a part of the suite ran");
         return None;
     }
     Some(Gate { requirements: Some(wanted), ..Default::default() })
 }
 
-/// The folders that tests use go into the archive, which is meant to be published.
+/// The files that tests open go into the archive, which is meant to be published.
 fn refuse_packed_keys(measured: &[Measured], signing: &SecretKey) -> Result<()> {
     for Measured { name, replay, .. } in measured {
         for (path, input) in replay {
             let Ok(found) = SecretKey::parse(input) else { continue };
             let packed =
-                format!("verdict `{name}`: its `dirs` hold the secret key {}", files::file_name(path.as_ref()));
+                format!("verdict `{name}`: its tests opened the secret key {}", files::file_name(path.as_ref()));
             // Only witness writes the raw form. Another key in PEM may be a test's input.
             let is_pem = input.len() != ed25519_dalek::KEYPAIR_LENGTH;
-            ensure!(is_pem && found.public() != signing.public(), "{packed}, and would be archived");
-            log!("warning: {packed}, and are archived");
+            ensure!(is_pem && found.public() != signing.public(), "{packed}, which would be archived");
+            log!("warning: {packed}, which is archived");
         }
     }
     Ok(())

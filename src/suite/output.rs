@@ -1,4 +1,5 @@
 //! The output folder. The evidence folder and the archive are each replaced whole, or not at all.
+//! Evidence that someone signed is never lost: a throwaway key may not follow it, and any other keeps a copy.
 
 use std::collections::HashSet;
 use std::fs::{self, File, TryLockError};
@@ -10,15 +11,17 @@ use witness_verify::layout::{ARCHIVE, BUNDLE_SUFFIX, FOLDER, INDEX, RECORD, STAT
 use witness_verify::{FileSet, Record};
 
 use super::schedule::Timings;
+use super::signed_before::Signed;
 use super::tree::{self, WORK};
 use crate::evidence;
-use witness_io::files;
+use witness_io::{files, outputs};
 
 pub const TIMINGS: &str = "witness-timings.json";
 
 pub struct Output {
     folder: PathBuf,
     keyless: bool,
+    may_follow_signed: bool,
     /// Whether it had to be created.
     is_new: bool,
     _lock: File,
@@ -26,7 +29,8 @@ pub struct Output {
 
 impl Output {
     /// Fails at once if [`Self::publish`] would have to replace a file of someone else's.
-    pub fn claim(folder: &Path, keyless: bool) -> Result<Self> {
+    pub fn claim(folder: &Path, keyless: bool, may_follow_signed: bool) -> Result<Self> {
+        outputs::refuse_inside_evidence(folder)?;
         let claim = || -> Result<Self> {
             let is_new = !folder.exists();
             fs::create_dir_all(folder.join(WORK))?;
@@ -35,8 +39,9 @@ impl Output {
                 Err(TryLockError::WouldBlock) => bail!("another witness is writing there"),
                 locked => locked?,
             }
-            let output = Self { folder: folder.to_owned(), keyless, is_new, _lock: lock };
+            let output = Self { folder: folder.to_owned(), keyless, may_follow_signed, is_new, _lock: lock };
             output.check_ownership()?;
+            output.check_signer()?;
             Ok(output)
         };
         claim().with_context(|| format!("cannot write to {}", folder.display()))
@@ -54,10 +59,12 @@ impl Output {
             let (written, packed) = rayon::join(|| write_folder(&new_evidence, files), || evidence::pack(files));
             written?;
             let mut draft = File::create_new(&new_archive)?;
-            draft.write_all(&packed?)?;
+            let packed = packed?;
+            draft.write_all(&packed)?;
             draft.sync_all()?;
             drop(draft);
             let stale_bundles = self.check_ownership()?;
+            self.keep_signed(&packed, &stale_bundles)?;
             fs::create_dir_all(evidence.with_file_name(""))?;
             files::write_json(&self.folder.join(TIMINGS), timings)?;
 
@@ -73,6 +80,31 @@ impl Output {
         };
         publish().with_context(|| format!("cannot write to {}", self.folder.display()))?;
         Ok((evidence, archive))
+    }
+
+    /// Gives how the archive and the folder that are there now were signed.
+    fn check_signer(&self) -> Result<[Signed; 2]> {
+        let archive = self.folder.join(ARCHIVE);
+        let has_bundle = files::with_suffix(&archive, BUNDLE_SUFFIX).exists() && archive.exists();
+        let of_archive = if has_bundle { Signed::BySomeone } else { Signed::archive(&archive) };
+        let signed = [of_archive, Signed::folder(&self.folder.join(FOLDER))];
+        ensure!(
+            self.may_follow_signed || !signed.contains(&Signed::BySomeone),
+            "it holds signed evidence, which a throwaway key will not replace; move that, choose another --out, or pass --secret-key"
+        );
+        Ok(signed)
+    }
+
+    /// Copies signed evidence aside, before the archive `packed` takes its place.
+    fn keep_signed(&self, packed: &[u8], bundles: &[PathBuf]) -> Result<()> {
+        let archive = self.folder.join(ARCHIVE);
+        let [of_archive, of_folder] = self.check_signer()?;
+        if !archive.exists() && of_folder != Signed::ByNobody {
+            files::write(&archive, evidence::pack_folder(&self.folder.join(FOLDER))?)?;
+        } else if of_archive == Signed::ByNobody || bundles.is_empty() && files::read(&archive)? == packed {
+            return Ok(());
+        }
+        outputs::keep(&[&[archive], bundles].concat())
     }
 
     /// Gives the bundles that witness made for the archive that is there now.
@@ -91,9 +123,9 @@ impl Output {
         check(&timings, Timings::load(Some(&timings)).is_ok())?;
         check(&evidence, evidence.is_dir() && !evidence.is_symlink())?;
         if evidence.is_dir() {
-            let indexed = files::read(&evidence.join(INDEX)).and_then(|index| witness_verify::indexed_paths(&index));
+            let indexed = files::read(&evidence.join(INDEX)).and_then(|index| witness_verify::indexed_digests(&index));
             let ours: HashSet<String> =
-                indexed.into_iter().flat_map(|paths| paths.into_iter().chain([INDEX.into()])).collect();
+                indexed.into_iter().flat_map(|paths| paths.into_keys().chain([INDEX.into()])).collect();
             for entry in walkdir::WalkDir::new(&evidence).sort_by_file_name() {
                 let entry = entry?;
                 let is_indexed = tree::relative(entry.path(), &evidence).is_some_and(|path| ours.contains(&path));

@@ -7,15 +7,19 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use witness_core::model::{FORMAT_VERSION, is_known_format};
+use witness_core::model::{FORMAT_VERSION, TestResult, is_known_format};
 use witness_verify::{FileSet, json};
 
 use super::config::{self, Verdict, check_memory, check_stack, check_timeout};
-use super::inputs::Listing;
+use super::inputs::{Copied, INPUTS, Listing};
 use super::programs::is_build_product;
-use witness_run::{Action, Ending, Environment, Expect, Folder, Framework, Outcome, Runner, TestSpec};
+use super::withheld::Withheld;
+use witness_run::{Access, Action, Ending, Environment, Expect, Folder, Framework, Outcome, Runner, TestSpec};
 
-const FILE: &str = "plan.json";
+pub const FILE: &str = "plan.json";
+
+/// By the name that tests give as their `host`.
+pub type Folders = BTreeMap<String, Listing>;
 
 /// `NAME/replay/plan.json`. It holds no command, and names no folder of the host.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -33,8 +37,11 @@ pub struct Plan {
     /// What each test returns and prints is recorded.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     records_results: bool,
-    /// The contents of each folder that a test names as its `host`.
-    folders: BTreeMap<String, Listing>,
+    /// What the tests need of each folder that one names as its `host`.
+    folders: Folders,
+    /// The tests that were given a value from the build's environment. `WITHHELD` stands in its place.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(super) withheld_from: Vec<String>,
     /// In the order of the run. Empty where a harness ran the tests.
     pub(super) tests: Vec<TestSpec>,
 }
@@ -55,6 +62,7 @@ impl Plan {
             framework: verdict.framework,
             records_results: verdict.is_compared,
             folders: BTreeMap::new(),
+            withheld_from: Vec::new(),
             tests: Vec::new(),
         }
     }
@@ -71,14 +79,46 @@ impl Plan {
             let name = host.to_string_lossy();
             if !self.folders.contains_key(&*name) {
                 let is_input = |path: &Path| verdict.ctest.is_none() || !is_build_product(path);
-                let listing = Listing::read(&root.join(host), is_input, store);
+                let listing = Listing::read(&root.join(host), root, is_input, store);
                 self.folders.insert(name.to_string(), listing.with_context(|| format!("cannot use {name} of `dirs`"))?);
             }
         }
         Ok(())
     }
 
-    /// Completes the files that replay needs.
+    /// The files that replay needs: the plan, and of the folders in `store` only what the tests `needed`.
+    pub(super) fn archive(&self, mut needed: Folders, withheld: &Withheld, store: &FileSet) -> Result<FileSet> {
+        for name in self.folders.keys() {
+            needed.entry(name.clone()).or_default();
+        }
+        let inputs = needed.values().flat_map(Listing::stored_files).map(|path| (path.clone(), store[&path].clone()));
+        let inputs = inputs.collect();
+        let mut plan = Self { folders: needed, ..self.clone() };
+        for test in &mut plan.tests {
+            if withheld.hide_in_test(test) {
+                plan.withheld_from.push(test.name.clone());
+            }
+        }
+        plan.seal(inputs)
+    }
+
+    /// Adds the folders' files that another shard's tests needed. Gives whether all else in the two plans is the same.
+    pub(super) fn join(ours: &mut FileSet, theirs: &FileSet) -> Result<bool> {
+        let (Some(mut plan), Some(other)) = (Self::find(ours)?, Self::find(theirs)?) else {
+            return Ok(ours.get(FILE) == theirs.get(FILE));
+        };
+        let is_joined = join_folders(&mut plan.folders, other.folders).is_ok();
+        let is_same = plan == Self { folders: plan.folders.clone(), ..other };
+        ours.extend(
+            theirs
+                .iter()
+                .filter(|(path, _)| path.starts_with(INPUTS))
+                .map(|(path, bytes)| (path.clone(), bytes.clone())),
+        );
+        *ours = plan.seal(std::mem::take(ours))?;
+        Ok(is_joined && is_same)
+    }
+
     pub(super) fn seal(&self, mut store: FileSet) -> Result<FileSet> {
         store.insert(FILE.to_owned(), serde_json::to_vec(self)?);
         Ok(store)
@@ -117,6 +157,41 @@ impl Plan {
         Ok(outcome)
     }
 
+    /// Also gives what replay will need of the test's folders.
+    pub(super) fn run_noting_inputs(
+        &self,
+        runner: &Runner,
+        test: &TestSpec,
+        store: &FileSet,
+    ) -> Result<(Outcome, Folders)> {
+        let (mut needed, mut named_a_path) = (Folders::new(), false);
+        let outcome = on_copies(&self.folders, test, store, |test, copies| {
+            let outcome = runner.run(test)?;
+            for (folder, (name, copied)) in test.environment.dirs.iter().zip(copies) {
+                let used = folder.access.used();
+                named_a_path |= used.named_a_path;
+                needed.entry(name.clone()).or_default().join(self.folders[name].opened(copied, &used.opened))?;
+            }
+            Ok(outcome)
+        })?;
+        // Replay does not repeat such a test, and how far it got depends on the machine.
+        if outcome.case.result == TestResult::TimedOut {
+            return Ok((outcome, Folders::new()));
+        }
+        let has_unopened = needed.iter().any(|(name, opened)| *opened != self.folders[name]);
+        if !named_a_path || !has_unopened {
+            return Ok((outcome, needed));
+        }
+        // A test can learn of a file without opening it, as by listing its folder. Only trying shows whether it did.
+        let again = on_copies(&needed, test, store, |test, _| runner.run(test))?;
+        if again.case != outcome.case || again.seen != outcome.seen {
+            for (name, opened) in &mut needed {
+                opened.join(self.folders[name].names(store))?;
+            }
+        }
+        Ok((outcome, needed))
+    }
+
     /// Gives `work` the test with copies of its folders, made from `store`.
     pub(super) fn on_copies<T>(
         &self,
@@ -124,19 +199,35 @@ impl Plan {
         store: &FileSet,
         work: impl FnOnce(&TestSpec) -> Result<T>,
     ) -> Result<T> {
-        if test.environment.dirs.is_empty() {
-            return work(test);
-        }
-        let copies = tempfile::tempdir().context("cannot make a temporary folder")?;
-        let mut test = test.clone();
-        for (index, Folder { host, .. }) in test.environment.dirs.iter_mut().enumerate() {
-            let name = std::mem::replace(host, copies.path().join(index.to_string())).to_string_lossy().into_owned();
-            let listing =
-                self.folders.get(&name).with_context(|| format!("{FILE} does not hold the folder {name:?}"))?;
-            listing.write(host, store).with_context(|| format!("cannot copy the folder {name:?} for a test"))?;
-        }
-        work(&test)
+        on_copies(&self.folders, test, store, |test, _| work(test))
     }
+}
+
+/// `work` also gets the name and the files of each copy.
+fn on_copies<T>(
+    folders: &Folders,
+    test: &TestSpec,
+    store: &FileSet,
+    work: impl FnOnce(&TestSpec, &[(String, Copied)]) -> Result<T>,
+) -> Result<T> {
+    if test.environment.dirs.is_empty() {
+        return work(test, &[]);
+    }
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let (mut test, mut copies) = (test.clone(), Vec::new());
+    for (index, Folder { host, access, .. }) in test.environment.dirs.iter_mut().enumerate() {
+        let name = std::mem::replace(host, scratch.path().join(index.to_string())).to_string_lossy().into_owned();
+        let listing = folders.get(&name).with_context(|| format!("{FILE} does not hold the folder {name:?}"))?;
+        let copied =
+            listing.write(host, store).with_context(|| format!("cannot copy the folder {name:?} for a test"))?;
+        *access = Access::default();
+        copies.push((name, copied));
+    }
+    work(&test, &copies)
+}
+
+pub(super) fn join_folders(ours: &mut Folders, theirs: Folders) -> Result<()> {
+    theirs.into_iter().try_for_each(|(name, listing)| ours.entry(name).or_default().join(listing))
 }
 
 /// What every test of the verdict sees, with a test's own additions.

@@ -54,6 +54,7 @@ pub fn prepare<'a>(config: &Config, verdict: &'a Verdict, no_build: bool) -> Res
         Some(found) => instrument_wasm(config, verdict, found)?,
         None => instrument_mojo(config, verdict)?,
     };
+    super::private::drop_own_folder(&mut prepared.manifest.inventory, &config.root);
     let cargo = verdict.uses_cargo().then(|| [&["cargo test".to_owned()][..], &verdict.cargo].concat().join(" "));
     prepared.build = command.map(str::to_owned).into_iter().chain(cargo).collect();
     if config.omit_sources && prepared.originals.iter().any(|module| witness_wasm::holds_sources(module)) {

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use witness_core::model::Manifest;
+use witness_core::model::{Manifest, OutOfScope, ScopeRule};
 use witness_verify::{FileSet, layout};
 
 use witness_io::files;
@@ -27,20 +27,42 @@ pub fn output(position: usize, printed: &str) -> Option<(String, Vec<u8>)> {
     (!printed.is_empty()).then(|| (format!("{OUTPUT}{position}.txt"), stored.into_bytes()))
 }
 
-/// Each shard holds the output of its own tests.
-pub fn is_output(path: &str) -> bool {
-    path.starts_with(OUTPUT)
+/// Whether a file under `NAME/replay/` depends on which tests ran, as it does between shards.
+pub fn depends_on_tests(path: &str) -> bool {
+    path.starts_with(OUTPUT) || path.starts_with(super::inputs::INPUTS) || path == super::plan::FILE
 }
 
-/// The project's files that were compiled and not measured, and whose path says that they are tests.
+/// The project's tests: files that have code in the module, and that the scope leaves out for being tests.
 pub fn test_sources(root: &Path, manifest: &Manifest) -> FileSet {
-    let is_test = |name: &&String| {
+    let mut sources = FileSet::new();
+    for OutOfScope { rule, name, pattern, .. } in &manifest.inventory.account.out_of_scope {
+        let is_test = match rule {
+            ScopeRule::TestCode => true,
+            // `vendor/**` keeps out all that it matches, whatever the files are called.
+            ScopeRule::Excluded => pattern.as_deref().is_some_and(names_tests),
+            ScopeRule::NotIncluded => names_tests(name),
+            _ => false,
+        };
         let is_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
-        let is_measured = manifest.inventory.files.iter().any(|file| file.path == **name);
-        is_inside && !is_measured && name.to_lowercase().contains("test") && layout::check_path(name).is_ok()
-    };
-    let read = |name: &String| {
-        Some((format!("{TEST_SOURCES}{name}"), files::read_at_most(&root.join(name), MAX_SOURCE_BYTES).ok()?))
-    };
-    manifest.debug_paths.values().filter(is_test).filter_map(read).collect()
+        let is_measured = manifest.inventory.files.iter().any(|file| file.path == *name);
+        if is_test
+            && is_inside
+            && !is_measured
+            && layout::check_path(name).is_ok()
+            && let Ok(bytes) = files::read_at_most(&root.join(name), MAX_SOURCE_BYTES)
+        {
+            sources.insert(format!("{TEST_SOURCES}{name}"), bytes);
+        }
+    }
+    sources
+}
+
+/// Whether a path or a glob has the word: `tests/a.c` and `PumpTest.cpp` do, and `attestation.c` does not.
+fn names_tests(path: &str) -> bool {
+    path.split(|c: char| !c.is_alphabetic()).any(|word| {
+        ["test", "tests", "unittest", "unittests"].contains(&word.to_lowercase().as_str())
+            || word.ends_with("Test")
+            || word.ends_with("Tests")
+            || word.strip_prefix("Test").is_some_and(|rest| rest.starts_with(char::is_uppercase))
+    })
 }

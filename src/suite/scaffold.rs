@@ -43,6 +43,7 @@ pub fn create(name: &str, parent: &Path, force: bool, template: Template) -> Res
         "{name:?} cannot name a crate: use up to 64 letters, digits, `_` and `-`, and start with a letter"
     );
     let folder = parent.join(name);
+    witness_io::outputs::refuse_inside_evidence(&folder)?;
     let is_empty = !folder.read_dir().is_ok_and(|mut entries| entries.next().is_some());
     ensure!(force || is_empty, "{} is not empty; --force replaces the files that witness generates", folder.display());
 

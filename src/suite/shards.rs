@@ -10,10 +10,11 @@ use witness_verify::{FileSet, Measured, VerdictRecord, json, layout};
 
 use super::config::{Config, Verdict};
 use super::execute::Part;
-use super::records::is_output;
+use super::plan::{self, Plan};
+use super::records::depends_on_tests;
 use super::schedule::{Shard, Timings};
 use crate::evidence;
-use witness_io::files;
+use witness_io::{files, outputs};
 
 const EXTENSION: &str = "witness";
 /// No verdict's name starts with a dot.
@@ -55,7 +56,7 @@ pub fn write(config: &Config, verdicts: &[&Verdict], shard: Shard, part: Part, o
         packed.extend(verdict.to_files()?.into_iter().map(|(file, bytes)| (layout::path(&verdict.name, &file), bytes)));
     }
     let path = out.join(format!("shard-{}-of-{}.{EXTENSION}", shard.index, shard.count));
-    files::write(&path, evidence::pack(&packed)?)?;
+    outputs::write(&path, evidence::pack(&packed)?)?;
     Ok(path)
 }
 
@@ -100,12 +101,13 @@ impl Joining {
             digests[1]
         );
         let [theirs, inputs] =
-            [&other.replay, &ours.replay].map(|files| files.iter().filter(|(path, _)| !is_output(path)));
+            [&other.replay, &ours.replay].map(|files| files.iter().filter(|(path, _)| !depends_on_tests(path)));
         let is_same = other.manifest == ours.manifest && theirs.eq(inputs) && total == self.total;
+        let is_same = is_same && Plan::join(&mut self.first.replay, &other.replay)?;
         ensure!(is_same, "it is foreign: it measured `{name}` with other sources, tests or inputs");
         if !positions.is_empty() {
             ensure!(total == 1 || positions.len() == other.run.tests.len(), "it is damaged");
-            self.first.replay.extend(other.replay);
+            self.first.replay.extend(other.replay.into_iter().filter(|(path, _)| path != plan::FILE));
             self.runs.push(other.run);
             self.positions.push(positions);
         }

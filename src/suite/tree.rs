@@ -19,7 +19,7 @@ pub fn walk(
     is_wanted: impl Fn(&Path) -> bool,
 ) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
     let is_kept_by_a_tool = |entry: &DirEntry| {
-        [".git", "node_modules", WORK].iter().any(|name| entry.file_name() == *name)
+        [".git", "node_modules", WORK, witness_io::outputs::EARLIER].iter().any(|name| entry.file_name() == *name)
             || entry.file_type().is_dir() && (entry.path().join("CACHEDIR.TAG").exists() || is_output(entry.path()))
     };
     let walk = WalkDir::new(folder).min_depth(1).follow_links(follow_links).sort_by_file_name();

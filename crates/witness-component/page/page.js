@@ -66,11 +66,9 @@ function check({ status, name, detail }) {
   return made;
 }
 
-function show({ ok, checks, notes, recomputed, scope }, text) {
+function show({ ok, passed, checks, notes, recomputed, scope }, text) {
   const items = (lines) => lines.map((line) => element("li", line));
-  const isUnmet = ok && recomputed?.met === false;
-  const caveat = isUnmet ? ". The evidence is sound, and it records a failed test or a gate that is not met." : "";
-  say(text.split("\n", 1)[0] + caveat, isUnmet ? "not-made" : ok ? "passed" : "failed");
+  say(text.split("\n", 1)[0], passed ? "passed" : ok ? "not-made" : "failed");
   byId("subject").textContent = `${byId("evidence").files[0].name}, against the key ${byId("key").files[0].name}`;
   byId("checks").replaceChildren(...checks.map(check));
   byId("notes").replaceChildren(...items(notes));

@@ -2,4 +2,5 @@
 
 pub mod files;
 pub mod log;
+pub mod outputs;
 pub mod parallel;

@@ -28,6 +28,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 pub use component::values as typed_values;
 pub use harness::{BindgenSuite, Harness};
+pub use host::{Access, FileId};
 pub use runner::Runner;
 pub use runner::trial::{End, Trial, TrialRunner, Tried};
 pub use scratch::ScratchFolder;

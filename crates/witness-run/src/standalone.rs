@@ -51,8 +51,7 @@ impl Standalone {
     }
 
     pub fn run(&self, selection: &Selection, options: &Options) -> Result<Run> {
-        // A second run would write to the user's folders again.
-        let originals = Vec::from_iter(selection.environment.dirs.is_empty().then(|| self.original()).flatten());
+        let originals = Vec::from_iter(self.original());
         let runner = Runner::new(&self.manifest, &[&self.bytes], options)?.with_originals(&originals);
         if selection.libtest {
             let (tests, skipped) = runner.libtests(0, &selection.environment)?;

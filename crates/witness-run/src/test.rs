@@ -114,6 +114,14 @@ pub struct Environment {
 pub struct Folder {
     pub host: PathBuf,
     pub guest: String,
+    #[serde(skip)]
+    pub access: crate::Access,
+}
+
+impl Folder {
+    pub fn new(host: impl Into<PathBuf>, guest: impl Into<String>) -> Self {
+        Self { host: host.into(), guest: guest.into(), access: crate::Access::default() }
+    }
 }
 
 impl FromStr for Folder {
@@ -123,7 +131,7 @@ impl FromStr for Folder {
     fn from_str(text: &str) -> anyhow::Result<Self> {
         let (host, guest) = text.split_once("::").unwrap_or((text, text));
         ensure!(!host.is_empty() && !guest.is_empty(), "`{text}` is not FOLDER or FOLDER::GUEST_PATH");
-        Ok(Self { host: host.into(), guest: guest.to_owned() })
+        Ok(Self::new(host, guest))
     }
 }
 

@@ -1,15 +1,19 @@
 //! Evidence as its readers see it. Reading checks no signature and no claim.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use witness_core::judge::check_gate;
-use witness_core::model::{Criterion, Gate, McdcReport, Metrics, Overall, Shortfall, Stored, is_known_format};
-use witness_core::trace::Matrix;
+use witness_core::judge::{check_gate, judge};
+use witness_core::model::{
+    Criterion, Gate, McdcReport, Metrics, Overall, Run, Shortfall, Stored, is_known_format, sha256_hex,
+};
+use witness_core::text::plain;
+use witness_core::trace::{Matrix, Verification};
 
-use crate::layout::{self, MATRIX, RECORD, REPORT};
+use crate::checks::indexed_digests;
+use crate::layout::{self, INDEX, MATRIX, RECORD, REPORT, RUN};
 use crate::measured::{file, stored};
 use crate::{FileSet, json};
 
@@ -25,6 +29,31 @@ pub struct Record {
     /// Only its demand on requirements counts here.
     pub gate: Option<Gate>,
     pub verdicts: Vec<VerdictRecord>,
+    /// What the suite has and this evidence does not, such as ``verdict `b` ``. Empty if all of the suite ran.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lacks: Vec<String>,
+    /// The key was made for this run, and identifies nobody. Formats 1 and 2 do not say.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub throwaway_key: bool,
+}
+
+impl Record {
+    /// A sentence that must stand beside the figures, unless all of the suite ran.
+    pub fn part_note(&self) -> Option<String> {
+        let note = format!("this is only a part of the suite, without {}", self.lacks.join(", "));
+        (!self.lacks.is_empty()).then(|| plain(&note))
+    }
+
+    /// A part verifies no requirement, since a test that did not run may be one of its tests.
+    pub fn limit_to_part(&self, mut matrix: Matrix) -> Matrix {
+        let Some(note) = self.part_note() else { return matrix };
+        for requirement in matrix.requirements.iter_mut().filter(|r| r.verification == Verification::Verified) {
+            requirement.verification = Verification::Untested;
+            requirement.reason = Some(format!("its tests passed here, but {note}"));
+        }
+        matrix.totals.requirements_untested += std::mem::take(&mut matrix.totals.requirements_verified);
+        matrix
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -76,7 +105,7 @@ pub struct Contents {
     pub record: Option<Record>,
     pub verdicts: Vec<Verdict>,
     pub matrix: Option<Matrix>,
-    /// Of a folder that was opened for viewing, only the reports, their envelopes, the sources and the matrix.
+    /// Of a folder that was opened for viewing, only the index, the runs, the reports, their envelopes, the sources and the matrix.
     pub files: FileSet,
 }
 
@@ -93,7 +122,12 @@ impl Contents {
             None => files.keys().filter_map(|path| Some((reported_at(path)?, None))).collect(),
         };
         ensure!(!named.is_empty(), "it holds no NAME/{REPORT}; `witness suite` writes them");
-        let verdict = |(name, gate)| Ok(Verdict::new(name, stored(&files, &layout::path(name, REPORT))?, gate));
+        let indexed = files.get(INDEX).map(|index| indexed_digests(index)).transpose().context(INDEX)?;
+        let indexed = indexed.unwrap_or_default();
+        for path in [RECORD, MATRIX] {
+            ensure!(!was_edited(path, &files, &indexed), "{path} was changed after it was signed");
+        }
+        let verdict = |(name, gate)| Ok(Verdict::new(name, read_report(name, &files, &indexed)?, gate));
         let mut verdicts: Vec<_> = named.into_iter().map(verdict).collect::<Result<_>>()?;
         if record.is_some() {
             crate::compare_builds(&mut verdicts);
@@ -113,6 +147,11 @@ impl Contents {
         self.verdicts.iter().all(Verdict::is_met) && self.gate().is_none_or(|missed| missed.is_empty())
     }
 
+    /// See [`Record::part_note`].
+    pub fn part_note(&self) -> Option<String> {
+        self.record.as_ref()?.part_note()
+    }
+
     /// The text of a verdict's source file, by its path in the report.
     pub fn source(&self, verdict: &str, path: &str) -> Option<&[u8]> {
         self.files.get(&layout::source_path(verdict, path)).map(Vec::as_slice)
@@ -130,6 +169,22 @@ impl Contents {
     pub fn reports(&self) -> Vec<(&str, &McdcReport)> {
         self.verdicts.iter().map(|verdict| (verdict.name.as_str(), &verdict.report)).collect()
     }
+}
+
+fn was_edited(path: &str, files: &FileSet, indexed: &BTreeMap<String, String>) -> bool {
+    indexed.get(path).zip(files.get(path)).is_some_and(|(digest, bytes)| *digest != sha256_hex(bytes))
+}
+
+/// A report only saves judging its run again. One that is not the report of the index gives way to the run.
+fn read_report(verdict: &str, files: &FileSet, indexed: &BTreeMap<String, String>) -> Result<McdcReport> {
+    let [report, run] = [REPORT, RUN].map(|file| layout::path(verdict, file));
+    ensure!(!was_edited(&run, files, indexed), "{run} was changed after it was signed");
+    let is_edited = was_edited(&report, files, indexed);
+    if !is_edited && (indexed.contains_key(&report) || !files.contains_key(&run)) {
+        return stored(files, &report);
+    }
+    let run: Run = stored(files, &run)?;
+    Ok(judge(&run, run.criterion.unwrap_or_default()))
 }
 
 pub(super) fn read_matrix(files: &FileSet) -> Result<Matrix> {

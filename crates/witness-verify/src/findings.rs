@@ -10,6 +10,7 @@ use crate::{Contents, Totals, scoreboard};
 
 /// Failures of one check.
 const MAX_LISTED: usize = 20;
+pub(crate) const FAILURE: &str = "it records a failed test or a gate that is not met";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -59,6 +60,10 @@ pub struct Findings {
     pub checks: Vec<Check>,
     pub notes: Vec<String>,
     pub(crate) withdrawn: Vec<String>,
+    /// Why sound evidence is no pass.
+    pub(crate) unmet: Option<&'static str>,
+    /// What the first line must say was not checked.
+    pub(crate) caveats: Vec<String>,
     scope: Vec<VerdictScope>,
     /// The totals and the scoreboard.
     figures: Option<(Totals, String)>,
@@ -108,7 +113,7 @@ impl Findings {
         };
         self.scope = contents.reports().into_iter().map(scope).collect();
         if !contents.is_met() {
-            self.notes.push("the evidence records a failed test or a gate that is not met.".to_owned());
+            self.unmet = Some(FAILURE);
         }
         self.figures = Some((Totals::of(contents), scoreboard(contents)));
     }
@@ -116,9 +121,20 @@ impl Findings {
     pub(crate) fn conclude(self, allow_partial: bool) -> Verification {
         let (has_failure, complete) = (self.has_failure(), count(&self.checks, Status::NotMade) == 0);
         let (recomputed, scoreboard) = self.figures.filter(|_| !has_failure).unzip();
+        let ok = !has_failure && (complete || allow_partial);
+        let mut caveats = Vec::new();
+        if !self.withdrawn.is_empty() {
+            caveats.push(format!("today's analysis withdraws {}", text::counted(self.withdrawn.len(), "proof")));
+        }
+        if !has_failure {
+            caveats.extend(self.unmet.map(str::to_owned));
+            caveats.extend(self.caveats);
+        }
         Verification {
             format_version: FORMAT_VERSION,
-            ok: !has_failure && (complete || allow_partial),
+            ok,
+            passed: ok && self.unmet.is_none() && self.withdrawn.is_empty(),
+            caveats,
             complete,
             checks: self.checks,
             notes: self.notes,
@@ -145,6 +161,10 @@ pub struct Verification {
     pub format_version: u32,
     /// No check failed, and every one was made unless the auditor allowed otherwise.
     pub ok: bool,
+    /// It is `ok`, all of its suite ran, no test failed, every gate is met, and no proof is withdrawn.
+    pub passed: bool,
+    /// Why it has not `passed`, and what was not compared. The first line of the text has them too.
+    pub caveats: Vec<String>,
     /// No check that was asked for is `not-made`.
     pub complete: bool,
     pub checks: Vec<Check>,
@@ -182,12 +202,8 @@ impl Verification {
     }
 
     pub fn text(&self) -> String {
-        let withdrawn = text::counted(self.withdrawn.len(), "proof");
-        let caveat = if self.withdrawn.is_empty() {
-            String::new()
-        } else {
-            format!(", but today's analysis withdraws {withdrawn}")
-        };
+        let caveat =
+            if self.caveats.is_empty() { String::new() } else { format!(", but {}", self.caveats.join(", and ")) };
         let mut out = format!("{}{caveat}\n", self.headline());
         for check in &self.checks {
             let status = match check.status {

@@ -3,11 +3,14 @@
 use std::collections::HashSet;
 use std::fmt;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use serde::de::{DeserializeOwned, Deserializer, Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use witness_core::model::{self, Stored, sha256_hex};
+
+/// Parsed, a value takes tens of bytes, however few it took in the file.
+const MAX_VALUES: usize = 1 << 25;
 
 /// Refuses a repeated key, of which one reader would take the first and another the last.
 pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
@@ -21,6 +24,9 @@ pub(super) fn parse_stored<T: Stored>(bytes: &[u8]) -> Result<T> {
 }
 
 pub fn refuse_duplicate_keys(bytes: &[u8]) -> Result<()> {
+    // Every value but the first follows one of these. Those inside strings only make the count err upward.
+    let values = bytes.iter().filter(|byte| matches!(byte, b',' | b'[' | b'{')).count();
+    ensure!(values <= MAX_VALUES, "it has more JSON values than the limit of {MAX_VALUES}");
     serde_json::from_slice::<UniqueKeys>(bytes)?;
     Ok(())
 }

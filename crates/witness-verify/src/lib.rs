@@ -29,13 +29,13 @@ mod statement;
 mod totals;
 
 pub use builds::compare_builds;
-pub use checks::{Depth, Render, Replay, Replayed, indexed_paths, verify};
+pub use checks::{Depth, Render, Replay, Replayed, indexed_digests, verify};
 pub use contents::{Contents, Record, Verdict, VerdictRecord};
 pub use dsse::{Envelope, PAYLOAD_TYPE};
 pub use findings::{Check, Findings, Status, VerdictScope, Verification};
 pub use keys::{PublicKey, read_pem};
 pub use measured::Measured;
-pub use scoreboard::{scoreboard, shortfalls};
+pub use scoreboard::{scoreboard, shortfalls, summary};
 pub use statement::*;
 pub use totals::{Totals, VerdictTotals};
 

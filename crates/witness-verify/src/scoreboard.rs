@@ -5,10 +5,20 @@ use std::collections::BTreeMap;
 use witness_core::model::{McdcReport, Metric, Metrics, NotRun, Overall, Shortfall, TestResult};
 use witness_core::text::{counted, plain, qualifiers, scope_lines, table};
 
-use crate::{Contents, Verdict};
+use crate::{Contents, Record, Verdict};
 
 /// The most tests of one kind that the scoreboard names for one verdict.
 const MAX_LISTED: usize = 20;
+
+/// `SUMMARY.txt`.
+pub fn summary(contents: &Contents, record: &Record) -> String {
+    format!(
+        "witness {}, measured at {}\n\n{}",
+        record.witness_version,
+        plain(&record.measured_at),
+        scoreboard(contents)
+    )
+}
 
 /// A line of figures for each verdict, then all that must be read with them.
 pub fn scoreboard(contents: &Contents) -> String {
@@ -40,7 +50,8 @@ pub fn scoreboard(contents: &Contents) -> String {
         rows.push(row("TOTAL", contents.overall(), contents.metrics(), all_tests, contents.is_met()));
     }
     let remarks: String = contents.verdicts.iter().map(remarks).collect();
-    format!("{}\n{remarks}{}{}", table(rows), shared_files(contents), requirements(contents))
+    let part = contents.part_note().map(|note| format!("PARTIAL: {note}\n\n")).unwrap_or_default();
+    format!("{part}{}\n{remarks}{}{}", table(rows), shared_files(contents), requirements(contents))
 }
 
 fn remarks(Verdict { name, report, gate }: &Verdict) -> String {

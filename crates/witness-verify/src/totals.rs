@@ -9,8 +9,11 @@ use super::{Contents, Verdict};
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Totals {
     pub format_version: u32,
-    /// No test failed, and every gate is met.
+    /// All of the suite ran, no test failed, and every gate is met.
     pub met: bool,
+    /// What the suite has and this evidence does not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lacks: Vec<String>,
     pub overall: Overall,
     pub metrics: Metrics,
     pub verdicts: Vec<VerdictTotals>,
@@ -45,7 +48,8 @@ impl Totals {
 
         Self {
             format_version: contents.record.as_ref().map_or(FORMAT_VERSION, |record| record.format_version),
-            met: contents.is_met(),
+            met: contents.is_met() && contents.part_note().is_none(),
+            lacks: contents.record.as_ref().map(|record| record.lacks.clone()).unwrap_or_default(),
             overall: contents.overall(),
             metrics: contents.metrics(),
             verdicts: contents.verdicts.iter().map(of_verdict).collect(),

@@ -26,6 +26,7 @@ pub fn dashboard(results: &Results, scenes: &[Scene]) -> Value {
     let reports: Vec<_> = results.verdicts.iter().map(|verdict| verdict.report).collect();
     let extent = Extent::of(&reports);
     context! {
+        part_note => &results.part_note,
         label => results.matrix.map(|matrix| &matrix.release_label),
         metrics => extent.metrics(&results.metrics()),
         obligations => figures::obligations(&reports),

@@ -23,6 +23,8 @@ pub struct Results<'a> {
     pub matrix: Option<&'a Matrix>,
     /// What the suite's own gate missed, such as unverified requirements. `None` if there is no such gate.
     pub gate: Option<Vec<Shortfall>>,
+    /// Set if only a part of the suite ran.
+    pub part_note: Option<String>,
 }
 
 impl<'a> Results<'a> {
@@ -34,7 +36,12 @@ impl<'a> Results<'a> {
             let demands = records.find(|record| record.name == *name).and_then(|record| record.gate.as_ref());
             Verdict { name, report, sources, demands, gate: gate.clone() }
         });
-        Self { verdicts: verdicts.collect(), matrix: contents.matrix.as_ref(), gate: contents.gate() }
+        Self {
+            verdicts: verdicts.collect(),
+            matrix: contents.matrix.as_ref(),
+            gate: contents.gate(),
+            part_note: contents.part_note(),
+        }
     }
 
     pub fn overall(&self) -> Overall {

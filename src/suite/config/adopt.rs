@@ -54,7 +54,7 @@ impl CargoTest {
         let all = std::mem::take(&mut config.verdicts);
         // No shipped build runs here.
         config.gate.unexplained = None;
-        let (base, is_whole) = self.base(&all)?;
+        let base = self.base(&all)?;
         if let Some(path) = &path {
             let from =
                 if base.name.is_empty() { String::new() } else { format!(", with the settings of `{}`", base.name) };
@@ -68,8 +68,10 @@ impl CargoTest {
             |known: &[&str]| flags.cargo.iter().any(|flag| known.contains(&flag.split('=').next().unwrap_or(flag)));
         let selects = has_any(&PACKAGE_FLAGS) || has_any(&TARGET_FLAGS);
         let is_narrowed = selects || !flags.filter.is_empty() || base.name.is_empty();
-        if (!is_whole || selects || !flags.filter.is_empty()) && config.gate.requirements.take().is_some() {
-            log!("warning: the gate on requirements is not applied, since only some tests run");
+        config.left_out = all.iter().filter(|verdict| verdict.name != base.name).map(Verdict::mention).collect();
+        let has_suite = !base.name.is_empty() || !config.requirements.is_empty();
+        if has_suite && (selects || !flags.filter.is_empty()) {
+            config.left_out.push("the tests that the command line left out".to_owned());
         }
         let cargo = if selects { Vec::new() } else { base.cargo.clone() };
         // Without a package of its own, the verdict means the one beside its file.
@@ -96,13 +98,13 @@ impl CargoTest {
         Ok(Config { criterion: self.criterion.unwrap_or(config.criterion), verdicts: vec![verdict], ..config })
     }
 
-    /// The verdict whose settings are used, and whether the file has no other.
-    fn base(&self, all: &[Verdict]) -> Result<(Verdict, bool)> {
+    /// The verdict whose settings are used.
+    fn base(&self, all: &[Verdict]) -> Result<Verdict> {
         let of_cargo = all.iter().filter(|verdict| verdict.uses_cargo() && verdict.source_verdict.is_none());
         let named: Vec<_> =
             of_cargo.clone().filter(|v| self.verdict.as_ref().is_none_or(|name| *name == v.name)).collect();
         match (&named[..], &self.verdict) {
-            ([one], _) => Ok(((*one).clone(), all.len() == 1)),
+            ([one], _) => Ok((*one).clone()),
             (_, Some(name)) => {
                 let hint = did_you_mean(name, of_cargo.map(|verdict| verdict.name.as_str()));
                 bail!("there is no verdict `{name}` that runs cargo's tests.{hint}")
@@ -117,7 +119,7 @@ impl CargoTest {
                         None => tests.push(test),
                     }
                 }
-                Ok((Verdict { justify: justify.collect(), tests, ..Verdict::default() }, all.is_empty()))
+                Ok(Verdict { justify: justify.collect(), tests, ..Verdict::default() })
             }
         }
     }

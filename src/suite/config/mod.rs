@@ -40,6 +40,9 @@ pub struct Config {
     pub timings: Option<PathBuf>,
     #[serde(rename = "verdict")]
     pub verdicts: Vec<Verdict>,
+    /// What the file has and the command line left out, in words.
+    #[serde(skip)]
+    pub left_out: Vec<String>,
 }
 
 /// One body of code with its tests.
@@ -295,6 +298,11 @@ pub(super) enum Source {
 }
 
 impl Verdict {
+    /// How a list of what did not run names it.
+    pub(super) fn mention(&self) -> String {
+        format!("verdict `{}`", self.name)
+    }
+
     /// Whether witness has to ask cargo for its programs.
     pub(super) fn uses_cargo(&self) -> bool {
         self.libtest && self.module.is_none() && self.modules.is_empty()

@@ -111,10 +111,10 @@ impl Entry {
         let variables = self.texts("ENVIRONMENT");
         let variables = variables.iter().filter_map(|variable| variable.split_once('='));
         let env = variables.map(|(name, value)| (name.to_owned(), portable(value, root, &mut dirs))).collect();
-        // Folders go into the archive, so a program that cannot open a file gets none.
+        // Each test gets a copy of its folders, so a program that cannot open a file gets none.
         if memchr::memmem::find(&files::read(program)?, b"fd_prestat_get").is_some() {
             let host = tree::relative(&dunce::canonicalize(folder)?, root).context("its folder has no UTF-8 name")?;
-            dirs.push(Folder { host: Path::new(".").join(host), guest: ".".to_owned() });
+            dirs.push(Folder::new(Path::new(".").join(host), "."));
         }
         let timeout = self.property("TIMEOUT").as_f64().filter(|seconds| *seconds > 0.0);
         check_timeout(timeout)?;
@@ -146,7 +146,7 @@ fn portable(text: &str, root: &Path, dirs: &mut Vec<Folder>) -> String {
     });
     let Some((folder, rest)) = found else { return text.to_owned() };
     let joined = |parts: &[&str]| parts.iter().copied().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("/");
-    let mount = Folder { host: Path::new(".").join(&folder), guest: joined(&[PROJECT, &folder]) };
+    let mount = Folder::new(Path::new(".").join(&folder), joined(&[PROJECT, &folder]));
     if !dirs.contains(&mount) {
         dirs.push(mount);
     }

@@ -9,6 +9,7 @@ use witness_verify::Measured;
 use witness_verify::json::ensure_same;
 
 use crate::suite::config::FILE_NAME;
+use crate::suite::private::may_be_own_folder;
 
 pub const INVENTED: &str = "is signed, and does not occur here";
 pub const OTHER_CODE: &str = "the tests reach other code than was signed";
@@ -30,7 +31,8 @@ impl<'a> Code<'a> {
         inventory.matches.iter_mut().for_each(|found| found.note = None);
         inventory.untraced.iter_mut().for_each(|untraced| untraced.detail.clear());
         inventory.justifications.retain(|justification| justification.origin != FILE_NAME);
-        // Only the machine that built it can know this.
+        // Only the machine that built it can know these.
+        inventory.account.remapped.retain(|remapped| !may_be_own_folder(remapped));
         let built = inventory.files.iter_mut().filter(|file| file.link == SourceLink::Build);
         built.for_each(|file| file.link = SourceLink::Unverified);
         Self { producers: &manifest.producers, branches: &manifest.branches, inventory }

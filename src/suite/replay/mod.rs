@@ -79,6 +79,11 @@ fn redo(signed: &Measured, replayed: &mut Replayed) -> Result<Redone> {
     drop(instrumenting);
 
     let run = run_tests(signed, &plan, &fresh.manifest, &fresh.binaries)?;
+    if let Some(test) = test_that_needs_withheld_values(&plan, &signed.run, &run) {
+        return in_part(&format!(
+            "test `{test}` needs a value from the build's environment, which is not archived, so results and vectors were not compared"
+        ));
+    }
     let mut pairs = signed.run.tests.iter().zip(&run.tests);
     let slow =
         pairs.clone().find(|(claimed, seen)| seen.result == TestResult::TimedOut && claimed.result != seen.result);
@@ -107,6 +112,18 @@ fn redo(signed: &Measured, replayed: &mut Replayed) -> Result<Redone> {
         .map(|(recorded, name)| format!("; the signer renamed {recorded} to {name}, which is not measured"));
     let renamed: String = renamed.take(MAX_RENAMED_SHOWN).collect();
     Ok(Redone::Whole(format!("instrumented afresh; {tests} gave the same results{found}{renamed}")))
+}
+
+/// Often a test runs the same whatever such a value is, and then nothing is lacking.
+fn test_that_needs_withheld_values<'a>(plan: &'a Plan, signed: &Run, fresh: &Run) -> Option<&'a String> {
+    let first = plan.withheld_from.first()?;
+    for (claimed, seen) in signed.tests.iter().zip(&fresh.tests) {
+        if compare_test(claimed, seen).is_err() {
+            return plan.withheld_from.iter().find(|name| **name == claimed.name);
+        }
+    }
+    let is_comparable = signed.inventory.decisions.len() == fresh.inventory.decisions.len();
+    (is_comparable && compare_runs(signed, fresh).is_err()).then_some(first)
 }
 
 /// The signer chooses the scope, but a file may not leave it unseen, under another name.

@@ -119,8 +119,9 @@ fn readers_open_an_archive_each_folder_and_bare_reports() {
         assert!(contents.source("leap", "../calendar.c").unwrap().starts_with(b"int leap"));
         assert_eq!(contents.gate().unwrap().len(), 1);
     }
-    let later = Forger(files.clone()).edit("traceability-matrix.json", |m| m["format_version"] = 3.into()).0.clone();
-    assert!(Contents::read(later).err().unwrap().to_string().contains("format version 3"));
+    let later =
+        Forger(files.clone()).edit("traceability-matrix.json", |m| m["format_version"] = 99.into()).signed().clone();
+    assert!(Contents::read(later).err().unwrap().to_string().contains("format version 99"));
     scratch.write("bare/mine/report.json", &files["leap/report.json"]).write("empty/file", "");
     assert_eq!(witness::evidence::open(&scratch.path("bare")).unwrap().verdicts[0].name, "mine");
     assert!(

@@ -49,7 +49,7 @@ fn an_mcdc_statement_is_made_signed_and_recomputed() {
         assert_eq!(measurement["test_cases"][1], mapped);
         assert_eq!(scratch.json("witness-envelope.json")["signatures"][0]["keyid"], "ci");
 
-        let ran = witness(&scratch, &format!("{VERIFY} --check-content")).ok().says("60.0% 3/5");
+        let ran = witness(&scratch, &format!("{VERIFY} --check-content")).exits(3).says("60.0% 3/5");
         assert!(ran.says("confirms 3 pairs, and the verdicts of 2 decisions").stdout.starts_with("OK"));
         witness(&scratch, &format!("{VERIFY} --replay")).exits(1).says("INCOMPLETE").says("it needs the archive");
     }
@@ -61,10 +61,10 @@ fn a_coverage_statement_has_a_signature_and_nothing_to_recompute() {
     sign(&scratch, "coverage");
     let coverage = &scratch.json("witness-predicate.json")["predicate"]["coverage"];
     assert_eq!([&coverage["covered_branches"], &coverage["total_branches"]], [1, 3]);
-    witness(&scratch, VERIFY).ok();
+    witness(&scratch, VERIFY).exits(3);
     let ran = witness(&scratch, &format!("{VERIFY} --check-content")).exits(1).says("not made");
     assert!(!ran.says("predicate --kind mcdc").stdout.contains("OK"));
-    witness(&scratch, &format!("{VERIFY} --check-content --allow-partial")).ok().says("OK, in part");
+    witness(&scratch, &format!("{VERIFY} --check-content --allow-partial")).exits(3).says("OK, in part");
 }
 
 #[test]
@@ -122,7 +122,7 @@ fn envelopes_are_read_as_dsse_defines_them() {
     }
     envelope["signatures"].as_array_mut().unwrap().insert(0, json!({"sig": "another signer's"}));
     scratch.write("p", format!("\u{feff}{}\r\n", scratch.read("p").replace('\n', "\r\n")));
-    witness(scratch.write("witness-envelope.json", envelope.to_string()), VERIFY).ok();
+    witness(scratch.write("witness-envelope.json", envelope.to_string()), VERIFY).exits(3);
     for (field, value, reason) in [
         ("payloadType", json!("text/plain"), "payload type"),
         ("signatures", json!([]), "no signature"),

@@ -64,8 +64,8 @@ impl Forger {
     /// Also drops the pages, so that no rendered file can give a forgery away.
     pub fn claiming_another_version(mut self) -> Self {
         self.0.retain(|path, _| !path.starts_with(witness::render::pages::FOLDER) && !path.ends_with(".html"));
-        self.edit("suite.json", |record| record["witness_version"] = "1.0.0-other".into());
-        self.edit_report(|report| report["witness_version"] = "1.0.0-other".into());
+        self.edit("suite.json", |record| record["witness_version"] = "1.1.0".into());
+        self.edit_report(|report| report["witness_version"] = "1.1.0".into());
         self
     }
 

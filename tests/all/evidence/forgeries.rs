@@ -35,10 +35,10 @@ fn honest_evidence_passes_as_an_archive_and_as_each_folder() {
     let files = sample::assemble(&[sample::measured("leap"), sample::measured("other")], false).unwrap().files;
     let scratch = sample::on_disk(&files);
     for target in ["e.tar.gz", ".", "compliance", "compliance/verdict-evidence"] {
-        let ran = verify(&scratch, target, &["--check-content"]).ok().says("only that the evidence is consistent");
+        let ran = verify(&scratch, target, &["--check-content"]).exits(3).says("only that the evidence is consistent");
         assert!(ran.says("60.0% 6/10").says("a failed test or a gate").stdout.starts_with("OK"));
     }
-    let result = verify(&scratch, "e.tar.gz", &["--check-content", "--format", "json"]).ok().json();
+    let result = verify(&scratch, "e.tar.gz", &["--check-content", "--format", "json"]).exits(3).json();
     let names: Vec<_> = result["checks"].as_array().unwrap().iter().map(|check| &check["name"]).collect();
     assert_eq!(json!(names), json!(["signature", "files", "runs", "verdicts", "matrix", "totals", "readable"]));
     assert_eq!(
@@ -83,14 +83,16 @@ fn evidence_about_another_module_fails() {
     let scratch = sample::on_disk(&sample::files());
     scratch.write("a.wasm", sample::module("leap")).write("b.wasm", sample::module("other"));
     for target in ["e.tar.gz", "compliance/verdict-evidence/leap/signed.dsse.json"] {
-        verify(&scratch, target, &["--module", "a.wasm"]).ok().says("source.wasm");
+        verify(&scratch, target, &["--module", "a.wasm"]).exits(3).says("source.wasm");
         fails(verify(&scratch, target, &["--module", "b.wasm"]), "nothing signed is about b.wasm");
     }
     fails(verify(&scratch, "e.tar.gz", &["--module", "compliance/verdict-evidence/SUMMARY.txt"]), "nothing signed");
     scratch.write("probed.wasm", sample::module("leap with probes"));
-    verify(&scratch, "e.tar.gz", &["--module", "probed.wasm"]).ok().says("leap/instrumented.wasm");
+    verify(&scratch, "e.tar.gz", &["--module", "probed.wasm"]).exits(3).says("leap/instrumented.wasm");
     fails(verify(&scratch, "e.tar.gz", &["--module", "probed.wasm", "--replay"]), "nothing that replay measures");
-    verify(&scratch, "e.tar.gz", &["--module", "a.wasm", "--replay", "--allow-partial"]).ok().says("leap/source.wasm");
+    verify(&scratch, "e.tar.gz", &["--module", "a.wasm", "--replay", "--allow-partial"])
+        .exits(3)
+        .says("leap/source.wasm");
 }
 
 #[test]
@@ -122,7 +124,7 @@ fn verdicts_raised_before_signing_fail_and_name_the_decision() {
         });
         let scratch = sample::on_disk(forger.signed());
         for target in ["e.tar.gz", "compliance/verdict-evidence/leap/signed.dsse.json"] {
-            verify(&scratch, target, &[]).ok().says("no figure was checked");
+            verify(&scratch, target, &[]).exits(3).says("no figure was checked");
             fails(verify(&scratch, target, &["--check-content", "--allow-partial"]), "decision 0 at ../calendar.c:2");
         }
     }
@@ -181,8 +183,45 @@ fn readable_files_are_rendered_again_for_our_own_version_only() {
     for path in ["CERTIFIED.txt", "leap/CERTIFIED.txt", "other/run.json"] {
         honest.clone().put(path, "100%").is_caught(&format!("{path} is no file that witness writes"));
     }
-    let text = Forger::of_another_version().put("SUMMARY.txt", "100%").check().text();
-    assert!(text.starts_with("OK") && text.contains("NOT compared") && text.contains("60.0% 3/5"), "{text}");
+}
+
+#[test]
+fn of_an_earlier_release_the_summary_and_the_layout_are_checked() {
+    let honest = Forger::of_another_version();
+    let text = honest.clone().put("leap/report.txt", "100%").check().text();
+    let first = text.lines().next().unwrap();
+    assert!(
+        first.starts_with("OK") && first.contains("1.1.0 were NOT compared") && text.contains("60.0% 3/5"),
+        "{text}"
+    );
+
+    let summary = String::from_utf8(honest.0["SUMMARY.txt"].clone()).unwrap();
+    for (signed, forged) in [("60.0% 3/5", "100.0% 5/5"), ("FAILED", ""), ("1/2 verified", "2/2 verified")] {
+        assert!(summary.contains(signed), "{summary}");
+        honest.clone().put("SUMMARY.txt", summary.replace(signed, forged)).is_caught("SUMMARY.txt");
+    }
+    for path in ["CERTIFIED.txt", "leap/CERTIFIED.txt", "witness-pages/CERTIFIED.pdf"] {
+        honest.clone().put(path, "100%").is_caught(&format!("{path} is no file that witness writes"));
+    }
+}
+
+#[test]
+fn a_version_that_no_release_has_is_incomplete() {
+    for version in ["1.1.0 ", "1.1", "v1.1.0", "1.1.0+mine", "", "99.0.0"] {
+        let mut forger = Forger::new();
+        forger.edit("suite.json", |record| record["witness_version"] = version.into());
+        forger.edit_report(|report| report["witness_version"] = version.into()).put("SUMMARY.txt", "100%");
+        let found = forger.check();
+        assert!(!found.ok && !found.complete && found.text().starts_with("INCOMPLETE"), "{}", found.text());
+        forger.put("CERTIFIED.txt", "100%").is_caught("CERTIFIED.txt is no file that witness writes");
+    }
+}
+
+#[test]
+fn an_index_that_is_too_large_for_its_files_is_not_parsed() {
+    let mut forger = Forger::new();
+    forger.edit(INDEX, |index| index["predicate"]["padding"] = json!(vec![0; 1 << 19]));
+    forger.is_caught("index.dsse.json is larger than the limit");
 }
 
 #[test]

@@ -159,6 +159,8 @@ pub fn assemble(verdicts: &[Measured], keyless: bool) -> anyhow::Result<Contents
         gate: Some(Gate { requirements: Some(100.0), ..Default::default() }),
         measured_at: "2026-01-01T00:00:00Z".into(),
         keyless,
+        lacks: Vec::new(),
+        throwaway_key: false,
     };
     evidence::assemble(suite, &key())
 }

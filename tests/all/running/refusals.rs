@@ -77,7 +77,7 @@ fn the_original_is_not_overwritten() {
 #[cfg(target_os = "linux")]
 fn a_full_log_loses_nothing_and_a_link_stays_a_link() {
     let scratch = probed("", "");
-    scratch.write("kept/q.wasm", "old");
+    scratch.write("kept/q.wasm", "");
     std::os::unix::fs::symlink("kept/q.wasm", scratch.path("q.wasm")).unwrap();
     let full = std::fs::File::create("/dev/full").unwrap();
     assert!(scratch.command(&["instrument", "m.wasm", "-o", "q.wasm"]).stderr(full).status().unwrap().success());

@@ -54,7 +54,7 @@ fn a_new_cmake_project_is_measured_by_its_ctest_tests() {
     let plan = project.read(&format!("{EVIDENCE}/demo/replay/plan.json"));
     assert!(!plan.contains(project.root().to_str().unwrap()) && !plan.contains("CMakeCache"), "{plan}");
     std::fs::remove_dir_all(project.path("demo")).unwrap();
-    verify(&project, ARCHIVE, &["--replay"]).ok();
+    verify(&project, ARCHIVE, &["--replay"]).exits(3);
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn the_archive_of_format_1_verifies_and_replays() {
 #[test]
 fn replay_withdraws_the_proofs_that_a_macro_hid_from_format_1() {
     let auditor = given("format-1-macros");
-    let found = verify(&auditor, "evidence.tar.gz", &["--replay", "--format=json"]).ok().json();
+    let found = verify(&auditor, "evidence.tar.gz", &["--replay", "--format=json"]).exits(3).json();
     assert!(found["checks"].as_array().unwrap().iter().all(|check| check["status"] == "passed"));
     let withdrawn: Vec<&str> = found["withdrawn"].as_array().unwrap().iter().filter_map(Value::as_str).collect();
     assert!(withdrawn.iter().any(|proof| proof.contains("`IN_RANGE(bar)`")), "{withdrawn:?}");

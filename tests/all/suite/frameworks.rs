@@ -89,7 +89,7 @@ fn unity_cases_run_alone_or_after_those_they_rely_on() {
     ];
     assert_eq!(results(&found), expected);
     assert_eq!(rows(&found), [vec!["neither", "neither #2"], vec!["wrong"], vec!["relies_on_the_first"]]);
-    verify(&project, ARCHIVE, &["--replay"]).ok();
+    verify(&project, ARCHIVE, &["--replay"]).exits(3);
 }
 
 #[test]

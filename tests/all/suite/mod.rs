@@ -1,11 +1,14 @@
 //! `witness suite`, and the commands around it.
 
+mod archived;
 mod cargo;
 mod cmake;
 mod compatibility;
 mod configuration;
 mod frameworks;
 mod output;
+mod overwriting;
+mod passing;
 mod pipeline;
 mod programs;
 mod replay;

@@ -23,7 +23,7 @@ fn writes_every_file_of_the_evidence_and_it_verifies() {
 fn a_missed_gate_exits_3_with_the_evidence_written() {
     let project = project(&format!("[gate]\nmcdc = 100\n{}", leap_verdict("", &YEARS[..3])));
     suite(&project, &[]).exits(3).says("MC/DC is 66.6%, and the gate wants 100%");
-    verify(&project, ARCHIVE, &["--replay"]).ok();
+    verify(&project, ARCHIVE, &["--replay"]).exits(3);
 
     project.write("witness.toml", format!("[gate]\nmcdc = 100\n{}", leap_verdict("gate.mcdc = 60", &YEARS[..3])));
     suite(&project, &[]).ok();
@@ -48,7 +48,7 @@ fn each_test_has_a_fresh_instance_and_its_own_result() {
     assert_eq!(ended, ["passed", "passed", "passed", "passed", "failed", "failed", "timed-out"]);
     // 2001 and 2004 are kept. 2000 earns nothing.
     assert_eq!(report["decisions"][0]["truth_table"].as_array().unwrap().len(), 2);
-    verify(&project, ARCHIVE, &["--replay"]).ok();
+    verify(&project, ARCHIVE, &["--replay"]).exits(3);
 }
 
 #[test]
@@ -62,9 +62,10 @@ fn each_test_has_its_own_copy_of_a_folder() {
 
 #[test]
 fn the_secret_key_is_not_archived_as_a_test_input() {
-    let project = project(&CAT_VERDICT.replace("data::/data", ".::/data"));
-    suite(&project, &[]).exits(1).says("hold the secret key");
-    project.witness(&["suite"]).exits(1).says("hold the secret key");
+    let project = project(CAT_VERDICT);
+    project.write("data/in.txt", bytes(&project, "key"));
+    suite(&project, &[]).exits(1).says("opened the secret key");
+    project.witness(&["suite"]).exits(1).says("opened the secret key");
     assert!(!project.path("witness-output").exists());
 }
 

@@ -61,7 +61,7 @@ fn a_test_that_reaches_nothing_verifies_nothing() {
     let ran =
         suite(&project, &[]).exits(3).says("requirements: 1/2 verified").says("warning: test `idle` reached nothing");
     ran.says("R-1 is untested: test `idle` of lib reached nothing in scope");
-    verify(&project, ARCHIVE, &["--check-content", "--replay"]).ok();
+    verify(&project, ARCHIVE, &["--check-content", "--replay"]).exits(3);
 }
 
 #[test]
@@ -79,7 +79,7 @@ fn a_trap_has_its_line_and_a_deep_recursion_points_to_max_stack() {
     project.write("witness.toml", verdict("max_stack = 64"));
     suite(&project, &[]).exits(3);
     assert_eq!(results(&report(&project, "lib")), [("test_deep", "passed"), ("test_zero", "failed")]);
-    verify(&project, ARCHIVE, &["--replay"]).ok();
+    verify(&project, ARCHIVE, &["--replay"]).exits(3);
 }
 
 #[test]

@@ -20,6 +20,8 @@ fn replay(project: &Scratch, forged: Measured, flags: &[&str]) -> Ran {
         gate: None,
         measured_at: "2026-01-01T00:00:00Z".to_owned(),
         keyless: false,
+        lacks: Vec::new(),
+        throwaway_key: false,
     };
     let contents = evidence::assemble(suite, &SecretKey::read(&project.path("key")).unwrap()).unwrap();
     project.write("forged.tar.gz", evidence::pack(&contents.files).unwrap());

@@ -34,7 +34,7 @@ fn should_panic_tests_end_as_under_cargo_test() {
     let found = report(&package, "tests");
     let passed: Vec<_> = results(&found).into_iter().filter(|(_, result)| *result != "failed").collect();
     assert_eq!(passed, [("a_made_by_a_macro", "passed"), ("b_any", "passed")]);
-    verify(&package, ARCHIVE, &["--replay"]).ok();
+    verify(&package, ARCHIVE, &["--replay"]).exits(3);
 }
 
 #[test]

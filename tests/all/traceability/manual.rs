@@ -52,6 +52,6 @@ fn with_traced_only_a_test_without_a_requirement_meets_no_gate() {
     let unmet = "MC/DC by tests of requirements is 66.6%, and the gate wants 100%";
     scratch.write("witness.toml", &untraced).witness(&["suite"]).exits(3).says(unmet);
     let key = format!("{EVIDENCE}/verifying-key.pub");
-    scratch.witness(&["verify", EVIDENCE, "--public-key", &key, "--check-content"]).ok().says(unmet);
+    scratch.witness(&["verify", EVIDENCE, "--public-key", &key, "--check-content"]).exits(3).says(unmet);
     scratch.write("witness.toml", untraced.replace("traced_only = true", "")).witness(&["suite"]).ok();
 }

@@ -71,3 +71,21 @@ fn exporting_again_leaves_no_old_page_and_keeps_other_files() {
     scratch.witness(&["viz-export", "--reports-dir=reports", "--out=site"]).exits(1).says("will not replace it");
     assert_eq!(scratch.read("site/index.html"), "mine");
 }
+
+#[test]
+fn an_export_touches_no_file_that_it_did_not_write() {
+    let scratch = measured();
+    let export = |out: &str| scratch.witness(&["viz-export", "--out", out]);
+    scratch.write("site/witness-pages/notes/review.html", "mine");
+    export("site").ok();
+    export("site").ok();
+    assert_eq!(scratch.read("site/witness-pages/notes/review.html"), "mine");
+    for (number, file) in
+        ["suite-index.html", "traceability-matrix.json", "witness-pages/witness.js"].iter().enumerate()
+    {
+        scratch.write(&format!("{number}/{file}"), "mine");
+        export(&number.to_string()).exits(1).says(file);
+        assert_eq!(scratch.read(&format!("{number}/{file}")), "mine");
+        assert!(!scratch.path(&format!("{number}/index.html")).exists());
+    }
+}

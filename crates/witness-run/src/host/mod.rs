@@ -2,15 +2,18 @@
 
 mod capture;
 mod clock;
+mod folders;
 mod memory;
 mod preview1;
 mod preview2;
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 pub use capture::{Capture, Printed};
 use clock::Clock;
+use folders::Folders;
+pub use folders::{Access, FileId};
 pub use memory::Budget;
 pub use preview1::module_linker;
 pub use preview2::{component_linker, is_provided};
@@ -19,7 +22,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use wasmtime::{Engine, UpdateDeadline};
 use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wasi::p2::pipe::MemoryInputPipe;
-use wasmtime_wasi::{FsPerms, WasiCtxBuilder};
+use wasmtime_wasi::{WasiCtxBuilder, WasiView};
 
 use super::Environment;
 
@@ -30,12 +33,28 @@ pub type Store = wasmtime::Store<Host>;
 
 pub struct Host {
     wasi: WasiP1Ctx,
+    /// After `wasi`, so that their files are closed before the copies are removed.
+    folders: Folders,
     clock: Clock,
     deadline: Option<Instant>,
     pub budget: Budget,
     pub stdout: Capture,
     pub stderr: Capture,
     pub cases: CaseGate,
+}
+
+impl Host {
+    /// WASI, for one call.
+    fn wasi(&mut self) -> &mut WasiP1Ctx {
+        self.folders.note_open_files(self.wasi.ctx().table);
+        &mut self.wasi
+    }
+
+    /// WASI, for a call that may name a path or list a folder.
+    fn wasi_with_path(&mut self) -> &mut WasiP1Ctx {
+        self.folders.note_path();
+        self.wasi()
+    }
 }
 
 /// Which cases of a Unity program may run. Unity has no filter of its own.
@@ -66,13 +85,19 @@ pub fn new_store(engine: &Engine, environment: &Environment, budget: Budget) -> 
     for (name, value) in &environment.env {
         wasi.env(name, value);
     }
-    for folder in &environment.dirs {
-        wasi.preopened_dir(&folder.host, &folder.guest, FsPerms::ReadWrite)
-            .map_err(|error| anyhow!("cannot open the folder {}: {error}", folder.host.display()))?;
-    }
+    let folders = Folders::open(&environment.dirs, &mut wasi)?;
     let mut store = Store::new(
         engine,
-        Host { wasi: wasi.build_p1(), clock, deadline: None, budget, stdout, stderr, cases: CaseGate::default() },
+        Host {
+            wasi: wasi.build_p1(),
+            folders,
+            clock,
+            deadline: None,
+            budget,
+            stdout,
+            stderr,
+            cases: CaseGate::default(),
+        },
     );
     store.limiter(|host| &mut host.budget);
     store.epoch_deadline_callback(|store| {

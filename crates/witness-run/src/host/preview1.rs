@@ -8,14 +8,34 @@ use super::Host;
 use super::clock::{Clock, WALL_START};
 
 const MODULE: &str = "wasi_snapshot_preview1";
+const WITH_PATH: &str = "witness:with-path";
+const PATH_FUNCTIONS: [&str; 11] = [
+    "fd_readdir",
+    "path_create_directory",
+    "path_filestat_get",
+    "path_filestat_set_times",
+    "path_link",
+    "path_open",
+    "path_readlink",
+    "path_remove_directory",
+    "path_rename",
+    "path_symlink",
+    "path_unlink_file",
+];
 const SUBSCRIPTION_BYTES: usize = 48;
 const EVENT_BYTES: usize = 32;
 const ERRNO_INVAL: u32 = 28;
 
 pub fn module_linker(engine: &Engine) -> Result<Linker<Host>> {
     let mut linker = Linker::new(engine);
-    wasmtime_wasi::p1::add_to_linker_sync(&mut linker, |host: &mut Host| &mut host.wasi)?;
     linker.allow_shadowing(true);
+    // wasmtime adds all of its functions at once. Those that take a path wait under another name while it does so again.
+    wasmtime_wasi::p1::add_to_linker_sync(&mut linker, Host::wasi_with_path)?;
+    for name in PATH_FUNCTIONS {
+        linker.alias(MODULE, name, WITH_PATH, name)?;
+    }
+    wasmtime_wasi::p1::add_to_linker_sync(&mut linker, Host::wasi)?;
+    linker.alias_module(WITH_PATH, MODULE)?;
     // wasmtime's own turns a status above 125 into a trap, and C test runners exit with their count of failures.
     linker.func_wrap(MODULE, "proc_exit", |status: i32| -> Result<()> { Err(I32Exit(status).into()) })?;
     linker.func_wrap(MODULE, "poll_oneoff", poll)?;

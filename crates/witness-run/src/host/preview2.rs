@@ -26,7 +26,7 @@ pub fn is_provided(import: &str) -> bool {
 
 impl WasiView for Host {
     fn ctx(&mut self) -> WasiCtxView<'_> {
-        self.wasi.ctx()
+        self.wasi_with_path().ctx()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 use witness_core::judge::judge;
@@ -10,7 +10,7 @@ use witness_core::model::{McdcReport, Subject};
 use witness_core::text::counted;
 use witness_core::trace::Matrix;
 
-use super::{Render, claims};
+use super::{Render, claims, readable};
 use crate::contents::{read_matrix, reported_at};
 use crate::layout::{self, *};
 use crate::measured::{file, stored};
@@ -41,7 +41,7 @@ pub fn check(
     compare_builds(&mut verdicts);
 
     let mut contents = Contents { record: Some(record.clone()), verdicts, matrix: None, files: files.clone() };
-    let matrix = [check_matrix(&contents)];
+    let matrix = [check_matrix(&contents, &record)];
     contents.matrix = findings.check_each("matrix", "it follows from its requirements and the reports", matrix)?.pop();
 
     let derived = Totals::of(&contents);
@@ -49,20 +49,7 @@ pub fn check(
     let totals = [check_totals(totals, &derived).context(INDEX)].into_iter().chain(attested);
     findings.check_each("totals", "the signed totals and gates follow from the verdicts", totals)?;
 
-    if let Some(render) = render.filter(|_| record.witness_version == witness_core::VERSION) {
-        let rendered = findings.require("readable", render(&contents))?;
-        let established = format!("rendered again, {} are the same", counted(rendered.len(), "file"));
-        findings.check_each("readable", established, compare_readable(files, &rendered, &runs))?;
-    } else if render.is_none() {
-        findings.notes.push("text, LCOV and pages were NOT compared: `witness verify --check-content` does that. Rely on the figures below.".to_owned());
-    } else {
-        findings.notes.push(format!(
-            "text, LCOV and pages were NOT compared: witness {:.40} rendered them, and this is {}. \
-             Rely on the figures below, or on `witness viz`.",
-            record.witness_version,
-            witness_core::VERSION
-        ));
-    }
+    readable::check(&contents, &record, render, findings)?;
     findings.show(&contents);
     Some(runs)
 }
@@ -139,9 +126,10 @@ impl Evidence<'_> {
     }
 }
 
-fn check_matrix(contents: &Contents) -> Result<Matrix> {
+fn check_matrix(contents: &Contents, record: &Record) -> Result<Matrix> {
     let claimed = read_matrix(&contents.files)?;
-    json::ensure_same(&claimed, &claimed.recompute(&contents.reports()).context(MATRIX)?).context(MATRIX)?;
+    let derived = record.limit_to_part(claimed.recompute(&contents.reports()).context(MATRIX)?);
+    json::ensure_same(&claimed, &derived).context(MATRIX)?;
     Ok(claimed)
 }
 
@@ -156,23 +144,4 @@ fn check_attested(statement: &[u8], derived: &Totals) -> Result<()> {
         return Ok(());
     }
     check_totals(&statement.predicate, derived)
-}
-
-/// Each file is one that was rendered again, or one that an earlier check or replay accounts for.
-fn compare_readable(files: &FileSet, rendered: &FileSet, runs: &[Measured]) -> Vec<Result<()>> {
-    let names: BTreeSet<&str> = runs.iter().map(|measured| measured.name.as_str()).collect();
-    let is_accounted_for = |path: &str| match path.split_once('/') {
-        None => [INDEX, RECORD, MATRIX, RAW_KEY, PEM_KEY].contains(&path),
-        Some((name, file)) => {
-            let is_known = [MANIFEST, RUN, REPORT, PREDICATE, ENVELOPE, TEST_RESULT].contains(&file);
-            names.contains(name)
-                && (is_known || is_binary(path) || file.starts_with(SOURCES) || file.starts_with(REPLAY))
-        }
-    };
-    let unknown = files.keys().filter(|path| !rendered.contains_key(*path) && !is_accounted_for(path));
-    let compare = |(path, expected): (&String, &Vec<u8>)| {
-        ensure!(file(files, path)? == expected, "{path} does not say what the signed data says");
-        Ok(())
-    };
-    rendered.iter().map(compare).chain(unknown.map(|path| bail!("{path} is no file that witness writes"))).collect()
 }

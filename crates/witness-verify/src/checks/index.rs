@@ -12,14 +12,38 @@ use crate::layout::{self, INDEX};
 use crate::measured::file;
 use crate::{Envelope, FileSet, Findings, INDEX_TYPE, PublicKey, Resource, Statement};
 
-/// The paths that an `index.dsse.json` names, whoever signed it.
-pub fn indexed_paths(index: &[u8]) -> Result<Vec<String>> {
+/// An index takes a line for each file, and a few for each verdict. The rest is room for files that were removed.
+const BYTES_FOR_EACH_FILE: usize = 512;
+const SPARE_BYTES: usize = 1 << 20;
+
+/// The digest of each path that an `index.dsse.json` names, whoever signed it.
+pub fn indexed_digests(index: &[u8]) -> Result<BTreeMap<String, String>> {
     let subjects = Statement::<IgnoredAny>::parse(&Envelope::unverified(index)?)?.subject;
-    subjects.into_iter().map(|Resource { name, .. }| layout::check_path(&name).map(|()| name)).collect()
+    subjects
+        .into_iter()
+        .map(|Resource { name, digest }| layout::check_path(&name).map(|()| (name, digest.sha256)))
+        .collect()
+}
+
+/// Parsed JSON can take many times its size, so an index that is too large for its files is not parsed.
+fn envelope(files: &FileSet) -> Result<&[u8]> {
+    let limit = SPARE_BYTES + files.keys().map(|path| BYTES_FOR_EACH_FILE + 3 * path.len()).sum::<usize>();
+    let envelope = file(files, INDEX)?;
+    ensure!(
+        envelope.len() <= limit,
+        "{INDEX} is larger than the limit of {limit} bytes for {}",
+        counted(files.len(), "file")
+    );
+    Ok(envelope)
+}
+
+/// For an archive that a bundle signs as a whole.
+pub fn open_unverified(files: &FileSet) -> Result<Statement<Value>> {
+    Statement::parse(&Envelope::unverified(envelope(files)?)?)
 }
 
 pub fn open(files: &FileSet, key: &PublicKey) -> Result<Statement<Value>> {
-    let envelope = file(files, INDEX)?;
+    let envelope = envelope(files)?;
     let open = || -> Result<Statement<Value>> {
         let index = Statement::parse(&Envelope::open(envelope, key)?)?;
         ensure!(index.predicate_type == INDEX_TYPE, "its predicate type is not {INDEX_TYPE}");

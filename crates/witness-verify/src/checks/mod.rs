@@ -3,12 +3,15 @@
 mod claims;
 mod content;
 mod index;
+mod readable;
 mod statement;
 
 use anyhow::{Context, Result};
-pub use index::indexed_paths;
+pub use index::indexed_digests;
+use serde_json::Value;
 use witness_core::model::Subject;
 
+use crate::findings::FAILURE;
 use crate::layout::{INDEX, RAW_KEY, is_binary, is_original};
 use crate::measured::file;
 use crate::{
@@ -102,6 +105,7 @@ impl Depth<'_> {
             findings.require(if trusted.is_some() { "signature" } else { "index" }, index::open(files, &key))?;
         trusted.inspect(|key| findings.signed_by(key, INDEX));
         index::check_files(&index.subject, files, findings)?;
+        findings.note_result(&index);
         // Replay measures the original, so the signer could put any code under the instrumented one's name.
         let (counts, none): (fn(&str) -> bool, _) = if self.replay.is_some() {
             (is_original, "nothing that replay measures")
@@ -137,6 +141,9 @@ impl Depth<'_> {
         findings: &mut Findings,
     ) -> Option<()> {
         let statement = findings.require("statement", statement.map(Statement::parse).transpose())?;
+        if let Some(statement) = &statement {
+            findings.note_result(statement);
+        }
         let subjects = match (&statement, file) {
             (Some(statement), _) => statement.subject.clone(),
             (None, file) => Vec::from_iter(file.map(|file| (&Subject::of("the signed file", file)).into())),
@@ -164,6 +171,29 @@ impl Depth<'_> {
 }
 
 impl Findings {
+    /// Notes the failure that the index of `files` admits, if they have one.
+    pub fn note_result_in(&mut self, files: &FileSet) {
+        if let Ok(index) = index::open_unverified(files) {
+            self.note_result(&index);
+        }
+    }
+
+    /// A failure that the signer admits counts at every depth. That there is none takes `--check-content` to confirm.
+    fn note_result(&mut self, statement: &Statement<Value>) {
+        let predicate = &statement.predicate;
+        let mut tests = predicate["measurement"]["test_cases"].as_array().into_iter().flatten();
+        let has_failed_test = tests.any(|test| test["result"] == "failed" || test["result"] == "timed-out");
+        let is_totals = [crate::INDEX_TYPE, crate::TOTALS_TYPE].contains(&statement.predicate_type.as_str());
+        let is_test_result = statement.predicate_type == crate::TEST_RESULT_TYPE;
+        if is_totals && predicate["lacks"].as_array().is_some_and(|lacks| !lacks.is_empty()) {
+            self.unmet = Some("it is only a part of its suite");
+        } else if is_totals && predicate["met"] == false {
+            self.unmet = Some(FAILURE);
+        } else if has_failed_test || is_test_result && predicate["result"] == "FAILED" {
+            self.unmet = Some("it records a failed test");
+        }
+    }
+
     fn signed_by(&mut self, key: &PublicKey, what: &str) {
         self.checks.push(Check::passed("signature", format!("{what} is signed by the key {}", key.fingerprint())));
         self.notes.push(OWN_KEY.to_owned());
