@@ -1,6 +1,9 @@
 //! Reads requirements from the files that teams keep them in, and writes evidence for their tools.
 
 mod delimited;
+mod links;
+mod names;
+mod reading;
 mod reqif;
 pub mod rivet;
 mod table;
@@ -8,68 +11,61 @@ pub mod workbook;
 mod xlsx;
 mod xml;
 mod yaml;
+mod yaml_tree;
 mod zipped;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use witness_core::trace::{Artifact, Requirements};
-use witness_io::log;
-
+use witness_core::trace::Requirements;
 use witness_io::files;
+
+pub use names::{Field, RequirementNames};
+use reading::Reading;
 
 /// Also for all that a zipped file unpacks to.
 const MAX_FILE_BYTES: usize = 64 << 20;
-const MAX_ITEMS: usize = 200_000;
 
 /// `paths` are from `root`.
-pub fn read_requirements(root: &Path, paths: &[PathBuf]) -> Result<Requirements> {
-    let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+pub fn read_requirements(root: &Path, paths: &[PathBuf], names: &RequirementNames) -> Result<Requirements> {
+    let labels: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
     let read = |path: &PathBuf| files::read_at_most(&root.join(path), MAX_FILE_BYTES as u64);
-    link(names.iter().zip(paths).map(|(name, path)| (name.as_ref(), read(path))))
+    read_all(labels.iter().zip(paths).map(|(label, path)| (label.as_ref(), read(path))), names)
 }
 
 /// Reads files, each given as its name and its text. The name's ending tells the format.
 pub fn parse_requirements(files: &[(impl AsRef<str>, impl AsRef<str>)]) -> Result<Requirements> {
-    link(files.iter().map(|(name, text)| (name.as_ref(), Ok(text.as_ref().as_bytes()))))
+    let files = files.iter().map(|(name, text)| (name.as_ref(), Ok(text.as_ref().as_bytes())));
+    read_all(files, &RequirementNames::default())
 }
 
-fn link<'a>(files: impl Iterator<Item = (&'a str, Result<impl AsRef<[u8]>>)>) -> Result<Requirements> {
-    let (mut artifacts, mut origins) = (Vec::new(), Vec::new());
+fn read_all<'a>(
+    files: impl Iterator<Item = (&'a str, Result<impl AsRef<[u8]>>)>,
+    names: &RequirementNames,
+) -> Result<Requirements> {
+    let mut reading = Reading::new(names);
     for (name, bytes) in files {
-        let mut warnings = Vec::new();
-        artifacts
-            .extend(parse_file(name, bytes?.as_ref(), &mut warnings).with_context(|| format!("cannot use {name}"))?);
-        origins.resize(artifacts.len(), name);
-        warnings.iter().for_each(|warning| log!("warning: {name}: {}", witness_core::text::plain(warning)));
+        reading.files.push(name);
+        parse_file(name, bytes?.as_ref(), &mut reading).with_context(|| format!("cannot use {name}"))?;
     }
-    artifacts.extend(yaml::external_targets(&artifacts));
-    origins.resize(artifacts.len(), "another repository");
-    Requirements::link(artifacts, |index| origins[index])
+    links::settle(reading)
 }
 
-fn parse_file(name: &str, bytes: &[u8], warnings: &mut Vec<String>) -> Result<Vec<Artifact>> {
+fn parse_file(name: &str, bytes: &[u8], reading: &mut Reading) -> Result<()> {
     ensure!(bytes.len() <= MAX_FILE_BYTES, "it is larger than the limit of {MAX_FILE_BYTES} bytes");
-    let text = || witness_core::text::decode(bytes);
-    let artifacts = match name.to_lowercase().rsplit('.').next() {
-        Some("yaml" | "yml") => yaml::parse(&text()?)?,
-        Some("csv" | "tsv" | "txt") => delimited::parse(&text()?)?,
-        Some("xlsx" | "xlsm") => xlsx::parse(bytes, warnings)?,
-        Some("reqif") => reqif::parse(&[xml::parse(&text()?)?], warnings)?,
-        Some("reqifz") => reqif::parse_zipped(bytes, warnings)?,
+    let (text, items) = (|| witness_core::text::decode(bytes), reading.items.len());
+    match name.to_lowercase().rsplit('.').next() {
+        Some("yaml" | "yml") => yaml::parse(&text()?, reading)?,
+        Some("csv" | "tsv" | "txt") => delimited::parse(&text()?, reading)?,
+        Some("xlsx" | "xlsm") => xlsx::parse(bytes, reading)?,
+        Some("reqif") => reqif::parse(&[xml::parse(&text()?)?], reading)?,
+        Some("reqifz") => reqif::parse_zipped(bytes, reading)?,
         _ => bail!(
-            "requirements come from rivet YAML (.yaml, .yml), ReqIF (.reqif, .reqifz), Excel (.xlsx) \
+            "requirements come from YAML (.yaml, .yml), ReqIF (.reqif, .reqifz), Excel (.xlsx) \
              or from CSV (.csv, .tsv, .txt)"
         ),
-    };
-    ensure!(!artifacts.is_empty(), "it lists no requirements");
-    Ok(artifacts)
-}
-
-/// Adds an item, and refuses as soon as there are too many.
-fn admit(artifacts: &mut Vec<Artifact>, artifact: Artifact) -> Result<()> {
-    ensure!(artifacts.len() < MAX_ITEMS, "it has more items than the limit of {MAX_ITEMS}");
-    artifacts.push(artifact);
+    }
+    ensure!(reading.items.len() > items, "it lists no requirements");
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use witness_core::judge::judge;
 use witness_core::model::{BranchHits, ConditionReport, ConditionStatus, Criterion, DecisionReport, Metric, Run};
 
-use super::yaml;
+use super::yaml_tree;
 
 pub const RIVET_SCHEMA: &str = "https://pulseengine.eu/witness-rivet-evidence/v1";
 
@@ -104,7 +104,7 @@ impl Coverage {
 
 impl RequirementMap {
     pub fn parse(text: &str) -> Result<Self> {
-        let map: Self = yaml::from_str(text)?;
+        let map: Self = yaml_tree::from_str(text)?;
         ensure!(!map.mappings.is_empty(), "it has no mappings");
         let mut seen = HashSet::new();
         for Mapping { artifact, branches, decisions } in &map.mappings {

@@ -1,163 +1,196 @@
-//! A table of requirements, whichever kind of file it is in.
+//! The rows of a CSV file or of a sheet. Each is a header, an item, or listed as standing outside the table.
 
-use anyhow::{Result, bail, ensure};
-use witness_core::trace::{Artifact, Link, Role, TRACING_LINKS, folded};
+use anyhow::{Context, Result, bail, ensure};
+
+use super::names::{Field, Meaning, entry, key, skip_entry};
+use super::reading::{Reading, Record, says_shall};
 
 /// How far down the header may stand.
 pub(super) const MAX_TITLE_ROWS: usize = 50;
 
-// The names that each column goes by, best first.
-pub(super) const ID: &[&str] = &[
-    "id",
-    "requirement id",
-    "req id",
-    "object identifier",
-    "identifier",
-    "item id",
-    "document key",
-    "key",
-    "global id",
-    "absolute number",
-];
-pub(super) const TITLE: &[&str] = &["title", "name", "summary", "object heading"];
-pub(super) const TEXT: &[&str] =
-    &["description", "object text", "primary text", "requirement text", "text", "requirement"];
-pub(super) const TYPE: &[&str] = &["type", "item type", "artifact type", "object type"];
-pub(super) const STATUS: &[&str] = &["status", "state", "workflow status"];
-pub(super) const TAGS: &[&str] = &["tags", "labels"];
-
-pub(super) const NO_HEADER: &str =
-    "no header row with a column named `ID` and one named `Title`, `Name` or `Description`";
-
-/// The rows below a header.
+#[derive(Default)]
 pub(super) struct Table {
-    pub columns: Columns,
+    /// Such as ``sheet `Brakes`, ``, to stand before a row's number.
+    place: String,
+    /// Empty above the table, and below its end.
     header: Vec<String>,
-    has_ended: bool,
+    pub id_column: Option<usize>,
+    /// The rows since the last table, each with its place. A header may yet follow them.
+    outside: Vec<(String, Vec<String>)>,
+    has_had_header: bool,
 }
 
 impl Table {
-    pub fn new(header: &[&str]) -> Result<Self> {
-        Ok(Self {
-            columns: Columns::of(header)?,
-            header: filled(header).map(str::to_owned).collect(),
-            has_ended: false,
-        })
+    pub fn new(place: String) -> Self {
+        Self { place, ..Self::default() }
     }
 
-    pub fn read(&mut self, row: &[&str], artifacts: &mut Vec<Artifact>) -> Result<()> {
-        // DOORS Next ends its export with a section about the export itself.
-        self.has_ended |= filled(row).eq(["METADATA"]);
-        if self.has_ended || filled(row).next().is_none() || filled(row).eq(&self.header) {
+    pub fn header(&self) -> &[String] {
+        &self.header
+    }
+
+    /// An item's row may have cells such as `Key` and `Requirement` too, but it has an id where the table has them.
+    pub fn begins_with(&self, row: &[&str], reading: &Reading) -> bool {
+        let id = self.id_column.and_then(|column| row.get(column)).map_or("", |cell| cell.trim());
+        (id.is_empty() || reading.names.meaning(id) != Meaning::Unknown) && is_header(row, reading)
+    }
+
+    /// `at` is such as `line 7`.
+    pub fn read(&mut self, at: String, row: &[&str], reading: &mut Reading) -> Result<()> {
+        if filled(row).next().is_none() {
             return Ok(());
         }
-        self.columns.read(row)?.map_or(Ok(()), |artifact| super::admit(artifacts, artifact))
+        if self.begins_with(row, reading) {
+            self.list_outside(reading)?;
+            if self.has_had_header && !filled(row).eq(self.header.iter().filter(|name| !name.is_empty())) {
+                self.list(&at, &filled(row).collect::<Vec<_>>(), false, "it is the header of another table", reading)?;
+            }
+            return self.begin(row, reading).context(at);
+        }
+        // DOORS Next ends its export with a section about the export itself.
+        let is_doors_next = || self.header.iter().any(|name| matches!(&*key(name), "primarytext" | "artifacttype"));
+        if filled(row).eq(["METADATA"]) && is_doors_next() {
+            (self.header, self.id_column) = (Vec::new(), None);
+        }
+        if self.header.is_empty() {
+            self.outside.push((at, filled(row).map(str::to_owned).collect()));
+            if !self.has_had_header && self.outside.len() > MAX_TITLE_ROWS {
+                bail!(self.no_header(reading));
+            }
+            return Ok(());
+        }
+        let mut fields: Vec<(&str, &str)> = Vec::new();
+        let mut beside = Vec::new();
+        for index in 0..row.len().max(self.header.len()) {
+            let cell = row.get(index).map_or("", |cell| cell.trim());
+            match self.header.get(index).filter(|name| !name.is_empty()) {
+                Some(name) => fields.push((name, cell)),
+                None if cell.is_empty() => {}
+                None => beside.push(cell),
+            }
+        }
+        if !beside.is_empty() {
+            let is_item = beside.iter().any(|cell| is_code(cell) || says_shall(cell));
+            self.list(&at, &beside, is_item, "it stands in a column that has no name", reading)?;
+        }
+        if fields.iter().all(|(_, cell)| cell.is_empty()) {
+            return Ok(());
+        }
+        let is_doors = self.header.iter().any(|name| name.eq_ignore_ascii_case("object text"));
+        let has_heading =
+            fields.iter().any(|(name, cell)| !cell.is_empty() && name.eq_ignore_ascii_case("object heading"));
+        let record =
+            Record { fields, may_be_heading: is_doors && has_heading, may_be_blank: is_doors, ..Record::default() };
+        reading.add(record).context(at)
     }
+
+    /// Fails if there were rows of what may be a table, and no header.
+    pub fn finish(mut self, reading: &mut Reading) -> Result<()> {
+        let is_note = |(_, cells): &(String, Vec<String>)| {
+            let starts_with_id = cells[0].split_whitespace().next().is_some_and(is_code);
+            cells.len() == 1 && !starts_with_id && reading.names.meaning(&cells[0]) == Meaning::Unknown
+        };
+        ensure!(self.has_had_header || self.outside.iter().all(is_note), self.no_header(reading));
+        self.list_outside(reading)
+    }
+
+    fn begin(&mut self, header: &[&str], reading: &mut Reading) -> Result<()> {
+        let meanings: Vec<Meaning> = header.iter().map(|name| reading.meaning(name.trim())).collect();
+        let mut ids = Vec::new();
+        for (index, meaning) in meanings.iter().enumerate() {
+            let Meaning::Field(field, rank) = *meaning else { continue };
+            let is_namesake = |other: &&str| key(other) == key(header[index]);
+            if let Some(first) = header[..index].iter().position(is_namesake) {
+                let (first, second, name) = (first + 1, index + 1, header[first].trim());
+                ensure!(field == Field::Ignore, "columns {first} and {second} are both named `{name}`; rename one");
+            }
+            if field == Field::Id {
+                ids.push((rank, index));
+            }
+        }
+        let has_words = |part: &&[&str]| filled(part).any(|name| holds_words(reading.names.meaning(name)));
+        let parts = header.split(|name| name.trim().is_empty()).filter(|part| part.len() > 1).filter(has_words);
+        ensure!(
+            parts.count() < 2,
+            "two tables stand side by side; put one below the other, or delete the empty column"
+        );
+
+        self.id_column = ids.into_iter().min().map(|(_, index)| index);
+        self.header = header.iter().map(|name| name.trim().to_owned()).collect();
+        self.has_had_header = true;
+        Ok(())
+    }
+
+    fn list_outside(&mut self, reading: &mut Reading) -> Result<()> {
+        let mut follows_cells = false;
+        for (at, cells) in std::mem::take(&mut self.outside) {
+            let cells: Vec<&str> = cells.iter().map(String::as_str).collect();
+            // `Project:,Car` is a label with its value. Other rows of several cells may be those of a table.
+            let has_cells = cells.len() > 1 && !cells[0].ends_with(':');
+            let has_sentence = cells.iter().any(|cell| cell.split_whitespace().count() > 2);
+            let is_in_table = follows_cells && (has_sentence || cells.iter().any(|cell| is_code(cell)));
+            let starts_with_id = is_code(cells[0]) || cells[0].starts_with(|c: char| c.is_ascii_digit());
+            let is_item = cells.iter().any(|cell| says_shall(cell)) || has_cells && (starts_with_id || is_in_table);
+            self.list(&at, &cells, is_item, "it stands outside the table", reading)?;
+            follows_cells = has_cells;
+        }
+        Ok(())
+    }
+
+    /// Cells that look like an item are passed over only on the user's word.
+    fn list(&self, at: &str, cells: &[&str], is_item: bool, reason: &str, reading: &mut Reading) -> Result<()> {
+        let text = cells.join(" | ");
+        ensure!(
+            !is_item || reading.names.skips(cells[0]),
+            "{at}: `{text}` may be a requirement or a link, but {reason}. Name its columns in witness.toml, as in {}, \
+             or pass over it with {}",
+            entry("fields", "Req No", "id"),
+            skip_entry(cells[0])
+        );
+        reading.pass_over(format!("{}{at}: `{text}`", self.place), reason)
+    }
+
+    fn no_header(&self, reading: &Reading) -> String {
+        let widest = self.outside.iter().rev().map(|(_, cells)| cells).max_by_key(|cells| cells.len());
+        no_header(&widest.into_iter().flatten().map(String::as_str).collect::<Vec<_>>(), reading)
+    }
+}
+
+/// `likely` is the row that is most like a header.
+pub(super) fn no_header(likely: &[&str], reading: &Reading) -> String {
+    let meanings = || filled(likely).map(|name| reading.names.meaning(name));
+    let mut unknown = filled(likely).filter(|name| reading.names.meaning(name) == Meaning::Unknown);
+    let mut entries = Vec::new();
+    if !meanings().any(|meaning| matches!(meaning, Meaning::Field(Field::Id, _))) {
+        entries.push(entry("fields", unknown.next().unwrap_or("Req No"), "id"));
+    }
+    if entries.is_empty() || !meanings().any(holds_words) {
+        entries.push(entry("fields", unknown.next().unwrap_or("Wording"), "text"));
+    }
+    format!(
+        "it has no header row with a column named `ID` and one named `Title`, `Name` or `Description`. \
+         Give your own names in witness.toml, as in {}",
+        entries.join(" and ")
+    )
 }
 
 fn filled<'a>(row: &[&'a str]) -> impl Iterator<Item = &'a str> {
     row.iter().map(|cell| cell.trim()).filter(|cell| !cell.is_empty())
 }
 
-pub(super) fn list(cell: &str) -> impl Iterator<Item = &str> {
-    cell.split([',', ';', '\n']).map(str::trim).filter(|item| !item.is_empty())
+fn holds_words(meaning: Meaning) -> bool {
+    matches!(meaning, Meaning::Field(Field::Title | Field::Text, _))
 }
 
-pub(super) fn is_header(row: &[&str]) -> bool {
-    let has = |names: &[&str]| filled(row).any(|cell| names.iter().any(|name| folded(name) == folded(cell)));
-    has(ID) && (has(TITLE) || has(TEXT))
+pub(super) fn is_header(row: &[&str], reading: &Reading) -> bool {
+    let meanings = || filled(row).map(|name| reading.names.meaning(name));
+    meanings().any(|meaning| matches!(meaning, Meaning::Field(Field::Id, _))) && meanings().any(holds_words)
 }
 
-fn column(header: &[&str], names: &[&str]) -> Result<Option<usize>> {
-    for name in names {
-        let mut found = (0..header.len()).filter(|&index| folded(header[index]) == folded(name));
-        match (found.next(), found.next()) {
-            (Some(first), Some(second)) => {
-                bail!("columns {} and {} are both named `{}`; rename one", first + 1, second + 1, header[first].trim())
-            }
-            (Some(only), None) => return Ok(Some(only)),
-            (None, _) => {}
-        }
-    }
-    Ok(None)
-}
-
-pub(super) struct Columns {
-    pub width: usize,
-    pub id: Option<usize>,
-    title: Option<usize>,
-    text: Option<usize>,
-    kind: Option<usize>,
-    status: Option<usize>,
-    tags: Option<usize>,
-    is_heading: Option<usize>,
-    /// In DOORS an object without text is a heading, a picture or the frame of a table.
-    object_text: Option<usize>,
-    links: Vec<(&'static str, Option<usize>)>,
-}
-
-impl Columns {
-    fn of(header: &[&str]) -> Result<Self> {
-        let links = TRACING_LINKS.into_iter().map(|kind| Ok((kind, column(header, &[kind])?)));
-        Ok(Self {
-            width: header.len(),
-            id: column(header, ID)?,
-            title: column(header, TITLE)?,
-            text: column(header, TEXT)?,
-            kind: column(header, TYPE)?,
-            status: column(header, STATUS)?,
-            tags: column(header, TAGS)?,
-            is_heading: column(header, &["is heading"])?,
-            object_text: column(header, &["object text"])?,
-            links: links.collect::<Result<_>>()?,
-        })
-    }
-
-    pub fn is_list(&self, column: usize) -> bool {
-        self.tags == Some(column) || self.links.iter().any(|(_, own)| *own == Some(column))
-    }
-
-    /// `None` for a heading that has no id.
-    fn read(&self, row: &[&str]) -> Result<Option<Artifact>> {
-        ensure!(
-            row.iter().skip(self.width).all(|cell| cell.trim().is_empty()),
-            "it has {} cells and the header has {}; put quotation marks around a cell that holds the separator",
-            row.len(),
-            self.width
-        );
-        let cell = |column: Option<usize>| column.and_then(|index| row.get(index).copied()).unwrap_or_default().trim();
-        let list = |column| list(cell(column));
-        let kind = match cell(self.kind) {
-            _ if cell(self.is_heading).eq_ignore_ascii_case("true") => "heading",
-            "" if self.object_text.is_some() && cell(self.object_text).is_empty() => "heading",
-            "" => "requirement",
-            kind => kind,
-        };
-        let (id, role) = (cell(self.id), Role::of(kind));
-        let (title, description) = match (cell(self.title), cell(self.text)) {
-            ("", text) => (text, ""),
-            both => both,
-        };
-        if role == Role::Structure && id.is_empty() {
-            return Ok(None);
-        }
-        ensure!(!id.is_empty(), "it has no id; give it one, or delete the row if it is no requirement");
-        ensure!(
-            role == Role::Structure || !title.is_empty(),
-            "`{id}` has no title or text; give it one, or delete the row if it is no requirement"
-        );
-        let links = self.links.iter().flat_map(|&(kind, column)| {
-            list(column).map(move |target| Link { kind: kind.to_owned(), target: target.to_owned() })
-        });
-        Ok(Some(Artifact {
-            id: id.to_owned(),
-            kind: kind.to_owned(),
-            role,
-            title: title.to_owned(),
-            description: description.to_owned(),
-            status: cell(self.status).to_owned(),
-            tags: list(self.tags).map(str::to_owned).collect(),
-            links: links.collect(),
-        }))
-    }
+/// Such as `R7`, `req-7` or `BRAKE-STOP`.
+fn is_code(cell: &str) -> bool {
+    let is_word =
+        cell.starts_with(char::is_alphabetic) && cell.chars().all(|c| c.is_alphanumeric() || "-_.:".contains(c));
+    let is_joined_capitals = cell.contains(['-', '_']) && !cell.contains(char::is_lowercase);
+    is_word && (cell.contains(|c: char| c.is_ascii_digit()) || is_joined_capitals)
 }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result};
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, FormatAlign, Workbook};
-use witness_core::trace::Matrix;
+use witness_core::trace::{Matrix, Role};
 
 /// Excel's own limit, in UTF-16 units.
 const MAX_CELL_LENGTH: usize = 32_767;
@@ -77,6 +77,11 @@ pub fn of(matrix: &Matrix) -> Result<Vec<u8>> {
         ("Proved without a requirement", 40),
     ];
     add_sheet(&mut workbook, "Decisions", columns, decisions)?;
+
+    let items = matrix.artifacts.iter().filter(|item| item.role != Role::Requirement);
+    let items = items.map(|item| [format!("{}: {}", item.id, item.title), item.reason.clone().unwrap_or_default()]);
+    let parts = matrix.uncounted.iter().map(|part| [format!("{}: {}", part.file, part.what), part.reason.clone()]);
+    add_sheet(&mut workbook, "Not counted", [("What", 70), ("Why", 50)], items.chain(parts))?;
     Ok(workbook.save_to_buffer()?)
 }
 

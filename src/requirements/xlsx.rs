@@ -1,71 +1,96 @@
 //! Requirements in an Excel workbook: a table on each sheet.
 
+use std::collections::BTreeMap;
 use std::io::Cursor;
 
-use anyhow::{Context, Result, bail, ensure};
-use calamine::{Data, Reader, SheetType, Xlsx};
-use witness_core::trace::Artifact;
+use anyhow::{Context, Result, anyhow, ensure};
+use calamine::{Data, DataRef, Reader, SheetType, Xlsx};
 
-use super::table::{MAX_TITLE_ROWS, NO_HEADER, Table, is_header};
-use super::{TextBudget, zipped};
+use super::names::skip_entry;
+use super::reading::Reading;
+use super::table::Table;
+use super::{TextBudget, xml, zipped};
 
 /// Excel's own.
-const MAX_COLUMNS: usize = 16_384;
+const MAX_COLUMNS: u32 = 16_384;
 
 type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
+/// By row and column, the cells that are not empty.
+type Cells = BTreeMap<u32, BTreeMap<u32, String>>;
 
-pub(super) fn parse(bytes: &[u8], warnings: &mut Vec<String>) -> Result<Vec<Artifact>> {
-    zipped::unpack(bytes, |_| true)?;
+pub(super) fn parse(bytes: &[u8], reading: &mut Reading) -> Result<()> {
+    let parts = zipped::unpack(bytes, |_| true)?;
+    // Libraries that write formulas save a blank or 0 for each, and ask Excel to work them out.
+    let settings = parts.iter().find(|(name, _)| name == "xl/workbook.xml").map_or(&[][..], |(_, bytes)| bytes);
+    let settings = witness_core::text::decode(settings)?;
+    let is_stale =
+        xml::parse(&settings)?.descendants().any(|node| matches!(node.attribute("fullCalcOnLoad"), Some("1" | "true")));
     let mut workbook = Workbook::new(Cursor::new(bytes)).context("it is not an Excel workbook")?;
     let sheets = workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
-    let (mut artifacts, mut budget, mut has_table) = (Vec::new(), TextBudget::default(), false);
+    let mut budget = TextBudget::default();
     for name in sheets.map(|sheet| sheet.name.clone()).collect::<Vec<_>>() {
-        let (mut table, mut title_rows): (Option<Table>, _) = (None, 0);
-        let read = each_row(&mut workbook, &name, &mut budget, |cells| {
-            match &mut table {
-                // A note beside the table is no part of it.
-                Some(table) => table.read(&cells[..cells.len().min(table.columns.width)], &mut artifacts)?,
-                None if title_rows <= MAX_TITLE_ROWS && is_header(cells) => table = Some(Table::new(cells)?),
-                None => title_rows += 1,
-            }
-            Ok(())
-        });
-        read.with_context(|| format!("sheet `{name}`"))?;
-        has_table |= table.is_some();
-        if table.is_none() && title_rows > 0 {
-            warnings.push(format!("sheet `{name}` is passed over: it has {NO_HEADER}"));
+        if reading.names.skips(&name) {
+            reading.pass_over(format!("sheet `{name}`"), "`requirement_names` skips it")?;
+            continue;
+        }
+        let items = reading.items.len();
+        if let Err(error) = read_sheet(&mut workbook, &name, is_stale, &mut budget, reading) {
+            let skip = format!(". If the sheet holds no requirements, add {}", skip_entry(&name));
+            return Err(anyhow!("sheet `{name}`: {error:#}{}", if reading.items.len() == items { &skip } else { "" }));
         }
     }
-    ensure!(has_table, "each sheet has {NO_HEADER}");
-    Ok(artifacts)
+    Ok(())
+}
+
+fn read_sheet(
+    workbook: &mut Workbook,
+    name: &str,
+    is_stale: bool,
+    budget: &mut TextBudget,
+    reading: &mut Reading,
+) -> Result<()> {
+    let mut cells = cells(workbook, name, is_stale, budget)?;
+    // A cell that is merged over several rows speaks for each of them, but only the first holds its value.
+    for region in workbook.merge_cells_by_sheet_name(name)? {
+        let ((top, column), (bottom, _)) = (region.start, region.end);
+        let Some(value) = cells.get(&top).and_then(|row| row.get(&column)).cloned() else { continue };
+        for (_, row) in cells.range_mut(top..=bottom.max(top)).skip(1) {
+            budget.spend(&value)?;
+            row.insert(column, value.clone());
+        }
+    }
+    let mut table = Table::new(format!("sheet `{name}`, "));
+    for (number, row) in &cells {
+        let mut texts = Vec::new();
+        for (&column, text) in row {
+            texts.resize(column as usize, "");
+            texts.push(text);
+        }
+        budget.spend(&" ".repeat(texts.len().max(table.header().len())))?;
+        table.read(format!("row {}", u64::from(*number) + 1), &texts, reading)?;
+    }
+    table.finish(reading)
 }
 
 /// Cell by cell, since one stray cell far away makes a sheet's whole range huge. A formula gives its saved value.
-fn each_row(
-    workbook: &mut Workbook,
-    sheet: &str,
-    budget: &mut TextBudget,
-    mut visit: impl FnMut(&[&str]) -> Result<()>,
-) -> Result<()> {
-    let mut reader = workbook.worksheet_cells_reader(sheet)?;
-    let (mut number, mut row) = (0, Vec::<String>::new());
-    loop {
-        let cell = reader.next_cell()?;
-        if cell.as_ref().is_none_or(|cell| cell.get_position().0 != number) && !row.is_empty() {
-            let cells: Vec<&str> = row.iter().map(String::as_str).collect();
-            visit(&cells).with_context(|| format!("row {}", u64::from(number) + 1))?;
-            row.clear();
-        }
-        let Some(cell) = cell else { return Ok(()) };
-        let (text, column) = (Data::from(cell.get_value().clone()).to_string(), cell.get_position().1 as usize);
-        number = cell.get_position().0;
-        if column >= MAX_COLUMNS {
-            bail!("it has more columns than the limit of {MAX_COLUMNS}");
-        } else if !text.is_empty() {
+fn cells(workbook: &mut Workbook, sheet: &str, is_stale: bool, budget: &mut TextBudget) -> Result<Cells> {
+    let (mut reader, mut cells) = (workbook.worksheet_cells_reader(sheet)?, Cells::new());
+    while let Some(cell) = reader.next_cell_with_formula_metadata()? {
+        let (row, column) = cell.pos;
+        ensure!(column < MAX_COLUMNS, "it has more columns than the limit of {MAX_COLUMNS}");
+        let is_empty = cell.value == DataRef::Empty;
+        let text = Data::from(cell.value).to_string();
+        let has_no_value = is_empty || is_stale && matches!(text.as_str(), "" | "0");
+        ensure!(
+            cell.formula.is_none() || !has_no_value,
+            "row {}: the formula in column {} has no saved value; open the workbook in Excel and save it",
+            u64::from(row) + 1,
+            column + 1
+        );
+        if !text.is_empty() {
             budget.spend(&text)?;
-            budget.spend(&" ".repeat(column.saturating_sub(row.len())))?;
-            row.resize(row.len().max(column + 1), String::new());
-            row[column] = text.replace("\r\n", "\n");
+            cells.entry(row).or_default().insert(column, text.replace("\r\n", "\n"));
         }
     }
+    Ok(cells)
 }

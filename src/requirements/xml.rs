@@ -19,7 +19,7 @@ pub(super) fn under<'a>(parent: Node<'a, 'a>, name: &'a str) -> impl Iterator<It
     children.flat_map(|child| child.children().filter(Node::is_element))
 }
 
-/// What a reader of this XHTML sees, with a line for each block.
+/// What a reader of this XHTML sees, with a line for each block. A picture may be all of a requirement, so it leaves a mark.
 pub(super) fn prose(markup: Node) -> Result<String> {
     let mut text = String::new();
     write_prose(markup, 0, &mut text)?;
@@ -31,6 +31,11 @@ fn write_prose(node: Node, depth: usize, out: &mut String) -> Result<()> {
     ensure!(depth <= MAX_DEPTH, "its elements nest deeper than the limit of {MAX_DEPTH}");
     if node.is_text() {
         out.push_str(&node.text().unwrap_or_default().replace('\n', " "));
+    }
+    if matches!(node.tag_name().name(), "object" | "img")
+        && !node.ancestors().skip(1).any(|up| up.has_tag_name("object"))
+    {
+        out.push_str(" [picture] ");
     }
     let gap = match node.tag_name().name() {
         "td" | "th" => " ",

@@ -1,84 +1,153 @@
-//! Requirements in rivet's YAML.
+//! Requirements in YAML: rivet's lists of artifacts, and Doorstop's export, which has a key for each item.
 
-use std::collections::BTreeSet;
+use anyhow::{Context, Result, bail, ensure};
+use witness_core::trace::Link;
 
-use anyhow::{Result, anyhow};
-use serde::Deserialize;
-use serde::de::DeserializeOwned;
-use witness_core::trace::{Artifact, Link, Role};
+use super::names::{Field, Meaning, entry, skip_entry};
+use super::reading::{Reading, Record};
+use super::yaml_tree::{self, Node};
 
-/// Above what the most artifacts that we accept can need.
-const MAX_NODES: usize = 10_000_000;
+type Entry = [(String, Node)];
 
-#[derive(Deserialize)]
-struct File {
-    artifacts: Vec<Entry>,
+pub(super) fn parse(text: &str, reading: &mut Reading) -> Result<()> {
+    let items = reading.items.len();
+    match yaml_tree::parse(text)? {
+        Node::Map(keys) if id_of(&keys, reading).is_some() && has_words(&keys, reading) => item(&keys, "", reading)?,
+        Node::Map(keys) => section(&keys, reading)?,
+        root => part("artifacts", &root, reading)?,
+    }
+    ensure!(reading.items.len() > items, "it lists no requirements; rivet has them under `artifacts`");
+    Ok(())
 }
 
-/// rivet's schemas add keys of their own, so unknown ones are passed over.
-#[derive(Deserialize)]
-struct Entry {
-    id: String,
-    #[serde(rename = "type")]
-    kind: Option<String>,
-    title: Option<String>,
-    description: Option<String>,
-    status: Option<String>,
-    tags: Option<Vec<String>>,
-    links: Option<Vec<Link>>,
-}
-
-pub(super) fn from_str<T: DeserializeOwned>(text: &str) -> Result<T> {
-    let options = serde_saphyr::options! {
-        with_snippet: false,
-        budget: serde_saphyr::budget! { max_nodes: MAX_NODES, max_events: 2 * MAX_NODES },
-    };
-    serde_saphyr::from_str_with_options(text, options).map_err(|error| match error {
-        serde_saphyr::Error::MultipleDocuments { .. } => {
-            anyhow!("it holds several YAML documents; give each a file of its own")
+fn section(keys: &Entry, reading: &mut Reading) -> Result<()> {
+    for (name, node) in keys {
+        if reading.names.skips(name) {
+            reading.pass_over(format!("the key `{name}`"), "`requirement_names` skips it")?;
+        } else {
+            part(name, node, reading)?;
         }
-        _ => anyhow!("{error}"),
+    }
+    Ok(())
+}
+
+/// Every list holds items, whatever its name.
+fn part(name: &str, node: &Node, reading: &mut Reading) -> Result<()> {
+    match node {
+        Node::List(entries) => {
+            for (number, node) in (1..).zip(entries) {
+                match node {
+                    Node::Map(keys) if id_of(keys, reading).is_some() => {
+                        item(keys, "", reading).with_context(|| format!("entry {number} of `{name}`"))?;
+                    }
+                    Node::Text(text) if text.is_empty() => {}
+                    _ => bail!(
+                        "entry {number} of `{name}` has no `id`. Name the key that holds it in witness.toml, as in {}, \
+                         or add {} if the list holds no requirements",
+                        entry("fields", "number", "id"),
+                        skip_entry(name)
+                    ),
+                }
+            }
+            Ok(())
+        }
+        Node::Map(keys) if has_words(keys, reading) => item(keys, name, reading)
+            .with_context(|| format!("`{name}` is read as an item, unless witness.toml has {}", skip_entry(name))),
+        Node::Map(keys) => section(keys, reading),
+        Node::Text(text) if text.is_empty() => Ok(()),
+        Node::Text(text) => {
+            let is_item = super::reading::says_shall(text);
+            ensure!(!is_item, "`{name}` may be a requirement; put it in a list, or add {}", skip_entry(name));
+            reading.pass_over(format!("the key `{name}`"), "it holds no list of items")
+        }
+    }
+}
+
+fn id_of<'a>(keys: &'a Entry, reading: &mut Reading) -> Option<&'a str> {
+    let ids = keys.iter().filter_map(|(name, node)| match (reading.meaning(name), node) {
+        (Meaning::Field(Field::Id, rank), Node::Text(id)) => Some((rank, id.trim())),
+        _ => None,
+    });
+    ids.min().map(|(_, id)| id)
+}
+
+fn has_words(keys: &Entry, reading: &mut Reading) -> bool {
+    keys.iter().any(|(name, node)| {
+        matches!((reading.meaning(name), node), (Meaning::Field(Field::Title | Field::Text, _), Node::Text(_)))
     })
 }
 
-pub(super) fn parse(text: &str) -> Result<Vec<Artifact>> {
-    let tidy = |text: Option<String>| text.unwrap_or_default().trim().to_owned();
-    let artifact = |entry: Entry| {
-        let kind = entry.kind.unwrap_or_else(|| "requirement".to_owned());
-        Artifact {
-            id: entry.id.trim().to_owned(),
-            role: Role::of(&kind),
-            kind,
-            title: tidy(entry.title),
-            description: tidy(entry.description),
-            status: tidy(entry.status),
-            tags: entry.tags.unwrap_or_default(),
-            links: entry.links.unwrap_or_default(),
+/// `id` stands in if the entry has none.
+fn item(keys: &Entry, id: &str, reading: &mut Reading) -> Result<()> {
+    let (mut fields, mut links, mut nested) = (Vec::new(), Vec::new(), Vec::new());
+    for (name, node) in keys {
+        let is_ignored = reading.meaning(name) == Meaning::Field(Field::Ignore, 0);
+        let parts = if let Node::List(parts) = node { &parts[..] } else { std::slice::from_ref(node) };
+        for part in parts {
+            match part {
+                Node::Map(keys) if name == "links" => read_link(keys, &mut links, &mut fields)?,
+                Node::Map(keys) if !is_ignored && matches!(node, Node::List(_)) && keys.len() > 1 => {
+                    let Some(target) = id_of(keys, reading) else {
+                        flatten(name, part, &mut fields);
+                        continue;
+                    };
+                    links.push(Link { kind: name.clone(), target: target.to_owned(), flow: None });
+                    nested.push(keys);
+                }
+                _ => flatten(name, part, &mut fields),
+            }
         }
-    };
-    Ok(from_str::<File>(text)?.artifacts.into_iter().map(artifact).collect())
+    }
+    let fields = fields.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
+    reading.add(Record { fields, links, id, may_be_blank: true, ..Record::default() })?;
+    nested.into_iter().try_for_each(|keys| item(keys, "", reading))
 }
 
-/// rivet names an artifact of another repository `prefix:ID`. Each gets a stand-in, which demands nothing.
-pub(super) fn external_targets(artifacts: &[Artifact]) -> Vec<Artifact> {
-    let is_external = |target: &&str| {
-        let (prefix, id) = target.split_once(':').unwrap_or_default();
-        !prefix.is_empty() && !id.is_empty() && prefix.bytes().all(|byte| byte.is_ascii_lowercase())
+/// rivet's `{ type: refines, target: R-1 }`, the short `{ refines: R-1 }`, or Doorstop's `{ R-1: FINGERPRINT }`.
+fn read_link(keys: &Entry, links: &mut Vec<Link>, fields: &mut Vec<(String, String)>) -> Result<()> {
+    let get = |wanted: &str| keys.iter().find(|(name, _)| name == wanted).map(|(_, node)| node);
+    let is_fingerprint = |text: &str| text.is_empty() || text.len() >= 32 && !text.contains(' ');
+    let mut add = |kind: &str, targets: &Node| {
+        let mut values = Vec::new();
+        flatten("", targets, &mut values);
+        let targets = values.iter().flat_map(|(_, value)| value.lines());
+        links.extend(targets.map(|target| Link {
+            kind: kind.to_owned(),
+            target: target.trim().to_owned(),
+            flow: None,
+        }));
     };
-    let links = artifacts.iter().flat_map(|artifact| &artifact.links);
-    let mut targets: BTreeSet<&str> = links.map(|link| link.target.as_str()).filter(is_external).collect();
-    for artifact in artifacts {
-        targets.remove(artifact.id.as_str());
+    match (get("type"), get("target"), keys) {
+        (Some(Node::Text(kind)), Some(targets), _) => add(kind, targets),
+        (None, None, [(parent, Node::Text(text))]) if is_fingerprint(text) => {
+            flatten("links", &Node::Text(parent.clone()), fields);
+        }
+        (None, None, _) => {
+            for (kind, targets) in keys {
+                add(kind, targets);
+            }
+        }
+        _ => bail!("a link needs both a `type` and a `target`"),
     }
-    let stand_in = |id: &str| Artifact {
-        id: id.to_owned(),
-        kind: "external".to_owned(),
-        role: Role::Structure,
-        title: "In another repository".to_owned(),
-        description: String::new(),
-        status: String::new(),
-        tags: Vec::new(),
-        links: Vec::new(),
-    };
-    targets.into_iter().map(stand_in).collect()
+    Ok(())
+}
+
+/// Nested keys get names such as `fields.asil`, and a list has a line for each of its values.
+fn flatten(name: &str, node: &Node, fields: &mut Vec<(String, String)>) {
+    match node {
+        Node::Text(text) => match fields.last_mut() {
+            Some((last, lines)) if last == name => lines.extend(["\n", text]),
+            _ => fields.push((name.to_owned(), text.clone())),
+        },
+        Node::List(parts) => {
+            for part in parts {
+                flatten(name, part, fields);
+            }
+        }
+        Node::Map(keys) => {
+            for (inner, node) in keys {
+                flatten(&format!("{name}.{inner}"), node, fields);
+            }
+        }
+    }
 }

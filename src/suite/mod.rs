@@ -185,7 +185,8 @@ pub fn select<'a>(config: &'a Config, names: &[String]) -> Result<Vec<&'a Verdic
 }
 
 fn read_requirements(config: &Config) -> Result<Requirements> {
-    let requirements = crate::requirements::read_requirements(&config.root, &config.requirements)?;
+    let requirements =
+        crate::requirements::read_requirements(&config.root, &config.requirements, &config.requirement_names)?;
     for Verdict { name, tests, .. } in &config.verdicts {
         let check = |test: &config::Test| requirements.check_verifies(&test.name, &test.verifies);
         tests.iter().try_for_each(check).with_context(|| format!("verdict `{name}`"))?;

@@ -7,7 +7,7 @@ use minijinja::value::Serde;
 use minijinja::{HtmlEscape, Value, context};
 use witness_core::model::{DecisionReport, Justification, MatchReport};
 use witness_core::trace::{
-    Artifact, CitedTest, DecisionTrace, Matrix, RequirementTrace, Role, TestTrace, VerdictTrace,
+    Artifact, CitedTest, DecisionTrace, Flow, Link, Matrix, RequirementTrace, Role, TestTrace, VerdictTrace,
 };
 
 use super::figures;
@@ -43,6 +43,7 @@ pub fn page(matrix: Option<&Matrix>, scenes: &[Scene], links: &Links) -> Value {
         data => links.matrix_data(),
         requirements => matrix.requirements.iter().map(|trace| tracer.requirement(trace)).collect::<Value>(),
         others => others.map(|artifact| tracer.other(artifact)).collect::<Value>(),
+        uncounted => Serde(&matrix.uncounted),
         tests => matrix.tests.iter().enumerate().map(|(index, test)| tracer.test(index, test)).collect::<Value>(),
         decisions => reached.into_iter().map(|(_, row)| row).collect::<Value>(),
         verdicts => matrix.verdicts.iter().map(|verdict| tracer.verdict(verdict)).collect::<Value>(),
@@ -89,7 +90,10 @@ impl<'s> Tracer<'s, '_> {
 
     fn links_up(&self, id: &str) -> Value {
         let links = self.artifacts.get(id).into_iter().flat_map(|artifact| &artifact.links);
-        links.map(|link| context! { kind => &link.kind, target => self.mention(&link.target) }).collect()
+        let shown = |link: &Link| {
+            context! { kind => &link.kind, target => self.mention(&link.target), is_idle => link.flow() == Flow::None }
+        };
+        links.map(shown).collect()
     }
 
     fn signed(&self, verdict: &VerdictTrace) -> Value {
@@ -137,7 +141,7 @@ impl<'s> Tracer<'s, '_> {
     }
 
     fn other(&self, artifact: &Artifact) -> Value {
-        context! { kind => &artifact.kind, links => self.links_up(&artifact.id), ..self.mention(&artifact.id) }
+        context! { kind => &artifact.kind, reason => &artifact.reason, links => self.links_up(&artifact.id), ..self.mention(&artifact.id) }
     }
 
     fn test(&self, index: usize, test: &'s TestTrace) -> Value {

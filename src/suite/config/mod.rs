@@ -29,6 +29,8 @@ pub struct Config {
     pub root: PathBuf,
     /// Requirement files: rivet YAML, ReqIF, Excel or CSV.
     pub requirements: Vec<PathBuf>,
+    /// Your own names for the columns, attributes, types and links in those files.
+    pub requirement_names: crate::requirements::RequirementNames,
     pub criterion: Criterion,
     /// What every verdict must reach, unless its own gate says otherwise.
     pub gate: Gate,

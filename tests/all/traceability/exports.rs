@@ -9,7 +9,7 @@ const REQIF: &str = include_str!("brakes.reqif");
 const BRAKES: [&str; 3] = [
     "BR-1 structure [] Brakes & lights",
     "BR-2 requirement [approved] It stops at < 5 °C:\nalways!, child-of BR-1",
-    "BR-3 requirement [] It warns., derives-from BR-2",
+    "BR-3 requirement [] It warns., Derived From BR-2",
 ];
 
 fn suite(scratch: &Scratch, file: &str, verifies: &[&str]) -> Ran {
@@ -58,7 +58,7 @@ fn neither_nesting_nor_a_link_that_leaves_the_file_verifies_a_requirement() {
     suite(scratch.write("r.reqif", nested), "r.reqif", &["BR-2"])
         .ok()
         .says("1/3 verified")
-        .says("1 link to or from objects");
+        .says("the link `_z` Derived From `BR-2` does not count");
 }
 
 #[test]
@@ -93,10 +93,13 @@ fn files_of_outside_libraries_are_read_and_the_matrix_stays_text() {
         suite(&scratch, file, &[]).exits(1).says("it unpacks to more than the limit");
     }
 
-    suite(&scratch, "r.xlsx", &["SW-1"]).ok().says("sheet `Cover` is passed over");
+    suite(&scratch, "r.xlsx", &["SW-1"]).ok();
+    assert!(
+        scratch.read(&format!("{EVIDENCE}/traceability-matrix.json")).contains("sheet `Cover`, row 2: `Brake system`")
+    );
     let expected = [
         "1 requirement [approved] Stop, at 5 °C",
-        "SW-1 requirement [] =1+1, refines 1",
+        "SW-1 requirement [] =1+1, Refines 1",
         "SW-2 requirement [] Warn\nloudly",
     ];
     assert_eq!(artifacts(&scratch), expected);

@@ -71,6 +71,15 @@ fn a_requirement_is_verified_only_by_tests_that_all_passed() {
 }
 
 #[test]
+fn an_ignored_test_leaves_everything_above_it_unverified() {
+    let passing: [Test; 3] =
+        [("t", "TT", Passed, &["TOP"]), ("l", "TT", Passed, &["LEFT"]), ("r", "TF", Passed, &["RIGHT"])];
+    for named in [&["LEFT"], &["DD"], &["FEAT"]] {
+        check(&[&passing[..], &[("off", "", Ignored, named)]].concat(), ["untested", "untested", "verified"]);
+    }
+}
+
+#[test]
 fn a_parent_needs_its_own_test_or_all_of_its_children() {
     let (left, top): (Test, Test) = (("left", "TT", Passed, &["LEFT"]), ("top", "F-", Passed, &["TOP"]));
     check(&[left], ["untested", "verified", "untested"]);

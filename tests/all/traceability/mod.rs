@@ -1,5 +1,6 @@
 //! Requirements, the matrix, rivet's evidence, the schemas, and the project's own verdict suite.
 
+mod accounting;
 mod exports;
 mod manual;
 mod matrix;

@@ -286,10 +286,21 @@ pub fn write(verdicts: &[(&str, &McdcReport)]) -> Scratch {
     let scratch = Scratch::new();
     let artifact = |id: String, kind: &str, title: String, links| {
         let (description, status, tags) = Default::default();
-        Artifact { id, kind: kind.to_owned(), role: Role::of(kind), title, description, status, tags, links }
+        Artifact {
+            id,
+            kind: kind.to_owned(),
+            role: Role::of(kind),
+            title,
+            description,
+            status,
+            tags,
+            links,
+            reason: None,
+        }
     };
     let requirement = |id| artifact(format!("REQ-{id}"), "requirement", format!("Requirement number {id}"), Vec::new());
-    let links = (1..=3).map(|id| Link { kind: "satisfies".to_owned(), target: format!("REQ-{id}") }).collect();
+    let links =
+        (1..=3).map(|id| Link { kind: "satisfies".to_owned(), target: format!("REQ-{id}"), flow: None }).collect();
     let design = artifact("DD-1".to_owned(), "design-decision", "One function".to_owned(), links);
     let requirements = Requirements::new((1..=33).map(requirement).chain([design]).collect()).unwrap();
     let matrix = Matrix::of("v2.0", &requirements, verdicts).unwrap();

@@ -3,10 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The link types along which a test's result rises to the link's target.
-pub const TRACING_LINKS: [&str; 5] = ["satisfies", "refines", "verifies", "implements", "derives-from"];
-
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Artifact {
     pub id: String,
     /// As the file has it.
@@ -18,6 +15,9 @@ pub struct Artifact {
     pub status: String,
     pub tags: Vec<String>,
     pub links: Vec<Link>,
+    /// Why it does not count as a requirement. Absent before format 3.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -25,18 +25,47 @@ pub struct Link {
     #[serde(rename = "type")]
     pub kind: String,
     pub target: String,
+    /// Absent before format 3, where the type alone told.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub flow: Option<Flow>,
 }
 
 impl Link {
-    pub(super) fn traces(&self) -> bool {
-        TRACING_LINKS.iter().any(|known| folded(known) == folded(&self.kind))
+    pub fn flow(&self) -> Flow {
+        self.flow.unwrap_or_else(|| match folded(&self.kind).as_str() {
+            "satisfies" | "refines" | "verifies" | "implements" | "derivesfrom" => Flow::Up,
+            _ => Flow::None,
+        })
     }
 }
 
-/// What part an artifact plays in the matrix.
+/// Which way a test's result travels along a link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
+pub enum Flow {
+    /// To the target.
+    Up,
+    /// To the target, which such links alone do not verify.
+    PartlyUp,
+    /// From the target.
+    Down,
+    None,
+}
+
+/// A part of a requirements file that is no artifact, and no link between two.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Uncounted {
+    pub file: String,
+    /// A row, a sheet, a field or a link.
+    pub what: String,
+    pub reason: String,
+}
+
+/// What part an artifact plays in the matrix.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
 pub enum Role {
+    #[default]
     Requirement,
     DesignDecision,
     Feature,
@@ -47,16 +76,13 @@ pub enum Role {
 }
 
 impl Role {
-    /// An unknown type is a requirement, so that none drops out of the count unseen.
+    /// Only a type's whole name counts. Any other is a requirement, so that none drops out of the count unseen.
     pub fn of(kind: &str) -> Self {
-        let kind = kind.to_lowercase();
-        let words: Vec<&str> = kind.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
-        match words[..] {
-            _ if words.iter().any(|word| word.starts_with("req")) => Self::Requirement,
-            ["heading" | "folder" | "set" | "component" | "text" | "information" | "info" | "note"] => Self::Structure,
-            [.., "decision" | "design"] | [.., "arch", "component"] => Self::DesignDecision,
-            [.., "feature"] => Self::Feature,
-            [.., "test" | "testcase" | "verification"] | [.., "test", "case" | "spec"] => Self::TestCase,
+        match folded(kind).as_str() {
+            "heading" | "section" | "folder" | "set" | "text" | "information" | "info" | "note" => Self::Structure,
+            "designdecision" | "swdetaildesign" | "swarchcomponent" | "systemarchcomponent" => Self::DesignDecision,
+            "feature" => Self::Feature,
+            "testcase" | "testspec" => Self::TestCase,
             _ => Self::Requirement,
         }
     }

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Artifact;
+use super::{Artifact, Uncounted};
 use crate::model::{DecisionStatus, Gate, Metric, Overall, Shortfall, TestResult};
 
 pub const MATRIX_SCHEMA: &str = "https://pulseengine.eu/witness-trace-matrix/v1";
 
-/// Everything here follows from `release_label`, `artifacts` and the verdicts' reports.
+/// Everything here follows from `release_label`, `artifacts`, `uncounted` and the verdicts' reports.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Matrix {
     pub schema: String,
@@ -23,8 +23,11 @@ pub struct Matrix {
     pub tests: Vec<TestTrace>,
     /// In order of name.
     pub verdicts: Vec<VerdictTrace>,
-    /// All that the requirements files hold.
+    /// All items of the requirements files.
     pub artifacts: Vec<Artifact>,
+    /// All else that those files hold. Absent before format 3.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub uncounted: Vec<Uncounted>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

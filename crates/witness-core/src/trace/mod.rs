@@ -5,6 +5,6 @@ mod matrix;
 mod requirements;
 mod tracing;
 
-pub use artifact::{Artifact, Link, Role, TRACING_LINKS, folded};
+pub use artifact::{Artifact, Flow, Link, Role, Uncounted, folded};
 pub use matrix::*;
 pub use requirements::Requirements;

@@ -1,10 +1,10 @@
 //! A project's artifacts, with their ids and links checked.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::Artifact;
+use super::{Artifact, Flow, Uncounted};
 use crate::text::did_you_mean;
 
 const MAX_ARTIFACTS: usize = 200_000;
@@ -15,9 +15,12 @@ const MAX_DEPTH: usize = 64;
 #[derive(Clone, Debug, Default)]
 pub struct Requirements {
     artifacts: Vec<Artifact>,
+    uncounted: Vec<Uncounted>,
     by_id: HashMap<String, usize>,
     /// For each artifact, those that trace to it.
     beneath: Vec<Vec<usize>>,
+    /// Each lower and higher artifact that a link joins which is not just `partly-up`.
+    whole_links: HashSet<(usize, usize)>,
     /// Every artifact, after all that are beneath it.
     bottom_up: Vec<usize>,
 }
@@ -25,29 +28,43 @@ pub struct Requirements {
 impl Requirements {
     /// Checks the artifacts that a matrix carries.
     pub fn new(artifacts: Vec<Artifact>) -> Result<Self> {
-        Self::link(artifacts, |_| "the matrix")
+        Self::link(artifacts, Vec::new(), |_| "the matrix")
     }
 
     /// `origin` names the file that each artifact came from.
-    pub fn link<'a>(artifacts: Vec<Artifact>, origin: impl Fn(usize) -> &'a str) -> Result<Self> {
+    pub fn link<'a>(
+        artifacts: Vec<Artifact>,
+        uncounted: Vec<Uncounted>,
+        origin: impl Fn(usize) -> &'a str,
+    ) -> Result<Self> {
         ensure!(artifacts.len() <= MAX_ARTIFACTS, "there are more than {MAX_ARTIFACTS} requirements and other items");
-        let mut all = Self { beneath: vec![Vec::new(); artifacts.len()], artifacts, ..Self::default() };
+        let mut all = Self { beneath: vec![Vec::new(); artifacts.len()], artifacts, uncounted, ..Self::default() };
         for (index, Artifact { id, title, .. }) in all.artifacts.iter().enumerate() {
             ensure!(!id.is_empty(), "{}: the item titled `{title}` has an empty id", origin(index));
             if let Some(first) = all.by_id.insert(id.clone(), index) {
                 bail!("the id `{id}` is used twice: in {}, and again in {}", origin(first), origin(index));
             }
         }
-        let mut above = vec![Vec::new(); all.artifacts.len()];
+        let mut lower_and_higher = BTreeSet::new();
         for (index, artifact) in all.artifacts.iter().enumerate() {
             for link in &artifact.links {
                 let source = || format!("{}: `{}` {} an unknown id", origin(index), artifact.id, link.kind);
                 let target = all.index(&link.target).with_context(source)?;
-                if link.traces() && all.beneath[target].last() != Some(&index) {
-                    all.beneath[target].push(index);
-                    above[index].push(target);
+                let ends = match link.flow() {
+                    Flow::Up | Flow::PartlyUp => (index, target),
+                    Flow::Down => (target, index),
+                    Flow::None => continue,
+                };
+                lower_and_higher.insert(ends);
+                if link.flow() != Flow::PartlyUp {
+                    all.whole_links.insert(ends);
                 }
             }
+        }
+        let mut above = vec![Vec::new(); all.artifacts.len()];
+        for (lower, higher) in lower_and_higher {
+            all.beneath[higher].push(lower);
+            above[lower].push(higher);
         }
         all.bottom_up = all.order(&above, origin)?;
         Ok(all)
@@ -101,6 +118,14 @@ impl Requirements {
 
     pub fn artifacts(&self) -> &[Artifact] {
         &self.artifacts
+    }
+
+    pub fn uncounted(&self) -> &[Uncounted] {
+        &self.uncounted
+    }
+
+    pub(super) fn can_verify(&self, lower: usize, higher: usize) -> bool {
+        self.whole_links.contains(&(lower, higher))
     }
 
     pub(super) fn beneath(&self, index: usize) -> &[usize] {

@@ -38,6 +38,7 @@ impl Matrix {
             verdicts: verdicts.collect(),
             tests,
             artifacts: requirements.artifacts().to_vec(),
+            uncounted: requirements.uncounted().to_vec(),
         };
         matrix.totals = matrix.count();
         Ok(matrix)
@@ -46,7 +47,7 @@ impl Matrix {
     /// The matrix that follows from this one's label and artifacts. An honest matrix equals it.
     pub fn recompute(&self, verdicts: &[(&str, &McdcReport)]) -> Result<Self> {
         let matrix = Self::of(&self.release_label, &Requirements::new(self.artifacts.clone())?, verdicts)?;
-        Ok(Self { format_version: self.format_version, ..matrix })
+        Ok(Self { format_version: self.format_version, uncounted: self.uncounted.clone(), ..matrix })
     }
 
     fn count(&self) -> MatrixTotals {
@@ -164,6 +165,7 @@ fn states_of(requirements: &Requirements, tests: &[TestTrace]) -> Result<Vec<Art
                 || !requirements.beneath(lower).is_empty()
         };
         let open = beneath.iter().find(|&&lower| states[lower].reason.is_some() && needs_tests(lower));
+        let is_whole = |&lower: &usize| requirements.can_verify(lower, index) && !states[lower].tests.is_empty();
         let first = |wanted: fn(TestResult) -> bool| {
             let test = all.keys().map(|&test| &tests[test]).find(|test| wanted(test.result))?;
             let verb = if test.result == TestResult::Ignored { "was " } else { "" };
@@ -180,6 +182,8 @@ fn states_of(requirements: &Requirements, tests: &[TestTrace]) -> Result<Vec<Art
         } else if let (false, Some(&lower)) = (has_own_test, open) {
             let reason = format!("it has no test of its own, and {} is not verified", artifacts[lower].id);
             (Verification::Untested, Some(reason))
+        } else if !has_own_test && !beneath.iter().any(is_whole) {
+            (Verification::Untested, Some("it has no test of its own, and its links verify it only in part".to_owned()))
         } else {
             (Verification::Verified, None)
         };
