@@ -9,37 +9,16 @@ use witness_io::files;
 
 const MAX_RESPONSE_DEPTH: usize = 16;
 
-/// Options whose value is the next argument.
-const WITH_VALUE: [&str; 28] = [
-    "-o",
-    "-x",
-    "-I",
-    "-D",
-    "-U",
-    "-L",
-    "-l",
-    "-s",
-    "-z",
-    "-MF",
-    "-MT",
-    "-MQ",
-    "-MJ",
-    "-include",
-    "-include-pch",
-    "-imacros",
-    "-isystem",
-    "-iquote",
-    "-idirafter",
-    "-isysroot",
-    "--sysroot",
-    "-target",
-    "-Xclang",
-    "-Xlinker",
-    "-Xpreprocessor",
-    "-mllvm",
-    "--serialize-diagnostics",
-    "-resource-dir",
-];
+/// The options of clang's driver whose value is the next argument.
+const WITH_VALUE: &str = "-o -x -I -D -U -L -l -B -F -G -T -b -e -u -z -MF -MT -MQ -MJ \
+    -include -include-pch -imacros -isystem -isystem-after -cxx-isystem -stdlib++-isystem -iquote -idirafter -isysroot \
+    -iprefix -iwithprefix -iwithprefixbefore -iwithsysroot -iframework -iframeworkwithsysroot -imultilib -ivfsoverlay \
+    -vfsoverlay -iapinotes-modules --sysroot -target -arch -rpath -meabi -mthread-model -mllvm -mmlir -resource-dir \
+    -Xclang -Xlinker -Xpreprocessor -Xassembler -Xanalyzer -Xarch_host -Xarch_device -Xopenmp-target \
+    --serialize-diagnostics -serialize-diagnostics -dependency-file -dependency-dot -dumpdir -working-directory \
+    -ccc-install-dir -ccc-gcc-name -gen-cdb-fragment-path -module-dependency-dir -fmodules-user-build-path \
+    -fdebug-compilation-dir --analyzer-output --config --param --std --stdlib --rtlib --prefix --for-linker \
+    --define-macro --undefine-macro --include --imacros --include-directory --library-directory";
 /// With these, no code comes out.
 const WITHOUT_CODE: [&str; 8] = ["-E", "-S", "-M", "-MM", "-fsyntax-only", "-###", "--version", "-emit-pch"];
 const PREFIX_MAPS: [&str; 2] = ["-fdebug-prefix-map=", "-ffile-prefix-map="];
@@ -90,9 +69,14 @@ impl Invocation {
         }
 
         let mut invocation = Self { links: !has("-c"), ..Self::default() };
-        let (mut words, mut language) = (words.into_iter(), None);
+        let (mut words, mut language) = (words.into_iter().peekable(), None);
         while let Some(word) = words.next() {
-            let value = WITH_VALUE.contains(&word.as_str()).then(|| words.next()).flatten();
+            // `-s` alone strips. Emscripten's is followed by a setting, such as `STANDALONE_WASM` or `STACK_SIZE=8MB`.
+            let value = match word.as_str() {
+                "-s" => words.next_if(|next| is_emscripten_setting(next)),
+                option if WITH_VALUE.split(' ').any(|known| known == option) => words.next(),
+                _ => None,
+            };
             let value_of =
                 |option: &str| word.strip_prefix(option).map(|joined| value.clone().unwrap_or(joined.to_owned()));
             let maps = PREFIX_MAPS.iter().filter_map(|option| word.strip_prefix(option)?.split_once('='));
@@ -186,6 +170,12 @@ impl Invocation {
         }
         words.into_iter().chain(["-w".into(), "-o".into(), output.into()]).collect()
     }
+}
+
+fn is_emscripten_setting(word: &str) -> bool {
+    let name = word.split('=').next().unwrap_or_default();
+    name.starts_with(|first: char| first.is_ascii_uppercase())
+        && name.bytes().all(|byte| byte.is_ascii_uppercase() || byte.is_ascii_digit() || byte == b'_')
 }
 
 fn with_response_files(words: Vec<String>, depth: usize) -> Result<Vec<String>> {

@@ -56,6 +56,7 @@ impl BuildTree {
             command.arg("-I").arg(self.folder.join(folder));
         }
         command.arg(self.folder.join(suite)).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let _group = witness_run::ProcessGroup::of(&mut command)?;
         let mut child = command.spawn().context(NO_COMPILER)?;
         let (mut stdout, stderr) = child.stdout.take().zip(child.stderr.take()).context("mojo has no output")?;
         let meanings = self.meanings.clone();
@@ -78,7 +79,7 @@ impl BuildTree {
             None => (TestResult::TimedOut, Some("it did not end in time".to_owned())),
             Some(status) if status.success() => {
                 ensure!(seen.is_some(), "no probe fired in {suite}: it runs none of the measured sources");
-                (TestResult::Passed, None)
+                judge_summaries(&output)
             }
             Some(_) if seen.is_none() && did_not_compile(&output) => return Err(self.compile_error(suite, &output)),
             Some(status) => (TestResult::Failed, Some(status.to_string())),
@@ -107,6 +108,24 @@ impl BuildTree {
             None => anyhow::anyhow!("{suite} does not compile with the instrumented sources:\n{}", output.trim_end()),
         }
     }
+}
+
+/// For a suite that exited with 0. `TestSuite` ends with `Summary [ 0.1 ] 3 tests run: 2 passed , 0 failed , 1 skipped`.
+fn judge_summaries(output: &str) -> (TestResult, Option<String>) {
+    let colours = regex::Regex::new("\x1b\\[[0-9;]*m").expect("the pattern is valid");
+    let summary = regex::Regex::new(r"tests? run:\s*(\d+) passed\s*,\s*(\d+) failed\s*,\s*(\d+) skipped");
+    let mut judged = (TestResult::Passed, None);
+    for found in summary.expect("the pattern is valid").captures_iter(&colours.replace_all(output, "")) {
+        let (_, [passed, failed, skipped]) = found.extract();
+        if failed != "0" {
+            return (TestResult::Failed, Some(format!("{failed} of its tests failed, though it exited with 0")));
+        } else if skipped != "0" {
+            judged = (TestResult::Ignored, Some(format!("it skips {skipped} of its tests")));
+        } else if passed == "0" {
+            judged = (TestResult::Ignored, Some("it has no tests".to_owned()));
+        }
+    }
+    judged
 }
 
 /// `mojo run` exits with 1 in both cases, and only its last words tell them apart.

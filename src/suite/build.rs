@@ -11,15 +11,16 @@ use witness_core::model::{SourceFile, SourceLink, sha256_hex};
 
 use super::tree;
 use witness_io::files;
-use witness_run::shell;
+use witness_run::{ProcessGroup, shell};
 
 const SOURCE_EXTENSIONS: [&str; 15] =
     ["rs", "c", "h", "cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tcc", "zig"];
 
 /// Standard output is for results, so all that the command prints goes to standard error.
 pub fn run(command: &str, folder: &Path) -> Result<()> {
-    let mut shell = shell(command);
+    let mut shell = shell(command).with_context(|| format!("cannot run the build `{command}`"))?;
     shell.current_dir(folder).stdin(Stdio::null()).stdout(std::io::stderr());
+    let _group = ProcessGroup::of(&mut shell).context("cannot start the shell for the build")?;
     let status = shell.status().context("cannot start the shell for the build")?;
     ensure!(status.success(), "the build `{command}` failed ({status})");
     Ok(())

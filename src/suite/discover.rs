@@ -1,9 +1,10 @@
 //! Lists the tests of a verdict that runs in the sandbox, and gives each a name of its own and its requirements.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use witness_core::model::NotRun;
+use witness_core::model::{FILTERED_OUT, NotRun};
 use witness_core::text::did_you_mean;
 use witness_io::log;
 use witness_verify::FileSet;
@@ -13,7 +14,10 @@ use super::patterns::{self, Filter};
 use super::plan::{self, Plan};
 use super::prepare::Prepared;
 use super::programs::{Program, Role};
-use witness_run::{Ending, Environment, Framework, Runner, TestSpec};
+use witness_run::{Action, Ending, Environment, Framework, Runner, TestSpec};
+
+const NO_CASES: &str = "it has no cases";
+const NOT_SELECTED: &str = "no command that runs selects it";
 
 pub struct Discovered {
     /// The files of the tests' folders.
@@ -38,11 +42,7 @@ impl<'a> Discovery<'a> {
     /// Puts the tests and their folders into `plan`.
     pub fn fill(plan: &'a mut Plan, prepared: &'a Prepared, runner: &'a Runner, root: &'a Path) -> Result<Discovered> {
         let verdict = prepared.verdict;
-        let found = Discovered {
-            not_run: prepared.not_run.clone(),
-            tests_skipped: prepared.tests_skipped,
-            inputs: FileSet::new(),
-        };
+        let found = Discovered { not_run: prepared.not_run.clone(), tests_skipped: 0, inputs: FileSet::new() };
         let environment = plan::environment(verdict, &config::Test::default())?;
         let mut discovery = Self { plan, prepared, runner, root, environment, tests: Vec::new(), found };
         if let Some(framework) = verdict.framework {
@@ -92,42 +92,75 @@ impl<'a> Discovery<'a> {
         match &program.role {
             Role::Libtest => {
                 let whole = TestSpec { environment: self.environment.clone(), ..whole };
-                let (tests, skipped) = self.ask(&whole, |runner, copy| {
+                let tests = self.ask(&whole, |runner, copy| {
                     runner.libtests(binary, &Environment { dirs: copy.environment.dirs.clone(), ..selecting })
                 })?;
-                self.found.tests_skipped += skipped as u32;
                 self.add_parts(&whole, tests);
             }
             Role::OwnHarness => self.tests.push((whole.name.clone(), TestSpec { environment: selecting, ..whole })),
             Role::Commands(commands) => {
-                commands.iter().try_for_each(|command| self.add_command(TestSpec { binary, ..command.clone() }))?;
+                let commands = commands.iter().map(|command| TestSpec { binary, ..command.clone() });
+                self.add_commands(whole, commands.collect())?;
             }
             Role::Bindgen => bail!("only Node can run them"),
             Role::Module => {
                 let runs_whole = verdict.tests.iter().all(config::Test::is_pattern) && self.runner.is_command(binary);
                 if runs_whole || verdict.framework.is_some() {
-                    self.add_command(whole)?;
+                    self.add_commands(whole.clone(), vec![whole])?;
                 }
             }
         }
         Ok(())
     }
 
-    /// One run of a program, or each case in it.
-    fn add_command(&mut self, mut whole: TestSpec) -> Result<()> {
-        let Environment { env, dirs, .. } = self.environment.clone();
-        whole.environment.env.extend(env);
-        whole.environment.dirs.extend(dirs);
-        // Such rules speak of the whole run.
-        let is_whole =
-            matches!(&whole.expect.ending, Ending::Ctest(rules) if rules.will_fail || !rules.pass_patterns.is_empty());
-        match self.prepared.verdict.framework.filter(|&framework| !is_whole && self.uses(framework, whole.binary)) {
-            Some(framework) => {
-                let cases = self.ask(&whole, |runner, copy| runner.cases(framework, copy))?;
-                self.add_parts(&whole, cases);
-            }
-            None => self.tests.push((whole.name.clone(), whole)),
+    /// Each run of a program, or each case in it. `plain` is the program with no arguments.
+    fn add_commands(&mut self, mut plain: TestSpec, mut commands: Vec<TestSpec>) -> Result<()> {
+        for command in commands.iter_mut().chain([&mut plain]) {
+            command.environment.env.extend(self.environment.env.clone());
+            command.environment.dirs.extend(self.environment.dirs.clone());
         }
+        let framework = self.prepared.verdict.framework.filter(|&framework| self.uses(framework, plain.binary));
+        let Some(framework) = framework else {
+            self.tests.extend(commands.into_iter().map(|command| (command.name.clone(), command)));
+            return Ok(());
+        };
+        let (first, mut runs_whole) = (self.tests.len(), false);
+        for command in &commands {
+            let rules = if let Ending::Ctest(rules) = &command.expect.ending { rules } else { &Default::default() };
+            // Such rules speak of the whole run.
+            if rules.will_fail || !rules.pass_patterns.is_empty() {
+                self.tests.push((command.name.clone(), command.clone()));
+                runs_whole = true;
+                continue;
+            }
+            // A pattern may be meant for the summary on the console, which these cases do not print.
+            if framework.reports_xml() && !rules.fail_patterns.is_empty() {
+                self.tests.push((command.name.clone(), command.clone()));
+            }
+            let mut cases = self.ask(command, |runner, copy| runner.cases(framework, copy))?;
+            if cases.is_empty() {
+                self.found.not_run.push(NotRun::new(&command.name, NO_CASES));
+                cases.push(TestSpec { binary: command.binary, ..TestSpec::skipped(&command.name, NO_CASES) });
+            }
+            self.add_parts(command, cases);
+        }
+        // GoogleTest also takes a filter from a variable, or from the program's `main`.
+        let lists_all = framework != Framework::GoogleTest && commands.iter().any(|it| it.environment.args.is_empty());
+        if runs_whole || lists_all {
+            return Ok(());
+        }
+        plain.environment = commands.into_iter().next().map_or(plain.environment, |command| command.environment);
+        self.add_unselected_cases(framework, plain, first)
+    }
+
+    /// The cases of a program that the arguments or variables of its commands leave out. Its tests start at `first`.
+    fn add_unselected_cases(&mut self, framework: Framework, mut whole: TestSpec, first: usize) -> Result<()> {
+        framework.select_all(&mut whole.environment);
+        let all = self.ask(&whole, |runner, copy| runner.cases(framework, copy))?;
+        let listed: HashSet<&str> = self.tests[first..].iter().map(|(_, test)| test.name.as_str()).collect();
+        let skipped = |case: TestSpec| TestSpec { binary: whole.binary, ..TestSpec::skipped(&case.name, NOT_SELECTED) };
+        let others = all.into_iter().filter(|case| !listed.contains(case.name.as_str())).map(skipped).collect();
+        self.add_parts(&whole, others);
         Ok(())
     }
 
@@ -168,10 +201,11 @@ impl<'a> Discovery<'a> {
         let verdict = prepared.verdict;
         for (binary, program) in prepared.programs.iter().enumerate() {
             if !matches!(program.role, Role::Libtest) && !tests.iter().any(|(_, test)| test.binary == binary) {
-                let reason = if verdict.framework.is_some() { "it has no cases" } else { "no test runs it" };
+                let reason = if verdict.framework.is_some() { NO_CASES } else { "no test runs it" };
                 found.not_run.push(NotRun::new(&program.name, reason));
             }
         }
+        tests.extend(prepared.skipped.iter().map(|test| (test.name.clone(), test.clone())));
         let qualified: Vec<String> = tests.iter().map(|(owner, test)| format!("{owner}::{}", test.name)).collect();
         let names: Vec<_> =
             tests.iter().zip(&qualified).map(|((_, test), full)| vec![test.name.as_str(), full]).collect();
@@ -180,14 +214,19 @@ impl<'a> Discovery<'a> {
         let nothing = format!("there are no tests to run, so nothing would be measured{left_out}");
         ensure!(!tests.is_empty(), nothing);
         let verifies = patterns::requirements(verdict, &names)?;
+        let unmatched = patterns::unmatched(verdict, &names)?;
         tests.iter_mut().zip(verifies).for_each(|((_, test), verifies)| test.verifies.extend(verifies));
 
         // Rust's tests have filtered themselves.
         let filter = Filter::new(if verdict.source() == Source::Programs { &verdict.filter } else { &[] })?;
         let unique = patterns::unique_names(tests.iter().map(|(_, test)| test.name.as_str()).zip(&qualified));
-        for (((_, test), qualified), name) in tests.into_iter().zip(&qualified).zip(unique) {
+        for (((_, mut test), qualified), name) in tests.into_iter().zip(&qualified).zip(unique) {
             if !filter.selects(&[&test.name, qualified]) {
-                found.tests_skipped += 1;
+                test.action = Action::Skipped { reason: FILTERED_OUT.to_owned() };
+            }
+            if let Action::Skipped { reason } = &test.action {
+                found.tests_skipped += u32::from(reason == FILTERED_OUT);
+                plan.tests.push(TestSpec { verifies: test.verifies, ..TestSpec::skipped(&name, reason) });
                 continue;
             }
             runner
@@ -195,6 +234,11 @@ impl<'a> Discovery<'a> {
                 .with_context(|| format!("test `{name}`"))?;
             plan.take_in(&test, verdict, root, &mut found.inputs)?;
             plan.tests.push(TestSpec { name, ..test });
+        }
+        // Its tests are in targets that were not built, so the pattern stands for them.
+        for pattern in unmatched {
+            let skipped = TestSpec::skipped(&pattern.name, "none of the targets that were built has it");
+            plan.tests.push(TestSpec { verifies: pattern.verifies.clone(), ..skipped });
         }
         ensure!(!plan.tests.iter().all(|test| test.action.is_ignored()), nothing);
         found.not_run.sort();

@@ -1,6 +1,6 @@
 //! The names of tests: making them unique, selecting by them, and tying requirements to them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result, ensure};
 use globset::{Glob, GlobSet, GlobSetBuilder};
@@ -13,19 +13,17 @@ use super::config::{Test, Verdict};
 pub fn requirements(verdict: &Verdict, tests: &[Vec<&str>]) -> Result<Vec<Vec<String>>> {
     let patterns: Vec<&Test> = verdict.tests.iter().filter(|test| test.is_pattern()).collect();
     let globs = compile(&patterns)?;
-    let mut is_used = vec![false; patterns.len()];
     let mut verified = Vec::new();
     for names in tests {
         let mut ids = Vec::new();
         for index in names.iter().flat_map(|name| globs.matches(name)).map(|glob| glob / 2) {
-            is_used[index] = true;
             ids.extend(patterns[index].verifies.iter().cloned());
         }
         ids.sort();
         ids.dedup();
         verified.push(ids);
     }
-    for (Test { name, .. }, _) in patterns.iter().zip(is_used).filter(|(_, is_used)| !is_used) {
+    for Test { name, .. } in unmatched(verdict, tests)? {
         ensure!(
             verdict.is_narrowed,
             "no test matches `{name}`.{}",
@@ -34,6 +32,15 @@ pub fn requirements(verdict: &Verdict, tests: &[Vec<&str>]) -> Result<Vec<Vec<St
         log!("warning: none of the selected tests matches `{name}`");
     }
     Ok(verified)
+}
+
+/// The patterns that match no test. [`requirements`] lets that pass only where the command line narrows the run.
+pub fn unmatched<'v>(verdict: &'v Verdict, tests: &[Vec<&str>]) -> Result<Vec<&'v Test>> {
+    let patterns: Vec<&Test> = verdict.tests.iter().filter(|test| test.is_pattern()).collect();
+    let globs = compile(&patterns)?;
+    let used: HashSet<usize> =
+        tests.iter().flatten().flat_map(|name| globs.matches(name)).map(|glob| glob / 2).collect();
+    Ok((0..patterns.len()).filter(|index| !used.contains(index)).map(|index| patterns[index]).collect())
 }
 
 /// Two globs for each pattern, since a test's own name may hold brackets: as written, and taken literally.

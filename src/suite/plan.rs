@@ -139,6 +139,7 @@ impl Plan {
 
     pub(super) fn options(&self) -> witness_run::Options {
         witness_run::Options {
+            rules: witness_run::Rules::of_format(self.format_version),
             timeout: Duration::from_secs_f64(self.timeout_seconds),
             memory: self.memory_bytes,
             stack: self.stack_mebibytes.map_or(witness_run::DEFAULT_STACK, |mebibytes| (mebibytes as usize) << 20),

@@ -16,7 +16,7 @@ use super::progress::Progress;
 use super::versions;
 use crate::mojo;
 use witness_io::files;
-use witness_run::ScratchFolder;
+use witness_run::{ScratchFolder, TestSpec};
 
 /// A verdict's code, with its probes.
 pub struct Prepared<'a> {
@@ -28,7 +28,8 @@ pub struct Prepared<'a> {
     /// One for each original.
     pub programs: Vec<Program>,
     pub not_run: Vec<NotRun>,
-    pub tests_skipped: u32,
+    /// The tests that are in none of the programs.
+    pub skipped: Vec<TestSpec>,
     /// The commands that built it.
     pub build: Vec<String>,
     /// For Mojo, with the folder that holds it.
@@ -111,7 +112,7 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
         other_packages,
         units,
         not_run,
-        tests_skipped,
+        skipped,
         ..
     } = found;
     let read = |program: &Program| files::read_at_most(&program.path, witness_wasm::MAX_MODULE_BYTES);
@@ -146,8 +147,12 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
         None => options,
     };
     let subject = verdict.module.as_ref().map_or("the test programs".to_owned(), |path| path.display().to_string());
-    let witness_wasm::Instrumented { manifest, binaries: instrumented, sources, warnings } =
+    let witness_wasm::Instrumented { manifest, binaries: instrumented, sources, warnings, idle_includes } =
         instrument_binaries(&originals, &options).with_context(|| format!("cannot instrument {subject}"))?;
+    // Of a module that names no file, everything is measured.
+    if !manifest.debug_paths.is_empty() {
+        refuse_idle_includes(config, verdict, &idle_includes)?;
+    }
     Ok((
         Prepared {
             verdict,
@@ -157,7 +162,7 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
             sources,
             programs,
             not_run,
-            tests_skipped,
+            skipped,
             build: Vec::new(),
             tree: None,
             debug: options.debug,
@@ -166,12 +171,25 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
     ))
 }
 
+/// A misspelt glob would leave the file that it means out of every figure.
+fn refuse_idle_includes(config: &Config, verdict: &Verdict, idle: &[String]) -> Result<()> {
+    // The optimiser may leave nothing of a file that the source verdict measures.
+    let source = config.verdicts.iter().find(|other| verdict.source_verdict.as_ref() == Some(&other.name));
+    for glob in idle {
+        ensure!(
+            verdict.is_narrowed || source.is_some_and(|source| source.include.contains(glob)),
+            "`{glob}` of `include` matches nothing that the programs have debug information for; correct it, or remove it"
+        );
+    }
+    Ok(())
+}
+
 fn instrument_mojo<'a>(config: &Config, verdict: &'a Verdict) -> Result<(Prepared<'a>, Vec<String>)> {
     let Verdict { name, sources, exclude, suites, .. } = verdict;
     let folder = ScratchFolder::new()?;
     let project = mojo::Project { name, root: &config.root, sources, exclude, suites };
     let mojo::Instrumented { tree, sources, warnings } = mojo::instrument(&project, &folder.path().join("tree"))?;
-    let (originals, instrumented, programs, not_run, tests_skipped) = Default::default();
+    let (originals, instrumented, programs, not_run, skipped) = Default::default();
     let manifest = tree.manifest().clone();
     Ok((
         Prepared {
@@ -182,7 +200,7 @@ fn instrument_mojo<'a>(config: &Config, verdict: &'a Verdict) -> Result<(Prepare
             sources,
             programs,
             not_run,
-            tests_skipped,
+            skipped,
             build: Vec::new(),
             tree: Some((tree, folder)),
             debug: None,

@@ -4,12 +4,10 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use anyhow::Result;
-use wasmtime::{Cache, CacheConfig, Config, Engine};
+use wasmtime::{Config, Engine};
 
 use super::{Options, pool};
 
-/// Names the folder of compiled code, in place of wasmtime's own.
-const CACHE_VARIABLE: &str = "WITNESS_CACHE";
 /// How often running code checks its deadline.
 const TICK: Duration = Duration::from_millis(20);
 /// Enough to see from a panic down to the test that caused it.
@@ -18,7 +16,7 @@ const BACKTRACE_FRAMES: usize = 256;
 const GROWTH_BYTES: u64 = 16 << 20;
 
 pub fn start(options: &Options, binaries: &[&[u8]]) -> Result<Engine> {
-    let Options { cache, stack, expected_tests, .. } = *options;
+    let Options { stack, expected_tests, .. } = *options;
     let mut config = Config::new();
     config
         .epoch_interruption(true)
@@ -38,14 +36,6 @@ pub fn start(options: &Options, binaries: &[&[u8]]) -> Result<Engine> {
         // By default each memory reserves 4 GiB, which saves its bounds checks.
         config.memory_reservation(0).memory_guard_size(1 << 16).memory_reservation_for_growth(GROWTH_BYTES);
         config.gc_heap_reservation(0).gc_heap_guard_size(1 << 16).gc_heap_reservation_for_growth(GROWTH_BYTES);
-    }
-    if cache {
-        let mut folder = CacheConfig::new();
-        if let Some(path) = std::env::var_os(CACHE_VARIABLE).filter(|path| !path.is_empty()) {
-            folder.with_directory(std::path::absolute(path)?);
-        }
-        // A home that cannot be written to only costs time.
-        config.cache(Cache::new(folder).ok());
     }
     let pool = pool::for_tests(expected_tests, binaries).filter(|_| !is_address_space_limited());
     // A machine that refuses the pool's address space can still run each test in memory of its own.

@@ -3,12 +3,14 @@
 use wasmtime::Trap;
 use witness_core::model::TestResult;
 
+use super::framework::{Report, old_formats};
 use super::resolved::ResolvedTest;
 use super::session::{Attempt, Stop};
-use super::{Action, Ending, ctest, libtest, panics};
+use super::{Action, Ending, Rules, ctest, libtest, panics};
 
 /// How many characters of a value a reason repeats.
 const REPEATED: usize = 200;
+pub const SKIPS_ITSELF: &str = "it skips itself";
 
 /// The result, and the reason unless it passed. A `#[should_panic]` test may name the message that it expects.
 pub fn judge(resolved: &ResolvedTest, attempt: &Attempt, message: Option<&str>) -> (TestResult, Option<String>) {
@@ -16,16 +18,19 @@ pub fn judge(resolved: &ResolvedTest, attempt: &Attempt, message: Option<&str>) 
     if let Stop::TimedOut(limit) = attempt.stop {
         return (TestResult::TimedOut, Some(format!("it did not end within {} s", limit.as_secs_f64())));
     }
-    if let Some(reason) = skipped(resolved, attempt) {
+    let report = report(resolved, attempt);
+    if let Some(reason) = skipped(resolved, attempt, report.as_ref()) {
         return (TestResult::Ignored, Some(reason.to_owned()));
     }
-    let fault = match (&test.action, &test.expect.ending, status(resolved, attempt)) {
-        (Action::ShouldPanic { .. }, ..) => panics::not_as_expected(attempt, message),
-        (_, Ending::Ctest(rules), Some(status)) => ctest::fault(rules, status, &attempt.printed()),
-        _ => wrong_ending(resolved, attempt).or_else(|| wrong_output(resolved, attempt)),
-    };
+    if test.should_panic()
+        && resolved.rules == Rules::Current
+        && let Some(lacking) = panics::caused_by_sandbox(attempt, message)
+    {
+        return (TestResult::Failed, Some(lacking.to_owned()));
+    }
+    let fault = fault(resolved, attempt, message);
     // Such a panic is not the one that a `#[should_panic]` test waits for.
-    let may_be_unsupported = fault.is_some() || matches!(test.action, Action::ShouldPanic { .. });
+    let may_be_unsupported = fault.is_some() || test.should_panic();
     if let Some(lacking) = panics::unsupported(attempt).filter(|_| may_be_unsupported) {
         let name = if let Action::Libtest { name, .. } | Action::ShouldPanic { name } = &test.action {
             name
@@ -46,13 +51,45 @@ pub fn judge(resolved: &ResolvedTest, attempt: &Attempt, message: Option<&str>) 
         }
         return (TestResult::Failed, Some(fault));
     }
-    match test.action {
-        Action::Libtest { .. } => libtest::verdict(&attempt.stdout.text()),
-        Action::Case { framework, .. } if !framework.passed_one(&attempt.stdout.text()) => {
-            (TestResult::Failed, Some(format!("{framework} did not report that this one case passed")))
+    let failed = |reason: String| (TestResult::Failed, Some(reason));
+    match (&test.action, report) {
+        (Action::Libtest { .. }, _) => libtest::verdict(&attempt.stdout.text()),
+        (Action::Case { framework, .. }, Some(Report::Failed)) => {
+            failed(format!("{framework} reports a failure in it, though the program does not fail"))
+        }
+        (Action::Case { framework, .. }, Some(Report::NeverStarted)) => {
+            failed(format!("{framework} counts it as passed, but the program's set-up skipped it, so it never ran"))
+        }
+        (Action::Case { framework, .. }, Some(Report::Silent | Report::Skipped)) => {
+            failed(format!("{framework} did not report that this one case passed"))
         }
         _ => (TestResult::Passed, None),
     }
+}
+
+/// What is wrong with how it ended, or with what it printed.
+pub fn fault(resolved: &ResolvedTest, attempt: &Attempt, message: Option<&str>) -> Option<String> {
+    if resolved.test.should_panic() {
+        return panics::not_as_expected(attempt, message);
+    }
+    match under_ctest(resolved, attempt) {
+        Some(finished) => finished.fault(),
+        None => wrong_ending(resolved, attempt).or_else(|| wrong_output(resolved, attempt)),
+    }
+}
+
+/// What its framework says, if it is a case of one.
+fn report(resolved: &ResolvedTest, attempt: &Attempt) -> Option<Report> {
+    let Action::Case { framework, name, .. } = &resolved.test.action else { return None };
+    Some(match resolved.rules {
+        Rules::Current => framework.report(name, &attempt.stdout.text()),
+        Rules::BeforeFormat3 => old_formats::report(*framework, &attempt.stdout.text()),
+    })
+}
+
+fn under_ctest<'t>(resolved: &ResolvedTest<'t>, attempt: &Attempt) -> Option<ctest::Finished<'t>> {
+    let Ending::Ctest(properties) = &resolved.test.expect.ending else { return None };
+    Some(ctest::Finished::new(properties, resolved, status(resolved, attempt)?, attempt))
 }
 
 /// The exit status of a command that got as far as one.
@@ -67,15 +104,12 @@ fn status(resolved: &ResolvedTest, attempt: &Attempt) -> Option<i32> {
 }
 
 /// Why a test that started is taken as ignored.
-fn skipped(resolved: &ResolvedTest, attempt: &Attempt) -> Option<&'static str> {
-    let status = status(resolved, attempt)?;
-    match (&resolved.test.action, &resolved.test.expect.ending) {
-        (Action::Case { framework, .. }, _) if framework.skipped_one(&attempt.stdout.text()) => Some("it skips itself"),
-        (_, Ending::Ctest(rules)) if ctest::is_skipped(rules, status, &attempt.printed()) => {
-            Some("CTest would skip it")
-        }
-        _ => None,
+fn skipped(resolved: &ResolvedTest, attempt: &Attempt, report: Option<&Report>) -> Option<&'static str> {
+    status(resolved, attempt)?;
+    if report == Some(&Report::Skipped) {
+        return Some(SKIPS_ITSELF);
     }
+    under_ctest(resolved, attempt)?.is_skipped().then_some("CTest would skip it")
 }
 
 fn wrong_ending(resolved: &ResolvedTest, attempt: &Attempt) -> Option<String> {

@@ -2,6 +2,7 @@
 //!
 //! On wasmtime a test sees nothing of the machine but the folders that it is given, so it repeats.
 
+mod cache;
 mod component;
 mod ctest;
 mod engine;
@@ -13,6 +14,7 @@ mod libtest;
 mod module;
 mod panics;
 mod pool;
+mod process;
 mod program;
 mod resolved;
 mod runner;
@@ -29,6 +31,7 @@ use anyhow::{Result, ensure};
 pub use component::values as typed_values;
 pub use harness::{BindgenSuite, Harness};
 pub use host::{Access, FileId};
+pub use process::ProcessGroup;
 pub use runner::Runner;
 pub use runner::trial::{End, Trial, TrialRunner, Tried};
 pub use scratch::ScratchFolder;
@@ -47,8 +50,23 @@ pub const DEFAULT_MEMORY: u64 = 1 << 30;
 pub const DEFAULT_STACK: usize = 1 << 20;
 pub const MAX_STACK_MIB: u16 = 1024;
 
+/// How tests are run and judged. An archive is replayed under the rules that it was signed with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rules {
+    Current,
+    /// These took a framework's summary, and any panic, for a pass.
+    BeforeFormat3,
+}
+
+impl Rules {
+    pub fn of_format(format_version: u32) -> Self {
+        if format_version >= 3 { Self::Current } else { Self::BeforeFormat3 }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Options {
+    pub rules: Rules,
     pub timeout: Duration,
     pub memory: u64,
     pub stack: usize,
@@ -71,6 +89,7 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         Self {
+            rules: Rules::Current,
             timeout: DEFAULT_TIMEOUT,
             memory: DEFAULT_MEMORY,
             stack: DEFAULT_STACK,

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use anyhow::{Result, ensure};
-use witness_core::model::TestResult;
+use witness_core::model::{FILTERED_OUT, TestResult};
 
 use super::{Action, Environment, TestSpec};
 
@@ -44,12 +44,12 @@ pub fn listing_ordinary(environment: &Environment, args: &[String]) -> Environme
     listing
 }
 
-/// The tests that `environment.args` select, and how many others there are. `print` runs the binary.
+/// Every test. Those that `environment.args` do not select are skipped. `print` runs the binary.
 pub fn list(
     binary: usize,
     environment: &Environment,
     print: impl Fn(Environment) -> Result<String>,
-) -> Result<(Vec<TestSpec>, usize)> {
+) -> Result<Vec<TestSpec>> {
     let list =
         |args: &[String]| print(Environment { args: [&["--list".to_owned()], args].concat(), ..environment.clone() });
     let ignored = list(&["--ignored".to_owned()])?;
@@ -73,9 +73,9 @@ pub fn list(
         environment: Environment { args: Vec::new(), ..environment.clone() },
         ..TestSpec::default()
     };
-    let tests: Vec<TestSpec> = names(&selected).map(test).collect();
-    let skipped = names(&all).count().saturating_sub(tests.len());
-    Ok((tests, skipped))
+    let selected: HashSet<&str> = names(&selected).collect();
+    let skipped = |name: &str| TestSpec { binary, ..TestSpec::skipped(name, FILTERED_OUT) };
+    Ok(names(&all).map(|name| if selected.contains(name) { test(name) } else { skipped(name) }).collect())
 }
 
 pub fn names(listing: &str) -> impl Iterator<Item = &str> {

@@ -5,6 +5,7 @@
 
 use wasmtime::Trap;
 
+use super::host::ASKED_FOR_FILE;
 use super::session::{Attempt, Stop};
 
 /// How many words from a test's name its mark may lie.
@@ -70,6 +71,34 @@ pub fn not_as_expected(attempt: &Attempt, expected: Option<&str>) -> Option<Stri
     let (expected, message) = (expected?, panic.map(|panic| panic.message).unwrap_or_default());
     (!message.contains(expected))
         .then(|| format!("expected a panic with `{expected:.200}`, but it was `{message:.200}`"))
+}
+
+/// Why a test that should panic may have done so only because it runs in the sandbox.
+pub fn caused_by_sandbox(attempt: &Attempt, expected: Option<&str>) -> Option<&'static str> {
+    const NO_FILE: &str = "it should panic, but looks for a file that it was not given, which may be why it does; \
+                           give it its folder with `dirs`, and name the message with `expected`";
+    const NO_VARIABLE: &str = "it should panic, but did so for want of a variable; set that with `env`, or name the \
+                               message with `expected`";
+    const NO_SUPPORT: &str = "it should panic, but did so because WebAssembly lacks what it uses";
+    if matches!(&attempt.stop, Stop::Trapped { cause, .. } if cause == ASKED_FOR_FILE) {
+        return Some(NO_FILE);
+    }
+    let Panic { place, message } = last_panic(attempt)?;
+    // The standard library's errors, as `Debug` and as `Display` write them.
+    let says = |errors: &[&str]| errors.iter().any(|error| message.contains(error));
+    if says(&["pre-opened file descriptor", "Capabilities insufficient"]) {
+        Some(NO_FILE)
+    } else if says(&["kind: Unsupported", "not supported on this platform", "(os error 52)", "(os error 58)"])
+        || place.contains("library/std/src/sys/") && !message.starts_with("failed to spawn thread")
+    {
+        Some(NO_SUPPORT)
+    } else if expected.is_some() {
+        None
+    } else if says(&["code: 44, kind: NotFound", "(os error 44)"]) {
+        Some(NO_FILE)
+    } else {
+        says(&["NotPresent", "environment variable not found"]).then_some(NO_VARIABLE)
+    }
 }
 
 /// What a Rust test that panicked would have needed of the platform.

@@ -10,11 +10,24 @@ use super::spec::Exports;
 
 const PAGE_BYTES: u64 = 1 << 16;
 
+/// A part of what a C or C++ command runs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stage {
+    Constructors,
+    Main,
+    Destructors,
+}
+
 pub trait Program: Send + Sync {
     fn exports(&self) -> &Exports;
 
     /// The export that runs it as a WASI command.
     fn entry(&self) -> Option<&str>;
+
+    /// The export that runs only this stage, if it is known.
+    fn stage(&self, _stage: Stage) -> Option<usize> {
+        None
+    }
 
     /// The imports that witness has to stand in for.
     fn foreign_imports(&self) -> &[String];

@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use anyhow::{Context, Result, bail, ensure};
 
+use super::framework::old_formats;
 use super::program::Program;
-use super::{Action, Ending, Environment, TestSpec, ctest, libtest};
+use super::{Action, Ending, Environment, Rules, TestSpec, ctest, libtest};
 
 pub struct ResolvedTest<'t> {
     pub test: &'t TestSpec,
@@ -16,10 +17,11 @@ pub struct ResolvedTest<'t> {
     /// The last call's results, or the status.
     pub expected: Option<String>,
     pub invocation: String,
+    pub rules: Rules,
 }
 
 impl<'t> ResolvedTest<'t> {
-    pub fn new(test: &'t TestSpec, program: &dyn Program) -> Result<Self> {
+    pub fn new(test: &'t TestSpec, program: &dyn Program, rules: Rules) -> Result<Self> {
         let exports = program.exports();
         let entry = program.entry().and_then(|name| exports.index(name).map(|export| (name, export)));
         let command = || entry.context("it is not a WASI command: it exports neither `_start` nor `wasi:cli/run`");
@@ -41,9 +43,10 @@ impl<'t> ResolvedTest<'t> {
             Action::Libtest { name, .. } | Action::ShouldPanic { name } | Action::Case { name, .. } => {
                 (if test.action.is_ignored() { Vec::new() } else { vec![(command()?.1, "")] }, name.clone())
             }
+            Action::Skipped { .. } => (Vec::new(), test.name.clone()),
         };
-        if let Ending::Ctest(rules) = &test.expect.ending {
-            ctest::check(rules)?;
+        if let Ending::Ctest(properties) = &test.expect.ending {
+            ctest::check(properties, rules)?;
         }
         let last = calls.last().map(|&(export, _)| export);
         let is_command = last.is_some() && last == entry.map(|(_, export)| export);
@@ -57,17 +60,22 @@ impl<'t> ResolvedTest<'t> {
             }
             _ => is_command.then(|| "0".to_owned()),
         };
-        Ok(Self { test, calls, is_command, expected, invocation })
+        Ok(Self { test, calls, is_command, expected, invocation, rules })
     }
 
     pub fn environment(&self) -> Cow<'t, Environment> {
         let given = &self.test.environment;
         let args = match &self.test.action {
             Action::Libtest { name, .. } | Action::ShouldPanic { name } => libtest::arguments(name),
-            Action::Case { framework, name, index, .. } => {
-                [given.args.clone(), framework.selecting(name, *index)].concat()
+            Action::Case { framework, name, index, .. } if self.rules == Rules::BeforeFormat3 => {
+                [given.args.clone(), old_formats::selecting(*framework, name, *index)].concat()
             }
-            Action::Calls(_) | Action::Command => return Cow::Borrowed(given),
+            Action::Case { framework, name, index, .. } => {
+                let mut environment = given.clone();
+                framework.select(name, *index, &mut environment);
+                return Cow::Owned(environment);
+            }
+            Action::Calls(_) | Action::Command | Action::Skipped { .. } => return Cow::Borrowed(given),
         };
         Cow::Owned(Environment { args, ..given.clone() })
     }

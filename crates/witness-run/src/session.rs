@@ -43,6 +43,8 @@ pub struct Attempt {
     pub early: bool,
     pub stdout: Printed,
     pub stderr: Printed,
+    /// Both streams, in the order of their writes.
+    pub interleaved: Printed,
     /// The memory limit, if the test met it.
     pub refused_at: Option<u64>,
 }
@@ -76,6 +78,11 @@ impl<'p> Session<'p> {
         &mut self.store.data_mut().cases
     }
 
+    /// Call it before the first attempt.
+    pub fn stop_at_files(&mut self) {
+        self.store.data_mut().stops_at_files = true;
+    }
+
     /// What a module's memory holds before any of its code runs.
     pub fn initial_memory(mut self) -> Option<Vec<u8>> {
         Some(self.program.instantiate(&mut self.store).ok()?.memory(&mut self.store)?.to_vec())
@@ -89,7 +96,14 @@ impl<'p> Session<'p> {
         let stop = ended.map_or_else(|error| stop_of(&error, timeout), Stop::Returned);
         let host = self.store.data_mut();
         let (stdout, stderr, refused_at) = (host.stdout.take(), host.stderr.take(), host.budget.refused_at.take());
-        Ok(Attempt { stop, early: begun < calls.len(), stdout, stderr, refused_at })
+        Ok(Attempt {
+            stop,
+            early: begun < calls.len(),
+            stdout,
+            stderr,
+            interleaved: host.interleaved.take(),
+            refused_at,
+        })
     }
 
     fn call(&mut self, calls: &[(usize, &str)], begun: &mut usize) -> wasmtime::Result<String> {

@@ -54,11 +54,13 @@ impl Standalone {
         let originals = Vec::from_iter(self.original());
         let runner = Runner::new(&self.manifest, &[&self.bytes], options)?.with_originals(&originals);
         if selection.libtest {
-            let (tests, skipped) = runner.libtests(0, &selection.environment)?;
+            let tests = runner.libtests(0, &selection.environment)?;
             let mut run = runner.run_all(&tests, |_, Outcome { case, output, .. }| {
-                show(case, None, if case.result.is_failure() { output } else { "" });
+                if !case.is_filtered_out() {
+                    show(case, None, if case.result.is_failure() { output } else { "" });
+                }
             })?;
-            run.setting.tests_skipped = skipped as u32;
+            run.setting.tests_skipped = run.tests.iter().filter(|test| test.is_filtered_out()).count() as u32;
             return Ok(run);
         }
         let tests = selection.tests(&runner)?;

@@ -31,6 +31,15 @@ impl TestSpec {
     pub fn call(spec: &str) -> Self {
         Self { name: spec.to_owned(), action: Action::Calls(vec![spec.to_owned()]), ..Self::default() }
     }
+
+    pub fn skipped(name: &str, reason: &str) -> Self {
+        Self { name: name.to_owned(), action: Action::Skipped { reason: reason.to_owned() }, ..Self::default() }
+    }
+
+    /// Whether it passes by a panic of Rust's.
+    pub(crate) fn should_panic(&self) -> bool {
+        matches!(self.action, Action::ShouldPanic { .. }) || self.expect.ending == Ending::Panic
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -45,13 +54,16 @@ pub enum Action {
     Libtest { name: String, ignored: bool },
     /// A `#[should_panic]` test of a Rust test binary.
     ShouldPanic { name: String },
-    /// One case of a C or C++ test program. `index` is its place among those that the program runs.
+    /// One case of a C or C++ test program. `index` is its place among those that the program runs, or for Catch2
+    /// among those that its name selects.
     Case { framework: Framework, name: String, index: u32, ignored: bool },
+    /// A test that the project has and that does not run. It is kept so that its requirements are not verified.
+    Skipped { reason: String },
 }
 
 impl Action {
     pub fn is_ignored(&self) -> bool {
-        matches!(self, Self::Libtest { ignored: true, .. } | Self::Case { ignored: true, .. })
+        matches!(self, Self::Libtest { ignored: true, .. } | Self::Case { ignored: true, .. } | Self::Skipped { .. })
     }
 }
 
@@ -82,6 +94,8 @@ pub enum Ending {
     Value(String),
     /// The last call, or the command, traps.
     Trap,
+    /// The command is a Rust program, and panics.
+    Panic,
     /// The command exits, and CTest would pass it.
     Ctest(CtestRules),
 }
@@ -96,6 +110,12 @@ pub struct CtestRules {
     pub skip_patterns: Vec<String>,
     pub skip_status: Option<i32>,
     pub will_fail: bool,
+}
+
+impl CtestRules {
+    pub fn has_patterns(&self) -> bool {
+        !(self.pass_patterns.is_empty() && self.fail_patterns.is_empty() && self.skip_patterns.is_empty())
+    }
 }
 
 /// What a test sees through WASI.

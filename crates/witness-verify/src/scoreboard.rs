@@ -65,7 +65,8 @@ fn remarks(Verdict { name, report, gate }: &Verdict) -> String {
 
 /// Every test that failed, showed nothing or did not run.
 fn test_remarks(report: &McdcReport) -> Vec<String> {
-    let ignored = report.tests.iter().filter(|test| test.result == TestResult::Ignored).count();
+    let ignored =
+        report.tests.iter().filter(|test| test.result == TestResult::Ignored && !test.is_filtered_out()).count();
     let counts = [(ignored, "ignored"), (report.setting.tests_skipped as usize, "skipped by a filter")];
     let counts = counts.into_iter().filter(|(count, _)| *count > 0);
     let mut lines: Vec<String> = counts.map(|(count, state)| format!("{} {state}", counted(count, "test"))).collect();

@@ -90,6 +90,8 @@ pub struct Instrumented {
     /// The in-scope source files that were read, by their path in the report.
     pub sources: BTreeMap<String, Vec<u8>>,
     pub warnings: Vec<String>,
+    /// The globs of `include` that match nothing. Each has a warning too.
+    pub idle_includes: Vec<String>,
 }
 
 impl Options {

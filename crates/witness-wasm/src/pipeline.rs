@@ -112,7 +112,9 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     let functions: Vec<String> =
         unplaced.map(|(core, body)| FUNCTIONS.to_owned() + &core.module.label(body.index())).collect();
     let names = sources.files.iter().map(|file| &file.name).chain(&functions);
-    warnings.extend(sources.scope.idle_globs(names.map(String::as_str)).iter().map(|glob| {
+    let idle_includes: Vec<String> =
+        sources.scope.idle_globs(names.map(String::as_str)).iter().map(ToString::to_string).collect();
+    warnings.extend(idle_includes.iter().map(|glob| {
         let wanted = if glob.starts_with(FUNCTIONS) { "function without positions" } else { "source file" };
         format!("`{glob}` is included, but matches no {wanted}")
     }));
@@ -145,7 +147,7 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     let binaries;
     (manifest.binaries, binaries) = in_order(inputs.par_iter().enumerate().map(rewrite_input))?.into_iter().unzip();
     name_subjects(&mut manifest);
-    Ok(Instrumented { manifest, binaries, sources: texts, warnings })
+    Ok(Instrumented { manifest, binaries, sources: texts, warnings, idle_includes })
 }
 
 /// A function that is out of scope gets an analysis that holds nothing else.

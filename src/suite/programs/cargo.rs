@@ -10,7 +10,7 @@ use witness_core::model::NotRun;
 use super::packages::Build;
 use super::{Programs, bindgen, doctests};
 use crate::suite::config::Verdict;
-use witness_run::ScratchFolder;
+use witness_run::{ProcessGroup, ScratchFolder};
 
 const TARGET: &str = "wasm32-wasip1";
 const BINDGEN_TARGET: &str = "wasm32-unknown-unknown";
@@ -46,7 +46,7 @@ pub fn programs(root: &Path, verdict: &Verdict) -> Result<Programs> {
     let mut artifacts = if only_doctests { Vec::new() } else { build_tests(root, arguments)? };
     let mut documented = doctests::Collected::default();
     if only_doctests || verdict.doctests {
-        let cargo = cargo_test(root, &without_targets(arguments));
+        let cargo = || cargo_test(root, &without_targets(arguments));
         documented = doctests::collect(cargo, target(arguments).unwrap_or(TARGET), &verdict.filter, scratch.path())
             .map_err(|error| missing_target(root, arguments).unwrap_or(error))?;
         artifacts.extend(artifacts_in(documented.messages.as_bytes()));
@@ -79,7 +79,7 @@ pub fn programs(root: &Path, verdict: &Verdict) -> Result<Programs> {
     let none =
         if only_doctests { "there are no documentation tests to run" } else { "cargo built no test binary for Wasm" };
     ensure!(!found.list.is_empty(), none);
-    Ok(Programs { tests_skipped: documented.skipped, scratch: Some(scratch), ..found })
+    Ok(Programs { skipped: documented.skipped, scratch: Some(scratch), ..found })
 }
 
 fn without_targets(arguments: &[String]) -> Vec<String> {
@@ -115,7 +115,9 @@ fn cargo_test(root: &Path, arguments: &[String]) -> Command {
 }
 
 fn build_tests(root: &Path, arguments: &[String]) -> Result<Vec<Artifact>> {
-    let output = cargo_test(root, arguments).arg("--no-run").output().context("cannot start cargo")?;
+    let mut cargo = cargo_test(root, arguments);
+    let _group = ProcessGroup::of(&mut cargo)?;
+    let output = cargo.arg("--no-run").output().context("cannot start cargo")?;
     if !output.status.success() {
         missing_target(root, arguments).map_or(Ok(()), Err)?;
         bail!("cargo could not build the tests ({})", output.status);

@@ -1,20 +1,27 @@
 //! Asks CTest for the programs, arguments and working folders of a CMake build.
 
+mod build_folder;
+mod command;
+mod properties;
+
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use serde_json::Value;
-use witness_core::model::NotRun;
+use witness_core::model::{FILTERED_OUT, NotRun};
 
+use self::build_folder::BuildFolder;
+use self::command::Launch;
+use self::properties::Entry;
 use super::globs::is_linked_wasm;
 use super::{Program, Programs, Role};
-use crate::suite::config::check_timeout;
+use crate::suite::config::{Verdict, check_timeout};
+use crate::suite::patterns::Filter;
 use crate::suite::tree;
 use witness_io::files;
-use witness_run::{CtestRules, Ending, Environment, Expect, Folder, TestSpec};
+use witness_run::{Ending, Environment, Expect, Folder, TestSpec};
 
 /// Where a test finds the files of the project that its arguments name. Their real paths depend on the machine.
 const PROJECT: &str = "/project";
@@ -24,93 +31,110 @@ struct Listing {
     tests: Vec<Entry>,
 }
 
-#[derive(Deserialize)]
-struct Entry {
-    name: String,
-    /// Absent if the program was not built.
-    #[serde(default)]
-    command: Vec<String>,
-    #[serde(default)]
-    properties: Vec<Property>,
-}
-
-#[derive(Deserialize)]
-struct Property {
-    name: String,
-    value: Value,
-}
-
-pub fn programs(root: &Path, folder: &Path) -> Result<Programs> {
+pub fn programs(root: &Path, folder: &Path, verdict: &Verdict) -> Result<Programs> {
     let (build, shown) = (root.join(folder), folder.display());
     ensure!(
         build.join("CTestTestfile.cmake").is_file(),
         "`ctest` names {shown}, which is not a CMake build folder with tests: configure it, with enable_testing()"
     );
-    let mut ctest = Command::new("ctest");
-    ctest.arg("--show-only=json-v1").current_dir(&build).stdin(Stdio::null()).stderr(Stdio::inherit());
-    let output = ctest.output().context("cannot start ctest")?;
-    ensure!(output.status.success(), "ctest could not list the tests of {shown}");
-    let listing: Listing = serde_json::from_slice(&output.stdout).context("cannot understand ctest's answer")?;
+    let build = BuildFolder::open(build)?;
+    let entries = list_built(&build, verdict).with_context(|| format!("cannot list the tests of {shown}"))?;
+    let (filter, emulator) = (Filter::new(&verdict.filter)?, build.list("CMAKE_CROSSCOMPILING_EMULATOR"));
 
-    let mut found = Programs::default();
-    for entry in listing.tests {
-        let folder = entry.property("WORKING_DIRECTORY").as_str().map_or(build.clone(), PathBuf::from);
-        if entry.property("DISABLED") == true {
-            found.not_run.push(NotRun::new(entry.name, "CMake marks it DISABLED"));
-            continue;
-        }
-        ensure!(
-            !entry.command.is_empty(),
-            "ctest cannot find the program of the test `{}`; build it first",
-            entry.name
-        );
-        let Some((path, args)) = entry.program(&folder) else {
-            found.not_run.push(NotRun::new(entry.name, "its command runs no WebAssembly program"));
-            continue;
+    let (mut found, mut refusals) = (Programs::default(), String::new());
+    for entry in &entries {
+        let folder = entry.property("WORKING_DIRECTORY").as_str().map_or(build.path.clone(), PathBuf::from);
+        let runnable = || {
+            ensure!(!entry.command.is_empty(), "ctest cannot find its program; build it first");
+            entry.check(&build.path)?;
+            let launch = command::read(&entry.command, &folder, &emulator)?;
+            Ok((entry.test(root, &launch, &folder)?, launch.program))
         };
-        let test =
-            entry.test(root, &path, args, &folder).with_context(|| format!("the CTest test `{}`", entry.name))?;
-        match found.list.iter_mut().find(|program| program.path == path) {
-            Some(Program { role: Role::Commands(tests), .. }) => tests.push(test),
-            _ => found.list.push(Program { path, name: entry.name, role: Role::Commands(vec![test]) }),
+        if entry.property("DISABLED") == true {
+            found.leave_out(&entry.name, "CMake marks it DISABLED");
+        } else {
+            match runnable() {
+                Ok((test, program)) => {
+                    found.add(program, &entry.name, Some(test));
+                    continue;
+                }
+                Err(error) if filter.selects(&[&entry.name]) => refusals += &format!("\n  `{}`: {error:#}", entry.name),
+                Err(_) => found.skipped.push(TestSpec::skipped(&entry.name, FILTERED_OUT)),
+            }
+        }
+        // Requirements name a framework's cases, so those of a test that does not run must be listed too.
+        if let (Some(framework), Some((_, program))) =
+            (verdict.framework, command::find_program(&entry.command, &folder))
+            && framework.is_in(&files::read(&program)?)
+        {
+            found.add(program, &entry.name, None);
         }
     }
+    for name in build.declared_tests() {
+        if !entries.iter().any(|entry| entry.name == name) {
+            found.leave_out(&name, "its CONFIGURATIONS do not include the one that was built");
+        }
+    }
+    let is_native = entries
+        .iter()
+        .all(|entry| !entry.command.is_empty() && command::find_program(&entry.command, &build.path).is_none());
+    let none = format!("no test of {shown} runs a WebAssembly program; configure it with a toolchain file");
+    ensure!(!found.list.is_empty() || !is_native, "{none}{refusals}");
     ensure!(
-        !found.list.is_empty(),
-        "no test of {shown} runs a WebAssembly program; configure it with a toolchain file"
+        refusals.is_empty(),
+        "witness cannot run these tests as CTest does; `filter = [\"--skip\", \"NAME\"]` leaves one out, and its \
+         requirements unverified:{refusals}"
     );
+    ensure!(!found.list.is_empty(), "every test of {shown} is disabled or filtered out");
     Ok(found)
 }
 
+/// The tests of the first configuration that has been built.
+fn list_built(build: &BuildFolder, verdict: &Verdict) -> Result<Vec<Entry>> {
+    let configurations = build.configurations(verdict.build.as_deref().unwrap_or_default());
+    for configuration in &configurations {
+        let entries = list(&build.path, Some(configuration))?;
+        let is_built = |entry: &Entry| command::find_program(&entry.command, &build.path).is_some();
+        if configurations.len() == 1 || entries.iter().any(is_built) {
+            return Ok(entries);
+        }
+    }
+    list(&build.path, configurations.first().copied())
+}
+
+fn list(build: &Path, configuration: Option<&str>) -> Result<Vec<Entry>> {
+    let mut ctest = Command::new("ctest");
+    ctest.arg("--show-only=json-v1").args(configuration.into_iter().flat_map(|name| ["-C", name]));
+    let output = ctest.current_dir(build).stdin(Stdio::null()).stderr(Stdio::inherit()).output();
+    let output = output.context("cannot start ctest")?;
+    ensure!(output.status.success(), "ctest failed");
+    // Complaints about a pattern come first. They do not say whose it is, as witness will.
+    let start = output.stdout.iter().position(|&byte| byte == b'{').unwrap_or(0);
+    Ok(serde_json::from_slice::<Listing>(&output.stdout[start..]).context("cannot understand ctest's answer")?.tests)
+}
+
+impl Programs {
+    /// A program takes the name of its first test.
+    fn add(&mut self, path: PathBuf, name: &str, test: Option<TestSpec>) {
+        match self.list.iter_mut().find(|program| program.path == path) {
+            Some(Program { role: Role::Commands(tests), .. }) => tests.extend(test),
+            _ => self.list.push(Program { path, name: name.to_owned(), role: Role::Commands(Vec::from_iter(test)) }),
+        }
+    }
+
+    fn leave_out(&mut self, name: &str, reason: &str) {
+        self.not_run.push(NotRun::new(name, reason));
+        self.skipped.push(TestSpec::skipped(name, reason));
+    }
+}
+
 impl Entry {
-    fn property(&self, name: &str) -> &Value {
-        self.properties.iter().find(|property| property.name == name).map_or(&Value::Null, |property| &property.value)
-    }
-
-    fn texts(&self, name: &str) -> Vec<String> {
-        self.property(name)
-            .as_array()
-            .into_iter()
-            .flatten()
-            .filter_map(|text| Some(text.as_str()?.to_owned()))
-            .collect()
-    }
-
-    /// The program and its arguments. An emulator may stand before it, and Emscripten names a script beside it.
-    fn program(&self, folder: &Path) -> Option<(PathBuf, &[String])> {
-        self.command.iter().enumerate().find_map(|(index, word)| {
-            let path = folder.join(word);
-            let path = if word.ends_with(".js") { path.with_extension("wasm") } else { path };
-            Some((dunce::canonicalize(path).ok().filter(|path| is_linked_wasm(path))?, &self.command[index + 1..]))
-        })
-    }
-
-    fn test(&self, root: &Path, program: &Path, args: &[String], folder: &Path) -> Result<TestSpec> {
+    fn test(&self, root: &Path, launch: &Launch, folder: &Path) -> Result<TestSpec> {
+        let Launch { program, args, variables } = launch;
         let mut dirs = Vec::new();
         let args = args.iter().map(|arg| portable(arg, root, &mut dirs)).collect();
-        let variables = self.texts("ENVIRONMENT");
-        let variables = variables.iter().filter_map(|variable| variable.split_once('='));
-        let env = variables.map(|(name, value)| (name.to_owned(), portable(value, root, &mut dirs))).collect();
+        let variables = self.variables(variables)?.into_iter();
+        let env = variables.map(|(name, value)| (name, portable(&value, root, &mut dirs))).collect();
         // Each test gets a copy of its folders, so a program that cannot open a file gets none.
         if memchr::memmem::find(&files::read(program)?, b"fd_prestat_get").is_some() {
             let host = tree::relative(&dunce::canonicalize(folder)?, root).context("its folder has no UTF-8 name")?;
@@ -118,16 +142,9 @@ impl Entry {
         }
         let timeout = self.property("TIMEOUT").as_f64().filter(|seconds| *seconds > 0.0);
         check_timeout(timeout)?;
-        let rules = CtestRules {
-            pass_patterns: self.texts("PASS_REGULAR_EXPRESSION"),
-            fail_patterns: self.texts("FAIL_REGULAR_EXPRESSION"),
-            skip_patterns: self.texts("SKIP_REGULAR_EXPRESSION"),
-            skip_status: self.property("SKIP_RETURN_CODE").as_i64().and_then(|status| status.try_into().ok()),
-            will_fail: self.property("WILL_FAIL") == true,
-        };
         Ok(TestSpec {
             name: self.name.clone(),
-            expect: Expect { ending: Ending::Ctest(rules), stdout: None },
+            expect: Expect { ending: Ending::Ctest(self.rules()), stdout: None },
             environment: Environment { args, env, dirs, ..Environment::default() },
             timeout: timeout.map(Duration::from_secs_f64),
             ..TestSpec::default()

@@ -10,11 +10,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, bail, ensure};
-use witness_core::model::{NotRun, sha256_hex};
+use witness_core::model::{FILTERED_OUT, NotRun, sha256_hex};
 
 use super::{Program, Role};
 use witness_io::files;
-use witness_run::{Ending, Expect, TestSpec};
+use witness_run::{Ending, Expect, ProcessGroup, TestSpec};
 use witness_wasm::unplace;
 
 const FOLDER_VARIABLE: &str = "WITNESS_DOCTESTS";
@@ -27,7 +27,7 @@ const CRATE: &str = "rust_out";
 pub struct Collected {
     pub programs: Vec<Program>,
     pub not_run: Vec<NotRun>,
-    pub skipped: u32,
+    pub skipped: Vec<TestSpec>,
     /// The files that hold the examples.
     pub files: BTreeSet<PathBuf>,
     /// All that cargo printed on standard output.
@@ -44,8 +44,10 @@ pub fn keep(program: &Path) -> Result<()> {
     Ok(write!(File::options().append(true).open(folder.join(LOG))?, "{KEPT}{name} ")?)
 }
 
-/// `cargo` is a `cargo test` that chooses no targets.
-pub fn collect(mut cargo: Command, target: &str, filter: &[String], scratch: &Path) -> Result<Collected> {
+/// `cargo_test` gives a `cargo test` that chooses no targets.
+pub fn collect(cargo_test: impl Fn() -> Command, target: &str, filter: &[String], scratch: &Path) -> Result<Collected> {
+    let mut cargo = cargo_test();
+    let _group = ProcessGroup::of(&mut cargo)?;
     let witness = std::env::current_exe().context("cannot find witness's own program")?;
     // cargo splits the runner at spaces, so its folder goes on the path.
     let inherited = std::env::var_os("PATH").unwrap_or_default();
@@ -70,29 +72,32 @@ pub fn collect(mut cargo: Command, target: &str, filter: &[String], scratch: &Pa
     let messages = String::from_utf8_lossy(&files::read(&scratch.join(LOG))?).into_owned();
 
     let (mut collected, mut expected_failures) = (Collected::default(), 0);
+    let mut reported = BTreeSet::new();
     for line in messages.lines() {
         let Some((name, result)) = line.strip_prefix("test ").and_then(|line| line.split_once(" ... ")) else {
             continue;
         };
         let Some((file, _)) = name.split_once(" - ") else { continue };
         collected.files.insert(file.into());
+        reported.insert(without_mode(name));
         match result.strip_prefix(KEPT).and_then(|rest| rest.split_once(' ')) {
             Some((kept, result)) => {
                 // The runner succeeded, so only a `should_panic` example can have failed.
                 let should_panic = result != "ok";
                 expected_failures += usize::from(should_panic);
-                let expect = Expect { ending: if should_panic { Ending::Trap } else { Ending::Success }, stdout: None };
+                let expect =
+                    Expect { ending: if should_panic { Ending::Panic } else { Ending::Success }, stdout: None };
                 let name = name.replace('\\', "/");
                 let role = Role::Commands(vec![TestSpec { name: name.clone(), expect, ..TestSpec::default() }]);
                 collected.programs.push(Program { path: scratch.join(kept), name, role });
             }
-            None if result.starts_with("ignored") => collected.not_run.push(NotRun::new(name, "it is marked `ignore`")),
+            None if result.starts_with("ignored") => collected.leave_out(name, "it is marked `ignore`"),
             None if name.contains(") - compile") && result == "ok" => {
                 collected.not_run.push(NotRun::new(name, "it is only compiled"));
             }
-            None if result == "ok" => collected.not_run.push(NotRun::new(name, "it runs on the host")),
+            None if result == "ok" => collected.leave_out(name, "it runs on the host"),
             None => {
-                let name = name.rsplit_once(") - ").map_or(name.to_owned(), |(start, _)| format!("{start})"));
+                let name = without_mode(name);
                 let said = messages.split_once(&format!("---- {name} stdout ----\n")).map_or("", |(_, rest)| rest);
                 let said =
                     said.split("\n---- ").next().unwrap_or_default().split("\nfailures:").next().unwrap_or_default();
@@ -102,13 +107,39 @@ pub fn collect(mut cargo: Command, target: &str, filter: &[String], scratch: &Pa
             }
         }
     }
-    let counts = messages.lines().filter(|line| line.starts_with("test result: ")).flat_map(|line| line.split("; "));
-    collected.skipped = counts.filter_map(|count| count.strip_suffix(" filtered out")?.parse::<u32>().ok()).sum();
     let said = String::from_utf8_lossy(&output.stderr);
     let is_expected = output.status.success() || expected_failures > 0 && !said.contains("could not compile");
     ensure!(
         is_expected || said.contains("no library targets"),
         "cargo could not build the documentation tests\n{said}"
     );
+    if messages.lines().any(|line| line.starts_with("test result: ") && !line.contains("; 0 filtered out")) {
+        for name in list(cargo_test())?.lines().filter_map(|line| line.strip_suffix(": test")) {
+            if !reported.contains(name) {
+                collected.skipped.push(TestSpec::skipped(&name.replace('\\', "/"), FILTERED_OUT));
+            }
+        }
+    }
     Ok(Collected { messages, ..collected })
+}
+
+impl Collected {
+    fn leave_out(&mut self, name: &str, reason: &str) {
+        self.not_run.push(NotRun::new(name, reason));
+        self.skipped.push(TestSpec::skipped(&name.replace('\\', "/"), reason));
+    }
+}
+
+/// A name without the ` - compile` or ` - compile fail` that follows it in a run.
+fn without_mode(name: &str) -> &str {
+    name.rfind(") - ").map_or(name, |end| &name[..=end])
+}
+
+/// rustdoc's list of all examples. A run only counts those that its filter leaves out.
+fn list(mut cargo: Command) -> Result<String> {
+    let _group = ProcessGroup::of(&mut cargo)?;
+    cargo.args(["--doc", "--", "--list", "--show-output"]).stderr(Stdio::piped());
+    let output = cargo.output().context("cannot start cargo")?;
+    ensure!(output.status.success(), "cargo could not list the documentation tests ({})", output.status);
+    String::from_utf8(output.stdout).context("the list of documentation tests is not UTF-8")
 }

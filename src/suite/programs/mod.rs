@@ -31,8 +31,8 @@ pub struct Programs {
     pub other_packages: Vec<String>,
     pub units: Vec<BuildUnit>,
     pub not_run: Vec<NotRun>,
-    /// How many tests the filter kept from being built.
-    pub tests_skipped: u32,
+    /// The tests that do not run, and that no program of `list` would name.
+    pub skipped: Vec<TestSpec>,
     /// Holds those of the files above that witness wrote.
     pub scratch: Option<ScratchFolder>,
 }
@@ -59,7 +59,7 @@ pub enum Role {
 
 pub fn find(root: &Path, verdict: &Verdict) -> Result<Programs> {
     if let Some(folder) = &verdict.ctest {
-        return ctest::programs(root, folder);
+        return ctest::programs(root, folder, verdict);
     }
     let found = match &verdict.module {
         Some(module) => vec![(root.join(module), verdict.name.clone())],

@@ -44,6 +44,17 @@ fn objects_response_files_and_dependency_files_work_as_without_it() {
 
 #[test]
 #[ignore = "needs clang"]
+fn an_option_takes_the_next_word_only_if_it_does_for_the_compiler() {
+    for options in ["-s", "-iwithsysroot /headers"] {
+        let scratch = Scratch::new();
+        through_cc(scratch.write("m.c", RANGE), &format!("-c {options} m.c -o m.o")).ok();
+        through_cc(&scratch, "m.o -o m.wasm").ok();
+        assert_eq!(verdicts_after(&scratch), ["gap proved proved"], "{options}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
 fn errors_are_the_compilers_own_and_bitcode_is_passed_through() {
     let scratch = Scratch::new();
     through_cc(scratch.write("bad.c", "int f() { return missing; }"), "bad.c -o m.wasm")

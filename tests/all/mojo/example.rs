@@ -32,3 +32,25 @@ fn the_manuals_commands_take_the_example_to_a_verified_archive() {
     assert_eq!(scratch.json("build.witness.json")["scope"]["functions_out_of_scope"], 0);
     shell(&scratch, capture).ok().says("7 proved");
 }
+
+#[test]
+#[ignore = "needs mojo"]
+fn a_suite_that_skips_a_test_or_hides_a_failure_has_not_passed() {
+    let scratch = Scratch::new();
+    let heading = "from std.testing import TestSuite, assert_true\nfrom gate import both\n\n\
+        def test_holds() raises:\n    assert_true(both(True, True))\n\n\
+        def test_fails() raises:\n    assert_true(both(True, False))\n\n\
+        def main() raises:\n    var suite = TestSuite.discover_tests[__functions_in_module()]()\n";
+    scratch.write("src/gate.mojo", "def both(a: Bool, b: Bool) -> Bool:\n    return a and b\n");
+    scratch.write("tests/test_a.mojo", format!("{heading}    suite.skip[test_fails]()\n    suite^.run()\n"));
+    scratch.write(
+        "tests/test_b.mojo",
+        format!("{heading}    try:\n        suite^.run()\n    except e:\n        print(e)\n"),
+    );
+    let config = "[[verdict]]\nname = 'v'\nlanguage = 'mojo'\nsources = ['src/*.mojo']\nsuites = ['tests/*.mojo']";
+    scratch.write("witness.toml", config);
+    shell(&scratch, "witness suite")
+        .exits(3)
+        .says("1 test ignored")
+        .says("1 of its tests failed, though it exited with 0");
+}

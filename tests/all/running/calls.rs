@@ -166,3 +166,19 @@ fn other_tests_do_not_compile_the_module_again() {
     scratch.run_calls(&["leap:2"], &["--timeout", "5"]).ok();
     assert_eq!(compiled(), first);
 }
+
+#[test]
+fn damaged_code_in_the_cache_is_compiled_again() {
+    let scratch = probed("", "");
+    scratch.run_calls(&["leap:2000"], &[]).ok();
+    let mut files = walkdir::WalkDir::new(scratch.path("cache")).into_iter().flatten();
+    let path = files.find(|file| file.file_type().is_file()).unwrap().into_path();
+    let sound = std::fs::read(&path).unwrap();
+    let mut flipped = sound.clone();
+    flipped[sound.len() / 3..sound.len() / 2].iter_mut().for_each(|byte| *byte ^= 0x55);
+    for damaged in [&flipped[..], &sound[..sound.len() / 2], &[]] {
+        std::fs::write(&path, damaged).unwrap();
+        scratch.run_calls(&["leap:2000"], &[]).ok().says("leap:2000 -> 1");
+        assert!(std::fs::read(&path).unwrap() == sound);
+    }
+}

@@ -110,6 +110,14 @@ fn counts_alone_prove_nothing() {
 }
 
 #[test]
+fn a_row_may_say_that_its_test_was_skipped() {
+    let scratch = probed("", "");
+    let rows = json!([{"name": "a"}, {"name": "b", "skipped": "no rig"}]);
+    writes(&scratch, json!({"schema": "witness-harness-v2", "counters": {"0": 1}, "rows": rows})).ok().says("no rig");
+    assert_eq!(scratch.last_results(), ["passed", "ignored"]);
+}
+
+#[test]
 fn nonsense_is_refused() {
     let scratch = probed("", "");
     let v1 = |counters| json!({"schema": "witness-harness-v1", "counters": counters});
@@ -123,6 +131,7 @@ fn nonsense_is_refused() {
         (v1(json!({"3": 1})), "no counter `3`"),
         (v1(json!({"0": -1})), "counter 0 is -1"),
         (v1(json!({"0": 0.5})), "counter 0 is 0.5"),
+        (v2(json!([{"name": "a", "passed": false}])), "unknown field `passed`"),
         (v2(json!([])), "no test ran"),
         (v2(json!([{"name": "a", "trace_b64": "!"}])), "row `a`: `trace_b64` is not standard base64"),
         (v2(json!([{"name": "a", "trace_b64": "AA=="}])), "the trace has 1 bytes"),
@@ -144,6 +153,7 @@ fn a_harness_that_fails_hangs_or_writes_nothing_is_an_error() {
     scratch.run_probed(&["--harness", paths]).exits(1).says("it wrote nothing");
     let ran = scratch.run_probed(&["--harness", "echo $((6 * 7)); exit 7"]).exits(1).says("exit status: 7");
     assert!(ran.stdout.is_empty() && ran.stderr.contains("42"));
+    scratch.run_probed(&["--harness", "sh -c 'exit 7' | cat"]).exits(1).says("exit status: 7");
     // A survivor would hold standard error open, and be heard.
     let ran = scratch.run_probed(&["--harness", "(sleep 20; echo $((6 * 7))) & wait", "--timeout", "0.2"]);
     assert!(!ran.exits(1).says("did not end within 0.2 s").stderr.contains("42"));

@@ -45,7 +45,8 @@ fn each_test_runs_alone_and_is_named_in_its_rows() {
     assert_eq!(scratch.last_rows("is_leap"), [(vec![0], 2), (vec![1], 2), (vec![2], 3), (vec![4], 3)]);
 
     scratch.run_probed(&["--libtest", "--jobs", "1", "--", "--include-ignored", "slow", "leap"]).ok().says("2 passed");
-    assert_eq!(scratch.json("witness-run.json")["invoked"], json!(["b_leap", "d_slow"]));
+    assert_eq!(scratch.last_results(), ["ignored", "passed", "ignored", "passed", "ignored", "ignored", "ignored"]);
+    assert_eq!(scratch.json("witness-run.json")["setting"]["tests_skipped"], json!(5));
     scratch.run_probed(&["--libtest", "--", "no-such-test"]).exits(1).says("there are no tests");
     scratch.run_probed(&["--libtest", "--", "d_slow"]).exits(1).says("every test is ignored");
 }

@@ -42,13 +42,19 @@ fn a_new_cmake_project_is_measured_by_its_ctest_tests() {
 
     project.write("demo/CMakeLists.txt", project.read("demo/CMakeLists.txt") + MORE_TESTS);
     project.write("demo/tests/reader.c", READER).write("demo/data/leap.txt", "2008");
-    run().exits(3).says("not run: script: its command runs no WebAssembly program");
+    run().exits(1).says("`script`: its command runs no WebAssembly program");
+    project.write(
+        "demo/CMakeLists.txt",
+        project.read("demo/CMakeLists.txt") + "set_tests_properties(script PROPERTIES DISABLED ON)",
+    );
+    run().exits(3).says("not run: script: CMake marks it DISABLED");
     let expected = [
         ("relative", "passed"),
         ("absolute", "passed"),
         ("elsewhere", "passed"),
         ("forbidden", "failed"),
         ("skips", "ignored"),
+        ("script", "ignored"),
     ];
     assert_eq!(results(&report(&project, "demo"))[4..], expected);
     let plan = project.read(&format!("{EVIDENCE}/demo/replay/plan.json"));

@@ -26,8 +26,11 @@ static void relies_on_the_first(void) { CHECK(both(prepared, 1)); }
 static void crashes(void) { __builtin_trap(); }
 static void wrong(void) { CHECK(both(1, 0)); }
 static void later(void) { ignored = 1; }
+static void later_in_order(void) { if (prepared) ignored = 1; else failed = 1; }
+static void after_an_ignored_one(void) { CHECK(prepared); }
 int main(void) {
-    RUN_TEST(neither); RUN_TEST(relies_on_the_first); RUN_TEST(crashes); RUN_TEST(wrong); RUN_TEST(later); RUN_TEST(neither);
+    if (IN_ORDER) { RUN_TEST(neither); RUN_TEST(later_in_order); RUN_TEST(after_an_ignored_one); } else {
+    RUN_TEST(neither); RUN_TEST(relies_on_the_first); RUN_TEST(crashes); RUN_TEST(wrong); RUN_TEST(later); RUN_TEST(neither); }
     printf("\n%d Tests %d Failures %d Ignored \n", tests, failures, ignores);
     return 0;
 }
@@ -57,7 +60,7 @@ fn rows(report: &Value) -> [Vec<&str>; 3] {
     })
 }
 
-fn measure_cpp(framework: &str, tests: &str, flags: impl Fn(&str) -> String) -> Value {
+fn measure_cpp(framework: &str, tests: &str, flags: impl Fn(&str) -> String) -> Scratch {
     let project = project_of(framework);
     let home = Ran::of(tool("--path").arg(framework)).ok().stdout;
     project.write("tests.cpp", format!("extern \"C\" int both(int, int);\n{tests}"));
@@ -66,7 +69,7 @@ fn measure_cpp(framework: &str, tests: &str, flags: impl Fn(&str) -> String) -> 
     let command = format!("{common} {} tests.cpp lib.o -o m.wasm", flags(home.trim()));
     project.tool("clang++", &command.split(' ').collect::<Vec<_>>()).ok();
     suite(&project, &[]).exits(3);
-    report(&project, "lib")
+    project
 }
 
 #[test]
@@ -75,7 +78,7 @@ fn unity_cases_run_alone_or_after_those_they_rely_on() {
     let project = project_of("unity");
     project
         .write("tests.c", UNITY)
-        .tool("clang", &["--target=wasm32-wasi", "-g", "tests.c", "lib.o", "-o", "m.wasm"])
+        .tool("clang", &["--target=wasm32-wasi", "-g", "-DIN_ORDER=0", "tests.c", "lib.o", "-o", "m.wasm"])
         .ok();
     suite(&project, &[]).exits(3);
     let found = report(&project, "lib");
@@ -90,6 +93,11 @@ fn unity_cases_run_alone_or_after_those_they_rely_on() {
     assert_eq!(results(&found), expected);
     assert_eq!(rows(&found), [vec!["neither", "neither #2"], vec!["wrong"], vec!["relies_on_the_first"]]);
     verify(&project, ARCHIVE, &["--replay"]).exits(3);
+
+    project.tool("clang", &["--target=wasm32-wasi", "-g", "-DIN_ORDER=1", "tests.c", "lib.o", "-o", "m.wasm"]).ok();
+    suite(&project, &[]).ok();
+    let expected = [("neither", "passed"), ("later_in_order", "ignored"), ("after_an_ignored_one", "passed")];
+    assert_eq!(results(&report(&project, "lib")), expected);
 }
 
 #[test]
@@ -102,11 +110,16 @@ fn googletest_cases() {
         TEST(Both, Skips) { GTEST_SKIP(); }
         struct Each : testing::TestWithParam<int> {};
         TEST_P(Each, Holds) { EXPECT_TRUE(both(GetParam(), 1)); }
-        INSTANTIATE_TEST_SUITE_P(Some, Each, testing::Values(7));"#;
-    let found = measure_cpp("googletest", tests, |home| {
+        INSTANTIATE_TEST_SUITE_P(Some, Each, testing::Values(7));
+        struct Rig : testing::Environment {
+            void SetUp() override { if (getenv("NO_RIG")) GTEST_SKIP(); }
+        };
+        auto *rig = testing::AddGlobalTestEnvironment(new Rig);"#;
+    let project = measure_cpp("googletest", tests, |home| {
         let defines = "-DGTEST_HAS_PTHREAD=0 -DGTEST_HAS_STREAM_REDIRECTION=0";
         format!("{defines} -I{home} -I{home}/include {home}/src/gtest-all.cc {home}/src/gtest_main.cc")
     });
+    let found = report(&project, "lib");
     let expected = [
         ("Both.Neither", "passed"),
         ("Both.Wrong", "failed"),
@@ -116,43 +129,67 @@ fn googletest_cases() {
     ];
     assert_eq!(results(&found), expected);
     assert_eq!(rows(&found), [["Both.Neither"], ["Both.Wrong"], ["Some/Each.Holds/0"]]);
+
+    let config = project.read("witness.toml");
+    project.write("witness.toml", format!("{config}\nenv = {{ GTEST_FILTER = '*Neither', GTEST_BRIEF = '1' }}"));
+    suite(&project, &[]).ok();
+    let found = report(&project, "lib");
+    assert_eq!(results(&found)[..2], [("Both.Neither", "passed"), ("Both.Wrong", "ignored")]);
+    project.write("witness.toml", format!("{config}\nenv = {{ NO_RIG = '1' }}"));
+    suite(&project, &[]).exits(3).says("set-up skipped it, so it never ran");
+    assert!(results(&report(&project, "lib")).iter().all(|(_, result)| *result != "passed"));
 }
 
-/// Catch2 and doctest spell a case alike, but for how it is left out.
-fn check_cases(framework: &str, heading: &str, left_out: &str, defines: &str) {
+/// Catch2 and doctest spell a case alike, but for its marks: left out, may fail and should fail.
+fn check_cases(framework: &str, heading: &str, [left_out, may_fail, should_fail]: [&str; 3], defines: &str) {
     let tests = format!(
         r#"{heading}
         TEST_CASE("neither, [really]") {{ CHECK(!both(0, 0)); }}
         TEST_CASE("later"{left_out}) {{}}
         TEST_CASE("wrong") {{ CHECK(both(1, 0)); }}
-        TEST_CASE("wrong no more") {{ CHECK(both(1, 1)); }}"#
+        TEST_CASE("wrong no more") {{ CHECK(both(1, 1)); }}
+        TEST_CASE("Wrong") {{ printf("<not & XML"); CHECK(both(1, 1)); }}
+        TEST_CASE("operator*=") {{ CHECK(!both(1, 0)); }}
+        TEST_CASE("operator*") {{ CHECK(!both(0, 1)); }}
+        TEST_CASE("a<b> & \"c\"") {{ CHECK(true); }}
+        TEST_CASE("may fail"{may_fail}) {{ CHECK(true); CHECK(false); }}
+        TEST_CASE("may fail, and holds"{may_fail}) {{ CHECK(true); }}
+        TEST_CASE("should fail"{should_fail}) {{ CHECK(false); }}
+        TEST_CASE("exits") {{ exit(0); }}"#
     );
-    let found = measure_cpp(framework, &tests, |home| format!("-Ishim -I{home} {defines}"));
-    let expected =
-        [("neither, [really]", "passed"), ("wrong", "failed"), ("wrong no more", "passed"), ("later", "ignored")];
+    let project = measure_cpp(framework, &tests, |home| format!("-Ishim -I{home} {defines}"));
+    let found = report(&project, "lib");
+    let expected = [
+        ("neither, [really]", "passed"),
+        ("wrong", "failed"),
+        ("wrong no more", "passed"),
+        ("Wrong", "passed"),
+        ("operator*=", "passed"),
+        ("operator*", "passed"),
+        ("a<b> & \"c\"", "passed"),
+        ("may fail", "failed"),
+        ("may fail, and holds", "passed"),
+        ("should fail", "failed"),
+        ("exits", "failed"),
+        ("later", "ignored"),
+    ];
     assert_eq!(results(&found), expected);
-    assert_eq!(rows(&found), [["neither, [really]"], ["wrong"], ["wrong no more"]]);
+    assert_eq!(rows(&found), [["neither, [really]", "operator*"], ["wrong", "operator*="], ["wrong no more", "Wrong"]]);
+    let output = project.read(&format!("{EVIDENCE}/lib/replay/output/1.txt"));
+    assert!(output.starts_with("tests.cpp:6: CHECK\nboth(1, 0)\n"), "{output}");
 }
 
 #[test]
 #[ignore = "needs clang and catch2"]
 fn catch2_cases() {
-    check_cases(
-        "catch2",
-        "#define CATCH_CONFIG_MAIN\n#include <catch.hpp>",
-        ", \"[.]\"",
-        "-DCATCH_CONFIG_NO_POSIX_SIGNALS",
-    );
+    let marks = [r#", "[.]""#, r#", "[!mayfail]""#, r#", "[!shouldfail]""#];
+    check_cases("catch2", "#define CATCH_CONFIG_MAIN\n#include <catch.hpp>", marks, "-DCATCH_CONFIG_NO_POSIX_SIGNALS");
 }
 
 #[test]
 #[ignore = "needs clang and doctest"]
 fn doctest_cases() {
     let defines = "-DDOCTEST_CONFIG_NO_POSIX_SIGNALS -DDOCTEST_CONFIG_NO_MULTITHREADING";
-    check_cases(
-        "doctest",
-        "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n#include <doctest.h>",
-        " * doctest::skip()",
-        defines,
-    );
+    let marks = [" * doctest::skip()", " * doctest::may_fail()", " * doctest::should_fail()"];
+    check_cases("doctest", "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n#include <doctest.h>", marks, defines);
 }

@@ -1,10 +1,12 @@
 //! `witness suite`, and the commands around it.
 
 mod archived;
+mod builds;
 mod cargo;
 mod cmake;
 mod compatibility;
 mod configuration;
+mod ctest;
 mod frameworks;
 mod output;
 mod overwriting;

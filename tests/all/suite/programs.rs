@@ -30,6 +30,9 @@ fn programs_over_one_library_give_one_table() {
 
     project.write("witness.toml", verdict("filter = ['--skip', '_b']"));
     suite(&project, &[]).ok().says("1 test skipped by a filter");
+    assert_eq!(results(&report(&project, "lib")), [("test_a", "passed"), ("test_b", "ignored")]);
+    project.write("witness.toml", verdict("").replace("'lib.c'", "'lib.c', 'lbi.c'"));
+    suite(&project, &[]).exits(1).says("`lbi.c` of `include` matches nothing");
     project.write("witness.toml", verdict("test = [{ name = 'one', program = 'test_b', args = [] }]"));
     suite(&project, &[]).ok().says("not run: test_a: no test runs it");
     project.write("witness.toml", verdict("") + &verdict("").replace("'lib'", "'again'"));
@@ -62,6 +65,20 @@ fn a_test_that_reaches_nothing_verifies_nothing() {
         suite(&project, &[]).exits(3).says("requirements: 1/2 verified").says("warning: test `idle` reached nothing");
     ran.says("R-1 is untested: test `idle` of lib reached nothing in scope");
     verify(&project, ARCHIVE, &["--check-content", "--replay"]).exits(3);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn what_global_constructors_and_destructors_reach_is_no_work_of_a_test() {
+    let tests = "test = [{ name = 'returns', args = [] }, { name = 'exits', args = ['1'] }, { name = 'again', args = ['1', '2'] }]";
+    let project = project(&verdict(tests));
+    let globals =
+        "__attribute__((constructor)) void up(void) { both(1, 1); }\n__attribute__((destructor)) void down(void) {}";
+    project.write("lib.c", format!("{BOTH}{globals}"));
+    program(&project, "a", "void exit(int); if (argc == 2) exit(0); return argc == 3 && !both(1, 1);", &[]);
+    let ran = suite(&project, &[]).ok().says("`returns` reached nothing").says("`exits` reached nothing");
+    assert!(!(ran.stdout + &ran.stderr).contains("`again` reached nothing"));
+    verify(&project, ARCHIVE, &["--replay"]).ok();
 }
 
 #[test]

@@ -39,6 +39,43 @@ fn should_panic_tests_end_as_under_cargo_test() {
 
 #[test]
 #[ignore = "needs cargo-wasi"]
+fn a_panic_that_the_sandbox_caused_and_a_filtered_test_verify_nothing() {
+    let library = r#"/// ```should_panic
+        /// demo::parse(&std::fs::read_to_string("Cargo.toml").unwrap());
+        /// ```
+        pub fn parse(text: &str) -> usize { assert!(!text.is_empty()); text.len() }
+        /// ```
+        /// demo::slow();
+        /// ```
+        /// ```ignore
+        /// demo::slow();
+        /// ```
+        pub fn slow() {}
+        #[test] #[should_panic] fn a_file() { parse(&std::fs::read_to_string("Cargo.toml").unwrap_or_default()); }
+        #[test] #[should_panic] fn b_variable() { parse(&std::env::var("CARGO_PKG_NAME").unwrap()); }
+        #[test] #[should_panic] fn c_process() { std::process::Command::new("true").status().unwrap(); }
+        #[test] #[should_panic] fn d_own() { parse(""); }
+        #[test] fn d_slow() { parse(""); }"#;
+    let package = package(library, "");
+    let config = "requirements = ['r.csv']\n[[verdict]]\nname = 'v'\nlibtest = true\ndoctests = true\n\
+        filter = ['--skip', 'slow']\ntest = [{ name = 'd_*', verifies = ['R-1'] }]";
+    package.write("r.csv", "id,title\nR-1,One\n").write("witness.toml", config);
+    witness_test(&package, "").exits(3).says("requirements: 0/1 verified").says("a file that it was not given");
+    let expected = [
+        ("a_file", "failed"),
+        ("b_variable", "failed"),
+        ("c_process", "failed"),
+        ("d_own", "passed"),
+        ("d_slow", "ignored"),
+        ("src/lib.rs - parse (line 1)", "failed"),
+        ("src/lib.rs - slow (line 5)", "ignored"),
+        ("src/lib.rs - slow (line 8)", "ignored"),
+    ];
+    assert_eq!(results(&report(&package, "tests")), expected);
+}
+
+#[test]
+#[ignore = "needs cargo-wasi"]
 fn doctests_reach_the_library_and_add_no_code_of_their_own() {
     let library = "pub fn unused(a: bool) -> u8 {\n    if a {\n        1\n    } else {\n        2\n    }\n}\n\
         /// ```\n/// let x = 3;\n/// if x > 2 && x < 9 {\n///     assert_eq!(demo::floor(-4), 0);\n/// }\n/// ```\n\

@@ -150,6 +150,15 @@ pub struct TestCase {
     pub gave: Option<String>,
 }
 
+/// The `detail` of a test that is ignored because a filter left it out.
+pub const FILTERED_OUT: &str = "a filter left it out";
+
+impl TestCase {
+    pub fn is_filtered_out(&self) -> bool {
+        self.result == TestResult::Ignored && self.detail.as_deref() == Some(FILTERED_OUT)
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct BranchHits {
     pub id: u32,

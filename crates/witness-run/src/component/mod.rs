@@ -12,9 +12,10 @@ pub mod values;
 use anyhow::{Context, Result, anyhow};
 use wasmtime::Engine;
 use wasmtime::component::types::{ComponentFunc, ComponentItem};
-use wasmtime::component::{Component, ComponentExportIndex, InstancePre, Val, WasmList};
+use wasmtime::component::{ComponentExportIndex, InstancePre, Val, WasmList};
 use witness_core::model::Probes;
 
+use super::cache::Cache;
 use super::host::{self, Host, Store};
 use super::program::{Instance, Program, Reading};
 use super::spec::Exports;
@@ -30,10 +31,10 @@ pub struct ComponentProgram {
 }
 
 impl ComponentProgram {
-    pub fn new(engine: &Engine, bytes: &[u8], cores: &[Probes]) -> Result<Self> {
+    pub fn new(engine: &Engine, cache: &Cache, bytes: &[u8], cores: &[Probes]) -> Result<Self> {
         let (tapped, taps) = taps::add(bytes, cores)?;
-        let component = Component::from_binary(engine, &tapped)
-            .map_err(|error| anyhow!("wasmtime cannot compile it: {error:#}"))?;
+        let component =
+            cache.component(engine, &tapped).map_err(|error| anyhow!("wasmtime cannot compile it: {error:#}"))?;
         let mut linker = host::component_linker(engine)?;
         let foreign_imports = stubs::define(&mut linker, &component)?;
         let mut program = Self {

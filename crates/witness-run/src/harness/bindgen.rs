@@ -3,20 +3,21 @@
 //! The module gets its probes before wasm-bindgen rewrites it, so the analysis sees what rustc made. Its own test
 //! runner then runs it, with a script loaded into Node that reads the probes after each test.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
-use witness_core::model::{Manifest, NotRun, Observation, Recorder, Run, Setting, TestCase, TestResult};
+use wasmparser::{Parser, Payload};
+use witness_core::model::{FILTERED_OUT, Manifest, NotRun, Observation, Recorder, Run, Setting, TestCase, TestResult};
 
-use super::process;
-use crate::ScratchFolder;
+use crate::{ScratchFolder, process};
 use witness_io::files;
 
 const RUNNER: &str = "wasm-bindgen-test-runner";
+const NOT_UNDER_NODE: &str = "it does not run under Node";
 
 pub struct BindgenSuite<'a> {
     pub manifest: &'a Manifest,
@@ -47,30 +48,43 @@ impl BindgenSuite<'_> {
             if lines.is_empty() {
                 setting.not_run.push(NotRun::new(program, "none of its selected tests runs under Node"));
             }
+            let (mut unreported, mut reason) = (declared_tests(bytes)?, NOT_UNDER_NODE);
             for line in lines {
                 match line {
-                    Line::End { filtered } => setting.tests_skipped += filtered,
-                    Line::Test { name, result, words } => tests.push((binary, name, result, words)),
+                    Line::End { filtered: 0 } => {}
+                    Line::End { .. } => reason = FILTERED_OUT,
+                    Line::Test { name, result, words } => {
+                        // Older runners put the crate before the name.
+                        if !unreported.remove(&name) {
+                            unreported.remove(name.split_once("::").map_or("", |(_, rest)| rest));
+                        }
+                        tests.push((binary, name, result, words));
+                    }
                 }
             }
+            if reason == FILTERED_OUT {
+                setting.tests_skipped += unreported.len() as u32;
+            }
+            tests.extend(unreported.into_iter().map(|name| (binary, name, reason.to_owned(), Vec::new())));
         }
         ensure!(!tests.is_empty(), "there are no tests to run, so nothing would be measured");
         tests.sort();
         let mut recorder = Recorder::new(self.manifest, setting);
         for (position, (binary, name, result, words)) in tests.iter().enumerate() {
-            let mut seen = Observation::default();
-            for probes in &self.manifest.binaries[*binary].cores {
-                ensure!(
-                    words.len() == probes.words() as usize,
-                    "wasm-bindgen did not keep the probes of test `{name}`"
-                );
-                probes.decode(&self.manifest.inventory, &probes.trace_from_words(words), &[], &mut seen)?;
-            }
             let (result, detail) = match result.as_str() {
                 "ok" => (TestResult::Passed, None),
                 "ignored" => (TestResult::Ignored, None),
+                reason @ (FILTERED_OUT | NOT_UNDER_NODE) => (TestResult::Ignored, Some(reason.to_owned())),
                 _ => (TestResult::Failed, Some("wasm-bindgen-test reports that it failed".to_owned())),
             };
+            let mut seen = Observation::default();
+            if result != TestResult::Ignored {
+                for probes in &self.manifest.binaries[*binary].cores {
+                    let has_probes = words.len() == probes.words() as usize;
+                    ensure!(has_probes, "wasm-bindgen did not keep the probes of test `{name}`");
+                    probes.decode(&self.manifest.inventory, &probes.trace_from_words(words), &[], &mut seen)?;
+                }
+            }
             let case = TestCase { name: name.clone(), invocation: name.clone(), result, detail, ..Default::default() };
             recorder.record(position, case.having_seen(&seen), seen);
         }
@@ -94,6 +108,22 @@ impl BindgenSuite<'_> {
         let lines = files::read_text(&output)?.lines().map(serde_json::from_str).collect::<Result<Vec<Line>, _>>()?;
         let is_whole = matches!(lines.last(), Some(Line::End { .. })) || lines.is_empty() && status.success();
         ensure!(is_whole, "it ended with {status} before it had reported every test");
+        let has_failure = lines.iter().any(|line| matches!(line, Line::Test { result, .. } if result == "FAIL"));
+        ensure!(status.success() || has_failure, "it ended with {status}, though it reported no test as failed");
         Ok(lines)
     }
+}
+
+/// Each test is exported as `__wbgt_MODIFIERS_CRATE::NAME`.
+fn declared_tests(module: &[u8]) -> Result<BTreeSet<String>> {
+    let mut names = BTreeSet::new();
+    for payload in Parser::new(0).parse_all(module) {
+        let Payload::ExportSection(exports) = payload? else { continue };
+        for export in exports {
+            if let Some((_, name)) = export?.name.strip_prefix("__wbgt_").and_then(|rest| rest.split_once("::")) {
+                names.insert(name.to_owned());
+            }
+        }
+    }
+    Ok(names)
 }

@@ -2,7 +2,6 @@
 
 mod bindgen;
 mod output;
-mod process;
 
 use std::path::{Path, absolute};
 use std::time::Duration;
@@ -11,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 pub use bindgen::BindgenSuite;
 use witness_core::model::{Manifest, Run};
 
-use super::{ScratchFolder, shell};
+use super::{ScratchFolder, process, shell};
 use witness_io::files;
 
 pub struct Harness<'a> {
@@ -32,7 +31,7 @@ impl Harness<'_> {
         super::admit(manifest, &[files::read(self.module)?])?;
         let scratch = ScratchFolder::new()?;
         let output = absolute(scratch.path().join("output.json"))?;
-        let mut shell = shell(self.command);
+        let mut shell = shell(self.command)?;
         shell
             .current_dir(self.folder)
             .env("WITNESS_MODULE", absolute(self.module)?)

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::Value;
 use witness_core::model::{Manifest, Observation, Probes, Recorder, Run, Setting, Storage, TestCase, TestResult};
 
@@ -22,12 +23,20 @@ struct Output<'j> {
     rows: Option<Vec<Row<'j>>>,
 }
 
-#[derive(Deserialize)]
-#[serde(expecting = "a row")]
+#[derive(Default, Deserialize)]
+// A field such as `"passed": false` must not be passed over.
+#[serde(expecting = "a row", deny_unknown_fields)]
 struct Row<'j> {
     name: String,
     /// Why its test failed.
     failure: Option<String>,
+    /// Why its test did not run.
+    skipped: Option<String>,
+    // Harnesses for witness 0.x send these two.
+    #[serde(rename = "outcome")]
+    _outcome: Option<IgnoredAny>,
+    #[serde(rename = "brcnts")]
+    _counts: Option<IgnoredAny>,
     #[serde(default)]
     brvals: BTreeMap<String, Value>,
     #[serde(borrow)]
@@ -41,10 +50,7 @@ struct Text<'j>(#[serde(borrow)] Cow<'j, str>);
 pub fn read(command: &str, json: &str, manifest: &Manifest) -> Result<Run> {
     let output: Output = serde_json::from_str(json).context("it is not JSON of the harness protocol")?;
     let rows = match output.schema.as_str() {
-        V1 => {
-            let whole = Row { name: "harness".to_owned(), failure: None, brvals: BTreeMap::new(), trace_b64: None };
-            vec![whole]
-        }
+        V1 => vec![Row { name: "harness".to_owned(), ..Row::default() }],
         V2 => output.rows.filter(|rows| !rows.is_empty()).context("it has no `rows`, so no test ran")?,
         other => bail!("its schema is `{other}`, and witness reads `{V1}` and `{V2}`"),
     };
@@ -57,7 +63,12 @@ pub fn read(command: &str, json: &str, manifest: &Manifest) -> Result<Run> {
     recorder.record_shared(&read_counters(&output.counters, &cores, manifest)?);
     for (position, row) in rows.into_iter().enumerate() {
         let mut seen = Observation::default();
-        if !counts_only {
+        let result = match (&row.failure, &row.skipped) {
+            (Some(_), _) => TestResult::Failed,
+            (None, Some(_)) => TestResult::Ignored,
+            (None, None) => TestResult::Passed,
+        };
+        if !counts_only && result != TestResult::Ignored {
             let mut traced = cores.iter().filter(|probes| probes.slots > 0);
             if let Some(probes) = traced.next() {
                 ensure!(traced.next().is_none(), "a row holds one trace, and several core modules are measured");
@@ -65,8 +76,7 @@ pub fn read(command: &str, json: &str, manifest: &Manifest) -> Result<Run> {
                 decoded.with_context(|| format!("row `{}`", row.name))?;
             }
         }
-        let result = if row.failure.is_some() { TestResult::Failed } else { TestResult::Passed };
-        let (name, detail) = (row.name, row.failure);
+        let (name, detail) = (row.name, row.failure.or(row.skipped));
         let case = TestCase { invocation: name.clone(), name, result, detail, ..Default::default() };
         // Code that only counters record leaves no mark in a row.
         let is_whole = !counts_only && cores.iter().all(|probes| probes.slots > 0);

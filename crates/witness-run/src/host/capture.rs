@@ -41,14 +41,25 @@ impl Printed {
 
 /// A write never fails, so that the limit does not change what a test does.
 #[derive(Clone, Default)]
-pub struct Capture(Arc<Mutex<Printed>>);
+pub struct Capture {
+    printed: Arc<Mutex<Printed>>,
+    /// Gets every write too.
+    copy: Option<Box<Capture>>,
+}
 
 impl Capture {
+    pub fn copying_to(copy: &Capture) -> Self {
+        Self { printed: Arc::default(), copy: Some(Box::new(copy.clone())) }
+    }
+
     fn printed(&self) -> MutexGuard<'_, Printed> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.printed.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn push(&self, bytes: &[u8]) {
+        if let Some(copy) = &self.copy {
+            copy.push(bytes);
+        }
         let mut printed = self.printed();
         printed.bytes.extend_from_slice(bytes);
         if printed.bytes.len() > 2 * MAX_BYTES {

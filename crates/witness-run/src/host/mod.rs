@@ -28,6 +28,7 @@ use super::Environment;
 
 /// The first argument. A real name would make a test depend on what its file is called.
 const PROGRAM_NAME: &str = "module.wasm";
+pub const ASKED_FOR_FILE: &str = "it asked for a file";
 
 pub type Store = wasmtime::Store<Host>;
 
@@ -40,7 +41,11 @@ pub struct Host {
     pub budget: Budget,
     pub stdout: Capture,
     pub stderr: Capture,
+    /// Both streams, in the order of their writes.
+    pub interleaved: Capture,
     pub cases: CaseGate,
+    /// A module traps with [`ASKED_FOR_FILE`] as soon as it names a path.
+    pub stops_at_files: bool,
 }
 
 impl Host {
@@ -57,7 +62,7 @@ impl Host {
     }
 }
 
-/// Which cases of a Unity program may run. Unity has no filter of its own.
+/// Which cases of a program with a gate may run.
 #[derive(Default)]
 pub struct CaseGate {
     /// Their places in the program's order.
@@ -67,7 +72,8 @@ pub struct CaseGate {
 }
 
 pub fn new_store(engine: &Engine, environment: &Environment, budget: Budget) -> Result<Store> {
-    let (clock, stdout, stderr) = (Clock::default(), Capture::default(), Capture::default());
+    let (clock, interleaved) = (Clock::default(), Capture::default());
+    let (stdout, stderr) = (Capture::copying_to(&interleaved), Capture::copying_to(&interleaved));
     let mut wasi = WasiCtxBuilder::new();
     wasi.arg(PROGRAM_NAME)
         .args(&environment.args)
@@ -96,7 +102,9 @@ pub fn new_store(engine: &Engine, environment: &Environment, budget: Budget) -> 
             budget,
             stdout,
             stderr,
+            interleaved,
             cases: CaseGate::default(),
+            stops_at_files: false,
         },
     );
     store.limiter(|host| &mut host.budget);

@@ -1,8 +1,10 @@
 //! A core module on wasmtime.
 
 mod cells;
+pub mod gate;
+mod names;
+pub mod stages;
 mod start;
-pub mod unity;
 mod values;
 
 use anyhow::{Context, Result, anyhow};
@@ -13,8 +15,9 @@ use witness_core::model::{
 
 use self::cells::Cells;
 use super::Environment;
+use super::cache::Cache;
 use super::host::{self, Budget, Host, Store};
-use super::program::{Instance, Program, Reading, in_pages};
+use super::program::{Instance, Program, Reading, Stage, in_pages};
 use super::spec::Exports;
 
 const ENTRY: &str = "_start";
@@ -25,7 +28,9 @@ pub struct ModuleProgram {
     module: Module,
     linker: Linker<Host>,
     exports: Exports,
+    /// Those of `exports`, and then those of `stages`.
     functions: Vec<(ModuleExport, FuncType)>,
+    stages: Vec<(Stage, usize)>,
     foreign_imports: Vec<String>,
     probes: Probes,
     /// The trace memory, and what lies in it.
@@ -36,10 +41,11 @@ pub struct ModuleProgram {
 }
 
 impl ModuleProgram {
-    pub fn new(engine: &Engine, bytes: &[u8], probes: &Probes) -> Result<Self> {
+    pub fn new(engine: &Engine, cache: &Cache, bytes: &[u8], probes: &Probes) -> Result<Self> {
         let has_trace = probes.storage == Storage::Memory && probes.slots > 0;
         let (quicker, cells) = has_trace.then(|| cells::add(bytes, probes)).transpose()?.unzip();
-        let module = Module::from_binary(engine, &start::deferred(quicker.as_deref().unwrap_or(bytes))?)
+        let module = cache
+            .module(engine, &start::deferred(quicker.as_deref().unwrap_or(bytes))?)
             .map_err(|error| anyhow!("wasmtime cannot compile it, so it needs a harness: {error:#}"))?;
         let export = |name: &str| module.get_export_index(name).with_context(|| format!("it does not export `{name}`"));
         let (mut exports, mut functions) = (Exports::default(), Vec::new());
@@ -49,9 +55,16 @@ impl ModuleProgram {
                 functions.push((export(item.name())?, signature));
             }
         }
+        let mut stages = Vec::new();
+        for (stage, name, _) in stages::STAGES {
+            if let Some(ExternType::Func(signature)) = module.get_export(name) {
+                stages.push((stage, functions.len()));
+                functions.push((export(name)?, signature));
+            }
+        }
         let mut linker = host::module_linker(engine)?;
         let in_globals = if has_trace { 0..0 } else { probes.counted() };
-        unity::define_gate(&mut linker, in_globals.clone())?;
+        gate::define(&mut linker, in_globals.clone())?;
         let mut store = host::new_store(engine, &Environment::default(), Budget::new(0, 0))?;
         let foreign = module.imports().filter(|import| linker.get_by_import(&mut store, import).is_none());
         Ok(Self {
@@ -64,6 +77,7 @@ impl ModuleProgram {
             linker,
             exports,
             functions,
+            stages,
         })
     }
 }
@@ -75,6 +89,10 @@ impl Program for ModuleProgram {
 
     fn entry(&self) -> Option<&str> {
         self.exports.index(ENTRY).map(|_| ENTRY)
+    }
+
+    fn stage(&self, wanted: Stage) -> Option<usize> {
+        self.stages.iter().find(|(stage, _)| *stage == wanted).map(|&(_, export)| export)
     }
 
     fn foreign_imports(&self) -> &[String] {
@@ -95,6 +113,10 @@ impl Program for ModuleProgram {
 
     fn instantiate(&self, store: &mut Store) -> wasmtime::Result<Box<dyn Instance + '_>> {
         let imports = self.module.imports().map(|import| match self.linker.get_by_import(&mut *store, &import) {
+            Some(Extern::Func(provided)) if store.data().stops_at_files && import.name().starts_with("path_") => {
+                let signature = provided.ty(&*store);
+                Ok(Func::new(&mut *store, signature, |_, _, _| wasmtime::bail!(host::ASKED_FOR_FILE)).into())
+            }
             Some(provided) => Ok(provided),
             None => import.ty().default_value(&mut *store),
         });

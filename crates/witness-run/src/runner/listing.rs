@@ -3,16 +3,15 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::Runner;
-use crate::framework::Answer;
+use crate::framework::{Answer, Listed};
 use crate::judge::judge;
 use crate::panics::{self, Mark};
 use crate::session::{Attempt, Stop};
 use crate::{Action, Environment, Framework, TestSpec, libtest};
 
 impl Runner<'_> {
-    /// The tests of a Rust test binary that `environment.args` select, as they do for `cargo test`, and how many
-    /// others it has.
-    pub fn libtests(&self, binary: usize, environment: &Environment) -> Result<(Vec<TestSpec>, usize)> {
+    /// The tests of a Rust test binary. `environment.args` select those that run, as they do for `cargo test`.
+    pub fn libtests(&self, binary: usize, environment: &Environment) -> Result<Vec<TestSpec>> {
         let print = |environment: Environment| match self.ask(binary, environment, None)? {
             (attempt, _, Some(fault)) => bail!("{}", format!("{fault}\n{}", attempt.stderr.text()).trim_end()),
             (attempt, ..) => Ok(attempt.stdout.text()),
@@ -32,13 +31,13 @@ impl Runner<'_> {
             }
             Ok(Answer { stdout: attempt.stdout.text(), stderr: attempt.stderr.text(), unity_cases })
         };
-        let listed = framework.list(print).context("cannot list the cases")?;
-        let test = |(index, (name, ignored)): (u32, (String, bool))| TestSpec {
+        let listed = framework.list(&print, !whole.environment.args.is_empty()).context("cannot list the cases")?;
+        let test = |Listed { name, index, is_disabled }| TestSpec {
             name: name.clone(),
-            action: Action::Case { framework, name, index, ignored },
+            action: Action::Case { framework, name, index, ignored: is_disabled },
             ..whole.clone()
         };
-        Ok((0..).zip(listed).map(test).collect())
+        Ok(listed.into_iter().map(test).collect())
     }
 
     /// The word that makes libtest take the test `name` for one that should panic.

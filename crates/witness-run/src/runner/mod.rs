@@ -1,5 +1,7 @@
 //! Compiles a manifest's binaries once, and runs any number of tests on them.
 
+mod idle;
+mod in_order;
 mod listing;
 mod perform;
 pub mod trial;
@@ -14,13 +16,14 @@ use wasmparser::Parser;
 use wasmtime::Engine;
 use witness_core::model::{Binary, Manifest, Recorder, Run, Setting};
 
+use super::cache::Cache;
 use super::component::ComponentProgram;
 use super::host::{self, Budget, Store};
-use super::module::{self, ModuleProgram, unity};
+use super::module::{self, ModuleProgram, gate, stages};
 use super::program::Program;
 use super::resolved::ResolvedTest;
 use super::session::Session;
-use super::{Environment, Framework, Options, Outcome, TestSpec, engine};
+use super::{Environment, Framework, Options, Outcome, Rules, TestSpec, engine};
 use witness_io::parallel::in_order;
 use witness_wasm::LineTable;
 
@@ -29,6 +32,8 @@ pub struct Runner<'a> {
     options: Options,
     engine: Engine,
     programs: Vec<Box<dyn Program>>,
+    /// One for each program.
+    overheads: Vec<OnceLock<idle::Overhead>>,
     originals: Vec<Original<'a>>,
 }
 
@@ -48,7 +53,8 @@ impl<'a> Runner<'a> {
             load(&engine, bytes, binary, options).with_context(|| format!("cannot load {}", binary.original.name))
         };
         let programs = in_order(manifest.binaries.par_iter().zip(binaries).map(load))?;
-        Ok(Self { manifest, options: options.clone(), engine, programs, originals: Vec::new() })
+        let overheads = vec![OnceLock::new(); programs.len()];
+        Ok(Self { manifest, options: options.clone(), engine, programs, overheads, originals: Vec::new() })
     }
 
     /// With the originals, a trap's message has its file and line. A test that traps then runs a second time.
@@ -126,7 +132,7 @@ impl<'a> Runner<'a> {
             ensure!(!self.options.sandboxed, "it asks for the folder `{}`, and may use none here", folder.guest);
             ensure!(folder.host.is_dir(), "{} is not a folder", folder.host.display());
         }
-        ResolvedTest::new(test, self.program(test.binary)?)
+        ResolvedTest::new(test, self.program(test.binary)?, self.options.rules)
     }
 
     fn resolve_all<'t>(&self, tests: &'t [TestSpec]) -> Result<Vec<ResolvedTest<'t>>> {
@@ -134,7 +140,7 @@ impl<'a> Runner<'a> {
         let resolved_tests = tests.iter().map(|test| self.resolve(test)).collect::<Result<Vec<_>>>()?;
         ensure!(
             resolved_tests.iter().any(|resolved| !resolved.calls.is_empty()),
-            "there are no tests to run: every test is ignored"
+            "there are no tests to run: every test is ignored or filtered out"
         );
         Ok(resolved_tests)
     }
@@ -151,15 +157,24 @@ fn store(engine: &Engine, program: &dyn Program, environment: &Environment, opti
 }
 
 fn gated<'b>(module: &'b [u8], options: &Options) -> Result<Cow<'b, [u8]>> {
-    let is_unity = options.framework == Some(Framework::Unity) && unity::is_in(module);
-    Ok(if is_unity { unity::add_gate(module)?.into() } else { module.into() })
+    Ok(match options.framework {
+        Some(Framework::Unity) if gate::has_unity(module) => gate::add_to_unity(module)?.into(),
+        Some(Framework::Catch2) if options.rules == Rules::Current => {
+            gate::add_to_catch2(module).map_or(module.into(), Cow::Owned)
+        }
+        _ => module.into(),
+    })
+}
+
+fn cache(options: &Options) -> Cache {
+    if options.cache { Cache::of_user() } else { Cache::NONE }
 }
 
 fn load(engine: &Engine, bytes: &[u8], binary: &Binary, options: &Options) -> Result<Box<dyn Program>> {
-    let is_component = Parser::is_component(bytes);
+    let (is_component, cache) = (Parser::is_component(bytes), cache(options));
     let program: Box<dyn Program> = match &binary.cores[..] {
-        cores if is_component => Box::new(ComponentProgram::new(engine, bytes, cores)?),
-        [probes] => Box::new(ModuleProgram::new(engine, &gated(bytes, options)?, probes)?),
+        cores if is_component => Box::new(ComponentProgram::new(engine, &cache, bytes, cores)?),
+        [probes] => Box::new(ModuleProgram::new(engine, &cache, &stages::exported(&gated(bytes, options)?)?, probes)?),
         _ => bail!("the manifest describes a component, and this is a module"),
     };
     ensure!(

@@ -5,15 +5,14 @@ use std::time::Instant;
 use anyhow::Result;
 use witness_core::model::{Observation, Probes, TestCase, TestResult, sha256_hex};
 
-use super::{Runner, gated};
-use crate::framework::unity_totals;
-use crate::judge::judge;
+use super::{Runner, cache, gated};
+use crate::judge::{SKIPS_ITSELF, judge};
 use crate::module::ModuleProgram;
 use crate::panics::{self, Mark};
 use crate::program::Program;
 use crate::resolved::ResolvedTest;
 use crate::session::{Attempt, Frame, Session, Stop};
-use crate::{Action, Framework, Outcome, libtest};
+use crate::{Action, Folder, Outcome, Rules, libtest};
 use witness_wasm::LineTable;
 
 impl Runner<'_> {
@@ -32,23 +31,36 @@ impl Runner<'_> {
             mark = self.find_mark(test, name)?;
             case.detail = mark.is_none().then(|| libtest::CANNOT_PANIC.to_owned());
         }
+        if let Action::Skipped { reason } = &test.action {
+            case.detail = Some(reason.clone());
+        }
+        let mut is_idle = false;
         let (mut seen, mut returned, mut output) = (Observation::default(), None, String::new());
         if !resolved.calls.is_empty() && case.detail.is_none() {
             let program = self.program(test.binary)?;
+            let mut ran_alone = kept.is_none();
             let mut session = kept.take().map_or_else(|| self.start(program, resolved, mark.as_ref()), Ok)?;
             let mut attempt = self.attempt(&mut session, resolved)?;
             (case.result, case.detail) =
                 judge(resolved, &attempt, mark.as_ref().and_then(|mark| mark.message.as_deref()));
             if case.result == TestResult::Failed
-                && let Some(in_order) = self.pass_after_earlier_cases(resolved)?
+                && let Some(in_order) = self.after_earlier_cases(resolved)?
             {
-                ((session, attempt), case.result, case.detail) = (in_order, TestResult::Passed, None);
+                (session, attempt, case.result) = in_order;
+                case.detail = (case.result == TestResult::Ignored).then(|| SKIPS_ITSELF.to_owned());
+                ran_alone = false;
             }
             if matches!(case.result, TestResult::Passed | TestResult::Failed) {
                 seen = session.observe(&self.manifest.inventory, &self.manifest.binaries[test.binary].cores)?;
             }
+            if case.result == TestResult::Passed && ran_alone && resolved.rules == Rules::Current && mark.is_none() {
+                is_idle = self.is_idle(resolved, &seen)?;
+            }
             case.gave = self.options.records_results.then(|| gave(resolved, &attempt)).flatten();
-            output = attempt.printed();
+            output = match test.action {
+                Action::Case { framework, .. } => framework.readable(attempt.printed()),
+                _ => attempt.printed(),
+            };
             if let (Stop::Trapped { frames, backtrace, .. }, Some(detail)) = (&attempt.stop, &mut case.detail) {
                 let place = panics::last_panic(&attempt).map(|panic| panic.place);
                 if let Some(place) = place.or_else(|| self.place_of_trap(resolved, frames)) {
@@ -64,11 +76,30 @@ impl Runner<'_> {
                 *kept = Some(session);
             }
         }
-        Ok(Outcome { case: case.having_seen(&seen), seen, returned, output, elapsed: started.elapsed() })
+        case = case.having_seen(&seen);
+        case.reached_nothing |= is_idle;
+        Ok(Outcome { case, seen, returned, output, elapsed: started.elapsed() })
     }
 
-    fn start<'p>(&self, program: &'p dyn Program, resolved: &ResolvedTest, mark: Option<&Mark>) -> Result<Session<'p>> {
-        let mut session = self.session(program, &resolved.environment())?;
+    pub(super) fn start<'p>(
+        &self,
+        program: &'p dyn Program,
+        resolved: &ResolvedTest,
+        mark: Option<&Mark>,
+    ) -> Result<Session<'p>> {
+        let mut environment = resolved.environment();
+        // Any file is missing for a test with no folder, so its panic would say nothing. The C library only passes on
+        // a path that lies in some folder, so the test gets an empty one, and is stopped if it looks inside.
+        let lacks_files =
+            resolved.test.should_panic() && environment.dirs.is_empty() && resolved.rules == Rules::Current;
+        let empty = lacks_files.then(tempfile::tempdir).transpose()?;
+        if let Some(empty) = &empty {
+            environment.to_mut().dirs.push(Folder::new(empty.path(), "/"));
+        }
+        let mut session = self.session(program, &environment)?;
+        if lacks_files {
+            session.stop_at_files();
+        }
         session.cleared_word = mark.map(|mark| mark.address);
         session.cases().open = match resolved.test.action {
             Action::Case { index, .. } => index as usize..index as usize + 1,
@@ -77,23 +108,8 @@ impl Runner<'_> {
         Ok(session)
     }
 
-    fn attempt(&self, session: &mut Session, resolved: &ResolvedTest) -> Result<Attempt> {
+    pub(super) fn attempt(&self, session: &mut Session, resolved: &ResolvedTest) -> Result<Attempt> {
         session.attempt(&resolved.calls, resolved.test.timeout.unwrap_or(self.options.timeout))
-    }
-
-    /// Unity always runs its cases in one order, so a case may rely on what those before it left behind.
-    fn pass_after_earlier_cases(&self, resolved: &ResolvedTest) -> Result<Option<(Session<'_>, Attempt)>> {
-        let Action::Case { framework: Framework::Unity, ref name, index: index @ 1.., .. } = resolved.test.action
-        else {
-            return Ok(None);
-        };
-        let mut session = self.start(self.program(resolved.test.binary)?, resolved, None)?;
-        session.cases().open.start = 0;
-        let attempt = self.attempt(&mut session, resolved)?;
-        let printed = attempt.stdout.text();
-        let ([tests, failures, _], is_ignored) = (unity_totals(&printed), printed.contains(&format!(":{name}:IGNORE")));
-        let has_passed = matches!(attempt.stop, Stop::Returned(_) | Stop::Exited(0)) && failures == 0 && !is_ignored;
-        Ok((has_passed && tests == u64::from(index) + 1).then_some((session, attempt)))
     }
 
     /// Probes move the code, so the original is made to trap in the same way. Gives the project's innermost line.
@@ -102,8 +118,8 @@ impl Runner<'_> {
         let load = || {
             let lines =
                 LineTable::read(original.bytes, self.manifest).ok().filter(|lines| !lines.checksums.is_empty())?;
-            let program =
-                ModuleProgram::new(&self.engine, &gated(original.bytes, &self.options).ok()?, &Probes::default());
+            let bytes = gated(original.bytes, &self.options).ok()?;
+            let program = ModuleProgram::new(&self.engine, &cache(&self.options), &bytes, &Probes::default());
             Some((Box::new(program.ok()?) as Box<dyn Program>, lines))
         };
         // Compiling uses the pool, so waiting for another test's load could wait for this very thread.
@@ -111,7 +127,7 @@ impl Runner<'_> {
             _ = original.loaded.set(load());
         }
         let (program, lines) = original.loaded.get()?.as_ref()?;
-        let resolved = ResolvedTest::new(resolved.test, program.as_ref()).ok()?;
+        let resolved = ResolvedTest::new(resolved.test, program.as_ref(), resolved.rules).ok()?;
         let attempt = self.attempt(&mut self.start(program.as_ref(), &resolved, None).ok()?, &resolved).ok()?;
         let Stop::Trapped { frames, .. } = attempt.stop else { return None };
         let (file, line) = frames.iter().find_map(|frame| lines.place(frame.offset?))?;

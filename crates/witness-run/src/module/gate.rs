@@ -1,16 +1,18 @@
-//! Gives a Unity program the filter that it lacks: the function that runs a case first asks the host whether to.
+//! Lets one case through where a framework cannot select it: the function that runs a case first asks the host
+//! whether to. Unity has no filter at all, and Catch2's cannot tell some names apart.
 
 use std::ops::Range;
 
 use anyhow::{Context, Result};
 use walrus::{FunctionKind, ModuleConfig, ValType};
-use wasmparser::{KnownCustom, Name, Parser, Payload};
+use wasmparser::Parser;
 use wasmtime::{Caller, Extern, Linker, Val};
 use witness_core::model::{COUNTER_PREFIX, TRACE_EXPORT, TRACE_RESET_EXPORT};
 
+use super::names;
 use crate::host::Host;
 
-const GATE: (&str, &str) = ("witness", "unity_case");
+const GATE: (&str, &str) = ("witness", "case");
 const MAX_NAME_BYTES: usize = 1024;
 const MAX_CASES: usize = 1_000_000;
 
@@ -19,52 +21,63 @@ const RUNNERS: [(&str, usize); 3] = [("UnityDefaultTestRun", 1), ("UnityTestRunn
 /// What `generate_test_runner.rb` and Ceedling write in their place. Beside those, it is a helper of the user's.
 const GENERATED_RUNNER: (&str, usize) = ("run_test", 1);
 
-fn function_names(module: &[u8]) -> Vec<&str> {
-    let sections = Parser::new(0).parse_all(module).map_while(Result::ok).filter_map(|payload| match payload {
-        Payload::CustomSection(section) => match section.as_known() {
-            KnownCustom::Name(names) => Some(names),
-            _ => None,
-        },
-        _ => None,
-    });
-    let maps = sections
-        .flatten()
-        .map_while(Result::ok)
-        .filter_map(|names| if let Name::Function(map) = names { Some(map) } else { None });
-    maps.flatten().map_while(Result::ok).map(|naming| naming.name).collect()
-}
+/// Catch2 2's function that runs one case. It returns its `Totals` through its first parameter.
+const CATCH2_RUNNER: &str = "Catch::RunContext::runTest(Catch::TestCase const&)";
+const CATCH2_TOTALS_BYTES: i32 = 28;
 
-fn runners(module: &[u8]) -> Vec<(&'static str, usize)> {
-    let names = function_names(module);
+fn unity_runners(module: &[u8]) -> Vec<(&'static str, usize)> {
+    let names: Vec<&str> = names::functions(module).into_iter().map(|(name, _)| name).collect();
     let own: Vec<_> = RUNNERS.into_iter().filter(|(name, _)| names.contains(name)).collect();
     let is_generated = own.is_empty() && names.contains(&"UnityConcludeTest") && names.contains(&GENERATED_RUNNER.0);
     if is_generated { vec![GENERATED_RUNNER] } else { own }
 }
 
-pub fn is_in(module: &[u8]) -> bool {
-    !Parser::is_component(module) && !runners(module).is_empty()
+pub fn has_unity(module: &[u8]) -> bool {
+    !Parser::is_component(module) && !unity_runners(module).is_empty()
 }
 
-pub fn add_gate(bytes: &[u8]) -> Result<Vec<u8>> {
+pub fn add_to_unity(bytes: &[u8]) -> Result<Vec<u8>> {
+    add(bytes, &unity_runners(bytes), 0)
+}
+
+/// Without a gate, cases that no pattern tells apart run together, and fail.
+pub fn add_to_catch2(bytes: &[u8]) -> Option<Vec<u8>> {
+    names::functions(bytes).iter().find(|(name, _)| *name == CATCH2_RUNNER)?;
+    add(bytes, &[(CATCH2_RUNNER, 2)], CATCH2_TOTALS_BYTES).ok()
+}
+
+/// A runner that is turned away writes `result_bytes` zeros as its result.
+fn add(bytes: &[u8], runners: &[(&str, usize)], result_bytes: i32) -> Result<Vec<u8>> {
     let mut module = ModuleConfig::new().generate_producers_section(false).parse(bytes)?;
     let signature = module.types.add(&[ValType::I32], &[ValType::I32]);
     let (gate, _) = module.add_import_func(GATE.0, GATE.1, signature);
-    for (name, parameter) in runners(bytes) {
-        let strange = || format!("its `{name}` is not the function that Unity has; build it without optimisation");
+    let memory = module.memories.iter().next().context("it has no memory")?.id();
+    for &(name, parameter) in runners {
+        let strange = || format!("its `{name}` is not the framework's function; build it without optimisation");
         let id = module.funcs.by_name(name).with_context(strange)?;
         let FunctionKind::Local(function) = &mut module.funcs.get_mut(id).kind else { anyhow::bail!(strange()) };
-        let is_plain = module.types.results(function.ty()).is_empty();
-        let case_name = *function.args.get(parameter).filter(|_| is_plain).with_context(strange)?;
+        anyhow::ensure!(module.types.results(function.ty()).is_empty(), strange());
+        let case = *function.args.get(parameter).with_context(strange)?;
+        let result = function.args[0];
         let mut body = function.builder_mut().func_body();
         let original = std::mem::take(body.instrs_mut());
-        body.local_get(case_name).call(gate).if_else(None, |_| {}, |closed| _ = closed.return_());
+        body.local_get(case).call(gate).if_else(
+            None,
+            |_| {},
+            |closed| {
+                if result_bytes > 0 {
+                    closed.local_get(result).i32_const(0).i32_const(result_bytes).memory_fill(memory);
+                }
+                closed.return_();
+            },
+        );
         body.instrs_mut().extend(original);
     }
     Ok(module.emit_wasm())
 }
 
 /// `counters` are the ids of the module's exported counters.
-pub fn define_gate(linker: &mut Linker<Host>, counters: Range<u32>) -> wasmtime::Result<()> {
+pub fn define(linker: &mut Linker<Host>, counters: Range<u32>) -> wasmtime::Result<()> {
     let gate = move |mut caller: Caller<'_, Host>, name: u32| -> wasmtime::Result<u32> {
         let memory = caller.get_export("memory").and_then(Extern::into_memory);
         let text = memory.and_then(|memory| memory.data(&caller).get(name as usize..)).unwrap_or_default();

@@ -1,0 +1,122 @@
+//! A CTest test runs as CTest would run it, or is refused by name.
+
+use super::*;
+
+/// Prints each argument, to standard error after a `2`, or the variable that one names after a `=`.
+const PRINTER: &str = r#"#include <stdio.h>
+#include <stdlib.h>
+int main(int argc, char **argv) {
+    for (int i = 1; i < argc; i++) {
+        char *text = argv[i][0] == '=' ? getenv(argv[i] + 1) : argv[i];
+        fputs(text ? text : "unset", argv[i][0] == '2' ? stderr : stdout);
+        fflush(stdout);
+    }
+}
+"#;
+
+fn cmake_project(tests: &str, flags: &str, keys: &str) -> Scratch {
+    let clang = Ran::of(tool("--path").arg("clang")).ok().stdout;
+    let configure = format!(
+        "cmake -B b -DCMAKE_SYSTEM_NAME=Generic -DCMAKE_C_COMPILER={} -DCMAKE_C_COMPILER_TARGET=wasm32-wasi \
+         -DCMAKE_C_FLAGS=-g {flags}",
+        clang.trim()
+    );
+    let project = project(&format!(
+        "requirements = ['r.csv']\n[[verdict]]\nname = 'c'\nctest = 'b'\nbuild = '{configure} && cmake --build b'\n{keys}"
+    ));
+    project.tool("cmake", &["--version"]).ok();
+    let heading = "cmake_minimum_required(VERSION 3.22)\nproject(p C)\nenable_testing()\nadd_executable(t t.c)
+        function(test name properties)
+          add_test(NAME ${name} COMMAND ${ARGN})
+          set_tests_properties(${name} PROPERTIES LABELS any ${properties})
+        endfunction()\n";
+    project.write("CMakeLists.txt", format!("{heading}{tests}")).write("t.c", PRINTER);
+    project.write("r.csv", "id,title\nR-1,One\nR-2,Two\nR-3,Three\n");
+    project
+}
+
+#[test]
+#[ignore = "needs clang and cmake"]
+fn what_witness_cannot_run_is_refused_and_what_is_left_out_verifies_nothing() {
+    let tests = r#"test(one_plain "" t)
+        test(two_plain "" t)
+        test(three_plain "" t)
+        test(one_disabled "DISABLED;ON" t)
+        add_test(NAME two_release COMMAND t CONFIGURATIONS Release)
+        test(three_bad_wrapper "" sh golden.sh $<TARGET_FILE:t>)
+        test(bad_quoted "" sh -c "$<TARGET_FILE:t> | diff - golden")
+        test(bad_script "" ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:t> -P golden.cmake)
+        test(bad_chdir "" ${CMAKE_COMMAND} -E chdir .. $<TARGET_FILE:t>)
+        test(bad_invoke "" ${CMAKE_SOURCE_DIR}/wasmtime --invoke other $<TARGET_FILE:t>)
+        test(bad_fixture "FIXTURES_REQUIRED;rig" t)
+        test(bad_order "DEPENDS;one_plain" t)
+        test(bad_resources "RESOURCE_GROUPS;rig:1" t)
+        test(bad_files "REQUIRED_FILES;absent.txt" t)"#;
+    let patterns = "test = [{ name = 'one_*', verifies = ['R-1'] }, { name = 'two_*', verifies = ['R-2'] }, \
+                    { name = 'three_*', verifies = ['R-3'] }]";
+    let project = cmake_project(tests, "", patterns);
+    let mut ran = suite(project.write("wasmtime", ""), &[]).exits(1);
+    for refusal in [
+        "`three_bad_wrapper`: its program is run by `sh`",
+        "`bad_quoted`: its command runs no WebAssembly program",
+        "`bad_script`: its command runs no WebAssembly program",
+        "`bad_chdir`: its program is run by `cmake`",
+        "`bad_invoke`: its engine is given `--invoke`",
+        "`bad_fixture`: it has FIXTURES_REQUIRED",
+        "`bad_order`: it has DEPENDS",
+        "`bad_resources`: it has RESOURCE_GROUPS",
+        "`bad_files`: absent.txt of its REQUIRED_FILES is missing",
+    ] {
+        ran = ran.says(refusal);
+    }
+
+    project.write("witness.toml", project.read("witness.toml") + "\nfilter = ['--skip', 'bad_']");
+    let ran = suite(&project, &[]).ok().says("requirements: 0/3 verified").says("9 tests skipped by a filter");
+    ran.says("not run: one_disabled").says("not run: two_release");
+    verify(&project, ARCHIVE, &["--check-content", "--replay"]).ok();
+
+    project.write("b/CTestCustom.cmake", "set(CTEST_CUSTOM_POST_TEST \"sh check.sh\")");
+    suite(&project, &[]).exits(1).says("CTestCustom.cmake sets CTEST_CUSTOM_POST_TEST");
+}
+
+/// The results are those that CTest 3.25 gives for the same output.
+#[test]
+#[ignore = "needs clang and cmake"]
+fn variables_and_patterns_mean_what_they_mean_to_ctest() {
+    let tests = r#"test(in_order "PASS_REGULAR_EXPRESSION;^a2b" t a 2 b)
+        test(across_streams "FAIL_REGULAR_EXPRESSION;2b" t a 2 b)
+        test(ends_with_newline "PASS_REGULAR_EXPRESSION;^ok$" t ok)
+        test(no_classes "" t 7)
+        set_tests_properties(no_classes PROPERTIES PASS_REGULAR_EXPRESSION "[\\d]")
+        test(modified "PASS_REGULAR_EXPRESSION;^0x:yunset1" t =A =B =C)
+        set_tests_properties(modified PROPERTIES ENVIRONMENT "A=x;B=x"
+          ENVIRONMENT_MODIFICATION "A=path_list_append:y;A=string_prepend:0;B=unset:;C=set:1")
+        test(through_env "PASS_REGULAR_EXPRESSION;^12" ${CMAKE_COMMAND} -E env A=1
+          ${CMAKE_SOURCE_DIR}/wasmtime run --dir . --env B=2 $<TARGET_FILE:t> =A =B)"#;
+    let project = cmake_project(tests, "-DCMAKE_CROSSCOMPILING_EMULATOR=\"sh;run.sh\"", "");
+    suite(&project, &[]).exits(3);
+    let expected = [
+        ("in_order", "passed"),
+        ("across_streams", "failed"),
+        ("ends_with_newline", "failed"),
+        ("no_classes", "failed"),
+        ("modified", "passed"),
+        ("through_env", "passed"),
+    ];
+    assert_eq!(results(&report(&project, "c")), expected);
+
+    project.write("CMakeLists.txt", project.read("CMakeLists.txt").replace("^ok$", "o.*?k"));
+    suite(&project, &[]).exits(1).says("cannot use the pattern `o.*?k`");
+}
+
+#[test]
+#[ignore = "needs clang, cmake and ninja"]
+fn a_build_of_several_configurations_gives_the_tests_of_the_one_that_was_built() {
+    let project =
+        cmake_project("test(is \"PASS_REGULAR_EXPRESSION;Debug\" t $<CONFIG>)", "-G \"Ninja Multi-Config\"", "");
+    project.tool("ninja", &["--version"]).ok();
+    suite(&project, &[]).ok();
+    assert_eq!(results(&report(&project, "c")), [("is", "passed")]);
+    project.write("witness.toml", project.read("witness.toml").replace("--build b", "--build b --config Release"));
+    suite(&project, &[]).exits(3).says("its output does not match `Debug`");
+}
