@@ -11,6 +11,8 @@ use super::names::entry;
 use super::reading::{Reading, Relation, list};
 
 const MAX_WARNINGS: usize = 5;
+/// What stands before a `:` is the name of a link only if it is no longer.
+const MAX_LABEL_BYTES: usize = 32;
 
 pub(super) fn settle(mut reading: Reading) -> Result<Requirements> {
     let mut lost = attach_relations(&mut reading);
@@ -107,7 +109,9 @@ fn refuse_links_in_unread_fields(reading: &Reading, ids: &HashSet<String>) -> Re
     for item in &reading.items {
         for (name, value) in &item.unread {
             let field = (item.file, name);
-            for part in list(value) {
+            // The commas of a sentence make no list.
+            let is_list = list(value).all(is_short);
+            for part in list(value).take(if is_list { usize::MAX } else { 1 }) {
                 let target = mentions(part).find(|word| ids.contains(*word) && *word != item.artifact.id);
                 match target {
                     Some(target) if !is_number(target) => _ = named.entry(field).or_insert((item, target)),
@@ -132,13 +136,26 @@ fn refuse_links_in_unread_fields(reading: &Reading, ids: &HashSet<String>) -> Re
     bail!("witness does not know these fields, and they name other items. {ADVICE}{}", lines.collect::<String>())
 }
 
-/// What may be an id in `R-1`, `R-1 (Stop)`, `refines: R-1` or `https://host/R-1`. Longer prose holds no link.
+fn is_short(text: &str) -> bool {
+    text.split_whitespace().nth(3).is_none()
+}
+
+/// What may be an id in `R-1`, `R-1 (Stop in time)`, `is refined by: R-1` or `https://host/R-1`, but not in a sentence.
 fn mentions(text: &str) -> impl Iterator<Item = &str> {
-    const FEW_WORDS: usize = 3;
-    let count = text.split_whitespace().count();
-    let is_label = text.contains(':');
-    let words = text.split_whitespace().take(if count <= FEW_WORDS || is_label { count } else { 1 });
-    let pieces = words.flat_map(|word| {
+    let mut words = Vec::new();
+    if is_short(text) {
+        words.extend(text.split_whitespace());
+    } else {
+        let after_label =
+            text.split_once(": ").filter(|(label, _)| label.len() <= MAX_LABEL_BYTES).map(|(_, rest)| rest);
+        for start in [text].into_iter().chain(after_label) {
+            let (first, rest) = start.split_once(' ').unwrap_or((start, ""));
+            if first.ends_with(':') || !rest.starts_with(char::is_lowercase) {
+                words.push(first);
+            }
+        }
+    }
+    let pieces = words.into_iter().flat_map(|word| {
         let marks = |c: char| ":/|#=()[]{}<>\"'".contains(c);
         [word.trim_matches(|c: char| !c.is_alphanumeric())].into_iter().chain(word.split(marks))
     });

@@ -161,11 +161,12 @@ fn a_failure_travels_along_a_link_however_it_is_spelled() {
 #[test]
 fn an_unknown_link_is_refused_with_the_entry_that_settles_it() {
     reqif("Requirement", &[A, B], "erfüllt").needs("links.\"erfüllt\" = \"up\"", "A !B", "0/2");
-    for cell in ["A", "A (It starts)", "refines: A", "https://alm.example/item/A"] {
+    for cell in ["A", "A (It starts in time)", "is a part of: A", "https://alm.example/item/A"] {
         let project = csv(&format!("ID,Title,Upstream\nA,a,\nB,b,{cell}\n"));
         project.needs("fields.\"Upstream\" = \"ignore\"", "A !B", "1/2").lists("Upstream");
     }
     csv("ID,Title,Upstream\n1,a,\n2,b,1\n").needs("links.\"Upstream\" = \"up\"", "1 !2", "0/2");
+    csv("ID,Title,Why\nA,a,\nB,b,\"A alone would be too slow, see A\"\n").gives("A !B", "1/2");
     csv("ID,Title,Cost\n1,a,70\n2,b,1\n").gives("1 !2", "1/2");
     yaml("artifacts: [{ id: A }, { id: B, title: b, fields: { up: A } }]").needs(
         "links.\"fields.up\" = \"up\"",
