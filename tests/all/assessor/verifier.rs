@@ -94,11 +94,13 @@ fn the_component_says_what_the_command_says() {
 
     let Ok(Val::Record(fields)) = call("verify", [bytes(ARCHIVE), bytes("key.pub")]) else { panic!() };
     let (_, Val::String(json)) = &fields[0] else { panic!() };
-    let ours: serde_json::Value = serde_json::from_str(json).unwrap();
+    let mut ours: serde_json::Value = serde_json::from_str(json).unwrap();
     let flags = ["verify", ARCHIVE, "--public-key", "key.pub", "--check-content", "--format", "json"];
-    let mut command = scratch.witness(&flags).ok().json();
-    command["checks"].as_array_mut().unwrap().retain(|check| check["name"] != "readable");
-    for field in ["ok", "checks", "recomputed", "scope"] {
+    let mut command = scratch.witness(&flags).exits(3).json();
+    for result in [&mut ours, &mut command] {
+        result["checks"].as_array_mut().unwrap().retain(|check| check["name"] != "readable");
+    }
+    for field in ["ok", "passed", "checks", "recomputed", "scope"] {
         assert_eq!(ours[field], command[field]);
     }
 }

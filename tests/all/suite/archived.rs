@@ -188,3 +188,58 @@ fn readable_files_do_not_name_the_folder_of_the_project() {
     assert_eq!(holding(&project, folder), ["leap/manifest.json", "leap/source.wasm"]);
     verify(&project, ARCHIVE, &["--replay"]).ok();
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_file_is_archived_however_a_test_comes_to_read_it() {
+    const TEST: &str = r#"#include <dirent.h>
+#include <stdio.h>
+#include <string.h>
+static int first(const char *path) { return fgetc(fopen(path, "r")); }
+int main(int count, char **args) {
+    if (!strcmp(args[1], "removes")) return first("d/a") + remove("d/a") - 'a';
+    if (!strcmp(args[1], "renames")) return rename("d/b", "d/new") + first("d/new") - 'b';
+    if (!strcmp(args[1], "appends")) { FILE *f = fopen("d/c", "a"); fputs("!", f); fclose(f); return first("d/c") - 'c'; }
+    if (!strcmp(args[1], "replaces")) return fclose(fopen("d/.env", "w")) + (first("d/.env") != EOF);
+    if (!strcmp(args[1], "creates")) return !fopen("d/empty/out", "w");
+    int entries = 0;
+    for (DIR *folder = opendir("d"); readdir(folder);) entries++;
+    return entries != 7;
+}
+"#;
+    let names = ["removes", "renames", "appends", "replaces", "creates", "lists"];
+    let project = project("");
+    project.write("t.c", TEST).tool("clang", &["--target=wasm32-wasi", "-g", "t.c", "-o", "m.wasm"]).ok();
+    project.write("d/a", "a-input").write("d/b", "b-input").write("d/c", "c-input").write("d/.env", SECRET);
+    std::fs::create_dir(project.path("d/empty")).unwrap();
+    let verdict = |name| {
+        format!(
+            "[[verdict]]\nname = '{name}'\nmodule = 'm.wasm'\ndirs = ['d']\ntest = [{{ name = 't', args = ['{name}'] }}]\n"
+        )
+    };
+    suite(project.write("witness.toml", names.map(verdict).concat()), &[]).ok();
+    hides(&project, &[SECRET]);
+    for (text, reader) in ["a-input", "b-input", "c-input"].iter().zip(names) {
+        assert_eq!(
+            holding(&project, text),
+            [format!("{reader}/replay/inputs/{}", witness_core::model::sha256_hex(text))]
+        );
+    }
+    verify(&project, ARCHIVE, &["--replay"]).ok();
+}
+
+#[test]
+fn a_component_brings_the_file_that_it_opens() {
+    use wasi_preview1_component_adapter_provider as adapters;
+    // The adapter reports only success or failure.
+    let module = wat::parse_str(CAT.replace("(call $exit (i32.load (i32.const 4)))", "")).unwrap();
+    let (name, adapter) =
+        (adapters::WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME, adapters::WASI_SNAPSHOT_PREVIEW1_COMMAND_ADAPTER);
+    let component =
+        wit_component::ComponentEncoder::default().module(&module).unwrap().adapter(name, adapter).unwrap().encode();
+    let project = project(&CAT_VERDICT.replace("expect = 5, ", ""));
+    project.write("cat.wasm", component.unwrap()).write("data/.env", SECRET);
+    suite(&project, &[]).ok();
+    hides(&project, &[SECRET, ".env"]);
+    verify(&project, ARCHIVE, &["--replay"]).ok();
+}

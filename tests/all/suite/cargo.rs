@@ -108,12 +108,16 @@ fn a_crate_is_measured_by_its_own_tests() {
     );
     verify(&workspace, ARCHIVE, &["--replay"]).ok();
 
-    let flags = "-p calendar --lib --features extra --summary-only --fail-under-mcdc 90 -- --include-ignored";
+    cargo("-p calendar").exits(1).says("a throwaway key will not replace");
+    verify(&workspace, ARCHIVE, &[]).ok();
+
+    let flags =
+        "--secret-key key -p calendar --lib --features extra --summary-only --fail-under-mcdc 90 -- --include-ignored";
     cargo(flags).exits(3).says("about to fail").says("the gate wants 90%");
     assert!(results(&report(&workspace, "tests")).contains(&passed("tests::extra")));
-    cargo("-p calendar --lib nothing").exits(1).says("no tests to run");
+    cargo("--secret-key key -p calendar --lib nothing").exits(1).says("no tests to run");
     workspace.write("calendar/tests/panics.rs", "#[test]\n#[should_panic]\nfn always() { panic!() }");
-    cargo("-p calendar --test panics --no-fail-fast --color never").ok().says("1/1");
+    cargo("--secret-key key -p calendar --test panics --no-fail-fast --color never").ok().says("1/1");
 }
 
 #[test]
