@@ -102,6 +102,7 @@ impl Results {
             shortfalls: contents.gate().into_iter().flatten().map(|unmet| unmet.summary).collect(),
             patch_gates: contents.verdicts.iter().filter_map(patch_gate).collect(),
         };
+        results.shortfalls.extend(contents.part_note());
         results.snapshot.requirements =
             contents.matrix.map(|matrix| matrix.requirements.into_iter().map(|r| (r.id, r.verification)).collect());
         for Verdict { name, report, gate, .. } in contents.verdicts {

@@ -130,7 +130,10 @@ impl Measured {
     fn check_run(&self) -> Result<()> {
         let run = &self.run;
         let mut expected = Recorder::new(&self.manifest, run.setting.clone()).finish()?;
-        expected.branches.iter_mut().zip(&run.branches).for_each(|(branch, seen)| branch.hits = seen.hits);
+        for (branch, seen) in expected.branches.iter_mut().zip(&run.branches) {
+            branch.hits = seen.hits;
+            branch.tests.clone_from(&seen.tests);
+        }
         expected.inventory.justifications.clone_from(&run.inventory.justifications);
         let expected = Run {
             items_run: run.items_run.clone(),
