@@ -14,7 +14,7 @@ use super::{artifact, comment};
 use crate::render::delta::Delta;
 use crate::render::export;
 use crate::suite::TIMINGS;
-use witness_io::files;
+use witness_io::{files, outputs};
 
 pub const DELTA: &str = "witness-delta.json";
 
@@ -47,7 +47,7 @@ pub fn offer_exports(inputs: &Inputs, head: &Results, links: &Links) -> Result<(
     ];
     for (output, name, text) in exports {
         let path = inputs.output_dir.join(name);
-        files::write(&path, text)?;
+        outputs::write(&path, text)?;
         set_path(output, &path)?;
     }
     Ok(())
@@ -64,8 +64,8 @@ pub struct Written {
 impl Written {
     pub fn offer(&self, inputs: &Inputs, runner: &Runner, delta: &Delta, commit: &str) -> Result<()> {
         let out = &inputs.output_dir;
-        files::write(&out.join(DELTA), json::pretty(delta)?)?;
-        files::write(&out.join(artifact::COMMIT), commit)?;
+        outputs::write(&out.join(DELTA), json::pretty(delta)?)?;
+        outputs::write(&out.join(artifact::COMMIT), commit)?;
         let beside = [DELTA, TIMINGS, artifact::COMMIT].map(|name| out.join(name));
         let kept = [std::slice::from_ref(&self.archive), &beside, &self.bundles].concat();
         offer_artifact(inputs, runner, &inputs.comment_key.artifact(), &kept)?;
@@ -74,7 +74,7 @@ impl Written {
         let of_first = |file| evidence.join(layout::path(&self.first_verdict, file));
         let copy = inputs.predicate_copy()?;
         if let Some(copy) = &copy {
-            files::write(copy, files::read(&of_first(layout::PREDICATE))?)?;
+            outputs::write(copy, files::read(&of_first(layout::PREDICATE))?)?;
         }
         let paths = [
             ("archive-path", Some(self.archive.clone())),
