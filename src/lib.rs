@@ -6,6 +6,7 @@
 #![deny(clippy::print_stdout, clippy::print_stderr)]
 
 pub mod cli;
+mod credentials;
 pub mod evidence;
 mod explore;
 pub mod github;

@@ -50,9 +50,40 @@ jobs:
           path: dist
           if-no-files-found: error
 
+  measure:
+    name: Measure our own evidence
+    needs: package
+    runs-on: ubuntu-24.04
+    timeout-minutes: 60
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
+        with:
+          persist-credentials: false
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
+        with:
+          name: package-ubuntu-24.04
+          path: packaged
+      - run: tar -xzf packaged/witness-*.tar.gz --strip-components 1 -C packaged
+      # The suite's builds get clang and wabt through scripts/tool, which installs them.
+      - name: Install the pinned Rust
+        run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target wasm32-unknown-unknown
+      - uses: ./ # zizmor: ignore[self-repository] actionlint does not know $/
+        with:
+          witness-binary: packaged/witness
+          keyless: false
+      - run: scripts/package-verifier dist
+      - uses: actions/upload-artifact@b7c566a772e6b6bfb58ed0dc250532a479d7789f # v6.0.0
+        with:
+          name: package-verifier
+          path: dist
+          if-no-files-found: error
+
+  # Only this job can sign, so it builds nothing.
   publish:
     name: Sign, verify and publish
-    needs: package
+    needs: measure
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     permissions:
@@ -71,13 +102,29 @@ jobs:
           pattern: package-*
           merge-multiple: true
           path: dist
+      - uses: actions/download-artifact@37930b1c2abaa49bbe596cd826c3c89aef350131 # v7.0.0
+        with:
+          name: witness-evidence
+          path: measured
       - uses: sigstore/cosign-installer@faadad0cce49287aee09b3a48701e75088a2c6ad # v4.0.0
         with:
           # VERIFY.md needs 3.0.4 or later.
           cosign-release: v3.0.6
-      - name: Install the pinned Rust
-        run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --target wasm32-unknown-unknown
-      - run: scripts/package-verifier dist
+
+      - name: Check that nothing private is logged, and nothing published is replaced
+        env:
+          GH_TOKEN: ${{ github.token }}
+          VISIBILITY: ${{ github.event.repository.visibility }}
+        run: |
+          if [ "$VISIBILITY" != public ]; then
+            echo "::error::Sigstore's public log would name this repository, which is not public."
+            exit 1
+          fi
+          published=$(gh release list --exclude-drafts --limit 1000 --json tagName --jq '.[].tagName')
+          if grep --quiet --line-regexp --fixed-strings "$GITHUB_REF_NAME" <<<"$published"; then
+            echo "::error::This release is already published."
+            exit 1
+          fi
 
       - name: Sign the archives
         working-directory: dist
@@ -104,11 +151,11 @@ jobs:
             gh release create "$GITHUB_REF_NAME" --draft --verify-tag --generate-notes --prerelease="$prerelease"
           gh release upload "$GITHUB_REF_NAME" dist/* --clobber
 
-      - name: Attach our own evidence
+      - name: Sign and attach our own evidence
         uses: ./ # zizmor: ignore[self-repository] actionlint does not know $/
         with:
           witness-binary: packaged/witness
-          keyless: true
+          from-evidence: measured
           upload-to-release: true
 
       - name: Verify what a user would download

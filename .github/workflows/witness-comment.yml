@@ -11,6 +11,9 @@ permissions: {}
 concurrency:
   group: witness-comment-${{ github.event.workflow_run.id }}
 
+env:
+  RUSTUP_TOOLCHAIN: 1.96.0
+
 jobs:
   comment:
     name: Post a fork's result
@@ -25,6 +28,8 @@ jobs:
       - uses: actions/checkout@de0fac2e4500dabe0009e67214ff5f5447ce83dd # v6.0.2
         with:
           persist-credentials: false
+      - name: Install the pinned Rust
+        run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
       - uses: ./ # zizmor: ignore[self-repository] actionlint does not know $/
         with:
           from-run: ${{ github.event.workflow_run.id }}

@@ -108,7 +108,10 @@ pub enum Exit {
     Unmet = 3,
 }
 
+/// Call it before any thread is started.
 pub fn main() -> ExitCode {
+    // SAFETY: this is the first thing that the program does.
+    unsafe { crate::credentials::withhold() };
     let result = match Cli::parse().command {
         Command::Suite(args) => suite::run(args),
         Command::Test(args) => test::run(args),

@@ -57,11 +57,14 @@ pub fn assemble(suite: Suite, key: &SecretKey) -> Result<Contents> {
     )?;
     let matrix = record.limit_to_part(matrix);
     files.insert(MATRIX.to_owned(), json::pretty(&matrix)?);
-    files.insert(RECORD.to_owned(), json::pretty(&record)?);
-    files.insert(RAW_KEY.to_owned(), key.public().raw()?);
-    files.insert(PEM_KEY.to_owned(), key.public().pem()?);
+    seal(Contents { record: Some(record), verdicts, matrix: Some(matrix), files }, key)
+}
 
-    let mut contents = Contents { record: Some(record), verdicts, matrix: Some(matrix), files };
+/// Adds the record, the public key and the readable files, and signs the index of all files.
+pub(super) fn seal(mut contents: Contents, key: &SecretKey) -> Result<Contents> {
+    contents.files.insert(RECORD.to_owned(), json::pretty(&contents.record)?);
+    contents.files.insert(RAW_KEY.to_owned(), key.public().raw()?);
+    contents.files.insert(PEM_KEY.to_owned(), key.public().pem()?);
     let readable = readable::render(&contents)?;
     contents.files.extend(readable);
     contents.files.keys().try_for_each(|path| layout::check_path(path))?;

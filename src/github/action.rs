@@ -1,9 +1,9 @@
 //! One step of the Action. Whatever fails, all that can still be published is published first.
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail};
 use witness_core::text::counted;
 use witness_io::log;
-use witness_verify::layout::{ARCHIVE, BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX};
+use witness_verify::layout::ARCHIVE;
 
 use super::baseline::{Baseline, State};
 use super::client::status;
@@ -14,10 +14,9 @@ use super::outputs::Written;
 use super::results::Results;
 use super::revision::{Revision, checked_out};
 use super::runner::{self, Level, Runner};
-use super::{annotations, fork, outputs, posting, release};
+use super::{annotations, artifact, fork, outputs, posting, release, signing};
 use crate::render::delta::Delta;
 use crate::suite::{self, Finished};
-use witness_io::files;
 
 pub enum Ending {
     Passed,
@@ -27,8 +26,8 @@ pub enum Ending {
     Failed,
 }
 
-pub fn run(inputs: &Inputs, token: Option<String>) -> Ending {
-    let ending = Runner::from_environment(token).and_then(|runner| match inputs.from_run {
+pub fn run(inputs: &Inputs) -> Ending {
+    let ending = Runner::from_environment().and_then(|runner| match inputs.from_run {
         Some(run) => fork::post(inputs, &runner, run).map(|()| Ending::Passed),
         None => {
             let step = Step { inputs, runner };
@@ -36,8 +35,7 @@ pub fn run(inputs: &Inputs, token: Option<String>) -> Ending {
         }
     });
     ending.unwrap_or_else(|error| {
-        // The runner takes `##[` anywhere in a line for a command, and the text may be a fork's.
-        log!("error: {}", witness_core::text::plain(&format!("{error:#}")).replace("##[", "## ["));
+        log!("error: {}", runner::inert(&format!("{error:#}")));
         runner::say(Level::Error, &format!("{error:#}"));
         Ending::Failed
     })
@@ -59,6 +57,7 @@ impl Step<'_> {
     fn run_shard(&self) -> Result<Ending> {
         let finished = runner::without_commands(|| suite::run(&self.inputs.suite()?, &self.inputs.options(false)))?;
         if let Finished::Shard { file, tests } = finished {
+            // A matrix gives shards no key: their numbers keep them apart, and one job joins them.
             let name = self.inputs.comment_key.shard_artifact(&file.file_stem().unwrap_or_default().to_string_lossy());
             outputs::offer_artifact(self.inputs, &self.runner, &name, &[file])?;
             runner::add_summary(&format!(
@@ -93,7 +92,7 @@ impl Step<'_> {
         let of_event = runner.pull_request.as_ref().map(|pull| &pull.base).or(runner.queued_on.as_ref());
         let base = links.revision.as_ref().map(|revision| &revision.base).or(of_event);
         let baseline = given.unwrap_or_else(|| match base {
-            Some(base) => Baseline::find(runner, &inputs.comment_key, base),
+            Some(base) => Baseline::find(runner, inputs.key(), base),
             None => Baseline::not_wanted(),
         });
         match baseline.state {
@@ -101,6 +100,10 @@ impl Step<'_> {
             State::Unreadable if inputs.fail_on_regression => {
                 problems.push("`fail-on-regression` is set, and the baseline could not be read".to_owned());
             }
+            _ if inputs.fail_on_regression && baseline.has_expired => problems.push(
+                "`fail-on-regression` is set, and the baseline has expired. Run this workflow on the base branch again"
+                    .to_owned(),
+            ),
             _ => {}
         }
         let delta = links.compare(baseline.snapshot(), &head.snapshot);
@@ -115,7 +118,12 @@ impl Step<'_> {
 
         let regressed = inputs.fail_on_regression && !delta.regressions.is_empty();
         if let Some(tag) = runner.tag.as_ref().filter(|_| inputs.upload_to_release) {
-            let attached = self.attach(&written, tag, problems.is_empty(), head.is_met() && !regressed);
+            // A release may be immutable, so an archive must not get there without its signature.
+            let attached = if problems.is_empty() {
+                release::attach(inputs, runner, tag, &written, head.is_met() && !regressed)
+            } else {
+                Err(anyhow!("an earlier part of this step failed"))
+            };
             problems.extend(
                 attached.err().map(|error| format!("The evidence was not attached to the release `{tag}`: {error:#}")),
             );
@@ -144,27 +152,18 @@ impl Step<'_> {
         })
     }
 
-    fn wants_keyless(&self, remarks: &mut Vec<String>) -> Result<bool> {
-        let Inputs { sign, keyless, .. } = *self.inputs;
-        if let Some(asked) = keyless {
-            ensure!(sign || !asked, "`keyless` is true and `sign` is false");
-            return Ok(asked);
-        }
-        let by_default = sign && self.runner.tag.is_some();
-        if by_default && !self.runner.has_oidc {
-            let remark =
-                "The archive is not signed keylessly: give the job `id-token: write`, or set `keyless: false`.";
-            runner::say(Level::Warning, remark);
-            remarks.push(remark.to_owned());
-        }
-        Ok(by_default && self.runner.has_oidc)
-    }
-
     fn measure(&self, remarks: &mut Vec<String>) -> Result<Measured> {
-        let (config, options) = (self.inputs.suite()?, self.inputs.options(self.wants_keyless(remarks)?));
-        self.inputs.predicate_copy()?;
+        let Self { inputs, runner } = self;
+        let options = inputs.options(signing::is_keyless(inputs, runner, remarks)?);
+        inputs.predicate_copy()?;
         let ran = runner::without_commands(|| {
-            let Finished::Evidence(outcome) = suite::run(&config, &options)? else { bail!("only a shard was run") };
+            let outcome = match &inputs.from_evidence {
+                Some(path) => suite::sign_archive(&artifact::downloaded(path, &runner.commit)?, &options)?,
+                None => match suite::run(&inputs.suite()?, &options)? {
+                    Finished::Evidence(outcome) => *outcome,
+                    Finished::Shard { .. } => bail!("only a shard was run"),
+                },
+            };
             runner::print(&outcome.scoreboard());
             Ok(outcome)
         });
@@ -176,7 +175,7 @@ impl Step<'_> {
             }
             Err(error) => return Err(error),
         };
-        let written = Written { archive, bundles, first_verdict: config.verdicts[0].name.clone() };
+        let written = Written { archive, bundles, first_verdict: contents.verdicts[0].name.clone() };
         Ok(Measured { results: Results::of(contents), written, problem })
     }
 
@@ -188,34 +187,10 @@ impl Step<'_> {
         }
     }
 
-    fn attach(&self, written: &Written, tag: &str, is_whole: bool, is_met: bool) -> Result<()> {
-        // A release may be immutable, so an archive must not get there without its signature.
-        ensure!(is_whole, "an earlier part of this step failed");
-        let repository = self.runner.repository.rsplit('/').next().unwrap_or_default();
-        let prefix = format!("{repository}-{tag}{}", self.inputs.comment_key.suffix());
-        let asset = |suffix: &str| {
-            let path = files::with_suffix(&written.archive, suffix);
-            let bytes =
-                (suffix.is_empty() || written.bundles.contains(&path)).then(|| files::read(&path)).transpose()?;
-            Ok((release::asset_name(&format!("{prefix}-{ARCHIVE}{suffix}")), bytes))
-        };
-        // The archive is last, so that another job that sees it knows this part to be whole.
-        let files = [BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX, ""].into_iter().map(asset).collect::<Result<Vec<_>>>()?;
-        // A key means that there are other uses, and a published release may take no more files.
-        let parts = self.inputs.release_parts.map(usize::from).or(self.inputs.comment_key.is_default().then_some(1));
-        let attached = release::attach(&self.runner.client()?, tag, &release::Part { files, is_met, parts });
-        let held_back = attached.map_err(|error| match status(&error) {
-            Some(403 | 404) => error.context("the job needs `contents: write`"),
-            _ => error,
-        })?;
-        held_back.inspect(|why| runner::say(Level::Notice, &format!("The release stays a draft: {why}.")));
-        Ok(())
-    }
-
     /// Says and returns why the comment that was wanted is not there.
     fn comment(&self, render: impl Fn(&str, Room) -> Result<String>) -> Option<String> {
         let pull = self.runner.pull_request.as_ref().filter(|_| self.inputs.comment)?;
-        let post = |client| posting::post(&client, pull.number, &self.inputs.comment_key, render);
+        let post = |client| posting::post(&client, pull.number, self.inputs.key(), render);
         let error = self.runner.client().and_then(post).err()?;
         let (level, why) = match status(&error) {
             Some(403 | 404) if pull.is_from_fork() => (

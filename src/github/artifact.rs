@@ -1,9 +1,11 @@
 //! Evidence that a workflow run left behind. It is read in memory, as untrusted data.
 
 use std::io::{Cursor, Read};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
+use witness_io::files;
 use witness_verify::layout::ARCHIVE;
 
 use super::client::{Client, MAX_BODY_BYTES};
@@ -76,6 +78,21 @@ pub fn open(zip: &[u8]) -> Result<Results> {
     let stated = entry.size();
     entry.take(stated).read_to_end(&mut archive).context("the artifact is damaged")?;
     Ok(Results::of(Input::from_archive(&archive, None)?.contents))
+}
+
+/// The archive that `from-evidence` names. An artifact says which commit it measured, which must be `commit`.
+pub fn downloaded(path: &Path, commit: &str) -> Result<PathBuf> {
+    let archive = if path.is_dir() { path.join(ARCHIVE) } else { path.to_owned() };
+    ensure!(archive.is_file(), "`from-evidence`: there is no {}; download the artifact first", archive.display());
+    let named = archive.with_file_name(COMMIT);
+    if named.exists() {
+        let measured = files::read_text(&named)?;
+        ensure!(
+            measured == commit,
+            "`from-evidence`: it measured the commit {measured:.64}, and this run is of {commit}"
+        );
+    }
+    Ok(archive)
 }
 
 /// The commit that the artifact claims to have measured.

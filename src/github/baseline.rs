@@ -22,6 +22,8 @@ pub struct Baseline {
     pub state: State,
     /// What it is, or why there is none. Users' words stand in backticks.
     pub label: String,
+    /// The evidence that should have been compared with is gone, so a regression could pass unseen.
+    pub has_expired: bool,
 }
 
 pub enum State {
@@ -33,27 +35,25 @@ pub enum State {
 }
 
 impl Baseline {
+    fn new(state: State, label: String) -> Self {
+        Self { state, label, has_expired: false }
+    }
+
     /// The one that the `base` input names.
     pub fn given(inputs: &Inputs) -> Option<Self> {
         let path = inputs.base.as_ref()?;
         Some(match Results::open(path) {
-            Ok(results) => {
-                Self { state: State::Found(results.snapshot), label: Self::label_of(&path.to_string_lossy()) }
-            }
+            Ok(results) => Self::new(State::Found(results.snapshot), Self::label_of(&path.to_string_lossy())),
             Err(error) => Self::unreadable(&error),
         })
     }
 
     pub fn not_wanted() -> Self {
-        Self { state: State::NotWanted, label: "This is no pull request, so nothing was compared.".to_owned() }
+        Self::new(State::NotWanted, "This is no pull request, so nothing was compared.".to_owned())
     }
 
     pub fn label_of(name: &str) -> String {
         format!("Compared with `{name}`.")
-    }
-
-    fn absent(reason: &str) -> Self {
-        Self { state: State::Absent, label: format!("There is no baseline: {reason}.") }
     }
 
     fn unreadable(error: &anyhow::Error) -> Self {
@@ -64,7 +64,7 @@ impl Baseline {
             ),
             _ => format!("The baseline could not be read, so nothing was compared: {error:#}"),
         };
-        Self { state: State::Unreadable, label }
+        Self::new(State::Unreadable, label)
     }
 
     pub fn snapshot(&self) -> Option<&Snapshot> {
@@ -98,36 +98,46 @@ fn search(client: &Client, artifact_name: &str, base: &Branch) -> Result<Baselin
     };
     let (branch, commit) = (&base.name, short(&base.sha));
     let mut lack = format!("the base commit `{commit}` has no evidence");
-    let mut candidates = Vec::new();
+    let (mut candidates, mut has_expired) = (Vec::new(), false);
     for page in artifact::named(client, artifact_name, None) {
         let page: Vec<Artifact> = page?.into_iter().filter(is_candidate).collect();
         match evidence_of(client, &page, &base.sha)? {
             Held::Evidence(snapshot) => {
-                let label = format!("Compared with `{branch}` at `{commit}`.");
-                return Ok(Baseline { state: State::Found(snapshot), label });
+                return Ok(Baseline::new(State::Found(snapshot), format!("Compared with `{branch}` at `{commit}`.")));
             }
-            Held::Expired => lack = format!("the evidence of the base commit `{commit}` has expired"),
+            Held::Expired => {
+                lack = format!("the evidence of the base commit `{commit}` has expired");
+                has_expired = true;
+            }
             Held::Nothing => {}
         }
         candidates.extend(page);
     }
-    if candidates.iter().any(|artifact| !artifact.expired) {
+    if !candidates.is_empty() {
         let history: Vec<Commit> = client.list(&format!("/commits?sha={}", encode(&base.sha)), HISTORY_PAGES)?;
         for (distance, earlier) in (1..).zip(history.iter().filter(|earlier| earlier.sha != base.sha)) {
-            if let Held::Evidence(snapshot) = evidence_of(client, &candidates, &earlier.sha)? {
-                let label = format!(
-                    "Compared with an earlier baseline, `{branch}` at `{}`, {} back, because {lack}. \
-                     Some changes may not be this pull request's.",
-                    short(&earlier.sha),
-                    counted(distance, "commit")
-                );
-                return Ok(Baseline { state: State::Found(snapshot), label });
+            match evidence_of(client, &candidates, &earlier.sha)? {
+                Held::Evidence(snapshot) => {
+                    let label = format!(
+                        "Compared with an earlier baseline, `{branch}` at `{}`, {} back, because {lack}. \
+                         Some changes may not be this pull request's.",
+                        short(&earlier.sha),
+                        counted(distance, "commit")
+                    );
+                    return Ok(Baseline { state: State::Found(snapshot), label, has_expired });
+                }
+                Held::Expired if !has_expired => {
+                    lack = format!("{lack}, that of `{}` has expired", short(&earlier.sha));
+                    has_expired = true;
+                }
+                Held::Expired | Held::Nothing => {}
             }
         }
     }
-    Ok(Baseline::absent(&format!(
-        "{lack}, and no earlier commit has any. Run this workflow on pushes to `{branch}` as well"
-    )))
+    let advice =
+        if has_expired { String::new() } else { format!(" Run this workflow on pushes to `{branch}` as well.") };
+    let label = format!("There is no baseline: {lack}, and no earlier commit has any.{advice}");
+    Ok(Baseline { state: State::Absent, label, has_expired })
 }
 
 enum Held {

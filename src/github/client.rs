@@ -64,6 +64,11 @@ pub fn is_uncertain(error: &anyhow::Error) -> bool {
     status(error).is_none_or(|status| status >= 500)
 }
 
+/// A fault, or a clash with another job.
+pub fn may_pass(error: &anyhow::Error) -> bool {
+    is_uncertain(error) || status(error) == Some(422)
+}
+
 /// Repeats `change`, which looks before it writes, while the write fails in a way that `may_pass`.
 /// Its outer error is that of the look, which has been repeated already.
 pub fn persist<T>(mut change: impl FnMut() -> Result<Result<T>>, may_pass: fn(&anyhow::Error) -> bool) -> Result<T> {

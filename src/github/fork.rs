@@ -27,7 +27,7 @@ pub fn post(inputs: &Inputs, runner: &Runner, run_id: u64) -> Result<()> {
         runner::say(Level::Notice, "No open pull request is at that run's commit, so nothing is posted.");
         return Ok(());
     }
-    let key = &inputs.comment_key;
+    let key = inputs.key();
     let zip = artifact_of(&client, &key.artifact(), run_id);
     let claimed = zip.as_ref().ok().and_then(|zip| artifact::commit(zip));
     let links = |revision| Links::new(runner, &run_id.to_string(), inputs.root(), revision);

@@ -44,13 +44,13 @@ pub struct Inputs {
     /// A file name under which the statement is also written there
     #[arg(long, value_name = "NAME")]
     pub(super) predicate_name: Option<String>,
-    /// With false, nothing is signed keylessly, and the outputs name no envelope or key
+    /// With false, nothing is signed keylessly, and the outputs name no envelope or key, and a release needs no signer
     #[arg(long, switch(), default_value = "true")]
     pub(super) sign: bool,
     /// The Ed25519 key that signs the envelopes [default: a throwaway key]
     #[arg(long, value_name = "FILE")]
     pub(super) secret_key: Option<PathBuf>,
-    /// Sign the archive through Sigstore [default: on tags]
+    /// Sign the archive through Sigstore [default: on tags, if the repository is public or the Sigstore is your own]
     #[arg(long, switch())]
     pub(super) keyless: Option<bool>,
     /// The signing config of a private Sigstore
@@ -62,6 +62,12 @@ pub struct Inputs {
     /// On a tag, attach the archive and its bundles to the release
     #[arg(long, switch(), default_value = "false")]
     pub(super) upload_to_release: bool,
+    /// Publish a draft release once it has all its evidence, and no test or gate failed
+    #[arg(long, switch(), default_value = "false")]
+    pub(super) publish_release: bool,
+    /// Replace the evidence that the release already has
+    #[arg(long, switch(), default_value = "false")]
+    pub(super) replace_assets: bool,
     /// How many uses attach to the release, of which the last publishes it [default: 1, unless there is a comment key]
     #[arg(long, value_name = "N")]
     pub(super) release_parts: Option<std::num::NonZeroUsize>,
@@ -74,6 +80,9 @@ pub struct Inputs {
     /// Keeps the comments and artifacts of several uses apart
     #[arg(long, value_name = "KEY", default_value = "default")]
     pub(super) comment_key: Key,
+    /// The values of this job of a matrix, from which it gets a key if it has none
+    #[arg(long, value_name = "JSON", value_parser = Key::of_matrix)]
+    matrix: Option<Key>,
     /// Evidence to compare with, in place of the base commit's artifact
     #[arg(long, value_name = "PATH")]
     pub(super) base: Option<PathBuf>,
@@ -92,6 +101,9 @@ pub struct Inputs {
     /// Measure nothing, and post the result of this run of a pull request
     #[arg(long, value_name = "ID", conflicts_with_all = ["shard", "from_shards"])]
     pub(super) from_run: Option<u64>,
+    /// Build nothing, and sign the evidence that another job measured: its archive, or its downloaded artifact
+    #[arg(long, value_name = "PATH", conflicts_with_all = ["shard", "from_shards", "from_run", "module"])]
+    pub(super) from_evidence: Option<PathBuf>,
     /// For action.yml, which has already chosen this binary
     #[arg(long = "witness-version", hide = true)]
     _witness_version: Option<String>,
@@ -104,6 +116,14 @@ fn lines(inputs: &[String]) -> impl Iterator<Item = &str> {
 }
 
 impl Inputs {
+    /// What keeps this use's comment, artifact and release assets apart from the others'.
+    pub(super) fn key(&self) -> &Key {
+        match &self.matrix {
+            Some(of_matrix) if self.comment_key.is_default() => of_matrix,
+            _ => &self.comment_key,
+        }
+    }
+
     /// Where the reports' paths start.
     pub(super) fn root(&self) -> &Path {
         let folder = self.config.as_deref().and_then(Path::parent);

@@ -1,8 +1,11 @@
 //! The `comment-key`, which keeps several uses of the Action apart.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use witness_core::model::sha256_hex;
 
 use crate::render::export::encode;
 
@@ -23,6 +26,20 @@ impl FromStr for Key {
 }
 
 impl Key {
+    /// The key of one job of a matrix, given its values as JSON: `{"os": "linux", "opt": 2}` gives `2-linux-DIGEST`.
+    /// The digest keeps apart the jobs whose values read the same, or differ only in case.
+    pub fn of_matrix(json: &str) -> Result<Self> {
+        let values: Option<BTreeMap<String, Value>> = serde_json::from_str(json).context("it is not a JSON object")?;
+        let values = values.unwrap_or_default();
+        if values.is_empty() {
+            return DEFAULT.parse();
+        }
+        let text = values.values().map(Value::to_string).collect::<Vec<_>>().join(" ");
+        let words: Vec<&str> = text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|w| !w.is_empty()).collect();
+        let digest = sha256_hex(serde_json::to_vec(&values)?);
+        Ok(Self(format!("{:.60}-{digest:.6}", words.join("-"))))
+    }
+
     pub fn marker(&self) -> String {
         format!("<!-- witness:{} -->", self.0)
     }
@@ -38,6 +55,11 @@ impl Key {
 
     pub fn artifact(&self) -> String {
         format!("witness-evidence{}", self.suffix())
+    }
+
+    /// A job that signs another's evidence leaves that one's artifact alone.
+    pub fn signed_artifact(&self) -> String {
+        format!("witness-signed{}", self.suffix())
     }
 
     /// The key comes first, so that `witness-KEY-shard-*` matches no other key's shards.

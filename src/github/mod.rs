@@ -3,6 +3,7 @@
 mod action;
 mod annotations;
 mod artifact;
+mod assets;
 mod baseline;
 mod client;
 mod comment;
@@ -18,6 +19,7 @@ mod release;
 mod results;
 mod revision;
 mod runner;
+mod signing;
 
 pub use action::{Ending, run};
 pub use comment::{delta_markdown, report_markdown};

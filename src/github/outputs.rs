@@ -68,7 +68,9 @@ impl Written {
         outputs::write(&out.join(artifact::COMMIT), commit)?;
         let beside = [DELTA, TIMINGS, artifact::COMMIT].map(|name| out.join(name));
         let kept = [std::slice::from_ref(&self.archive), &beside, &self.bundles].concat();
-        offer_artifact(inputs, runner, &inputs.comment_key.artifact(), &kept)?;
+        let key = inputs.key();
+        let name = if inputs.from_evidence.is_some() { key.signed_artifact() } else { key.artifact() };
+        offer_artifact(inputs, runner, &name, &kept)?;
 
         let evidence = out.join(layout::FOLDER);
         let of_first = |file| evidence.join(layout::path(&self.first_verdict, file));

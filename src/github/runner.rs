@@ -8,6 +8,8 @@ use anyhow::{Context, Result};
 use serde::Deserialize;
 
 use super::client::Client;
+use crate::credentials::variable;
+use witness_core::text::plain;
 use witness_io::files;
 
 /// GitHub shows no more of one level for a step.
@@ -28,6 +30,10 @@ pub struct Runner {
     pub temp: PathBuf,
     /// Whether the job has `id-token: write`.
     pub has_oidc: bool,
+    /// Whether the event says that anyone can read the repository.
+    pub is_public: bool,
+    /// Whether this is a later attempt of the run.
+    pub is_rerun: bool,
     api_url: Option<String>,
     token: Option<String>,
 }
@@ -65,6 +71,23 @@ impl PullRequest {
 struct Event {
     pull_request: Option<PullRequest>,
     merge_group: Option<MergeGroup>,
+    repository: Option<Visibility>,
+}
+
+#[derive(Deserialize)]
+struct Visibility {
+    private: Option<bool>,
+    /// `public`, `private` or `internal`.
+    visibility: Option<String>,
+}
+
+impl Visibility {
+    fn is_public(&self) -> bool {
+        match &self.visibility {
+            Some(visibility) => visibility == "public" && self.private != Some(true),
+            None => self.private == Some(false),
+        }
+    }
 }
 
 #[derive(Deserialize)]
@@ -73,12 +96,8 @@ struct MergeGroup {
     base_sha: String,
 }
 
-fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().filter(|value| !value.is_empty())
-}
-
 impl Runner {
-    pub fn from_environment(token: Option<String>) -> Result<Self> {
+    pub fn from_environment() -> Result<Self> {
         let event: Event = match variable("GITHUB_EVENT_PATH") {
             Some(path) => serde_json::from_slice(&files::read(path.as_ref())?)
                 .with_context(|| format!("{path} is not a GitHub event"))?,
@@ -103,8 +122,10 @@ impl Runner {
             workspace: variable("GITHUB_WORKSPACE").unwrap_or_else(|| ".".to_owned()).into(),
             temp: variable("RUNNER_TEMP").map_or_else(std::env::temp_dir, PathBuf::from),
             has_oidc: variable("ACTIONS_ID_TOKEN_REQUEST_URL").is_some(),
+            is_public: event.repository.is_some_and(|repository| repository.is_public()),
+            is_rerun: variable("GITHUB_RUN_ATTEMPT").is_some_and(|attempt| attempt != "1"),
             api_url: variable("GITHUB_API_URL"),
-            token: token.map(|token| token.trim().to_owned()).filter(|token| !token.is_empty()),
+            token: variable("GITHUB_TOKEN").map(|token| token.trim().to_owned()).filter(|token| !token.is_empty()),
         })
     }
 
@@ -168,8 +189,13 @@ pub fn say(level: Level, message: &str) {
     annotate(level, &[("title", "witness")], message);
 }
 
+/// One line that neither the runner nor a terminal acts on. The runner takes `##[` anywhere in a line for a command.
+pub fn inert(text: &str) -> String {
+    plain(text).replace("##[", "## [")
+}
+
 pub fn annotate(level: Level, properties: &[(&str, &str)], message: &str) {
-    let data = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let data = |text: &str| text.lines().map(|line| inert(line).replace('%', "%25")).collect::<Vec<_>>().join("%0A");
     let property =
         |(name, value): &(&str, &str)| format!("{name}={}", data(value).replace(':', "%3A").replace(',', "%2C"));
     let level = match level {

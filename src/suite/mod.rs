@@ -21,6 +21,7 @@ pub mod scaffold;
 mod schedule;
 mod shards;
 mod signed_before;
+mod signing;
 mod tree;
 mod versions;
 mod withheld;
@@ -34,13 +35,13 @@ pub use config::Config;
 use config::Verdict;
 pub use inputs::copied;
 pub use one_file::{instrument_file, refuse_in_place};
-use output::Output;
 pub(crate) use output::TIMINGS;
 pub use plan::Plan;
 pub use programs::{keep_doctest, locate_package};
 pub use progress::Progress;
 pub use replay::replay;
 pub use schedule::{Shard, Timings};
+pub use signing::sign_archive;
 use witness_core::model::{Gate, TestResult};
 use witness_core::text::did_you_mean;
 use witness_core::trace::Requirements;
@@ -48,7 +49,7 @@ use witness_io::log;
 use witness_verify::{Contents, Measured};
 
 use crate::evidence;
-use crate::evidence::{Instance, SecretKey, Suite};
+use crate::evidence::{SecretKey, Suite};
 use witness_io::files;
 
 /// As much as the main thread has, since analysis that recurses runs on the pool.
@@ -119,12 +120,9 @@ pub fn run(config: &Config, options: &Options) -> Result<Finished> {
     config.validate()?;
     let verdicts = select(config, &options.verdicts)?;
     let requirements = read_requirements(config)?;
-    let key = options.secret_key.as_deref().map_or_else(SecretKey::generate, SecretKey::read)?;
+    let key = options.key()?;
     let measured_at = evidence::now()?;
-    let throwaway_key = options.secret_key.is_none() || options.key_is_throwaway;
-    // A shard replaces no evidence.
-    let may_follow_signed = !throwaway_key || options.keyless || options.shard.is_some();
-    let output = Output::claim(&options.out, options.keyless, may_follow_signed)?;
+    let output = options.claim_output()?;
     let pool = worker_pool(options.jobs)?;
 
     let (measured, timings) = if options.from_shards.is_empty() {
@@ -149,7 +147,7 @@ pub fn run(config: &Config, options: &Options) -> Result<Finished> {
         release_label: config.release_label.as_deref().unwrap_or("unreleased"),
         gate: requirements_gate(config, &lacks),
         lacks,
-        throwaway_key,
+        throwaway_key: options.has_throwaway_key(),
         measured_at,
         keyless: options.keyless,
     };
@@ -157,14 +155,8 @@ pub fn run(config: &Config, options: &Options) -> Result<Finished> {
     let (evidence, archive) = pool.install(|| output.publish(&contents.files, &timings))?;
     drop(signing);
 
-    let mut bundles = Vec::new();
-    if options.keyless {
-        let _signing = Progress::stage("signing through Sigstore".to_owned());
-        let instance =
-            Instance { signing_config: options.signing_config.clone(), trusted_root: options.trusted_root.clone() };
-        bundles.extend(evidence::sign_keyless(&archive, &contents, &instance).map_err(Unsigned)?);
-    }
-    Ok(Finished::Evidence(Box::new(Outcome { contents, evidence, archive, bundles })))
+    let outcome = signing::with_bundles(Outcome { contents, evidence, archive, bundles: Vec::new() }, options)?;
+    Ok(Finished::Evidence(Box::new(outcome)))
 }
 
 /// With one thread for each core, unless `jobs` says otherwise.

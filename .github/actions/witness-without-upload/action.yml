@@ -20,21 +20,27 @@ inputs:
   predicate-name:
     description: A file name under which the statement is also written in `output-dir`.
   sign:
-    description: With `false`, nothing is signed keylessly, and no envelope or key is named in the outputs.
+    description: With `false`, nothing is signed keylessly, no envelope or key is named in the outputs, and a release needs no signer.
     default: "true"
   secret-key:
     description: A file with the Ed25519 key that signs the envelopes. The default is a throwaway key.
   keyless:
-    description: Sign the archive through Sigstore, which makes the repository's name public. The default is to do so on tags.
+    description: Sign the archive through Sigstore, whose public log names the repository. The default is to do so on tags, if the repository is public or the Sigstore is your own.
   signing-config:
     description: The signing config of a private Sigstore.
   trusted-root:
     description: The trusted root of a private Sigstore.
   upload-to-release:
-    description: On a tag, attach the archive and its bundles to the release.
+    description: On a tag, attach the archive and its bundles to the release. A tag without a release gets a draft.
+    default: "false"
+  publish-release:
+    description: Publish a draft release once it has all its evidence, and no test or gate failed.
+    default: "false"
+  replace-assets:
+    description: Replace the evidence that the release already has.
     default: "false"
   release-parts:
-    description: How many uses of this action attach to the release. The last publishes it. The default is the size of the matrix.
+    description: How many uses of this action attach to the release. With `publish-release`, the last publishes it. The default is the size of the matrix.
     default: ${{ strategy.job-total > 1 && strategy.job-total || '' }}
   upload-artifact:
     description: Keep the evidence as a workflow artifact, which later pull requests compare with.
@@ -43,8 +49,11 @@ inputs:
     description: Comment on the pull request.
     default: "true"
   comment-key:
-    description: Keeps the comments and artifacts of several uses apart.
+    description: Keeps the comments, artifacts and release assets of several uses apart.
     default: default
+  matrix:
+    description: The values of this job of a matrix, from which it gets a key if `comment-key` is not set.
+    default: ${{ strategy.job-total != 1 && toJSON(matrix) || '' }}
   base:
     description: An archive, evidence folder, report or run to compare with, in place of the base commit's artifact.
   fail-on-regression:
@@ -58,6 +67,8 @@ inputs:
     description: Test timings from an earlier run, by which shards are balanced.
   from-run:
     description: In a `workflow_run` job, the id of a pull request's run whose result is to be posted. Nothing is measured.
+  from-evidence:
+    description: The downloaded artifact of a job that measured, or its archive. It is checked and signed, and nothing is built.
   github-token:
     description: The token for comments, baselines and releases, and for a release of witness that is private.
     default: ${{ github.token }}
@@ -123,7 +134,8 @@ runs:
         WITNESS_VERSION: ${{ inputs.witness-version }}
         WITNESS_BINARY: ${{ inputs.witness-binary }}
       # The actions in .github/actions have these steps too.
-      run: bash "${GITHUB_ACTION_PATH%/.github/actions/witness*}/scripts/obtain"
+      # `exec`, here and below, leaves no shell in whose environment a build could read the tokens.
+      run: exec bash "${GITHUB_ACTION_PATH%/.github/actions/witness*}/scripts/obtain"
 
     - name: Run witness
       id: witness
@@ -143,18 +155,22 @@ runs:
         IN_SIGNING_CONFIG: ${{ inputs.signing-config }}
         IN_TRUSTED_ROOT: ${{ inputs.trusted-root }}
         IN_UPLOAD_TO_RELEASE: ${{ inputs.upload-to-release }}
+        IN_PUBLISH_RELEASE: ${{ inputs.publish-release }}
+        IN_REPLACE_ASSETS: ${{ inputs.replace-assets }}
         IN_RELEASE_PARTS: ${{ inputs.release-parts }}
         IN_UPLOAD_ARTIFACT: ${{ inputs.upload-artifact }}
         IN_COMMENT: ${{ inputs.comment }}
         IN_COMMENT_KEY: ${{ inputs.comment-key }}
+        IN_MATRIX: ${{ inputs.matrix }}
         IN_BASE: ${{ inputs.base }}
         IN_FAIL_ON_REGRESSION: ${{ inputs.fail-on-regression }}
         IN_SHARD: ${{ inputs.shard }}
         IN_FROM_SHARDS: ${{ inputs.from-shards }}
+        IN_FROM_EVIDENCE: ${{ inputs.from-evidence }}
         IN_TIMINGS: ${{ inputs.timings }}
         IN_FROM_RUN: ${{ inputs.from-run }}
       run: |
-        "$IN_BINARY" action \
+        exec "$IN_BINARY" action \
           ${IN_CONFIG:+"--config=$IN_CONFIG"} \
           ${IN_MODULE:+"--module=$IN_MODULE"} \
           ${IN_INVOKE:+"--invoke=$IN_INVOKE"} \
@@ -167,13 +183,17 @@ runs:
           ${IN_SIGNING_CONFIG:+"--signing-config=$IN_SIGNING_CONFIG"} \
           ${IN_TRUSTED_ROOT:+"--trusted-root=$IN_TRUSTED_ROOT"} \
           ${IN_UPLOAD_TO_RELEASE:+"--upload-to-release=$IN_UPLOAD_TO_RELEASE"} \
+          ${IN_PUBLISH_RELEASE:+"--publish-release=$IN_PUBLISH_RELEASE"} \
+          ${IN_REPLACE_ASSETS:+"--replace-assets=$IN_REPLACE_ASSETS"} \
           ${IN_RELEASE_PARTS:+"--release-parts=$IN_RELEASE_PARTS"} \
           ${IN_UPLOAD_ARTIFACT:+"--upload-artifact=$IN_UPLOAD_ARTIFACT"} \
           ${IN_COMMENT:+"--comment=$IN_COMMENT"} \
           ${IN_COMMENT_KEY:+"--comment-key=$IN_COMMENT_KEY"} \
+          ${IN_MATRIX:+"--matrix=$IN_MATRIX"} \
           ${IN_BASE:+"--base=$IN_BASE"} \
           ${IN_FAIL_ON_REGRESSION:+"--fail-on-regression=$IN_FAIL_ON_REGRESSION"} \
           ${IN_SHARD:+"--shard=$IN_SHARD"} \
           ${IN_FROM_SHARDS:+"--from-shards=$IN_FROM_SHARDS"} \
+          ${IN_FROM_EVIDENCE:+"--from-evidence=$IN_FROM_EVIDENCE"} \
           ${IN_TIMINGS:+"--timings=$IN_TIMINGS"} \
           ${IN_FROM_RUN:+"--from-run=$IN_FROM_RUN"}

@@ -10,6 +10,8 @@ use witness_core::model::{McdcReport, Run, Subject, TestCase, TestResult};
 use super::json;
 
 pub const STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v1";
+/// What `cosign attest-blob` writes. The fields that are read here are the same.
+const EARLIER_STATEMENT_TYPE: &str = "https://in-toto.io/Statement/v0.1";
 pub const COVERAGE_TYPE: &str = "https://pulseengine.eu/witness-coverage/v1";
 pub const MCDC_TYPE: &str = "https://pulseengine.eu/witness-mcdc/v1";
 pub const TEST_RESULT_TYPE: &str = "https://in-toto.io/attestation/test-result/v0.1";
@@ -166,7 +168,8 @@ impl<P> Statement<P> {
         P: DeserializeOwned,
     {
         let statement: Self = json::parse(bytes).context("it is not the in-toto statement that was expected")?;
-        ensure!(statement.statement_type == STATEMENT_TYPE, "its `_type` is not {STATEMENT_TYPE}");
+        let is_known = [STATEMENT_TYPE, EARLIER_STATEMENT_TYPE].contains(&statement.statement_type.as_str());
+        ensure!(is_known, "its `_type` is not {STATEMENT_TYPE}");
         ensure!(!statement.subject.is_empty(), "the statement has no subject");
         Ok(statement)
     }

@@ -1,18 +1,23 @@
 //! The services to sign with, and the keys to check them by.
+//!
+//! An entry in the public log cannot be taken back. So whoever has named any part of another instance gets that
+//! instance or an error, and never the public one in its place.
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use sigstore_sign::trust_root::{SigningConfig, TrustedRoot, TufBootstrap, TufConfig, fetch_trust_material};
 use sigstore_sign::{SigningServices, SigstoreInstance, reqwest};
-use witness_io::log;
+use witness_io::{files, log};
 
 use super::bundle::trusted_root;
-use witness_io::files;
+use crate::credentials::variable;
 
 /// cosign reads the same two.
 const MIRROR_VARIABLE: &str = "TUF_MIRROR";
 const ROOT_VARIABLE: &str = "TUF_ROOT_JSON";
+/// Of the public instance and of its staging copy. Anyone can read the logs of both.
+const PUBLIC_DOMAINS: [&str; 2] = [".sigstore.dev", ".sigstage.dev"];
 
 /// Which Sigstore to sign with. The default is the public one.
 #[derive(Clone, Debug, Default)]
@@ -22,19 +27,49 @@ pub struct Instance {
 }
 
 impl Instance {
+    /// Refuses an instance that is only half named. It sends nothing.
+    pub fn check(&self) -> Result<()> {
+        match (&self.signing_config, &self.trusted_root) {
+            (Some(_), None) => bail!("`signing-config` needs `trusted-root`, to verify what was signed"),
+            (None, Some(_)) => bail!("`trusted-root` needs `signing-config`, or the public Sigstore would sign"),
+            (Some(_), Some(_)) => {}
+            (None, None) => ensure!(
+                variable(ROOT_VARIABLE).is_none() || variable(MIRROR_VARIABLE).is_some(),
+                "{ROOT_VARIABLE} is set, and needs {MIRROR_VARIABLE}"
+            ),
+        }
+        Ok(())
+    }
+
+    /// Whether any of its services is the public Sigstore's. A config or a mirror may be a copy of the public one.
+    /// It blocks, so call it outside any async runtime.
+    pub fn is_public(&self) -> Result<bool> {
+        if self.signing_config.is_none() && variable(ROOT_VARIABLE).is_none() {
+            return Ok(true);
+        }
+        let (http, runtime) = super::connection()?;
+        let (_, config) = runtime.block_on(self.describe(&http))?;
+        for service in config.ca_urls.iter().chain(&config.rekor_tlog_urls) {
+            let url: reqwest::Url = service.url.parse().with_context(|| format!("{} is not a URL", service.url))?;
+            let host = url.host_str().unwrap_or_default().trim_end_matches('.');
+            if PUBLIC_DOMAINS.iter().any(|domain| host.ends_with(domain)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     pub(super) async fn resolve(&self, http: &reqwest::Client) -> Result<(SigningServices, TrustedRoot)> {
-        let given_root = self.trusted_root.as_deref().map(|path| trusted_root(Some(path))).transpose()?;
-        let Some(path) = &self.signing_config else {
-            let (root, config) = published(http).await?;
-            return Ok((
-                select(&config).context("cannot use the published signing config")?,
-                given_root.unwrap_or(root),
-            ));
-        };
-        let root = given_root.context("--signing-config needs --trusted-root, to verify what was signed")?;
-        let text = files::read_text(path)?;
-        let services = SigningConfig::from_json(&text).map_err(Into::into).and_then(|config| select(&config));
-        Ok((services.with_context(|| format!("cannot use the signing config {}", path.display()))?, root))
+        let (root, config) = self.describe(http).await?;
+        Ok((select(&config).context("cannot use the signing config")?, root))
+    }
+
+    async fn describe(&self, http: &reqwest::Client) -> Result<(TrustedRoot, SigningConfig)> {
+        self.check()?;
+        let Some(path) = &self.signing_config else { return published(http).await };
+        let config = SigningConfig::from_json(&files::read_text(path)?)
+            .with_context(|| format!("cannot use the signing config {}", path.display()))?;
+        Ok((trusted_root(self.trusted_root.as_deref())?, config))
     }
 }
 
@@ -49,16 +84,15 @@ fn select(config: &SigningConfig) -> Result<SigningServices> {
 /// What the instance's TUF repository says today. Its logs and keys change, and a binary may be years old.
 async fn published(http: &reqwest::Client) -> Result<(TrustedRoot, SigningConfig)> {
     let public = SigstoreInstance::PublicGood;
-    let [mirror, own_root] =
-        [MIRROR_VARIABLE, ROOT_VARIABLE].map(|name| std::env::var(name).ok().filter(|set| !set.is_empty()));
-    ensure!(own_root.is_none() || mirror.is_some(), "{ROOT_VARIABLE} is set, and needs {MIRROR_VARIABLE}");
-    let root = own_root.as_ref().map_or(Ok(public.tuf_root().to_vec()), |path| files::read(path.as_ref()))?;
-    let url = mirror.unwrap_or(public.tuf_url().to_owned());
-    let repository =
-        TufConfig::custom(&url, TufBootstrap::trusted(root)).without_cache().with_http_client(http.clone());
+    let root = match variable(ROOT_VARIABLE) {
+        Some(path) => files::read(path.as_ref())?,
+        None => public.tuf_root().to_vec(),
+    };
+    let mirror = variable(MIRROR_VARIABLE);
+    let url = mirror.as_deref().unwrap_or(public.tuf_url());
+    let repository = TufConfig::custom(url, TufBootstrap::trusted(root)).without_cache().with_http_client(http.clone());
     match fetch_trust_material(repository).await.map_err(super::without_echoes) {
-        // A private instance never gives way to the public one, whose log would name the repository.
-        Err(error) if own_root.is_none() => {
+        Err(error) if mirror.is_none() => {
             log!(
                 "warning: cannot refresh Sigstore's addresses and keys from {url}, so those built in are used: {error}"
             );

@@ -1,7 +1,6 @@
 //! Signing an archive as the GitHub workflow that is running.
 
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde::Deserialize;
@@ -16,8 +15,6 @@ use witness_verify::{Contents, Statement, TOTALS_TYPE, Totals, json};
 use super::instance::Instance;
 use crate::retry::retry;
 use witness_io::files;
-
-const REQUEST_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// Writes the signature and the statement of the totals beside `archive`, once both verify.
 /// It blocks, so call it outside any async runtime.
@@ -37,9 +34,7 @@ fn make_bundles(archive: &Path, contents: &Contents, instance: &Instance) -> Res
     let subject = Subject::of(&files::file_name(archive), &packed);
     let statement = serde_json::to_vec(&Statement::new(&[subject], TOTALS_TYPE, Totals::of(contents)))?;
 
-    let agent = format!("witness/{}", crate::VERSION);
-    let http = reqwest::Client::builder().timeout(REQUEST_TIMEOUT).user_agent(agent).build()?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let (http, runtime) = super::connection()?;
     // A job that cannot sign at all is told so before anything is fetched.
     if instance.signing_config.is_none() {
         drop(token_request(&http)?);
@@ -65,7 +60,7 @@ fn make_bundles(archive: &Path, contents: &Contents, instance: &Instance) -> Res
 
 fn token_request(http: &reqwest::Client) -> Result<reqwest::RequestBuilder> {
     let variable = |name: &str| {
-        std::env::var(name).ok().filter(|value| !value.is_empty()).with_context(|| {
+        crate::credentials::variable(name).with_context(|| {
             format!(
                 "there is no OIDC token, since {name} is not set. Run in GitHub Actions and give the job the \
                  permission `id-token: write`, which a fork's pull request never gets"

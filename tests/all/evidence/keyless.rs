@@ -161,11 +161,16 @@ fn addresses_and_keys_are_taken_from_the_tuf_repository() {
     sign("other_root.json").exits(1).says("cannot get Sigstore's addresses and keys");
 }
 
-/// The refused token stops it before it would call the public services.
+/// The token is refused, so a mistake would end before it called the public services.
 #[test]
 #[ignore = "needs python"]
-fn the_public_instance_goes_on_with_what_is_built_in_if_its_mirror_fails() {
-    let (scratch, sigstore) = project(&["/token=403"]);
-    let ran = Ran::of(sigstore.permit(&mut scratch.command(&SIGN[..2])));
-    ran.exits(1).says("so those built in are used").says("GitHub gave no OIDC token");
+fn a_mirror_that_fails_or_half_an_instance_never_gives_way_to_the_public_one() {
+    let (scratch, sigstore) = project(&[]);
+    let fails = |args: &[&str], cause: &str| {
+        let mut command = scratch.command(args);
+        let ran = Ran::of(sigstore.permit(&mut command).env("ACTIONS_ID_TOKEN_REQUEST_TOKEN", "revoked"));
+        assert!(!ran.exits(1).says(cause).stderr.contains("OIDC"));
+    };
+    fails(&SIGN[..2], "cannot get Sigstore's addresses and keys");
+    fails(&["suite", "--keyless", "--trusted-root=trusted_root.json"], "needs `signing-config`");
 }

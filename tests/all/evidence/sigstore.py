@@ -226,6 +226,11 @@ class Handler(BaseHTTPRequestHandler):
             FAULTS.remove(fault)
             status, reply = int(fault.split("=")[1]), {"message": "a staged fault"}
         self.send_response(status)
+        is_stamp = self.path == "/api/v1/timestamp"
+        self.send_header("Content-Type", "application/timestamp-reply" if is_stamp else "application/json")
+        if status == 201:
+            # Rekor names the new entry here, and cosign looks it up by that name.
+            self.send_header("ETag", REKOR.leaves[-1].hex())
         self.end_headers()
         self.wfile.write(reply if isinstance(reply, bytes) else canonical(reply))
 
@@ -233,15 +238,18 @@ class Handler(BaseHTTPRequestHandler):
         if self.path.startswith("/tuf/"):
             published = PUBLISHED.get(self.path.removeprefix("/tuf"))
             return self.answer(200 if published else 404, published or {})
-        allowed = self.path == "/token?job=1&audience=sigstore" and self.headers["Authorization"] == "Bearer job-secret"
+        # cosign writes the scheme in lower case, as HTTP allows.
+        is_job = self.headers["Authorization"] in ("Bearer job-secret", "bearer job-secret")
+        allowed = is_job and self.path == "/token?job=1&audience=sigstore"
         self.answer(*((200, token()) if allowed else (401, {})))
 
     def do_POST(self) -> None:
         request = self.rfile.read(int(self.headers["Content-Length"]))
         if self.path == "/api/v1/timestamp":
             return self.answer(200, CLOCK.stamp(request))
-        serve = {"/api/v2/signingCert": FULCIO.certify, "/api/v1/log/entries": REKOR.append}[self.path]
-        self.answer(201, serve(json.loads(request)))
+        services = {"/api/v2/signingCert": (200, FULCIO.certify), "/api/v1/log/entries": (201, REKOR.append)}
+        status, serve = services[self.path]
+        self.answer(status, serve(json.loads(request)))
 
     def log_message(self, format: str, *args: Any) -> None:
         pass

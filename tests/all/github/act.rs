@@ -4,6 +4,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use super::credentials::{PRINT, has_no_credential};
 use super::hub::TOKEN;
 use super::job::{BASE, Job, evidence, holds, isolate};
 use super::shipping::{SMALL, fake_path, publish};
@@ -28,6 +29,10 @@ const ODD: &str = r#"it's a "$(touch ran)" `b` *"#;
 
 /// Runs one step, and leaves its outputs in `outputs.json` and the workspace in `after/`.
 fn act(job: &Job, uses: &str, with: Value) -> Ran {
+    act_with(job, json!({}), uses, with)
+}
+
+fn act_with(job: &Job, strategy: Value, uses: &str, with: Value) -> Ran {
     let scratch = &job.scratch;
     for file in ["action.yml", "Cargo.toml", "scripts/obtain"] {
         scratch.write(&format!("action/{file}"), std::fs::read(repository().join(file)).unwrap());
@@ -39,7 +44,7 @@ fn act(job: &Job, uses: &str, with: Value) -> Ran {
         { "id": "w", "uses": uses, "with": with },
         { "if": "always()", "env": { "OUTPUTS": "${{ toJSON(steps.w.outputs) }}" }, "run": keep },
     ]);
-    let jobs = json!({ "measure": { "runs-on": "ubuntu-latest", "steps": steps } });
+    let jobs = json!({ "measure": { "runs-on": "ubuntu-latest", "strategy": strategy, "steps": steps } });
     scratch.write("repo/w.yml", json!({ "on": ["push", "pull_request"], "jobs": jobs }).to_string());
     scratch.write("uploader/action.yml", UPLOADER);
 
@@ -141,6 +146,36 @@ fn a_tag_is_signed_keylessly_and_attached_through_the_old_path() {
     let mut cosign = tool("cosign");
     cosign.args(["verify-blob", name, "--bundle", &format!("{name}.sigstore.json")]).args(signer);
     Ran::of(sigstore.confine(&mut cosign).current_dir(job.scratch.root())).ok();
+}
+
+#[test]
+#[ignore = "needs act"]
+fn a_matrix_overwrites_nothing_and_its_builds_see_no_credential() {
+    let mut job = Job::push("refs/tags/v1.2.0");
+    job.env.insert("ACTIONS_ID_TOKEN_REQUEST_URL", job.hub.url());
+    job.env.insert("ACTIONS_ID_TOKEN_REQUEST_TOKEN", "job-secret".to_owned());
+    // The build's parent is witness, whose own parent must be act, and no shell of the Action.
+    let build =
+        format!(r#"({PRINT}; echo "above: $(ps -o comm= -p $(ps -o ppid= -p $PPID))") >> "$SCRATCH/build.txt""#);
+    let tests = "test = [{ name = 't', invoke = 'both:1,1' }]";
+    let config = format!("[[verdict]]\nname = 'm'\nmodule = 'm.wasm'\nbuild = '''{build}'''\n{tests}");
+    job.scratch.write("checkout/witness.toml", config).wat("checkout/m.wasm", super::job::MODULE);
+    // act does not give the size of a matrix, which is the default of `release-parts`.
+    let with = json!({
+        "witness-binary": WITNESS,
+        "sign": false,
+        "upload-to-release": true,
+        "publish-release": true,
+        "release-parts": 2,
+    });
+    let strategy = json!({ "max-parallel": 1, "matrix": { "board": ["arm", "riscv"] } });
+    act_with(&job, strategy, "maker/witness@v1", with).ok();
+    let assets: Vec<String> = job.hub.assets().into_keys().collect();
+    assert!(assets.len() == 2 && assets[0].contains("-arm-") && assets[1].contains("-riscv-"), "{assets:?}");
+    assert_eq!(job.scratch.path("artifacts").read_dir().unwrap().count(), 2);
+    assert_eq!(job.hub.state().releases[0]["draft"], false);
+    has_no_credential(&job.scratch.read("build.txt"));
+    holds(&job.scratch.read("build.txt"), &["above: act"]);
 }
 
 #[test]

@@ -62,6 +62,23 @@ fn an_expired_artifact_gives_way_to_the_nearest_earlier_one_which_is_labelled() 
 }
 
 #[test]
+fn an_expired_baseline_fails_the_gate_on_regressions_and_a_base_that_never_had_one_passes() {
+    for (expired, kept, exit) in
+        [(BASE, None, 1), (BASE, Some("parent0"), 1), ("parent0", None, 1), ("newer00", None, 0)]
+    {
+        let job = Job::pull_request();
+        job.hub.state().history = ["newer00", BASE, "parent0"].map(str::to_owned).into();
+        job.hub.state().add_evidence(expired, &FULL).0["expired"] = json!(true);
+        if let Some(kept) = kept {
+            job.hub.state().add_evidence(kept, &PARTIAL);
+        }
+        job.measure(HALF, &[]).ok();
+        let ran = job.measure(HALF, &["--fail-on-regression"]).exits(exit);
+        assert_eq!(ran.stdout.contains("the baseline has expired"), exit == 1, "{}", ran.stdout);
+    }
+}
+
+#[test]
 fn absent_forbidden_and_damaged_baselines_are_told_apart_and_none_is_no_change() {
     let job = Job::pull_request();
     let check = |message: &str, gated_exit: i32| {

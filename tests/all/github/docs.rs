@@ -1,6 +1,6 @@
 //! What docs/action.md shows is what happens.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::job::{BASE, Job, holds};
 use crate::support::{Ran, Scratch, blocks, tool};
@@ -56,13 +56,43 @@ fn the_comment_the_annotations_and_the_diff_are_as_shown() {
     assert_eq!(job.scratch.witness(&command.split(' ').collect::<Vec<_>>()).ok().stdout, shown);
 }
 
+/// The whole workflows of the manual, the README and `witness new`.
+fn recipes() -> Vec<String> {
+    let home = Scratch::new();
+    home.witness(&["new", "demo"]).ok();
+    let shown = [MANUAL, include_str!("../../../README.md")].into_iter().flat_map(|page| blocks(page, "yaml"));
+    let whole = shown.filter(|block| block.contains("jobs:")).map(str::to_owned);
+    whole.chain([home.read("demo/.github/workflows/witness.yml")]).collect()
+}
+
+#[test]
+fn every_recipe_and_our_own_release_sign_in_a_job_that_builds_nothing() {
+    let mut signing_jobs = 0;
+    for workflow in recipes().into_iter().chain([include_str!("../../../.github/workflows/release.yml").to_owned()]) {
+        let workflow: Value = serde_saphyr::from_str(&workflow).unwrap();
+        assert!(workflow["permissions"]["id-token"].is_null());
+        for job in
+            workflow["jobs"].as_object().unwrap().values().filter(|job| job["permissions"]["id-token"] == "write")
+        {
+            signing_jobs += 1;
+            for step in job["steps"].as_array().unwrap() {
+                let is_witness = step["uses"] == "./" || step["uses"] == "pulseengine/witness@v1";
+                assert_eq!(step["with"]["from-evidence"].is_string(), is_witness, "{step}");
+                let code = step["run"].as_str().unwrap_or_default();
+                assert!(!["cargo", "rustup", "scripts/"].iter().any(|word| code.contains(word)), "{code}");
+            }
+        }
+    }
+    assert_eq!(signing_jobs, 4);
+}
+
 #[test]
 #[ignore = "needs actionlint"]
 fn the_workflows_are_valid_and_use_only_inputs_that_exist() {
     let scratch = Scratch::new();
     scratch.write("action.yml", include_str!("../../../action.yml")).write(".git/HEAD", "");
-    let workflows: Vec<_> = blocks(MANUAL, "yaml").into_iter().filter(|block| block.contains("jobs:")).collect();
-    assert_eq!(workflows.len(), 3);
+    let workflows = recipes();
+    assert_eq!(workflows.len(), 5);
     for (index, workflow) in workflows.iter().enumerate() {
         holds(workflow, &["pulseengine/witness@v1"]);
         // actionlint knows the inputs of a local action.

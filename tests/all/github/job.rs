@@ -40,7 +40,8 @@ pub fn pull_request(head_repository: &str) -> Value {
 
 /// The tests may themselves be running in a workflow, whose GitHub they must not reach.
 pub fn isolate(command: &mut Command) -> &mut Command {
-    let is_runners = |name: &str| ["GITHUB_", "ACTIONS_", "RUNNER_", "GH_"].iter().any(|start| name.starts_with(start));
+    let is_runners =
+        |name: &str| ["GITHUB_", "ACTIONS_", "RUNNER_", "GH_", "TUF_"].iter().any(|start| name.starts_with(start));
     for (name, _) in std::env::vars().filter(|(name, _)| is_runners(name)) {
         command.env_remove(name);
     }

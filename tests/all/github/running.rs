@@ -56,6 +56,17 @@ fn a_failed_test_and_gate_fail_the_step_after_everything_is_out() {
 }
 
 #[test]
+fn a_tests_name_stays_text_in_annotations() {
+    let job = Job::push("refs/heads/main");
+    let name = r"a ##[error]b \u001b[2J \r::stop-commands::c";
+    job.scratch.write("sub/witness.toml", CONFIG.replace("first clear", name));
+    let ran = job.action(&["--config=sub/witness.toml"]).exits(3);
+    let annotation = ran.stdout.lines().find(|line| line.starts_with("::error") && line.contains("failed")).unwrap();
+    holds(annotation, &["[error]b \\u{1b}[2J", "stop-commands"]);
+    assert!(!annotation.contains("##[") && !annotation.contains(char::is_control), "{annotation}");
+}
+
+#[test]
 fn measuring_nothing_is_an_error_that_replaces_the_last_result() {
     let job = Job::pull_request();
     job.measure(ALL, &[]).ok();

@@ -7,11 +7,12 @@ use std::sync::LazyLock;
 use witness_core::model::sha256_hex;
 
 use super::job::{ALL, HEAD, Job};
+use crate::evidence::sigstore::{IDENTITY, ISSUER, Sigstore};
 use crate::support::{Ran, Scratch, WITNESS, repository, tool};
 
 const RELEASE: &str = concat!("v", env!("CARGO_PKG_VERSION"));
 
-fn script(scratch: &Scratch, name: &str, text: &str) {
+pub fn script(scratch: &Scratch, name: &str, text: &str) {
     scratch.write(name, format!("#!/bin/sh\n{text}\n"));
     Ran::of(Command::new("chmod").arg("+x").arg(scratch.path(name))).ok();
 }
@@ -97,6 +98,18 @@ fn an_archive_with_the_wrong_digest_is_never_run_or_passed_over() {
 }
 
 #[test]
+fn a_runner_that_cannot_check_a_signature_builds_from_source_or_fails() {
+    let job = Job::push("refs/heads/main");
+    publish(&job, &SMALL);
+    script(&job.scratch, "old/cosign", "echo GitVersion: v2.4.0");
+    script(&job.scratch, "old/gh", "exit 1");
+    let path = format!("{}:{}", job.scratch.path("old").display(), fake_path(&job));
+    obtain(&job, &[("PATH", &path), ("ACTION_REF", RELEASE)]).ok().says("neither cosign").says("cargo install");
+    obtain(&job, &[("PATH", &path), ("WITNESS_VERSION", RELEASE)]).exits(1).says("cannot be checked");
+    assert_eq!(job.hub.count(""), 0);
+}
+
+#[test]
 fn a_server_that_wants_a_login_is_asked_through_its_api_and_a_mirror_gives_way_to_upstream() {
     let (job, upstream) = (Job::push("refs/heads/main"), Job::push("refs/heads/main"));
     let copy = checkout(&job, &RELEASE[1..], &format!("{}/maker/witness", upstream.hub.url()));
@@ -124,7 +137,7 @@ fn a_release_is_run_only_if_its_workflow_signed_it() {
     let name = SMALL.0.replace(RELEASE, "v1");
     let sums = format!("{}  {name}\n", sha256_hex(&SMALL.1));
     job.scratch.write("SHA256SUMS", &sums).write(&name, &SMALL.1);
-    sign_as_the_release_workflow(&job, &sums);
+    sign_as_the_release_workflow(&job, &sigstore);
     let publish = || {
         for asset in [&name, "SHA256SUMS", "SHA256SUMS.sigstore.json", "SHA256SUMS.intoto.sigstore.json"] {
             let bytes = std::fs::read(job.scratch.path(asset)).unwrap();
@@ -149,8 +162,9 @@ fn a_release_is_run_only_if_its_workflow_signed_it() {
             job.step(sigstore.confine(bash.env("HOME", job.scratch.root())))
         };
         publish();
-        let ran = run("acme/brakes").ok().says("witness 1.");
-        assert_eq!(ran.stdout.contains("::warning title=witness::The signature"), verifier == "neither");
+        let ran = run("acme/brakes").ok();
+        assert_eq!(ran.stdout.contains("witness 1."), verifier != "neither");
+        assert_eq!(ran.stdout.contains("cargo install"), verifier == "neither");
         if verifier != "neither" {
             run("acme/other").exits(1).says("does not verify");
             job.hub.state().blobs.get_mut("/maker/witness/releases/download/v1/SHA256SUMS").unwrap().push(b'\n');
@@ -161,34 +175,24 @@ fn a_release_is_run_only_if_its_workflow_signed_it() {
     }
 }
 
-/// Writes the signature and the statement that release.yml makes with cosign.
-fn sign_as_the_release_workflow(job: &Job, sums: &str) {
-    use sigstore_sign::{SigningContext, SigningServices, oidc::IdentityToken, reqwest, trust_root::SigningConfig};
-    let config = SigningConfig::from_json(&job.scratch.read("signing_config.json")).unwrap();
-    let http = reqwest::Client::builder().no_proxy().build().unwrap();
-    let context =
-        SigningContext::new(SigningServices::from_signing_config(&config).unwrap()).with_http_client(http.clone());
+/// Writes the signature and the statement as release.yml does, with cosign. witness verifies both.
+fn sign_as_the_release_workflow(job: &Job, sigstore: &Sigstore) {
     let predicate_type = "https://pulseengine.eu/witness-release/v1";
-    assert!(
-        include_str!("../../../.github/workflows/release.yml").contains(&format!("--type {predicate_type} SHA256SUMS"))
-    );
-    let statement = serde_json::json!({
-        "_type": "https://in-toto.io/Statement/v1",
-        "subject": [{ "name": "SHA256SUMS", "digest": { "sha256": sha256_hex(sums) } }],
-        "predicateType": predicate_type,
-        "predicate": {},
-    });
-    tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap().block_on(async {
-        let request = http.get(format!("{}&audience=sigstore", job.env["ACTIONS_ID_TOKEN_REQUEST_URL"]));
-        let reply = request.bearer_auth(&job.env["ACTIONS_ID_TOKEN_REQUEST_TOKEN"]).send().await.unwrap();
-        let reply: serde_json::Value = serde_json::from_slice(&reply.bytes().await.unwrap()).unwrap();
-        let signer = context.signer(IdentityToken::from_jwt(reply["value"].as_str().unwrap()).unwrap());
-        let signature = signer.sign(sums.as_bytes()).await.unwrap();
-        let attestation = signer.sign_raw_statement(statement.to_string().as_bytes()).await.unwrap();
-        for (suffix, bundle) in [("", signature), (".intoto", attestation)] {
-            job.scratch.write(&format!("SHA256SUMS{suffix}.sigstore.json"), serde_json::to_vec(&bundle).unwrap());
-        }
-    });
+    let workflow = include_str!("../../../.github/workflows/release.yml");
+    assert!(workflow.contains(&format!("--type {predicate_type} SHA256SUMS")));
+    job.scratch.write("predicate.json", "{}");
+    let attest = ["attest-blob", "--predicate=predicate.json", "--type", predicate_type];
+    for (command, bundle) in
+        [(&["sign-blob"][..], "SHA256SUMS.sigstore.json"), (&attest, "SHA256SUMS.intoto.sigstore.json")]
+    {
+        let mut cosign = Command::new(installed("cosign"));
+        cosign.args(command).args(["--yes", "--bundle", bundle, "SHA256SUMS"]).env("HOME", job.scratch.root());
+        cosign.args(["--signing-config=signing_config.json", "--trusted-root=trusted_root.json"]);
+        job.step(sigstore.confine(&mut cosign)).ok();
+        let signer = ["--certificate-identity", IDENTITY, "--certificate-oidc-issuer", ISSUER];
+        let verify = ["verify", "SHA256SUMS", "--bundle", bundle, "--trusted-root=trusted_root.json"];
+        job.scratch.witness(&[&verify[..], &signer].concat()).ok();
+    }
 }
 
 fn installed(program: &str) -> std::path::PathBuf {
