@@ -101,6 +101,23 @@ fn unity_cases_run_alone_or_after_those_they_rely_on() {
 }
 
 #[test]
+#[ignore = "needs clang"]
+fn cases_that_pass_alone_and_fail_together_verify_nothing() {
+    let project = project_of("unity");
+    let main = r#"static void needs_a_fresh_start(void) { CHECK(!both(prepared, 1)); }
+        int main(void) {
+            RUN_TEST(neither); RUN_TEST(needs_a_fresh_start);
+            printf("\n%d Tests %d Failures %d Ignored \n", tests, failures, ignores);
+            return failures;
+        }"#;
+    project.write("tests.c", UNITY.split("int main").next().unwrap().to_owned() + main);
+    project.tool("clang", &["--target=wasm32-wasi", "-g", "tests.c", "lib.o", "-o", "m.wasm"]).ok();
+    let verdict = project.read("witness.toml") + "\ntest = [{ name = 'needs_*', verifies = ['R-1'] }]";
+    project.write("witness.toml", format!("requirements = ['r.csv']\n{verdict}")).write("r.csv", "id,title\nR-1,One\n");
+    suite(&project, &[]).exits(3).says("`lib (its cases together)` failed").says("requirements: 0/1 verified");
+}
+
+#[test]
 #[ignore = "needs clang and googletest"]
 fn googletest_cases() {
     let tests = r#"#include <gtest/gtest.h>
@@ -177,17 +194,25 @@ fn check_cases(framework: &str, heading: &str, [left_out, may_fail, should_fail]
     assert_eq!(rows(&found), [["neither, [really]", "operator*"], ["wrong", "operator*="], ["wrong no more", "Wrong"]]);
     let output = project.read(&format!("{EVIDENCE}/lib/replay/output/1.txt"));
     assert!(output.starts_with("tests.cpp:6: CHECK\nboth(1, 0)\n"), "{output}");
+
+    // A command that selects some cases leaves the others ignored.
+    project.tool("ctest", &["--version"]).ok();
+    let selecting = if framework == "catch2" { "wrong no more,operator*=" } else { "-tc=wrong no more,operator*=" };
+    project.write("b/CTestTestfile.cmake", format!("add_test(part {:?} {selecting:?})", project.path("m.wasm")));
+    project.write("witness.toml", project.read("witness.toml").replace("module = 'm.wasm'", "ctest = 'b'"));
+    suite(&project, &[]).ok().says("10 tests ignored");
+    assert_eq!(results(&report(&project, "lib"))[..2], [("wrong no more", "passed"), ("operator*=", "passed")]);
 }
 
 #[test]
-#[ignore = "needs clang and catch2"]
+#[ignore = "needs clang, cmake and catch2"]
 fn catch2_cases() {
     let marks = [r#", "[.]""#, r#", "[!mayfail]""#, r#", "[!shouldfail]""#];
     check_cases("catch2", "#define CATCH_CONFIG_MAIN\n#include <catch.hpp>", marks, "-DCATCH_CONFIG_NO_POSIX_SIGNALS");
 }
 
 #[test]
-#[ignore = "needs clang and doctest"]
+#[ignore = "needs clang, cmake and doctest"]
 fn doctest_cases() {
     let defines = "-DDOCTEST_CONFIG_NO_POSIX_SIGNALS -DDOCTEST_CONFIG_NO_MULTITHREADING";
     let marks = [" * doctest::skip()", " * doctest::may_fail()", " * doctest::should_fail()"];

@@ -1,12 +1,14 @@
 //! Lists the tests of a verdict that runs in the sandbox, and gives each a name of its own and its requirements.
 
-use std::collections::HashSet;
+mod cases;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
 use witness_core::model::{FILTERED_OUT, NotRun};
 use witness_core::text::did_you_mean;
-use witness_io::log;
 use witness_verify::FileSet;
 
 use super::config::{self, Source};
@@ -14,10 +16,9 @@ use super::patterns::{self, Filter};
 use super::plan::{self, Plan};
 use super::prepare::Prepared;
 use super::programs::{Program, Role};
-use witness_run::{Action, Ending, Environment, Framework, Runner, TestSpec};
+use witness_run::{Action, Environment, Runner, TestSpec};
 
 const NO_CASES: &str = "it has no cases";
-const NOT_SELECTED: &str = "no command that runs selects it";
 
 pub struct Discovered {
     /// The files of the tests' folders.
@@ -35,6 +36,8 @@ pub struct Discovery<'a> {
     environment: Environment,
     /// Each test, with the name of its program or command.
     tests: Vec<(String, TestSpec)>,
+    /// The places in `tests` of cases that fail only together. The test that shows it follows them.
+    clashing: Vec<Range<usize>>,
     found: Discovered,
 }
 
@@ -44,7 +47,8 @@ impl<'a> Discovery<'a> {
         let verdict = prepared.verdict;
         let found = Discovered { not_run: prepared.not_run.clone(), tests_skipped: 0, inputs: FileSet::new() };
         let environment = plan::environment(verdict, &config::Test::default())?;
-        let mut discovery = Self { plan, prepared, runner, root, environment, tests: Vec::new(), found };
+        let mut discovery =
+            Self { plan, prepared, runner, root, environment, tests: Vec::new(), clashing: Vec::new(), found };
         if let Some(framework) = verdict.framework {
             discovery.check_framework(framework)?;
         }
@@ -55,33 +59,6 @@ impl<'a> Discovery<'a> {
             discovery.add_listed(test).with_context(|| format!("test `{}`", test.name))?;
         }
         discovery.finish()
-    }
-
-    fn uses(&self, framework: Framework, binary: usize) -> bool {
-        framework.is_in(&self.prepared.originals[binary])
-    }
-
-    /// A CMake project often has plain programs beside those of its framework. They are one test each.
-    fn check_framework(&self, framework: Framework) -> Result<()> {
-        let Prepared { programs, verdict, .. } = self.prepared;
-        let others: Vec<usize> = (0..programs.len()).filter(|&binary| !self.uses(framework, binary)).collect();
-        for &binary in &others {
-            let file = witness_io::files::file_name(&programs[binary].path);
-            let all = [Framework::Unity, Framework::GoogleTest, Framework::Catch2, Framework::Doctest];
-            let hint = match all.into_iter().find(|&other| self.uses(other, binary)) {
-                Some(other) => format!(": it uses {other}"),
-                None if framework == Framework::Unity => {
-                    ", or it has no function names, or a runner generated before Unity 2.5".to_owned()
-                }
-                None => String::new(),
-            };
-            ensure!(
-                verdict.ctest.is_some() && others.len() < programs.len(),
-                "{file} is not a {framework} program{hint}"
-            );
-            log!("warning: {}: {file} runs as one test, since it is not a {framework} program{hint}", verdict.name);
-        }
-        Ok(())
     }
 
     /// The tests that a program has by itself.
@@ -110,57 +87,6 @@ impl<'a> Discovery<'a> {
                 }
             }
         }
-        Ok(())
-    }
-
-    /// Each run of a program, or each case in it. `plain` is the program with no arguments.
-    fn add_commands(&mut self, mut plain: TestSpec, mut commands: Vec<TestSpec>) -> Result<()> {
-        for command in commands.iter_mut().chain([&mut plain]) {
-            command.environment.env.extend(self.environment.env.clone());
-            command.environment.dirs.extend(self.environment.dirs.clone());
-        }
-        let framework = self.prepared.verdict.framework.filter(|&framework| self.uses(framework, plain.binary));
-        let Some(framework) = framework else {
-            self.tests.extend(commands.into_iter().map(|command| (command.name.clone(), command)));
-            return Ok(());
-        };
-        let (first, mut runs_whole) = (self.tests.len(), false);
-        for command in &commands {
-            let rules = if let Ending::Ctest(rules) = &command.expect.ending { rules } else { &Default::default() };
-            // Such rules speak of the whole run.
-            if rules.will_fail || !rules.pass_patterns.is_empty() {
-                self.tests.push((command.name.clone(), command.clone()));
-                runs_whole = true;
-                continue;
-            }
-            // A pattern may be meant for the summary on the console, which these cases do not print.
-            if framework.reports_xml() && !rules.fail_patterns.is_empty() {
-                self.tests.push((command.name.clone(), command.clone()));
-            }
-            let mut cases = self.ask(command, |runner, copy| runner.cases(framework, copy))?;
-            if cases.is_empty() {
-                self.found.not_run.push(NotRun::new(&command.name, NO_CASES));
-                cases.push(TestSpec { binary: command.binary, ..TestSpec::skipped(&command.name, NO_CASES) });
-            }
-            self.add_parts(command, cases);
-        }
-        // GoogleTest also takes a filter from a variable, or from the program's `main`.
-        let lists_all = framework != Framework::GoogleTest && commands.iter().any(|it| it.environment.args.is_empty());
-        if runs_whole || lists_all {
-            return Ok(());
-        }
-        plain.environment = commands.into_iter().next().map_or(plain.environment, |command| command.environment);
-        self.add_unselected_cases(framework, plain, first)
-    }
-
-    /// The cases of a program that the arguments or variables of its commands leave out. Its tests start at `first`.
-    fn add_unselected_cases(&mut self, framework: Framework, mut whole: TestSpec, first: usize) -> Result<()> {
-        framework.select_all(&mut whole.environment);
-        let all = self.ask(&whole, |runner, copy| runner.cases(framework, copy))?;
-        let listed: HashSet<&str> = self.tests[first..].iter().map(|(_, test)| test.name.as_str()).collect();
-        let skipped = |case: TestSpec| TestSpec { binary: whole.binary, ..TestSpec::skipped(&case.name, NOT_SELECTED) };
-        let others = all.into_iter().filter(|case| !listed.contains(case.name.as_str())).map(skipped).collect();
-        self.add_parts(&whole, others);
         Ok(())
     }
 
@@ -197,7 +123,7 @@ impl<'a> Discovery<'a> {
     }
 
     fn finish(self) -> Result<Discovered> {
-        let Self { plan, prepared, runner, root, mut tests, mut found, .. } = self;
+        let Self { plan, prepared, runner, root, mut tests, clashing, mut found, .. } = self;
         let verdict = prepared.verdict;
         for (binary, program) in prepared.programs.iter().enumerate() {
             if !matches!(program.role, Role::Libtest) && !tests.iter().any(|(_, test)| test.binary == binary) {
@@ -216,6 +142,11 @@ impl<'a> Discovery<'a> {
         let verifies = patterns::requirements(verdict, &names)?;
         let unmatched = patterns::unmatched(verdict, &names)?;
         tests.iter_mut().zip(verifies).for_each(|((_, test), verifies)| test.verifies.extend(verifies));
+        for cases in clashing {
+            let ids: BTreeSet<String> =
+                tests[cases.start..=cases.end].iter().flat_map(|(_, test)| test.verifies.clone()).collect();
+            tests[cases.end].1.verifies = ids.into_iter().collect();
+        }
 
         // Rust's tests have filtered themselves.
         let filter = Filter::new(if verdict.source() == Source::Programs { &verdict.filter } else { &[] })?;
