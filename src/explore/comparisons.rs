@@ -23,13 +23,13 @@ pub const LOG_BYTES: u32 = ENTRIES_AT + MAX_ENTRIES * ENTRY_BYTES;
 /// How many calls below measured code comparisons are logged. Unoptimised, `a == b` on slices is five above `memcmp`.
 const DEPTH: usize = 6;
 const UNINFORMATIVE: [&str; 6] = ["alloc", "free", "panic", "fmt", "printf", "precondition_check"];
-/// A site's number holds its [`Kind`] above these bits.
+/// A site's number holds its [`ComparisonKind`] above these bits.
 const SITE_BITS: u32 = 29;
 /// Set in the number of a site outside measured code.
 const SHARED: u32 = 1 << (SITE_BITS - 1);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Kind {
+pub enum ComparisonKind {
     Signed32,
     Unsigned32,
     Signed64,
@@ -45,14 +45,14 @@ pub struct Comparison {
     pub site: u32,
     /// How often its site had run before.
     pub nth: u32,
-    pub kind: Kind,
+    pub kind: ComparisonKind,
     /// Floats are the bits of an `f64`.
     pub operands: [i128; 2],
 }
 
 impl Comparison {
     pub fn floats(&self) -> Option<[f64; 2]> {
-        matches!(self.kind, Kind::Float32 | Kind::Float64)
+        matches!(self.kind, ComparisonKind::Float32 | ComparisonKind::Float64)
             .then(|| self.operands.map(|bits| f64::from_bits(bits as u64)))
     }
 
@@ -76,7 +76,7 @@ impl Comparison {
 
 /// `log` is what follows the slots.
 pub fn read(log: &[u8]) -> impl Iterator<Item = Comparison> {
-    use Kind::*;
+    use ComparisonKind::*;
     let length = log.first_chunk().map_or(0, |word| u32::from_le_bytes(*word) as usize);
     let entries = log.get(ENTRIES_AT as usize..).and_then(|rest| rest.get(..length)).unwrap_or_default();
     entries.as_chunks::<8>().0.as_chunks::<3>().0.iter().map(|&[head, a, b]| {
@@ -168,15 +168,15 @@ impl Log {
     }
 }
 
-fn kind_of(op: Op) -> Option<Kind> {
+fn kind_of(op: Op) -> Option<ComparisonKind> {
     use Op::*;
     Some(match op {
-        I32Eq | I32Ne | I32LtS | I32GtS | I32LeS | I32GeS => Kind::Signed32,
-        I32LtU | I32GtU | I32LeU | I32GeU => Kind::Unsigned32,
-        I64Eq | I64Ne | I64LtS | I64GtS | I64LeS | I64GeS => Kind::Signed64,
-        I64LtU | I64GtU | I64LeU | I64GeU => Kind::Unsigned64,
-        F32Eq | F32Ne | F32Lt | F32Gt | F32Le | F32Ge => Kind::Float32,
-        F64Eq | F64Ne | F64Lt | F64Gt | F64Le | F64Ge => Kind::Float64,
+        I32Eq | I32Ne | I32LtS | I32GtS | I32LeS | I32GeS => ComparisonKind::Signed32,
+        I32LtU | I32GtU | I32LeU | I32GeU => ComparisonKind::Unsigned32,
+        I64Eq | I64Ne | I64LtS | I64GtS | I64LeS | I64GeS => ComparisonKind::Signed64,
+        I64LtU | I64GtU | I64LeU | I64GeU => ComparisonKind::Unsigned64,
+        F32Eq | F32Ne | F32Lt | F32Gt | F32Le | F32Ge => ComparisonKind::Float32,
+        F64Eq | F64Ne | F64Lt | F64Gt | F64Le | F64Ge => ComparisonKind::Float64,
         _ => return None,
     })
 }
@@ -200,13 +200,13 @@ impl Writer<'_> {
     fn copy(&mut self, instr: Instr) {
         match &instr {
             Instr::Binop(ir::Binop { op }) => kind_of(*op).into_iter().for_each(|kind| self.note(kind, None)),
-            Instr::Unop(ir::Unop { op: UnaryOp::I64Eqz }) => self.note(Kind::Signed64, Some(0)),
+            Instr::Unop(ir::Unop { op: UnaryOp::I64Eqz }) => self.note(ComparisonKind::Signed64, Some(0)),
             Instr::Unop(ir::Unop { op: UnaryOp::I32Eqz }) | Instr::BrIf(_) | Instr::IfElse(_) | Instr::Select(_)
                 if !self.has_left_a_truth() =>
             {
-                self.note(Kind::Signed32, Some(0));
+                self.note(ComparisonKind::Signed32, Some(0));
             }
-            Instr::BrTable(table) => self.note(Kind::Table, Some(table.blocks.len() as i64)),
+            Instr::BrTable(table) => self.note(ComparisonKind::Table, Some(table.blocks.len() as i64)),
             // So that `memcmp` has other sites for each of its callers.
             Instr::Call(_) if self.is_measured => {
                 *self.sites += 1;
@@ -232,13 +232,13 @@ impl Writer<'_> {
     }
 
     /// Logs the two values on the stack, or the one and `against`, and leaves the stack as it was.
-    fn note(&mut self, kind: Kind, against: Option<i64>) {
+    fn note(&mut self, kind: ComparisonKind, against: Option<i64>) {
         let (ty, widen): (usize, &[UnaryOp]) = match kind {
-            Kind::Signed32 | Kind::Table => (0, &[UnaryOp::I64ExtendSI32]),
-            Kind::Unsigned32 => (0, &[UnaryOp::I64ExtendUI32]),
-            Kind::Signed64 | Kind::Unsigned64 => (1, &[]),
-            Kind::Float32 => (2, &[UnaryOp::F64PromoteF32, UnaryOp::I64ReinterpretF64]),
-            Kind::Float64 => (3, &[UnaryOp::I64ReinterpretF64]),
+            ComparisonKind::Signed32 | ComparisonKind::Table => (0, &[UnaryOp::I64ExtendSI32]),
+            ComparisonKind::Unsigned32 => (0, &[UnaryOp::I64ExtendUI32]),
+            ComparisonKind::Signed64 | ComparisonKind::Unsigned64 => (1, &[]),
+            ComparisonKind::Float32 => (2, &[UnaryOp::F64PromoteF32, UnaryOp::I64ReinterpretF64]),
+            ComparisonKind::Float64 => (3, &[UnaryOp::I64ReinterpretF64]),
         };
         let temps = &self.temps[ty][..if against.is_some() { 1 } else { 2 }];
         self.out.extend(temps.iter().rev().map(|&local| Instr::from(ir::LocalSet { local })));

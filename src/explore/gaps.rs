@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
-use witness_core::model::{ArmReport, DecisionReport, Evaluation, Inventory, McdcReport, Observation};
+use witness_core::ledger::{self, Ledger, Obligation};
+use witness_core::model::{Arm, DecisionReport, Evaluation, Inventory, Match, McdcReport, Observation};
 use witness_mcdc_checker as checker;
 
 /// Something that a run showed.
@@ -39,6 +40,24 @@ pub struct Named {
     pub arm_index: Option<usize>,
 }
 
+impl Named {
+    fn of(kind: &'static str, obligation: &Obligation) -> Self {
+        Self {
+            kind,
+            text: obligation.text.to_string(),
+            function: obligation.place.function.to_owned(),
+            source_file: obligation.place.file.map(str::to_owned),
+            source_line: obligation.place.line,
+            ..Self::default()
+        }
+    }
+}
+
+/// Why no input can close it, in the ledger's words.
+fn obstacle(obligation: &Obligation) -> Option<String> {
+    obligation.obstacle().map(|_| format!("it {}", obligation.shortfall()))
+}
+
 enum Need {
     Pair { decision: u32, condition: usize },
     Choice(u32),
@@ -68,11 +87,12 @@ impl<'a> Gaps<'a> {
     pub fn of(report: &'a McdcReport, inventory: &Inventory) -> Self {
         let (list, known, by_owner, owner_of_choice) = Default::default();
         let mut gaps = Self { list, known, report, by_owner, owner_of_choice };
-        for (decision, listed) in report.decisions.iter().zip(&inventory.decisions) {
-            gaps.add_conditions(decision, &listed.branches);
+        let ledger = Ledger::of(report);
+        for (id, listed) in inventory.decisions.iter().enumerate() {
+            gaps.add_conditions(&ledger, id, &listed.branches);
         }
         for (id, listed) in inventory.matches.iter().enumerate() {
-            gaps.add_arms(id, &listed.branches);
+            gaps.add_arms(&ledger, id, listed);
         }
         for (index, gap) in gaps.list.iter().enumerate() {
             gaps.by_owner.entry(gap.owner).or_default().push(index);
@@ -80,58 +100,57 @@ impl<'a> Gaps<'a> {
         gaps
     }
 
-    fn add_conditions(&mut self, decision: &DecisionReport, branches: &[u32]) {
+    fn add_conditions(&mut self, ledger: &Ledger, id: usize, branches: &[u32]) {
+        let decision = &self.report.decisions[id];
         self.known.extend(rows_of(decision).map(Fact::Row));
-        for condition in decision.conditions.iter().filter(|condition| condition.is_open()) {
-            let named = Named {
-                kind: "condition",
-                text: condition.label(),
-                function: decision.function.clone(),
-                source_file: decision.source_file.clone(),
-                source_line: condition.span.map(|span| span.line).or(decision.source_line),
-                decision_id: Some(decision.id),
-                condition_index: Some(condition.index),
-                ..Named::default()
-            };
-            let folded = condition.constant_value.map(|value| format!("the compiler folded it to {value}"));
+        for (condition, obligation) in decision.conditions.iter().zip(ledger.conditions(id)) {
+            if !obligation.status.is_open() {
+                continue;
+            }
+            let named = Named::of("condition", obligation);
             self.list.push(Gap {
-                named,
-                owner: decision.id as usize,
+                named: Named { decision_id: Some(decision.id), condition_index: Some(condition.index), ..named },
+                owner: id,
                 branches: branches.iter().copied().chain(condition.branch_id).collect(),
-                obstacle: self.untraced(&decision.key).or(folded),
+                obstacle: obstacle(obligation),
                 need: Need::Pair { decision: decision.id, condition: condition.index as usize },
             });
         }
     }
 
-    fn add_arms(&mut self, id: usize, branches: &[u32]) {
+    fn add_arms(&mut self, ledger: &Ledger, id: usize, listed: &Match) {
         let (found, owner) = (&self.report.matches[id], self.report.decisions.len() + id);
-        self.owner_of_choice.extend(found.obligations().map(|arm| (arm.choice, owner)));
-        // Arms that cannot be told apart are one gap.
-        let mut listed = BTreeSet::new();
-        for (index, arm) in
-            found.obligations().enumerate().filter(|(_, arm)| arm.is_open() && listed.insert(arm.choice))
-        {
-            let is_arm = found.arms.iter().any(|whole: &ArmReport| std::ptr::eq(whole, arm));
-            let sharers = found.obligations().filter(|other| other.choice == arm.choice);
-            let named = Named {
-                kind: if is_arm { "arm" } else { "alternative" },
-                text: sharers.map(|arm| arm.text.as_str()).collect::<Vec<_>>().join(" | "),
-                function: found.function.clone(),
-                source_file: Some(found.source_file.clone()),
-                source_line: Some(arm.source_line),
-                match_id: Some(id),
-                arm_index: Some(index),
-                ..Named::default()
-            };
-            let obstacle = self.untraced(&found.key).or(found.note.clone());
-            self.list.push(Gap { named, owner, branches: branches.to_vec(), obstacle, need: Need::Choice(arm.choice) });
+        let mut arms: Vec<(&'static str, &Arm)> = Vec::new();
+        for arm in &listed.arms {
+            if arm.alternatives.is_empty() {
+                arms.push(("arm", arm));
+            }
+            arms.extend(arm.alternatives.iter().map(|alternative| ("alternative", alternative)));
         }
-    }
-
-    fn untraced(&self, key: &str) -> Option<String> {
-        let untraced = self.report.untraced.iter().find(|untraced| untraced.key == key)?;
-        Some(format!("it is {}: {}", untraced.reason.name(), untraced.detail))
+        let mut pools = BTreeSet::new();
+        for (index, (judged, obligation)) in found.obligations().zip(ledger.arms(id)).enumerate() {
+            let (kind, arm) = arms[index];
+            self.owner_of_choice.extend(arm.values.iter().chain([&arm.choice]).map(|&choice| (choice, owner)));
+            if !obligation.status.is_open() {
+                continue;
+            }
+            let mut named = Named { match_id: Some(id), arm_index: Some(index), ..Named::of(kind, obligation) };
+            let mut needed = vec![arm.choice];
+            if !arm.values.is_empty() && obligation.status == ledger::Status::Missed {
+                // Nothing says which label has which value, so each value that is missing is a gap of all the labels.
+                if !pools.insert(arm.choice) {
+                    continue;
+                }
+                let labels = arms.iter().filter(|(_, other)| other.choice == arm.choice);
+                named.text = labels.map(|(_, label)| label.text.as_str()).collect::<Vec<_>>().join(" | ");
+                let missing = arm.values.iter().zip(&judged.values).filter(|(_, tests)| tests.is_empty());
+                needed = missing.map(|(&choice, _)| choice).collect();
+            }
+            for choice in needed {
+                let (named, branches, obstacle) = (named.clone(), listed.branches.clone(), obstacle(obligation));
+                self.list.push(Gap { named, owner, branches, obstacle, need: Need::Choice(choice) });
+            }
+        }
     }
 
     pub fn owner_of(&self, fact: &Fact) -> Option<usize> {

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use witness_core::judge::judge;
-use witness_core::model::{McdcReport, Observation, Place, Recorder, TestCase, TestResult};
+use witness_core::model::{Figure, McdcReport, Observation, Place, Recorder, TestCase, TestResult};
 use witness_core::text::{counted, plain};
 use witness_io::log;
 use witness_verify::{Contents, Measured, Verdict};
@@ -79,7 +79,7 @@ fn needed(contents: &Contents, name: &str, report: &McdcReport) -> Result<Tests>
         .enumerate()
         .filter(|(id, _)| kept.contains(id))
         .for_each(|(id, (case, seen))| recorder.record(id, case, seen));
-    let covered = |report: &McdcReport| report.metrics.all().map(|(_, metric)| metric.covered);
+    let covered = |report: &McdcReport| Figure::ALL.map(|figure| report.metrics[figure].covered);
     ensure!(
         covered(&judge(&recorder.finish()?, report.criterion)) == covered(report),
         "its tests gave other figures this time"

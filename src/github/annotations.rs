@@ -2,7 +2,7 @@
 
 use super::links::Links;
 use super::runner::{self, Level, MAX_ANNOTATIONS};
-use crate::render::delta::{Change, Delta, Kind};
+use crate::render::delta::{Change, Delta, ObligationKind};
 
 struct Mark<'a> {
     file: Option<&'a str>,
@@ -19,7 +19,7 @@ pub fn annotate(delta: &Delta, links: &Links) {
         file: gap.source_file.as_deref(),
         line: gap.source_line,
         title: match (gap.kind, gap.change) {
-            (Kind::Arm, _) => "Arm not taken",
+            (ObligationKind::Arm, _) => "Arm not taken",
             (_, Change::Lost) => "MC/DC proof lost",
             _ => "MC/DC gap",
         },

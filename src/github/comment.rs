@@ -5,6 +5,7 @@ use minijinja::syntax::SyntaxConfig;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, Value, context};
 use serde::Serialize;
+use witness_core::model::Figure;
 use witness_core::text::counted;
 
 use super::baseline::Baseline;
@@ -55,7 +56,7 @@ impl<T> Section<T> {
         let items: Vec<I> = items.into_iter().collect();
         Self {
             title,
-            headings: ["Code", ""],
+            headings: ["Code", "Result"],
             total: items.len(),
             rows: items.into_iter().take(rows).map(row).collect(),
         }
@@ -127,7 +128,7 @@ impl Comment<'_> {
             let decision = c.decision.as_deref().filter(|decision| *decision != c.condition);
             Row { location, link, condition: &c.condition, decision, remedy: c.remedy() }
         };
-        let headings = if group.of_arms { ["Arm", "Result"] } else { ["Condition", "Missing row"] };
+        let headings = if group.of_arms { ["Arm", "Result"] } else { ["Condition", "Result"] };
         Section { headings, ..Section::of(group.title, group.rows, rows, row) }
     }
 
@@ -141,7 +142,13 @@ impl Comment<'_> {
             [worse, folded].map(|groups| groups.into_iter().map(|group| self.table(group, rows)).collect::<Vec<_>>());
         folded.push(Section::of(delta.unreached_title(), &delta.unreached, rows, |item| {
             let (location, link) = self.place(&item.source_file, item.source_line);
-            Row { location, link, condition: &item.text, decision: None, remedy: String::new() }
+            Row { location, link, condition: &item.text, decision: None, remedy: item.shortfall.clone() }
+        }));
+        folded.push(Section::of("Jump tables and reshaped decisions", &delta.other_gaps, rows, |gap| {
+            let place = gap.source_file.as_ref().zip(gap.source_line).map(|(file, line)| self.place(file, line));
+            let (location, link) = place.unwrap_or((gap.function.clone(), None));
+            let condition = if gap.text.is_empty() { gap.kind } else { &gap.text };
+            Row { location, link, condition, decision: None, remedy: gap.shortfall.clone() }
         }));
         let remarks: Vec<String> = delta.upgrade_remark().into_iter().chain(self.remarks.iter().cloned()).collect();
         let lines = |(title, lines): (&'static str, Vec<String>)| Section::of(title, lines, rows, |line| line);
@@ -157,7 +164,7 @@ impl Comment<'_> {
             regressed => !delta.regressions.is_empty() || delta.scope.iter().any(|note| note.narrows),
             compared => delta.base.is_some(),
             headline => self.headline(),
-            mcdc => delta.head.mcdc.percent_text(),
+            mcdc => delta.head_figures.percent_text(Figure::Mcdc),
             patch => Serde(delta.patch_figure()),
             baseline => Serde(self.baseline),
             remarks => Serde(remarks),

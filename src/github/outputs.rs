@@ -90,6 +90,9 @@ impl Written {
         }
         let percent = |metric: Metric| metric.percent().map(|percent| format!("{percent:.1}"));
         set_output("patch-percent", &delta.patch.and_then(percent).unwrap_or_default())?;
-        set_output("mcdc-percent", &percent(delta.head.mcdc).unwrap_or_default())
+        set_output(
+            "mcdc-percent",
+            &delta.head_figures[witness_core::model::Figure::Mcdc].and_then(percent).unwrap_or_default(),
+        )
     }
 }

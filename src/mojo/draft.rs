@@ -6,7 +6,6 @@ use witness_core::model::*;
 
 use super::tokens::Tokens;
 
-const GENERIC: &str = "all instantiations share this table, and a pair may span two of them";
 const MAX_ITEM_LENGTH: usize = 60;
 
 #[derive(Default)]
@@ -65,12 +64,12 @@ impl Draft {
     /// Says of the decisions from `first` on that they lie in code with parameters.
     pub fn mark_generic(&mut self, first: usize) {
         for decision in &mut self.inventory.decisions[first..] {
-            decision.note.get_or_insert_with(|| GENERIC.to_owned());
+            decision.cause.get_or_insert(Cause::SharedTable);
         }
     }
 
-    /// `note` says why it has no probes, if it has none.
-    pub fn decision(&mut self, function: u32, tokens: &Tokens, shape: Shape, note: Option<&str>) {
+    /// `cause` says why it has no probes, if it has none.
+    pub fn decision(&mut self, function: u32, tokens: &Tokens, shape: Shape, cause: Option<Cause>) {
         let (id, text) = (self.inventory.decisions.len() as u32, tokens.text(shape.tokens.clone()));
         let place = self.place(tokens.span(&shape.tokens).line);
         let condition = |leaf: &Range<usize>| {
@@ -78,7 +77,7 @@ impl Draft {
             let branch = |draft: &mut Self| draft.branch(function, BranchKind::Value, span.line, vec![id]);
             let constant = [("True", true), ("False", false)].into_iter().find(|(word, _)| text == *word);
             Condition {
-                branch_id: note.is_none().then(|| branch(self)),
+                branch_id: cause.is_none().then(|| branch(self)),
                 constant: constant.map(|(_, value)| value),
                 text: Some(text),
                 span: Some(span),
@@ -88,7 +87,7 @@ impl Draft {
         let conditions: Vec<Condition> = shape.leaves.iter().map(condition).collect();
         let branches = conditions.iter().filter_map(|condition| condition.branch_id).collect();
         let path = self.inventory.path(place);
-        self.warnings.extend(note.map(|note| format!("{path}:{}: {note}", place.1)));
+        self.warnings.extend(cause.map(|cause| format!("{path}:{}: {}", place.1, cause.meaning())));
         let key = self.keys.next(path, &self.inventory.functions[function as usize].name, &text);
         self.inventory.decisions.push(Decision {
             key,
@@ -99,7 +98,7 @@ impl Draft {
             conditions,
             graph: shape.formula.graph(),
             branches,
-            note: note.map(str::to_owned),
+            cause,
             ..Default::default()
         });
     }
@@ -107,23 +106,34 @@ impl Draft {
     /// A `match`. `is_open` if a value can also fit none of its cases. An arm's choice is the id of its branch.
     pub fn cases(&mut self, function: u32, tokens: &Tokens, header: Range<usize>, cases: &[Case], is_open: bool) {
         let (span, text) = (tokens.span(&header), tokens.text(header));
-        let mut arms = Vec::new();
-        for Case { pattern, whole } in cases {
-            let choice = self.branch(function, BranchKind::BrTableTarget, tokens.span(whole).line, Vec::new());
-            let arm = |own: Range<usize>, span| Arm { text: tokens.text(own), span, choice, ..Default::default() };
-            // One probe stands in the body, so it cannot tell which alternative led there.
-            let bars: Vec<usize> = tokens.outer(pattern.clone()).filter(|&token| tokens.is(token, "|")).collect();
-            let starts = [pattern.start].into_iter().chain(bars.iter().map(|bar| bar + 1));
-            let parts = starts.zip(bars.iter().copied().chain([pattern.end])).map(|(start, end)| start..end);
-            let parts = parts.filter(|part| !bars.is_empty() && !part.is_empty());
-            let alternatives = parts.map(|part| arm(part.clone(), tokens.span(&part))).collect();
-            arms.push(Arm { alternatives, ..arm(pattern.clone(), tokens.span(whole)) });
+        let (mut arms, mut branches) = (Vec::new(), Vec::new());
+        for case in cases {
+            let line = tokens.span(&case.whole).line;
+            let choice = self.branch(function, BranchKind::BrTableTarget, line, Vec::new());
+            branches.push(choice);
+            let arm = |own: &Range<usize>, span, choice| Arm {
+                text: tokens.text(own.clone()),
+                span,
+                choice,
+                ..Default::default()
+            };
+            let mut alternatives = Vec::new();
+            for part in &case.alternatives {
+                let mut own = choice;
+                if case.tells_alternatives {
+                    own = self.branch(function, BranchKind::BrTableTarget, line, Vec::new());
+                    branches.push(own);
+                }
+                alternatives.push(arm(part, tokens.span(part), own));
+            }
+            arms.push(Arm { alternatives, ..arm(&case.pattern, tokens.span(&case.whole), choice) });
         }
         if is_open {
             let choice = self.branch(function, BranchKind::BrTableDefault, span.line, Vec::new());
+            branches.push(choice);
             arms.push(Arm { text: "_".to_owned(), span, choice, ..Default::default() });
         }
-        let (place, branches) = (self.place(span.line), arms.iter().map(|arm| arm.choice).collect());
+        let place = self.place(span.line);
         let key = self.keys.next(self.inventory.path(place), &self.inventory.functions[function as usize].name, &text);
         self.inventory.matches.push(Match { key, function, place, text, arms, branches, ..Default::default() });
     }
@@ -154,4 +164,7 @@ pub struct Case {
     pub pattern: Range<usize>,
     /// From the keyword to the end of the body.
     pub whole: Range<usize>,
+    pub alternatives: Vec<Range<usize>>,
+    /// Whether each alternative has a probe of its own.
+    pub tells_alternatives: bool,
 }

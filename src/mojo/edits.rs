@@ -47,6 +47,22 @@ impl<'a> Edits<'a> {
         self.fill(place, statement);
     }
 
+    /// Puts whole lines before `first`, with which the body of `header` starts, even if that is on the header's line.
+    pub fn start_body(&mut self, header: usize, first: usize, lines: &[String]) {
+        let outer = self.tokens.all[header].indent.unwrap_or_default();
+        let (mut text, separator) = match self.tokens.all[first].indent {
+            Some(indent) => (String::new(), format!("\r{indent}")),
+            None => {
+                let separator = format!("\r{outer}{}", if outer.ends_with('\t') { '\t' } else { ' ' });
+                (separator.clone(), separator)
+            }
+        };
+        for line in lines {
+            text.extend([line, &separator].map(String::as_str));
+        }
+        self.before(first, text);
+    }
+
     /// Puts a one-line clause or statement after `last`, level with the header that starts at `header`.
     pub fn clause(&mut self, header: usize, last: usize, clause: &str) {
         self.after(last, &format!("\r{}{clause}", self.tokens.all[header].indent.unwrap_or_default()));

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use witness_core::model::Formula;
 
-use super::tokens::{Kind, Token, Tokens};
+use super::tokens::{Token, TokenKind, Tokens};
 use super::{MAX_NESTING, Refusal};
 
 /// Their operands are never evaluated at run time.
@@ -59,7 +59,7 @@ impl<'a> Finder<'a> {
     fn lambdas(&mut self, range: Range<usize>, context: Context) -> Result<(), Refusal> {
         let mut at = range.start;
         while let Some(start) = (at..range.end).find(|&index| self.tokens.is(index, "lambda")) {
-            let ends = |&index: &usize| self.tokens.all[index].kind == Kind::Close || self.tokens.is(index, ",");
+            let ends = |&index: &usize| self.tokens.all[index].kind == TokenKind::Close || self.tokens.is(index, ",");
             at = self.tokens.outer(start..range.end).find(ends).unwrap_or(range.end);
             self.expression(start..at, false, context)?;
         }
@@ -182,14 +182,14 @@ impl<'a> Finder<'a> {
         if self.is_looser_than_or(leaf.clone()) {
             return self.list(leaf.clone(), self.deeper(leaf.start, context)?);
         }
-        for open in tokens.outer(leaf.clone()).filter(|&index| tokens.all[index].kind == Kind::Open) {
+        for open in tokens.outer(leaf.clone()).filter(|&index| tokens.all[index].kind == TokenKind::Open) {
             let (inside, mut context) = (open + 1..tokens.all[open].next - 1, self.deeper(open, context)?);
             let before = (open > leaf.start).then(|| &tokens.all[open - 1]);
             if before.is_some_and(|token| token.is_any(&COMPILE_TIME)) {
                 self.lambdas(inside, context)?;
                 continue;
             }
-            let ends_operand = |token: &Token| token.kind != Kind::Operator && !token.is_any(&OPERATOR_WORDS);
+            let ends_operand = |token: &Token| token.kind != TokenKind::Operator && !token.is_any(&OPERATOR_WORDS);
             if tokens.is(open, "[") && before.is_some_and(ends_operand) {
                 context.subscript = Some(open);
             }
@@ -202,7 +202,7 @@ impl<'a> Finder<'a> {
     /// What reads a variable runs. What only calls runs unless `x` looks like a type or a function.
     fn is_index(&self, bracket: usize, decision: Range<usize>) -> bool {
         let all = &self.tokens.all;
-        let is_variable = |token: &Token| token.kind == Kind::Word && self.variables.contains(token.text);
+        let is_variable = |token: &Token| token.kind == TokenKind::Word && self.variables.contains(token.text);
         let (mut at, mut calls) = (decision.start, false);
         while at < decision.end {
             if all[at].is_any(&COMPILE_TIME) && self.tokens.is(at + 1, "(") {
@@ -212,7 +212,8 @@ impl<'a> Finder<'a> {
             if is_variable(&all[at]) && !self.tokens.is(at + 1, "=") {
                 return true;
             }
-            calls |= self.tokens.is(at + 1, "(") && all[at].kind != Kind::Operator && !all[at].is_any(&OPERATOR_WORDS);
+            calls |=
+                self.tokens.is(at + 1, "(") && all[at].kind != TokenKind::Operator && !all[at].is_any(&OPERATOR_WORDS);
             at += 1;
         }
         let receiver = &all[bracket - 1];
@@ -223,7 +224,8 @@ impl<'a> Finder<'a> {
 }
 
 fn separates(token: &Token) -> bool {
-    let assigns = token.kind == Kind::Operator && token.text.ends_with('=') && !token.is_any(&["==", "!=", "<=", ">="]);
+    let assigns =
+        token.kind == TokenKind::Operator && token.text.ends_with('=') && !token.is_any(&["==", "!=", "<=", ">="]);
     assigns || token.is_any(&[",", ":", "for"]) || token.is_any(&LEADING_WORDS)
 }
 
@@ -234,14 +236,14 @@ pub fn variables<'a>(tokens: &Tokens<'a>, function: Range<usize>) -> HashSet<&'a
     for index in function.skip(1) {
         let token = &tokens.all[index];
         match token.kind {
-            Kind::Open => brackets.push(token.text),
-            Kind::Close => drop(brackets.pop()),
+            TokenKind::Open => brackets.push(token.text),
+            TokenKind::Close => drop(brackets.pop()),
             _ if token.is_any(&["var", "ref", "for", "as", "except", "case"]) => {
                 binding = !tokens.is(index - 1, "comptime");
             }
             _ if token.is_any(&["=", ":", "in", "if", "import"]) => binding = false,
             _ if token.indent.is_some() && brackets.is_empty() => binding = false,
-            Kind::Word if binding || (tokens.is(index + 1, ":") && brackets.last() == Some(&"(")) => {
+            TokenKind::Word if binding || (tokens.is(index + 1, ":") && brackets.last() == Some(&"(")) => {
                 names.insert(token.text);
             }
             _ => {}

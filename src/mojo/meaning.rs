@@ -1,6 +1,6 @@
 //! What a probe record says about a manifest.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Context, Result, bail, ensure};
 use witness_core::model::*;
@@ -64,7 +64,18 @@ impl Meanings {
                 lines.entry(sites[file as usize].line(line)).or_default().function = Some(index);
             }
         }
-        for branch in &manifest.branches {
+        let mut of_alternatives = HashSet::new();
+        for found in &inventory.matches {
+            for arm in &found.arms {
+                for (index, own) in arm.alternatives.iter().enumerate().filter(|(_, own)| own.choice != arm.choice) {
+                    let site = sites[found.place.0 as usize].alternative(arm.span.line, index);
+                    let choice = Some(own.choice);
+                    lines.insert(site, Meaning { branch: choice, choice, ..Default::default() });
+                    of_alternatives.insert(own.choice);
+                }
+            }
+        }
+        for branch in manifest.branches.iter().filter(|branch| !of_alternatives.contains(&branch.id)) {
             let Some((sites, line)) = branch.place.and_then(|place| Some((sites.get(place.0 as usize)?, place.1)))
             else {
                 continue;

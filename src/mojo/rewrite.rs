@@ -3,24 +3,29 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use witness_core::model::{Formula, Target};
+use witness_core::model::{Cause, Formula, Target};
 
-use super::Refusal;
 use super::draft::{Case, Draft, Shape};
 use super::edits::{Edits, Reserved};
 use super::expressions::{self, Finder, Found};
+use super::generics::GenericTypes;
 use super::sites::{self, MAX_MODULE_BYTES, MAX_RECORD_BYTES, Sites};
 use super::statements::{self, MATCH, Statement};
-use super::tokens::{Kind, Token, Tokens};
+use super::tokens::{Token, TokenKind, Tokens};
+use super::{Refusal, alternatives};
 use witness_outline::{Comment, comment_justifications};
-
-const IN_LAMBDA: &str = "a lambda has no room to record a compound decision, so this one counts as unreached; \
-                         move it into a `def`";
 
 const COMPILE_TIME: [&str; 6] = ["comptime", "@", "import", "from", "struct", "trait"];
 
 /// `probes` is the name of the probes' module, and starts every name that is added.
-pub fn rewrite(path: &str, source: &str, sites: Sites, probes: &str, draft: &mut Draft) -> Result<String, Refusal> {
+pub fn rewrite(
+    path: &str,
+    source: &str,
+    sites: Sites,
+    probes: &str,
+    generic_types: &GenericTypes,
+    draft: &mut Draft,
+) -> Result<String, Refusal> {
     if sites.module().len() > MAX_MODULE_BYTES {
         let why = format!("records name this file in more than {MAX_MODULE_BYTES} bytes; shorten its path");
         return Err(Refusal { line: 1, why });
@@ -29,7 +34,8 @@ pub fn rewrite(path: &str, source: &str, sites: Sites, probes: &str, draft: &mut
     let statements = statements::parse(tokens)?;
     draft.begin_file(path, source);
     let (edits, variables, lines) = (Edits::new(tokens), HashSet::new(), Lines::default());
-    let mut rewriter = Rewriter { tokens, edits, sites, probes, draft, variables, lines, names_added: 0 };
+    let mut rewriter =
+        Rewriter { tokens, edits, sites, probes, generic_types, draft, variables, lines, names_added: 0 };
     rewriter.declarations(&statements, "")?;
 
     let Rewriter { edits, lines, draft, .. } = rewriter;
@@ -75,6 +81,7 @@ struct Rewriter<'a> {
     edits: Edits<'a>,
     sites: Sites,
     probes: &'a str,
+    generic_types: &'a GenericTypes,
     draft: &'a mut Draft,
     variables: HashSet<&'a str>,
     lines: Lines,
@@ -99,12 +106,9 @@ impl Rewriter<'_> {
         Ok(())
     }
 
-    /// Records do not name an instantiation, so the evidence must say where there can be several.
+    /// Mojo gives a probe no way to name its instantiation, so rows of such code prove nothing together.
     fn mark_if_generic(&mut self, declaration: &Statement, first_decision: usize) {
-        let (tokens, keyword) = (self.tokens, declaration.keyword(self.tokens));
-        let has_unbound_type =
-            tokens.all[declaration.tokens.clone()].iter().any(|token| token.is_any(&["Some", "_", "..."]));
-        if tokens.is(keyword, "trait") || tokens.is(keyword + 2, "[") || has_unbound_type {
+        if self.generic_types.has_parameters(self.tokens, declaration) {
             self.draft.mark_generic(first_decision);
         }
     }
@@ -151,7 +155,7 @@ impl Rewriter<'_> {
 
     /// A docstring or `...`.
     fn is_filler(&self, statement: &Statement) -> bool {
-        self.tokens.all[statement.tokens.clone()].iter().all(|token| token.kind == Kind::Text || token.is("..."))
+        self.tokens.all[statement.tokens.clone()].iter().all(|token| token.kind == TokenKind::Text || token.is("..."))
     }
 
     fn block(&mut self, statements: &[Statement], function: Function) -> Result<(), Refusal> {
@@ -165,7 +169,9 @@ impl Rewriter<'_> {
             if self.is_function(statement) {
                 self.function(statement, &format!("{}.", function.name))?;
             } else if is_comptime || first.is_any(&COMPILE_TIME) {
+                let first_decision = self.draft.inventory.decisions.len();
                 self.compile_time(statement, function)?;
+                self.mark_if_generic(statement, first_decision);
             } else if !self.is_filler(statement) {
                 let otherwise = statements.get(index + 1).filter(|next| tokens.is(next.tokens.start, "else"));
                 self.statement(statement, otherwise, function)?;
@@ -265,11 +271,11 @@ impl Rewriter<'_> {
                 self.probe(function, |finder| finder.test(guard + 1..end))?;
             }
             let pattern = &tokens.all[start + 1..guard.unwrap_or(end)];
-            let binds = |token: &Token| token.kind == Kind::Word || token.is_any(&["(", ",", ")"]);
-            let is_name = |token: &Token| token.kind == Kind::Member || token.is_any(&["True", "False", "None"]);
+            let binds = |token: &Token| token.kind == TokenKind::Word || token.is_any(&["(", ",", ")"]);
+            let is_name = |token: &Token| token.kind == TokenKind::Member || token.is_any(&["True", "False", "None"]);
             names_all &= guard.is_some() || pattern.iter().take(3).any(is_name);
             takes_all |= guard.is_none() && pattern.iter().all(|token| binds(token) && !is_name(token));
-            cases.push(Case { pattern: start + 1..guard.unwrap_or(end), whole: start..case.last + 1 });
+            cases.push(self.case(statement, case, guard.unwrap_or(end)));
             // A statement on the same line has the same probe.
             let is_alone = tokens.all[case.body[0].tokens.start].span.line != tokens.all[start].span.line;
             if let Some(site) = self.new_line(start).filter(|_| is_alone || !self.is_probed(&case.body[0])) {
@@ -287,6 +293,29 @@ impl Rewriter<'_> {
         }
         self.draft.cases(function.index, tokens, statement.tokens.clone(), &cases, is_open);
         Ok(())
+    }
+
+    /// Probes the alternatives of one case of `statement`, where that is faithful.
+    fn case(&mut self, statement: &Statement, case: &Statement, pattern_end: usize) -> Case {
+        let (tokens, probes) = (self.tokens, self.probes);
+        let Range { start, end } = case.tokens;
+        let (pattern, keyword) = (start + 1..pattern_end, statement.keyword(tokens));
+        let parts = alternatives::of(tokens, pattern.clone());
+        let tells_alternatives = !parts.is_empty()
+            && alternatives::can_repeat(tokens, keyword + 1..statement.tokens.end, pattern.clone(), pattern_end..end);
+        if tells_alternatives {
+            let name = self.new_name();
+            self.edits.before(pattern.start, " (".to_owned());
+            self.edits.after(pattern.end - 1, &format!(") as {name} "));
+            let mut lines = vec![format!("{} {name}:", tokens.all[keyword].text)];
+            for (index, part) in parts.iter().enumerate() {
+                let test = if index + 1 == parts.len() { "_".to_owned() } else { tokens.text(part.clone()) };
+                let site = self.sites.alternative(tokens.all[start].span.line, index);
+                lines.push(format!("case {test}: {probes}.line(\"{site}\")"));
+            }
+            self.edits.start_body(start, case.body[0].tokens.start, &lines);
+        }
+        Case { pattern, whole: start..case.last + 1, alternatives: parts, tells_alternatives }
     }
 
     /// The site of a token's line, unless an earlier probe on that line must already have fired.
@@ -315,14 +344,14 @@ impl Rewriter<'_> {
     }
 
     /// Adds a decision to the draft, and returns its site.
-    fn enter(&mut self, shape: Shape, note: Option<&str>, function: Function) -> Result<String, Refusal> {
+    fn enter(&mut self, shape: Shape, cause: Option<Cause>, function: Function) -> Result<String, Refusal> {
         let (first, conditions) = (&self.tokens.all[shape.tokens.start], shape.leaves.len());
         let site = self.sites.next_decision(first.span.line);
         if sites::record_bytes(&site, conditions) > MAX_RECORD_BYTES {
             let why = format!("the record of these {conditions} conditions would exceed {MAX_RECORD_BYTES} bytes");
             return Err(Refusal::at(first, why + "; split the decision, or shorten the file's name"));
         }
-        self.draft.decision(function.index, self.tokens, shape, note);
+        self.draft.decision(function.index, self.tokens, shape, cause);
         Ok(site)
     }
 
@@ -345,9 +374,9 @@ impl Rewriter<'_> {
         // Outer ranges come before those that they contain.
         let mut wraps = Vec::new();
         for Found { tokens, formula, leaves, in_lambda } in found {
-            let note = (in_lambda && leaves.len() > 1).then_some(IN_LAMBDA);
+            let cause = (in_lambda && leaves.len() > 1).then_some(Cause::InLambda);
             let site =
-                self.enter(Shape { tokens: tokens.clone(), formula: &formula, leaves: &leaves }, note, function)?;
+                self.enter(Shape { tokens: tokens.clone(), formula: &formula, leaves: &leaves }, cause, function)?;
             if let [leaf] = &leaves[..] {
                 let is_negated = formula.graph().0[0].on_true == Target::Outcome(false);
                 let negated = if is_negated { "True" } else { "False" };
@@ -356,7 +385,7 @@ impl Rewriter<'_> {
                     format!(" {probes}.simple(\"{site}\", {negated}, True if ("),
                     ") else False)",
                 ));
-            } else if note.is_none() {
+            } else if cause.is_none() {
                 let (buffer, count) = (self.new_name(), leaves.len());
                 self.edits.fill(function.start, &format!("var {buffer} = {probes}.Operands[{count}](\"{site}\")"));
                 wraps.push((tokens, format!(" {buffer}.outcome("), ")"));

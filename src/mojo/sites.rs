@@ -47,6 +47,11 @@ impl Sites {
         if *rank == 1 { self.line(line) } else { format!("{}#s{rank}:{line}", self.module) }
     }
 
+    /// The alternative with this index, of the `case` on `line`.
+    pub fn alternative(&self, line: u32, index: usize) -> String {
+        format!("{}#a{}:{line}", self.module, index + 1)
+    }
+
     /// Where a `match` arrives when none of its cases fits.
     pub fn no_case(&self, line: u32) -> String {
         format!("{}#else:{line}", self.module)

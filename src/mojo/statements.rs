@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::tokens::{Kind, Token, Tokens};
+use super::tokens::{Token, TokenKind, Tokens};
 use super::{MAX_NESTING, Refusal};
 
 const BLOCK_KEYWORDS: [&str; 14] = [
@@ -112,8 +112,8 @@ impl Parser<'_> {
     fn line_end(&self, indent: usize) -> usize {
         let all = &self.tokens.all;
         let wants_operand = |index: usize| match all[index].kind {
-            Kind::Operator if all[index].is("*") => index == 0 || !all[index - 1].is("import"),
-            Kind::Operator => !all[index].is_any(&["^", "...", ";", ":", ","]),
+            TokenKind::Operator if all[index].is("*") => index == 0 || !all[index - 1].is("import"),
+            TokenKind::Operator => !all[index].is_any(&["^", "...", ";", ":", ","]),
             _ => all[index].is_any(&["and", "or", "not", "in", "is", "if", "else"]),
         };
         let begins = |&index: &usize| self.indent(index).is_some_and(|own| own <= indent) && !wants_operand(index - 1);

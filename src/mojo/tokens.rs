@@ -7,7 +7,7 @@ use witness_core::model::Span;
 use super::{MAX_NESTING, Refusal};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     /// A name or a keyword.
     Word,
     /// A name after a dot, which is never a keyword.
@@ -22,7 +22,7 @@ pub enum Kind {
 
 #[derive(Clone, Debug)]
 pub struct Token<'a> {
-    pub kind: Kind,
+    pub kind: TokenKind,
     pub text: &'a str,
     pub offset: usize,
     pub span: Span,
@@ -34,11 +34,11 @@ pub struct Token<'a> {
 
 impl Token<'_> {
     pub fn is(&self, text: &str) -> bool {
-        self.kind != Kind::Member && self.text == text
+        self.kind != TokenKind::Member && self.text == text
     }
 
     pub fn is_any(&self, texts: &[&str]) -> bool {
-        self.kind != Kind::Member && texts.contains(&self.text)
+        self.kind != TokenKind::Member && texts.contains(&self.text)
     }
 
     pub fn end(&self) -> usize {
@@ -86,7 +86,7 @@ impl<'a> Tokens<'a> {
             let gap = &self.source[pair[0].end()..pair[1].offset];
             if pair[0].span.end_line == pair[1].span.line {
                 text.push_str(gap);
-            } else if pair[0].kind != Kind::Open && pair[1].kind != Kind::Close {
+            } else if pair[0].kind != TokenKind::Open && pair[1].kind != TokenKind::Close {
                 text.push(' ');
             }
             text.push_str(pair[1].text);
@@ -156,11 +156,11 @@ impl<'a> Scanner<'a> {
             ')' | ']' | '}' => self.close(&rest[..1])?,
             '`' => {
                 let length = rest[1..].find('`').ok_or_else(|| self.refuse("a backtick is never closed"))?;
-                self.push(Kind::Word, length + 2);
+                self.push(TokenKind::Word, length + 2);
             }
-            '0'..='9' => self.push(Kind::Number, number_length(rest)),
+            '0'..='9' => self.push(TokenKind::Number, number_length(rest)),
             'a'..='z' | 'A'..='Z' | '_' | '"' | '\'' => self.word_or_string()?,
-            _ if first.is_ascii_punctuation() => self.push(Kind::Operator, operator_length(rest)),
+            _ if first.is_ascii_punctuation() => self.push(TokenKind::Operator, operator_length(rest)),
             _ => return Err(self.refuse(format!("{first:?} cannot stand outside a string or a comment"))),
         }
         Ok(())
@@ -174,10 +174,12 @@ impl<'a> Scanner<'a> {
             Some(quote) if word.contains(['t', 'T']) => self.open(word.len() + quote.len(), quote)?,
             Some(quote) => {
                 let contents = self.string_length(&after[quote.len()..], quote, false)?;
-                self.push(Kind::Text, word.len() + contents + 2 * quote.len());
+                self.push(TokenKind::Text, word.len() + contents + 2 * quote.len());
             }
-            None if self.tokens.all.last().is_some_and(|token| token.is(".")) => self.push(Kind::Member, word.len()),
-            None => self.push(Kind::Word, word.len()),
+            None if self.tokens.all.last().is_some_and(|token| token.is(".")) => {
+                self.push(TokenKind::Member, word.len())
+            }
+            None => self.push(TokenKind::Word, word.len()),
         }
         Ok(())
     }
@@ -209,7 +211,7 @@ impl<'a> Scanner<'a> {
             return Err(self.refuse(format!("brackets nest more than {MAX_NESTING} deep")));
         }
         self.open.push((self.tokens.all.len(), closer));
-        self.push(Kind::Open, length);
+        self.push(TokenKind::Open, length);
         Ok(())
     }
 
@@ -217,12 +219,12 @@ impl<'a> Scanner<'a> {
         let Some((opener, _)) = self.open.pop().filter(|&(_, wanted)| wanted == closer) else {
             return Err(self.refuse(format!("`{closer}` closes nothing")));
         };
-        self.push(Kind::Close, closer.len());
+        self.push(TokenKind::Close, closer.len());
         self.tokens.all[opener].next = self.tokens.all.len();
         Ok(())
     }
 
-    fn push(&mut self, kind: Kind, length: usize) {
+    fn push(&mut self, kind: TokenKind, length: usize) {
         let (offset, line, column) = (self.at, self.line, self.column());
         let source = self.tokens.source;
         let indent = self.indent_start.take().map(|start| &source[start..offset]);

@@ -4,6 +4,7 @@ pub mod delta;
 pub mod export;
 pub mod pages;
 pub mod source_to_object;
+pub mod standing;
 pub mod text;
 
 pub use export::lcov;

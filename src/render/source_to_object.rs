@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use schemars::JsonSchema;
 use serde::Serialize;
+use witness_core::ledger::{Ledger, mcdc};
 use witness_core::model::*;
 
 pub const SOURCE_TO_OBJECT: &str = "source-to-object.json";
@@ -84,16 +85,19 @@ impl<'a> SourceToObject<'a> {
 
 /// By file, line and text. Look-alikes on one line are last first.
 fn measured(source: &McdcReport) -> HashMap<(String, u32, String), Vec<Metric>> {
-    let decisions = source.decisions.iter().filter(|decision| decision.level == Level::Source).filter_map(|decision| {
-        let mut metric = Metric::default();
-        decision
-            .obligations()
-            .for_each(|c| metric.count(c.status == ConditionStatus::Proved, c.justification.is_some()));
-        Some(((decision.source_file.clone()?, decision.source_line?, decision.text.clone()?), metric))
-    });
-    let matches = source.matches.iter().map(|m| ((m.source_file.clone(), m.source_line, m.text.clone()), m.metric()));
+    let ledger = Ledger::of(source);
     let mut found: HashMap<_, Vec<Metric>> = HashMap::new();
-    decisions.chain(matches).rev().for_each(|(key, metric)| found.entry(key).or_default().push(metric));
+    for (id, own) in source.matches.iter().enumerate().rev() {
+        let key = (own.source_file.clone(), own.source_line, own.text.clone());
+        found.entry(key).or_default().push(mcdc(ledger.arms(id)));
+    }
+    for (id, own) in source.decisions.iter().enumerate().rev() {
+        if let (Level::Source, Some(file), Some(line), Some(text)) =
+            (own.level, &own.source_file, own.source_line, &own.text)
+        {
+            found.entry((file.clone(), line, text.clone())).or_default().push(mcdc(ledger.conditions(id)));
+        }
+    }
     found
 }
 

@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde::Serialize;
 use serde_json::{Value, json};
-use witness_core::model::{
-    ArmReport, ConditionReport, DecisionReport, Level, MatchReport, McdcReport, Metric, Overall, TestCase, Vector,
-};
+use witness_core::ledger::{Ledger, Obligation, Status, Subject, mcdc};
+use witness_core::model::{ArmReport, ConditionReport, ItemKind, Level, McdcReport, Metric, Overall, TestCase, Vector};
 use witness_core::text::{qualifiers, scope_lines};
 
-use super::questions::{ConditionQuery, DecisionQuery, Kind, MatchQuery, Paged, UncoveredQuery, VerdictQuery, Window};
-use crate::render::pages::{Advice, Gap, Obstacle, Obstacles, SheetKind, Site, Standing, Subject, Verdict, gaps};
+use super::questions::{
+    ConditionQuery, DecisionQuery, GapKind, MatchQuery, Paged, UncoveredQuery, VerdictQuery, Window,
+};
+use crate::render::pages::{Advice, Site, Verdict, action};
 
 /// `record`, with more fields.
 fn with(record: impl Serialize, more: Value) -> Value {
@@ -23,23 +24,27 @@ fn with(record: impl Serialize, more: Value) -> Value {
 }
 
 /// The part of the MC/DC figure that is at each level.
-fn levels<'a>(reports: impl Iterator<Item = &'a McdcReport> + Clone) -> Value {
-    let at =
-        |level| reports.clone().map(|report| witness_core::ledger::Ledger::of(report).mcdc_at(level)).sum::<Metric>();
+fn levels(obligations: &[&Obligation]) -> Value {
+    let at = |level| mcdc(obligations.iter().copied().filter(|obligation| obligation.level == level));
     json!({ "source": at(Level::Source), "object": at(Level::Object) })
 }
 
 pub fn summary(site: &Site) -> Value {
     let verdicts = &site.results.verdicts;
+    let (total, mut counted) = (site.results.total(), Vec::new());
+    for (verdict, ledger) in site.ledgers() {
+        counted.extend(ledger.obligations().iter().filter(|own| total.counts(verdict.name, own)));
+    }
     let unmeasured = verdicts.iter().filter(|verdict| verdict.report.setting.counts_only);
     let fields = json!({
         "verdicts": verdicts.len(),
         "branches": verdicts.iter().map(|verdict| u64::from(verdict.report.branches)).sum::<u64>(),
-        "metrics": site.results.metrics(),
-        "levels": levels(verdicts.iter().map(|verdict| verdict.report)),
+        "metrics": total.metrics,
+        "figures_not_measured": total.figures.not_measured(),
+        "levels": levels(&counted),
         "not_measured": unmeasured.map(|verdict| verdict.name).collect::<Vec<_>>(),
     });
-    with(site.results.overall(), fields)
+    with(total.overall, fields)
 }
 
 fn status(report: &McdcReport) -> &'static str {
@@ -54,14 +59,15 @@ fn status(report: &McdcReport) -> &'static str {
     }
 }
 
-fn verdict_summary(verdict: &Verdict) -> Value {
+fn verdict_summary(verdict: &Verdict, ledger: &Ledger) -> Value {
     let report = verdict.report;
     let fields = json!({
         "name": verdict.name,
         "branches": report.branches,
         "status": status(report),
         "metrics": report.metrics,
-        "levels": levels([report].into_iter()),
+        "figures_not_measured": report.figures().not_measured(),
+        "levels": levels(&Vec::from_iter(ledger.obligations())),
         "qualifiers": qualifiers(report),
         "scope_summary": scope_lines(report),
         "gate": verdict.gate_result(),
@@ -71,8 +77,8 @@ fn verdict_summary(verdict: &Verdict) -> Value {
 }
 
 pub fn verdicts(site: &Site, window: Window) -> Paged<Vec<Value>> {
-    let verdicts = &site.results.verdicts;
-    Paged { part: window.of(verdicts).map(verdict_summary).collect(), total: verdicts.len() }
+    let summaries = window.of(site.ledgers()).map(|(verdict, ledger)| verdict_summary(verdict, ledger));
+    Paged { part: summaries.collect(), total: site.results.verdicts.len() }
 }
 
 /// The verdict's report and its summary. The window applies to the decisions.
@@ -80,7 +86,10 @@ pub fn verdict(site: &Site, name: &str, window: Window) -> Result<Paged<Value>> 
     let verdict = site.verdict(name)?;
     let mut report = verdict.report.clone();
     report.decisions = window.of(report.decisions).collect();
-    Ok(Paged { part: with(report, verdict_summary(verdict)), total: verdict.report.decisions.len() })
+    Ok(Paged {
+        part: with(report, verdict_summary(verdict, site.ledger(verdict.name)?)),
+        total: verdict.report.decisions.len(),
+    })
 }
 
 /// The verdict's summary, all that is in no percentage, and what each justification excuses.
@@ -88,7 +97,7 @@ pub fn account(site: &Site, query: &VerdictQuery) -> Result<Value> {
     let verdict = site.verdict(&query.verdict)?;
     let McdcReport { account, branch_classes, justifications, analysis, .. } = verdict.report;
     let fields = json!({ "analysis": analysis, "branch_classes": branch_classes, "justifications": justifications });
-    Ok(with(with(account, fields), verdict_summary(verdict)))
+    Ok(with(with(account, fields), verdict_summary(verdict, site.ledger(verdict.name)?)))
 }
 
 fn test_cases<'a>(report: &'a McdcReport, cited: impl Iterator<Item = &'a u32>) -> BTreeMap<u32, Option<&'a TestCase>> {
@@ -107,82 +116,34 @@ pub fn decision(site: &Site, query: &DecisionQuery) -> Result<Value> {
 pub fn arms(site: &Site, query: &MatchQuery) -> Result<Value> {
     let verdict = site.verdict(&query.verdict)?;
     let found = verdict.match_report(query.match_id)?;
-    let obstacles = Obstacles::of(verdict.report);
-    let obligation = |(index, arm)| {
-        let advice = Advice::for_arm(&obstacles, found, index, arm);
-        with(
-            arm_summary(verdict, query.match_id, found, index, arm),
-            advised(&advice, Standing::of_arm(verdict.report, arm)),
-        )
-    };
+    let ledger = site.ledger(verdict.name)?;
+    let arms = found.obligations().zip(ledger.arms(query.match_id)).zip(Advice::for_arms(ledger, query.match_id));
+    let obligations = arms.map(|((arm, obligation), advice): ((&ArmReport, _), _)| {
+        with(with(entry(verdict, obligation), json!({ "status": arm.status })), advised(&advice))
+    });
     let fields = json!({
         "verdict": verdict.name,
         "id": query.match_id,
-        "obligations": found.obligations().enumerate().map(obligation).collect::<Vec<_>>(),
+        "obligations": obligations.collect::<Vec<_>>(),
         "test_cases": test_cases(verdict.report, found.obligations().flat_map(|arm| &arm.tests)),
     });
     Ok(with(found, fields))
 }
 
-fn condition_summary(verdict: &Verdict, decision: &DecisionReport, condition: &ConditionReport) -> Value {
+fn advised(advice: &Advice) -> Value {
     json!({
-        "verdict": verdict.name,
-        "kind": Kind::Condition,
-        "decision_id": decision.id,
-        "source_file": decision.source_file,
-        "source_line": decision.source_line,
-        "function": decision.function,
-        "level": decision.level,
-        "condition_index": condition.index,
-        "branch_id": condition.branch_id,
-        "text": condition.text,
-        "status": condition.status,
-        "justified": condition.justification.is_some(),
-    })
-}
-
-fn arm_summary(verdict: &Verdict, id: usize, found: &MatchReport, index: usize, arm: &ArmReport) -> Value {
-    json!({
-        "verdict": verdict.name,
-        "kind": Kind::Arm,
-        "match_id": id,
-        "arm_index": index,
-        "source_file": found.source_file,
-        "source_line": arm.source_line,
-        "function": found.function,
-        "level": Level::Source,
-        "text": arm.text,
-        "status": arm.status,
-        "justified": arm.justification.is_some(),
-    })
-}
-
-fn is_testable(standing: Standing, obstacle: Option<&Obstacle>) -> bool {
-    standing.is_open() && obstacle.is_none()
-}
-
-fn prospects(standing: Standing, obstacle: Option<&Obstacle>) -> Value {
-    json!({
-        "testable": is_testable(standing, obstacle),
-        "obstacle": obstacle.map(|obstacle| obstacle.name),
-        "action": obstacle.map(|obstacle| &obstacle.action),
-    })
-}
-
-fn advised(advice: &Advice, standing: Standing) -> Value {
-    let fields = json!({
         "rationale": advice.rationale(),
         "test_stub": advice.test_stub.as_ref().map(|stub| &stub.text),
         "inline_test_stub": advice.test_stub.as_ref().map(|stub| &stub.inline),
-    });
-    with(prospects(standing, advice.obstacle.as_ref()), fields)
+    })
 }
 
 pub fn missing_witness(site: &Site, query: &ConditionQuery) -> Result<Value> {
     let verdict = site.verdict(&query.verdict)?;
     let decision = verdict.decision_with(query.decision_id, query.condition_index)?;
     let condition = &decision.conditions[query.condition_index];
-    let advice = Advice::for_condition(&Obstacles::of(verdict.report), decision, condition);
+    let ledger = site.ledger(verdict.name)?;
+    let advice = Advice::for_condition(ledger, query.decision_id, query.condition_index);
     let values = |vector: &Vector| (0..decision.conditions.len()).map(|index| vector.value(index)).collect::<Vec<_>>();
     let alternative = |(vector, row): &(Vector, u32)| json!({ "needed_row": values(vector), "paired_row_id": row });
     let needed = |nth: usize| advice.needed.get(nth);
@@ -196,8 +157,8 @@ pub fn missing_witness(site: &Site, query: &ConditionQuery) -> Result<Value> {
         "pair": condition.pair,
         "configuration": condition.configuration,
     });
-    let advised = advised(&advice, Standing::of_condition(verdict.report, condition));
-    Ok(with(with(condition_summary(verdict, decision, condition), fields), advised))
+    let obligation = &ledger.conditions(query.decision_id)[query.condition_index];
+    Ok(with(with(entry(verdict, obligation), fields), advised(&advice)))
 }
 
 /// What is not covered, justified or not. A verdict's conditions come first, by id.
@@ -206,50 +167,71 @@ pub fn uncovered(site: &Site, query: &UncoveredQuery) -> Result<Paged<Vec<Value>
         Some(name) => std::slice::from_ref(site.verdict(name)?),
         None => &site.results.verdicts,
     };
-    let kinds = query.kind.map_or(vec![Kind::Condition, Kind::Arm], |kind| vec![kind]);
-    let names: Vec<_> = kinds.iter().map(|kind| json!(kind)).collect();
-    let is_wanted = |gap: &Gap| {
-        (query.kind == Some(Kind::All) || names.iter().any(|name| name == gap.kind()))
-            && query.testable.is_none_or(|wanted| wanted == is_testable(gap.standing, gap.obstacle.as_ref()))
+    let is_wanted = |gap: &&Obligation| {
+        let has_kind = match query.kind {
+            None => matches!(gap.subject, Subject::Condition { .. } | Subject::Arm { .. }),
+            Some(kind) => kind == GapKind::All || kind == kind_of(gap.subject),
+        };
+        has_kind && query.testable.is_none_or(|wanted| wanted == (gap.status == Status::Missed))
     };
     let mut all = Vec::new();
     for verdict in verdicts {
-        let mut own: Vec<_> = gaps(&Obstacles::of(verdict.report)).into_iter().filter(is_wanted).collect();
-        own.sort_by_key(|gap| gap.subject);
+        let mut own: Vec<_> = site.ledger(verdict.name)?.gaps().into_iter().filter(is_wanted).collect();
+        own.sort_by_key(|gap| (kind_of(gap.subject), gap.subject));
         all.extend(own.into_iter().map(|gap| (verdict, gap)));
     }
     let window = Window { offset: query.offset, limit: query.limit };
     Ok(Paged { part: window.of(&all).map(|(verdict, gap)| entry(verdict, gap)).collect(), total: all.len() })
 }
 
+fn kind_of(gap: Subject) -> GapKind {
+    match (gap, gap.item_kind()) {
+        (Subject::Condition { .. }, _) => GapKind::Condition,
+        (Subject::Arm { .. }, _) => GapKind::Arm,
+        (Subject::JumpTable { .. }, _) => GapKind::Switch,
+        (_, Some(ItemKind::Statement)) => GapKind::Statement,
+        (_, Some(ItemKind::Function)) => GapKind::Function,
+        (_, Some(ItemKind::Call)) => GapKind::Call,
+        (_, None) => GapKind::Untraced,
+    }
+}
+
 /// Every kind has the fields of a condition, so that one reader serves for all.
-fn entry(verdict: &Verdict, gap: &Gap) -> Value {
-    let report = verdict.report;
+fn entry(verdict: &Verdict, obligation: &Obligation) -> Value {
     let common = json!({
         "verdict": verdict.name,
-        "kind": gap.kind(),
+        "kind": kind_of(obligation.subject),
         "decision_id": null,
         "condition_index": null,
         "branch_id": null,
-        "source_file": gap.file,
-        "source_line": gap.line,
-        "function": gap.function,
-        "level": Level::Source,
-        "text": gap.text,
+        "source_file": obligation.place.file,
+        "source_line": obligation.place.line,
+        "function": obligation.place.function,
+        "level": obligation.level,
+        "text": obligation.text,
         "status": "missed",
-        "justified": gap.standing == Standing::Justified,
-        "lack": if gap.standing == Standing::Unmeasured { gap.standing.name() } else { &gap.lack },
+        "lack": obligation.lack(),
+        "justified": obligation.status == Status::Justified,
+        "testable": obligation.status == Status::Missed,
+        "obstacle": obligation.obstacle(),
+        "action": action(obligation),
     });
-    let own = match gap.subject {
-        Subject::Panel(sheet, index) => match sheet.kind {
-            SheetKind::Decision => {
-                let decision = &report.decisions[sheet.id];
-                condition_summary(verdict, decision, &decision.conditions[index])
-            }
-            SheetKind::Match => json!({ "match_id": sheet.id, "arm_index": index }),
-            SheetKind::Switch => json!({ "switch_id": sheet.id, "level": Level::Object }),
-        },
-        Subject::Untraced | Subject::Item(_) => Value::Null,
+    let own = match obligation.subject {
+        Subject::Condition { decision: id, index } => {
+            let decision = &verdict.report.decisions[id];
+            let ConditionReport { branch_id, text, status, .. } = &decision.conditions[index];
+            json!({
+                "decision_id": id,
+                "condition_index": index,
+                "branch_id": branch_id,
+                "source_line": decision.source_line,
+                "text": text,
+                "status": status,
+            })
+        }
+        Subject::Arm { of, index } => json!({ "match_id": of, "arm_index": index }),
+        Subject::JumpTable { switch } => json!({ "switch_id": switch, "text": "switch" }),
+        _ => Value::Null,
     };
-    with(with(common, own), prospects(gap.standing, gap.obstacle.as_ref()))
+    with(common, own)
 }

@@ -67,7 +67,7 @@ pub struct UncoveredQuery {
     /// Only this verdict.
     pub verdict: Option<String>,
     /// Without it, conditions and arms are given.
-    pub kind: Option<Kind>,
+    pub kind: Option<GapKind>,
     /// If true, only what a test can close and no justification excuses. If false, only the rest.
     pub testable: Option<bool>,
     /// How many entries to skip.
@@ -76,10 +76,10 @@ pub struct UncoveredQuery {
     pub limit: Option<usize>,
 }
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(inline)]
-pub enum Kind {
+pub enum GapKind {
     Condition,
     Arm,
     Switch,

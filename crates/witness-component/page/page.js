@@ -54,9 +54,12 @@ function figure({ covered, total, justified }) {
   return `${percent}% (${covered}/${total}${justified ? `, ${justified} justified` : ""})`;
 }
 
-function figures({ name, tests, tests_failed, gate_met, metrics }) {
+function figures({ name, tests, tests_failed, gate_met, metrics }, scope) {
   const gate = { true: "met", false: "NOT MET", null: "none" }[gate_met];
-  const shown = ["statement", "line", "branch", "condition", "mcdc"].map((metric) => figure(metrics[metric]));
+  const { not_measured } = scope.find(({ verdict }) => verdict === name);
+  const shown = ["statement", "line", "branch", "condition", "mcdc"].map((metric) =>
+    not_measured.includes(metric) ? "not measured" : figure(metrics[metric]),
+  );
   return row([name, `${tests_failed} of ${tests}`, gate, ...shown]);
 }
 
@@ -72,7 +75,7 @@ function show({ ok, passed, checks, notes, recomputed, scope }, text) {
   byId("subject").textContent = `${byId("evidence").files[0].name}, against the key ${byId("key").files[0].name}`;
   byId("checks").replaceChildren(...checks.map(check));
   byId("notes").replaceChildren(...items(notes));
-  byId("figures").replaceChildren(...(recomputed?.verdicts ?? []).map(figures));
+  byId("figures").replaceChildren(...(recomputed?.verdicts ?? []).map((totals) => figures(totals, scope)));
   byId("scope").replaceChildren(
     ...scope.map(({ verdict, summary }) => element("li", verdict, element("ul", ...items(summary)))),
   );

@@ -6,9 +6,8 @@ use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use witness_core::judge::{check_gate, judge};
-use witness_core::model::{
-    Criterion, Gate, McdcReport, Metrics, Overall, Run, Shortfall, Stored, is_known_format, sha256_hex,
-};
+use witness_core::ledger::Total;
+use witness_core::model::{Criterion, Gate, McdcReport, Run, Shortfall, Stored, is_known_format, sha256_hex};
 use witness_core::text::plain;
 use witness_core::trace::{Matrix, Verification};
 
@@ -157,12 +156,8 @@ impl Contents {
         self.files.get(&layout::source_path(verdict, path)).map(Vec::as_slice)
     }
 
-    pub fn overall(&self) -> Overall {
-        self.verdicts.iter().map(|verdict| verdict.report.overall).sum()
-    }
-
-    pub fn metrics(&self) -> Metrics {
-        self.verdicts.iter().map(|verdict| verdict.report.metrics).sum()
+    pub fn total(&self) -> Total<'_> {
+        Total::of(self.reports())
     }
 
     /// Each verdict's name and report.

@@ -108,6 +108,7 @@ impl Findings {
     pub(crate) fn show(&mut self, contents: &Contents) {
         let scope = |(name, report): (&str, &McdcReport)| VerdictScope {
             verdict: name.to_owned(),
+            not_measured: report.figures().not_measured(),
             summary: text::scope_lines(report),
             account: report.account.clone(),
         };
@@ -149,6 +150,8 @@ impl Findings {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct VerdictScope {
     pub verdict: String,
+    /// The figures whose counts say nothing.
+    pub not_measured: Vec<witness_core::model::Figure>,
     /// In words, a line each.
     pub summary: Vec<String>,
     #[serde(flatten)]

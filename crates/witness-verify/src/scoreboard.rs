@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use witness_core::model::{McdcReport, Metric, Metrics, NotRun, Overall, Shortfall, TestResult};
+use witness_core::ledger::Total;
+use witness_core::model::{Figure, Figures, McdcReport, NOT_MEASURED, NotRun, Overall, Shortfall, TestResult};
 use witness_core::text::{counted, plain, qualifiers, scope_lines, table};
 
 use crate::{Contents, Record, Verdict};
@@ -22,11 +23,13 @@ pub fn summary(contents: &Contents, record: &Record) -> String {
 
 /// A line of figures for each verdict, then all that must be read with them.
 pub fn scoreboard(contents: &Contents) -> String {
-    let row = |name: &str, overall: Overall, metrics: Metrics, [passed, tests]: [usize; 2], is_met: bool| {
-        let cell = |(_, m): (&str, Metric)| format!("{:>6} {}/{}", m.percent_text(), m.covered, m.total);
+    let row = |name: &str, overall: Overall, figures: Figures, [passed, tests]: [usize; 2], is_met: bool| {
         let mut cells = vec![name.to_owned(), format!("{passed}/{tests}")];
-        cells.extend(metrics.named().map(cell));
-        cells.push(format!("{}/{}", overall.decisions_full_mcdc, overall.decisions_total));
+        cells.extend(Figure::MAIN.map(|figure| figures.cell(figure)));
+        cells.push(match figures[Figure::Mcdc] {
+            Some(_) => format!("{}/{}", overall.decisions_full_mcdc, overall.decisions_total),
+            None => NOT_MEASURED.to_owned(),
+        });
         cells.push(if is_met { "" } else { "FAILED" }.to_owned());
         cells
     };
@@ -37,21 +40,18 @@ pub fn scoreboard(contents: &Contents) -> String {
     let heading = ["verdict", "tests passed", "line", "branch", "condition", "MC/DC", "full decisions"];
     let mut rows = vec![heading.map(str::to_owned).to_vec()];
     for verdict in &contents.verdicts {
-        let mut cells =
-            row(&verdict.name, verdict.report.overall, verdict.report.metrics, tests(verdict), verdict.is_met());
-        if verdict.report.setting.counts_only {
-            cells[2..=6].fill("not measured".to_owned());
-        }
-        rows.push(cells);
+        let report = &verdict.report;
+        rows.push(row(&verdict.name, report.overall, report.figures(), tests(verdict), verdict.is_met()));
     }
+    let total = contents.total();
     if contents.verdicts.len() > 1 {
         let all_tests = [0, 1].map(|which| contents.verdicts.iter().map(|verdict| tests(verdict)[which]).sum());
 
-        rows.push(row("TOTAL", contents.overall(), contents.metrics(), all_tests, contents.is_met()));
+        rows.push(row("TOTAL", total.overall, total.figures, all_tests, contents.is_met()));
     }
     let remarks: String = contents.verdicts.iter().map(remarks).collect();
     let part = contents.part_note().map(|note| format!("PARTIAL: {note}\n\n")).unwrap_or_default();
-    format!("{part}{}\n{remarks}{}{}", table(rows), shared_files(contents), requirements(contents))
+    format!("{part}{}\n{remarks}{}{}", table(rows), total_remarks(contents, &total), requirements(contents))
 }
 
 fn remarks(Verdict { name, report, gate }: &Verdict) -> String {
@@ -86,7 +86,26 @@ fn test_remarks(report: &McdcReport) -> Vec<String> {
     lines
 }
 
-/// The total is a sum, so it counts a file once for each verdict that measures it.
+/// Where the total is not the sum of the rows above it.
+fn total_remarks(contents: &Contents, total: &Total) -> String {
+    if contents.verdicts.iter().any(|verdict| verdict.report.format_version < 3) {
+        return shared_files(contents);
+    }
+    let mut out = String::new();
+    for name in &total.shipped {
+        out += &format!("TOTAL leaves out `{}`, since its source verdict counts that code\n", plain(name));
+    }
+    if let Some(path) = total.shared_files.keys().next() {
+        out += &format!(
+            "TOTAL counts {} once, such as `{}`, by the verdict that covers least; one verdict with `modules` adds up their tests\n",
+            counted(total.shared_files.len(), "shared file"),
+            plain(path)
+        );
+    }
+    out
+}
+
+/// The total of formats 1 and 2 is a sum, so it counts a file once for each verdict that measures it.
 fn shared_files(contents: &Contents) -> String {
     let mut verdicts_of = BTreeMap::<&str, usize>::new();
     for file in contents.verdicts.iter().flat_map(|verdict| &verdict.report.files) {

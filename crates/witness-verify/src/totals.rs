@@ -45,13 +45,13 @@ impl Totals {
             tests_failed: verdict.failed_tests(),
             gate_met: verdict.gate.as_ref().map(Vec::is_empty),
         };
-
+        let total = contents.total();
         Self {
             format_version: contents.record.as_ref().map_or(FORMAT_VERSION, |record| record.format_version),
             met: contents.is_met() && contents.part_note().is_none(),
             lacks: contents.record.as_ref().map(|record| record.lacks.clone()).unwrap_or_default(),
-            overall: contents.overall(),
-            metrics: contents.metrics(),
+            overall: total.overall,
+            metrics: total.metrics,
             verdicts: contents.verdicts.iter().map(of_verdict).collect(),
         }
     }

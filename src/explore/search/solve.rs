@@ -10,7 +10,7 @@ use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
 use super::worker::Worker;
-use crate::explore::comparisons::{Comparison, Kind};
+use crate::explore::comparisons::{Comparison, ComparisonKind};
 use crate::explore::input::{Domain, Input, Position, Value, positions};
 
 const FOLLOWED: usize = 2;
@@ -140,8 +140,11 @@ impl Worker<'_> {
     /// The secant method, and then the values on both sides of where it ends.
     fn follow(&mut self, line: &Line, mut points: [(Turn, Comparison); 2]) {
         let first = points[0].1;
-        let goal =
-            if first.kind == Kind::Table { -self.random.random_range(0..=first.operands[1]) as f64 } else { 0.0 };
+        let goal = if first.kind == ComparisonKind::Table {
+            -self.random.random_range(0..=first.operands[1]) as f64
+        } else {
+            0.0
+        };
         let miss = |comparison: &Comparison| comparison.difference() - goal;
         let same = |all: Vec<Comparison>| all.into_iter().find(|c| (c.site, c.nth) == (first.site, first.nth));
         let mut exact = if line.is_float { Vec::new() } else { exact_turns(line, &points) };

@@ -13,6 +13,8 @@ pub enum Change {
     New,
     /// It is unproved as before, and no longer has a justification.
     Unjustified,
+    /// It is unproved as before, and has moved out of the `lines` of a justification that is still there.
+    Displaced,
     /// The head proves it and the base did not, or did not have it.
     Gained,
     /// It is unproved as before.
@@ -35,23 +37,31 @@ pub enum Standing {
     Justified,
     /// The compiler changed its decision, which is not measured as the source has it.
     Reshaped,
+    /// The code does not tell the arm from another, or the harness gave counts only.
+    Unmeasured,
+}
+
+impl Standing {
+    pub fn is_open(self) -> bool {
+        !matches!(self, Self::Proved | Self::Justified)
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-pub enum Kind {
+pub enum ObligationKind {
     #[default]
     Condition,
     /// A `?`, which is true when its function goes on.
     EarlyReturn,
-    /// An arm, an alternative, or several that cannot be told apart.
+    /// An arm or an alternative.
     Arm,
 }
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 pub struct ConditionChange {
     pub change: Change,
-    pub kind: Kind,
+    pub kind: ObligationKind,
     pub verdict: String,
     pub key: String,
     pub function: String,
@@ -64,6 +74,8 @@ pub struct ConditionChange {
     pub condition: String,
     pub before: Option<Standing>,
     pub after: Option<Standing>,
+    /// What the head lacks and what to do about it, in words that follow its name. Empty if it is proved or removed.
+    pub shortfall: String,
     /// The one or two rows that would prove it.
     pub missing_rows: Vec<Vector>,
     /// For a lost proof, a test for each row of the base's pair that the head lacks.
@@ -72,6 +84,9 @@ pub struct ConditionChange {
     pub cause: Option<Cause>,
     /// Whether the change adds or edits it.
     pub in_patch: bool,
+    /// As a sentence names it.
+    #[serde(skip)]
+    pub(super) name: String,
 }
 
 impl ConditionChange {
@@ -84,48 +99,26 @@ impl ConditionChange {
 
     /// Whether the head has it, with neither a proof nor a justification.
     pub fn is_open(&self) -> bool {
-        matches!(self.after, Some(Standing::Gap | Standing::Dead | Standing::Reshaped))
+        self.after.is_some_and(Standing::is_open)
     }
 
-    /// Why no row is named, for an unproved condition without `missing_rows`.
-    pub fn obstacle(&self) -> &'static str {
-        match self.after {
-            Some(Standing::Reshaped) => "the compiler reshaped its decision",
-            _ => "no row can prove it",
-        }
-    }
-
-    /// What it would take to prove it. Empty if it is proved or removed.
+    /// Its shortfall, and what the base adds to that. Empty if it is proved or removed.
     pub fn remedy(&self) -> String {
-        let quoted = |words: &[&str]| words.iter().map(|word| format!("`{word}`")).collect::<Vec<_>>().join(" and ");
-        let rows: Vec<&str> = self.missing_rows.iter().map(|row| row.0.as_str()).collect();
-        let mut remedy = match (self.after, self.cause, self.kind, &rows[..]) {
-            (None | Some(Standing::Proved), ..) => return String::new(),
-            (_, Some(cause), ..) => cause.meaning().to_owned(),
-            (_, _, Kind::Arm, _) => "never taken".to_owned(),
-            (.., []) => self.obstacle().to_owned(),
-            (_, _, Kind::EarlyReturn, ["F"]) => "never returned early".to_owned(),
-            (_, _, Kind::EarlyReturn, ["T"]) => "always returned early".to_owned(),
-            (_, _, Kind::EarlyReturn, _) => "never ran".to_owned(),
-            _ => format!("needs {}", quoted(&rows)),
-        };
+        let mut remedy = self.shortfall.clone();
         if !self.missing_tests.is_empty() {
-            let tests: Vec<&str> = self.missing_tests.iter().map(String::as_str).collect();
-            remedy += &format!(", was covered by {}", quoted(&tests));
+            remedy += &format!(", was covered by `{}`", self.missing_tests.join("` and `"));
         }
         if self.after == Some(Standing::Justified) {
             remedy += "; justified";
+        }
+        if self.change == Change::Displaced {
+            remedy += "; its justification is displaced";
         }
         remedy
     }
 
     /// The gap as a sentence. Users' words stand in backticks.
     pub fn sentence(&self) -> String {
-        let (text, remedy) = (&self.condition, self.remedy());
-        match self.kind {
-            Kind::Arm => format!("`{text}` of `{}` was {remedy}", self.decision.as_deref().unwrap_or_default()),
-            Kind::EarlyReturn if !self.missing_rows.is_empty() => format!("`{text}` {remedy}"),
-            _ => format!("`{text}` is not proved: {remedy}"),
-        }
+        format!("{} {}", self.name, self.remedy())
     }
 }

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
+use witness_core::ledger::Obligation;
 use witness_core::model::{DecisionReport, MatchReport, McdcReport, Metric, TestCase};
 
-use super::change::{Change, ConditionChange, Kind, Standing};
+use super::change::{Change, ConditionChange, ObligationKind, Standing};
+use super::entries::Entry;
 use super::matching::{Matcher, Pair, Sides, squeezed};
-use super::obligations::{Obligation, Reader};
 
 /// Whether the change touched any of these lines of this file of the head.
 pub type Edits<'a> = &'a dyn Fn(&str, RangeInclusive<u32>) -> bool;
@@ -20,7 +21,7 @@ pub struct Compared {
 
 /// `edits` stand in for the base where there is none, or where another analysis measured it.
 pub fn compare(sides: &Sides, has_base: bool, edits: Option<Edits>) -> Compared {
-    let [base, head] = [sides.base, sides.head].map(|report| Reader::new(sides.name, report));
+    let [base, head] = &sides.ledgers;
     let mut comparison = Comparison {
         sides,
         has_base,
@@ -32,14 +33,14 @@ pub fn compare(sides: &Sides, has_base: bool, edits: Option<Edits>) -> Compared 
     for &(old, new) in &sides.decisions {
         let (before, after) = (old.map(|d| base.conditions(d)), new.map(|d| head.conditions(d)));
         let form = |d: &DecisionReport| (d.text.as_deref().map(squeezed), d.text.is_none().then(|| d.graph.clone()));
-        let is_reshaped = new.is_none() && old.is_some_and(|old| head.is_reshaped(&old.key));
-        let whole = Whole { is_edited: old.map(form) != new.map(form), is_reshaped, decisions: (old, new) };
+        let reshaped = if new.is_none() { old.and_then(|old| head.reshaped(&old.key)) } else { None };
+        let whole = Whole { is_edited: old.map(form) != new.map(form), reshaped, decisions: (old, new) };
         comparison.add(&whole, &before.unwrap_or_default(), &after.unwrap_or_default());
     }
     for &(old, new) in &sides.matches {
-        let (before, after) = (old.map(|m| base.arms(m)), new.map(|m| head.arms(m)));
-        let form = |found: &MatchReport| squeezed(&found.text);
-        let whole = Whole { is_edited: old.map(form) != new.map(form), is_reshaped: false, decisions: (None, None) };
+        let (before, after) = (old.map(|(id, _)| base.arms(id)), new.map(|(id, _)| head.arms(id)));
+        let form = |(_, found): (usize, &MatchReport)| squeezed(&found.text);
+        let whole = Whole { is_edited: old.map(form) != new.map(form), reshaped: None, decisions: (None, None) };
         comparison.add(&whole, &before.unwrap_or_default(), &after.unwrap_or_default());
     }
     let is_known = comparison.base_tells() || edits.is_some();
@@ -64,8 +65,8 @@ struct Comparison<'a> {
 /// What became of a decision or a `match`.
 struct Whole<'a> {
     is_edited: bool,
-    /// The head has it only at object level.
-    is_reshaped: bool,
+    /// Set if the head has it only at object level.
+    reshaped: Option<&'a Obligation<'a>>,
     decisions: Pair<'a, DecisionReport>,
 }
 
@@ -74,18 +75,18 @@ impl Comparison<'_> {
         self.has_base && !self.sides.is_reanalysed
     }
 
-    fn add(&mut self, whole: &Whole, base: &[Obligation], head: &[Obligation]) {
+    fn add(&mut self, whole: &Whole, base: &[Entry], head: &[Entry]) {
         // Arms with guards share their pattern.
         let matcher = Matcher::new(base, head)
-            .look_alikes(|own| (own.listed.kind == Kind::Arm).then_some(&own.marks), |own| own.standing);
-        for (old, new) in matcher.by(|own| &own.marks).pairs() {
+            .look_alikes(|own| (own.listed.kind == ObligationKind::Arm).then_some(&own.mark), |own| own.standing);
+        for (old, new) in matcher.by(|own| [&own.mark]).pairs() {
             let in_patch = new.is_some_and(|new| match (self.edits, &new.listed.source_file) {
                 _ if self.base_tells() => whole.is_edited || old.is_none(),
                 (Some(edits), Some(file)) => edits(file, new.lines.clone()),
                 _ => false,
             });
             let before = old.map(|old| old.standing);
-            let after = new.map(|new| new.standing).or(whole.is_reshaped.then_some(Standing::Reshaped));
+            let after = new.map(|new| new.standing).or(whole.reshaped.map(|_| Standing::Reshaped));
             if in_patch {
                 self.patch.count(after == Some(Standing::Proved), after == Some(Standing::Justified));
             }
@@ -94,7 +95,14 @@ impl Comparison<'_> {
             let change = if is_upgrade { Change::Reanalysed } else { change };
             let mut found = ConditionChange { change, before, after, in_patch, ..shown.listed.clone() };
             match (old, new) {
-                (_, None) => found.missing_rows.clear(),
+                (_, None) => {
+                    found.missing_rows.clear();
+                    found.shortfall = whole.reshaped.map(Obligation::shortfall).unwrap_or_default();
+                    found.cause = whole.reshaped.and_then(|untraced| untraced.fact.cause()).or(found.cause);
+                }
+                (Some(old), Some(new)) if change == Change::Unjustified && self.is_displaced(old, new) => {
+                    found.change = Change::Displaced;
+                }
                 (Some(old), Some(_)) if change == Change::Lost => found.missing_tests = self.missing_tests(whole, old),
                 _ => {}
             }
@@ -103,7 +111,7 @@ impl Comparison<'_> {
     }
 
     fn classify(&self, before: Option<Standing>, after: Option<Standing>) -> Option<Change> {
-        use Standing::{Dead, Gap, Justified, Proved, Reshaped};
+        use Standing::{Justified, Proved};
         Some(match (before, after) {
             _ if !self.has_base => (after != Some(Proved)).then_some(Change::Unproved)?,
             (Some(Proved), Some(Proved)) => return None,
@@ -111,15 +119,22 @@ impl Comparison<'_> {
             (_, Some(Proved)) => Change::Gained,
             (Some(Proved), _) => Change::Lost,
             (None, _) => Change::New,
-            (Some(Justified), Some(Gap | Dead | Reshaped)) => Change::Unjustified,
+            (Some(Justified), Some(after)) if after.is_open() => Change::Unjustified,
             _ => Change::Unproved,
         })
     }
 
+    /// Whether its justification is as it was, and only no longer names its line.
+    fn is_displaced(&self, old: &Entry, new: &Entry) -> bool {
+        let Some(given) = old.justification.filter(|given| given.lines.is_some()) else { return false };
+        old.listed.source_line != new.listed.source_line
+            && self.sides.head.justifications.iter().any(|kept| kept.justification == *given)
+    }
+
     /// Whether a change across two analyses follows from tests or justifications that came or went.
-    fn is_authors(&self, change: Change, (old, new): Pair<Obligation>) -> bool {
+    fn is_authors(&self, change: Change, (old, new): Pair<Entry>) -> bool {
         let Sides { base, head, .. } = self.sides;
-        let needs_a_test_absent_from = |others: &HashSet<_>, own: &Obligation, report: &McdcReport| {
+        let needs_a_test_absent_from = |others: &HashSet<_>, own: &Entry, report: &McdcReport| {
             let is_absent = |&test: &u32| !others.contains(&identity(&report.tests[test as usize]));
             own.proof.iter().any(|tests| tests.iter().all(is_absent))
         };
@@ -134,7 +149,7 @@ impl Comparison<'_> {
         }
     }
 
-    fn missing_tests(&self, whole: &Whole, lost: &Obligation) -> Vec<String> {
+    fn missing_tests(&self, whole: &Whole, lost: &Entry) -> Vec<String> {
         let name = |tests: &[u32]| tests.first().map(|&test| self.sides.base.tests[test as usize].name.clone());
         match whole.decisions {
             // Rows of an edited decision cannot be compared.

@@ -1,13 +1,15 @@
-//! Functions, statements and calls that no test reaches.
+//! The gaps that are no condition or arm: code that no test reaches, jump tables, and reshaped decisions.
 
 use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use witness_core::model::{FileReport, ItemKind, McdcReport, MissedItem};
+use witness_core::ledger::{Obligation, Subject};
+use witness_core::model::{ItemKind, McdcReport};
 
 use super::matching::{Matcher, Sides};
 
+/// The first of a stretch of functions, statements and calls.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Unreached {
     pub kind: ItemKind,
@@ -15,54 +17,77 @@ pub struct Unreached {
     pub source_file: String,
     pub source_line: u32,
     pub text: String,
+    /// What it lacks and what to do about it, in words that follow its name.
+    pub shortfall: String,
+    #[serde(skip)]
+    name: String,
 }
 
 impl Unreached {
-    fn of(verdict: &str, file: &FileReport, item: &MissedItem) -> Self {
-        let (verdict, source_file) = (verdict.to_owned(), file.source_file.clone());
-        Self { kind: item.kind, verdict, source_file, source_line: item.line, text: item.text.clone() }
+    fn of(verdict: &str, item: &Obligation) -> Option<Self> {
+        Some(Self {
+            kind: item.subject.item_kind()?,
+            verdict: verdict.to_owned(),
+            source_file: item.place.file?.to_owned(),
+            source_line: item.place.line?,
+            text: item.text.to_string(),
+            shortfall: item.shortfall(),
+            name: item.name(),
+        })
     }
 
     /// Users' words stand in backticks.
     pub fn sentence(&self) -> String {
-        format!("the {} `{}` never ran", self.kind.name(), self.text)
+        format!("{} {}", self.name, self.shortfall)
     }
 }
 
-/// What needs a test, without what lies in a function, or on the line of a statement, that is listed itself.
-fn unreached(verdict: &str, report: &McdcReport) -> Vec<Unreached> {
-    let mut found = Vec::new();
-    for file in &report.files {
-        let mut open: Vec<&MissedItem> = file.items_missed.iter().filter(|item| !item.justified).collect();
-        open.sort_by_key(|item| (item.line, item.kind != ItemKind::Function, item.kind));
-        let mut listed_up_to = None;
-        for item in open {
-            if listed_up_to < Some(item.line) {
-                listed_up_to = Some(last_line(file, item));
-                found.push(Unreached::of(verdict, file, item));
-            }
-        }
-    }
-    found
-}
-
-fn last_line(file: &FileReport, item: &MissedItem) -> u32 {
-    let functions = if item.kind == ItemKind::Function { &file.functions[..] } else { &[] };
-    let starting_here = functions.iter().filter(|function| !function.ran && function.line == item.line);
-    starting_here.map(|function| function.last_line).min().unwrap_or(item.line)
-}
-
-/// What the head does not reach, and the base either reached or did not have.
-pub fn newly_unreached(&Sides { name, base, head, .. }: &Sides) -> Vec<Unreached> {
-    let missed = |file: &FileReport| -> Vec<Unreached> {
-        file.items_missed.iter().filter(|item| !item.justified).map(|item| Unreached::of(name, file, item)).collect()
-    };
-    let (before, after): (Vec<_>, _) = (base.files.iter().flat_map(missed).collect(), unreached(name, head));
+/// What the head does not reach and is `wanted`, and the base either reached or did not have.
+pub fn newly_unreached(sides: &Sides, wanted: impl Fn(&Obligation) -> bool) -> Vec<Unreached> {
+    let [before, after] = sides
+        .ledgers
+        .each_ref()
+        .map(|side| side.ledger.missed_items().filter(|item| item.status.is_open()).collect::<Vec<_>>());
     let paths = |report: &McdcReport| report.files.iter().map(|file| file.source_file.clone()).collect::<HashSet<_>>();
-    let in_both = &paths(base) & &paths(head);
+    let in_both = &paths(sides.base) & &paths(sides.head);
     let matcher = Matcher::new(&before, &after)
-        .by(|item| [(item.kind, &item.text, &item.source_file, item.source_line)])
+        .by(|item| [(item.subject.item_kind(), &item.text, item.place.file, item.place.line)])
         // A file that only one side has may have been renamed.
-        .by(|item| [(item.kind, &item.text, in_both.get(&item.source_file))]);
-    matcher.added().cloned().collect()
+        .by(|item| [(item.subject.item_kind(), &item.text, item.place.file.filter(|file| in_both.contains(*file)))]);
+    let added: HashSet<Subject> = matcher.added().filter(|item| wanted(item)).map(|item| item.subject).collect();
+
+    // What is justified stays in, since it ends a stretch.
+    let firsts = sides.ledgers[1].ledger.stretches(|item| added.contains(&item.subject) || !item.status.is_open());
+    firsts.into_iter().filter(|item| item.status.is_open()).filter_map(|item| Unreached::of(sides.name, item)).collect()
+}
+
+/// A jump table with a target that no test took, or a source decision that only the object level measures.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct OtherGap {
+    /// `switch` or `untraced decision`.
+    pub kind: &'static str,
+    pub verdict: String,
+    pub function: String,
+    pub source_file: Option<String>,
+    pub source_line: Option<u32>,
+    /// Empty for a jump table.
+    pub text: String,
+    /// What it lacks and what to do about it, in words that follow its name.
+    pub shortfall: String,
+}
+
+/// Those of the head.
+pub fn other_gaps(sides: &Sides) -> Vec<OtherGap> {
+    let mut gaps = sides.ledgers[1].ledger.open_gaps();
+    gaps.retain(|gap| matches!(gap.subject, Subject::JumpTable { .. } | Subject::Untraced { .. }));
+    let other = |gap: &Obligation| OtherGap {
+        kind: gap.subject.kind(),
+        verdict: sides.name.to_owned(),
+        function: gap.place.function.to_owned(),
+        source_file: gap.place.file.map(str::to_owned),
+        source_line: gap.place.line,
+        text: gap.text.to_string(),
+        shortfall: gap.shortfall(),
+    };
+    gaps.into_iter().map(other).collect()
 }

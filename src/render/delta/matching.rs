@@ -5,6 +5,8 @@ use std::hash::Hash;
 
 use witness_core::model::{DecisionReport, MatchReport, McdcReport};
 
+use super::entries::Side;
+
 /// An item on both sides, or on one.
 pub type Pair<'a, T> = (Option<&'a T>, Option<&'a T>);
 
@@ -82,13 +84,18 @@ pub fn verdicts<'a>(
     pairs.into_iter().filter_map(named).collect()
 }
 
+/// A `match` with its id.
+type Numbered<'a> = (usize, &'a MatchReport);
+
 /// One verdict on both sides. A side that lacks it has an empty report.
 pub struct Sides<'a> {
     pub name: &'a str,
     pub base: &'a McdcReport,
     pub head: &'a McdcReport,
+    /// Of the base, and of the head.
+    pub ledgers: [Side<'a>; 2],
     pub decisions: Vec<Pair<'a, DecisionReport>>,
-    pub matches: Vec<Pair<'a, MatchReport>>,
+    pub matches: Vec<(Option<Numbered<'a>>, Option<Numbered<'a>>)>,
     /// Two analyses measured them, so they can differ where the code and the tests do not.
     pub is_reanalysed: bool,
 }
@@ -96,7 +103,16 @@ pub struct Sides<'a> {
 impl<'a> Sides<'a> {
     pub fn new(name: &'a str, base: &'a McdcReport, head: &'a McdcReport) -> Self {
         let is_reanalysed = base.analysis != head.analysis && base.analysis.min(head.analysis) > 0;
-        Self { name, base, head, decisions: decisions(base, head), matches: matches(base, head), is_reanalysed }
+        let ledgers = [base, head].map(|report| Side::new(name, report));
+        Self {
+            name,
+            base,
+            head,
+            ledgers,
+            decisions: decisions(base, head),
+            matches: matches(base, head),
+            is_reanalysed,
+        }
     }
 
     /// The files that have the same path and text on both sides.
@@ -111,7 +127,8 @@ impl<'a> Sides<'a> {
     pub fn survivals(&self) -> impl Iterator<Item = (&'a str, bool)> {
         let decisions =
             self.decisions.iter().filter_map(|&(old, new)| Some((old?.source_file.as_deref()?, new.is_some())));
-        decisions.chain(self.matches.iter().filter_map(|&(old, new)| Some((old?.source_file.as_str(), new.is_some()))))
+        decisions
+            .chain(self.matches.iter().filter_map(|&(old, new)| Some((old?.1.source_file.as_str(), new.is_some()))))
     }
 }
 
@@ -130,18 +147,19 @@ fn decisions<'a>(base: &'a McdcReport, head: &'a McdcReport) -> Vec<Pair<'a, Dec
         .pairs()
 }
 
-fn matches<'a>(base: &'a McdcReport, head: &'a McdcReport) -> Vec<Pair<'a, MatchReport>> {
-    let arms = |m: &'a MatchReport| m.obligations().map(|arm| squeezed(&arm.text)).collect::<Vec<_>>();
-    let look = |m: &'a MatchReport| Some((&m.source_file, &m.function, &m.text, arms(m)));
-    Matcher::new(&base.matches, &head.matches)
-        .look_alikes(look, |m| m.obligations().map(|arm| arm.status).collect::<Vec<_>>())
+fn matches<'a>(base: &'a McdcReport, head: &'a McdcReport) -> Vec<(Option<Numbered<'a>>, Option<Numbered<'a>>)> {
+    let [base, head] = [base, head].map(|report| report.matches.iter().enumerate().collect::<Vec<Numbered>>());
+    let arms = |m: &MatchReport| m.obligations().map(|arm| squeezed(&arm.text)).collect::<Vec<_>>();
+    let look = |&(_, m): &Numbered<'a>| Some((&m.source_file, &m.function, &m.text, arms(m)));
+    let matcher = Matcher::new(&base, &head)
+        .look_alikes(look, |(_, m)| m.obligations().map(|arm| arm.status).collect::<Vec<_>>())
         .by(look)
         // With other arms, moved, in a renamed function, or on another value.
-        .by(|m| [(&m.source_file, &m.function, &m.text)])
-        .by(|m| [(bare(&m.function), &m.text)])
-        .by(|m| [(&m.source_file, &m.text, arms(m))])
-        .by(|m| [(&m.source_file, bare(&m.function), arms(m))])
-        .pairs()
+        .by(|(_, m)| [(&m.source_file, &m.function, &m.text)])
+        .by(|(_, m)| [(bare(&m.function), &m.text)])
+        .by(|(_, m)| [(&m.source_file, &m.text, arms(m))])
+        .by(|(_, m)| [(&m.source_file, bare(&m.function), arms(m))]);
+    matcher.pairs().into_iter().map(|(old, new)| (old.copied(), new.copied())).collect()
 }
 
 fn bare(function: &str) -> Option<&str> {

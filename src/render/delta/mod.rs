@@ -3,24 +3,27 @@
 mod builds;
 mod change;
 mod conditions;
+mod displaced;
+mod entries;
 mod items;
 mod matching;
 mod notes;
-mod obligations;
 mod scope;
 mod text;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-pub use change::{Change, ConditionChange, Kind, Standing};
+pub use change::{Change, ConditionChange, ObligationKind, Standing};
 pub use conditions::Edits;
-pub use items::Unreached;
+pub use items::{OtherGap, Unreached};
 use matching::Sides;
 pub use notes::Note;
 use schemars::JsonSchema;
 use serde::Serialize;
 pub use text::{Group, Movement};
-use witness_core::model::{FORMAT_VERSION, McdcReport, Metric, Metrics};
+use witness_core::ledger::{Obligation, Total};
+use witness_core::model::{FORMAT_VERSION, Figure, Figures, McdcReport, Metric, Metrics};
 use witness_core::text::{counted, qualifiers, scope_lines};
 use witness_core::trace::Verification;
 
@@ -43,6 +46,8 @@ pub struct Delta {
     /// Absent when there was nothing to compare with.
     pub base: Option<Metrics>,
     pub head: Metrics,
+    /// The figures of the head whose counts say nothing.
+    pub not_measured: Vec<Figure>,
     /// MC/DC among the conditions and arms that the change adds or edits. Absent where those cannot be told.
     pub patch: Option<Metric>,
     /// Each way in which the head is worse. `fail-on-regression` wants none.
@@ -56,11 +61,22 @@ pub struct Delta {
     pub conditions: Vec<ConditionChange>,
     /// The functions, statements and calls that are newly not run. Without a base, all that are not run.
     pub unreached: Vec<Unreached>,
+    /// The jump tables and reshaped decisions that are open in the head.
+    pub other_gaps: Vec<OtherGap>,
     pub scope: Vec<Note>,
     pub justifications: Vec<Note>,
     /// What justifications newly excuse.
     pub excused: Vec<Note>,
     pub requirements: Vec<Note>,
+    /// `base` as it is shown.
+    #[serde(skip)]
+    pub base_figures: Option<Figures>,
+    /// `head` as it is shown.
+    #[serde(skip)]
+    pub head_figures: Figures,
+    /// The figures that have a row.
+    #[serde(skip)]
+    listed: &'static [Figure],
 }
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
@@ -77,29 +93,40 @@ pub struct VerdictChange {
     pub qualifiers: Vec<String>,
     /// The head's levels, what it leaves out and by which rule, and its remapped paths.
     pub scope: Vec<String>,
+    /// `base` and `head` as they are shown.
+    #[serde(skip)]
+    figures: [Option<Figures>; 2],
 }
 
 /// Without a base, every unproved condition is [`Change::Unproved`] and nothing is a regression.
 pub fn compare(base: Option<&Snapshot>, head: &Snapshot, edits: Option<Edits>) -> Delta {
+    let total = Total::of(head.reports.iter().map(|(name, report)| (name.as_str(), report)));
     let mut delta = Delta {
         schema: DELTA_SCHEMA.to_owned(),
         format_version: FORMAT_VERSION,
         witness_version: crate::VERSION.to_owned(),
         base: base.map(|_| Metrics::default()),
-        head: head.reports.values().map(|report| report.metrics).sum(),
+        head: total.metrics,
+        not_measured: total.figures.not_measured(),
+        head_figures: total.figures,
+        listed: Figure::listed_for(base.into_iter().chain([head]).flat_map(|side| side.reports.values())),
         ..Delta::default()
     };
     let (no_reports, mut fallen) = (BTreeMap::new(), BTreeSet::new());
+    let mut base_reports = Vec::new();
     for (name, old, new) in matching::verdicts(base.map_or(&no_reports, |base| &base.reports), &head.reports) {
         let rejudged = delta.judge_alike(name, old, new);
         fallen.extend(delta.add_verdict(name, rejudged.as_ref().or(old), new, edits));
+        base_reports.extend(rejudged.map(Cow::Owned).or(old.map(Cow::Borrowed)).map(|report| (name, report)));
     }
-    delta.patch = delta.verdicts.iter().map(|verdict| verdict.patch).sum();
+    let counted = delta.verdicts.iter().filter(|verdict| !total.shipped.contains(verdict.name.as_str()));
+    delta.patch = counted.map(|verdict| verdict.patch).sum();
     if let Some(base) = base {
         if let (Some(old), Some(new)) = (&base.requirements, &head.requirements) {
             delta.requirements = notes::requirements(old, new);
         }
-        delta.base = Some(delta.verdicts.iter().filter_map(|verdict| verdict.base).sum());
+        let total = Total::of(base_reports.iter().map(|(name, report)| (*name, &**report)));
+        (delta.base, delta.base_figures) = (Some(total.metrics), Some(total.figures));
         delta.narrowed = delta.scope.iter().any(|note| note.regression);
         delta.regressions = delta.find_regressions(fallen);
     }
@@ -136,16 +163,19 @@ impl Delta {
             other_build,
             qualifiers: new.map(qualifiers).unwrap_or_default(),
             scope: new.map(scope_lines).unwrap_or_default(),
+            figures: [old, new].map(|report| report.map(McdcReport::figures)),
         });
+        self.other_gaps.extend(items::other_gaps(&sides));
         if other_build {
             self.scope.extend(builds::notes(&sides));
-            self.justifications.extend(notes::justifications(sides.base, sides.head));
+            self.justifications.extend(notes::justifications(&sides));
             return Vec::new();
         }
-        let is_edited =
-            |item: &Unreached| edits.is_some_and(|edits| edits(&item.source_file, item.source_line..=item.source_line));
-        let unreached = items::newly_unreached(&sides).into_iter();
-        self.unreached.extend(unreached.filter(|item| !sides.is_reanalysed || is_edited(item)));
+        let is_edited = |item: &Obligation| match (edits, item.place.file, item.place.line) {
+            (Some(edits), Some(file), Some(line)) => edits(file, line..=line),
+            _ => false,
+        };
+        self.unreached.extend(items::newly_unreached(&sides, |item| !sides.is_reanalysed || is_edited(item)));
         if !has_base {
             return Vec::new();
         }
@@ -154,7 +184,7 @@ impl Delta {
             (Some(old), None) => vec![scope::verdict_gone(name, old)],
             _ => scope::changes(&sides),
         });
-        self.justifications.extend(notes::justifications(sides.base, sides.head));
+        self.justifications.extend(notes::justifications(&sides));
         self.excused.extend(notes::newly_excused(sides.base, sides.head));
         fallen_metrics(&sides)
     }
@@ -190,8 +220,12 @@ fn fallen_metrics(sides: &Sides) -> Vec<&'static str> {
     if sides.is_reanalysed {
         return Vec::from_iter(lost_lines_with_a_test(sides).then_some("line"));
     }
-    let metrics = sides.base.metrics.all().into_iter().zip(sides.head.metrics.all());
-    metrics.filter(|((_, base), (_, head))| fell(*base, *head)).map(|((name, _), _)| name).collect()
+    let has_fallen = |&figure: &Figure| match (sides.base.figure(figure), sides.head.figure(figure)) {
+        (Some(base), Some(head)) => fell(base, head),
+        (Some(base), None) => base.covered > 0,
+        (None, _) => false,
+    };
+    Figure::ALL.into_iter().filter(has_fallen).map(Figure::name).collect()
 }
 
 /// Whether a test is gone, and a line of an unchanged file no longer runs. No analysis explains both.

@@ -7,7 +7,8 @@ use serde::Serialize;
 use witness_core::model::{Excused, Justification, JustificationReport, JustificationState, McdcReport};
 use witness_core::trace::Verification;
 
-use super::matching::Matcher;
+use super::displaced::displaced;
+use super::matching::{Matcher, Sides};
 
 /// A change, as a sentence. Users' words stand in backticks.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
@@ -28,7 +29,7 @@ impl Note {
     }
 }
 
-pub fn justifications(base: &McdcReport, head: &McdcReport) -> Vec<Note> {
+pub fn justifications(sides: &Sides) -> Vec<Note> {
     // Lines and origins move with every edit above them, so they do not tell justifications apart.
     let tally = |report: &McdcReport| {
         let mut states: BTreeMap<String, Vec<JustificationState>> = BTreeMap::new();
@@ -37,8 +38,15 @@ pub fn justifications(base: &McdcReport, head: &McdcReport) -> Vec<Note> {
         }
         states
     };
-    let (old, new) = (tally(base), tally(head));
-    let mut notes = Vec::new();
+    let (old, new) = (tally(sides.base), tally(sides.head));
+    let (mut notes, mut stale_by_moving) = (Vec::new(), BTreeMap::<String, usize>::new());
+    for (entry, [from, to]) in displaced(sides) {
+        let what = describe(&entry.justification);
+        notes.push(Note::plain(format!(
+            "displaced: {what}; its code moved from line {from} to {to}, so update `lines`"
+        )));
+        *stale_by_moving.entry(what).or_default() += usize::from(entry.state != JustificationState::Applied);
+    }
     for what in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
         let [before, after] = [&old, &new].map(|side| side.get(what).map_or(&[][..], Vec::as_slice));
         let stale =
@@ -46,7 +54,7 @@ pub fn justifications(base: &McdcReport, head: &McdcReport) -> Vec<Note> {
         let change = match after.len().cmp(&before.len()) {
             std::cmp::Ordering::Greater => "added",
             std::cmp::Ordering::Less => "removed",
-            _ if stale(after) > stale(before) => "no longer needed",
+            _ if stale(after) > stale(before) + stale_by_moving.get(what).unwrap_or(&0) => "no longer needed",
             _ => continue,
         };
         notes.push(Note::plain(format!("{change}: {what}")));

@@ -7,7 +7,6 @@ use witness_core::text::counted;
 
 use super::matching::Sides;
 use super::notes::Note;
-use super::obligations::Reader;
 
 pub fn verdict_gone(name: &str, base: &McdcReport) -> Note {
     Note::narrowing(format!("the verdict `{name}` is gone, with {}", holding(base.metrics.mcdc)), true)
@@ -140,11 +139,11 @@ fn more_out_of_scope(Sides { base, head, .. }: &Sides) -> Vec<Note> {
 
 /// Source decisions that are still in the source, and no longer in the figures.
 fn off_source_level(sides: &Sides) -> Vec<Note> {
-    let (head, unchanged) = (Reader::new(sides.name, sides.head), sides.unchanged_files());
+    let (head, unchanged) = (&sides.ledgers[1], sides.unchanged_files());
     let gone =
         sides.decisions.iter().filter_map(|&(old, new)| old.filter(|d| new.is_none() && d.level == Level::Source));
     let still_in_source = |old: &&DecisionReport| {
-        head.is_reshaped(&old.key) || old.source_file.as_deref().is_some_and(|file| unchanged.contains(file))
+        head.reshaped(&old.key).is_some() || old.source_file.as_deref().is_some_and(|file| unchanged.contains(file))
     };
     let lost = |old: &DecisionReport| {
         Note::narrowing(format!("the decision at `{}` is no longer measured at source level", old.location()), true)

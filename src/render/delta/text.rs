@@ -1,10 +1,10 @@
 //! A delta in words, and for a terminal.
 
 use serde::Serialize;
-use witness_core::model::{Metric, Metrics};
+use witness_core::model::{Figure, Figures, Metric, NOT_MEASURED};
 use witness_core::text::{counted, plain, table};
 
-use super::{Change, ConditionChange, Delta, Kind, Standing, VerdictChange};
+use super::{Change, ConditionChange, Delta, ObligationKind, Standing, VerdictChange};
 
 pub const NARROWER: &str = "a narrower scope";
 const OTHER_BUILD: &str = "two builds of one source, which source_verdict relates";
@@ -30,17 +30,24 @@ pub struct Group<'a> {
 
 impl Group<'_> {
     pub fn is_worse(&self) -> bool {
-        matches!(self.change, Change::Lost | Change::New | Change::Unjustified)
+        matches!(self.change, Change::Lost | Change::New | Change::Unjustified | Change::Displaced)
     }
 }
 
 /// A title and a noun for conditions, then for arms.
-const GROUPS: [(Change, [(&str, &str); 2]); 7] = [
+const GROUPS: [(Change, [(&str, &str); 2]); 8] = [
     (Change::Lost, [("Lost proofs", "lost proof"), ("Arms no longer taken", "lost arm")]),
     (Change::New, [("New unproved conditions", "new unproved condition"), ("New untaken arms", "new untaken arm")]),
     (
         Change::Unjustified,
         [("No longer justified", "newly unjustified condition"), ("Arms no longer justified", "newly unjustified arm")],
+    ),
+    (
+        Change::Displaced,
+        [
+            ("Conditions whose justification is displaced", "displaced condition"),
+            ("Arms whose justification is displaced", "displaced arm"),
+        ],
     ),
     (Change::Gained, [("Newly proved", "new proof"), ("Newly taken arms", "newly taken arm")]),
     (Change::Unproved, [("Still unproved", ""), ("Arms still untaken", "")]),
@@ -76,7 +83,7 @@ impl Delta {
                 };
                 // What is new and justified is listed as newly excused.
                 let rows = self.changed(change).filter(|row| change != Change::New || row.is_open());
-                let rows = rows.filter(|row| (row.kind == Kind::Arm) == of_arms).collect();
+                let rows = rows.filter(|row| (row.kind == ObligationKind::Arm) == of_arms).collect();
                 groups.push(Group { change, of_arms, title, noun, rows });
             }
         }
@@ -89,16 +96,13 @@ impl Delta {
         Group { change: Change::New, of_arms: false, title: "Unproved in the patch", noun: "", rows }
     }
 
-    /// The figures of all verdicts, or of one. Statements, functions and calls are shown where they were counted.
+    /// The figures of all verdicts, or of one.
     pub fn movements(&self, verdict: Option<&VerdictChange>) -> Vec<Movement> {
-        let (base, head) = verdict.map_or((self.base, Some(self.head)), |verdict| (verdict.base, verdict.head));
+        let sides = verdict.map_or([self.base_figures, Some(self.head_figures)], |verdict| verdict.figures);
         let reanalysed = verdict.map_or(self.reanalysed, |verdict| verdict.analyses.is_some());
         let other_build = verdict.map_or(self.has_other_build(), |verdict| verdict.other_build);
-        let counts_items = [self.base.unwrap_or_default(), self.head].iter().any(|all| all.statement.total > 0);
-        let shown = if counts_items { self.head.all().len() } else { self.head.named().len() };
-        let movement = |(index, (name, _)): (usize, (&'static str, Metric))| {
-            let [base, head] = [base, head].map(|metrics: Option<Metrics>| Some(metrics?.all()[index].1));
-            let change = match [base, head].map(|metric| metric?.percent()) {
+        let movement = |&shown: &Figure| {
+            let change = match sides.map(|side: Option<Figures>| side?[shown]?.percent()) {
                 [Some(before), Some(after)] if after == before => "0".to_owned(),
                 [Some(before), Some(after)] if reanalysed || other_build || after > before && self.narrowed => {
                     "not comparable".to_owned()
@@ -106,14 +110,18 @@ impl Delta {
                 [Some(before), Some(after)] => format!("{:+.1}", after - before),
                 _ => "n/a".to_owned(),
             };
-            let [base, head] = [base, head].map(|metric| metric.map_or("none".to_owned(), figure));
-            Movement { name, base, head, change }
+            let [base, head] = sides.map(|side| match side {
+                Some(figures) => figures[shown].map_or(NOT_MEASURED.to_owned(), figure),
+                None => "none".to_owned(),
+            });
+            Movement { name: shown.name(), base, head, change }
         };
-        self.head.all().into_iter().enumerate().take(shown).map(movement).collect()
+        self.listed.iter().map(movement).collect()
     }
 
     /// The MC/DC of the patch, if it has any conditions or arms.
     pub fn patch_figure(&self) -> Option<String> {
+        self.head_figures[Figure::Mcdc]?;
         self.patch.filter(|patch| patch.total > 0).map(figure)
     }
 

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use witness_core::model::{DecisionReport, FileReport, ItemKind, McdcReport};
+use witness_core::ledger::{Ledger, Status};
+use witness_core::model::{FileReport, ItemKind, McdcReport};
 
 /// Branches that start at one place.
 pub struct Block {
@@ -28,20 +29,27 @@ pub struct Line {
 /// Each file that has lines. `of_decision` says what a decision's branches are; arms and switch targets are added.
 pub fn lines_by_file(
     report: &McdcReport,
-    of_decision: fn(&DecisionReport) -> Vec<Block>,
+    of_decision: fn(&Ledger, usize) -> Vec<Block>,
 ) -> Vec<(&FileReport, BTreeMap<u32, Line>)> {
-    let mut blocks: HashMap<Option<&str>, Vec<Block>> = HashMap::new();
-    for decision in &report.decisions {
-        blocks.entry(decision.source_file.as_deref()).or_default().extend(of_decision(decision));
+    // These formats cannot say "not measured", and zeros would say "never ran".
+    if report.setting.counts_only {
+        return Vec::new();
     }
-    for found in &report.matches {
-        // Arms that cannot be told apart are one branch.
-        let choices: BTreeMap<u32, _> = found.obligations().map(|arm| (arm.choice, arm)).collect();
-        blocks.entry(Some(&found.source_file)).or_default().push(Block {
-            line: Some(found.source_line),
-            taken: choices.values().map(|arm| arm.tests.len() as u64).collect(),
-            mcdc: choices.values().map(|arm| (arm.text.clone(), !arm.tests.is_empty())).collect(),
-        });
+    let ledger = Ledger::of(report);
+    let mut blocks: HashMap<Option<&str>, Vec<Block>> = HashMap::new();
+    for (id, decision) in report.decisions.iter().enumerate() {
+        blocks.entry(decision.source_file.as_deref()).or_default().extend(of_decision(&ledger, id));
+    }
+    for (id, found) in report.matches.iter().enumerate() {
+        let mut block = Block { line: Some(found.source_line), taken: Vec::new(), mcdc: Vec::new() };
+        for (arm, obligation) in found.obligations().zip(ledger.arms(id)) {
+            if obligation.status != Status::Exempt {
+                let is_covered = obligation.status == Status::Covered;
+                block.taken.push(if is_covered { arm.tests.len() as u64 } else { 0 });
+                block.mcdc.push((arm.text.clone(), is_covered));
+            }
+        }
+        blocks.entry(Some(&found.source_file)).or_default().push(block);
     }
     for switch in &report.switches {
         let taken = switch.targets.iter().map(|target| target.hits).collect();

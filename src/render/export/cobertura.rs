@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use witness_core::model::{DecisionReport, FileReport, Metric};
+use witness_core::ledger::{Ledger, Total};
+use witness_core::model::{FileReport, Metric};
 
 use super::Export;
 use super::branches::{Block, Line, functions, lines_by_file};
@@ -14,7 +15,10 @@ type Totals = [Metric; 2];
 
 pub fn cobertura(export: &Export) -> Result<String> {
     let (mut packages, mut all) = (Vec::new(), Vec::new());
-    for (name, report) in &export.snapshot.reports {
+    let verdicts = export.snapshot.reports.iter().map(|(name, report)| (name.as_str(), report));
+    // Readers add up the packages, and would count a shipped build's code a second time.
+    let shipped = Total::of(verdicts.clone()).shipped;
+    for (name, report) in verdicts.filter(|(name, _)| !shipped.contains(name)) {
         let files = lines_by_file(report, outcomes);
         let lines = || files.iter().flat_map(|(_, lines)| lines.values());
         let classes = files.iter().map(|(file, lines)| class(&export.path(&file.source_file), file, lines));
@@ -37,7 +41,8 @@ pub fn cobertura(export: &Export) -> Result<String> {
 }
 
 /// As in the report's branch figure.
-fn outcomes(decision: &DecisionReport) -> Vec<Block> {
+fn outcomes(ledger: &Ledger, id: usize) -> Vec<Block> {
+    let decision = &ledger.report.decisions[id];
     let taken = [true, false].map(|outcome| decision.had_outcome(outcome).into()).to_vec();
     vec![Block { line: decision.source_line, taken, mcdc: Vec::new() }]
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use witness_core::model::{ConditionReport, ConditionStatus, DecisionReport, FileReport, McdcReport};
+use witness_core::ledger::{Ledger, Obligation, Status};
+use witness_core::model::{ConditionReport, FileReport, McdcReport};
 use witness_core::text::plain;
 
 use super::branches::{Block, Function, Line, functions, lines_by_file};
@@ -38,18 +39,20 @@ pub fn lcov(report: &McdcReport) -> String {
     out.iter().flat_map(|record| [record, "\n"]).collect()
 }
 
-fn values(decision: &DecisionReport) -> Vec<Block> {
-    let block = |condition: &ConditionReport| {
+fn values(ledger: &Ledger, id: usize) -> Vec<Block> {
+    let decision = &ledger.report.decisions[id];
+    let block = |(condition, obligation): (&ConditionReport, &Obligation)| {
         let rows = |value: bool| {
             decision.truth_table.iter().filter(|row| row.evaluated.get(&condition.index) == Some(&value)).count() as u64
         };
         Block {
-            line: condition.span.map(|span| span.line).or(decision.source_line),
+            line: obligation.place.line,
             taken: vec![rows(true), rows(false)],
-            mcdc: vec![(condition.label(), condition.status == ConditionStatus::Proved)],
+            mcdc: vec![(obligation.text.to_string(), obligation.status == Status::Covered)],
         }
     };
-    decision.obligations().map(block).collect()
+    let conditions = decision.conditions.iter().zip(ledger.conditions(id));
+    conditions.filter(|(_, obligation)| obligation.status != Status::Exempt).map(block).collect()
 }
 
 fn write_functions(file: &FileReport, functions: &[Function], lines: &Lines, out: &mut Vec<String>) {

@@ -2,11 +2,10 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use witness_core::model::{McdcReport, UntracedReason};
+use witness_core::ledger::{Ledger, Subject};
 use witness_core::text::plain;
 
 use super::{Export, encode_path};
-use crate::render::delta::{Kind, compare};
 
 /// GitHub keeps no more of a run, and would choose among them by itself.
 const MAX_RESULTS: usize = 5_000;
@@ -19,6 +18,11 @@ const CONDITION: Rule = [
     "Add a test that gives the missing row, or justify the condition.",
 ];
 const ARM: Rule = ["untaken-arm", "No test takes an arm", "Add a test that selects the arm, or justify it."];
+const JUMP_TABLE: Rule = [
+    "untaken-target",
+    "No test takes a target of a jump table",
+    "Add a test that takes each target, or justify the switch.",
+];
 const UNREACHED: Rule =
     ["unreached-code", "No test reaches some code", "Add a test that runs the code, or justify it."];
 const RESHAPED: Rule = [
@@ -26,6 +30,9 @@ const RESHAPED: Rule = [
     "A decision is not measured as the source has it",
     "Measure a build without optimisation, or justify the decision.",
 ];
+
+/// In order of importance, which decides what a full run leaves out.
+const RULES: [Rule; 5] = [CONDITION, ARM, UNREACHED, JUMP_TABLE, RESHAPED];
 
 struct Finding<'a> {
     rule: Rule,
@@ -35,25 +42,23 @@ struct Finding<'a> {
 }
 
 pub fn sarif(export: &Export) -> Result<String> {
-    let (delta, reports) = (compare(None, export.snapshot, None), &export.snapshot.reports);
-    // Code scanning has no use for the verdict, unless two measure the same file.
-    let named = |verdict: &str, text: String| if reports.len() > 1 { format!("{text} (in `{verdict}`)") } else { text };
-    let open = || delta.conditions.iter().filter(|gap| gap.is_open());
-    let gaps = open().filter_map(|gap| {
-        let rule = if gap.kind == Kind::Arm { ARM } else { CONDITION };
-        let message = named(&gap.verdict, gap.sentence());
-        Some(Finding { rule, file: gap.source_file.as_ref()?, line: gap.source_line?, message })
-    });
-    // In order of importance: open conditions and arms, code that never ran, and what no test can close.
-    let mut findings: Vec<Finding> = gaps.collect();
-    let unplaced = open().count() - findings.len();
-    findings.extend(delta.unreached.iter().map(|item| Finding {
-        rule: UNREACHED,
-        file: &item.source_file,
-        line: item.source_line,
-        message: named(&item.verdict, item.sentence()),
-    }));
-    findings.extend(reports.values().flat_map(uncounted));
+    let reports = &export.snapshot.reports;
+    let (mut findings, mut unplaced) = (Vec::new(), 0);
+    for (verdict, report) in reports {
+        for gap in Ledger::of(report).open_gaps() {
+            let (Some(file), Some(line)) = (gap.place.file, gap.place.line) else {
+                unplaced += 1;
+                continue;
+            };
+            let mut message = gap.sentence();
+            // Code scanning has no use for the verdict, unless two measure the same file.
+            if reports.len() > 1 {
+                message += &format!(" (in `{verdict}`)");
+            }
+            findings.push(Finding { rule: rule_for(gap.subject), file, line, message });
+        }
+    }
+    findings.sort_by_key(|finding| RULES.iter().position(|rule| *rule == finding.rule));
 
     let left_out = [
         (unplaced, "they have no source position"),
@@ -62,7 +67,7 @@ pub fn sarif(export: &Export) -> Result<String> {
     let notes = left_out.into_iter().filter(|(count, _)| *count > 0).map(|(count, why)| {
         json!({ "level": "warning", "message": { "text": format!("Gaps that are left out because {why}: {count}.") } })
     });
-    let rules = [CONDITION, ARM, UNREACHED, RESHAPED].map(|[id, title, help]| {
+    let rules = RULES.map(|[id, title, help]| {
         json!({ "id": id, "shortDescription": { "text": title }, "fullDescription": { "text": format!("{title}.") }, "help": { "text": help } })
     });
     let driver = json!({
@@ -90,16 +95,14 @@ fn category(export: &Export) -> String {
     }
 }
 
-/// Reshaped decisions that are not among the report's decisions, as in optimised code.
-fn uncounted(report: &McdcReport) -> impl Iterator<Item = Finding<'_>> {
-    let counted: std::collections::HashSet<&str> = report.decisions.iter().map(|d| d.key.as_str()).collect();
-    let open = report.untraced.iter().filter(|u| u.reason == UntracedReason::Reshaped && u.justification.is_none());
-    open.filter(move |untraced| !counted.contains(&*untraced.key)).map(|untraced| Finding {
-        rule: RESHAPED,
-        file: &untraced.source_file,
-        line: untraced.source_line,
-        message: format!("`{}` is measured only at object level: {}", untraced.text, untraced.detail),
-    })
+fn rule_for(gap: Subject) -> Rule {
+    match gap {
+        Subject::Condition { .. } => CONDITION,
+        Subject::Arm { .. } => ARM,
+        Subject::JumpTable { .. } => JUMP_TABLE,
+        Subject::Untraced { .. } => RESHAPED,
+        _ => UNREACHED,
+    }
 }
 
 fn result(export: &Export, finding: &Finding) -> Value {

@@ -3,14 +3,10 @@
 use std::collections::BTreeSet;
 
 use witness_core::judge::RowFinder;
-use witness_core::model::{
-    ArmReport, ArmStatus, ConditionReport, ConditionStatus, DecisionReport, Justification, MatchReport, McdcReport,
-    Row, SwitchReport, Vector,
-};
+use witness_core::ledger::{Fact, Ledger, Obligation};
+use witness_core::model::{ConditionReport, DecisionReport, McdcReport, Row, Vector};
 
-use super::gaps::lack;
-use super::obstacle::{Obstacle, Obstacles};
-use super::standing::taken_targets;
+use super::gaps::action;
 use super::stub::{Spot, Stub, Wanted, best_test};
 use super::words::Words;
 
@@ -30,87 +26,101 @@ pub struct Advice {
     pub alternatives: Vec<(Vector, u32)>,
     pub test_stub: Option<Stub>,
     pub justification_stub: Option<Stub>,
-    /// Why no test would cover it.
-    pub obstacle: Option<Obstacle>,
+    /// No test would cover it.
+    pub is_blocked: bool,
 }
 
 impl Advice {
-    pub fn for_condition(obstacles: &Obstacles, decision: &DecisionReport, condition: &ConditionReport) -> Self {
-        let report = obstacles.report;
-        let mut advice = Self {
-            needed: needed_rows(decision, condition),
-            paired_row: condition.gap_closure.as_ref().map(|closure| closure.paired_with_row),
-            alternatives: alternatives(decision, condition).unwrap_or_default(),
-            ..Self::default()
-        };
-        let teller = Teller { report, decision, condition };
-        if condition.configuration {
+    pub fn for_condition(ledger: &Ledger, id: usize, index: usize) -> Self {
+        let (report, obligation) = (ledger.report, &ledger.conditions(id)[index]);
+        let decision = &report.decisions[id];
+        let condition = &decision.conditions[index];
+        let rows = RowWords { report, decision, condition };
+        let mut advice = Self::default();
+        if obligation.fact == Fact::Configuration {
             advice.words.say("It only selects a configuration, so it needs no test and is in no percentage.");
             return advice;
         }
-        if condition.status == ConditionStatus::Proved {
-            teller.proof(&mut advice.words);
+        if !obligation.fact.is_shortfall() {
+            rows.proof(&mut advice.words);
             return advice;
         }
         let spot =
             Spot { file: decision.source_file.as_deref(), line: decision.source_line, function: &decision.function };
-        if !advice.needed.is_empty() {
-            let paired = advice.paired_row.and_then(|id| decision.truth_table.get(id as usize));
-            let nearest = paired.or(decision.truth_table.first()).and_then(|row| best_test(report, &row.tests));
-            let wanted: Vec<_> = advice.needed.iter().map(|row| teller.wanted(spot, row)).collect();
-            advice.test_stub = Some(Stub::tests(report, spot, &wanted, nearest));
-        }
         let selector = condition.text.as_deref().map(|text| ("condition", text));
-        advice.obstacle = obstacles.before_condition(decision, condition);
-        if let Some(opening) = advice.open(condition.justification.as_ref(), spot, selector) {
-            teller.gap(&mut advice, opening);
-        }
+        let Some(opening) = advice.open(obligation, spot, selector) else { return advice };
+
+        let with_outcome = |vector: &Vector| {
+            let outcome = decision.graph.outcome(decision.conditions.len(), vector).ok()?;
+            Some((vector.clone(), outcome))
+        };
+        advice.needed = obligation.fact.needs().iter().filter_map(with_outcome).collect();
+        advice.paired_row = condition.gap_closure.as_ref().map(|closure| closure.paired_with_row);
+        advice.alternatives = alternatives(decision, condition).unwrap_or_default();
+        let paired = advice.paired_row.and_then(|id| decision.truth_table.get(id as usize));
+        let nearest = paired.or(decision.truth_table.first()).and_then(|row| best_test(report, &row.tests));
+        let wanted: Vec<_> = advice.needed.iter().map(|row| rows.wanted(spot, row)).collect();
+        advice.test_stub = Some(Stub::tests(report, spot, &wanted, nearest));
+        rows.gap(&mut advice, opening);
         advice
     }
 
-    /// `index` counts the match's obligations.
-    pub fn for_arm(obstacles: &Obstacles, found: &MatchReport, index: usize, arm: &ArmReport) -> Self {
-        let report = obstacles.report;
-        let mut advice = Self::default();
-        if let Some(test) = best_test(report, &arm.tests) {
-            advice.words.say("Test ").code(&test.name).say(" took it");
-            let sharers = found.obligations().filter(|other| other.choice == arm.choice && !std::ptr::eq(*other, arm));
-            sharers.take(MOST_SPELLED_OUT).for_each(|other| _ = advice.words.say(" or ").code(&other.text));
-            let merged = ". The compiled code does not tell them apart, so they count as one.";
-            advice.words.say(if arm.status == ArmStatus::Merged { merged } else { "." });
-            return advice;
-        }
-        let spot = Spot { file: Some(&found.source_file), line: Some(arm.source_line), function: &found.function };
-        let taken = found.obligations().enumerate().filter(|(_, other)| !other.tests.is_empty());
-        let neighbour = taken.min_by_key(|(own, _)| own.abs_diff(index));
-        let nearest = neighbour.and_then(|(_, other)| best_test(report, &other.tests));
-        let purpose = format!("Make {} take {} at {}.", found.text, arm.text, spot.name());
-        let wanted = Wanted { suffix: format!("arm_{index}"), purpose, details: Vec::new() };
-        advice.test_stub = Some(Stub::tests(report, spot, &[wanted], nearest));
-        advice.obstacle = obstacles.before_match(found);
-        if let Some(opening) = advice.open(arm.justification.as_ref(), spot, Some(("arm", &arm.text))) {
-            match nearest {
-                Some(test) => {
+    /// One for each arm and alternative of a `match`.
+    pub fn for_arms(ledger: &Ledger, id: usize) -> Vec<Self> {
+        let (report, found) = (ledger.report, &ledger.report.matches[id]);
+        let arms: Vec<_> = found.obligations().collect();
+        let reached: Vec<usize> = (0..arms.len()).filter(|&index| !arms[index].tests.is_empty()).collect();
+        let advise = |(index, obligation): (usize, &Obligation)| {
+            let (arm, mut advice) = (arms[index], Self::default());
+            if let Some(test) = best_test(report, &arm.tests) {
+                advice.words.say("Test ").code(&test.name).say(" took it");
+                if obligation.fact != Fact::Observed {
+                    let others = arms.iter().filter(|other| other.choice == arm.choice && !std::ptr::eq(**other, arm));
+                    for other in others.take(MOST_SPELLED_OUT) {
+                        advice.words.say(" or ").code(&other.text);
+                    }
+                }
+                advice.words.say(".");
+            }
+            if obligation.fact == Fact::TakenAsOne {
+                advice.words.say(" The compiled code does not tell them apart, and this evidence counts them as one.");
+            }
+            if !obligation.fact.is_shortfall() {
+                return advice;
+            }
+            let spot = Spot { file: Some(&found.source_file), line: Some(arm.source_line), function: &found.function };
+            let Some(opening) = advice.open(obligation, spot, Some(("arm", &arm.text))) else { return advice };
+
+            let next = reached.partition_point(|&other| other < index);
+            let neighbours = reached.iter().skip(next.saturating_sub(1)).take(2);
+            let neighbour = neighbours.min_by_key(|other| other.abs_diff(index));
+            let nearest = neighbour.and_then(|&other| best_test(report, &arms[other].tests));
+            let purpose = format!("Make {} take {} at {}.", found.text, arm.text, spot.name());
+            let wanted = Wanted { suffix: format!("arm_{index}"), purpose, details: Vec::new() };
+            advice.test_stub = Some(Stub::tests(report, spot, &[wanted], nearest));
+            match (obligation.remedy(), nearest) {
+                (Some(remedy), _) => advice.words.paragraph(format!("It {remedy}.")),
+                (None, Some(test)) => {
                     advice.words.paragraph("Test ").code(&test.name).say(" gets here, and takes another arm.")
                 }
-                None => advice.words.paragraph("No test took any of these arms."),
+                (None, None) => advice.words.paragraph("No test took any of these arms."),
             };
             advice.words.paragraph(opening).code(&found.text).say(" takes ").code(&arm.text).say(".");
-        }
-        advice
+            advice
+        };
+        ledger.arms(id).iter().enumerate().map(advise).collect()
     }
 
-    pub fn for_switch(report: &McdcReport, id: usize, switch: &SwitchReport) -> Self {
-        let mut advice = Self::default();
-        let (taken, total) = (taken_targets(switch), switch.targets.len());
-        let spot = Spot { file: switch.source_file.as_deref(), line: switch.source_line, function: &switch.function };
-        let opening = (taken < total).then(|| advice.open(switch.justification.as_ref(), spot, None)).flatten();
-        advice.words.paragraph(format!("Tests took {taken} of this switch's {total} targets."));
-        if let Some(opening) = opening {
-            advice.words.paragraph(opening).say("it takes each of the others.");
+    pub fn for_jump_table(ledger: &Ledger, id: usize) -> Self {
+        let (table, mut advice) = (ledger.jump_table(id), Self::default());
+        let spot = Spot { file: table.place.file, line: table.place.line, function: table.place.function };
+        if !table.fact.is_shortfall() {
+            advice.words.say("Tests took every target of this switch.");
+        } else if let Some(opening) = advice.open(table, spot, None) {
+            advice.words.paragraph(opening).say("it takes each of those.");
             let purpose = format!("Make the switch at {} take a target that no test takes.", spot.name());
             let wanted = Wanted { suffix: format!("switch_{id}"), purpose, details: Vec::new() };
-            advice.test_stub = Some(Stub::tests(report, spot, &[wanted], None));
+            advice.test_stub = Some(Stub::tests(ledger.report, spot, &[wanted], None));
         }
         advice
     }
@@ -120,26 +130,32 @@ impl Advice {
         self.words.plain()
     }
 
-    /// Says what comes before any test: the justification, and the obstacle. Returns how to ask for the test, if any.
-    fn open(
-        &mut self,
-        given: Option<&Justification>,
-        spot: Spot,
-        selector: Option<(&str, &str)>,
-    ) -> Option<&'static str> {
+    /// Says what comes before any test: the justification, what it lacks, and the obstacle. Returns how to ask for the
+    /// test, if one would help.
+    fn open(&mut self, obligation: &Obligation, spot: Spot, selector: Option<(&str, &str)>) -> Option<&'static str> {
+        let given = obligation.justification;
         match given {
             Some(given) => {
-                self.words.say(format!("It is justified as {} in ", given.category.name())).code(&given.origin);
+                self.words.paragraph(format!("It is justified as {} in ", given.category.name())).code(&given.origin);
                 self.words.say(format!(", which satisfies a gate and proves nothing: “{}”", given.reason));
                 let record = [("Approved by", &given.approved_by), ("Dated", &given.date), ("Ticket", &given.ticket)];
                 for (label, value) in record {
-                    value.iter().for_each(|value| _ = self.words.say(format!(" {label} {value}.")));
+                    if let Some(value) = value {
+                        self.words.say(format!(" {label} {value}."));
+                    }
                 }
             }
             None => self.justification_stub = Some(Stub::justification(spot, selector)),
         }
-        if let Some(obstacle) = &self.obstacle {
-            self.words.paragraph("").message(&obstacle.action);
+        if obligation.text.is_empty() {
+            self.words.paragraph(format!("The {}", obligation.subject.kind()));
+        } else {
+            self.words.paragraph("").code(&obligation.text);
+        }
+        self.words.say(format!(" {}.", obligation.lack()));
+        if let Some(action) = action(obligation) {
+            self.words.paragraph("").message(&action);
+            self.is_blocked = true;
             return None;
         }
         Some(if given.is_some() { "Covering it would take a test in which " } else { "Add a test in which " })
@@ -148,13 +164,13 @@ impl Advice {
 
 /// Puts one condition's rows into words.
 #[derive(Clone, Copy)]
-struct Teller<'a> {
+struct RowWords<'a> {
     report: &'a McdcReport,
     decision: &'a DecisionReport,
     condition: &'a ConditionReport,
 }
 
-impl Teller<'_> {
+impl RowWords<'_> {
     fn proof(self, words: &mut Words) {
         let criterion = self.condition.interpretation.unwrap_or(self.report.criterion).name();
         words.say(format!("Two recorded rows prove it by {criterion} MC/DC."));
@@ -168,17 +184,9 @@ impl Teller<'_> {
 
     fn gap(self, advice: &mut Advice, opening: &str) {
         let Advice { words, needed, paired_row, alternatives, .. } = advice;
-        let Self { decision, condition, .. } = self;
-        match condition.status {
-            _ if decision.truth_table.is_empty() => words.paragraph("No evaluation of this decision was recorded."),
-            _ if decision.returns_early => {
-                words.paragraph("").code(&condition.label()).say(format!(" {}.", lack(decision, condition)))
-            }
-            ConditionStatus::Dead => words.paragraph("Tests reached this decision, but always skipped this condition."),
-            _ => words.paragraph(
-                "Tests evaluated this condition, but no two of their rows show that it decides the outcome.",
-            ),
-        };
+        if self.decision.truth_table.is_empty() {
+            words.paragraph("No evaluation of this decision was recorded.");
+        }
         for (nth, (vector, outcome)) in needed.iter().enumerate() {
             self.values(words.paragraph(if nth == 0 { opening } else { "It needs another in which " }), vector);
             words.say(self.outcome(", so that", *outcome));
@@ -273,15 +281,4 @@ fn alternatives(decision: &DecisionReport, condition: &ConditionReport) -> Optio
     let partner = |row: &Row| Some((closer.partner(&decision.vector(&row.evaluated))?, row.row_id));
     let partners = halves.take(MOST_ROWS_SEARCHED).filter_map(partner);
     Some(partners.filter(|(vector, _)| seen.insert(vector.clone())).take(MOST_ALTERNATIVES).collect())
-}
-
-fn needed_rows(decision: &DecisionReport, condition: &ConditionReport) -> Vec<(Vector, bool)> {
-    if let Some(closure) = &condition.gap_closure {
-        return vec![(decision.vector(&closure.evaluated), !closure.outcome_must_differ_from)];
-    }
-    let with_outcome = |vector: &Vector| {
-        let outcome = decision.graph.outcome(decision.conditions.len(), vector).ok()?;
-        Some((vector.clone(), outcome))
-    };
-    condition.missing_pair.iter().flatten().filter_map(with_outcome).collect()
 }

@@ -2,41 +2,27 @@
 
 use minijinja::value::Serde;
 use minijinja::{Value, context};
-use witness_core::model::{Level, McdcReport, Metric, Metrics};
+use witness_core::ledger::{Ledger, Obligation, Subject, Total, mcdc};
+use witness_core::model::{Figure, Figures, Level};
 
-use super::gaps::Gap;
-use super::standing::{Standing, Tally};
+use super::gaps::action;
 use super::view::Scene;
 use super::words::brief;
+use crate::render::standing::{Standing, Tally};
 
-/// Which figures some reports have.
-#[derive(Clone, Copy)]
-pub struct Extent {
-    /// Format 1 has no statements, functions and calls.
-    has_items: bool,
-    is_measured: bool,
-}
-
-impl Extent {
-    pub fn of(reports: &[&McdcReport]) -> Self {
-        let has_items = reports.iter().any(|report| report.metrics.statement.total + report.metrics.function.total > 0);
-        Self { has_items, is_measured: reports.iter().any(|report| !report.setting.counts_only) }
-    }
-
-    /// For one row of a table that has these columns.
-    pub fn for_row(self, report: &McdcReport) -> Self {
-        Self { is_measured: !report.setting.counts_only, ..self }
-    }
-
-    pub fn metrics(self, metrics: &Metrics) -> Value {
-        let one = |(name, metric): (&str, Metric)| {
-            let text = if self.is_measured { metric.percent_text() } else { Standing::Unmeasured.name().to_owned() };
-            let percent = metric.percent().filter(|_| self.is_measured).unwrap_or(-1.0);
-            context! { name, percent, text, measured => self.is_measured, ..Serde(metric) }
-        };
-        let shown = if self.has_items { metrics.all().len() } else { metrics.named().len() };
-        metrics.all().into_iter().take(shown).map(one).collect()
-    }
+/// A card or a cell for each of the `listed` figures.
+pub fn metrics(listed: &[Figure], figures: Figures) -> Value {
+    let one = |&figure: &Figure| {
+        let metric = figures[figure];
+        context! {
+            name => figure.name(),
+            percent => metric.and_then(|metric| metric.percent()).unwrap_or(-1.0),
+            text => figures.percent_text(figure),
+            measured => metric.is_some(),
+            ..Serde(metric.unwrap_or_default())
+        }
+    };
+    listed.iter().map(one).collect()
 }
 
 /// Each standing's class and count.
@@ -49,41 +35,49 @@ pub fn bar(tally: Tally) -> Value {
 }
 
 /// Conditions and arms together.
-pub fn whole_tally(report: &McdcReport) -> Tally {
-    Tally::of_decisions(report, &report.decisions).plus(Tally::of_matches(report, &report.matches))
+pub fn whole_tally(ledger: &Ledger) -> Tally {
+    Tally::of(ledger.obligations().iter().filter(|own| own.subject.figures().contains(&Figure::Mcdc)))
 }
 
-/// How the conditions and the arms of `reports` stand, and at which level.
-pub fn obligations(reports: &[&McdcReport]) -> Value {
-    let sum = |tally: fn(&McdcReport) -> Tally| {
-        reports.iter().map(|report| tally(report)).fold(Tally::default(), Tally::plus)
-    };
-    let at = |level| {
-        Serde(reports.iter().map(|report| witness_core::ledger::Ledger::of(report).mcdc_at(level)).sum::<Metric>())
-    };
+/// How the conditions and the arms that are in `total` stand, and at which level.
+pub fn obligations(scenes: &[Scene], total: &Total) -> Value {
+    let (mut conditions, mut arms, mut matches) = (Vec::new(), Vec::new(), 0);
+    for view in scenes.iter().map(|scene| scene.view) {
+        for own in view.ledger.obligations().iter().filter(|own| total.counts(view.verdict.name, own)) {
+            match own.subject {
+                Subject::Condition { .. } => conditions.push(own),
+                Subject::Arm { index, .. } => {
+                    arms.push(own);
+                    matches += usize::from(index == 0);
+                }
+                _ => {}
+            }
+        }
+    }
+    let at = |level| Serde(mcdc(conditions.iter().chain(&arms).copied().filter(|own| own.level == level)));
     context! {
-        measured => Extent::of(reports).is_measured,
-        conditions => bar(sum(|report| Tally::of_decisions(report, &report.decisions))),
-        arms => bar(sum(|report| Tally::of_matches(report, &report.matches))),
-        decisions => reports.iter().map(|report| report.overall.decisions_total).sum::<u64>(),
-        full => reports.iter().map(|report| report.overall.decisions_full_mcdc).sum::<u64>(),
-        matches => reports.iter().map(|report| report.matches.len()).sum::<usize>(),
+        measured => total.figures[Figure::Mcdc].is_some(),
+        conditions => bar(Tally::of(conditions.iter().copied())),
+        arms => bar(Tally::of(arms.iter().copied())),
+        decisions => total.overall.decisions_total,
+        full => total.overall.decisions_full_mcdc,
+        matches,
         source => at(Level::Source),
         object => at(Level::Object),
     }
 }
 
-pub fn gap(scene: Scene, gap: &Gap) -> Value {
+pub fn gap(scene: Scene, gap: &Obligation) -> Value {
     context! {
         verdict => scene.view.verdict.name,
-        kind => gap.kind(),
-        location => gap.location(),
-        function => brief(gap.function, 100),
-        label => brief(&gap.text, 100),
-        standing => gap.standing.name(),
-        lack => &gap.lack,
-        obstacle => gap.obstacle.as_ref().map(|obstacle| obstacle.name),
-        action => gap.obstacle.as_ref().map(|obstacle| &obstacle.action),
+        kind => gap.subject.kind(),
+        location => gap.place.to_string(),
+        function => brief(gap.place.function, 100),
+        label => brief(if gap.text.is_empty() { gap.subject.kind() } else { &gap.text }, 100),
+        standing => Standing::of(gap).name(),
+        lack => gap.lack(),
+        obstacle => gap.obstacle(),
+        action => action(gap),
         href => scene.to_gap(gap),
     }
 }

@@ -9,7 +9,7 @@ use witness_core::model::{FileReport, McdcReport, SourceLink, Span, sha256_hex};
 
 use super::links::Sheet;
 use super::marks::Mark;
-use super::tokens::{Kind, Syntax, Token, tokens};
+use super::tokens::{Syntax, Token, TokenKind, tokens};
 
 /// Nothing is marked on more lines than this.
 const MOST_LINES_MARKED: u32 = 100;
@@ -27,7 +27,7 @@ pub struct Listing<'a> {
 /// How one byte is shown: its colour, and which of the line's marks holds it.
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Paint {
-    kind: Option<Kind>,
+    kind: Option<TokenKind>,
     mark: Option<usize>,
 }
 
@@ -187,11 +187,11 @@ fn open_mark(html: &mut String, place: &[&(Range<usize>, Mark)], pen: Pen) {
     let _ = write!(html, r#" title="{noun}: {}">"#, standing.name());
 }
 
-fn write_run(html: &mut String, bytes: &[u8], kind: Option<Kind>) {
+fn write_run(html: &mut String, bytes: &[u8], kind: Option<TokenKind>) {
     let (open, close) = match kind {
-        Some(Kind::Comment) => ("<i>", "</i>"),
-        Some(Kind::Keyword) => ("<b>", "</b>"),
-        Some(Kind::Literal) => ("<span>", "</span>"),
+        Some(TokenKind::Comment) => ("<i>", "</i>"),
+        Some(TokenKind::Keyword) => ("<b>", "</b>"),
+        Some(TokenKind::Literal) => ("<span>", "</span>"),
         None => ("", ""),
     };
     html.push_str(open);

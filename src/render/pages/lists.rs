@@ -5,22 +5,21 @@ use minijinja::value::Serde;
 use minijinja::{Value, context};
 use witness_core::model::{Excused, JustificationReport, MatchReport, TestCase};
 
+use super::gaps::action;
 use super::links::{List, ROWS_PER_PAGE, SheetKind, Topic};
-use super::obstacle::Obstacle;
-use super::standing::{Standing, Tally, match_status, taken_targets};
 use super::view::{Scene, View};
 use super::words::brief;
 use super::{account, figures, shipped};
+use crate::render::standing::{Standing, Tally, match_status};
 
 pub fn len(view: &View, list: List) -> usize {
     let report = view.report;
     match list {
-        List::Gaps => view.open.iter().filter(|gap| gap.obstacle.is_none()).count(),
-        List::OtherGaps => view.open.iter().filter(|gap| gap.obstacle.is_some()).count(),
+        List::Gaps => view.open.iter().filter(|(gap, _)| gap.obstacle().is_none()).count(),
+        List::OtherGaps => view.open.iter().filter(|(gap, _)| gap.obstacle().is_some()).count(),
         List::Tests => report.tests.len(),
         List::Matches => report.matches.len(),
-        List::NeverRun if report.setting.counts_only => 0,
-        List::NeverRun => report.files.iter().map(|file| file.items_missed.len()).sum(),
+        List::NeverRun => view.ledger.missed_items().count(),
         List::Untraced => report.untraced.len(),
         List::Switches => report.switches.len(),
         List::Guards => report.guards.len(),
@@ -64,28 +63,32 @@ pub fn page(scene: Scene, list: List, part: usize) -> Result<Value> {
 
 /// Mostly the report's own records, with their links.
 fn rows(scene: Scene, list: List, window: Window) -> Value {
-    let report = scene.view.report;
+    let (report, ledger) = (scene.view.report, &scene.view.ledger);
     match list {
         List::Gaps | List::OtherGaps => {
-            window.of(scene.view.ranked(list == List::Gaps), |_, gap| figures::gap(scene, gap))
+            window.of(scene.view.ranked(list == List::Gaps), |_, (gap, _)| figures::gap(scene, gap))
         }
         List::Tests => window.of(&report.tests, |index, own| test(scene, index, own)),
         List::Matches => window.of(&report.matches, |id, found| match_row(scene, id, found)),
-        List::NeverRun => {
-            let items = report.files.iter().flat_map(|file| file.items_missed.iter().map(move |item| (file, item)));
-            window.of(items, |_, (file, item)| {
-                let href = scene.to_line(Some(&file.source_file), Some(item.line));
-                context! { location => format!("{}:{}", file.source_file, item.line), href, ..Serde(item) }
-            })
-        }
-        List::Untraced => window.of(&report.untraced, |_, untraced| {
+        List::NeverRun => window.of(ledger.missed_items(), |_, item| {
+            context! {
+                location => item.place.to_string(),
+                href => scene.to_line(item.place.file, item.place.line),
+                kind => item.subject.kind(),
+                text => &*item.text,
+                standing => Standing::of(item).class(),
+                action => action(item),
+            }
+        }),
+        List::Untraced => window.of(&report.untraced, |index, untraced| {
             let location = format!("{}:{}", untraced.source_file, untraced.source_line);
             let href = scene.to_line(Some(&untraced.source_file), Some(untraced.source_line));
-            context! { location, href, action => Obstacle::of_untraced(untraced).action, ..Serde(untraced) }
+            context! { location, href, action => action(&ledger.untraced()[index]), ..Serde(untraced) }
         }),
         List::Switches => window.of(&report.switches, |id, switch| {
             let href = scene.to(Topic::Sheet(SheetKind::Switch.sheet(id)));
-            let (taken, standing) = (taken_targets(switch), Standing::of_switch(switch).name());
+            let table = ledger.jump_table(id);
+            let (taken, standing) = (table.parts_seen, Standing::of(table).name());
             context! { location => switch.location(), href, taken, standing, ..Serde(switch) }
         }),
         List::Guards => window.of(&report.guards, |_, guard| {
@@ -105,7 +108,7 @@ fn test(scene: Scene, index: usize, test: &TestCase) -> Value {
 }
 
 fn match_row(scene: Scene, id: usize, found: &MatchReport) -> Value {
-    let tally = Tally::of_matches(scene.view.report, [found]);
+    let tally = Tally::of(scene.view.ledger.arms(id));
     context! {
         location => found.location(),
         function => &found.function,
@@ -113,7 +116,7 @@ fn match_row(scene: Scene, id: usize, found: &MatchReport) -> Value {
         text => brief(&found.text, 120),
         states => tally.classes(),
         standing => tally.worst().name(),
-        status => match_status(scene.view.report, found),
+        status => match_status(&scene.view.ledger, id),
         bar => figures::bar(tally),
     }
 }

@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use witness_core::model::{DecisionReport, FileReport, ItemKind, MatchReport, McdcReport, MissedItem, Span};
+use witness_core::ledger::Ledger;
+use witness_core::model::{ItemKind, Span};
 
-use super::links::{Sheet, SheetKind};
-use super::standing::Standing;
+use super::gaps::panel_of;
+use super::links::Sheet;
+use crate::render::standing::Standing;
 
 #[derive(Clone, Copy)]
 pub struct Mark<'a> {
@@ -18,40 +20,51 @@ pub struct Mark<'a> {
     pub opening: Option<&'a str>,
 }
 
-pub fn of_decision<'a>(report: &'a McdcReport, decision: &'a DecisionReport) -> impl Iterator<Item = Mark<'a>> {
-    decision.conditions.iter().filter_map(move |condition| {
-        let panel = Some((SheetKind::Decision.sheet(decision.id as usize), condition.index as usize));
-        let standing = Standing::of_condition(report, condition);
+pub fn of_decision<'a>(ledger: &Ledger<'a>, id: usize) -> Vec<Mark<'a>> {
+    let conditions = ledger.report.decisions[id].conditions.iter().zip(ledger.conditions(id));
+    let marks = conditions.filter_map(|(condition, obligation)| {
+        let (panel, standing) = (panel_of(obligation.subject), Standing::of(obligation));
         Some(Mark { panel, noun: "condition", standing, span: condition.span?, opening: None })
-    })
+    });
+    marks.collect()
 }
 
 /// An arm's span holds its body too, and only its pattern is marked.
-pub fn of_match<'a>(report: &'a McdcReport, id: usize, found: &'a MatchReport) -> impl Iterator<Item = Mark<'a>> {
-    found.obligations().enumerate().map(move |(index, arm)| Mark {
-        panel: Some((SheetKind::Match.sheet(id), index)),
+pub fn of_match<'a>(ledger: &Ledger<'a>, id: usize) -> Vec<Mark<'a>> {
+    let report = ledger.report;
+    let marks = report.matches[id].obligations().zip(ledger.arms(id)).map(|(arm, obligation)| Mark {
+        panel: panel_of(obligation.subject),
         noun: "arm",
-        standing: Standing::of_arm(report, arm),
+        standing: Standing::of(obligation),
         span: arm.span,
         opening: Some(&arm.text),
-    })
+    });
+    marks.collect()
 }
 
 /// What never ran on a line that did, where the line's own sign would hide it.
-pub fn of_items(file: &FileReport) -> impl Iterator<Item = Mark<'_>> {
+pub fn of_items<'a>(ledger: &Ledger<'a>, index: usize) -> Vec<Mark<'a>> {
+    let report = ledger.report;
+    let file = &report.files[index];
     let statements = file.items_missed.iter().filter(|item| item.kind == ItemKind::Statement);
-    let lines: BTreeSet<_> = statements.map(|statement| statement.line).collect();
-    // A statement's mark stands for its calls too.
-    let is_marked = move |item: &&MissedItem| match item.kind {
-        ItemKind::Call => !lines.contains(&item.line),
-        kind => kind == ItemKind::Statement,
-    };
-    let items = file.items_missed.iter().filter(is_marked);
-    items.filter(|item| file.lines_run.binary_search(&item.line).is_ok()).map(|item| Mark {
-        panel: None,
-        noun: item.kind.name(),
-        standing: Standing::unless_justified(Standing::Missed, item.justified),
-        span: Span { line: item.line, column: item.column, end_line: item.line, end_column: u32::MAX },
-        opening: Some(&item.text),
-    })
+    let lines_with_statement: BTreeSet<_> = statements.map(|statement| statement.line).collect();
+    let mut marks = Vec::new();
+    for (item, obligation) in file.items_missed.iter().zip(ledger.missed_items_in(index)) {
+        let is_marked = match item.kind {
+            ItemKind::Statement => true,
+            // A statement's mark stands for its calls too.
+            ItemKind::Call => !lines_with_statement.contains(&item.line),
+            ItemKind::Function => false,
+        };
+        if is_marked && file.lines_run.binary_search(&item.line).is_ok() {
+            marks.push(Mark {
+                panel: None,
+                noun: item.kind.name(),
+                standing: Standing::of(obligation),
+                span: Span { line: item.line, column: item.column, end_line: item.line, end_column: u32::MAX },
+                opening: Some(&item.text),
+            });
+        }
+    }
+    marks
 }

@@ -5,16 +5,17 @@ use std::fmt::Write;
 
 use minijinja::value::Serde;
 use minijinja::{HtmlEscape, Value, context};
-use witness_core::model::{DecisionReport, Justification, MatchReport};
+use witness_core::ledger::{Ledger, Status};
+use witness_core::model::{ArmReport, DecisionReport, Figure, Justification, MatchReport};
 use witness_core::trace::{
     Artifact, CitedTest, DecisionTrace, Flow, Link, Matrix, RequirementTrace, Role, TestTrace, VerdictTrace,
 };
 
 use super::figures;
 use super::links::{Links, Page, Sheet, SheetKind, Topic, requirement_anchor};
-use super::standing::{Tally, decision_status, match_status};
 use super::view::Scene;
 use super::words::{brief, short_place};
+use crate::render::standing::{Tally, decision_status, match_status};
 
 /// A table's rows share this many links to sheets. Beyond a row's share, its entries are plain text.
 const LINKS_PER_TABLE: usize = 20_000;
@@ -56,15 +57,22 @@ type ArmsTaken<'a> = BTreeMap<(&'a str, u32), Vec<(usize, u32)>>;
 fn arms_taken<'a>(scenes: &[Scene<'_, 'a>]) -> ArmsTaken<'a> {
     let mut taken = ArmsTaken::new();
     for view in scenes.iter().map(|scene| scene.view) {
-        for (id, found) in view.report.matches.iter().enumerate() {
-            for (index, arm) in (0..).zip(found.obligations()) {
-                arm.tests
-                    .iter()
-                    .for_each(|&test| taken.entry((view.verdict.name, test)).or_default().push((id, index)));
+        for id in 0..view.report.matches.len() {
+            for (index, arm) in covered_arms(&view.ledger, id) {
+                for &test in &arm.tests {
+                    taken.entry((view.verdict.name, test)).or_default().push((id, index));
+                }
             }
         }
     }
     taken
+}
+
+/// Each with its index. A merged arm cites tests too, which may have taken its neighbour.
+fn covered_arms<'a>(ledger: &Ledger<'a>, id: usize) -> Vec<(u32, &'a ArmReport)> {
+    let report = ledger.report;
+    let arms = (0..).zip(report.matches[id].obligations()).zip(ledger.arms(id));
+    arms.filter(|(_, obligation)| obligation.fact.status() == Status::Covered).map(|(arm, _)| arm).collect()
 }
 
 struct Tracer<'s, 'a> {
@@ -101,11 +109,13 @@ impl<'s> Tracer<'s, '_> {
     }
 
     fn verdict(&self, verdict: &VerdictTrace) -> Value {
-        let tally = self.scenes.get(verdict.name.as_str()).map(|scene| figures::whole_tally(scene.view.report));
+        let view = self.scenes.get(verdict.name.as_str()).map(|scene| scene.view);
+        let tally = view.map(|view| figures::whole_tally(&view.ledger));
         context! {
             name => &verdict.name,
             href => self.links.to(Page::Of(&verdict.name, Topic::Overview)),
             overall => Serde(verdict.overall),
+            measured => view.is_none_or(|view| view.report.figure(Figure::Mcdc).is_some()),
             bar => figures::bar(tally.unwrap_or_default()),
             signed => self.signed(verdict),
         }
@@ -210,7 +220,8 @@ impl<'s> Tracer<'s, '_> {
         let report = scene.view.report;
         let decision =
             |trace: &DecisionTrace| Some(self.decision(scene, trace, report.decisions.get(trace.id as usize)?));
-        let matches = report.matches.iter().enumerate().filter(|(_, found)| found.metric().covered > 0);
+        let matches =
+            report.matches.iter().enumerate().filter(|(_, found)| found.obligations().any(|arm| !arm.tests.is_empty()));
         verdict
             .decisions
             .iter()
@@ -227,8 +238,8 @@ impl<'s> Tracer<'s, '_> {
             location => &trace.location,
             href => scene.to(Topic::Sheet(SheetKind::Decision.sheet(trace.id as usize))),
             text => trace.text.as_deref().map(|text| brief(text, usize::MAX)),
-            standing => Tally::of_decisions(scene.view.report, [decision]).worst().name(),
-            status => decision_status(scene.view.report, decision),
+            standing => Tally::of(scene.view.ledger.conditions(decision.id as usize)).worst().name(),
+            status => decision_status(&scene.view.ledger, decision.id as usize),
             excused => excused.collect::<Value>(),
             requirements => self.mentions(&trace.requirements),
             unaccounted => labels.collect::<Value>(),
@@ -239,7 +250,7 @@ impl<'s> Tracer<'s, '_> {
     fn arms(&self, scene: Scene, id: usize, found: &MatchReport) -> Reached {
         let view = scene.view;
         let requirements = view.requirements(found.obligations().flat_map(|arm| &arm.tests));
-        let taken = found.obligations().filter(|arm| !arm.tests.is_empty());
+        let taken = covered_arms(&view.ledger, id).into_iter().map(|(_, arm)| arm);
         let unaccounted: Vec<_> = taken.filter(|arm| view.requirements(&arm.tests).is_empty()).collect();
         let excused = found.obligations().filter_map(|arm| Some(excuse(&arm.text, arm.justification.as_ref()?)));
         let row = context! {
@@ -247,8 +258,8 @@ impl<'s> Tracer<'s, '_> {
             location => found.location(),
             href => scene.to(Topic::Sheet(SheetKind::Match.sheet(id))),
             text => &found.text,
-            standing => Tally::of_matches(view.report, [found]).worst().name(),
-            status => match_status(view.report, found),
+            standing => Tally::of(view.ledger.arms(id)).worst().name(),
+            status => match_status(&view.ledger, id),
             excused => excused.collect::<Value>(),
             requirements => self.mentions(requirements.iter().copied()),
             unaccounted => unaccounted.iter().map(|arm| &arm.text).collect::<Value>(),

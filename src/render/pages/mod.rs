@@ -5,13 +5,11 @@
 // What the results are, and how they are put into words and addresses.
 mod links;
 mod results;
-mod standing;
 mod words;
 
 // What is left to do.
 mod advice;
 mod gaps;
-mod obstacle;
 mod stub;
 
 // A verdict, arranged for reading.
@@ -37,11 +35,9 @@ mod site;
 mod templates;
 
 pub use advice::Advice;
-pub use gaps::{Gap, Subject, gaps};
+pub use gaps::action;
 pub use links::{List, Page, SheetKind, Topic, signed_file};
-pub use obstacle::{Obstacle, Obstacles};
 pub use results::{Results, Verdict};
 pub use site::{Site, static_site};
-pub use standing::Standing;
 pub use templates::ASSETS;
 pub use witness_verify::layout::{FRONT_PAGE, PAGES as FOLDER};

@@ -4,35 +4,37 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use minijinja::value::Serde;
 use minijinja::{Value, context};
-use witness_core::model::{DecisionReport, Gate, Level, Shortfall};
+use witness_core::ledger::{Obligation, Total};
+use witness_core::model::{DecisionReport, Figure, Gate, Level, Shortfall};
 use witness_core::text::{qualifiers, scope_lines};
 
-use super::figures::{self, Extent};
-use super::gaps::{Gap, Subject};
+use super::figures;
+use super::gaps::panel_of;
 use super::links::{List, SHEETS_PER_FILE, SheetKind, Topic};
-use super::obstacle::Obstacle;
 use super::results::{Results, Verdict};
-use super::standing::{Standing, Tally, decision_status};
 use super::view::{FileView, Scene};
 use super::words::{brief, portable, short_place};
+use crate::render::standing::{Standing, Tally, decision_status};
 
 /// Further decisions go to the page as data, which loads far faster than rows.
 const DECISIONS_AS_ROWS: usize = 100;
 const GAPS_ON_DASHBOARD: usize = 8;
 const MISSING_PER_SHORTFALL: usize = 10;
 const MOST_SCOPE_LINES: usize = 12;
+const COUNTS_ONLY: &str = "The harness gave branch counts and no evaluations, so MC/DC was not measured. \
+    Have it write `witness-harness-v2`, with a row for each test.";
 
 pub fn dashboard(results: &Results, scenes: &[Scene]) -> Value {
     let reports: Vec<_> = results.verdicts.iter().map(|verdict| verdict.report).collect();
-    let extent = Extent::of(&reports);
+    let (listed, total) = (Figure::listed_for(reports.iter().copied()), results.total());
     context! {
         part_note => &results.part_note,
         label => results.matrix.map(|matrix| &matrix.release_label),
-        metrics => extent.metrics(&results.metrics()),
-        obligations => figures::obligations(&reports),
+        metrics => figures::metrics(listed, total.figures),
+        obligations => figures::obligations(scenes, &total),
         tests => reports.iter().map(|report| report.tests.len()).sum::<usize>(),
         gate => gate(&results.verdicts, results.gate.as_deref()),
-        verdicts => scenes.iter().map(|&scene| summary(scene, extent)).collect::<Value>(),
+        verdicts => scenes.iter().map(|&scene| summary(scene, listed)).collect::<Value>(),
         gaps => first_gaps(scenes, List::Gaps),
         other_gaps => first_gaps(scenes, List::OtherGaps),
         requirements => results.matrix.map(|matrix| Serde(matrix.totals)),
@@ -44,13 +46,13 @@ fn first_gaps(scenes: &[Scene], list: List) -> Value {
     let by_test = list == List::Gaps;
     let lists: Vec<_> = scenes.iter().map(|scene| scene.view.ranked(by_test)).collect();
     // The sheets, the verdicts and the obstacles take turns, so that none of them fills the page.
-    let mut queue: Vec<(_, _, usize, &Gap)> = Vec::new();
+    let mut queue: Vec<(_, _, usize, &Obligation)> = Vec::new();
     for (verdict, gaps) in lists.iter().enumerate() {
         let (mut sheets, mut turns) = (BTreeSet::new(), BTreeMap::<_, usize>::new());
-        for &gap in gaps {
-            let is_repeat = matches!(gap.subject, Subject::Panel(sheet, _) if !sheets.insert(sheet));
-            let rank = (by_test.then_some(gap.effort), is_repeat);
-            let turn = turns.entry((rank, gap.obstacle.as_ref().map(|obstacle| obstacle.name))).or_default();
+        for (gap, effort) in gaps.iter().copied() {
+            let is_repeat = panel_of(gap.subject).is_some_and(|(sheet, _)| !sheets.insert(sheet));
+            let rank = (by_test.then_some(*effort), is_repeat);
+            let turn = turns.entry((rank, gap.obstacle())).or_default();
             queue.push((rank, *turn, verdict, gap));
             *turn += 1;
         }
@@ -91,35 +93,27 @@ fn gate(verdicts: &[Verdict], own: Option<&[Shortfall]>) -> Value {
 
 /// `line 90%, MC/DC 100%`.
 fn demands(gate: &Gate) -> String {
-    let least = [
-        ("line", gate.line),
-        ("branch", gate.branch),
-        ("condition", gate.condition),
-        ("MC/DC", gate.mcdc),
-        ("statement", gate.statement),
-        ("function", gate.function),
-        ("call", gate.call),
-    ];
-    let mut all: Vec<_> = least.iter().filter_map(|&(name, percent)| Some(format!("{name} {}%", percent?))).collect();
+    let least = |figure: Figure| Some(format!("{} {}%", figure.name(), gate.least(figure)?));
+    let mut all: Vec<_> = Figure::ALL.into_iter().filter_map(least).collect();
     all.extend(gate.untraced.map(|most| format!("at most {most} reshaped")));
     let terms = [(gate.per_file, "in each file"), (gate.traced_only, "from tests that verify a requirement")];
     let terms = terms.into_iter().filter(|(is_set, _)| *is_set == Some(true)).map(|(_, term)| term.to_owned());
     if all.is_empty() { "no coverage".to_owned() } else { all.into_iter().chain(terms).collect::<Vec<_>>().join(", ") }
 }
 
-fn summary(scene: Scene, extent: Extent) -> Value {
+fn summary(scene: Scene, listed: &[Figure]) -> Value {
     let (verdict, report) = (scene.view.verdict, scene.view.report);
     let scope = scope_lines(report);
     context! {
         name => verdict.name,
         href => scene.to(Topic::Overview),
-        metrics => extent.for_row(report).metrics(&report.metrics),
-        bar => figures::bar(figures::whole_tally(report)),
+        metrics => figures::metrics(listed, report.figures()),
+        bar => figures::bar(figures::whole_tally(&scene.view.ledger)),
         qualifiers => qualifiers(report),
         scope => scope.iter().take(MOST_SCOPE_LINES).collect::<Value>(),
         more_scope => scope.len().saturating_sub(MOST_SCOPE_LINES),
         account => scene.to(List::Account.start()),
-        unmeasured => report.setting.counts_only.then(|| Obstacle::unmeasured().action),
+        unmeasured => report.setting.counts_only.then_some(COUNTS_ONLY),
         warnings => report.justifications.iter().filter(|entry| entry.warning.is_some()).count(),
         justifications => scene.to(List::Justifications.start()),
         criterion => report.criterion.name(),
@@ -132,14 +126,13 @@ fn summary(scene: Scene, extent: Extent) -> Value {
 
 pub fn verdict(scene: Scene) -> Value {
     let report = scene.view.report;
-    let extent = Extent::of(&[report]);
+    let listed = Figure::listed_for([report]);
     let file = |(file, view): (usize, &FileView)| {
-        let arms = Tally::of_matches(report, view.matches.iter().map(|&(_, found)| found));
         context! {
             path => portable(&view.report.source_file),
             href => scene.to(Topic::Source { file, part: 0 }),
-            metrics => extent.metrics(&view.report.metrics),
-            bar => figures::bar(Tally::of_decisions(report, view.decisions.iter().copied()).plus(arms)),
+            metrics => figures::metrics(listed, report.figures_of(&view.report.metrics)),
+            bar => figures::bar(Tally::of(view.conditions_and_arms())),
         }
     };
     let (first, rest) = report.decisions.split_at(report.decisions.len().min(DECISIONS_AS_ROWS));
@@ -154,12 +147,12 @@ pub fn verdict(scene: Scene) -> Value {
         build => Serde(&report.setting.build),
         first_gap => scene.to_next_panel(None),
         gate => gate(std::slice::from_ref(scene.view.verdict), None),
-        obligations => figures::obligations(&[report]),
+        obligations => figures::obligations(&[scene], &Total::of([(scene.view.verdict.name, report)])),
         files => scene.view.files.iter().enumerate().map(file).collect::<Value>(),
         decisions => Serde(rows(first)),
         more_decisions => (!rest.is_empty()).then(|| Value::from_safe_string(data)),
         batches => batches.map(batch).collect::<Value>(),
-        ..summary(scene, extent)
+        ..summary(scene, listed)
     }
 }
 
@@ -167,7 +160,7 @@ pub fn verdict(scene: Scene) -> Value {
 type DecisionRow = (u32, String, String, String, String, &'static str, &'static str, usize, Vec<(&'static str, usize)>);
 
 fn decision_row(scene: Scene, decision: &DecisionReport) -> DecisionRow {
-    let tally = Tally::of_decisions(scene.view.report, [decision]);
+    let tally = Tally::of(scene.view.ledger.conditions(decision.id as usize));
     let function = decision.source_line.map(|_| brief(&decision.function, 100));
     let level = (decision.level == Level::Object).then(|| "object level".to_owned());
     (
@@ -177,7 +170,7 @@ fn decision_row(scene: Scene, decision: &DecisionReport) -> DecisionRow {
         function.into_iter().chain(level).collect::<Vec<_>>().join(", "),
         decision.text.as_deref().map(|text| brief(text, 120)).unwrap_or_default(),
         tally.worst().class(),
-        decision_status(scene.view.report, decision),
+        decision_status(&scene.view.ledger, decision.id as usize),
         tally.count(Standing::is_open),
         figures::segments(tally),
     )

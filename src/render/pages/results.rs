@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
-use witness_core::model::{DecisionReport, Gate, MatchReport, McdcReport, Metrics, Overall, Shortfall, SwitchReport};
+use witness_core::ledger::Total;
+use witness_core::model::{DecisionReport, Gate, MatchReport, McdcReport, Shortfall, SwitchReport};
 use witness_core::trace::Matrix;
 use witness_verify::Contents;
 
@@ -44,12 +45,8 @@ impl<'a> Results<'a> {
         }
     }
 
-    pub fn overall(&self) -> Overall {
-        self.verdicts.iter().map(|verdict| verdict.report.overall).sum()
-    }
-
-    pub fn metrics(&self) -> Metrics {
-        self.verdicts.iter().map(|verdict| verdict.report.metrics).sum()
+    pub fn total(&self) -> Total<'a> {
+        Total::of(self.verdicts.iter().map(|verdict| (verdict.name, verdict.report)))
     }
 }
 

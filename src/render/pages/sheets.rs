@@ -5,17 +5,17 @@ use std::fmt::Write;
 
 use anyhow::{Result, ensure};
 use minijinja::{Value, context};
+use witness_core::ledger::{Fact, Obligation};
 use witness_core::model::{DecisionReport, Level, MatchKind, MatchReport, McdcReport, SwitchReport};
 
 use super::advice::Advice;
-use super::gaps::{Subject, order};
 use super::links::{Sheet, SheetKind, Topic};
 use super::listing::{Listing, Pen};
-use super::standing::{Standing, Tally, decision_status, match_status, taken_targets};
 use super::stub::{Spot, Stub};
 use super::tables;
 use super::view::Scene;
 use super::words::{brief, portable};
+use crate::render::standing::{Standing, Tally, decision_status, match_status};
 
 /// Lines of source that are shown after the first. Of a longer match, the lines of its arms are shown.
 const MOST_EXCERPT_LINES: u32 = 24;
@@ -28,14 +28,13 @@ struct Contents<'a> {
     /// The lines that its obligations stand on.
     lines: BTreeSet<u32>,
     tests: Vec<&'a u32>,
-    panels: Vec<Panel>,
+    panels: Vec<Panel<'a>>,
     /// What only its kind has.
     rest: Value,
 }
 
-struct Panel {
-    label: String,
-    standing: Standing,
+struct Panel<'a> {
+    obligation: &'a Obligation<'a>,
     advice: Advice,
     /// The use of the macro that it comes from.
     written_as: Option<String>,
@@ -71,18 +70,19 @@ fn sheet(scene: Scene, sheet: Sheet, chosen: Option<usize>) -> Result<Value> {
         );
     }
     let panel = |(index, panel): (usize, &Panel)| {
-        let Panel { standing, advice, .. } = panel;
+        let Panel { obligation, advice, .. } = panel;
+        let standing = Standing::of(obligation);
         let stub = |stub: &Stub| context! { text => &stub.text, inline => stub.inline.as_deref() };
         context! {
             index,
-            label => brief(&panel.label, 200),
+            label => brief(if obligation.text.is_empty() { obligation.subject.kind() } else { &obligation.text }, 200),
             written_as => panel.written_as.as_deref().map(|text| brief(text, 200)),
             standing => standing.name(),
             words => advice.words.html(),
-            blocked => advice.obstacle.is_some(),
-            test => advice.test_stub.as_ref().filter(|_| standing.is_open() && advice.obstacle.is_none()).map(stub),
+            blocked => advice.is_blocked,
+            test => advice.test_stub.as_ref().filter(|_| standing.is_open()).map(stub),
             justify => advice.justification_stub.as_ref().filter(|_| standing.is_open()).map(stub),
-            next_gap => scene.to_next_panel(Some(order(spot.file, spot.line, Subject::Panel(sheet, index)))),
+            next_gap => scene.to_next_panel(Some(obligation)),
         }
     };
     let neighbour = |id: usize| (id < count(verdict.report, kind)).then(|| scene.to(Topic::Sheet(kind.sheet(id))));
@@ -95,8 +95,8 @@ fn sheet(scene: Scene, sheet: Sheet, chosen: Option<usize>) -> Result<Value> {
         source => scene.to_line(spot.file, spot.line),
         function => spot.function,
         status,
-        standing => panels.iter().map(|panel| panel.standing).collect::<Tally>().worst().name(),
-        chosen => chosen.or(panels.iter().position(|panel| panel.standing.is_open())).unwrap_or(0),
+        standing => Tally::of(panels.iter().map(|panel| panel.obligation)).worst().name(),
+        chosen => chosen.or(panels.iter().position(|panel| panel.obligation.status.is_open())).unwrap_or(0),
         excerpt => listing.zip(spot.line).and_then(|(listing, head)| excerpt(scene, sheet, listing, head, &lines)),
         panels => panels.iter().enumerate().map(panel).collect::<Value>(),
         is_reached => !tests.is_empty(),
@@ -107,24 +107,23 @@ fn sheet(scene: Scene, sheet: Sheet, chosen: Option<usize>) -> Result<Value> {
     })
 }
 
-fn of_decision<'a>(scene: Scene, decision: &'a DecisionReport) -> Contents<'a> {
-    let report = scene.view.report;
+fn of_decision<'a>(scene: Scene<'a, '_>, decision: &'a DecisionReport) -> Contents<'a> {
+    let (ledger, id) = (&scene.view.ledger, decision.id as usize);
     let spot = Spot { file: decision.source_file.as_deref(), line: decision.source_line, function: &decision.function };
     let listing = scene.file(spot.file).and_then(|(_, file)| file.listing());
-    let advice: Vec<_> =
-        decision.conditions.iter().map(|c| Advice::for_condition(&scene.view.obstacles, decision, c)).collect();
+    let advice: Vec<_> = (0..decision.conditions.len()).map(|index| Advice::for_condition(ledger, id, index)).collect();
     let truth = tables::truth(scene, decision, &advice);
-    let panels = decision.conditions.iter().zip(advice).map(|(condition, advice)| {
-        let spelling = || listing?.other_spelling(condition.span?, condition.text.as_ref()?);
-        let standing = Standing::of_condition(report, condition);
-        Panel { label: condition.label(), standing, advice, written_as: spelling() }
-    });
+    let panels =
+        decision.conditions.iter().zip(ledger.conditions(id)).zip(advice).map(|((condition, obligation), advice)| {
+            let spelling = || listing?.other_spelling(condition.span?, condition.text.as_ref()?);
+            Panel { obligation, advice, written_as: spelling() }
+        });
     let panels: Vec<_> = panels.collect();
     let rest = context! {
         noun => "Decision",
         object_level => decision.level == Level::Object,
         // The panels give the note of a source decision, with what to do about it.
-        note => decision.note.as_deref().filter(|_| panels.iter().all(|panel| panel.advice.obstacle.is_none())),
+        note => decision.note.as_deref().filter(|_| panels.iter().all(|panel| !matches!(panel.obligation.fact, Fact::NoProbes { .. }))),
         not_run => decision.instantiations_not_run.iter().collect::<Value>(),
         text => decision.text.as_deref(),
         is_expanded => panels.iter().any(|panel| panel.written_as.is_some()),
@@ -132,7 +131,7 @@ fn of_decision<'a>(scene: Scene, decision: &'a DecisionReport) -> Contents<'a> {
     };
     Contents {
         spot,
-        status: decision_status(report, decision).to_owned(),
+        status: decision_status(ledger, id).to_owned(),
         lines: decision.conditions.iter().filter_map(|condition| Some(condition.span?.end_line)).collect(),
         tests: decision.truth_table.iter().flat_map(|row| &row.tests).collect(),
         panels,
@@ -140,16 +139,14 @@ fn of_decision<'a>(scene: Scene, decision: &'a DecisionReport) -> Contents<'a> {
     }
 }
 
-fn of_match<'a>(scene: Scene, id: usize, found: &'a MatchReport) -> Contents<'a> {
-    let report = scene.view.report;
-    let panels = found.obligations().enumerate().map(|(index, arm)| {
-        let advice = Advice::for_arm(&scene.view.obstacles, found, index, arm);
-        Panel { label: arm.text.clone(), standing: Standing::of_arm(report, arm), advice, written_as: None }
-    });
+fn of_match<'a>(scene: Scene<'a, '_>, id: usize, found: &'a MatchReport) -> Contents<'a> {
+    let ledger = &scene.view.ledger;
+    let advised = ledger.arms(id).iter().zip(Advice::for_arms(ledger, id));
+    let panels = advised.map(|(obligation, advice)| Panel { obligation, advice, written_as: None });
     let noun = if found.kind == MatchKind::Switch { "Switch" } else { "Match" };
     Contents {
         spot: Spot { file: Some(&found.source_file), line: Some(found.source_line), function: &found.function },
-        status: match_status(report, found),
+        status: match_status(ledger, id),
         lines: found.obligations().map(|arm| arm.source_line).collect(),
         tests: found.obligations().flat_map(|arm| &arm.tests).collect(),
         panels: panels.collect(),
@@ -157,20 +154,15 @@ fn of_match<'a>(scene: Scene, id: usize, found: &'a MatchReport) -> Contents<'a>
     }
 }
 
-fn of_switch<'a>(scene: Scene, id: usize, switch: &'a SwitchReport) -> Contents<'a> {
-    let advice = Advice::for_switch(scene.view.report, id, switch);
+fn of_switch<'a>(scene: Scene<'a, '_>, id: usize, switch: &'a SwitchReport) -> Contents<'a> {
+    let (obligation, advice) = (scene.view.ledger.jump_table(id), Advice::for_jump_table(&scene.view.ledger, id));
     let hits: Value = switch.targets.iter().map(|target| target.hits).collect();
     Contents {
         spot: Spot { file: switch.source_file.as_deref(), line: switch.source_line, function: &switch.function },
-        status: format!("{} of {} taken", taken_targets(switch), switch.targets.len()),
+        status: format!("{} of {} taken", obligation.parts_seen, obligation.parts),
         lines: BTreeSet::new(),
         tests: Vec::new(),
-        panels: vec![Panel {
-            label: "switch".to_owned(),
-            standing: Standing::of_switch(switch),
-            advice,
-            written_as: None,
-        }],
+        panels: vec![Panel { obligation, advice, written_as: None }],
         rest: context! { noun => "Jump table", hits },
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use minijinja::{Value, context};
 use rayon::prelude::*;
+use witness_core::ledger::Ledger;
 use witness_core::text::did_you_mean;
 use witness_verify::layout::PAGES as FOLDER;
 
@@ -70,6 +71,15 @@ impl<'a> Site<'a> {
 
     pub fn verdict(&self, name: &str) -> Result<&'a Verdict<'a>> {
         Ok(self.view(name)?.verdict)
+    }
+
+    pub fn ledger(&self, verdict: &str) -> Result<&Ledger<'a>> {
+        Ok(&self.view(verdict)?.ledger)
+    }
+
+    /// One for each verdict, in order.
+    pub fn ledgers(&self) -> impl Iterator<Item = (&'a Verdict<'a>, &Ledger<'a>)> {
+        self.views.iter().map(|view| (view.verdict, &*view.ledger))
     }
 
     /// Fails if there is no such page.

@@ -6,25 +6,27 @@ use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result, ensure};
 use minijinja::{Value, context};
-use witness_core::model::{DecisionReport, Level, MatchReport, Metric, UntracedReason};
+use witness_core::ledger::mcdc;
+use witness_core::model::{Figure, Level, Metric, NOT_MEASURED, UntracedReason};
 
-use super::figures::Extent;
+use super::figures;
+use super::gaps::action;
 use super::links::{LINES_PER_PAGE, SheetKind, Topic};
 use super::listing::{Listing, Pen};
-use super::obstacle::Obstacle;
-use super::standing::{Standing, Tally, decision_status, match_status, taken_targets};
 use super::tables;
 use super::view::{FileView, Scene};
-use super::words::portable;
+use super::words::{portable, sentence};
+use crate::render::standing::{Standing, Tally, decision_status, match_status};
 
 /// Under a line, a longer table is left to its own sheet.
 const MOST_ROWS_INLINE: usize = 16;
 
 /// All that unfolds under one line.
 #[derive(Default)]
-struct Fold<'a> {
-    decisions: Vec<&'a DecisionReport>,
-    matches: Vec<(usize, &'a MatchReport)>,
+struct Fold {
+    /// By id, as are the matches.
+    decisions: Vec<usize>,
+    matches: Vec<usize>,
     remarks: Vec<Remark>,
 }
 
@@ -55,7 +57,7 @@ pub fn page(scene: Scene, file: usize, part: usize) -> Result<Value> {
         path => portable(path),
         reshaped => report.untraced.iter().filter(|u| u.source_file == path && u.reason == UntracedReason::Reshaped).count(),
         provenance => view.report.link.meaning(),
-        metrics => Extent::of(&[report]).metrics(&view.report.metrics),
+        metrics => figures::metrics(Figure::listed_for([report]), report.figures_of(&view.report.metrics)),
         pager => scene.pager(part, view.parts(), LINES_PER_PAGE, |part| Topic::Source { file, part }),
         ..body
     })
@@ -63,7 +65,8 @@ pub fn page(scene: Scene, file: usize, part: usize) -> Result<Value> {
 
 /// The lines of this page that have a gap, and links to the nearest gaps on other pages.
 fn stops(scene: Scene, path: &str, lines: &RangeInclusive<u32>) -> Value {
-    let places: BTreeSet<_> = scene.view.open.iter().filter_map(|gap| gap.file.zip(gap.line)).collect();
+    let places: BTreeSet<_> =
+        scene.view.open.iter().filter_map(|(gap, _)| gap.place.file.zip(gap.place.line)).collect();
     let (first, last) = ((path, *lines.start()), (path, *lines.end()));
     let link = |&(file, line): &(&str, u32)| {
         let is_shown = scene.file(Some(file))?.1.listing()?.has_line(line);
@@ -76,33 +79,29 @@ fn stops(scene: Scene, path: &str, lines: &RangeInclusive<u32>) -> Value {
     }
 }
 
-fn folds<'a>(scene: Scene<'_, 'a>, view: &FileView<'a>) -> BTreeMap<u32, Fold<'a>> {
+fn folds<'a>(scene: Scene<'_, 'a>, view: &FileView<'a>) -> BTreeMap<u32, Fold> {
     let (report, path) = (scene.view.report, view.report.source_file.as_str());
     let mut folds: BTreeMap<u32, Fold> = BTreeMap::new();
-    for &decision in &view.decisions {
-        folds.entry(decision.source_line.unwrap_or(0)).or_default().decisions.push(decision);
+    for &id in &view.decisions {
+        folds.entry(report.decisions[id].source_line.unwrap_or(0)).or_default().decisions.push(id);
     }
-    for &(id, found) in &view.matches {
-        folds.entry(found.source_line).or_default().matches.push((id, found));
+    for &id in &view.matches {
+        folds.entry(report.matches[id].source_line).or_default().matches.push(id);
     }
     let mut remark = |line, standing, label, words, href| {
         folds.entry(line).or_default().remarks.push(Remark { standing, label, words, href });
     };
-    for untraced in report.untraced.iter().filter(|untraced| untraced.source_file == path) {
+    for untraced in scene.view.ledger.untraced().iter().filter(|untraced| untraced.place.file == Some(path)) {
         // One that was not compiled is among the decisions too, and stands as its conditions do.
-        let standing = match untraced.reason {
-            UntracedReason::Reshaped => Standing::unless_justified(Standing::Gap, untraced.justification.is_some()),
-            UntracedReason::NotCompiled => Standing::Configuration,
-        };
-        remark(untraced.source_line, standing, untraced.reason.name(), Obstacle::of_untraced(untraced).action, None);
+        let standing = if untraced.fact.is_reshaped() { Standing::of(untraced) } else { Standing::Configuration };
+        let (label, words) = (untraced.obstacle().unwrap_or_default(), action(untraced).unwrap_or_default());
+        remark(untraced.place.line.unwrap_or(0), standing, label, words, None);
     }
-    for (id, switch) in report.switches.iter().enumerate() {
-        let standing = Standing::of_switch(switch);
-        if switch.source_file.as_deref() == Some(path) && !standing.is_covered() {
-            let words =
-                format!("Tests took {} of this switch's {} targets.", taken_targets(switch), switch.targets.len());
+    for id in 0..report.switches.len() {
+        let table = scene.view.ledger.jump_table(id);
+        if table.place.file == Some(path) && table.fact.is_shortfall() {
             let href = Some(scene.to(Topic::Sheet(SheetKind::Switch.sheet(id))));
-            remark(switch.source_line.unwrap_or(0), standing, "switch", words, href);
+            remark(table.place.line.unwrap_or(0), Standing::of(table), "switch", sentence(&table.sentence()), href);
         }
     }
     for region in report.account.configured_out.iter().filter(|region| region.source_file == path) {
@@ -134,38 +133,39 @@ fn blocks<'a>(scene: Scene<'_, 'a>, listing: &Listing, view: &FileView<'a>, line
 }
 
 fn unfolded(scene: Scene, Fold { decisions, matches, remarks }: &Fold) -> Value {
-    let report = scene.view.report;
-    let of_decision = |decision: &&DecisionReport| {
+    let (report, ledger) = (scene.view.report, &scene.view.ledger);
+    let of_decision = |&id: &usize| {
+        let decision = &report.decisions[id];
         let inline = (1..=MOST_ROWS_INLINE).contains(&decision.truth_table.len());
         context! {
             name => format!("Decision {}", decision.id),
-            href => scene.to(Topic::Sheet(SheetKind::Decision.sheet(decision.id as usize))),
-            status => decision_status(report, decision),
+            href => scene.to(Topic::Sheet(SheetKind::Decision.sheet(id))),
+            status => decision_status(ledger, id),
             object_level => decision.level == Level::Object,
             truth => inline.then(|| tables::truth(scene, decision, &[])),
         }
     };
-    let of_match = |&(id, found): &(usize, &MatchReport)| {
+    let of_match = |&id: &usize| {
+        let found = &report.matches[id];
         context! {
             name => "Arms",
             href => scene.to(Topic::Sheet(SheetKind::Match.sheet(id))),
-            status => match_status(report, found),
+            status => match_status(ledger, id),
             arms => (found.obligations().count() <= MOST_ROWS_INLINE).then(|| tables::arms(scene, id, found)),
         }
     };
-    let arms = Tally::of_matches(report, matches.iter().map(|&(_, found)| found));
-    let conditions = Tally::of_decisions(report, decisions.iter().copied());
-    let tally = conditions.plus(arms);
+    let conditions = decisions.iter().flat_map(|&id| ledger.conditions(id));
+    let obligations = conditions.chain(matches.iter().flat_map(|&id| ledger.arms(id)));
+    let tally = Tally::of(obligations.clone());
     let worst = remarks.iter().map(|remark| remark.standing).fold(tally.worst(), Standing::max);
     let label = match (remarks.iter().find(|remark| remark.label != "generated" || tally.count(|_| true) == 0), worst) {
         (Some(remark), _) => remark.label.to_owned(),
-        (None, Standing::Configuration | Standing::Unmeasured) => worst.name().to_owned(),
+        (None, Standing::Configuration) => worst.name().to_owned(),
+        (None, _) if tally.summary() == Some(NOT_MEASURED) => NOT_MEASURED.to_owned(),
         (None, _) => {
             let verb = if decisions.is_empty() { "taken" } else { "proved" };
-            // Merged arms are one, as they are in the figures.
-            let Metric { covered, total, .. } = matches.iter().map(|(_, found)| found.metric()).sum();
-            let (proved, all) = (conditions.count(Standing::is_covered), conditions.count(|_| true));
-            format!("{}/{} {verb}", covered + proved as u64, total + all as u64)
+            let Metric { covered, total, .. } = mcdc(obligations);
+            format!("{covered}/{total} {verb}")
         }
     };
     context! {

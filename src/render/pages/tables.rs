@@ -7,9 +7,9 @@ use witness_core::model::{ArmReport, ConditionReport, DecisionReport, MatchRepor
 
 use super::advice::Advice;
 use super::links::{SheetKind, Topic};
-use super::standing::Standing;
 use super::view::Scene;
 use super::words::brief;
+use crate::render::standing::Standing;
 
 /// Rows that a proof or a gap cites are shown whatever their number.
 const MOST_ROWS: usize = 256;
@@ -29,11 +29,12 @@ fn cited_rows(condition: &ConditionReport) -> impl Iterator<Item = u32> {
 
 /// The truth table, followed by the rows that `advice` asks for.
 pub fn truth(scene: Scene, decision: &DecisionReport, advice: &[Advice]) -> Value {
+    let obligations = scene.view.ledger.conditions(decision.id as usize);
     let heading = |condition: &ConditionReport| {
         context! {
             index => condition.index,
             text => condition.text.as_deref().map(|text| brief(text, 80)),
-            standing => Standing::of_condition(scene.view.report, condition).name(),
+            standing => Standing::of(&obligations[condition.index as usize]).name(),
             rows => cited_rows(condition).map(|row| row.to_string()).collect::<Vec<_>>().join(" "),
             href => scene.to(Topic::Panel(SheetKind::Decision.sheet(decision.id as usize), condition.index as usize)),
         }
@@ -50,8 +51,7 @@ pub fn truth(scene: Scene, decision: &DecisionReport, advice: &[Advice]) -> Valu
     let is_shown = |row: &&Row| (row.row_id as usize) < MOST_ROWS || cited.contains(&row.row_id);
     let rows: Vec<_> = decision.truth_table.iter().filter(is_shown).map(row).collect();
     let advice = if advice.len() <= MOST_CONDITIONS_WITH_MISSING_ROWS { advice } else { &[] };
-    let by_test = decision.conditions.iter().zip(advice).filter(|(_, advice)| advice.obstacle.is_none());
-    let missing = by_test.flat_map(|(condition, advice)| {
+    let missing = decision.conditions.iter().zip(advice).flat_map(|(condition, advice)| {
         let (index, justified) = (condition.index, condition.justification.is_some());
         let row = move |(vector, outcome): &(Vector, bool)| context! { index, justified, cells => cells(decision, vector, *outcome) };
         advice.needed.iter().map(row)
@@ -88,7 +88,7 @@ pub fn arms(scene: Scene, id: usize, found: &MatchReport) -> Value {
             text => brief(&own.text, 120),
             part_of => (!arm.alternatives.is_empty()).then(|| brief(&arm.text, 60)),
             line => own.source_line,
-            standing => Standing::of_arm(scene.view.report, own).name(),
+            standing => Standing::of(&scene.view.ledger.arms(id)[index]).name(),
             href => scene.to(Topic::Panel(SheetKind::Match.sheet(id), index)),
             ..tests(scene, &own.tests)
         }

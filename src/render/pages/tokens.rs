@@ -5,7 +5,7 @@ use std::ops::Range;
 use memchr::{memchr, memmem};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum TokenKind {
     Comment,
     Literal,
     Keyword,
@@ -13,7 +13,7 @@ pub enum Kind {
 
 pub struct Token {
     pub bytes: Range<usize>,
-    pub kind: Kind,
+    pub kind: TokenKind,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -72,27 +72,29 @@ pub fn tokens(text: &[u8], syntax: Syntax) -> Vec<Token> {
     found
 }
 
-fn next(rest: &[u8], syntax: Syntax) -> (usize, Option<Kind>) {
+fn next(rest: &[u8], syntax: Syntax) -> (usize, Option<TokenKind>) {
     let to_end_of_line = || memchr(b'\n', rest).unwrap_or(rest.len());
     let through =
         |from: usize, end: &[u8]| memmem::find(&rest[from..], end).map_or(rest.len(), |found| from + found + end.len());
     let script = syntax == Syntax::Script;
     match rest {
-        [b'#', ..] if script => (to_end_of_line(), Some(Kind::Comment)),
-        [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] if script => (through(3, &rest[..3]), Some(Kind::Literal)),
-        [b'/', b'/', ..] if !script => (to_end_of_line(), Some(Kind::Comment)),
-        [b'/', b'*', ..] if !script => (through(2, b"*/"), Some(Kind::Comment)),
-        [b'r', b'#', b'"', ..] if syntax == Syntax::Rust => (through(3, b"\"#"), Some(Kind::Literal)),
+        [b'#', ..] if script => (to_end_of_line(), Some(TokenKind::Comment)),
+        [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] if script => {
+            (through(3, &rest[..3]), Some(TokenKind::Literal))
+        }
+        [b'/', b'/', ..] if !script => (to_end_of_line(), Some(TokenKind::Comment)),
+        [b'/', b'*', ..] if !script => (through(2, b"*/"), Some(TokenKind::Comment)),
+        [b'r', b'#', b'"', ..] if syntax == Syntax::Rust => (through(3, b"\"#"), Some(TokenKind::Literal)),
         // A lifetime or a label.
         [b'\'', first, second, ..] if syntax == Syntax::Rust && first.is_ascii_alphabetic() && *second != b'\'' => {
             (1, None)
         }
-        [b'"' | b'\'', ..] => (quoted(rest, syntax == Syntax::Rust && rest[0] == b'"'), Some(Kind::Literal)),
+        [b'"' | b'\'', ..] => (quoted(rest, syntax == Syntax::Rust && rest[0] == b'"'), Some(TokenKind::Literal)),
         [first, ..] if is_word(*first) => {
             let length = rest.iter().position(|&byte| !is_word(byte)).unwrap_or(rest.len());
             match first {
-                b'0'..=b'9' => (length, Some(Kind::Literal)),
-                _ => (length, syntax.is_keyword(&rest[..length]).then_some(Kind::Keyword)),
+                b'0'..=b'9' => (length, Some(TokenKind::Literal)),
+                _ => (length, syntax.is_keyword(&rest[..length]).then_some(TokenKind::Keyword)),
             }
         }
         _ => (1, None),

@@ -1,26 +1,26 @@
 //! A verdict arranged by file, and the links between its parts.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use minijinja::{Value, context};
-use witness_core::model::{DecisionReport, FileReport, MatchReport, McdcReport, TestResult};
+use witness_core::ledger::{Ledger, Obligation};
+use witness_core::model::{FileReport, McdcReport, TestResult};
 use witness_core::trace::Matrix;
 
-use super::gaps::{Gap, Order, Subject, gaps};
+use super::gaps::{self, Effort, panel_of};
 use super::links::{LINES_PER_PAGE, Links, List, Page, ROWS_PER_PAGE, Sheet, Topic, requirement_anchor};
 use super::listing::Listing;
 use super::marks;
-use super::obstacle::Obstacles;
 use super::results::Verdict;
 
 pub struct View<'a> {
     pub verdict: &'a Verdict<'a>,
     pub report: &'a McdcReport,
     pub files: Vec<FileView<'a>>,
-    pub obstacles: Obstacles<'a>,
+    pub ledger: Arc<Ledger<'a>>,
     /// What is neither covered nor justified, in the order of the source.
-    pub open: Vec<Gap<'a>>,
+    pub open: Vec<(Obligation<'a>, Effort)>,
     /// By test, the requirements that it counts toward, as the matrix has them.
     requirements: Vec<&'a [String]>,
     has_matrix: bool,
@@ -29,10 +29,12 @@ pub struct View<'a> {
 
 pub struct FileView<'a> {
     pub report: &'a FileReport,
-    pub decisions: Vec<&'a DecisionReport>,
-    /// Each with its id.
-    pub matches: Vec<(usize, &'a MatchReport)>,
-    whole: &'a McdcReport,
+    /// The ids of its decisions.
+    pub decisions: Vec<usize>,
+    /// The ids of its matches.
+    pub matches: Vec<usize>,
+    index: usize,
+    ledger: Arc<Ledger<'a>>,
     source: Option<&'a [u8]>,
     listing: OnceLock<Option<Listing<'a>>>,
 }
@@ -41,16 +43,17 @@ impl<'a> FileView<'a> {
     /// `None` if the text that was measured is not at hand.
     pub fn listing(&self) -> Option<&Listing<'a>> {
         let listing = || {
-            let conditions = self.decisions.iter().flat_map(|decision| marks::of_decision(self.whole, decision));
-            let arms = self.matches.iter().flat_map(|&(id, found)| marks::of_match(self.whole, id, found));
-            Listing::new(
-                self.whole,
-                self.report,
-                self.source?,
-                conditions.chain(arms).chain(marks::of_items(self.report)),
-            )
+            let conditions = self.decisions.iter().flat_map(|&id| marks::of_decision(&self.ledger, id));
+            let arms = self.matches.iter().flat_map(|&id| marks::of_match(&self.ledger, id));
+            let marks = conditions.chain(arms).chain(marks::of_items(&self.ledger, self.index));
+            Listing::new(self.ledger.report, self.report, self.source?, marks)
         };
         self.listing.get_or_init(listing).as_ref()
+    }
+
+    pub fn conditions_and_arms(&self) -> impl Iterator<Item = &Obligation<'a>> {
+        let conditions = self.decisions.iter().flat_map(|&id| self.ledger.conditions(id));
+        conditions.chain(self.matches.iter().flat_map(|&id| self.ledger.arms(id)))
     }
 
     pub fn parts(&self) -> usize {
@@ -61,33 +64,34 @@ impl<'a> FileView<'a> {
 impl<'a> View<'a> {
     pub fn new(verdict: &'a Verdict<'a>, matrix: Option<&'a Matrix>) -> Self {
         let report = verdict.report;
-        let file = |file: &'a FileReport| FileView {
+        let ledger = Arc::new(Ledger::of(report));
+        let file = |(index, file): (usize, &'a FileReport)| FileView {
             report: file,
             decisions: Vec::new(),
             matches: Vec::new(),
-            whole: report,
+            index,
+            ledger: Arc::clone(&ledger),
             source: verdict.sources.get(file.source_file.as_str()).copied(),
             listing: OnceLock::new(),
         };
-        let mut files: Vec<_> = report.files.iter().map(file).collect();
+        let mut files: Vec<_> = report.files.iter().enumerate().map(file).collect();
         let by_path: BTreeMap<&str, usize> = report.files.iter().map(|file| &*file.source_file).zip(0..).collect();
-        for decision in &report.decisions {
+        for (id, decision) in report.decisions.iter().enumerate() {
             if let Some(&index) = decision.source_file.as_deref().and_then(|path| by_path.get(path)) {
-                files[index].decisions.push(decision);
+                files[index].decisions.push(id);
             }
         }
         for (id, found) in report.matches.iter().enumerate() {
             if let Some(&index) = by_path.get(found.source_file.as_str()) {
-                files[index].matches.push((id, found));
+                files[index].matches.push(id);
             }
         }
         let mut requirements: Vec<_> = report.tests.iter().map(|test| test.verifies.as_slice()).collect();
         for test in matrix.iter().flat_map(|matrix| &matrix.tests).filter(|test| test.verdict == verdict.name) {
             requirements.get_mut(test.id as usize).into_iter().for_each(|own| *own = &test.requirements);
         }
-        let obstacles = Obstacles::of(report);
-        let open = gaps(&obstacles).into_iter().filter(|gap| gap.standing.is_open()).collect();
-        Self { verdict, report, files, obstacles, open, requirements, has_matrix: matrix.is_some(), by_path }
+        let open = gaps::with_effort(&ledger);
+        Self { verdict, report, files, ledger, open, requirements, has_matrix: matrix.is_some(), by_path }
     }
 
     /// The requirements that `tests` count toward.
@@ -96,9 +100,9 @@ impl<'a> View<'a> {
     }
 
     /// The gaps that a test can close, easiest first, or else the others.
-    pub fn ranked(&self, by_test: bool) -> Vec<&Gap<'a>> {
-        let mut chosen: Vec<_> = self.open.iter().filter(|gap| gap.obstacle.is_none() == by_test).collect();
-        chosen.sort_by_key(|gap| by_test.then_some(gap.effort));
+    pub fn ranked(&self, by_test: bool) -> Vec<&(Obligation<'a>, Effort)> {
+        let mut chosen: Vec<_> = self.open.iter().filter(|(gap, _)| gap.obstacle().is_none() == by_test).collect();
+        chosen.sort_by_key(|(_, effort)| by_test.then_some(*effort));
         chosen
     }
 }
@@ -136,17 +140,18 @@ impl<'s, 'a> Scene<'s, 'a> {
         Some(if is_shown { self.links.at(page, &format!("L{line}")) } else { self.links.to(page) })
     }
 
-    pub fn to_gap(self, gap: &Gap) -> Value {
-        match gap.subject {
-            Subject::Panel(sheet, index) => self.to(Topic::Panel(sheet, index)),
-            _ => self.to_line(gap.file, gap.line).unwrap_or_else(|| self.to(Topic::Overview)),
+    pub fn to_gap(self, gap: &Obligation) -> Value {
+        match panel_of(gap.subject) {
+            Some((sheet, index)) => self.to(Topic::Panel(sheet, index)),
+            None => self.to_line(gap.place.file, gap.place.line).unwrap_or_else(|| self.to(Topic::Overview)),
         }
     }
 
-    /// A link to the first gap that has a panel and comes `after` a place in the list. Each panel links to the next.
-    pub fn to_next_panel(self, after: Option<Order>) -> Option<Value> {
-        let later = &self.view.open[self.view.open.partition_point(|gap| Some(gap.order()) <= after)..];
-        later.iter().find(|gap| matches!(gap.subject, Subject::Panel(..))).map(|gap| self.to_gap(gap))
+    /// A link to the first gap that has a panel and comes `after` an obligation. Each panel links to the next.
+    pub fn to_next_panel(self, after: Option<&Obligation>) -> Option<Value> {
+        let (open, after) = (&self.view.open, after.map(Obligation::order));
+        let later = &open[open.partition_point(|(gap, _)| Some(gap.order()) <= after)..];
+        later.iter().find(|(gap, _)| panel_of(gap.subject).is_some()).map(|(gap, _)| self.to_gap(gap))
     }
 
     pub fn panel_address(self) -> impl Fn(Sheet, usize) -> String {

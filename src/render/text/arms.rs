@@ -1,22 +1,22 @@
 //! One `match` or `switch`: each arm and alternative, and the tests that took it.
 
-use witness_core::model::*;
+use witness_core::ledger::{Fact, Ledger};
 
-use super::{indented, justified, plain, table, test_names};
+use super::{indented, plain, shortfall, table, test_names};
+use crate::render::standing::{Standing, match_status};
 
-pub fn render(found: &MatchReport, tests: &[TestCase]) -> String {
-    let Metric { covered, total, .. } = found.metric();
-    let title = format!("{} at {} in {}: {covered} of {total} taken", found.text, found.location(), found.function);
-    let rows = found.obligations().map(|arm| {
-        let why = match arm.status {
-            ArmStatus::Missed => "needs a test that selects it".to_owned() + &justified(&arm.justification),
-            ArmStatus::Merged => {
+pub fn render(ledger: &Ledger, id: usize) -> String {
+    let (found, tests) = (&ledger.report.matches[id], &ledger.report.tests);
+    let title = format!("{} at {} in {}: {}", found.text, found.location(), found.function, match_status(ledger, id));
+    let rows = found.obligations().zip(ledger.arms(id)).map(|(arm, obligation)| {
+        let why = match obligation.fact {
+            Fact::Observed => format!("by {}", test_names(&arm.tests, tests)),
+            Fact::TakenAsOne => {
                 format!("by {}; the code does not tell it from its neighbour", test_names(&arm.tests, tests))
             }
-            _ => format!("by {}", test_names(&arm.tests, tests)),
+            _ => shortfall(obligation, ""),
         };
-        [format!("line {}", arm.source_line), arm.text.clone(), arm.status.name().to_owned(), why]
+        [format!("line {}", arm.source_line), arm.text.clone(), Standing::of(obligation).name().to_owned(), why]
     });
-    let note: String = found.note.iter().map(|note| plain(note) + "\n").collect();
-    format!("{}\n{}", plain(&title), indented(&(note + &table(rows))))
+    format!("{}\n{}", plain(&title), indented(&table(rows)))
 }

@@ -1,16 +1,21 @@
 //! One decision: its truth table, its proofs and its gaps.
 
+use witness_core::ledger::{Fact, Ledger, Obligation};
 use witness_core::model::*;
-use witness_core::text::what_is_missing;
 
-use super::{indented, justified, plain, table, test_names};
+use super::{indented, plain, shortfall, table, test_names};
+use crate::render::standing::{Standing, decision_status};
 
-pub fn render(decision: &DecisionReport, tests: &[TestCase]) -> String {
+pub fn render(ledger: &Ledger, id: usize) -> String {
+    let (decision, tests) = (&ledger.report.decisions[id], &ledger.report.tests);
     let level = if decision.level == Level::Source { "source" } else { "object" };
     let place = if decision.source_file.is_some() { format!(" at {}", decision.location()) } else { String::new() };
-    let status = if decision.is_reshaped() { "not measured" } else { decision.status.name() };
+    let status = decision_status(ledger, id);
     let title = format!("decision {}{place} in {} ({level} level): {status}", decision.id, decision.function);
-    let mut body: String = decision.text.iter().chain(&decision.note).map(|line| plain(line) + "\n").collect();
+    // The conditions of a decision without probes each say why.
+    let has_probes = !ledger.conditions(id).iter().any(|own| matches!(own.fact, Fact::NoProbes { .. }));
+    let note = if has_probes { decision.note.as_ref() } else { None };
+    let mut body: String = decision.text.iter().chain(note).map(|line| plain(line) + "\n").collect();
 
     if !decision.truth_table.is_empty() {
         let columns = decision.conditions.iter().map(|condition| format!("c{}", condition.index));
@@ -26,20 +31,27 @@ pub fn render(decision: &DecisionReport, tests: &[TestCase]) -> String {
         });
         body.push_str(&table([header.collect()].into_iter().chain(rows)));
     }
-    body.push_str(&table(decision.conditions.iter().map(|condition| {
+    body.push_str(&table(decision.conditions.iter().zip(ledger.conditions(id)).map(|(condition, obligation)| {
         let (index, text) = (format!("c{}", condition.index), condition.text.clone().unwrap_or_default());
-        match condition.configuration {
-            true => [index, text, "configuration".to_owned(), "not counted".to_owned()],
-            false => [index, text, condition.status.name().to_owned(), explanation(decision, condition, tests)],
-        }
+        [index, text, Standing::of(obligation).name().to_owned(), explanation(decision, condition, obligation, tests)]
     })));
     body.extend(decision.instantiations_not_run.iter().map(|name| format!("never ran: {}\n", plain(name))));
     format!("{}\n{}", plain(&title), indented(&body))
 }
 
-fn explanation(decision: &DecisionReport, condition: &ConditionReport, tests: &[TestCase]) -> String {
-    let Some(pair) = condition.pair else {
-        return what_is_missing(decision, condition) + &justified(&condition.justification);
+fn explanation(
+    decision: &DecisionReport,
+    condition: &ConditionReport,
+    obligation: &Obligation,
+    tests: &[TestCase],
+) -> String {
+    let pair = match (&obligation.fact, &condition.gap_closure) {
+        (Fact::Pair(pair), _) => *pair,
+        (Fact::Configuration, _) => return "not counted".to_owned(),
+        (Fact::Unproved { returns_early: false, .. }, Some(closure)) => {
+            return shortfall(obligation, &format!(", to pair with row {}", closure.paired_with_row));
+        }
+        _ => return shortfall(obligation, ""),
     };
     let [a, b] = pair.map(|id| {
         let cited = decision.truth_table.get(id as usize).map_or(&[][..], |row| &row.tests);

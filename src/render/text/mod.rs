@@ -6,6 +6,7 @@ mod sections;
 mod totals;
 
 pub use totals::{branches, overview, rollup};
+use witness_core::ledger::{Ledger, Obligation};
 use witness_core::model::*;
 use witness_core::text::{plain, table};
 
@@ -14,15 +15,16 @@ const MAX_TESTS_NAMED: usize = 3;
 /// The `mcdc` format: the totals, every truth table, and all that the totals leave out.
 pub fn mcdc(report: &McdcReport) -> String {
     let mut out = overview(report);
-    for shown in &report.decisions {
+    let ledger = Ledger::of(report);
+    for id in 0..report.decisions.len() {
         out.push('\n');
-        out.push_str(&decision::render(shown, &report.tests));
+        out.push_str(&decision::render(&ledger, id));
     }
-    for found in &report.matches {
+    for id in 0..report.matches.len() {
         out.push('\n');
-        out.push_str(&arms::render(found, &report.tests));
+        out.push_str(&arms::render(&ledger, id));
     }
-    for (title, rows) in sections::all(report).into_iter().filter(|(_, rows)| !rows.is_empty()) {
+    for (title, rows) in sections::all(&ledger).into_iter().filter(|(_, rows)| !rows.is_empty()) {
         out.push_str(&format!("\n{title}\n{}", indented(&table(rows))));
     }
     out
@@ -38,9 +40,10 @@ fn test_names(cited: &[u32], tests: &[TestCase]) -> String {
     }
 }
 
-fn justified(justification: &Option<Justification>) -> String {
-    let shown = justification.as_ref().map(|j| format!("; justified as {}: {}", j.category.name(), j.reason));
-    shown.unwrap_or_default()
+/// The ledger's words for what is not covered, then `detail`, then any justification.
+fn shortfall(obligation: &Obligation, detail: &str) -> String {
+    let justified = obligation.justification.map(|j| format!("; justified as {}: {}", j.category.name(), j.reason));
+    format!("{}{detail}{}", obligation.shortfall(), justified.unwrap_or_default())
 }
 
 fn indented(text: &str) -> String {

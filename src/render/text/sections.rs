@@ -1,27 +1,32 @@
 //! The lists that follow the truth tables: what never ran, and all that the percentages leave out.
 
+use witness_core::ledger::{Ledger, Obligation, Status};
 use witness_core::model::*;
 use witness_core::text::counted;
 
+use super::shortfall;
+
 type Rows = Vec<Vec<String>>;
 
-pub fn all(report: &McdcReport) -> [(&'static str, Rows); 9] {
+pub fn all(ledger: &Ledger) -> [(&'static str, Rows); 9] {
+    let report = ledger.report;
     let failed = report.tests.iter().filter(|test| test.result != TestResult::Passed);
     let failed = failed
         .map(|test| vec![test.name.clone(), test.result.name().to_owned(), test.detail.clone().unwrap_or_default()]);
-    let untraced = report.untraced.iter().map(|untraced| {
-        let place = format!("{}:{}", untraced.source_file, untraced.source_line);
-        vec![place, untraced.reason.name().to_owned(), untraced.text.clone(), untraced.detail.clone()]
+    let untraced = ledger.untraced().iter().map(|untraced| {
+        let reason = untraced.obstacle().unwrap_or_default().to_owned();
+        vec![untraced.place.to_string(), reason, untraced.text.to_string(), shortfall(untraced, "")]
     });
-    let switches = report.switches.iter().map(|switch| {
-        let taken = switch.targets.iter().filter(|target| target.hits > 0).count();
-        vec![switch.location(), format!("{taken} of {} targets taken", switch.targets.len())]
+    let switches = (0..report.switches.len()).map(|id| {
+        let table = ledger.jump_table(id);
+        let taken = format!("{} of {} targets taken", table.parts_seen, table.parts);
+        vec![table.place.to_string(), taken, shortfall(table, "")]
     });
     let guards = report.guards.iter().map(|guard| vec![guard.location(), guard.routine.clone()]);
     let links = report.files.iter().map(|file| vec![file.source_file.clone(), file.link.meaning().to_owned()]);
     [
         ("Tests that did not pass", failed.collect()),
-        ("Never ran", report.files.iter().flat_map(missed_items).collect()),
+        ("Statements, functions and calls that are not covered", ledger.missed_items().map(missed_item).collect()),
         ("Untraced source decisions", untraced.collect()),
         ("Jump tables at object level (branch coverage, not MC/DC)", switches.collect()),
         ("Configured out (not counted)", report.account.configured_out.iter().map(configured_out).collect()),
@@ -32,12 +37,9 @@ pub fn all(report: &McdcReport) -> [(&'static str, Rows); 9] {
     ]
 }
 
-fn missed_items(file: &FileReport) -> impl Iterator<Item = Vec<String>> {
-    file.items_missed.iter().map(|item| {
-        let justified = if item.justified { "justified" } else { "" };
-        let place = format!("{}:{}", file.source_file, item.line);
-        vec![place, item.kind.name().to_owned(), item.text.clone(), justified.to_owned()]
-    })
+fn missed_item(item: &Obligation) -> Vec<String> {
+    let justified = if item.status == Status::Justified { "; justified" } else { "" };
+    vec![item.place.to_string(), item.subject.kind().to_owned(), item.text.to_string(), item.shortfall() + justified]
 }
 
 fn configured_out(region: &ConfiguredOut) -> Vec<String> {

@@ -9,12 +9,11 @@ use super::{indented, plain, table};
 /// The metrics, and what they leave out.
 pub fn overview(report: &McdcReport) -> String {
     let passed = report.tests.iter().filter(|test| test.result == TestResult::Passed).count();
-    // Earlier analyses had no statements, functions or calls.
-    let shown = if report.analysis == 1 { report.metrics.named().to_vec() } else { report.metrics.all().to_vec() };
-    let metrics = shown.into_iter().map(|(name, metric)| {
-        if report.setting.counts_only && ["branch", "condition", "MC/DC"].contains(&name) && metric.covered == 0 {
-            return [name.to_owned(), "not measured".to_owned(), String::new(), String::new()];
-        }
+    let metrics = Figure::listed_for([report]).iter().map(|&figure| {
+        let name = figure.name();
+        let Some(metric) = report.figure(figure) else {
+            return [name.to_owned(), NOT_MEASURED.to_owned(), String::new(), String::new()];
+        };
         let justified =
             if metric.justified > 0 { format!("and {} justified", metric.justified) } else { String::new() };
         [
@@ -33,8 +32,12 @@ pub fn overview(report: &McdcReport) -> String {
         counted(report.tests.len(), "test"),
         indented(&table(metrics))
     );
-    out.push_str(&format!("decisions: {decisions_full_mcdc}/{decisions_total} full MC/DC; "));
-    out.push_str(&format!("conditions: {conditions_proved} proved, {conditions_gap} gap, {conditions_dead} dead\n"));
+    if report.figure(Figure::Mcdc).is_some() {
+        out.push_str(&format!("decisions: {decisions_full_mcdc}/{decisions_total} full MC/DC; "));
+        out.push_str(&format!(
+            "conditions: {conditions_proved} proved, {conditions_gap} gap, {conditions_dead} dead\n"
+        ));
+    }
     let qualifiers = qualifiers(report);
     if !qualifiers.is_empty() {
         out.push_str(&format!("note: {}\n", qualifiers.join("; ")));
@@ -46,9 +49,8 @@ pub fn overview(report: &McdcReport) -> String {
 /// The `mcdc-rollup` format.
 pub fn rollup(report: &McdcReport) -> String {
     let row = |name: &str, metrics: &Metrics| -> Vec<String> {
-        let cell =
-            |(_, metric): (&str, Metric)| format!("{:>6} {}/{}", metric.percent_text(), metric.covered, metric.total);
-        [name.to_owned()].into_iter().chain(metrics.named().map(cell)).collect()
+        let figures = report.figures_of(metrics);
+        [name.to_owned()].into_iter().chain(Figure::MAIN.map(|figure| figures.cell(figure))).collect()
     };
     let mut rows = vec![["file", "line", "branch", "condition", "MC/DC"].map(str::to_owned).to_vec()];
     rows.extend(Rollup::of(report).by_file.iter().map(|file| row(&file.source_file, &file.metrics)));

@@ -32,13 +32,16 @@ fn check(base: String, head: Sketch, changes: &[&str], headline: &str) -> (Value
 fn arms_and_alternatives_are_lost_added_and_gained_by_name() {
     let base = one(ALL).matching(20, &["A | B", "C", "_"], &["A", "B", "_"]).json();
     let head = one(ALL).matching(30, &["A | B", "D", "C", "E = F", "_"], &["A", "C", "_"]);
-    let changes = ["lost B", "new D", "gained C", "new E | F"];
-    let (delta, comment) = check(base, head, &changes, "1 lost arm, 2 new untaken arms");
+    let changes = ["lost B", "new D", "gained C", "new E", "new F"];
+    let (delta, comment) = check(base, head, &changes, "1 lost arm, 3 new untaken arms");
     holds(
         &comment,
-        &["**Arms no longer taken (1)**", "| `a.rs:31` | `B`<br>in `match x` | never taken, was covered by `t_B` |"],
+        &[
+            "**Arms no longer taken (1)**",
+            "| `a.rs:31` | `B`<br>in `match x` | was never taken, was covered by `t_B` |",
+        ],
     );
-    assert_eq!(delta["patch"], json!({ "covered": 0, "total": 2, "justified": 0 }));
+    assert_eq!(delta["patch"], json!({ "covered": 0, "total": 3, "justified": 0 }));
 }
 
 #[test]
@@ -93,6 +96,18 @@ fn what_an_old_justification_newly_excuses_is_listed() {
         check(with(20, &["A", "B"]).json(), with(25, &["A", "B", "C"]), &changes, "no regression; 1 newly excused");
     assert_eq!(delta["excused"].as_array().unwrap().len(), 1);
     holds(&comment, &["the arm `C` at `a.rs:28`, because `Never.`; it excuses every arm"]);
+}
+
+#[test]
+fn a_justification_whose_code_moved_from_under_its_lines_is_displaced() {
+    let at = |line: u32, rows: &str| justifying(one(ALL).with(&format!("a.rs:{line}"), "g", "x && y", rows), [20, 20]);
+    let (delta, comment) = check(at(20, "TT F-").json(), at(23, "TT F-"), &["displaced y"], "1 displaced condition");
+    holds(&comment, &["displaced: `a.rs` as analysed", "from line 20 to 23", "its justification is displaced"]);
+    assert_eq!(delta["justifications"].as_array().unwrap().len(), 1);
+    assert!(!comment.contains("no longer") && !comment.contains("unjustified"), "{comment}");
+
+    let (_, comment) = check(at(20, "TT F-").json(), at(23, ALL), &["gained y"], "1 new proof, no regression");
+    holds(&comment, &["no longer needed"]);
 }
 
 #[test]

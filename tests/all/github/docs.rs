@@ -46,8 +46,8 @@ fn the_comment_the_annotations_and_the_diff_are_as_shown() {
     assert!(MANUAL.contains(&quoted), "docs/action.md should show:\n{quoted}");
     let marks: Vec<&str> = ran.stdout.lines().filter(|line| line.starts_with("::warning")).collect();
     let expected = [
-        "::warning file=calendar/leap.c,line=2,title=MC/DC gap::`year < 1583` is not proved: needs `T`",
-        "::warning file=calendar/leap.c,line=4,title=MC/DC proof lost::`year %25 400 == 0` is not proved: needs `TFT`, was covered by `fourth_century`",
+        "::warning file=calendar/leap.c,line=2,title=MC/DC gap::`year < 1583` was never true: needs `T`",
+        "::warning file=calendar/leap.c,line=4,title=MC/DC proof lost::`year %25 400 == 0` was never true: needs `TFT`, was covered by `fourth_century`",
     ];
     assert_eq!(marks, expected);
 

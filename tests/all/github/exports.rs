@@ -49,7 +49,7 @@ fn outside_programs_read_the_figures_and_users_text_stays_text() {
     let lines = json!({ "lib/src/a b#.rs": [[1, "hit"], [2, "partial"], [3, "hit"], [4, "miss"]] });
     assert_eq!(
         read["cobertura"],
-        json!({ "lines": lines, "branch_rate": 0.6, "methods": [ODD], "totals": [3, 4, 3, 5] })
+        json!({ "lines": lines, "branch_rate": 0.5, "methods": [ODD], "totals": [3, 4, 3, 6] })
     );
     let cases = json!([
         ["m", "t_F-", []],
@@ -61,24 +61,27 @@ fn outside_programs_read_the_figures_and_users_text_stays_text() {
     ]);
     assert_eq!(read["junit"], cases);
     let uri = "lib/src/a%20b%23.rs";
+    let remedy = "the code does not tell it from another arm; give it code of its own, or justify it";
+    let merged = |arm: &str| format!("`{arm}` of `match x` is not measured: {remedy}");
     let results = json!([
-        ["unproved-condition", uri, 1, format!("`{}` is not proved: needs `TF`", ODD.replace("](", "] ("))],
+        ["unproved-condition", uri, 1, format!("`{}` was never false: needs `TF`", ODD.replace("](", "] ("))],
         ["untaken-arm", uri, 3, "`B` of `match x` was never taken"],
-        ["untaken-arm", uri, 4, "`C | D` of `match x` was never taken"],
+        ["untaken-arm", uri, 4, merged("C")],
+        ["untaken-arm", uri, 4, merged("D")],
         ["unreached-code", uri, 4, "the statement `y();` never ran"],
     ]);
     assert_eq!(read["sarif"], results);
 
     let html = scratch.tool("cmark-gfm", &["--unsafe", "-e", "table", "markdown"]).ok().stdout;
     let shown = ODD.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;");
-    holds(&html, &["MC/DC 40.0%: 2 failed tests</h3>", &format!("<td><code>{shown}</code>"), "Untaken arms (2)"]);
+    holds(&html, &["MC/DC 33.3%: 2 failed tests</h3>", &format!("<td><code>{shown}</code>"), "Untaken arms (3)"]);
     assert!(!html.contains("<a ") && !html.contains("<strong>b"), "{html}");
 }
 
 #[test]
 #[ignore = "needs genhtml"]
 fn lcovs_branches_are_the_values_of_conditions_and_the_arms_without_configuration() {
-    for (is_configuration, branches) in [(false, "(4 of 7 branches)"), (true, "(2 of 5 branches)")] {
+    for (is_configuration, branches) in [(false, "(4 of 8 branches)"), (true, "(2 of 6 branches)")] {
         let scratch = exported(
             &sample().changed(|run| run.inventory.decisions[0].conditions[0].configuration = is_configuration),
         );
@@ -116,7 +119,7 @@ fn evidence_gives_what_its_run_gives_and_a_verdict_is_chosen_by_name() {
     report("two", &["--verdict=p"]).exits(1).says("run.json");
     let suites = |args: &[&str]| report("two", args).ok().stdout.matches("<testsuite ").count();
     assert_eq!([suites(&["--format=junit"]), suites(&["--format=junit", "--verdict=q"])], [2, 1]);
-    report("two", &["--format=sarif", "--fail-under-mcdc=50"]).exits(3).says("q: MC/DC is 40.0%").says("(in `p`)");
+    report("two", &["--format=sarif", "--fail-under-mcdc=50"]).exits(3).says("q: MC/DC is 33.3%").says("(in `p`)");
 }
 
 #[test]

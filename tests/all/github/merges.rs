@@ -86,7 +86,7 @@ fn only_the_authors_changes_are_shown_and_at_the_heads_lines() {
     let ran = measure(&job);
     holds(&check(&job, &main), &["Still unproved (1)", &format!("/blob/{merge}/a.c#L2)")]);
     let marks: Vec<&str> = ran.stdout.lines().filter(|line| line.starts_with("::warning")).collect();
-    assert_eq!(marks, ["::warning file=a.c,line=11,title=MC/DC gap::`m > 7` is not proved: needs `T` and `F`"]);
+    assert_eq!(marks, ["::warning file=a.c,line=11,title=MC/DC gap::`m > 7` was never evaluated: needs `T` and `F`"]);
 
     // A fork's run is posted later, when GitHub may have made another merge.
     let later = after_fork_run(b"");

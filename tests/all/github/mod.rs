@@ -17,4 +17,4 @@ mod release;
 mod running;
 mod shipping;
 mod signing;
-mod sketch;
+pub mod sketch;

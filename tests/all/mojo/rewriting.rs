@@ -101,14 +101,22 @@ fn a_compound_decision_in_a_lambda_stays_in_the_count() {
 
 #[test]
 fn a_decision_in_code_with_parameters_says_that_instantiations_share_its_table() {
-    let owners =
-        ["def f(a: Bool):", "def f[on: Bool]():", "def f(a: Some[Boolable]):", "struct S[n: Int]:", "trait T:"];
-    let source: String = owners.iter().map(|owner| format!("{owner}\n def g():\n  return a and b\n")).collect();
+    let owners = [
+        ("def f(a: Bool):", false),
+        ("def f(a: List[Int], b: S[1]):", false),
+        ("def f[on: Bool]():", true),
+        ("def f(a: Some[Boolable]):", true),
+        ("def f(a: SIMD):", true),
+        ("def f(a: S):", true),
+        ("struct S[n: Int]:", true),
+        ("trait T:", true),
+        ("def f():\n comptime if ON:", false),
+        ("def f():\n comptime for i in range(2):", true),
+    ];
+    let source: String = owners.iter().map(|(owner, _)| format!("{owner}\n  def g():\n   return a and b\n")).collect();
     let decisions = manifest(source).unwrap().inventory.decisions;
-    assert_eq!(
-        Vec::from_iter(decisions.iter().map(|decision| decision.note.is_some())),
-        [false, true, true, true, true]
-    );
+    let is_shared = decisions.iter().map(|decision| decision.cause == Some(witness_core::model::Cause::SharedTable));
+    assert_eq!(Vec::from_iter(is_shared), owners.map(|(_, is_generic)| is_generic));
 }
 
 #[test]

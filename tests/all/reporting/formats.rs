@@ -48,8 +48,11 @@ fn text_shows_rows_pairs_and_gaps_in_columns_that_never_touch() {
     let name = "a_very_long_name_".repeat(12);
     let scratch = either(&name);
     scratch.measure("f:0,0 f:1,0");
-    let text =
-        scratch.witness(&["report"]).ok().says("by rows 0 (f:0,0) and 1 (f:1,0)").says("needs FT, to pair with row 0");
+    let text = scratch
+        .witness(&["report"])
+        .ok()
+        .says("by rows 0 (f:0,0) and 1 (f:1,0)")
+        .says("needs `FT`, to pair with row 0");
     text.says("  0    F   F   F        f:0,0\n").says(&format!("{name}  1/2")).says("not coverage of both outcomes");
     scratch.witness(&["report", "--format", "mcdc"]).ok().says("MC/DC       50.0%  1/2");
     scratch.witness(&["report", "--format", "mcdc-rollup"]).ok().says("50.0% 1/2");

@@ -10,11 +10,11 @@ fn a_gate_lists_what_is_missing_and_exits_3() {
     let scratch = compiled("m.c", 0, "int f(int a, int b) {\n  if (a && b)\n    return 1;\n  return 0;\n}");
     scratch.measure("f:0,0 f:1,0");
     let gate = |metric: &str, percent: &str| scratch.witness(&["report", &format!("--fail-under-{metric}"), percent]);
-    gate("line", "100").exits(3).says("m.c:3: never ran");
-    gate("branch", "51").exits(3).says("m.c:2: a && b was never true");
+    gate("line", "100").exits(3).says("m.c:3: the line never ran");
+    gate("branch", "51").exits(3).says("m.c:2: `a && b` was never true");
     gate("condition", "75").ok();
-    gate("condition", "76").exits(3).says("m.c:2: b was never true");
-    gate("mcdc", "1").exits(3).says("needs TT");
+    gate("condition", "76").exits(3).says("m.c:2: `b` was never true");
+    gate("mcdc", "1").exits(3).says("needs `TT`");
     gate("mcdc", "101").exits(2);
 }
 

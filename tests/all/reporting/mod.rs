@@ -2,5 +2,9 @@
 
 mod formats;
 mod gates;
+mod ledger;
 mod manual;
+mod not_measured;
 mod pairs;
+mod same_gaps;
+mod totals;

@@ -36,7 +36,7 @@ fn programs_over_one_library_give_one_table() {
     project.write("witness.toml", verdict("test = [{ name = 'one', program = 'test_b', args = [] }]"));
     suite(&project, &[]).ok().says("not run: test_a: no test runs it");
     project.write("witness.toml", verdict("") + &verdict("").replace("'lib'", "'again'"));
-    suite(&project, &[]).ok().says("TOTAL counts 1 shared file more than once, such as `lib.c` in 2 verdicts");
+    suite(&project, &[]).ok().says("TOTAL counts 1 shared file once, such as `lib.c`");
     project.write("witness.toml", verdict("").replace("test_*", "tset_*"));
     suite(&project, &[]).exits(1).says("`tset_*.wasm` of `modules` matches no file");
     project.write("witness.toml", verdict("framework = 'googletest'"));

@@ -45,30 +45,34 @@ fn uncovered_has_conditions_and_arms_and_no_configuration() {
     let all = served.get("/api/v1/uncovered").json(200);
     assert_eq!(all, served.tool("list_uncovered_conditions", json!({})));
     let conditions = ["halve(level)?", "hot", "hot", "dry", "lit", "LIMIT > 0", "(x) < 10", "lit", "x < MAX", "x > 1"];
-    assert_eq!(texts(&all), [&conditions[..], &["x == 119", "sign", "Mode::Eco", "Mode::Test"]].concat());
+    assert_eq!(
+        texts(&all),
+        [&conditions[..], &["x == 119", "sign", "Mode::Off", "Mode::Idle", "Mode::Eco", "Mode::Test"]].concat()
+    );
     assert_fields(&all[0], json!({ "kind": "condition", "lack": "never returned early", "testable": true }));
     assert_fields(
-        &all[12],
+        &all[14],
         json!({ "kind": "arm", "match_id": 0, "arm_index": 3, "source_line": 5, "status": "missed", "decision_id": null }),
     );
 
     let ask = |query: &str| served.get(&format!("/api/v1/uncovered?{query}")).json(200);
     let others = ask("testable=false");
-    assert_eq!(texts(&others), ["LIMIT > 0", "x < MAX", "x > 1", "Mode::Test"]);
+    assert_eq!(texts(&others), ["LIMIT > 0", "x < MAX", "x > 1", "Mode::Off", "Mode::Idle", "Mode::Test"]);
+    assert_fields(&others[3], json!({ "obstacle": "merged", "lack": "is not measured", "justified": false }));
     assert_fields(&others[0], json!({ "obstacle": "constant", "justified": false }));
     assert_fields(&others[1], json!({ "obstacle": null, "justified": true }));
     assert_eq!(texts(&ask("kind=statement")), ["unreachable!()", "log(x);"]);
     assert_eq!(texts(&ask("kind=function")), ["unused"]);
-    assert_fields(&ask("kind=switch")[0], json!({ "switch_id": 0, "lack": "1 of 2 targets never taken" }));
-    assert_eq!(texts(&ask("kind=all")).len(), 18);
+    assert_fields(&ask("kind=switch")[0], json!({ "switch_id": 0, "lack": "has 1 target that no test took" }));
+    assert_eq!(texts(&ask("kind=all")).len(), 20);
     assert_holds(served.get("/api/v1/uncovered?kind=arms").json(400)["error"].as_str().unwrap(), "`arm`");
     let configuration = served.get("/api/v1/gap/gauge/1/0").json(200);
     assert_fields(&configuration, json!({ "configuration": true, "testable": false, "test_stub": null }));
 }
 
 #[test]
-fn what_has_no_code_or_cannot_be_followed_asks_for_no_test() {
-    let mut report = gauge::report();
+fn in_older_evidence_what_has_no_code_or_cannot_be_followed_asks_for_no_test() {
+    let mut report = McdcReport { analysis: 2, ..gauge::report() };
     report.matches[0].note = Some("not compiled: it can never run".to_owned());
     report.files[0].items_missed[1].line = 3;
     let (_scratch, served) = serve(&report);
@@ -81,7 +85,7 @@ fn what_has_no_code_or_cannot_be_followed_asks_for_no_test() {
     report.files[0].items_run.statements = 0;
     let (_scratch, served) = serve(&report);
     assert_eq!(served.get("/api/v1/uncovered?kind=call&testable=true").json(200), json!([]));
-    assert_eq!(served.get("/api/v1/uncovered?kind=call").json(200)[0]["obstacle"], "not traced");
+    assert_eq!(served.get("/api/v1/uncovered?kind=call").json(200)[0]["obstacle"], "reshaped");
 }
 
 #[test]
@@ -102,8 +106,8 @@ fn agents_get_a_matchs_arms_and_the_account() {
     assert_eq!(account["remapped"][0]["from"], "/build/agent");
     assert_fields(&account["justifications"][0], json!({ "approved_by": "A. Assessor", "ticket": "SAF-17" }));
     assert_eq!(texts(&account["justifications"][1]["excuses"]), ["Mode::Test", "", "unreachable!()"]);
-    // 134 conditions that count, and five arms that can be told apart.
-    assert_eq!(account["levels"]["source"], json!({ "covered": 125, "total": 139, "justified": 2 }));
+    // 134 conditions that count, and six arms, of which the two that are merged are not covered.
+    assert_eq!(account["levels"]["source"], json!({ "covered": 124, "total": 140, "justified": 2 }));
     assert_eq!(served.get("/api/v1/summary").json(200)["metrics"]["function"]["total"], 2);
 }
 
@@ -116,9 +120,9 @@ fn each_kind_of_gap_is_put_in_its_own_words() {
     assert_shows(&served, "/gap/gauge/4/1", &["As compiled: ((x) > 0 && (x) < 10) || lit", "part of IN_RANGE!(x)."]);
     let arms = ["Add a test in which match mode takes Mode::Eco.", "took it or Mode::Idle.", "arm = \"Mode::Eco\""];
     assert_shows(&served, "/arm/gauge/0/3", &arms);
-    assert_shows(&served, "/switch/gauge/0", &["Tests took 1 of this switch's 2 targets."]);
+    assert_shows(&served, "/switch/gauge/0", &["The switch has 1 target that no test took."]);
     assert_shows(&served, "/verdict/gauge/never-run/0", &["statement log(x);", "call log(x)", "function unused"]);
-    assert_shows(&served, "/", &["statement 33.3%", "function 50.0%", "call 50.0%", "125 of 139 at source level"]);
+    assert_shows(&served, "/", &["statement 33.3%", "function 50.0%", "call 50.0%", "124 of 140 at source level"]);
     for route in ["/arm/gauge/0/6", "/match/gauge/1", "/targets/gauge/0/1"] {
         assert_eq!(served.get(route).status, 404, "{route}");
     }
@@ -129,14 +133,20 @@ fn the_source_marks_the_very_arm_condition_or_statement() {
     let (_scratch, served) = serve(&gauge::report());
     let page = served.get("/source/gauge/0/0").body;
     let (marks, tags) =
-        (Regex::new(r#"<a class="mark (\w+)"[^>]*>(.*?)</a>"#).unwrap(), Regex::new("<[^>]*>").unwrap());
+        (Regex::new(r#"<a class="mark ([\w-]+)"[^>]*>(.*?)</a>"#).unwrap(), Regex::new("<[^>]*>").unwrap());
     let found: Vec<_> =
         marks.captures_iter(&page).map(|m| format!("{} {}", &m[1], tags.replace_all(&m[2], ""))).collect();
-    let arms = ["merged Mode::Off", "merged Mode::Idle", "taken Mode::Low", "missed Mode::Eco", "taken Mode::High"];
+    let arms = [
+        "not-measured Mode::Off",
+        "not-measured Mode::Idle",
+        "taken Mode::Low",
+        "missed Mode::Eco",
+        "taken Mode::High",
+    ];
     let rest = ["justified Mode::Test", "configuration cfg!(debug_assertions)", "gap hot", "missed log(x);"];
     assert_eq!(found[..10], [&["gap halve(level)?"], &arms[..], &rest].concat());
     assert!(found.contains(&"gap IN_RANGE!(x)".to_owned()));
-    assert_holds(&page, "3&#x2f;5 taken");
+    assert_holds(&page, "2&#x2f;6 taken");
     assert_holds(&page, "<li id=L20 class=off>");
 }
 

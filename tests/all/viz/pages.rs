@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use regex::Regex;
 use witness::render::pages::{self, Advice};
+use witness_core::ledger::Ledger;
 use witness_core::model::{ConditionReport, Formula, McdcReport, Span};
 
 use super::sample::{self, MARKUP, YEARS};
@@ -120,8 +121,7 @@ fn the_matrix_shows_what_is_untested_and_what_has_no_requirement() {
 }
 
 fn advice(report: &McdcReport, decision: usize, condition: usize) -> Advice {
-    let decision = &report.decisions[decision];
-    Advice::for_condition(&pages::Obstacles::of(report), decision, &decision.conditions[condition])
+    Advice::for_condition(&Ledger::of(report), decision, condition)
 }
 
 #[test]

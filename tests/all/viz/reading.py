@@ -60,10 +60,10 @@ def the_dashboard_leads_with_what_a_test_can_close(page: Page) -> None:
     others = page.get_by_role("list", name="Gaps that need another action")
     assert box(by_test)[3] < box(others)[1]
     expect(by_test).to_contain_text("halve(level)? never returned early")
-    expect(by_test).to_contain_text("Mode::Eco never taken")
+    expect(by_test).to_contain_text("Mode::Eco was never taken")
     for text in ("LIMIT > 0", "x > 1", "x < MAX", "cfg!"):
         expect(by_test).not_to_contain_text(text)
-    expect(others.locator("li")).to_contain_text(["Remove it, or justify it", "name the macro in generated"])
+    expect(others.locator("li")).to_contain_text(["code of its own", "remove it, or justify it", "name the macro in generated"])
     expect(page.locator(".conditions")).to_contain_text("1 justified")
     link(by_test, "5 more in gauge").click()
     expect(page.get_by_role("table", name="Gaps").locator("tbody tr")).to_have_count(13)
@@ -72,7 +72,8 @@ def the_dashboard_leads_with_what_a_test_can_close(page: Page) -> None:
 def next_gap_visits_every_condition_arm_and_switch(page: Page) -> None:
     open_verdict(page)
     link(page, "First gap").click()
-    gaps = ["halve(level)?", "Mode::Eco", "hot", "hot", "dry", "lit", "LIMIT > 0", "(x) < 10", "lit", "switch", "x > 1"]
+    gaps = ["halve(level)?", "Mode::Off", "Mode::Idle", "Mode::Eco", "hot", "hot", "dry", "lit", "LIMIT > 0"]
+    gaps += ["(x) < 10", "lit", "switch", "x > 1"]
     # The package's path sorts before the project's.
     for nth, text in enumerate(["sign", *gaps, "x == 119"]):
         if nth:
@@ -86,7 +87,7 @@ def next_gap_visits_every_condition_arm_and_switch(page: Page) -> None:
 
 def the_source_steps_through_its_gaps(page: Page) -> None:
     open_source(page)
-    for line in (2, 5, 11, 12, 13, 14, 16, 18, 142):
+    for line in (2, 4, 5, 11, 12, 13, 14, 16, 18, 142):
         page.get_by_role("button", name="Next gap").click()
         expect(page.locator(f"#L{line}:target")).to_be_in_viewport()
     page.get_by_role("button", name="Previous gap").click()
@@ -117,7 +118,8 @@ def a_justified_condition_asks_for_no_test(page: Page) -> None:
 def the_filter_finds_every_state_of_a_decision(page: Page) -> None:
     open_verdict(page)
     rows = page.get_by_role("table", name="Decisions").locator("tbody tr td:first-child")
-    for state, ids in (("gap", [0, 1, 2, 3, 4, 126, 127]), ("dead", [2, 6]), ("justified", [5])):
+    states = {"gap": [0, 1, 2, 4, 126, 127], "dead": [2], "not-measured": [3, 6], "justified": [5]}
+    for state, ids in states.items():
         page.get_by_label("State of decisions").select_option(state)
         expect(rows).to_have_text([str(number) for number in ids])
 

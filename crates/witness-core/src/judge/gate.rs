@@ -1,6 +1,8 @@
 //! Holds a report against a gate.
 
-use crate::ledger::{Fact, Ledger, Obligation, Subject};
+use std::collections::HashMap;
+
+use crate::ledger::{Ledger, Obligation, Subject};
 use crate::model::*;
 use crate::text::counted;
 
@@ -21,9 +23,13 @@ pub fn check_gate(report: &McdcReport, gate: &Gate) -> Vec<Shortfall> {
             _ => Demand { ledger: &ledger, figure, name: figure.name().to_owned(), wanted },
         };
         shortfalls.extend(demand.unmeasured());
+        // There is no percentage to quote.
+        if report.figure(figure).is_none() && report.format_version >= 3 {
+            continue;
+        }
         shortfalls.extend(demand.overall());
         if gate.per_file == Some(true) {
-            shortfalls.extend(demand.ledger.report.files.iter().filter_map(|file| demand.in_file(file)));
+            shortfalls.extend(demand.in_each_file());
         }
     }
     if let Some(allowed) = gate.untraced {
@@ -66,11 +72,20 @@ impl Demand<'_> {
         Some(Shortfall { summary, missing: listed(self.ledger.open_in(self.figure)) })
     }
 
-    fn in_file(&self, file: &FileReport) -> Option<Shortfall> {
-        let path = file.source_file.as_str();
-        let summary = self.falls_short(&format!("{} of {path}", self.name), file.metrics[self.figure])?;
-        let open = self.ledger.open_in(self.figure).filter(|obligation| obligation.place.file == Some(path));
-        Some(Shortfall { summary, missing: listed(open) })
+    fn in_each_file(&self) -> Vec<Shortfall> {
+        let mut open: HashMap<Option<&str>, Vec<&Obligation>> = HashMap::new();
+        for obligation in self.ledger.open_in(self.figure) {
+            open.entry(obligation.place.file).or_default().push(obligation);
+        }
+        let mut shortfalls = Vec::new();
+        for file in &self.ledger.report.files {
+            let path = file.source_file.as_str();
+            if let Some(summary) = self.falls_short(&format!("{} of {path}", self.name), file.metrics[self.figure]) {
+                let missing = listed(open.remove(&Some(path)).into_iter().flatten());
+                shortfalls.push(Shortfall { summary, missing });
+            }
+        }
+        shortfalls
     }
 
     fn falls_short(&self, name: &str, metric: Metric) -> Option<String> {
@@ -92,14 +107,14 @@ fn source_has_none(report: &McdcReport, figure: Figure) -> bool {
 
 fn listed<'a>(open: impl Iterator<Item = &'a Obligation<'a>>) -> Vec<String> {
     let mut open: Vec<&Obligation> = open.collect();
-    open.sort_by_key(|obligation| (obligation.place.file.is_none(), obligation.place.file, obligation.place.line));
+    open.sort_by_key(|obligation| obligation.order());
     open.iter().map(|obligation| format!("{}: {}", obligation.place, obligation.sentence())).collect()
 }
 
 fn too_many_reshaped(ledger: &Ledger, allowed: u32) -> Option<Shortfall> {
     let missing = listed(ledger.obligations().iter().filter(|obligation| {
         matches!(obligation.subject, Subject::Untraced { .. })
-            && matches!(obligation.fact, Fact::NoProbes { reason: UntracedReason::Reshaped, .. })
+            && obligation.fact.is_reshaped()
             && obligation.status.is_open()
     }));
     let summary = format!("{} reshaped, and the gate allows {allowed}", counted(missing.len(), "source decision"));

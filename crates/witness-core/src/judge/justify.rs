@@ -114,7 +114,7 @@ impl Justifier {
         }
         for &index in &selected {
             self.reports[index].state = JustificationState::Applied;
-            self.reports[index].excuses.push(excused(obligation));
+            self.reports[index].excuses.push(obligation.as_excused());
         }
         let first = *selected.first()?;
         self.chosen.insert(obligation.subject, first);
@@ -128,16 +128,6 @@ impl Justifier {
         let holds = |[first, last]: [u32; 2]| (first..=last).contains(&line) && (line > first || may_be_on_first_line);
         let arms = self.excused_arms.get(obligation.place.file?)?;
         arms.iter().find(|(lines, _)| holds(*lines)).map(|(_, justification)| *justification)
-    }
-}
-
-fn excused(obligation: &Obligation) -> Excused {
-    let has_text = obligation.level == Level::Source || matches!(obligation.subject, Subject::ShippedBranch { .. });
-    Excused {
-        kind: obligation.subject.kind().to_owned(),
-        source_file: obligation.place.file.map(str::to_owned),
-        source_line: obligation.place.line,
-        text: if has_text { obligation.text.to_string() } else { String::new() },
     }
 }
 

@@ -23,15 +23,17 @@ pub fn judge_decision(decision: &mut DecisionReport, tests: &[TestCase], criteri
         .map(|row| Candidate { row, vector: decision.vector(&row.evaluated), passed: row.tests.iter().any(passed) })
         .collect();
     let constants: Vec<Option<bool>> = decision.conditions.iter().map(|condition| condition.constant_value).collect();
+    let rows_may_be_of_other_code = decision.cause == Some(Cause::SharedTable);
 
     for (index, condition) in decision.conditions.iter_mut().enumerate() {
         let evaluated = rows.iter().any(|row| row.vector.value(index).is_some());
         condition.status = if evaluated { ConditionStatus::Gap } else { ConditionStatus::Dead };
         (condition.interpretation, condition.pair, condition.rests_on_failed_test) = (None, None, false);
         (condition.gap_closure, condition.missing_pair) = (None, None);
-        let Some(checked) = checked.filter(|_| constants[index].is_none() && !condition.configuration) else {
+        if constants[index].is_some() || condition.configuration || rows_may_be_of_other_code {
             continue;
-        };
+        }
+        let Some(checked) = checked else { continue };
 
         let is_decisive = |row: &&Candidate| {
             row.vector.value(index).is_some() && checked.is_decisive(row.vector.as_bytes(), index) == Ok(true)

@@ -3,15 +3,13 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
+use super::older::{self, ItemFacts};
 use super::{Fact, FilePart, Location, Obligation, Status, Subject, ValuesSeen};
 use crate::model::*;
 
-/// The last analysis that counted arms which it could not tell apart as one, covered if any was taken.
-const LAST_TO_POOL_ARMS: u32 = 2;
-
 pub(super) fn obligations(report: &McdcReport) -> Vec<Obligation<'_>> {
     let untraced = report.untraced.iter().map(|untraced| (untraced.key.as_str(), untraced)).collect();
-    let mut list = List { report, untraced, obligations: Vec::new() };
+    let mut list = List { report, untraced, older_items: ItemFacts::of(report), obligations: Vec::new() };
     for (of, found) in report.matches.iter().enumerate() {
         list.add_arms(of, found);
     }
@@ -33,6 +31,7 @@ pub(super) fn obligations(report: &McdcReport) -> Vec<Obligation<'_>> {
 struct List<'a> {
     report: &'a McdcReport,
     untraced: HashMap<&'a str, &'a UntracedReport>,
+    older_items: ItemFacts<'a>,
     obligations: Vec<Obligation<'a>>,
 }
 
@@ -58,25 +57,6 @@ fn on_line<'a>(file: Option<&'a str>, line: Option<u32>, function: &'a str) -> L
     Location { file, line, column: None, function }
 }
 
-fn no_probes(cause: Cause) -> Fact<'static> {
-    Fact::NoProbes { reason: cause.reason(), cause: Some(cause), detail: cause.meaning() }
-}
-
-fn untraced_fact(untraced: &UntracedReport) -> Fact<'_> {
-    match untraced.cause {
-        Some(cause) => no_probes(cause),
-        None => Fact::NoProbes { reason: untraced.reason, cause: None, detail: &untraced.detail },
-    }
-}
-
-/// Format 2 says why a `match` has no probes only in its note, as `REASON: DETAIL`.
-fn noted_fact(note: &str) -> Fact<'_> {
-    let (reason, detail) = note.split_once(": ").unwrap_or(("", note));
-    let is_absent = reason == UntracedReason::NotCompiled.name();
-    let reason = if is_absent { UntracedReason::NotCompiled } else { UntracedReason::Reshaped };
-    Fact::NoProbes { reason, cause: None, detail }
-}
-
 impl<'a> List<'a> {
     fn add_arms(&mut self, of: usize, found: &'a MatchReport) {
         let mut sharers: HashMap<u32, Vec<usize>> = HashMap::new();
@@ -98,7 +78,7 @@ impl<'a> List<'a> {
                 ..obligation(Subject::Arm { of, index }, place, fact, arm.justification.is_some())
             });
         }
-        if self.report.analysis <= LAST_TO_POOL_ARMS {
+        if older::is_older(self.report) {
             for group in sharers.values() {
                 self.count_as_one(group);
             }
@@ -106,16 +86,20 @@ impl<'a> List<'a> {
     }
 
     fn arm_fact(&self, found: &'a MatchReport, arm: &ArmReport, shares_choice: bool) -> Fact<'a> {
-        let counts_each = self.report.analysis > LAST_TO_POOL_ARMS;
-        if arm.status == ArmStatus::Taken || arm.status == ArmStatus::Merged && !counts_each {
+        let is_older = older::is_older(self.report);
+        if arm.status == ArmStatus::Taken {
             Fact::Observed
+        } else if arm.status == ArmStatus::Merged && is_older {
+            Fact::TakenAsOne
         } else if self.report.setting.counts_only {
             Fact::CountsOnly
         } else if let Some(cause) = arm.cause {
-            no_probes(cause)
+            Fact::of_cause(cause)
         } else if let Some(note) = &found.note {
-            noted_fact(note)
-        } else if counts_each && arm.values.is_empty() && (shares_choice || arm.status == ArmStatus::Merged) {
+            older::noted_fact(note)
+        } else if arm.status == ArmStatus::Merged && !arm.values.is_empty() {
+            Fact::ValuesMissing(arm.values.iter().filter(|tests| tests.is_empty()).count())
+        } else if !is_older && arm.values.is_empty() && (shares_choice || arm.status == ArmStatus::Merged) {
             Fact::Merged
         } else {
             Fact::NotReached
@@ -180,14 +164,14 @@ impl<'a> List<'a> {
             return Some(Fact::CountsOnly);
         }
         if let Some(cause) = decision.cause {
-            return Some(no_probes(cause));
+            return Some(Fact::of_cause(cause));
         }
         // Formats 1 and 2 give no `cause`. One of their untraced decisions has a branch if some copy of it has probes.
         let has_probes = decision.conditions.iter().any(|condition| condition.branch_id.is_some());
         if has_probes || !decision.truth_table.is_empty() {
             return None;
         }
-        self.untraced.get(decision.key.as_str()).map(|untraced| untraced_fact(untraced))
+        self.untraced.get(decision.key.as_str()).map(|untraced| Fact::of_untraced(untraced))
     }
 
     fn add_outcomes(&mut self, id: usize, decision: &'a DecisionReport) {
@@ -195,6 +179,8 @@ impl<'a> List<'a> {
         let seen = ValuesSeen::of(|outcome| decision.had_outcome(outcome));
         let fact = match seen {
             ValuesSeen::Both => Fact::Observed,
+            // Its rows prove no condition, but they do show outcomes.
+            _ if decision.cause == Some(Cause::SharedTable) => Fact::OutcomeMissing(seen),
             _ => self.why_unprobed(decision).unwrap_or(Fact::OutcomeMissing(seen)),
         };
         self.obligations.push(Obligation {
@@ -231,7 +217,7 @@ impl<'a> List<'a> {
                 key: Some(&untraced.key),
                 text: Cow::Borrowed(&untraced.text),
                 justification: untraced.justification.as_ref(),
-                ..obligation(Subject::Untraced { index }, place, untraced_fact(untraced), is_justified)
+                ..obligation(Subject::Untraced { index }, place, Fact::of_untraced(untraced), is_justified)
             });
         }
     }
@@ -276,7 +262,11 @@ impl<'a> List<'a> {
 
         for (index, item) in file.items_missed.iter().enumerate() {
             let place = Location { column: Some(item.column), ..place(item.line) };
-            let fact = item.cause.map_or_else(|| unseen.clone(), no_probes);
+            let fact = match item.cause {
+                _ if self.report.setting.counts_only => Fact::CountsOnly,
+                Some(cause) => Fact::of_cause(cause),
+                None => self.older_items.get(file, item).unwrap_or(Fact::NotReached),
+            };
             self.obligations.push(Obligation {
                 text: Cow::Borrowed(&item.text),
                 ..obligation(subject(FilePart::Item(index, item.kind)), place, fact, item.justified)

@@ -6,11 +6,14 @@
 mod derive;
 mod gaps;
 mod obligation;
+pub(crate) mod older;
+mod total;
 mod words;
 
 use std::collections::BTreeMap;
 
 pub use obligation::*;
+pub use total::Total;
 
 use crate::model::{Figure, Level, McdcReport, Metric, Metrics};
 
@@ -45,6 +48,22 @@ impl<'a> Ledger<'a> {
         self.between(Subject::Arm { of, index: 0 }, Subject::Arm { of, index: usize::MAX })
     }
 
+    /// Panics if the report has no such jump table.
+    pub fn jump_table(&self, switch: usize) -> &Obligation<'a> {
+        self.get(Subject::JumpTable { switch }).expect("every jump table is an obligation")
+    }
+
+    /// One for each of the report's untraced decisions, in order.
+    pub fn untraced(&self) -> &[Obligation<'a>] {
+        self.between(Subject::Untraced { index: 0 }, Subject::Untraced { index: usize::MAX })
+    }
+
+    /// The lines of one file, and then its items that were not reached.
+    pub fn in_file(&self, file: usize) -> &[Obligation<'a>] {
+        let start = |file: usize| Subject::InFile { file, part: FilePart::Line(0) };
+        self.between(start(file), start(file + 1))
+    }
+
     fn between(&self, first: Subject, end: Subject) -> &[Obligation<'a>] {
         let index = |subject: Subject| self.obligations.partition_point(|obligation| obligation.subject < subject);
         &self.obligations[index(first)..index(end)]
@@ -69,12 +88,16 @@ impl<'a> Ledger<'a> {
 
     /// The part of the MC/DC figure that is at `level`.
     pub fn mcdc_at(&self, level: Level) -> Metric {
-        let at_level = self.obligations.iter().filter(|obligation| obligation.level == level);
-        at_level.map(|obligation| obligation.count(Figure::Mcdc)).sum()
+        mcdc(self.obligations.iter().filter(|obligation| obligation.level == level))
     }
 
     /// What keeps `figure` from 100%, apart from what is justified.
     pub fn open_in(&self, figure: Figure) -> impl Iterator<Item = &Obligation<'a>> {
         self.obligations.iter().filter(move |obligation| obligation.count(figure).open() > 0)
     }
+}
+
+/// What some conditions and arms add to the MC/DC figure.
+pub fn mcdc<'l, 'a: 'l>(obligations: impl IntoIterator<Item = &'l Obligation<'a>>) -> Metric {
+    obligations.into_iter().map(|obligation| obligation.count(Figure::Mcdc)).sum()
 }

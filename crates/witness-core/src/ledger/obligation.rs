@@ -2,8 +2,11 @@
 
 use std::borrow::Cow;
 
-use crate::model::{Cause, Figure, ItemKind, Justification, Level, Metric, UntracedReason, Vector};
+use crate::model::{
+    Cause, Excused, Figure, ItemKind, Justification, Level, Metric, UntracedReason, UntracedReport, Vector,
+};
 
+#[derive(Clone, Debug)]
 pub struct Obligation<'a> {
     pub subject: Subject,
     /// The key of its decision or `match`, which survives edits elsewhere. Other obligations have none.
@@ -19,8 +22,8 @@ pub struct Obligation<'a> {
     pub fact: Fact<'a>,
     pub justification: Option<&'a Justification>,
     /// How many of its parts were seen: the values of a condition, the outcomes of a decision, the targets of a table.
-    pub(super) parts_seen: u32,
-    pub(super) parts: u32,
+    pub parts_seen: u32,
+    pub parts: u32,
 }
 
 /// What kind of obligation it is, and where the report has it. The numbers are indices into the report's lists.
@@ -92,6 +95,8 @@ pub enum Fact<'a> {
     Pair([u32; 2]),
     /// A probe saw all of it.
     Observed,
+    /// It or an arm that the code does not tell from it was taken. Only analysis 2 counted that as covered.
+    TakenAsOne,
     /// It only selects a configuration.
     Configuration,
 
@@ -107,6 +112,8 @@ pub enum Fact<'a> {
     OutcomeMissing(ValuesSeen),
     /// No probe saw it, or some target of it.
     NotReached,
+    /// Nothing says which of several labels has which value, and this many of their values were never taken.
+    ValuesMissing(usize),
 
     /// The compiler folded it to this value.
     Constant(Option<bool>),
@@ -147,13 +154,46 @@ impl ValuesSeen {
     }
 }
 
-impl Fact<'_> {
+impl<'a> Fact<'a> {
+    pub(super) fn of_cause(cause: Cause) -> Self {
+        Self::NoProbes { reason: cause.reason(), cause: Some(cause), detail: cause.meaning() }
+    }
+
+    pub(super) fn of_untraced(untraced: &'a UntracedReport) -> Self {
+        match untraced.cause {
+            Some(cause) => Self::of_cause(cause),
+            None => Self::NoProbes { reason: untraced.reason, cause: None, detail: &untraced.detail },
+        }
+    }
+
+    /// Whether it has code, and witness cannot say what that code means.
+    pub fn is_reshaped(&self) -> bool {
+        matches!(self, Self::NoProbes { reason: UntracedReason::Reshaped, .. })
+    }
+
+    pub fn cause(&self) -> Option<Cause> {
+        match self {
+            Self::NoProbes { cause, .. } => *cause,
+            _ => None,
+        }
+    }
+
+    /// The rows that would prove a condition. Empty for anything else.
+    pub fn needs(&self) -> &[Vector] {
+        match self {
+            Self::Unproved { needs, .. } => needs,
+            _ => &[],
+        }
+    }
+
     /// The status that this fact gives, where there is no justification.
     pub fn status(&self) -> Status {
         match self {
             Self::Configuration => Status::Exempt,
-            Self::Pair(_) | Self::Observed => Status::Covered,
-            Self::Unproved { .. } | Self::OutcomeMissing(_) | Self::NotReached => Status::Missed,
+            Self::Pair(_) | Self::Observed | Self::TakenAsOne => Status::Covered,
+            Self::Unproved { .. } | Self::OutcomeMissing(_) | Self::NotReached | Self::ValuesMissing(_) => {
+                Status::Missed
+            }
             Self::Constant(_)
             | Self::NoPair
             | Self::Merged
@@ -177,6 +217,14 @@ impl Status {
 }
 
 impl Subject {
+    /// Its kind, if it is a statement, a function or a call.
+    pub fn item_kind(self) -> Option<ItemKind> {
+        match self {
+            Self::InFile { part: FilePart::Item(_, kind), .. } => Some(kind),
+            _ => None,
+        }
+    }
+
     /// The figures that count it.
     pub fn figures(self) -> &'static [Figure] {
         match self {
@@ -194,7 +242,23 @@ impl Subject {
     }
 }
 
-impl Obligation<'_> {
+impl<'a> Obligation<'a> {
+    /// A key that sorts in the order of the source. Code without a position comes last.
+    pub fn order(&self) -> (bool, Option<&'a str>, Option<u32>, Subject) {
+        (self.place.file.is_none(), self.place.file, self.place.line, self.subject)
+    }
+
+    /// As a justification lists it.
+    pub fn as_excused(&self) -> Excused {
+        let has_text = self.level == Level::Source || matches!(self.subject, Subject::ShippedBranch { .. });
+        Excused {
+            kind: self.subject.kind().to_owned(),
+            source_file: self.place.file.map(str::to_owned),
+            source_line: self.place.line,
+            text: if has_text { self.text.to_string() } else { String::new() },
+        }
+    }
+
     /// What it adds to `figure`.
     pub fn count(&self, figure: Figure) -> Metric {
         if self.status == Status::Exempt || !self.subject.figures().contains(&figure) {

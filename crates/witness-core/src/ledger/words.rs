@@ -1,7 +1,7 @@
 //! The one wording of an obligation and its status. Users' words stand in backticks.
 
 use super::{Fact, FilePart, Location, Obligation, Subject, ValuesSeen};
-use crate::model::ItemKind;
+use crate::model::{ItemKind, NOT_MEASURED};
 use crate::text::counted;
 
 impl std::fmt::Display for Location<'_> {
@@ -44,7 +44,7 @@ impl Obligation<'_> {
     /// What the tests have not shown, in a few words that follow its name. Empty if nothing is lacking.
     pub fn lack(&self) -> String {
         let words = match (&self.fact, self.subject) {
-            (Fact::Pair(_) | Fact::Observed | Fact::Configuration, _) => "",
+            (Fact::Pair(_) | Fact::Observed | Fact::TakenAsOne | Fact::Configuration, _) => "",
             (Fact::Unproved { seen: ValuesSeen::Only(true), returns_early: true, .. }, _) => "never returned early",
             (Fact::Unproved { seen: ValuesSeen::Only(false), returns_early: true, .. }, _) => "always returned early",
             (Fact::Unproved { seen, .. } | Fact::OutcomeMissing(seen), _) => match seen {
@@ -61,6 +61,7 @@ impl Obligation<'_> {
                 "was never called"
             }
             (Fact::NotReached, _) => "never ran",
+            (Fact::ValuesMissing(_), _) => "is not known to be taken",
             (Fact::Constant(_), _) => "is constant",
             (Fact::NoPair, _) => "cannot be proved",
             (Fact::Merged | Fact::CountsOnly | Fact::NoProbes { .. }, _) => "is not measured",
@@ -80,6 +81,10 @@ impl Obligation<'_> {
                 let value = value.map_or("a constant".to_owned(), |value| value.to_string());
                 return Some(format!("the compiler folded it to {value}; remove it, or justify it"));
             }
+            Fact::ValuesMissing(missing) => {
+                let missing = counted(*missing, "value");
+                return Some(format!("needs a test for each label that shares its code; no test took {missing}"));
+            }
             Fact::NoPair => "no two paths of its decision would show its effect; simplify the decision, or justify it",
             Fact::Merged => "the code does not tell it from another arm; give it code of its own, or justify it",
             Fact::CountsOnly => "the harness gave branch counts only; have it write `witness-harness-v2`",
@@ -89,11 +94,29 @@ impl Obligation<'_> {
         Some(words.to_owned())
     }
 
+    /// In a word or two, why another test will not cover it. `None` if one would, or if it is covered.
+    pub fn obstacle(&self) -> Option<&'static str> {
+        match self.fact {
+            Fact::Constant(_) => Some("constant"),
+            Fact::NoPair => Some("no pair"),
+            Fact::Merged => Some("merged"),
+            Fact::CountsOnly => Some(NOT_MEASURED),
+            Fact::NoProbes { reason, .. } => Some(reason.name()),
+            Fact::Unexplained(_) => Some("unexplained"),
+            _ => None,
+        }
+    }
+
+    /// Its lack and its remedy, such as ``was never false: needs `F-` ``.
+    pub fn shortfall(&self) -> String {
+        match self.remedy() {
+            Some(remedy) => format!("{}: {remedy}", self.lack()),
+            None => self.lack(),
+        }
+    }
+
     /// Such as `` `a > 1` was never false: needs `F-` ``.
     pub fn sentence(&self) -> String {
-        match self.remedy() {
-            Some(remedy) => format!("{} {}: {remedy}", self.name(), self.lack()),
-            None => format!("{} {}", self.name(), self.lack()),
-        }
+        format!("{} {}", self.name(), self.shortfall())
     }
 }

@@ -1,11 +1,9 @@
 //! A `match` or `switch` of the source. Its obligations are its arms, or their alternatives.
 
-use std::collections::BTreeMap;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, Justification, Metric, Place, Span};
+use super::{Cause, Justification, Place, Span};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -109,11 +107,6 @@ impl ArmReport {
     pub fn obligations(&self) -> &[ArmReport] {
         if self.alternatives.is_empty() { std::slice::from_ref(self) } else { &self.alternatives }
     }
-
-    /// Whether it needs a test.
-    pub fn is_open(&self) -> bool {
-        self.status == ArmStatus::Missed && self.justification.is_none()
-    }
 }
 
 impl MatchReport {
@@ -135,17 +128,5 @@ impl MatchReport {
             }
         }
         None
-    }
-
-    /// What it adds to the branch figure, and to MC/DC.
-    pub fn metric(&self) -> Metric {
-        let mut choices: BTreeMap<u32, (bool, bool)> = BTreeMap::new();
-        for arm in self.obligations() {
-            choices.entry(arm.choice).or_insert((arm.status != ArmStatus::Missed, true)).1 &=
-                arm.justification.is_some();
-        }
-        let mut metric = Metric::default();
-        choices.into_values().for_each(|(taken, justified)| metric.count(taken, justified));
-        metric
     }
 }

@@ -26,6 +26,8 @@ pub enum Cause {
     LongLine,
     TwoDescriptions,
     NoCode,
+    InLambda,
+    SharedTable,
 }
 
 impl Cause {
@@ -69,6 +71,11 @@ impl Cause {
             Self::TwoDescriptions => {
                 "a function of the same name may have replaced its own, and the debug information does not say which \
                  was linked; link only one of them"
+            }
+            Self::InLambda => "a lambda has no room to record a compound decision; move it into a `def`",
+            Self::SharedTable => {
+                "its code has parameters, and Mojo does not say which instantiation ran, so two rows may come from \
+                 different code; move the decision into a function without parameters, or justify it"
             }
             Self::NoCode => "it has no code, and no other code shows when it is reached; justify it",
         }

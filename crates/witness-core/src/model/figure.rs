@@ -2,9 +2,16 @@
 
 use std::ops::{Index, IndexMut};
 
+use schemars::JsonSchema;
+use serde::Serialize;
+
 use super::{Gate, McdcReport, Metric, Metrics};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// What every output says in place of a figure that there is not.
+pub const NOT_MEASURED: &str = "not measured";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
 pub enum Figure {
     Line,
     Branch,
@@ -20,6 +27,11 @@ impl Figure {
         [Self::Line, Self::Branch, Self::Condition, Self::Mcdc, Self::Statement, Self::Function, Self::Call];
     /// The four that every table has room for.
     pub const MAIN: [Self; 4] = [Self::Line, Self::Branch, Self::Condition, Self::Mcdc];
+
+    /// Those that outputs list for these reports. The first analysis had no statements, functions or calls.
+    pub fn listed_for<'a>(reports: impl IntoIterator<Item = &'a McdcReport>) -> &'static [Self] {
+        if reports.into_iter().any(|report| report.analysis > 1) { &Self::ALL } else { &Self::MAIN }
+    }
 
     pub fn name(self) -> &'static str {
         match self {
@@ -79,12 +91,55 @@ impl McdcReport {
 
     /// The figure to show. `None` reads "not measured".
     pub fn figure(&self, figure: Figure) -> Option<Metric> {
-        let metric = self.metrics[figure];
-        match self.why_unmeasured(figure) {
+        self.figures()[figure]
+    }
+
+    pub fn figures(&self) -> Figures {
+        self.figures_of(&self.metrics)
+    }
+
+    /// The figures to show for a part of the report, such as a file.
+    pub fn figures_of(&self, metrics: &Metrics) -> Figures {
+        Figures::from_fn(|figure| match self.why_unmeasured(figure) {
             Some(Unmeasured::CountsOnly) => None,
-            Some(_) if metric.total == 0 => None,
-            _ => Some(metric),
+            Some(_) if metrics[figure].total == 0 => None,
+            _ => Some(metrics[figure]),
+        })
+    }
+}
+
+/// Metrics as they are shown: `None` for each that was not measured.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Figures([Option<Metric>; Figure::ALL.len()]);
+
+impl Figures {
+    pub fn from_fn(metric: impl Fn(Figure) -> Option<Metric>) -> Self {
+        Self(Figure::ALL.map(metric))
+    }
+
+    pub fn not_measured(&self) -> Vec<Figure> {
+        Figure::ALL.into_iter().filter(|&figure| self[figure].is_none()).collect()
+    }
+
+    /// `66.6%`, `n/a` where there is nothing to cover, or `not measured`.
+    pub fn percent_text(&self, figure: Figure) -> String {
+        self[figure].map_or(NOT_MEASURED.to_owned(), |metric| metric.percent_text())
+    }
+
+    /// ` 66.6% 2/3`, for a column of a text table.
+    pub fn cell(&self, figure: Figure) -> String {
+        match self[figure] {
+            Some(metric) => format!("{:>6} {}/{}", metric.percent_text(), metric.covered, metric.total),
+            None => NOT_MEASURED.to_owned(),
         }
+    }
+}
+
+impl Index<Figure> for Figures {
+    type Output = Option<Metric>;
+
+    fn index(&self, figure: Figure) -> &Option<Metric> {
+        &self.0[figure as usize]
     }
 }
 

@@ -131,11 +131,6 @@ fn location(file: &Option<String>, line: Option<u32>, function: &str) -> String 
 }
 
 impl DecisionReport {
-    /// It has code, and no probe shows its conditions.
-    pub fn is_reshaped(&self) -> bool {
-        self.note.as_ref().is_some_and(|note| note.starts_with(UntracedReason::Reshaped.name()))
-    }
-
     pub fn location(&self) -> String {
         location(&self.source_file, self.source_line, &self.function)
     }

@@ -96,17 +96,8 @@ pub struct Metrics {
 
 impl Metrics {
     pub(super) fn is_countable(&self) -> bool {
-        self.all().iter().all(|(_, metric)| metric.covered.max(metric.total).max(metric.justified) <= MAX_COUNT)
-    }
-
-    /// Every metric, with the name that people read.
-    pub fn all(&self) -> [(&'static str, Metric); 7] {
-        Figure::ALL.map(|figure| (figure.name(), self[figure]))
-    }
-
-    /// The four that every table has room for.
-    pub fn named(&self) -> [(&'static str, Metric); 4] {
-        Figure::MAIN.map(|figure| (figure.name(), self[figure]))
+        let metrics = Figure::ALL.map(|figure| self[figure]);
+        metrics.iter().all(|metric| metric.covered.max(metric.total).max(metric.justified) <= MAX_COUNT)
     }
 }
 

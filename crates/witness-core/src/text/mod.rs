@@ -1,13 +1,11 @@
-//! Wording that a verifier needs too: counts, tables, and what a gap lacks.
+//! Wording that a verifier needs too: counts, tables, and what stands beside the figures.
 
 mod decode;
-mod gaps;
 mod scope;
 mod suggest;
 mod table;
 
 pub use decode::decode;
-pub use gaps::what_is_missing;
 pub use scope::{qualifiers, scope_lines};
 pub use suggest::did_you_mean;
 pub use table::{plain, table};

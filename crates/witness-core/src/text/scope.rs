@@ -1,7 +1,7 @@
 //! What must be read beside a report's percentages.
 
 use super::counted;
-use crate::ledger::Ledger;
+use crate::ledger::{Ledger, older};
 use crate::model::*;
 
 /// More files than this that one rule leaves out share a line.
@@ -13,10 +13,6 @@ pub fn qualifiers(report: &McdcReport) -> Vec<String> {
     let conditions = || report.decisions.iter().flat_map(DecisionReport::obligations);
     let arms = || report.matches.iter().flat_map(MatchReport::obligations);
     let stale = report.justifications.iter().filter(|j| j.state != JustificationState::Applied);
-    let shared = report
-        .decisions
-        .iter()
-        .filter(|d| d.note.as_ref().is_some_and(|note| note.starts_with("all instantiations share")));
     let left_out =
         |wanted: fn(ScopeRule) -> bool| report.account.out_of_scope.iter().filter(move |entry| wanted(entry.rule));
     let unplaced = match report.analysis {
@@ -37,10 +33,11 @@ pub fn qualifiers(report: &McdcReport) -> Vec<String> {
         (arms().filter(|arm| arm.justification.is_some()).count(), "arm", "justified"),
         (arms().filter(|arm| arm.status == ArmStatus::Merged).count(), "arm", "merged"),
         (conditions().filter(|c| c.rests_on_failed_test).count(), "proof", "resting on a failed test"),
+        (older::proofs_across_instantiations(report), "proof", "that may span instantiations"),
         (
-            shared.flat_map(|d| &d.conditions).filter(|c| c.status == ConditionStatus::Proved).count(),
-            "proof",
-            "that may span instantiations",
+            report.decisions.iter().filter(|d| d.cause == Some(Cause::SharedTable)).count(),
+            "decision",
+            "in code with parameters, where MC/DC is not measured",
         ),
         (
             report.account.optimised_functions as usize,

@@ -124,6 +124,9 @@ pub struct VerdictTrace {
     pub name: String,
     #[serde(flatten)]
     pub overall: Overall,
+    /// The harness gave counts only, so the counters say nothing of what was proved.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub not_measured: bool,
     /// The envelope that signs its report, from the matrix's folder.
     pub signed_file: String,
     /// The decisions that some test evaluated, in order of id.

@@ -9,7 +9,10 @@ use super::{
     VerdictTrace, Verification,
 };
 use crate::judge::judge_decision;
-use crate::model::{ConditionReport, ConditionStatus, DecisionReport, FORMAT_VERSION, McdcReport, Row, TestResult};
+use crate::ledger::Total;
+use crate::model::{
+    ConditionReport, ConditionStatus, DecisionReport, FORMAT_VERSION, McdcReport, Overall, Row, TestResult,
+};
 
 impl Matrix {
     /// Fails if a test verifies an unknown id. The order of `verdicts` does not matter.
@@ -23,6 +26,7 @@ impl Matrix {
                 tests[cited.index].requirements.push(requirement.id.clone());
             }
         }
+        let overall = Total::of(verdicts.iter().copied()).overall;
         let mut rest = tests.as_slice();
         let verdicts = verdicts.iter().map(|(name, report)| {
             let own;
@@ -40,7 +44,7 @@ impl Matrix {
             artifacts: requirements.artifacts().to_vec(),
             uncounted: requirements.uncounted().to_vec(),
         };
-        matrix.totals = matrix.count();
+        matrix.totals = matrix.count(overall);
         Ok(matrix)
     }
 
@@ -50,7 +54,7 @@ impl Matrix {
         Ok(Self { format_version: self.format_version, uncounted: self.uncounted.clone(), ..matrix })
     }
 
-    fn count(&self) -> MatrixTotals {
+    fn count(&self, overall: Overall) -> MatrixTotals {
         let requirements = |wanted| self.requirements.iter().filter(|r| r.verification == wanted).count() as u64;
         let artifacts = |role| self.artifacts.iter().filter(|artifact| artifact.role == role).count() as u64;
         let decisions = || self.verdicts.iter().flat_map(|verdict| &verdict.decisions);
@@ -66,7 +70,7 @@ impl Matrix {
             tests_without_requirement: self.tests.iter().filter(|test| test.requirements.is_empty()).count() as u64,
             decisions_reached_without_requirement: decisions().filter(|d| d.requirements.is_empty()).count() as u64,
             conditions_proved_without_requirement: decisions().map(|d| d.proved_without_requirement.len() as u64).sum(),
-            overall: self.verdicts.iter().map(|verdict| verdict.overall).sum(),
+            overall,
         }
     }
 }
@@ -212,6 +216,8 @@ fn trace_verdict(name: &str, report: &McdcReport, tests: &[TestTrace]) -> Verdic
     VerdictTrace {
         name: name.to_owned(),
         overall: report.overall,
+        // The matrices that earlier formats signed do not have it.
+        not_measured: report.format_version >= 3 && report.setting.counts_only,
         signed_file: format!("{name}/signed.dsse.json"),
         decisions: decisions.collect(),
     }
