@@ -126,7 +126,9 @@ impl Comparison<'_> {
 
     /// Whether its justification is as it was, and only no longer names its line.
     fn is_displaced(&self, old: &Entry, new: &Entry) -> bool {
-        let Some(given) = old.justification.filter(|given| given.lines.is_some()) else { return false };
+        let Some(given) = old.justification.filter(|given| given.lines.is_some() && !given.is_comment()) else {
+            return false;
+        };
         old.listed.source_line != new.listed.source_line
             && self.sides.head.justifications.iter().any(|kept| kept.justification == *given)
     }

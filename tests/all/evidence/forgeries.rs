@@ -36,7 +36,14 @@ fn honest_evidence_passes_as_an_archive_and_as_each_folder() {
     let scratch = sample::on_disk(&files);
     for target in ["e.tar.gz", ".", "compliance", "compliance/verdict-evidence"] {
         let ran = verify(&scratch, target, &["--check-content"]).exits(3).says("only that the evidence is consistent");
-        assert!(ran.says("60.0% 6/10").says("a failed test or a gate").stdout.starts_with("OK"));
+        // Both verdicts measure one file, which counts once.
+        assert!(
+            ran.says("TOTAL counts 1 shared file once")
+                .says("60.0% 3/5")
+                .says("a failed test or a gate")
+                .stdout
+                .starts_with("OK")
+        );
     }
     let result = verify(&scratch, "e.tar.gz", &["--check-content", "--format", "json"]).exits(3).json();
     let names: Vec<_> = result["checks"].as_array().unwrap().iter().map(|check| &check["name"]).collect();

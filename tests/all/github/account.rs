@@ -83,8 +83,13 @@ fn a_statement_that_no_longer_runs_is_named_and_an_old_one_that_moved_is_not() {
 }
 
 fn justifying(head: Sketch, lines: [u32; 2]) -> Sketch {
-    let justification =
-        Justification { file: Some("a.rs".into()), lines: Some(lines), reason: "Never.".into(), ..Default::default() };
+    let justification = Justification {
+        file: Some("a.rs".into()),
+        lines: Some(lines),
+        reason: "Never.".into(),
+        origin: "witness.toml".into(),
+        ..Default::default()
+    };
     head.changed(|run| run.inventory.justifications.push(justification))
 }
 

@@ -170,9 +170,10 @@ fn overloads_stay_apart() {
 
 #[test]
 fn sarif_has_a_category_and_the_5000_results_that_matter_most() {
-    let mut run = Sketch::new().with("a.c:9000", "f", "a && b", "TT F-");
+    let mut run = Sketch::new().with("a.c:19000", "f", "a && b", "TT F-");
     for line in 1..=5000 {
-        run = run.statement(line, &format!("x{line}();"), false);
+        // A line that ran keeps each gap apart from the next.
+        run = run.statement(2 * line, &format!("x{line}();"), false).statement(2 * line + 1, "y();", true);
     }
     let sarif = exported(&run).json("sarif");
     let (run, results) = (&sarif["runs"][0], sarif["runs"][0]["results"].as_array().unwrap());

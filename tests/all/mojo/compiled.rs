@@ -1,6 +1,6 @@
 //! With the real compiler. A compile takes seconds, so each one carries many cases.
 
-use witness_core::model::{Place, Run, TestResult};
+use witness_core::model::{Arm, Place, Run, TestResult};
 
 use super::{LANGUAGE, saved_run, shell, vectors};
 use crate::support::Scratch;
@@ -66,10 +66,9 @@ fn instrumented_code_behaves_the_same_and_records_what_it_did() {
 
     let run = saved_run(&scratch);
     check_annotations(&run, &sources);
-    let taken = |ids: &Vec<u32>| run.branches[ids[0] as usize].hits;
-    let switches: Vec<Vec<u64>> =
-        run.inventory.switches.iter().map(|s| s.targets.iter().map(taken).collect()).collect();
-    assert_eq!(switches, [vec![1, 1, 0, 1], vec![1, 2]]);
+    let taken = |arm: &Arm| run.branches[arm.choice as usize].hits;
+    let matches: Vec<Vec<u64>> = run.inventory.matches.iter().map(|m| m.arms.iter().map(taken).collect()).collect();
+    assert_eq!(matches, [vec![1, 1, 0, 1], vec![1, 2]]);
 }
 
 const LIBRARY: &str = "\

@@ -70,7 +70,8 @@ fn a_suite_that_never_ends_times_out_and_earns_nothing() {
     scratch.write("bin/mojo", "#!/bin/sh\n[ $1 = run ] || exit 0\necho COVLINE:a:2 >&2\nexec /bin/sleep 600\n");
     std::fs::set_permissions(scratch.path("bin/mojo"), PermissionsExt::from_mode(0o755)).unwrap();
     subjects(&scratch, &["."]);
-    Ran::of(scratch.command(&["run", "tree", "--timeout", "0.3"]).env("PATH", scratch.path("bin"))).exits(3);
+    let path = format!("{}:/bin", scratch.path("bin").display());
+    Ran::of(scratch.command(&["run", "tree", "--timeout", "0.3"]).env("PATH", path)).exits(3);
     let run = saved_run(&scratch);
     assert_eq!((run.tests[0].result, run.lines_run.len()), (TestResult::TimedOut, 0));
 }

@@ -9,7 +9,7 @@ use crate::support::Scratch;
 
 /// Without its markup, and with single spaces.
 fn words(text: &str) -> String {
-    regex::Regex::new(r"(<[^>]*>|[\s|])+").unwrap().replace_all(text, " ").into_owned()
+    regex::Regex::new(r"(<[^>]*>|[\s|])+").unwrap().replace_all(text, " ").replace("&#x2f;", "/")
 }
 
 fn optimised() -> Sketch {
@@ -57,7 +57,8 @@ fn a_harness_that_gives_counts_only_has_no_figure() {
     let page = |name: &str| scratch.read(&format!("{evidence}/{name}.html"));
     let pages = [page("suite-index"), page("traceability-matrix")];
     for output in [board, report("mcdc"), report("mcdc-rollup"), report("markdown")].iter().chain(&pages) {
-        let output = words(output);
+        // The share of the code that is in scope is no coverage figure.
+        let output = words(output).replace("100.0% of the module", "");
         let has_figure = [".0%", "n/a", "0 of 1 "].iter().any(|figure| output.contains(figure));
         assert!(output.contains("not measured") && !has_figure, "{output}");
     }

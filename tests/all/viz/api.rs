@@ -28,11 +28,12 @@ pub fn assert_fields(actual: &Value, expected: Value) {
 fn the_api_gives_totals_verdicts_and_decisions() {
     let (_scratch, served) = serve(&[]);
     assert_eq!(served.get("/healthz").status, 200);
+    // Both verdicts measure one file, which counts once, as `leap` has it.
     assert_fields(
         &served.get("/api/v1/summary").json(200),
         json!({
-            "verdicts": 2, "branches": 6, "decisions_total": 6, "decisions_full_mcdc": 1,
-            "conditions_total": 12, "conditions_proved": 5, "conditions_gap": 3, "conditions_dead": 4,
+            "verdicts": 2, "branches": 6, "decisions_total": 3, "decisions_full_mcdc": 0,
+            "conditions_total": 6, "conditions_proved": 2, "conditions_gap": 2, "conditions_dead": 2,
         }),
     );
     let verdicts = served.get("/api/v1/verdicts").json(200);

@@ -79,7 +79,7 @@ fn decisions() -> Vec<Decision> {
         decision(13, " || ", &["LIMIT > 0", "hot"]),
         decision(14, " || ", &["(x) > 0", "(x) < 10", "lit"]),
         decision(15, " && ", &["dry", "x < MAX"]),
-        Decision { function: 2, note: Some("not compiled".to_owned()), ..decision(18, "", &["x > 1"]) },
+        Decision { function: 2, cause: Some(Cause::MadeByMacro), ..decision(18, "", &["x > 1"]) },
     ];
     (all[1].conditions[0].configuration, all[1].conditions[0].constant) = (true, Some(true));
     all[3].conditions[0].constant = Some(false);

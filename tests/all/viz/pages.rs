@@ -82,7 +82,7 @@ fn conditions_are_marked_at_their_byte_columns() {
     assert_holds(page, "<li id=L3 class=ran>");
     assert_holds(page, "<li id=L7 class=missed>");
     assert_holds(page, "reshaped</summary>");
-    assert_holds(page, "Tests took 1 of this switch&#x27;s 2 targets.");
+    assert_holds(page, "The switch has 1 target that no test took.");
     // A character that would reorder the line is spelled out.
     assert_holds(page, "U+202E");
 }

@@ -63,7 +63,8 @@ def the_dashboard_leads_with_what_a_test_can_close(page: Page) -> None:
     expect(by_test).to_contain_text("Mode::Eco was never taken")
     for text in ("LIMIT > 0", "x > 1", "x < MAX", "cfg!"):
         expect(by_test).not_to_contain_text(text)
-    expect(others.locator("li")).to_contain_text(["code of its own", "remove it, or justify it", "name the macro in generated"])
+    actions = ["code of its own", "remove it, or justify it", "name the macro in generated"]
+    expect(others.locator("li")).to_contain_text(actions)
     expect(page.locator(".conditions")).to_contain_text("1 justified")
     link(by_test, "5 more in gauge").click()
     expect(page.get_by_role("table", name="Gaps").locator("tbody tr")).to_have_count(13)
@@ -201,7 +202,7 @@ def the_printed_matrix_is_whole(page: Page) -> None:
     for line in range(23, 142):
         assert len(re.findall(rf"line {line}\s+c0", text)) == 6 and re.search(rf":{line}\b", text), line
     assert all(f"Requirement number {number}" in text for number in range(1, 34))
-    assert re.search(r"line 3\s+a0\s+a1\s+a2\s+a4", text) and "The caller bounds x." in text
+    assert re.search(r"line 3\s+a2\s+a4", text) and "The caller bounds x." in text
     link(page, "traceability-matrix.json").click()
     expect(page.locator("body")).to_contain_text("witness-trace-matrix")
 

@@ -56,13 +56,15 @@ impl<'a> Ledger<'a> {
 }
 
 /// A test that reaches a statement goes on to the next, so a stretch of code that never ran is one gap. A stretch ends
-/// at a line that ran, at the next function, and where the status changes.
+/// at a line that ran, at the next function, and where the status or its reason changes.
 fn first_of_each_stretch<'l, 'a>(file: &FileReport, mut items: Vec<&'l Obligation<'a>>) -> Vec<&'l Obligation<'a>> {
     let is_function = |item: &Obligation| item.subject.item_kind() == Some(ItemKind::Function);
     let lines_run_before = |item: &Obligation| file.lines_run.partition_point(|&line| Some(line) <= item.place.line);
     items.sort_by_key(|item| (item.place.line, !is_function(item), item.place.column));
     let stretches = items.chunk_by(|before, item| {
-        !is_function(item) && item.status == before.status && lines_run_before(item) == lines_run_before(before)
+        !is_function(item)
+            && (item.status, &item.fact) == (before.status, &before.fact)
+            && lines_run_before(item) == lines_run_before(before)
     });
     stretches.map(|stretch| stretch[0]).collect()
 }
