@@ -113,7 +113,7 @@ fn users_text_stays_text_in_githubs_own_renderer() {
 
         let shown = text.split_whitespace().collect::<Vec<_>>().join(" ");
         let shown = shown.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;");
-        holds(&html, &[&format!("<td><code>{shown}</code></td>\n<td>needs <code>F</code></td>")]);
+        holds(&html, &[&format!("<td><code>{shown}</code></td>\n<td>was never false: needs <code>F</code></td>")]);
         let count = |part: &str| html.matches(part).count();
         let unwanted = ["<img", "<em>", "<del>", "<h1", "<strong>a"].map(count);
         assert_eq!((unwanted, count("<!--"), count("<li>"), count("<table>")), ([0; 5], 1, 2, 2), "{html}");

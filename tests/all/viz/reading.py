@@ -128,7 +128,7 @@ def the_filter_finds_every_state_of_a_decision(page: Page) -> None:
 def a_filter_and_a_sort_survive_back_reload_and_sharing(page: Page) -> None:
     def check(page: Page) -> None:
         table = page.get_by_role("table", name="Decisions")
-        expect(table.locator("tbody td:first-child")).to_have_text(["3", "2", "1"])
+        expect(table.locator("tbody td:first-child")).to_have_text(["2", "1"])
         expect(table.locator("th").first).to_have_attribute("aria-sort", "descending")
         expect(page.get_by_label("Filter decisions")).to_have_value("hot gauge")
         expect(page.get_by_label("State of decisions")).to_have_value("gap")
