@@ -22,6 +22,7 @@ const WITH_VALUE: &str = "-o -x -I -D -U -L -l -B -F -G -T -b -e -u -z -MF -MT -
 /// With these, no code comes out.
 const WITHOUT_CODE: [&str; 8] = ["-E", "-S", "-M", "-MM", "-fsyntax-only", "-###", "--version", "-emit-pch"];
 const PREFIX_MAPS: [&str; 2] = ["-fdebug-prefix-map=", "-ffile-prefix-map="];
+const FOLDER_OPTIONS: [&str; 2] = ["-fdebug-compilation-dir", "-ffile-compilation-dir"];
 
 pub struct Source {
     pub path: String,
@@ -42,6 +43,8 @@ pub struct Invocation {
     output: Option<PathBuf>,
     links: bool,
     pub prefix_map: Vec<(String, String)>,
+    /// What the debug information has in place of the folder where the compiler ran.
+    pub recorded_folder: Option<String>,
 }
 
 impl Source {
@@ -63,7 +66,7 @@ impl Invocation {
         let words = with_response_files(words, MAX_RESPONSE_DEPTH)?;
         let has = |wanted: &str| words.iter().any(|word| word == wanted);
         let has_debug_information =
-            words.iter().rfind(|word| word.starts_with("-g")).is_some_and(|level| level != "-g0");
+            words.iter().rfind(|word| word.starts_with("-g")).is_some_and(|level| level != "-g0" && level != "-ggdb0");
         if WITHOUT_CODE.into_iter().any(has) || !has_debug_information {
             return Ok(Self::default());
         }
@@ -81,6 +84,9 @@ impl Invocation {
                 |option: &str| word.strip_prefix(option).map(|joined| value.clone().unwrap_or(joined.to_owned()));
             let maps = PREFIX_MAPS.iter().filter_map(|option| word.strip_prefix(option)?.split_once('='));
             invocation.prefix_map.extend(maps.map(|(from, to)| (from.to_owned(), to.to_owned())));
+            if let Some(folder) = FOLDER_OPTIONS.into_iter().find_map(value_of) {
+                invocation.recorded_folder = Some(folder.trim_start_matches('=').to_owned());
+            }
             ensure!(word != "-", "the source comes from standard input");
             if let Some(output) = value_of("-o") {
                 invocation.output = Some(output.into());

@@ -2,7 +2,7 @@
 //!
 //! The command first runs as it is, so diagnostics, dependency files and the exit status are the compiler's own. It then
 //! runs again on the preprocessor's output. If that gives the same code and data, its result replaces the first, with
-//! the preprocessed text in a custom section that the linker carries into the module.
+//! a custom section that names the preprocessed text. The text itself stays beside the build, in `.witness`.
 
 mod arguments;
 
@@ -16,7 +16,7 @@ use wasmparser::{Parser, Payload};
 use witness_io::log;
 
 use witness_io::files;
-use witness_wasm::{ExpansionHeader, expansion_section};
+use witness_wasm::{Expansion, ExpansionHeader};
 
 pub fn launch(compiler: &OsStr, arguments: &[OsString]) -> Result<ExitStatus> {
     let status = Command::new(compiler)
@@ -38,13 +38,9 @@ fn expand(compiler: &OsStr, arguments: &[OsString]) -> Result<()> {
         let (mut preprocessed, mut sections) = (Vec::new(), Vec::new());
         for (rank, source) in sources.iter().enumerate() {
             let text = quietly(Command::new(compiler).args(invocation.preprocessing(source)))?;
-            let header = ExpansionHeader {
-                directory: working_folder()?.display().to_string(),
-                unit: source.path.clone(),
-                prefix_map: invocation.prefix_map.clone(),
-                ..Default::default()
-            };
-            sections.extend(expansion_section(header, &text)?);
+            let packed = Expansion::pack(&header(&invocation, source)?, &text)?;
+            keep(Path::new(&packed.path), &packed.contents)?;
+            sections.extend(packed.section);
             let copy = scratch.path().join(rank.to_string()).join(Source::preprocessed_name(source));
             files::write(&copy, text)?;
             preprocessed.push((*source, copy));
@@ -54,6 +50,26 @@ fn expand(compiler: &OsStr, arguments: &[OsString]) -> Result<()> {
         replace(&wasm_of(&output), &wasm_of(&again), &sections)?;
     }
     Ok(())
+}
+
+fn header(invocation: &Invocation, source: &Source) -> Result<ExpansionHeader> {
+    let directory = match &invocation.recorded_folder {
+        Some(folder) => folder.clone(),
+        None => working_folder()?.display().to_string(),
+    };
+    Ok(ExpansionHeader {
+        directory,
+        unit: source.path.clone(),
+        prefix_map: invocation.prefix_map.clone(),
+        ..Default::default()
+    })
+}
+
+/// The text is a product of the build, so the folder tells git to leave it alone.
+fn keep(path: &Path, contents: &[u8]) -> Result<()> {
+    files::write(path, contents)?;
+    let ignore = path.with_file_name(".gitignore");
+    if ignore.exists() { Ok(()) } else { files::write(&ignore, "*\n") }
 }
 
 fn quietly(command: &mut Command) -> Result<Vec<u8>> {

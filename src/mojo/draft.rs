@@ -44,7 +44,7 @@ impl Draft {
     pub fn function(&mut self, name: String, span: Span) -> u32 {
         self.item(ItemKind::Function, span, name.clone());
         let place = Some(self.place(span.line));
-        self.inventory.functions.push(Function { name, place, last_line: Some(span.end_line) });
+        self.inventory.functions.push(Function { name, place, last_line: Some(span.end_line), ..Default::default() });
         self.inventory.functions.len() as u32 - 1
     }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use witness_core::model::{Manifest, NotRun, Premises, SourceLink};
 use witness_io::log;
@@ -59,7 +59,9 @@ pub fn prepare<'a>(config: &Config, verdict: &'a Verdict, no_build: bool) -> Res
     let cargo = verdict.uses_cargo().then(|| [&["cargo test".to_owned()][..], &verdict.cargo].concat().join(" "));
     prepared.build = command.map(str::to_owned).into_iter().chain(cargo).collect();
     if config.omit_sources && prepared.originals.iter().any(|module| witness_wasm::holds_sources(module)) {
-        warnings.push("`omit_sources` is set, but `witness cc` put the preprocessed sources into the module, which is archived; build without it to keep them private".to_owned());
+        bail!(
+            "`omit_sources` is set, but the `witness cc` of an earlier release put the sources into the module; build it again"
+        );
     }
     if let Some(before) = before {
         let modules: Vec<PathBuf> = prepared.programs.iter().map(|program| program.path.clone()).collect();

@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use witness_core::model::{Cause, Formula, Node, Step, Steps};
 
-use super::{Extent, Point, Predicate, Quote};
+use super::{Extent, FunctionId, Point, Predicate, Quote};
+
+crate::index_type!(DecisionId for Decision);
+crate::index_type!(AtomId for Atom);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Relation {
@@ -45,7 +48,7 @@ pub enum Role {
 #[derive(Clone)]
 pub struct Decision {
     /// The innermost function, closure or macro around it.
-    pub owner: Option<usize>,
+    pub owner: Option<FunctionId>,
     pub quote: Quote,
     pub role: Role,
     /// The code that runs first on each outcome, false then true.
@@ -90,7 +93,7 @@ pub struct Atom {
     /// It only passes on the value of `&&` or `||`, as `(a && b) == 0` does.
     pub wraps_logic: bool,
     /// The innermost function, closure or macro around it.
-    pub owner: Option<usize>,
+    pub owner: Option<FunctionId>,
 }
 
 /// Whether the compiler can know an atom's value.
@@ -188,6 +191,12 @@ impl Decision {
     pub fn holds(&self, point: Point) -> bool {
         let within = |extent: &Extent| (extent.start..=extent.end).contains(&point);
         within(&self.quote.extent) || self.is_composed && self.atoms.iter().any(|atom| within(&atom.reach))
+    }
+
+    /// Where each part starts that only some evaluations reach: its atoms, and the arms of `?:`.
+    pub fn operand_starts(&self) -> impl Iterator<Item = Point> {
+        let arms = self.arms.iter().flatten().filter(|_| self.role == Role::Ternary);
+        self.atoms.iter().map(|atom| &atom.extent).chain(arms).map(|extent| extent.start)
     }
 
     /// A step for each atom.

@@ -7,6 +7,7 @@ mod c;
 mod comments;
 mod constants;
 mod decision;
+pub mod index;
 mod language;
 mod outline;
 mod parse;

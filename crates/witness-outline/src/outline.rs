@@ -2,10 +2,16 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::ops::Range;
 
 use witness_core::model::Justification;
 
-use super::{Decision, Extent, Extents, Match, Point, Predicate, Quote, Role};
+use super::{Decision, DecisionId, Extent, Extents, Match, MatchId, Point, Predicate, Quote, Role};
+use crate::index::each;
+
+crate::index_type!(FunctionId for Function);
+crate::index_type!(StatementId for Statement);
+crate::index_type!(CallId for Call);
 
 /// Once it is linked, every list is in the order of where its items start.
 #[derive(Default)]
@@ -15,6 +21,8 @@ pub struct Outline {
     pub matches: Vec<Match>,
     pub statements: Vec<Statement>,
     pub calls: Vec<Call>,
+    /// Where each `return`, `break`, `continue`, `goto` or `?` starts, be it a statement or an operand.
+    pub jumps: Vec<Point>,
     /// Code that branches without the source saying how.
     pub constructs: Vec<(Extent, Construct)>,
     /// Code that only some configurations compile.
@@ -40,7 +48,7 @@ pub struct Function {
     pub extent: Extent,
     pub body_start: Point,
     pub kind: FunctionKind,
-    pub parent: Option<usize>,
+    pub parent: Option<FunctionId>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -53,6 +61,7 @@ pub enum FunctionKind {
     Macro,
 }
 
+#[derive(Clone)]
 pub struct Statement {
     pub quote: Quote,
     pub kind: StatementKind,
@@ -63,8 +72,11 @@ pub struct Statement {
     /// A declaration that was parsed apart from what is around it. Outside a function it is no statement.
     pub may_be_global: bool,
     /// The innermost statement around it.
-    pub parent: Option<usize>,
-    pub owner: Option<usize>,
+    pub parent: Option<StatementId>,
+    /// The statement before it in its block.
+    pub previous: Option<StatementId>,
+    pub next: Option<StatementId>,
+    pub owner: Option<FunctionId>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -212,7 +224,9 @@ impl Outline {
         self.functions.retain(|function| is_kept(function.extent.start));
         self.decisions.retain(|decision| is_kept(decision.start()));
         self.matches.retain(|found| is_kept(found.head.extent.start));
-        self.matches.iter_mut().for_each(|found| found.arms.retain(|arm| is_kept(arm.quote.extent.start)));
+        for found in &mut self.matches {
+            found.arms.retain(|arm| is_kept(arm.quote.extent.start));
+        }
         self.statements.retain(|statement| is_kept(statement.quote.extent.start));
         self.calls.retain(|call| is_kept(call.at));
         self.imports.retain(|import| is_kept(import.at));
@@ -228,102 +242,128 @@ impl Outline {
         self.matches.sort_by_key(|found| order(&found.head.extent));
         self.statements.sort_by_key(|statement| order(&statement.quote.extent));
         self.calls.sort_by_key(|call| call.at);
+        self.jumps.sort();
         self.constructs.sort_by_key(|(extent, _)| extent.start);
 
         let parents = nest(self.functions.iter().map(|function| &function.extent));
-        self.functions.iter_mut().zip(parents).for_each(|(function, parent)| function.parent = parent);
-        let mut statements = std::mem::take(&mut self.statements);
-        statements
-            .retain(|statement| !statement.may_be_global || self.owner_of(statement.quote.extent.start).is_some());
-        self.statements = statements;
-        let parents = nest(self.statements.iter().map(|statement| &statement.quote.extent));
-        for (index, parent) in parents.into_iter().enumerate() {
-            let owner = self.owner_of(self.statements[index].quote.extent.start);
-            let parent = parent.filter(|&parent| self.statements[parent].owner == owner);
-            (self.statements[index].owner, self.statements[index].parent) = (owner, parent);
+        for (function, parent) in self.functions.iter_mut().zip(parents) {
+            function.parent = parent.map(FunctionId::new);
         }
-        for index in 0..self.decisions.len() {
-            let owner = self.owner_of(self.decisions[index].start());
-            (self.decisions[index].owner, self.decisions[index].is_in_macro) = (owner, self.is_macro(owner));
-        }
-        let mut operands = std::mem::take(&mut self.operands);
-        let mut decisions = std::mem::take(&mut self.decisions);
-        // A composed decision's atoms have their owners from where they are written.
-        for atom in decisions
-            .iter_mut()
-            .chain(operands.values_mut())
-            .filter(|decision| !decision.is_composed)
-            .flat_map(|decision| &mut decision.atoms)
-        {
-            atom.owner = self.owner_of(atom.extent.start);
-        }
-        (self.decisions, self.operands) = (decisions, operands);
+        self.link_statements();
+        self.link_decisions();
         for index in 0..self.matches.len() {
             self.matches[index].owner = self.owner_of(self.matches[index].head.extent.start);
         }
+    }
+
+    fn link_statements(&mut self) {
+        let mut statements = std::mem::take(&mut self.statements);
+        statements.retain(|statement| !statement.may_be_global || self.owner_of(statement.start()).is_some());
+        let parents = nest(statements.iter().map(|statement| &statement.quote.extent));
+        let mut last_in_block = HashMap::new();
+        for (index, parent) in parents.into_iter().enumerate() {
+            let owner = self.owner_of(statements[index].start());
+            let parent = parent.filter(|&parent| statements[parent].owner == owner).map(StatementId::new);
+            let previous = last_in_block.insert((statements[index].block, parent, owner), StatementId::new(index));
+            if let Some(previous) = previous {
+                statements[previous.index()].next = Some(StatementId::new(index));
+            }
+            let statement = &mut statements[index];
+            (statement.owner, statement.parent, statement.previous, statement.next) = (owner, parent, previous, None);
+        }
+        self.statements = statements;
+    }
+
+    fn link_decisions(&mut self) {
+        let mut decisions = std::mem::take(&mut self.decisions);
+        let mut operands = std::mem::take(&mut self.operands);
+        for decision in &mut decisions {
+            decision.owner = self.owner_of(decision.start());
+            decision.is_in_macro = self.is_macro(decision.owner);
+        }
+        // A composed decision's atoms have their owners from where they are written.
+        for decision in decisions.iter_mut().chain(operands.values_mut()).filter(|decision| !decision.is_composed) {
+            for atom in &mut decision.atoms {
+                atom.owner = self.owner_of(atom.extent.start);
+            }
+        }
         // Outside a function, an expression is worked out by the compiler.
-        self.decisions
-            .retain(|decision| decision.owner.is_some() || !matches!(decision.role, Role::Value | Role::Ternary));
+        decisions.retain(|decision| decision.owner.is_some() || !matches!(decision.role, Role::Value | Role::Ternary));
+        (self.decisions, self.operands) = (decisions, operands);
     }
 
     /// The innermost function, closure or macro at an instruction's position. The last one lies just past the end.
-    pub fn owner(&self, point: Point) -> Option<usize> {
-        self.outward(point).find(|&index| point <= self.functions[index].extent.end)
+    pub fn owner(&self, point: Point) -> Option<FunctionId> {
+        self.outward(point).find(|&id| point <= self.functions[id].extent.end)
     }
 
     /// The same for the start of a piece of source.
-    pub fn owner_of(&self, start: Point) -> Option<usize> {
-        self.outward(start).find(|&index| start < self.functions[index].extent.end)
+    pub fn owner_of(&self, start: Point) -> Option<FunctionId> {
+        self.outward(start).find(|&id| start < self.functions[id].extent.end)
     }
 
-    fn outward(&self, point: Point) -> impl Iterator<Item = usize> {
-        let latest = self.functions.partition_point(|function| function.extent.start <= point).checked_sub(1);
-        std::iter::successors(latest, |&index| self.functions[index].parent)
+    /// The last function that starts by `point`, and then those around it.
+    fn outward(&self, point: Point) -> impl Iterator<Item = FunctionId> {
+        let after = FunctionId::new(self.functions.partition_point(|function| function.extent.start <= point));
+        std::iter::successors(after.previous(), |&id| self.functions[id].parent)
     }
 
     /// The function that the compiler declares on the line of `point`.
-    pub fn declared_on(&self, point: Point) -> Option<usize> {
+    pub fn declared_on(&self, point: Point) -> Option<FunctionId> {
         let end_of_line = Point { column: u32::MAX, ..point };
-        self.outward(end_of_line).find(|&index| {
-            self.functions[index].extent.end.line >= point.line && self.functions[index].kind != FunctionKind::Macro
+        self.outward(end_of_line).find(|&id| {
+            let function = &self.functions[id];
+            function.extent.end.line >= point.line && function.kind != FunctionKind::Macro
         })
     }
 
     /// The function or macro that `owner` is, or is a closure of.
-    pub fn named(&self, owner: usize) -> usize {
-        let mut outward = std::iter::successors(Some(owner), |&index| self.functions[index].parent);
+    pub fn named(&self, owner: FunctionId) -> FunctionId {
+        let mut outward = std::iter::successors(Some(owner), |&id| self.functions[id].parent);
         outward
-            .find(|&index| matches!(self.functions[index].kind, FunctionKind::Named | FunctionKind::Macro))
+            .find(|&id| matches!(self.functions[id].kind, FunctionKind::Named | FunctionKind::Macro))
             .unwrap_or(owner)
     }
 
     /// Whether `owner` is a macro's rule, so that a function can hold several expansions of it.
-    pub fn is_macro(&self, owner: Option<usize>) -> bool {
+    pub fn is_macro(&self, owner: Option<FunctionId>) -> bool {
         owner.is_some_and(|owner| self.functions[owner].kind == FunctionKind::Macro)
     }
 
     /// The innermost statement of the function at `point`.
-    pub fn statement_at(&self, point: Point) -> Option<usize> {
-        let latest = self.statements.partition_point(|statement| statement.quote.extent.start <= point).checked_sub(1);
+    pub fn statement_at(&self, point: Point) -> Option<StatementId> {
         let owner = self.owner(point);
-        let mut earlier = (0..=latest?).rev().take_while(|&index| {
-            owner.is_none_or(|owner| self.statements[index].quote.extent.start >= self.functions[owner].extent.start)
-        });
-        let nearest = earlier.find(|&index| self.statements[index].owner == owner);
-        std::iter::successors(nearest, |&index| self.statements[index].parent)
-            .find(|&index| self.statements[index].quote.extent.contains(&point))
+        let function_start = owner.map_or(Point::default(), |owner| self.functions[owner].extent.start);
+        let mut earlier = self.statements_in(&(function_start..point.next())).rev();
+        let nearest = earlier.find(|&id| self.statements[id].owner == owner);
+        let mut outward = std::iter::successors(nearest, |&id| self.statements[id].parent);
+        outward.find(|&id| self.statements[id].quote.extent.contains(&point))
     }
 
-    /// The indices of the statements that start in `extent`.
-    pub fn statements_in(&self, extent: &Extent) -> std::ops::Range<usize> {
-        let index = |point: Point| self.statements.partition_point(|statement| statement.quote.extent.start < point);
-        index(extent.start)..index(extent.end.max(extent.start))
+    /// The statements that start in `extent`.
+    pub fn statements_in(&self, extent: &Extent) -> impl DoubleEndedIterator<Item = StatementId> + Clone + use<> {
+        let found = starting_in(&self.statements, extent, Statement::start);
+        each(StatementId::new(found.start)..StatementId::new(found.end))
     }
 
     /// The decisions that start in `extent`.
-    pub fn decisions_in(&self, extent: &Extent) -> &[Decision] {
-        let index = |point: Point| self.decisions.partition_point(|decision| decision.start() < point);
-        &self.decisions[index(extent.start)..index(extent.end.max(extent.start))]
+    pub fn decisions_in(&self, extent: &Extent) -> impl Iterator<Item = DecisionId> + use<> {
+        starting_in(&self.decisions, extent, Decision::start).map(DecisionId::new)
+    }
+
+    /// The `match`es and `switch`es that start in `extent`.
+    pub fn matches_in(&self, extent: &Extent) -> impl Iterator<Item = MatchId> + use<> {
+        starting_in(&self.matches, extent, |found| found.head.extent.start).map(MatchId::new)
+    }
+
+    /// The calls that compilers place in `extent`.
+    pub fn calls_in(&self, extent: &Extent) -> impl Iterator<Item = CallId> + use<> {
+        starting_in(&self.calls, extent, |call| call.at).map(CallId::new)
+    }
+
+    /// Whether `extent` holds a jump of `owner`'s own, and not only of a closure in it.
+    pub fn has_jump_in(&self, extent: &Extent, owner: Option<FunctionId>) -> bool {
+        self.jumps[starting_in(&self.jumps, extent, |&jump| jump)].iter().any(|&jump| self.owner_of(jump) == owner)
     }
 
     /// Innermost first.
@@ -332,6 +372,18 @@ impl Outline {
         let before = &self.constructs[..self.constructs.partition_point(|(extent, _)| extent.start <= point)];
         before.iter().rev().take(NEARBY).filter(move |(extent, _)| extent.contains(&point))
     }
+}
+
+impl Statement {
+    pub fn start(&self) -> Point {
+        self.quote.extent.start
+    }
+}
+
+/// The part of a sorted list that starts in `extent`.
+fn starting_in<T>(list: &[T], extent: &Extent, start: impl Fn(&T) -> Point) -> Range<usize> {
+    let index = |point: Point| list.partition_point(|item| start(item) < point);
+    index(extent.start)..index(extent.end.max(extent.start))
 }
 
 /// For extents in order, the index of the innermost one around each.

@@ -2,10 +2,14 @@
 
 use witness_core::model::MatchKind;
 
-use super::{Extent, Point, Quote};
+use super::{Extent, FunctionId, Point, Quote};
+use crate::index::indexed;
+
+crate::index_type!(MatchId for Match);
+crate::index_type!(ArmId for Arm);
 
 pub struct Match {
-    pub owner: Option<usize>,
+    pub owner: Option<FunctionId>,
     pub kind: MatchKind,
     pub form: MatchForm,
     /// From the keyword to the end of what is matched.
@@ -67,7 +71,7 @@ pub enum Pattern {
 
 impl Match {
     /// The arms that are obligations.
-    pub fn counted_arms(&self) -> impl Iterator<Item = (usize, &Arm)> {
-        self.arms.iter().enumerate().filter(|(_, arm)| !arm.is_counted_elsewhere)
+    pub fn counted_arms(&self) -> impl Iterator<Item = (ArmId, &Arm)> {
+        indexed(&self.arms).filter(|(_, arm)| !arm.is_counted_elsewhere)
     }
 }

@@ -2,14 +2,25 @@
 
 use std::ops::Range;
 
-use witness_core::model::{Place, Span};
+use witness_core::model::Span;
 
-/// Lines and byte columns count from 1, as in DWARF. Whoever reads the files numbers them.
+crate::index_type! {
+    /// Whoever reads the files numbers them.
+    FileId
+}
+
+/// Lines and byte columns count from 1, as in DWARF.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Point {
-    pub file: u32,
+    pub file: FileId,
     pub line: u32,
     pub column: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Line {
+    pub file: FileId,
+    pub number: u32,
 }
 
 pub type Extent = Range<Point>;
@@ -24,8 +35,8 @@ impl Point {
         self..self.next()
     }
 
-    pub fn place(self) -> Place {
-        Place(self.file, self.line)
+    pub fn whole_line(self) -> Line {
+        Line { file: self.file, number: self.line }
     }
 }
 
@@ -40,7 +51,9 @@ impl Extents {
     /// Extents must come in the order of their starts. Gives the part that is new.
     pub fn add(&mut self, extent: Extent) -> Extent {
         let new = self.parts.last().map_or(extent.start, |last| last.end.max(extent.start))..extent.end;
-        self.parts.extend((!new.is_empty()).then(|| new.clone()));
+        if !new.is_empty() {
+            self.parts.push(new.clone());
+        }
         new
     }
 
@@ -53,7 +66,9 @@ impl FromIterator<Extent> for Extents {
     fn from_iter<I: IntoIterator<Item = Extent>>(extents: I) -> Self {
         let (mut sorted, mut all) = (Vec::from_iter(extents), Self::default());
         sorted.sort_by_key(|extent| extent.start);
-        sorted.into_iter().for_each(|extent| _ = all.add(extent));
+        for extent in sorted {
+            all.add(extent);
+        }
         all
     }
 }

@@ -8,7 +8,7 @@ use witness_core::model::Premises;
 
 use super::comments::exclusion_markers;
 use super::parse::{Builder, Piece};
-use super::{Comment, FunctionKind, Language, Outline, c, comment_justifications, rust};
+use super::{Comment, FileId, FunctionKind, Language, Outline, c, comment_justifications, rust};
 
 /// The deepest that macro arguments are parsed inside one another.
 const MAX_PIECE_DEPTH: usize = 16;
@@ -20,7 +20,7 @@ const PIECES_AT_ONCE: usize = 16;
 pub struct Text<'a> {
     pub path: &'a str,
     /// What its points will have as their `file`.
-    pub number: u32,
+    pub number: FileId,
     pub language: Language,
     pub written: &'a [u8],
     /// What the preprocessor made of it, line for line, if that is what was compiled.

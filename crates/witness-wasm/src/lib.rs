@@ -1,23 +1,39 @@
-//! The Wasm front end: finds decisions in compiled code, matches them to source, and adds probes.
+//! The Wasm front end: finds decisions in compiled code, fits the source to them, and adds probes.
+//!
+//! Each layer uses only those before it:
+//!
+//! 1. `read`: a module, its debug information, and each function's control flow.
+//! 2. `sources`: the files that the debug information names, with their outlines.
+//! 3. `find`: the compiler's checks, and the decisions that code shows by itself.
+//! 4. `fit`: which code is which decision or arm of the source.
+//! 5. `probe`: what to add to a function, and the rewriting.
+//! 6. `reach`: what shows that a statement, a call or a line was reached.
+//! 7. `analysis`: all of that for one function. `copies` tells which functions are the same code.
+//! 8. `inventory`: the analyses of all functions, as one list. `shipped` traces an optimised build to its source.
+//!
+//! `pipeline` runs them.
 
 mod analysis;
 mod component;
-mod files;
+mod copies;
+mod core_module;
 mod find;
+mod fit;
 mod inventory;
-mod matching;
 mod pipeline;
 mod probe;
+mod reach;
 mod read;
 mod shipped;
+mod sources;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use component::{core_modules, replace_core_modules};
-pub use files::{ExpansionHeader, expansion_section, holds_sources, is_foreign};
 pub use pipeline::instrument;
-pub use read::{LineTable, Sections, demangle, signatures, trim, unplace};
+pub use read::{LineTable, Sections, demangle, looks_foreign, signatures, trim, unplace};
+pub use sources::{Expansion, ExpansionHeader, holds_sources};
 use witness_core::model::{Manifest, Premises};
 
 /// The largest module or component that witness instruments.
@@ -87,7 +103,7 @@ pub struct Instrumented {
     pub manifest: Manifest,
     /// One for each input.
     pub binaries: Vec<Vec<u8>>,
-    /// The in-scope source files that were read, by their path in the report.
+    /// The in-scope source files that were read, by their path in the report, and what `witness cc` left for them.
     pub sources: BTreeMap<String, Vec<u8>>,
     pub warnings: Vec<String>,
     /// The globs of `include` that match nothing. Each has a warning too.

@@ -1,153 +1,237 @@
 //! From binaries to instrumented binaries and their manifest.
 
 use std::collections::{BTreeSet, HashMap};
-use std::ops::Range;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use witness_core::model::{
-    Binary, DebugSource, FORMAT_VERSION, Fit, Manifest, Probes, SourceLink, Subject, sha256_hex,
+    Binary, DebugSource, FORMAT_VERSION, Fit, Inventory, Manifest, Probes, SourceLink, Subject, sha256_hex,
 };
-
-use super::analysis::{FunctionAnalysis, LeftOutCode, analyse, left_out};
-use super::files::{FUNCTIONS, Sources};
-use super::inventory::{Assembled, assemble, out_of_scope};
-use super::probe::{Placed, ProbePlan, rewrite};
-use super::read::{
-    Body, Compiled, DebugInfo, FunctionId, Module, Producer, TEST_MAIN, adopt_debug_file, optimised_rust_files,
-    same_code,
-};
-use super::shipped::{Traced, Tracer};
-use super::{DebugFile, Input, Instrumented, MAX_MODULE_BYTES, Options, component};
 use witness_io::parallel::in_order;
+use witness_outline::Point;
+use witness_outline::index::PrimaryMap;
+
+use crate::analysis::{FunctionAnalysis, LeftOutCode};
+use crate::copies::{FunctionAt, Program, same_code};
+use crate::core_module::CoreModule;
+use crate::inventory::{Assembled, assemble, out_of_scope};
+use crate::probe::ProbePlan;
+use crate::read::{CoreId, Module, Producer, adopt_debug_file};
+use crate::shipped::{Traced, Tracer};
+use crate::sources::{FUNCTIONS, Sources};
+use crate::{DebugFile, Input, Instrumented, MAX_MODULE_BYTES, Options, component};
 
 /// JavaScript engines refuse a module with more exports.
 const MAX_JAVASCRIPT_EXPORTS: u32 = 100_000;
 
-/// A core module of one of the inputs.
-struct Core<'a> {
-    input: usize,
-    module: Module<'a>,
-    debug: DebugInfo,
+type PerCore<T> = PrimaryMap<CoreId, T>;
+
+/// The inputs, with their core modules and their sources.
+struct Project<'a> {
+    inputs: &'a [Input<'a>],
+    cores: PerCore<CoreModule<'a>>,
+    sources: Sources<'a>,
+    debug_file: Option<DebugSource>,
 }
 
 /// Instruments binaries that share their sources, such as a crate's test binaries, under one manifest.
 pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
-    let cannot = |input: usize| format!("cannot instrument {}", inputs[input].name);
-    let (mut modules, mut debug_file) = (Vec::new(), None);
-    let read: Vec<_> = inputs.par_iter().map(|input| modules_of(input.bytes)).collect();
-    for (index, (input, own)) in inputs.iter().zip(read).enumerate() {
-        let mut own = own.with_context(|| cannot(index))?;
-        if let Some(DebugFile { name, bytes }) = &options.debug {
-            let fit = adopt_debug_file(&mut own, input.bytes, bytes, cores_of);
-            let fit = fit.with_context(|| format!("the debug file {name} does not fit the module"))?;
-            debug_file = Some(DebugSource { sha256: sha256_hex(bytes), fit });
-        }
-        modules.extend(own.into_iter().map(|module| (index, module)));
-    }
-    let (mut sources, debug) = Sources::read(
-        options,
-        &modules.iter().map(|(index, module)| (inputs[*index].name, module)).collect::<Vec<_>>(),
-    )?;
-    let mut cores: Vec<Core> =
-        modules.into_iter().zip(debug).map(|((input, module), debug)| Core { input, module, debug }).collect();
-    if debug_file.as_ref().is_some_and(|file| file.fit != Fit::Twin) {
-        cores.iter_mut().for_each(Core::name_functions);
-    }
-    // A checksum ties a source to the debug file, which is then only as sure as that file's own tie to the code.
-    if debug_file.as_ref().is_some_and(|file| file.fit == Fit::Layout) {
-        let checked = sources.files.iter_mut().filter(|file| file.link == SourceLink::Checksum);
-        checked.for_each(|file| file.link = SourceLink::Unverified);
-    }
-    let mut warnings = std::mem::take(&mut sources.warnings);
-
-    let is_own = |file: u32| sources.is_own(sources.file(file));
-    let is_described = |core: &&Core| core.debug.rows.iter().filter_map(|row| row.position).any(|at| is_own(at.file));
-    let mut described: BTreeSet<usize> = cores.iter().filter(is_described).map(|core| core.input).collect();
-    // A build that witness runs describes every program alike, and a test may link none of the project's code.
-    if !options.premises.units.is_empty() && !described.is_empty() {
-        described.extend(0..inputs.len());
-    }
-    // A component's first module is its own, and the rest are adapters.
-    let firsts = cores.chunk_by(|a, b| a.input == b.input).map(|own| &own[0]);
-    for Core { input, module, .. } in
-        firsts.filter(|core| !described.contains(&core.input) && !sources.scope.names_functions())
-    {
-        let (name, advice) = (inputs[*input].name, Producer::of(module).advice(module));
-        warnings.push(format!(
-            "{name} has no debug information for your code, so all of it is measured at object level; {advice}"
-        ));
-    }
-    let analyse_core = |core: &Core| {
-        let measures_unplaced = !described.contains(&core.input) || sources.scope.contains_unplaced();
-        core.analyse(&sources, measures_unplaced).with_context(|| cannot(core.input))
-    };
-    let (mut analyses, left_out): (Vec<_>, Vec<_>) = in_order(cores.par_iter().map(analyse_core))?.into_iter().unzip();
+    let project = Project::read(inputs, options)?;
+    let undescribed = project.undescribed_inputs();
+    let (mut analyses, left_out) = project.analyse(&undescribed)?;
+    let disputed: Vec<Point> = project.cores.values().flat_map(|core| &core.debug.disputed).copied().collect();
     let Assembled { mut inventory, branches, mut probes } =
-        assemble(&sources, &analyses, &copies(&cores, &analyses), options)?;
-    inventory.account.out_of_scope = out_of_scope(&sources, left_out.iter().flatten());
-    inventory.account.debug = debug_file;
-    let bodies = || cores.iter().flat_map(|core| core.module.bodies.iter().map(move |body| (core, body)));
-    inventory.account.code_bytes = bodies().map(|(_, body)| body.code.range().len() as u64).sum();
-    inventory.scope.functions_out_of_scope = (bodies().count() - analyses.iter().map(Vec::len).sum::<usize>()) as u32;
-    inventory.scope.functions_without_debug_info =
-        bodies().filter(|(core, body)| core.debug.unit_of(body.code.range()).is_none()).count() as u32;
+        assemble(&project.sources, &analyses, &project.copies(&analyses, &left_out), &disputed, options)?;
+    project.account_for_the_rest(&mut inventory, &left_out);
     if let Some(source_verdict) = &options.premises.source_verdict {
-        let mut tracer = Tracer::new(&sources);
-        for ((core, analyses), probes) in cores.iter().zip(&mut analyses).zip(&mut probes) {
-            add_probes(analyses, tracer.add(&core.module, &core.debug, probes).with_context(|| cannot(core.input))?);
+        let mut tracer = Tracer::new(&project.sources);
+        for (id, core) in &project.cores {
+            let traced = tracer.add(&core.module, &core.debug, &mut probes[id]);
+            add_probes(&mut analyses[id], traced.with_context(|| cannot(&inputs[core.input]))?);
         }
         inventory.source_to_object = Some(tracer.finish(source_verdict));
     }
-    let is_listed = |name: &String| inventory.files.binary_search_by_key(&name, |file| &file.path).is_ok();
-    warnings.extend(
-        sources
-            .files
-            .iter()
-            .filter(|file| is_listed(&file.name))
-            .flat_map(|file| file.warnings())
-            .collect::<BTreeSet<_>>(),
-    );
-    let unplaced = bodies().filter(|(core, body)| sources.scope.names_functions() && core.is_unplaced(body));
-    let functions: Vec<String> =
-        unplaced.map(|(core, body)| FUNCTIONS.to_owned() + &core.module.label(body.index())).collect();
-    let names = sources.files.iter().map(|file| &file.name).chain(&functions);
-    let idle_includes: Vec<String> =
-        sources.scope.idle_globs(names.map(String::as_str)).iter().map(ToString::to_string).collect();
-    warnings.extend(idle_includes.iter().map(|glob| {
-        let wanted = if glob.starts_with(FUNCTIONS) { "function without positions" } else { "source file" };
-        format!("`{glob}` is included, but matches no {wanted}")
-    }));
-    warnings.extend(advice(&probes, inventory.has_obligations()));
+    let idle_includes = project.idle_includes();
+    let mut warnings = project.warnings(&undescribed, &inventory, &idle_includes);
+    warnings.extend(advice(probes.as_values_slice(), inventory.has_obligations()));
 
-    let mut manifest = Manifest {
+    let rewritten = (0..inputs.len()).into_par_iter().map(|input| project.rewrite(input, &analyses, &probes));
+    let (binaries, bytes): (Vec<Binary>, Vec<Vec<u8>>) = in_order(rewritten)?.into_iter().unzip();
+    let producers = project.producers();
+    let Sources { mut files, debug_paths, expansion_files: mut texts, .. } = project.sources;
+    texts.extend(files.values_mut().filter_map(|file| Some((file.name.clone(), file.written.take()?))));
+    let instrumented = binaries.iter().map(|binary| binary.instrumented.clone());
+    let manifest = Manifest {
         format_version: FORMAT_VERSION,
         witness_version: witness_core::VERSION.to_owned(),
-        producers: producers(&cores),
+        module: subject_of_all(&binaries),
+        subjects: instrumented.chain(binaries.iter().map(|binary| binary.original.clone())).collect(),
+        producers,
         branches,
         inventory,
-        debug_paths: std::mem::take(&mut sources.debug_paths),
-        ..Default::default()
+        binaries,
+        debug_paths,
     };
-    let texts = sources.files.into_iter().filter_map(|file| Some((file.name, file.written?))).collect();
+    Ok(Instrumented { manifest, binaries: bytes, sources: texts, warnings, idle_includes })
+}
 
-    let rewrite_input = |(index, input): (usize, &Input)| -> Result<_> {
-        let own: Range<usize> =
-            cores.partition_point(|core| core.input < index)..cores.partition_point(|core| core.input <= index);
-        let rewritten =
-            own.clone().map(|core| cores[core].rewrite(&analyses[core], &probes[core])).collect::<Result<Vec<_>>>();
-        let bytes = rewritten.and_then(|modules| enclose(input.bytes, modules)).with_context(|| cannot(index))?;
+fn cannot(input: &Input) -> String {
+    format!("cannot instrument {}", input.name)
+}
+
+impl<'a> Project<'a> {
+    fn read(inputs: &'a [Input<'a>], options: &'a Options) -> Result<Self> {
+        let read: Vec<Result<Vec<Module>>> = inputs.par_iter().map(|input| modules_of(input.bytes)).collect();
+        let (mut modules, mut debug_file) = (Vec::new(), None);
+        for (index, (input, own)) in inputs.iter().zip(read).enumerate() {
+            let mut own = own.with_context(|| cannot(input))?;
+            if let Some(DebugFile { name, bytes }) = &options.debug {
+                let fit = adopt_debug_file(&mut own, input.bytes, bytes, cores_of);
+                let fit = fit.with_context(|| format!("the debug file {name} does not fit the module"))?;
+                debug_file = Some(DebugSource { sha256: sha256_hex(bytes), fit });
+            }
+            modules.extend(own.into_iter().map(|module| (index, module)));
+        }
+        let named: Vec<(&str, &Module)> = modules.iter().map(|(input, module)| (inputs[*input].name, module)).collect();
+        let (mut sources, debug) = Sources::read(options, &named)?;
+        let mut cores: PerCore<CoreModule> = modules
+            .into_iter()
+            .zip(debug)
+            .map(|((input, module), debug)| CoreModule { input, module, debug })
+            .collect();
+
+        let fit = debug_file.as_ref().map(|file| file.fit);
+        if fit.is_some_and(|fit| fit != Fit::Twin) {
+            cores.values_mut().for_each(CoreModule::name_functions);
+        }
+        // A checksum ties a source to the debug file, which is then only as sure as that file's own tie to the code.
+        for file in sources.files.values_mut() {
+            if fit == Some(Fit::Layout) && file.link == SourceLink::Checksum {
+                file.link = SourceLink::Unverified;
+            }
+        }
+        Ok(Self { inputs, cores, sources, debug_file })
+    }
+
+    /// Those that have no debug information for the user's code, so that all of their code is measured.
+    fn undescribed_inputs(&self) -> BTreeSet<usize> {
+        let described: BTreeSet<usize> =
+            self.cores.values().filter(|core| core.describes_own_code(&self.sources)).map(|core| core.input).collect();
+        // A build that witness runs describes every program alike, and a test may link none of the project's code.
+        if !self.sources.premises.units.is_empty() && !described.is_empty() {
+            return BTreeSet::new();
+        }
+        (0..self.inputs.len()).filter(|input| !described.contains(input)).collect()
+    }
+
+    fn analyse(
+        &self,
+        undescribed: &BTreeSet<usize>,
+    ) -> Result<(PerCore<Vec<FunctionAnalysis>>, PerCore<Vec<LeftOutCode>>)> {
+        let analyse = |core: &CoreModule| {
+            let measures_unplaced = undescribed.contains(&core.input) || self.sources.scope.contains_unplaced();
+            core.analyse(&self.sources, measures_unplaced).with_context(|| cannot(&self.inputs[core.input]))
+        };
+        let (mut analyses, mut left_out) = (PerCore::new(), PerCore::new());
+        for analysed in in_order(self.cores.as_values_slice().par_iter().map(analyse))? {
+            analyses.push(analysed.functions);
+            left_out.push(analysed.left_out);
+        }
+        Ok((analyses, left_out))
+    }
+
+    /// A number for each function that shares its name with another, which two have in common if they are the same code.
+    fn copies(
+        &self,
+        analyses: &PerCore<Vec<FunctionAnalysis>>,
+        left_out: &PerCore<Vec<LeftOutCode>>,
+    ) -> HashMap<FunctionAt, u32> {
+        let mut by_name: HashMap<&str, Vec<FunctionAt>> = HashMap::new();
+        for (core, analyses) in analyses {
+            for analysis in analyses.iter().filter(|analysis| !analysis.branches.is_empty()) {
+                let name = analysis.declared.first().map_or(&analysis.name, |(_, name)| name);
+                by_name.entry(name).or_default().push(FunctionAt { core, index: analysis.function_index });
+            }
+        }
+        let wanted: Vec<FunctionAt> = by_name.into_values().filter(|namesakes| namesakes.len() > 1).flatten().collect();
+        let programs: Vec<Program> = self.cores.iter().map(|(id, core)| core.as_program(&left_out[id])).collect();
+        same_code(&programs, &wanted, &|point| self.sources.contains(point))
+    }
+
+    /// Says how much of the code is not measured, and why.
+    fn account_for_the_rest(&self, inventory: &mut Inventory, left_out: &PerCore<Vec<LeftOutCode>>) {
+        inventory.account.out_of_scope = out_of_scope(&self.sources, left_out.values().flatten());
+        inventory.account.debug = self.debug_file.clone();
+        inventory.scope.functions_out_of_scope =
+            left_out.values().flatten().filter(|code| code.function.is_some()).count() as u32;
+        for core in self.cores.values() {
+            for body in &core.module.bodies {
+                inventory.account.code_bytes += body.code.range().len() as u64;
+                inventory.scope.functions_without_debug_info +=
+                    u32::from(core.debug.unit_of(body.code.range()).is_none());
+            }
+        }
+    }
+
+    fn idle_includes(&self) -> Vec<String> {
+        let mut names: Vec<String> = self.sources.files.values().map(|file| file.name.clone()).collect();
+        if self.sources.scope.names_functions() {
+            names.extend(
+                self.cores.values().flat_map(CoreModule::unplaced_functions).map(|name| format!("{FUNCTIONS}{name}")),
+            );
+        }
+        self.sources.scope.idle_globs(names.iter().map(String::as_str)).into_iter().map(str::to_owned).collect()
+    }
+
+    fn warnings(&self, undescribed: &BTreeSet<usize>, inventory: &Inventory, idle_includes: &[String]) -> Vec<String> {
+        let mut warnings = self.sources.warnings.clone();
+        for &input in undescribed.iter().filter(|_| !self.sources.scope.names_functions()) {
+            // A component's first module is its own, and the rest are adapters.
+            let Some(CoreModule { module, .. }) = self.cores.values().find(|core| core.input == input) else {
+                continue;
+            };
+            let (name, advice) = (self.inputs[input].name, Producer::of(module).advice(module));
+            warnings.push(format!(
+                "{name} has no debug information for your code, so all of it is measured at object level; {advice}"
+            ));
+        }
+        let is_listed = |name: &String| inventory.files.binary_search_by_key(&name, |file| &file.path).is_ok();
+        let listed = self.sources.files.values().filter(|file| is_listed(&file.name));
+        warnings.extend(listed.flat_map(|file| file.warnings()).collect::<BTreeSet<String>>());
+        for glob in idle_includes {
+            let wanted = if glob.starts_with(FUNCTIONS) { "function without positions" } else { "source file" };
+            warnings.push(format!("`{glob}` is included, but matches no {wanted}"));
+        }
+        warnings
+    }
+
+    fn rewrite(
+        &self,
+        index: usize,
+        analyses: &PerCore<Vec<FunctionAnalysis>>,
+        probes: &PerCore<Probes>,
+    ) -> Result<(Binary, Vec<u8>)> {
+        let input = &self.inputs[index];
+        let own: Vec<CoreId> = self.cores.keys().filter(|&core| self.cores[core].input == index).collect();
+        let modules: Result<Vec<Vec<u8>>> =
+            own.iter().map(|&core| self.cores[core].rewrite(&analyses[core], &probes[core])).collect();
+        let bytes = modules.and_then(|modules| enclose(input.bytes, modules)).with_context(|| cannot(input))?;
         let binary = Binary {
             original: Subject::of(input.name, input.bytes),
             instrumented: Subject::of(input.instrumented_name, &bytes),
-            cores: probes[own].to_vec(),
+            cores: own.iter().map(|&core| probes[core].clone()).collect(),
         };
         Ok((binary, bytes))
-    };
-    let binaries;
-    (manifest.binaries, binaries) = in_order(inputs.par_iter().enumerate().map(rewrite_input))?.into_iter().unzip();
-    name_subjects(&mut manifest);
-    Ok(Instrumented { manifest, binaries, sources: texts, warnings, idle_includes })
+    }
+
+    fn producers(&self) -> Vec<String> {
+        let mut names: BTreeSet<&String> = BTreeSet::new();
+        for core in self.cores.values() {
+            names.extend(&core.module.producers);
+            names.extend(core.debug.units.values().map(|unit| &unit.producer));
+        }
+        names.into_iter().filter(|name| !name.is_empty()).cloned().collect()
+    }
 }
 
 /// A function that is out of scope gets an analysis that holds nothing else.
@@ -160,19 +244,6 @@ fn add_probes(analyses: &mut Vec<FunctionAnalysis>, mut traced: Traced) {
         plan: ProbePlan { edits, ..ProbePlan::default() },
         ..FunctionAnalysis::default()
     }));
-}
-
-/// A number for each function that shares its name with another, which two have in common if they are the same code.
-fn copies(cores: &[Core], analyses: &[Vec<FunctionAnalysis>]) -> HashMap<FunctionId, u32> {
-    let mut by_name: HashMap<&str, Vec<FunctionId>> = HashMap::new();
-    for (core, analyses) in analyses.iter().enumerate() {
-        for analysis in analyses.iter().filter(|analysis| !analysis.branches.is_empty()) {
-            let name = analysis.declared.first().map_or(&analysis.branches[0].function_name, |(_, name)| name);
-            by_name.entry(name).or_default().push((core, analysis.function_index));
-        }
-    }
-    let modules: Vec<&Module> = cores.iter().map(|core| &core.module).collect();
-    same_code(&modules, by_name.into_values().filter(|namesakes| namesakes.len() > 1).flatten())
 }
 
 fn modules_of(bytes: &[u8]) -> Result<Vec<Module<'_>>> {
@@ -193,68 +264,6 @@ fn enclose(original: &[u8], mut modules: Vec<Vec<u8>>) -> Result<Vec<u8>> {
     }
 }
 
-impl Core<'_> {
-    /// A separate debug file may have no name section, and guards are known by the names that they call.
-    fn name_functions(&mut self) {
-        let described = |body: &Body| Some((body.index(), self.debug.frames_in(body.code.range()).first()?.routine));
-        for (function, routine) in self.module.bodies.iter().filter_map(described).collect::<Vec<_>>() {
-            self.module.suggest_name(function, &self.debug.routines[routine].name);
-        }
-    }
-
-    fn is_unplaced(&self, body: &Body) -> bool {
-        let rows = self.debug.rows_in(body.code.range());
-        rows.iter().all(|row| row.position.is_none()) && self.debug.frames_in(body.code.range()).is_empty()
-    }
-
-    /// The analysis of each function that has code in scope, and what is left out of each function.
-    fn analyse(&self, sources: &Sources, measures_unplaced: bool) -> Result<(Vec<FunctionAnalysis>, Vec<LeftOutCode>)> {
-        let producer = Producer::of(&self.module);
-        let optimised = optimised_rust_files(&self.module, &self.debug);
-        let analyse_body = |body: &Body| -> Result<Option<FunctionAnalysis>> {
-            let frames = self.debug.frames_in(body.code.range());
-            let mut positions = self.debug.rows_in(body.code.range()).iter().filter_map(|row| row.position).peekable();
-            let is_unplaced = self.is_unplaced(body);
-            let measures_unplaced = match is_unplaced.then(|| self.module.label(body.index())) {
-                Some(name) => {
-                    let is_own = sources.scope.is_everything() || !producer.owns(&name);
-                    sources.scope.takes_function(&name, measures_unplaced && is_own).is_ok()
-                }
-                None => measures_unplaced,
-            };
-            let calls = frames.iter().filter_map(|frame| frame.caller?.1);
-            if !(is_unplaced && measures_unplaced || positions.clone().chain(calls).any(|at| sources.contains(at))) {
-                body.validator().validate(&body.code)?;
-                return Ok(None);
-            }
-            let mut function = Compiled::read(&self.module, &self.debug, body)?;
-            // A generic function of an optimised package is optimised before any other package compiles it.
-            function.is_unoptimised &=
-                !positions.peek().is_some_and(|at| sources.file(at.file).is_optimised || optimised.contains(&at.file));
-            let runs_tests = (0..function.code.ops.len()).any(|op| function.callee(op) == Some(TEST_MAIN));
-            Ok((!runs_tests).then(|| analyse(&function, sources, measures_unplaced)))
-        };
-        let both = |body: &Body| -> Result<_> {
-            let analysis = analyse_body(body)?;
-            let left_out = left_out(&self.module, &self.debug, sources, producer, body, analysis.is_some())?;
-            Ok((analysis, left_out))
-        };
-        let (analyses, left_out): (Vec<_>, Vec<_>) =
-            in_order(self.module.bodies.par_iter().map(both))?.into_iter().unzip();
-        Ok((analyses.into_iter().flatten().collect(), left_out))
-    }
-
-    fn rewrite(&self, analyses: &[FunctionAnalysis], probes: &Probes) -> Result<Vec<u8>> {
-        let (mut first_slot, mut first_branch, mut plans) = (0, 0, Vec::new());
-        for analysis in analyses {
-            plans.push(Placed { function: analysis.function_index, plan: &analysis.plan, first_slot, first_branch });
-            first_slot += analysis.plan.slots;
-            first_branch += analysis.branches.len() as u32;
-        }
-        rewrite(&self.module, probes, &plans)
-    }
-}
-
 fn advice(probes: &[Probes], has_obligations: bool) -> Vec<String> {
     let mut advice = Vec::new();
     if !has_obligations {
@@ -269,23 +278,10 @@ fn advice(probes: &[Probes], has_obligations: bool) -> Vec<String> {
     advice
 }
 
-fn producers(cores: &[Core]) -> Vec<String> {
-    let of_core = |core: &'_ Core| {
-        let units = core.debug.units.iter().map(|unit| unit.producer.clone());
-        core.module.producers.iter().cloned().chain(units).collect::<Vec<_>>()
-    };
-    cores.iter().flat_map(of_core).filter(|name| !name.is_empty()).collect::<BTreeSet<_>>().into_iter().collect()
-}
-
-fn name_subjects(manifest: &mut Manifest) {
-    let instrumented: Vec<Subject> = manifest.binaries.iter().map(|binary| binary.instrumented.clone()).collect();
-    manifest.module = match &instrumented[..] {
-        [only] => only.clone(),
-        all => Subject {
-            name: format!("{} binaries", all.len()),
-            sha256: sha256_hex(all.iter().map(|subject| subject.sha256.as_str()).collect::<String>()),
-        },
-    };
-    manifest.subjects =
-        instrumented.into_iter().chain(manifest.binaries.iter().map(|binary| binary.original.clone())).collect();
+fn subject_of_all(binaries: &[Binary]) -> Subject {
+    if let [only] = binaries {
+        return only.instrumented.clone();
+    }
+    let digests: String = binaries.iter().map(|binary| binary.instrumented.sha256.as_str()).collect();
+    Subject { name: format!("{} binaries", binaries.len()), sha256: sha256_hex(digests) }
 }

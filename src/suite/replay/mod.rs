@@ -131,7 +131,7 @@ fn renamed_out_of_scope(manifest: &Manifest) -> impl Iterator<Item = (&String, &
     let measured: BTreeSet<&String> = manifest.inventory.files.iter().map(|file| &file.path).collect();
     manifest.debug_paths.iter().filter(move |(recorded, name)| {
         let is_shortened = Path::new(recorded).ends_with(name.trim_start_matches("../"));
-        !is_shortened && !measured.contains(name) && !witness_wasm::is_foreign(recorded)
+        !is_shortened && !measured.contains(name) && !witness_wasm::looks_foreign(recorded)
     })
 }
 

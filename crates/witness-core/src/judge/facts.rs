@@ -167,7 +167,7 @@ fn files(run: &Run) -> Vec<FileReport> {
     };
     let mut files: Vec<FileReport> = (0..).zip(&run.inventory.files).map(file).collect();
     for (index, function) in (0..).zip(&run.inventory.functions) {
-        if let Some(Place(file, line)) = function.place {
+        if let (Some(Place(file, line)), false) = (function.place, function.is_optimised) {
             files[file as usize].functions.push(FunctionReport {
                 name: function.name.clone(),
                 line,

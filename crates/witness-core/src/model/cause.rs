@@ -28,6 +28,8 @@ pub enum Cause {
     NoCode,
     InLambda,
     SharedTable,
+    Unread,
+    Changed,
 }
 
 impl Cause {
@@ -78,6 +80,10 @@ impl Cause {
                  different code; move the decision into a function without parameters, or justify it"
             }
             Self::NoCode => "it has no code, and no other code shows when it is reached; justify it",
+            Self::Unread => {
+                "its source could not be followed, so nothing lists what it holds; see the warning about this file"
+            }
+            Self::Changed => "its source is not the text that was compiled; build again",
         }
     }
 }

@@ -126,6 +126,9 @@ pub struct Function {
     pub place: Option<Place>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub last_line: Option<u32>,
+    /// It has only optimised code, or none in a build that is optimised. Nothing says for sure whether it ran.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_optimised: bool,
 }
 
 /// A file's index and a line, counted from 1.

@@ -54,7 +54,7 @@ pub fn as_written(mut compiled: Outline, written: Outline, written_text: &[u8], 
     let is_blank =
         |extent: &Extent| (extent.start.line..extent.end.line).all(|line| lines.expanded(line).trim_ascii().is_empty());
     let holds_code = |extent: &Extent| {
-        !written.statements_in(extent).is_empty()
+        written.statements_in(extent).next().is_some()
             || written.functions.iter().any(|function| extent.contains(&function.extent.start))
             || written
                 .decisions

@@ -7,7 +7,7 @@ use regex::bytes::Regex;
 
 use super::preprocessor::{directives, is_capitals};
 use crate::parse::{Builder, one_line};
-use crate::{Language, MadeFunctions, Outline, Point, Quote};
+use crate::{FileId, Language, MadeFunctions, Outline, Point, Quote};
 
 const MAX_DEPTH: usize = 6;
 
@@ -54,7 +54,7 @@ impl<'a> FunctionMakers<'a> {
     }
 
     /// The uses outside the bodies of functions. A macro that is not known may make one, if it stands alone.
-    pub fn uses(&self, number: u32, file: &[u8], outline: &Outline) -> Vec<MadeFunctions> {
+    pub fn uses(&self, number: FileId, file: &[u8], outline: &Outline) -> Vec<MadeFunctions> {
         let (lines, directives) = (Builder::new(Language::C, number, file, false), directives(file));
         // A body reaches to its end, or to a function inside it.
         let end_of_body = |at: Point| {

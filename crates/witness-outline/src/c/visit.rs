@@ -73,6 +73,9 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
             let end = part("arguments").map_or(builder.extent(node).end, |arguments| builder.extent(arguments).start);
             builder.construct(builder.extent(node).start..end, Construct::Compiler("`new`"));
         }
+        "break_statement" | "continue_statement" | "goto_statement" | "return_statement" | "co_return_statement" => {
+            builder.jump(node)
+        }
         "switch_statement" => switch::visit(builder, node),
         "if_statement" if node.child(1).is_some_and(|word| word.kind() == "constexpr") => {
             let (Some(condition), arms) =

@@ -61,8 +61,33 @@ impl Reader<'_> {
         Ok(left)
     }
 
+    /// Passes the rest of a C cast such as `(uint8_t) 2`, and gives the largest value that the type is sure to keep.
+    fn cast(&mut self) -> Option<i128> {
+        let is_word = |token: &&str| token.starts_with(|first: char| first.is_alphabetic() || first == '_');
+        let mut ahead = self.tokens.clone();
+        let mut words = Vec::new();
+        while let Some(word) = ahead.next_if(is_word) {
+            words.push(word);
+        }
+        ahead.next_if_eq(&")")?;
+        // An operator after the parenthesis would make it a plain `(NAME)`.
+        ahead
+            .peek()
+            .filter(|next| **next == "(" || next.starts_with(|first: char| first.is_alphanumeric() || first == '_'))?;
+        let most = match words[..] {
+            [] | ["bool" | "_Bool"] => return None,
+            ["uint8_t"] | ["unsigned", "char"] => u8::MAX.into(),
+            ["uint16_t"] | ["unsigned", "short"] => u16::MAX.into(),
+            ["uint32_t" | "int32_t" | "int" | "unsigned" | "long"] | ["unsigned", "int" | "long"] => i32::MAX.into(),
+            _ => i8::MAX.into(),
+        };
+        self.tokens = ahead;
+        Some(most)
+    }
+
     fn unary(&mut self) -> Result<Option<i128>, Malformed> {
         Ok(match self.tokens.next().ok_or(Malformed)? {
+            "(" if let Some(most) = self.cast() => self.unary()?.filter(|value| (0..=most).contains(value)),
             "(" => {
                 let inner = self.binary(0)?;
                 self.tokens.next_if_eq(&")").ok_or(Malformed)?;

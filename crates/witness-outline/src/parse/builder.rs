@@ -7,7 +7,7 @@ use tree_sitter::Node;
 
 use super::syntax::outer_operands;
 use crate::{
-    Call, Construct, Extent, Function, FunctionKind, Language, Outline, Point, Quote, Statement, StatementKind,
+    Call, Construct, Extent, FileId, Function, FunctionKind, Language, Outline, Point, Quote, Statement, StatementKind,
 };
 
 /// The longest text that is kept of a statement or a call.
@@ -44,7 +44,7 @@ pub enum PieceRole {
 pub struct Builder<'a> {
     pub language: Language,
     pub file: &'a [u8],
-    file_number: u32,
+    file_number: FileId,
     line_starts: Vec<usize>,
     pub boolean_expressions: bool,
     pub piece: Piece,
@@ -68,7 +68,7 @@ pub struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(language: Language, file_number: u32, file: &'a [u8], boolean_expressions: bool) -> Self {
+    pub fn new(language: Language, file_number: FileId, file: &'a [u8], boolean_expressions: bool) -> Self {
         let line_starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', file).map(|end| end + 1)).collect();
         let (piece, pending, outline, taken, parts, scopes, generics, calls, declared, variables, comments) =
             Default::default();
@@ -184,8 +184,16 @@ impl<'a> Builder<'a> {
                 is_labelled,
                 may_be_global,
                 parent: None,
+                previous: None,
+                next: None,
                 owner: None,
             });
+        }
+    }
+
+    pub fn jump(&mut self, node: Node) {
+        if self.is_written(node) {
+            self.outline.jumps.push(self.extent(node).start);
         }
     }
 

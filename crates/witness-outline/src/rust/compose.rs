@@ -90,7 +90,7 @@ pub fn compose(outlines: &mut [Option<&mut Outline>]) {
         .into_iter()
         .filter(|(decision, _)| !decision.atoms.iter().all(|atom| atom.constancy.is_configuration()))
     {
-        if let Some(outline) = &mut outlines[decision.start().file as usize] {
+        if let Some(outline) = &mut outlines[decision.start().file.index()] {
             outline.decisions.push(decision);
         }
     }

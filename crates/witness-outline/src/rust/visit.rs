@@ -128,7 +128,9 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
                 .for_each(|value| statement(builder, value, value));
         }
         "match_expression" => patterns::match_expression(builder, node),
+        "break_expression" | "continue_expression" | "return_expression" => builder.jump(node),
         "try_expression" => {
+            builder.jump(node);
             let extent = builder.extent(node);
             let quote = Quote::new(extent.clone(), builder.excerpt(node, node));
             builder.opaque_decision(quote, extent, Shape::Other, Role::Try, [None, None]);

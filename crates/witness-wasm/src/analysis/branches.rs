@@ -3,153 +3,165 @@
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
-use witness_core::model::{Branch, BranchKind, Guard, Switch};
+use witness_core::model::BranchKind;
 
-use super::spots::Spots;
-use super::{DecisionCopy, FunctionAnalysis, Generator, Instantiation, Original, ProbedArms};
-use crate::files::Sources;
-use crate::find::{Guards, Observed, Reading, Traced, is_impossible};
-use crate::matching::{ArmsCopy, Within};
+use super::attribution::Attributions;
+use super::{
+    ArmSlot, DecisionCopy, Exemption, FoundBranch, FunctionAnalysis, Generator, Instantiation, JumpTable, Original,
+    ProbedArms,
+};
+use crate::find::{CompiledDecision, Reading, is_impossible};
+use crate::fit::{ArmsCopy, Context, Within};
 use crate::probe::{Bound, Planner, Probe};
-use crate::read::{Compiled, Kind};
-use witness_outline::Point;
+use crate::read::{BlockId, OpId, OpKind};
 
 pub struct BranchList<'a> {
-    pub function: &'a Compiled<'a>,
-    pub sources: &'a Sources<'a>,
-    pub spots: &'a Spots,
-    pub guards: &'a Guards,
+    pub context: Context<'a>,
+    pub attributions: &'a Attributions,
     pub planner: Planner<'a>,
-    /// The branches of each op.
-    pub ids: HashMap<usize, Range<u32>>,
     pub found: FunctionAnalysis,
+    /// The branches of each op.
+    ids: HashMap<OpId, Range<u32>>,
 }
 
-/// The branches or values that show a step.
-pub fn ops_of(function: &Compiled, observed: &Observed) -> Vec<usize> {
-    let mut ops: Vec<usize> = match observed {
-        Observed::Edges(edges) => edges.iter().map(|(edge, _)| function.code.last(edge.from)).collect(),
-        Observed::Values(readings) => readings.iter().map(|reading| reading.op).collect(),
-        Observed::Never | Observed::Constant(_) => Vec::new(),
-    };
-    ops.dedup();
-    ops
-}
+impl<'a> BranchList<'a> {
+    pub fn new(context: Context<'a>, attributions: &'a Attributions) -> Self {
+        let planner = Planner::new(&context.function.code);
+        Self { context, attributions, planner, found: FunctionAnalysis::default(), ids: HashMap::new() }
+    }
 
-impl BranchList<'_> {
-    /// `generator` is set if no one wrote it. A table that the source does not explain is a switch.
-    pub fn add_branches(&mut self, op: usize, generator: Option<Generator>, is_explained: bool) {
-        let (function, code, spots, guards) = (self.function, &self.function.code, self.spots, self.guards);
-        let block = code.ops[op].block;
-        let table_arm = |arm: usize| {
-            if arm == code.blocks[block].default { BranchKind::BrTableDefault } else { BranchKind::BrTableTarget }
-        };
-        let kinds = match code.kind(op) {
-            Kind::BrIf => vec![BranchKind::BrIf],
-            Kind::If => vec![BranchKind::IfThen, BranchKind::IfElse],
-            Kind::BrOnRef => vec![BranchKind::BrOnRef],
-            Kind::Table => (0..code.blocks[block].next.len()).map(table_arm).collect(),
-            Kind::Select => vec![BranchKind::Select],
-            _ => vec![BranchKind::Value],
-        };
+    /// `generator` is set if no one wrote it, and `is_claimed` if the source explains it.
+    pub fn add_branches(&mut self, op: OpId, generator: Option<Generator>, is_claimed: bool) {
+        let Context { function, checks, .. } = self.context;
+        let check = checks.get(op).map(|check| Exemption::Check(check.purpose.clone()));
+        let exemption = check.or(generator.map(Exemption::Generated));
         let first = self.found.branches.len() as u32;
-        let ids = first..first + kinds.len() as u32;
-        let call = |at: Point| format!("{}:{}", self.sources.file(at.file).name, at.line);
-        self.found.branches.extend(ids.clone().zip(&kinds).map(|(id, &kind)| Branch {
-            id,
-            function_index: Some(function.index),
-            function_name: function.name(),
-            kind,
-            instr_index: Some(op as u32),
-            byte_offset: Some(code.ops[op].offset),
-            decisions: Vec::new(),
-            place: spots.spots[op].line,
-            inlined_at: function.chain(op).skip(1).filter_map(|origin| origin.position.map(call)).collect(),
-        }));
+        for kind in self.kinds_of(op) {
+            self.found.branches.push(FoundBranch {
+                kind,
+                op,
+                offset: function.code.ops[op].offset,
+                line: self.attributions.by_op[op].line,
+                location: self.attributions.locate(op),
+                inlined_at: function.chain(op).skip(1).filter_map(|call| Some(call.position?.whole_line())).collect(),
+                exemption: exemption.clone(),
+            });
+        }
+        let ids = first..self.found.branches.len() as u32;
         self.ids.insert(op, ids.clone());
-
-        let (index, place) = spots.locate(op);
-        let guard =
-            |branch_id: u32, routine: &str| Guard { function: index, place, branch_id, routine: routine.to_owned() };
-        self.found
-            .guards
-            .extend(guards.0.get(&op).into_iter().flat_map(|found| ids.clone().map(|id| guard(id, &found.routine))));
-        let generator = generator.filter(|_| !guards.0.contains_key(&op));
-        self.found
-            .generated
-            .extend(generator.iter().flat_map(|generator| ids.clone().map(|id| (generator.clone(), place, id))));
-        if !function.flow.is_reachable(block) {
-            return;
-        }
-        if let [kind @ (BranchKind::Select | BranchKind::Value)] = kinds[..] {
-            let reading = Reading { op, is_operand: kind == BranchKind::Select, negated: false };
-            let truth = self.planner.read(reading);
-            return self.planner.on_reading(reading, Probe::CountIf(first, truth));
-        }
-        code.edges(block).zip(ids.clone()).for_each(|(edge, id)| self.planner.count_edge(edge, id));
-        if code.kind(op) == Kind::Table && !guards.0.contains_key(&op) && generator.is_none() {
-            let mut targets: BTreeMap<usize, Vec<u32>> = BTreeMap::new();
-            for (edge, id) in code.edges(block).zip(ids) {
-                match is_impossible(function, edge) {
-                    true => self.found.guards.push(guard(id, "impossible case")),
-                    // Labels that are told apart stay apart, even where no code lies between them.
-                    false => targets.entry(code.target(edge)).or_default().push(id),
-                }
+        if function.flow.is_reachable(function.code.block_of(op)) {
+            self.count(op, ids.clone());
+            if function.code.kind(op) == OpKind::Table && exemption.is_none() {
+                self.add_table(op, ids, is_claimed);
             }
-            self.found.switches.extend((!is_explained).then(|| Switch {
-                function: index,
-                place,
-                targets: targets.into_values().collect(),
-            }));
         }
     }
 
-    pub fn ids_of(&self, ops: impl IntoIterator<Item = usize>) -> Vec<u32> {
+    fn kinds_of(&self, op: OpId) -> Vec<BranchKind> {
+        let code = &self.context.function.code;
+        let block = &code.blocks[code.block_of(op)];
+        let of_table =
+            |way: usize| if way == block.default { BranchKind::BrTableDefault } else { BranchKind::BrTableTarget };
+        match code.kind(op) {
+            OpKind::BrIf => vec![BranchKind::BrIf],
+            OpKind::If => vec![BranchKind::IfThen, BranchKind::IfElse],
+            OpKind::BrOnRef => vec![BranchKind::BrOnRef],
+            OpKind::Table => (0..block.successors.len()).map(of_table).collect(),
+            OpKind::Select => vec![BranchKind::Select],
+            _ => vec![BranchKind::Value],
+        }
+    }
+
+    fn count(&mut self, op: OpId, ids: Range<u32>) {
+        let code = &self.context.function.code;
+        if code.kind(op).is_branch_or_table() {
+            for (edge, id) in code.edges(code.block_of(op)).zip(ids) {
+                self.planner.count_edge(edge, id);
+            }
+        } else {
+            let reading = Reading { op, is_operand: code.kind(op) == OpKind::Select, negated: false };
+            let truth = self.planner.read(reading);
+            self.planner.on_reading(reading, Probe::CountIf(ids.start, truth));
+        }
+    }
+
+    fn add_table(&mut self, op: OpId, ids: Range<u32>, is_claimed: bool) {
+        let (function, code) = (self.context.function, &self.context.function.code);
+        let mut targets: BTreeMap<BlockId, Vec<u32>> = BTreeMap::new();
+        for (edge, id) in code.edges(code.block_of(op)).zip(ids) {
+            if is_impossible(function, edge) {
+                self.found.branches[id as usize].exemption = Some(Exemption::Check("impossible case".to_owned()));
+            } else {
+                // Labels that are told apart stay apart, even where no code lies between them.
+                targets.entry(code.target(edge)).or_default().push(id);
+            }
+        }
+        if !is_claimed {
+            self.note_tested(op);
+            self.found
+                .tables
+                .push(JumpTable { location: self.attributions.locate(op), targets: targets.into_values().collect() });
+        }
+    }
+
+    /// Notes where an object-level test of optimised code lies, and where the value that it tests does.
+    pub fn note_tested(&mut self, op: OpId) {
+        let (function, code) = (self.context.function, &self.context.function.code);
+        if function.is_unoptimised {
+            return;
+        }
+        let value = if code.kind(op).is_site() { code.operand(op) } else { Some(op) };
+        let layers = value.into_iter().flat_map(|value| code.layers(value)).map(|(op, _)| op);
+        // Reading a local or a constant has no position of its own.
+        let placed = layers.filter(|&op| !matches!(code.kind(op), OpKind::Get(_) | OpKind::Const(_))).chain([op]);
+        self.found.tested_at.extend(placed.flat_map(|op| function.chain(op)).filter_map(|origin| origin.position));
+    }
+
+    pub fn ids_of(&self, ops: impl IntoIterator<Item = OpId>) -> Vec<u32> {
         ops.into_iter().filter_map(|op| self.ids.get(&op)).cloned().flatten().collect()
     }
 
     /// `claimed` are its branches besides those that show its conditions.
-    pub fn add_copy(&mut self, of: Original, traced: &Traced, claimed: &[usize], instantiation: Instantiation) {
-        let branches: Vec<Vec<u32>> =
-            traced.tests.iter().map(|test| self.ids_of(ops_of(self.function, &test.observed))).collect();
-        let nodes = match &of {
+    pub fn add_copy(
+        &mut self,
+        of: Original,
+        compiled: &CompiledDecision,
+        claimed: &[OpId],
+        instantiation: Instantiation,
+    ) {
+        let code = &self.context.function.code;
+        let branches: Vec<Vec<u32>> = compiled.tests.iter().map(|test| self.ids_of(test.ops(code))).collect();
+        let most_nodes = match &of {
             Original::Object { graph, .. } => graph.0.len(),
-            // A wide step has fewer nodes than the square of its width.
-            Original::Source(_) => traced.steps.0.iter().map(|step| step.conditions.len().pow(2)).sum(),
+            // A step of several conditions has fewer nodes than the square of their number.
+            Original::Source(_) => compiled.steps.0.iter().map(|step| step.conditions.len().pow(2)).sum(),
         };
-        let first_slot = if nodes <= witness_mcdc_checker::MAX_NODES { self.planner.decision(traced) } else { None };
+        let first_slot =
+            if most_nodes <= witness_mcdc_checker::MAX_NODES { self.planner.decision(compiled) } else { None };
         let all_branches = [branches.concat(), self.ids_of(claimed.iter().copied())].concat();
-        self.found.copies.push(DecisionCopy {
-            of,
-            steps: traced.steps.clone(),
-            first_slot,
-            branches,
-            all_branches,
-            instantiation,
-        });
+        let steps = compiled.steps.clone();
+        self.found.copies.push(DecisionCopy { of, steps, first_slot, branches, all_branches, instantiation });
     }
 
     pub fn add_arms(&mut self, copy: &ArmsCopy) {
-        let (mut slots, mut scratch) = (Vec::new(), None);
+        let mut slots = Vec::new();
+        let mut scratch = None;
         for exit in &copy.exits {
             let slot = self.planner.slots(1);
-            slots.push((slot, exit.selection.clone()));
+            slots.push(ArmSlot { slot, selection: exit.selection.clone(), value: exit.value });
             if exit.only_if.is_empty() {
                 self.planner.on_edge(exit.edge, Probe::Mark(slot));
             }
             for classes in &exit.only_if {
-                let bound = |&Within { op, is_wide, width, low, high }: &Within| Bound {
-                    temp: self.planner.hold(op, is_wide),
-                    is_wide,
-                    mask: u64::MAX >> (64 - width),
-                    low,
-                    high,
-                };
-                let bounds = classes.iter().map(bound).collect();
+                let bounds = classes.iter().map(|&class| self.bound(class)).collect();
                 let temp = *scratch.get_or_insert_with(|| self.planner.temp());
                 self.planner.on_edge(exit.edge, Probe::MarkIf { slot, bounds, temp });
             }
         }
         self.found.arms.push(ProbedArms { id: copy.id, branches: self.ids_of(copy.tests.iter().copied()), slots });
+    }
+
+    fn bound(&mut self, Within { op, is_wide, width, low, high }: Within) -> Bound {
+        Bound { temp: self.planner.hold(op, is_wide), is_wide, mask: u64::MAX >> (64 - width), low, high }
     }
 }

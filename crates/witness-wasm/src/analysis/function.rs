@@ -2,134 +2,215 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use witness_core::model::Graph;
+use witness_outline::Role;
 
-use super::branches::{BranchList, ops_of};
+use super::attribution::Attributions;
+use super::branches::BranchList;
 use super::generated::{compiler_branch, is_drop_glue};
-use super::items::Items;
-use super::spots::Spots;
-use super::unexplained::give_up_parts;
-use super::{FunctionAnalysis, Instantiation, Original};
-use crate::files::Sources;
-use crate::find::{Guards, Traced, object_decisions};
-use crate::matching::{Matches, match_source};
-use crate::probe::{Earned, Planner, plan_segments};
-use crate::read::{Compiled, Kind};
+use super::parts::give_up_parts;
+use super::{FunctionAnalysis, Generator, Instantiation, Original, Reshaped};
+use crate::find::{Checks, ObjectDecision, object_decisions};
+use crate::fit::{Context, Fitted, fit_source};
+use crate::probe::{Planner, Segment, plan_segments};
+use crate::reach::{Credit, Credits, EnteredArm};
+use crate::read::{Compiled, FrameId, OpId, OpKind};
+use crate::sources::{InFile, Sources};
 
 /// `measures_unplaced` is for code with no debug information at all.
 pub fn analyse(function: &Compiled, sources: &Sources, measures_unplaced: bool) -> FunctionAnalysis {
-    let code = &function.code;
-    let spots = Spots::of(function, sources, measures_unplaced);
-    let text_at = |op: usize| function.position(op).and_then(|at| sources.file(at.file).text_at(at));
-    let mut guards = Guards::find(function, &text_at);
-    let mut matches = if function.is_unoptimised && !is_drop_glue(function) {
-        match_source(function, &guards, sources)
-    } else {
-        Matches::default()
-    };
-    guards.add_folded(function, |op| !matches.claimed.contains(&op) && text_at(op).is_some());
-
-    let generator = |op: usize, matches: &Matches| match spots.spots[op].generator {
-        Some(index) => Some(spots.generators[index].clone()),
-        None => (function.is_unoptimised && !matches.claimed.contains(&op))
-            .then(|| compiler_branch(function, sources, op))
-            .flatten(),
-    };
-    let is_free = |op: usize, matches: &Matches| {
-        spots.spots[op].is_measured && !matches.claimed.contains(&op) && generator(op, matches).is_none()
-    };
-    let spent = matches.found.iter().flat_map(|found| &found.spent).copied().collect();
-    let mut objects = object_decisions(function, &guards, spent, &|op| is_free(op, &matches));
-    let reshaped = give_up_parts(function, sources, &mut objects, &mut matches);
-
-    let mut list = BranchList {
-        function,
-        sources,
-        spots: &spots,
-        guards: &guards,
-        planner: Planner::new(code),
-        ids: HashMap::new(),
-        found: FunctionAnalysis::default(),
-    };
-    let traced = matches.found.iter().map(|found| &found.traced).chain(objects.iter().map(|(traced, _)| traced));
-    let tested: BTreeSet<usize> =
-        traced.flat_map(|traced| &traced.tests).flat_map(|test| ops_of(function, &test.observed)).collect();
-    for op in 0..code.ops.len() {
-        let is_site = code.kind(op).is_branch() || matches!(code.kind(op), Kind::Table | Kind::Select);
-        if is_site && spots.spots[op].is_measured || tested.contains(&op) {
-            list.add_branches(
-                op,
-                generator(op, &matches).filter(|_| !tested.contains(&op)),
-                matches.claimed.contains(&op),
-            );
+    let attributions = Attributions::of(function, sources, measures_unplaced);
+    let mut checks = Checks::find(function, sources);
+    let mut fitted = Fitted::default();
+    if function.is_unoptimised {
+        if !is_drop_glue(function) {
+            fitted = fit_source(Context { function, checks: &checks, sources });
         }
+        let has_text = |op: OpId| function.position(op).is_some_and(|at| sources.file(at.file).text_at(at).is_some());
+        checks.add_constant_branches(function, |op| !fitted.claimed.contains(&op) && has_text(op));
     }
-    list.found.reshaped = reshaped.into_iter().map(|(id, cause, ops)| (id, cause, list.ids_of(ops))).collect();
-    add_source_copies(&mut list, &matches);
-    matches.arms.iter().for_each(|copy| list.add_arms(copy));
-    objects.into_iter().for_each(|(traced, graph)| add_object_copy(&mut list, &traced, graph));
+    let context = Context { function, checks: &checks, sources };
+
+    let is_unexplained = |op: OpId| {
+        attributions.by_op[op].is_measured
+            && !fitted.claimed.contains(&op)
+            && generator(context, &attributions, &fitted, op).is_none()
+    };
+    let read_values = fitted.fits.iter().flat_map(|fit| &fit.read_values).copied().collect();
+    let mut objects = object_decisions(function, &checks, read_values, &is_unexplained);
+    let given_up = give_up_parts(context, &mut objects, &mut fitted);
+
+    let mut list = BranchList::new(context, &attributions);
+    list_branches(&mut list, &fitted, &objects);
+    for own in given_up {
+        let branches = list.ids_of(own.ops);
+        list.found.reshaped.push(Reshaped { decision: own.decision, cause: own.cause, branches });
+    }
+    add_source_copies(&mut list, &fitted);
+    for copy in &fitted.arms {
+        list.add_arms(copy);
+    }
+    for object in objects {
+        add_object_copy(&mut list, object);
+    }
 
     let BranchList { mut planner, mut found, .. } = list;
-    let items = Items::of(function, sources, &guards, &spots, &matches, &found, &mut planner);
-    let credit = |op: usize| {
-        Some(Earned { line: spots.earned_line(op), function: spots.spots[op].function?, items: items.of_op(op) })
-            .filter(|_| spots.spots[op].generator.is_none())
-    };
-    found.segments = plan_segments(function, &mut planner, &credit);
-    items.finish(&mut found);
-    // These are the largest lists, and every function's are kept to the end.
-    found.segments.shrink_to_fit();
+    found.segments = segments(context, &attributions, &fitted, &found, &mut planner);
+    // This is the largest list, and every function's is kept to the end.
     planner.plan.edits.shrink_to_fit();
-
-    // LLVM ends some functions with an `unreachable` that no path leads to.
-    let can_run = |op: &usize| code.kind(*op) != Kind::Marker && function.flow.is_reachable(code.ops[*op].block);
-    let declared = (0..function.frames.len())
-        .filter_map(|frame| function.routine(frame))
-        .filter_map(|routine| Some((routine.declared?.place(), routine.name.clone())));
+    let routines = function.frames().filter_map(|frame| function.routine(frame));
     FunctionAnalysis {
         function_index: function.index,
+        name: function.name(),
         is_unoptimised: function.is_unoptimised,
         plan: planner.plan,
-        lines: (0..code.ops.len()).filter(can_run).filter_map(|op| spots.earned_line(op)).collect(),
-        declared: declared.collect(),
-        functions: spots.functions.clone(),
-        owners: spots.owners.clone(),
+        declared: routines.filter_map(|routine| Some((routine.declared?.whole_line(), routine.name.clone()))).collect(),
+        functions: attributions.functions,
+        owners: attributions.owners,
         ..found
     }
 }
 
-fn instantiation(function: &Compiled, frame: usize) -> Instantiation {
-    let inlined = function.frames.get(frame).filter(|_| frame > 0).map(|frame| frame.routine);
-    Instantiation { name: function.instantiation(frame), constants: Vec::new(), inlined, expansion: 0 }
-}
-
-fn add_source_copies(list: &mut BranchList, matches: &Matches) {
-    let mut expansions = HashMap::new();
-    for found in &matches.found {
-        let is_in_macro = list
-            .sources
-            .outline(found.id.0)
-            .map(|outline| &outline.decisions[found.id.1])
-            .is_some_and(|decision| decision.is_in_macro);
-        let expansion = *expansions
-            .entry((found.id, found.frame))
-            .and_modify(|count| *count += usize::from(is_in_macro))
-            .or_insert(0);
-        let instantiation = Instantiation {
-            constants: found.constants.clone(),
-            expansion,
-            ..instantiation(list.function, found.frame)
-        };
-        list.add_copy(Original::Source(found.id), &found.traced, &found.claimed, instantiation);
+/// What made the branch at `op`, if no one wrote it.
+fn generator(context: Context, attributions: &Attributions, fitted: &Fitted, op: OpId) -> Option<Generator> {
+    match attributions.generator(op) {
+        Some(generator) => Some(generator.clone()),
+        None if context.function.is_unoptimised && !fitted.claimed.contains(&op) => {
+            compiler_branch(context.function, context.sources, op)
+        }
+        None => None,
     }
 }
 
-fn add_object_copy(list: &mut BranchList, traced: &Traced, graph: Graph) {
-    let (function, spots) = (list.function, list.spots);
-    let ops: Vec<usize> = traced.tests.iter().flat_map(|test| ops_of(function, &test.observed)).collect();
-    let (index, place) = spots.locate(ops.iter().copied().find(|&op| spots.spots[op].line.is_some()).unwrap_or(ops[0]));
+/// Every site in scope is a branch, and so is each value that a decision reads.
+fn list_branches(list: &mut BranchList, fitted: &Fitted, objects: &[ObjectDecision]) {
+    let code = &list.context.function.code;
+    let decisions = fitted.fits.iter().map(|fit| &fit.compiled).chain(objects.iter().map(|object| &object.compiled));
+    let tested: BTreeSet<OpId> = decisions.flat_map(|decision| decision.ops(code)).collect();
+    for op in code.ops.keys() {
+        if tested.contains(&op) {
+            list.add_branches(op, None, fitted.claimed.contains(&op));
+        } else if code.kind(op).is_site() && list.attributions.by_op[op].is_measured {
+            let generator = generator(list.context, list.attributions, fitted, op);
+            list.add_branches(op, generator, fitted.claimed.contains(&op));
+        }
+    }
+}
+
+fn add_source_copies(list: &mut BranchList, fitted: &Fitted) {
+    let Context { function, sources, .. } = list.context;
+    let mut copies_so_far: HashMap<_, usize> = HashMap::new();
+    for fit in &fitted.fits {
+        let rank = copies_so_far.entry((fit.decision, fit.frame)).or_default();
+        let instantiation = Instantiation {
+            name: function.instantiation(fit.frame),
+            constants: fit.constants.clone(),
+            inlined: if fit.frame == FrameId::FIRST {
+                None
+            } else {
+                function.frame(fit.frame).map(|frame| frame.routine)
+            },
+            expansion: if sources.decision(fit.decision).is_in_macro { *rank } else { 0 },
+        };
+        *rank += 1;
+        list.add_copy(Original::Source(fit.decision), &fit.compiled, &fit.claimed, instantiation);
+    }
+}
+
+fn add_object_copy(list: &mut BranchList, ObjectDecision { compiled, graph }: ObjectDecision) {
+    let (function, attributions) = (list.context.function, list.attributions);
+    let ops = compiled.ops(&function.code);
+    let first_placed = ops.iter().copied().find(|&op| attributions.by_op[op].line.is_some());
+    let location = attributions.locate(first_placed.unwrap_or(ops[0]));
     let positions = ops.iter().map(|&op| function.position(op)).collect();
     // Nothing but the code says which way is true here, so an inlined copy goes by the function that it lies in.
-    let instantiation = Instantiation { inlined: None, ..instantiation(function, function.origins[ops[0]].frame) };
-    list.add_copy(Original::Object { graph, function: index, place, positions }, traced, &[], instantiation);
+    let name = function.instantiation(function.origins[ops[0]].frame);
+    let instantiation = Instantiation { name, constants: Vec::new(), inlined: None, expansion: 0 };
+    let leaves = compiled.tests.iter().flat_map(|test| &test.leaves).map(|leaf| leaf.op);
+    for op in ops.into_iter().chain(leaves) {
+        list.note_tested(op);
+    }
+    list.add_copy(Original::Object { graph, location, positions }, &compiled, &[], instantiation);
+}
+
+/// Plans the probes for what is only to be reached.
+fn segments(
+    context: Context,
+    attributions: &Attributions,
+    fitted: &Fitted,
+    found: &FunctionAnalysis,
+    planner: &mut Planner,
+) -> Vec<Segment<Credit>> {
+    let mut credits = function_credits(context, attributions);
+    let arms = entered_arms(context.sources, fitted, found, &mut credits);
+    for view in &fitted.views {
+        credits.add_frame(context, view, &arms, planner);
+    }
+    let mut segments = plan_segments(context.function, planner, &credits.by_op);
+    segments.extend(credits.by_slots.into_iter().map(|(slots, credits)| Segment {
+        after: None,
+        slots,
+        branches: Vec::new(),
+        credits,
+    }));
+    segments.shrink_to_fit();
+    segments
+}
+
+/// Any op shows that its function ran. In a file without an outline, an op of unoptimised code shows its line too.
+fn function_credits(Context { function, sources, .. }: Context, attributions: &Attributions) -> Credits {
+    let code = &function.code;
+    let mut credits = Credits::default();
+    for block in code.blocks.keys() {
+        let mut previous = None;
+        for op in
+            code.ops_of(block).filter(|&op| code.kind(op) != OpKind::Marker && attributions.generator(op).is_none())
+        {
+            let own = attributions.by_op[op];
+            let line = own.line.filter(|line| function.is_unoptimised && sources.outline(line.file).is_none());
+            let written = if function.is_unoptimised { own.written } else { None };
+            let earned = [own.listed.map(Credit::Listed), written.map(Credit::Function), line.map(Credit::Line)];
+            if previous.replace(earned) != Some(earned) {
+                credits.add(op, earned.into_iter().flatten());
+            }
+        }
+    }
+    credits
+}
+
+/// The arms that probes of decisions and `match`es show to be entered. `found` has those probes, in the order of `fitted`.
+///
+/// A decision that a macro composes has no code in its own statement, which its probes then show as well.
+fn entered_arms<'a>(
+    sources: &'a Sources,
+    fitted: &Fitted,
+    found: &FunctionAnalysis,
+    credits: &mut Credits,
+) -> Vec<EnteredArm<'a>> {
+    let mut arms = Vec::new();
+    for (fit, copy) in fitted.fits.iter().zip(&found.copies) {
+        let (Some(first), Some(paths)) = (copy.first_slot, copy.steps.numbering()) else { continue };
+        let slots = |outcome: bool| {
+            (0..paths.total()).filter(|&path| paths.outcome(path) == outcome).map(|path| first + path).collect()
+        };
+        let decision = sources.decision(fit.decision);
+        if decision.is_composed
+            && let Some(id) = sources.outlined(fit.decision.file).statement_at(decision.start())
+        {
+            let statement = Credit::Statement(InFile { file: fit.decision.file, id });
+            credits.add_for_slots((first..first + paths.total()).collect(), vec![statement]);
+        }
+        for (outcome, body) in [false, true].into_iter().zip(&decision.arms) {
+            if let (Some(body), Role::If | Role::Loop) = (body, decision.role) {
+                arms.push(EnteredArm { frame: fit.frame, body, slots: slots(outcome) });
+            }
+        }
+    }
+    for (copy, probed) in fitted.arms.iter().zip(&found.arms) {
+        for (arm, written) in witness_outline::index::indexed(&sources.arms(copy.id).arms) {
+            let Some(body) = &written.body else { continue };
+            let own = probed.slots.iter().filter(|slot| slot.selection.iter().all(|candidate| candidate.arm == arm));
+            arms.push(EnteredArm { frame: copy.frame, body, slots: own.map(|slot| slot.slot).collect() });
+        }
+    }
+    arms
 }

@@ -1,16 +1,23 @@
 //! Tells code that no one wrote: the standard derives, macros that the verdict names, and the compiler's own.
 
 use witness_core::model::GeneratedKind;
-
-use super::Generator;
-use crate::files::{Sources, is_generated};
-use crate::read::{Compiled, Edge};
+use witness_outline::index::{PrimaryMap, each};
 use witness_outline::{Construct, Point, split_path};
 
-const FILLING_LOOP: &str = "the loop that fills an array";
+use super::Generator;
+use crate::read::{BlockId, Compiled, FrameId, OpId};
+use crate::sources::{Sources, is_generated};
 
 const STANDARD_DERIVES: [&str; 9] =
     ["Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
+/// The modules that they are in.
+const STANDARD_MODULES: [&str; 7] = ["", "clone", "cmp", "default", "fmt", "hash", "marker"];
+
+impl Generator {
+    fn new(kind: GeneratedKind, name: &str) -> Self {
+        Self { kind, name: name.to_owned() }
+    }
+}
 
 /// It drops a future's variables at the positions where they were made.
 pub fn is_drop_glue(function: &Compiled) -> bool {
@@ -18,82 +25,91 @@ pub fn is_drop_glue(function: &Compiled) -> bool {
 }
 
 /// What made all of each frame, if anything did.
-pub fn frame_generators(function: &Compiled, sources: &Sources) -> Vec<Option<Generator>> {
-    let mut found = vec![None; function.frames.len().max(1)];
+pub fn frame_generators(function: &Compiled, sources: &Sources) -> PrimaryMap<FrameId, Option<Generator>> {
+    let mut found: PrimaryMap<FrameId, Option<Generator>> = function.frames().map(|_| None).collect();
     if is_drop_glue(function) && function.is_unoptimised && !sources.scope.is_everything() {
-        found[0] = Some((GeneratedKind::Compiler, "dropping a future".to_owned()));
+        found[FrameId::FIRST] = Some(Generator::new(GeneratedKind::Compiler, "dropping a future"));
     }
-    for same in function.origins.chunk_by(|a, b| a == b).take_while(|_| function.habits.has_derives) {
-        let (frame, Some(point)) = (same[0].frame, same[0].position) else { continue };
-        // A function's last instruction lies just past the derive's name.
-        let derive = |at: Point| {
-            sources
-                .outline(at.file)?
-                .constructs_at(at)
-                .find_map(|(_, construct)| if let Construct::Derive(name) = construct { Some(name) } else { None })
-        };
-        let Some(name) = derive(point).or_else(|| derive(Point { column: point.column.checked_sub(1)?, ..point }))
-        else {
-            continue;
-        };
-        let is_standard = matches!(split_path(name), ("" | "clone" | "cmp" | "default" | "fmt" | "hash" | "marker", last) if STANDARD_DERIVES.contains(&last));
-        let kind = if is_standard {
-            Some(GeneratedKind::Derive)
-        } else {
-            is_generated(sources.premises, name).then_some(GeneratedKind::Macro)
-        };
-        found[frame] = found[frame].take().or(kind.map(|kind| (kind, name.clone())));
+    if !function.habits.has_derives {
+        return found;
+    }
+    for op in function.code.ops.keys().filter(|&op| function.changes_origin(op)) {
+        let origin = function.origins[op];
+        if found[origin.frame].is_none() {
+            found[origin.frame] = origin.position.and_then(|point| exempt_derive(sources, point));
+        }
     }
     found
 }
 
+/// The derive at `point`, if it is a standard one or the verdict names it.
+fn exempt_derive(sources: &Sources, point: Point) -> Option<Generator> {
+    let outline = sources.outline(point.file)?;
+    let derive_at = |at: Point| {
+        outline.constructs_at(at).find_map(|(_, construct)| match construct {
+            Construct::Derive(name) => Some(name),
+            _ => None,
+        })
+    };
+    // A function's last instruction lies just past the derive's name.
+    let name = derive_at(point).or_else(|| derive_at(Point { column: point.column.checked_sub(1)?, ..point }))?;
+    let (module, last) = split_path(name);
+    if STANDARD_MODULES.contains(&module) && STANDARD_DERIVES.contains(&last) {
+        Some(Generator::new(GeneratedKind::Derive, name))
+    } else {
+        is_generated(sources.premises, name).then(|| Generator::new(GeneratedKind::Macro, name))
+    }
+}
+
 /// The macro that the verdict names, if the code at `point` is its own.
 pub fn named_macro(sources: &Sources, point: Point) -> Option<Generator> {
-    let file = Some(sources.file(point.file)).filter(|_| !sources.premises.generated.is_empty())?;
+    if sources.premises.generated.is_empty() {
+        return None;
+    }
+    let file = sources.file(point.file);
     let defined = file.generated.iter().find(|(extent, _)| extent.contains(&point)).map(|(_, name)| name);
-    let is_named = |(_, construct): &&(_, Construct)| matches!(construct, Construct::Macro(name) if is_generated(sources.premises, name));
     let used = || {
-        file.outline
-            .as_ref()?
-            .constructs_at(point)
-            .find(is_named)
-            .and_then(|(_, construct)| if let Construct::Macro(name) = construct { Some(name) } else { None })
+        file.outline.as_ref()?.constructs_at(point).find_map(|(_, construct)| match construct {
+            Construct::Macro(name) if is_generated(sources.premises, name) => Some(name),
+            _ => None,
+        })
     };
-    defined.or_else(used).map(|name| (GeneratedKind::Macro, name.clone()))
+    defined.or_else(used).map(|name| Generator::new(GeneratedKind::Macro, name))
 }
 
 /// What a branch that the source does not explain is for, if it lies where the compiler is known to add one.
-pub fn compiler_branch(function: &Compiled, sources: &Sources, op: usize) -> Option<Generator> {
-    if let Some(purpose) = known_by_shape(function, op) {
-        return Some((GeneratedKind::Compiler, purpose.to_owned()));
-    }
-    // The branches of a loop that the compiler adds have no line.
-    let point = (0..=op).rev().find_map(|earlier| function.position(earlier))?;
-    let mut around = sources.outline(point.file)?.constructs_at(point);
-    around.find_map(|(_, construct)| {
-        if let Construct::Compiler(purpose) = construct {
-            Some((GeneratedKind::Compiler, (*purpose).to_owned()))
-        } else {
-            None
-        }
-    })
+pub fn compiler_branch(function: &Compiled, sources: &Sources, op: OpId) -> Option<Generator> {
+    let purpose = if is_filling_loop(function, op) {
+        "the loop that fills an array"
+    } else if is_longjmp_dispatch(function, op) {
+        "`longjmp` dispatch"
+    } else {
+        // The branches of a loop that the compiler adds have no line.
+        let point = each(OpId::FIRST..op.next()).rev().find_map(|earlier| function.position(earlier))?;
+        sources.outline(point.file)?.constructs_at(point).find_map(|(_, construct)| match construct {
+            Construct::Compiler(purpose) => Some(*purpose),
+            _ => None,
+        })?
+    };
+    Some(Generator::new(GeneratedKind::Compiler, purpose))
 }
 
-fn known_by_shape(function: &Compiled, op: usize) -> Option<&'static str> {
-    let (code, block) = (&function.code, function.code.ops[op].block);
-    match function.position(op) {
-        // Each loop that rustc makes from the source has a position.
-        None if function.habits.places_branch_on_condition && !function.frames.is_empty() => {
-            let goes_round = |edge: &Edge| edge.from >= block;
-            let entries = std::iter::successors(Some(block), |&block| {
-                function.flow.only_entry(block).map(|edge| edge.from).filter(|&from| code.blocks[from].next.len() == 1)
-            });
-            entries.flat_map(|block| &function.flow.incoming[block]).any(goes_round).then_some(FILLING_LOOP)
-        }
-        // LLVM puts it at the start of the function's first line.
-        Some(at) if at.column <= 1 && function.routine(0)?.declared?.line == at.line => (0..code.ops.len())
-            .any(|op| function.callee(op) == Some("__wasm_setjmp_test"))
-            .then_some("`longjmp` dispatch"),
-        _ => None,
+/// Each loop that rustc makes from the source has a position, so the test of one without is its own.
+fn is_filling_loop(function: &Compiled, op: OpId) -> bool {
+    let (code, flow) = (&function.code, &function.flow);
+    let is_described_rust = function.habits.places_branch_on_condition && function.frame(FrameId::FIRST).is_some();
+    if !is_described_rust || function.position(op).is_some() {
+        return false;
     }
+    let test = code.block_of(op);
+    let straight_predecessor =
+        |&block: &BlockId| Some(flow.only_entry(block)?.from).filter(|&from| code.only_successor(from).is_some());
+    let mut entries = std::iter::successors(Some(test), straight_predecessor).flat_map(|block| &flow.incoming[block]);
+    entries.any(|edge| edge.from >= test)
+}
+
+/// LLVM puts it at the start of the function's first line.
+fn is_longjmp_dispatch(function: &Compiled, op: OpId) -> bool {
+    let (Some(at), Some(declared)) = (function.position(op), function.declared(FrameId::FIRST)) else { return false };
+    at.column <= 1 && at.line == declared.line && function.calls("__wasm_setjmp_test")
 }

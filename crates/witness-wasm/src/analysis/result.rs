@@ -2,45 +2,78 @@
 
 use std::collections::BTreeSet;
 
-use witness_core::model::{
-    Branch, Cause, Function, GeneratedKind, Graph, Guard, ItemKind, Place, Segment, Steps, Switch,
-};
+use witness_core::model::{BranchKind, Cause, GeneratedKind, Graph, Steps};
+use witness_outline::{DecisionId, Line, MatchId, Point};
 
-use crate::matching::{Selection, SourceId};
-use crate::probe::ProbePlan;
-use witness_outline::Point;
+use crate::fit::Selection;
+use crate::probe::{ProbePlan, Segment};
+use crate::reach::Credit;
+use crate::read::{OpId, RoutineId};
+use crate::sources::{InFile, Owner};
 
 #[derive(Default)]
 pub struct FunctionAnalysis {
     pub function_index: u32,
+    pub name: String,
     pub is_unoptimised: bool,
-    pub functions: Vec<Function>,
-    /// The functions, closures and macros of each outline that have code here. `None` stands for code outside any.
-    pub owners: BTreeSet<(u32, Option<usize>)>,
-    /// The source functions that it is a copy of or has inlined: the line that declares each, and its name.
-    pub declared: Vec<(Place, String)>,
-    pub lines: BTreeSet<Place>,
-    pub branches: Vec<Branch>,
+    /// The functions that have code in it: itself, and those that were inlined.
+    pub functions: Vec<ListedFunction>,
+    /// The functions, closures and macros of the outlines that have code here.
+    pub owners: BTreeSet<Owner>,
+    /// What the debug information says that it is a copy of or has inlined: the line that declares each, and its name.
+    pub declared: Vec<(Line, String)>,
+    pub branches: Vec<FoundBranch>,
     pub copies: Vec<DecisionCopy>,
-    /// Source decisions whose code does not agree with them, with their branches.
-    pub reshaped: Vec<(SourceId, Cause, Vec<u32>)>,
+    pub reshaped: Vec<Reshaped>,
     pub arms: Vec<ProbedArms>,
-    pub switches: Vec<Switch>,
-    pub guards: Vec<Guard>,
-    pub generated: Vec<(Generator, Option<Place>, u32)>,
-    /// What the segments' `items` stand for.
-    pub items: Vec<SourceItem>,
-    /// Statements that come after one that never ends.
-    pub cut_off: Vec<SourceId>,
-    pub segments: Vec<Segment>,
+    pub tables: Vec<JumpTable>,
+    /// In optimised code, where its object-level decisions and tables lie, and the values that they test.
+    pub tested_at: Vec<Point>,
+    pub segments: Vec<Segment<Credit>>,
     pub plan: ProbePlan,
 }
 
-/// What made some code that no one wrote.
-pub type Generator = (GeneratedKind, String);
+#[derive(Clone)]
+pub struct ListedFunction {
+    pub name: String,
+    pub line: Option<Line>,
+    /// Known only for one that an outline has.
+    pub last_line: Option<u32>,
+}
 
-/// A statement, a function or a call of an outline.
-pub type SourceItem = (ItemKind, SourceId);
+/// Where something lies: an index into [`FunctionAnalysis::functions`], and a line.
+#[derive(Clone, Copy)]
+pub struct Location {
+    pub function: u32,
+    pub line: Option<Line>,
+}
+
+pub struct FoundBranch {
+    pub kind: BranchKind,
+    pub op: OpId,
+    pub offset: u32,
+    /// Its own line, which `location` has too unless there is none.
+    pub line: Option<Line>,
+    pub location: Location,
+    /// The calls through which it was inlined, innermost first.
+    pub inlined_at: Vec<Line>,
+    /// Set if no one wrote it.
+    pub exemption: Option<Exemption>,
+}
+
+#[derive(Clone)]
+pub enum Exemption {
+    /// A check of the compiler's, by what it is for.
+    Check(String),
+    Generated(Generator),
+}
+
+/// What made some code that no one wrote.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Generator {
+    pub kind: GeneratedKind,
+    pub name: String,
+}
 
 /// One compiled copy of a decision.
 pub struct DecisionCopy {
@@ -61,27 +94,46 @@ pub struct Instantiation {
     pub name: String,
     /// For each atom of a source decision.
     pub constants: Vec<Option<bool>>,
-    /// For inlined code, its function's entry in the debug information. Calls that share one are the same code.
-    pub inlined: Option<usize>,
+    /// Set for inlined code. Calls of one routine are the same code.
+    pub inlined: Option<RoutineId>,
     /// Each use of a macro is other code.
     pub expansion: usize,
 }
 
 pub enum Original {
-    Source(SourceId),
+    Source(InFile<DecisionId>),
     Object {
         graph: Graph,
-        function: u32,
-        place: Option<Place>,
+        location: Location,
         /// Of each step.
         positions: Vec<Option<Point>>,
     },
 }
 
+/// A copy of a source decision whose code does not agree with it.
+pub struct Reshaped {
+    pub decision: InFile<DecisionId>,
+    pub cause: Cause,
+    pub branches: Vec<u32>,
+}
+
 /// One compiled copy of a `match`.
 pub struct ProbedArms {
-    pub id: SourceId,
+    pub id: InFile<MatchId>,
     pub branches: Vec<u32>,
-    /// Each slot, and what setting it shows to have been selected.
-    pub slots: Vec<(u32, Selection)>,
+    pub slots: Vec<ArmSlot>,
+}
+
+/// A slot, and what setting it shows. See [`crate::fit::ArmsCopy`].
+pub struct ArmSlot {
+    pub slot: u32,
+    pub selection: Selection,
+    pub value: Option<u64>,
+}
+
+/// A table that the source does not explain.
+pub struct JumpTable {
+    pub location: Location,
+    /// For each target, the branches that lead to it.
+    pub targets: Vec<Vec<u32>>,
 }

@@ -1,11 +1,11 @@
-//! Object level: the guards and decisions that a function's code shows by itself.
+//! Object level: the compiler's checks, and the decisions that a function's code shows by itself.
 
-mod guards;
+mod checks;
+mod observed;
 mod regions;
 mod tails;
-mod traced;
 mod trees;
 
-pub use guards::*;
-pub use regions::object_decisions;
-pub use traced::*;
+pub use checks::{Checks, is_impossible};
+pub use observed::*;
+pub use regions::{ObjectDecision, object_decisions};

@@ -1,30 +1,39 @@
 //! Groups branches into decisions: regions with one entry, no cycle and two exits.
+//!
+//! Going backward through the code, each branch starts as a region of its own, and takes in the regions that only it
+//! leads to for as long as the whole still has two exits.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use witness_core::model::{Graph, Step, Steps, Target};
 
-use super::tails::{Join, Tail, arrival, constant_on, find_tails};
+use super::tails::{Join, Tail, arrivals, constant_on, find_tails};
 use super::trees::{Tree, Trees};
-use super::{Guards, Observed, Reading, Test, Traced, expand};
-use crate::read::{Compiled, Edge, Kind, Sink};
+use super::{Checks, CompiledDecision, Observed, Reading, Test, expand};
+use crate::read::{BlockId, Compiled, Edge, OpId, OpKind, Sink};
 
 /// The most tests that are joined into one decision. A longer chain of `if`s becomes several.
 const MAX_MEMBERS: usize = 128;
 
+pub struct ObjectDecision {
+    pub compiled: CompiledDecision,
+    pub graph: Graph,
+}
+
 /// Where an edge leads.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Exit {
-    Block(usize),
+    Block(BlockId),
+    /// It brings this constant to a join.
     Value(Join, bool),
 }
 
 /// A test, and where it leads when true and when false.
 struct Member {
     /// The block at which evaluating it begins.
-    head: usize,
+    head: BlockId,
     /// A branch, or the value of a tail.
-    op: usize,
+    op: OpId,
     exits: [Exit; 2],
 }
 
@@ -35,157 +44,209 @@ struct Region {
     exits: [(Exit, usize); 2],
 }
 
-/// The decisions among the ops that `is_free` accepts. `spent` has the values that other decisions read.
+/// The decisions among the ops that `is_free` accepts. `read_values` has the values that source decisions read.
 pub fn object_decisions(
     function: &Compiled,
-    guards: &Guards,
-    spent: HashSet<usize>,
-    is_free: &dyn Fn(usize) -> bool,
-) -> Vec<(Traced, Graph)> {
+    checks: &Checks,
+    read_values: HashSet<OpId>,
+    is_free: &dyn Fn(OpId) -> bool,
+) -> Vec<ObjectDecision> {
     let code = &function.code;
     let mut tails = find_tails(function);
-    tails.retain(|_, tail| is_free(tail.value) && !spent.contains(&tail.value));
-    let is_test =
-        |op: usize| is_free(op) && !guards.0.contains_key(&op) && function.flow.is_reachable(code.ops[op].block);
+    tails.retain(|_, tail| is_free(tail.value) && !read_values.contains(&tail.value));
+    let is_test = |op: OpId| is_free(op) && !checks.contains(op) && function.flow.is_reachable(code.block_of(op));
 
-    let mut trees = Trees { code, used: spent };
-    let regions = regions(function, guards, &tails, &is_test);
-    let mut found: Vec<_> = regions.iter().map(|region| trace(function, region, &mut trees)).collect();
-    // What a guard tests is the compiler's too.
-    for &guard in guards.0.keys() {
-        trees.of_test(guard);
+    let mut trees = Trees { code, used: read_values };
+    let regions = Finder::new(function, checks, &tails).regions(&is_test);
+    let mut found: Vec<ObjectDecision> = regions.iter().map(|region| region.decision(function, &mut trees)).collect();
+    // What a check tests is the compiler's too.
+    for check in checks.ops() {
+        trees.of_test(check);
     }
-    for op in (0..code.ops.len()).rev().filter(|&op| matches!(code.kind(op), Kind::Select | Kind::And | Kind::Or)) {
-        if code.kind(op) == Kind::Select && is_test(op) {
-            found.push(lone(Reading::operand(op, false), trees.of_test(op)));
-        } else if !trees.used.contains(&op) && trees.joined(op).is_some() && is_test(op) {
-            found.push(lone(Reading::result(op, false), trees.of_bit(Some(op))));
+    for op in code.ops.keys().rev() {
+        match code.kind(op) {
+            OpKind::Select if is_test(op) => found.push(branch_free(Reading::operand(op, false), trees.of_test(op))),
+            OpKind::And | OpKind::Or if !trees.used.contains(&op) && trees.joined(op).is_some() && is_test(op) => {
+                found.push(branch_free(Reading::result(op, false), trees.of_bit(Some(op))));
+            }
+            _ => {}
         }
     }
     found
 }
 
-fn lone(reading: Reading, tree: Tree) -> (Traced, Graph) {
+fn branch_free(reading: Reading, tree: Tree) -> ObjectDecision {
     let conditions = (0..tree.formula.leaves()).collect();
     let steps = Steps(vec![Step { conditions, on_true: Target::Outcome(true), on_false: Target::Outcome(false) }]);
     let graph = expand(&steps, &[tree.formula]);
-    (Traced { steps, tests: vec![Test { observed: Observed::Values(vec![reading]), leaves: tree.leaves }] }, graph)
+    let tests = vec![Test { observed: Observed::Values(vec![reading]), leaves: tree.leaves }];
+    ObjectDecision { compiled: CompiledDecision { steps, tests }, graph }
 }
 
-fn regions(
-    function: &Compiled,
-    guards: &Guards,
-    tails: &BTreeMap<usize, Tail>,
-    is_test: &dyn Fn(usize) -> bool,
-) -> Vec<Region> {
-    let (code, flow) = (&function.code, &function.flow);
-    let lands = |edge: Edge| flow.landing[code.target(edge)];
-    // How many edges land on each block, and one of them.
-    let mut entries: HashMap<usize, (usize, Option<Edge>)> = HashMap::from([(flow.landing[0], (1, None))]);
-    for block in (0..code.blocks.len()).filter(|&block| flow.is_reachable(block) && flow.landing[block] == block) {
-        for edge in code.edges(block) {
-            let entry = entries.entry(lands(edge)).or_default();
-            *entry = (entry.0 + 1, Some(edge));
+/// The edges that land on one block.
+#[derive(Clone, Copy, Default)]
+struct Entries {
+    count: usize,
+    /// One of them. The function's own entry is no edge.
+    edge: Option<Edge>,
+}
+
+struct Finder<'a> {
+    function: &'a Compiled<'a>,
+    checks: &'a Checks,
+    tails: &'a BTreeMap<BlockId, Tail>,
+    entries: HashMap<BlockId, Entries>,
+    /// The sink of each block that is a join.
+    sinks: HashMap<BlockId, Sink>,
+}
+
+impl<'a> Finder<'a> {
+    fn new(function: &'a Compiled, checks: &'a Checks, tails: &'a BTreeMap<BlockId, Tail>) -> Self {
+        let (code, flow) = (&function.code, &function.flow);
+        let mut entries = HashMap::from([(flow.landing[BlockId::FIRST], Entries { count: 1, edge: None })]);
+        for block in code.blocks.keys().filter(|&block| flow.is_reachable(block) && flow.landing[block] == block) {
+            for edge in code.edges(block) {
+                let known = entries.entry(function.landing(edge)).or_default();
+                *known = Entries { count: known.count + 1, edge: Some(edge) };
+            }
         }
+        let sinks = tails.values().map(|tail| (tail.join.block, tail.join.sink)).collect();
+        Self { function, checks, tails, entries, sinks }
     }
-    let head = |mut block: usize| {
-        while let Some(&(1, Some(edge))) = entries.get(&block)
+
+    fn regions(&self, is_test: &dyn Fn(OpId) -> bool) -> Vec<Region> {
+        let code = &self.function.code;
+        let entry_count = |block: BlockId| self.entries.get(&block).map_or(0, |entries| entries.count);
+        let mut by_head: BTreeMap<BlockId, Region> = BTreeMap::new();
+        // The last block is empty.
+        for member in code.blocks.keys().rev().skip(1).filter_map(|block| self.member(block, is_test)) {
+            let head = member.head;
+            let mut region = Region { exits: member.exits.map(|exit| (exit, 1)), members: vec![member] };
+            while region.take_in_next(&mut by_head, &entry_count) {}
+            by_head.insert(head, region);
+        }
+        by_head.into_values().filter(|region| code.kind(region.members[0].op).is_branch()).collect()
+    }
+
+    /// The test that `block` ends in.
+    fn member(&self, block: BlockId, is_test: &dyn Fn(OpId) -> bool) -> Option<Member> {
+        let code = &self.function.code;
+        if let Some(tail) = self.tails.get(&block) {
+            let exits = [true, false].map(|value| Exit::Value(tail.join, value));
+            return Some(Member { head: self.head(block), op: tail.value, exits });
+        }
+        let op = code.terminator(block);
+        if !code.kind(op).is_branch() || !is_test(op) {
+            return None;
+        }
+        let exits = match code.kind(op) {
+            // Its probes can only be simple ones, and a test whose exits are the same joins no other.
+            OpKind::BrOnRef => [Exit::Block(block); 2],
+            _ => [0, 1].map(|way| self.exit(Edge { from: block, way })),
+        };
+        Some(Member { head: self.head(block), op, exits })
+    }
+
+    /// The start of the straight line of code that ends in `block`.
+    fn head(&self, mut block: BlockId) -> BlockId {
+        while let Some(&Entries { count: 1, edge: Some(edge) }) = self.entries.get(&block)
             && edge.from < block
-            && guards.onward(function, edge.from) == Some(code.target(edge))
+            && self.checks.onward(self.function, edge.from) == Some(self.function.code.target(edge))
         {
             block = edge.from;
         }
         block
-    };
-    let sinks: HashMap<usize, Sink> = tails.values().map(|tail| tail.join).collect();
-    let exit = |edge: Edge| {
-        let value = arrival(function, edge).into_iter().find_map(|last| {
-            let join = (lands(last), *sinks.get(&lands(last))?);
-            Some(Exit::Value(join, constant_on(function, last, join.1)?))
-        });
-        value.unwrap_or(Exit::Block(lands(edge)))
-    };
-
-    let mut open: BTreeMap<usize, Region> = BTreeMap::new();
-    for block in (0..code.blocks.len() - 1).rev() {
-        let (op, exits) = match tails.get(&block) {
-            Some(tail) => (tail.value, [true, false].map(|value| Exit::Value(tail.join, value))),
-            // Its probes can only be simple ones, and a test whose exits are the same joins no other.
-            None if code.kind(code.last(block)) == Kind::BrOnRef && is_test(code.last(block)) => {
-                (code.last(block), [Exit::Block(block); 2])
-            }
-            None if code.kind(code.last(block)).is_branch() && is_test(code.last(block)) => {
-                (code.last(block), [0, 1].map(|arm| exit(Edge { from: block, arm })))
-            }
-            None => continue,
-        };
-        let head = head(block);
-        let mut region = Region { members: vec![Member { head, op, exits }], exits: exits.map(|exit| (exit, 1)) };
-        while region.absorb(&mut open, &|block| entries.get(&block).map_or(0, |entry| entry.0)) {}
-        open.insert(head, region);
     }
-    let is_decision = |region: &Region| code.kind(region.members[0].op).is_branch();
-    open.into_values().filter(is_decision).collect()
+
+    fn exit(&self, edge: Edge) -> Exit {
+        let brings_constant = |last: Edge| {
+            let block = self.function.landing(last);
+            let sink = *self.sinks.get(&block)?;
+            Some(Exit::Value(Join { block, sink }, constant_on(self.function, last, sink)?))
+        };
+        let value = arrivals(self.function, edge).into_iter().find_map(brings_constant);
+        value.unwrap_or(Exit::Block(self.function.landing(edge)))
+    }
 }
 
 impl Region {
-    /// Takes in a region that only this one leads to, if the whole still has two exits.
-    fn absorb(&mut self, open: &mut BTreeMap<usize, Region>, entries: &dyn Fn(usize) -> usize) -> bool {
-        let inner = |(exit, edges): (Exit, usize)| match exit {
-            Exit::Block(head) if entries(head) == edges => Some((head, open.get(&head)?)),
-            _ => None,
-        };
+    /// Takes in the region behind one exit, or those behind both. False if there is none to take.
+    fn take_in_next(
+        &mut self,
+        by_head: &mut BTreeMap<BlockId, Region>,
+        entry_count: &dyn Fn(BlockId) -> usize,
+    ) -> bool {
         let choices: [&[usize]; 3] = [&[0], &[1], &[0, 1]];
-        let merged = choices.into_iter().find_map(|sides| {
-            let taken: Vec<(usize, &Region)> =
-                sides.iter().map(|&side| inner(self.exits[side])).collect::<Option<_>>()?;
-            let kept = (0..2).filter(|side| !sides.contains(side)).map(|side| self.exits[side]);
-            let mut exits = taken[0].1.exits.map(|(exit, _)| (exit, 0));
-            for (exit, edges) in kept.chain(taken.iter().flat_map(|(_, region)| region.exits)) {
-                exits.iter_mut().find(|known| known.0 == exit)?.1 += edges;
-            }
-            let size = self.members.len() + taken.iter().map(|(_, region)| region.members.len()).sum::<usize>();
-            let is_two_way = exits[0].0 != exits[1].0 && self.exits[0].0 != self.exits[1].0;
-            (is_two_way && size <= MAX_MEMBERS)
-                .then(|| (taken.iter().map(|(head, _)| *head).collect::<Vec<_>>(), exits))
-        });
-        let Some((heads, exits)) = merged else { return false };
-        self.members.extend(heads.iter().filter_map(|head| open.remove(head)).flat_map(|region| region.members));
+        let Some((heads, exits)) = choices.into_iter().find_map(|sides| self.joined_with(sides, by_head, entry_count))
+        else {
+            return false;
+        };
+        self.members.extend(heads.iter().filter_map(|head| by_head.remove(head)).flat_map(|region| region.members));
         self.members.sort_by_key(|member| member.op);
         self.exits = exits;
         true
     }
-}
 
-/// A condition is true when its branch is taken. The outcome is the value that the decision yields,
-/// or else true where its last branch leads when taken.
-fn trace(function: &Compiled, region: &Region, trees: &mut Trees) -> (Traced, Graph) {
-    let (code, members) = (&function.code, &region.members);
-    let when_true = members[members.len() - 1].exits[0];
-    let (mut steps, mut tests, mut logic, mut conditions) = (Vec::new(), Vec::new(), Vec::new(), 0);
-    for (index, member) in members.iter().enumerate() {
-        let target = |arm: usize| {
-            let next = (index + 1..members.len()).find(|&later| member.exits[arm] == Exit::Block(members[later].head));
-            let outcome = if members.len() == 1 { arm == 0 } else { member.exits[arm] == when_true };
-            next.map_or(Target::Outcome(outcome), |next| Target::Node(next as u32))
-        };
-        let (observed, tree) = if code.kind(member.op).is_branch() {
-            let edges = code.edges(code.ops[member.op].block).map(|edge| (edge, edge.arm == 0));
-            (Observed::Edges(edges.collect()), trees.of_test(member.op))
-        } else {
-            (Observed::Values(vec![Reading::result(member.op, false)]), trees.of_bit(Some(member.op)))
-        };
-        let width = tree.formula.leaves();
-        steps.push(Step {
-            conditions: (conditions..conditions + width).collect(),
-            on_true: target(0),
-            on_false: target(1),
-        });
-        conditions += width;
-        tests.push(Test { observed, leaves: tree.leaves });
-        logic.push(tree.formula);
+    /// The heads of the regions behind `sides`, and the exits of the whole. `None` if that would be no region.
+    fn joined_with(
+        &self,
+        sides: &[usize],
+        by_head: &BTreeMap<BlockId, Region>,
+        entry_count: &dyn Fn(BlockId) -> usize,
+    ) -> Option<(Vec<BlockId>, [(Exit, usize); 2])> {
+        let mut heads = Vec::new();
+        for &side in sides {
+            match self.exits[side] {
+                (Exit::Block(head), edges) if entry_count(head) == edges && by_head.contains_key(&head) => {
+                    heads.push(head)
+                }
+                _ => return None,
+            }
+        }
+        let inner = || heads.iter().map(|head| &by_head[head]);
+        let kept = (0..2).filter(|side| !sides.contains(side)).map(|side| self.exits[side]);
+        let mut exits = by_head[&heads[0]].exits.map(|(exit, _)| (exit, 0));
+        for (exit, edges) in kept.chain(inner().flat_map(|region| region.exits)) {
+            exits.iter_mut().find(|(known, _)| *known == exit)?.1 += edges;
+        }
+        let size = self.members.len() + inner().map(|region| region.members.len()).sum::<usize>();
+        let is_two_way = exits[0].0 != exits[1].0 && self.exits[0].0 != self.exits[1].0;
+        (is_two_way && size <= MAX_MEMBERS).then_some((heads, exits))
     }
-    let steps = Steps(steps);
-    let graph = expand(&steps, &logic);
-    (Traced { steps, tests }, graph)
+
+    /// A condition is true when its branch is taken.
+    fn decision(&self, function: &Compiled, trees: &mut Trees) -> ObjectDecision {
+        let code = &function.code;
+        let (mut steps, mut tests, mut logic) = (Vec::new(), Vec::new(), Vec::new());
+        let mut conditions = 0;
+        for (index, member) in self.members.iter().enumerate() {
+            let (observed, tree) = if code.kind(member.op).is_branch() {
+                let edges = code.edges(code.block_of(member.op)).map(|edge| (edge, edge.way == 0));
+                (Observed::Edges(edges.collect()), trees.of_test(member.op))
+            } else {
+                (Observed::Values(vec![Reading::result(member.op, false)]), trees.of_bit(Some(member.op)))
+            };
+            let own = conditions..conditions + tree.formula.leaves();
+            conditions = own.end;
+            steps.push(Step {
+                conditions: own.collect(),
+                on_true: self.target(index, 0),
+                on_false: self.target(index, 1),
+            });
+            tests.push(Test { observed, leaves: tree.leaves });
+            logic.push(tree.formula);
+        }
+        let steps = Steps(steps);
+        ObjectDecision { graph: expand(&steps, &logic), compiled: CompiledDecision { steps, tests } }
+    }
+
+    /// Where one exit of a member leads. The outcome is true where the last member leads when it is true.
+    fn target(&self, member: usize, side: usize) -> Target {
+        let (members, exit) = (&self.members, self.members[member].exits[side]);
+        match (member + 1..members.len()).find(|&later| exit == Exit::Block(members[later].head)) {
+            Some(next) => Target::Node(next as u32),
+            None if members.len() == 1 => Target::Outcome(side == 0),
+            None => Target::Outcome(exit == members[members.len() - 1].exits[0]),
+        }
+    }
 }

@@ -1,79 +1,97 @@
-//! Last conditions that are no branch: a Boolean that joins constants in a local, a slot or a result.
+//! A decision's last condition, where it is no branch.
+//!
+//! `a && b` as a value is compiled to "if `a`, leave `b` in a sink; else leave 0 there". The block that leaves `b` is
+//! called a tail.
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::read::{Compiled, Edge, Kind, Sink};
+use crate::read::{BlockId, Compiled, Edge, OpId, OpKind, Sink};
 
-/// How many blocks are searched for the write that gave a sink its value.
+/// How many blocks or ops are searched for a write or a read of a sink.
 const MAX_SEARCH: usize = 64;
 
-/// A block where ways meet, and the sink in which they bring a Boolean.
-pub type Join = (usize, Sink);
+/// A block where paths meet, and the sink in which they bring a Boolean.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Join {
+    pub block: BlockId,
+    pub sink: Sink,
+}
 
 pub struct Tail {
-    pub value: usize,
+    pub value: OpId,
     pub join: Join,
 }
 
-/// The blocks that end by leaving a computed Boolean where other ways bring 0 or 1.
-pub fn find_tails(function: &Compiled) -> BTreeMap<usize, Tail> {
+pub fn find_tails(function: &Compiled) -> BTreeMap<BlockId, Tail> {
+    function.code.blocks.keys().filter_map(|block| Some((block, tail(function, block)?))).collect()
+}
+
+fn tail(function: &Compiled, block: BlockId) -> Option<Tail> {
     let (code, flow) = (&function.code, &function.flow);
-    let tail = |block: usize| {
-        let [next] = code.blocks[block].next[..] else { return None };
-        let join = flow.landing[next];
-        if !flow.is_reachable(block) || join <= block || flow.dominates(block, join) {
-            return None;
-        }
-        let carried = code.blocks[block].carried.map(|value| (Sink::Result, Some(value)));
-        let (sink, value) = carried.or_else(|| code.writes(block).next().map(|(_, sink, value)| (sink, value)))?;
-        let value = value.filter(|&value| code.constant(Some(value)).is_none())?;
-        let is_truth = code.ops[value].is_boolean || is_masked(function, join, sink);
-        is_truth.then_some((block, Tail { value, join: (join, sink) }))
+    let meeting = flow.landing[code.only_successor(block)?];
+    if !flow.is_reachable(block) || meeting <= block || flow.dominates(block, meeting) {
+        return None;
+    }
+    let (sink, value) = match code.blocks[block].carried {
+        Some(value) => (Sink::Result, value),
+        None => code.writes(block).next().and_then(|write| Some((write.sink, write.value?)))?,
     };
-    (0..code.blocks.len()).filter_map(tail).collect()
+    let join = Join { block: meeting, sink };
+    let is_computed = code.constant(Some(value)).is_none();
+    (is_computed && (code.ops[value].is_boolean || is_masked(function, join))).then_some(Tail { value, join })
 }
 
 /// Whether the code at `join` takes only the lowest bit of the sink, as it does for LLVM's Booleans.
-fn is_masked(function: &Compiled, join: usize, sink: Sink) -> bool {
+fn is_masked(function: &Compiled, join: Join) -> bool {
     let code = &function.code;
-    let reads_sink = |op: usize| match code.kind(op) {
-        Kind::Get(local) => sink == Sink::Local(local),
-        Kind::Load(slot) => slot == Some(sink),
+    let reads_sink = |op: OpId| match code.kind(op) {
+        OpKind::Get(local) => join.sink == Sink::Local(local),
+        OpKind::Load(slot) => slot == Some(join.sink),
         _ => false,
     };
-    let masks = |op: usize| code.kind(op) == Kind::And && code.layers(op).skip(1).any(|(inner, _)| reads_sink(inner));
-    code.blocks[join].ops.clone().take(MAX_SEARCH).any(masks)
+    let masks = |op: OpId| code.kind(op) == OpKind::And && code.layers(op).skip(1).any(|(inner, _)| reads_sink(inner));
+    code.ops_of(join.block).take(MAX_SEARCH).any(masks)
 }
 
-/// The edge by which `edge` arrives at a block where ways meet, if it only writes constants on the way.
-pub fn arrival(function: &Compiled, edge: Edge) -> Vec<Edge> {
-    let code = &function.code;
-    let block = function.flow.landing[code.target(edge)];
-    let is_light =
-        |op: usize| matches!(code.kind(op), Kind::Const(_) | Kind::Get(_) | Kind::Write(_) | Kind::Marker | Kind::Jump);
-    let passes = code.blocks[block].next.len() == 1 && code.blocks[block].ops.clone().all(is_light);
-    std::iter::once(edge).chain(passes.then_some(Edge { from: block, arm: 0 })).collect()
+/// The edges by which `edge` may arrive at a join: itself, and the next if the block between only writes constants.
+pub fn arrivals(function: &Compiled, edge: Edge) -> Vec<Edge> {
+    use OpKind::{Const, Get, Jump, Marker, Write};
+    let (code, block) = (&function.code, function.landing(edge));
+    let only_writes =
+        code.ops_of(block).all(|op| matches!(code.kind(op), Const(_) | Get(_) | Write(_) | Marker | Jump));
+    if only_writes && code.only_successor(block).is_some() {
+        vec![edge, Edge { from: block, way: 0 }]
+    } else {
+        vec![edge]
+    }
 }
 
 /// The Boolean constant that `sink` holds whenever `edge` is taken.
 pub fn constant_on(function: &Compiled, edge: Edge, sink: Sink) -> Option<bool> {
     let code = &function.code;
-    let truth =
-        |value: Option<usize>| code.constant(value).filter(|value| matches!(value, 0 | 1)).map(|value| value == 1);
+    let truth = |value: Option<OpId>| match code.constant(value)? {
+        0 => Some(false),
+        1 => Some(true),
+        _ => None,
+    };
     if sink == Sink::Result {
-        return truth(code.blocks[edge.from].carried.filter(|_| edge.arm == 0));
+        return if edge.way == 0 { truth(code.blocks[edge.from].carried) } else { None };
     }
+    // Every path back from the edge must meet a write of the same constant.
     let mut found = None;
     let mut seen = HashSet::from([edge.from]);
     let mut pending = vec![edge.from];
     while let Some(block) = pending.pop() {
-        match code.writes(block).find(|write| write.1 == sink) {
-            Some((_, _, value)) if *found.get_or_insert(truth(value)?) != truth(value)? => return None,
-            Some(_) => {}
-            None if block == 0 || seen.len() > MAX_SEARCH => return None,
-            None => {
-                pending.extend(function.flow.incoming[block].iter().map(|e| e.from).filter(|&from| seen.insert(from)))
+        if let Some(write) = code.writes(block).find(|write| write.sink == sink) {
+            let value = truth(write.value)?;
+            if *found.get_or_insert(value) != value {
+                return None;
             }
+        } else if block == BlockId::FIRST || seen.len() > MAX_SEARCH {
+            return None;
+        } else {
+            let predecessors = function.flow.incoming[block].iter().map(|edge| edge.from);
+            pending.extend(predecessors.filter(|&from| seen.insert(from)));
         }
     }
     found

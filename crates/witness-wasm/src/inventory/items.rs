@@ -1,91 +1,224 @@
-//! Lists the statements, functions and calls of the source.
+//! Lists what is covered as soon as it is reached: statements, functions, calls and lines.
+//!
+//! A line counts if one of the others starts on it, or a condition does. So no figure depends on where a compiler puts
+//! the code that no one wrote, and a function that the linker drops has no fewer lines than it would have with code.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use witness_core::model::{Item, ItemKind};
+use witness_core::model::{Cause, Item, ItemKind, Place, SourceLink};
+use witness_outline::index::indexed;
+use witness_outline::{
+    Call, Extent, FileId, FunctionKind, Language, Line, Outline, Point, Quote, Statement, StatementKind,
+};
 
 use super::numbering::Numbering;
 use super::presence::Presence;
-use crate::analysis::{FunctionAnalysis, SourceItem};
-use witness_outline::{FunctionKind, Point, StatementKind};
+use crate::analysis::FunctionAnalysis;
+use crate::reach::Credit;
+use crate::sources::{InFile, Owner};
 
-/// The items in order, and the id of each. What is no obligation has none.
-pub fn items(
-    numbering: &Numbering,
-    compiled: &Presence,
-    analyses: &[Vec<FunctionAnalysis>],
-) -> (Vec<Item>, FxHashMap<SourceItem, u32>) {
-    let mut observable = FxHashSet::default();
-    for analysis in analyses.iter().flatten() {
-        let shown = analysis.segments.iter().flat_map(|segment| &segment.items);
-        observable.extend(shown.map(|&item| analysis.items[item as usize]));
-    }
+#[derive(Default)]
+pub struct Items {
+    pub all: Vec<Item>,
+    pub lines: BTreeSet<Place>,
+    /// What each credit covers. One that is absent is for something that does not count.
+    pub covered_by: FxHashMap<Credit, Covered>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Covered {
+    pub item: Option<u32>,
+    pub line: Place,
+}
+
+/// The forms of one header share the items that are the same in all this.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Identity {
+    place: Place,
+    column: u32,
+    kind: ItemKind,
+    text: String,
+}
+
+#[derive(Default)]
+struct Listed {
+    /// Those that some probe gives, each with the line that it covers.
+    credits: Vec<(Credit, Place)>,
+    /// Why it has no probe, if it has none.
+    cause: Option<Cause>,
+}
+
+struct Lister<'a> {
+    numbering: &'a Numbering<'a>,
+    presence: &'a Presence<'a>,
+    /// All that some probe can show.
+    observable: FxHashSet<Credit>,
+    function_names: HashSet<&'a str>,
+    listed: BTreeMap<Identity, Listed>,
+    items: Items,
+}
+
+pub fn list(numbering: &Numbering, presence: &Presence, analyses: &[&FunctionAnalysis]) -> Items {
+    let segments = analyses.iter().flat_map(|analysis| &analysis.segments);
     let functions = numbering.outlines().flat_map(|(_, outline)| &outline.functions);
-    let defined: HashSet<&str> = functions.map(|function| function.name.as_str()).collect();
-    // The forms of one header share their items.
-    let mut listed: BTreeMap<_, Vec<SourceItem>> = BTreeMap::new();
-    let mut list = |item: Option<SourceItem>, kind: ItemKind, start: Point, text: &str| {
-        listed.entry((numbering.place(start.place()), start.column, kind, text.to_owned())).or_default().extend(item)
+    let mut lister = Lister {
+        numbering,
+        presence,
+        observable: segments.flat_map(|segment| &segment.credits).copied().collect(),
+        function_names: functions.map(|function| function.name.as_str()).collect(),
+        listed: BTreeMap::new(),
+        items: Items::default(),
     };
     for (file, outline) in numbering.outlines() {
-        for (index, function) in outline.functions.iter().enumerate() {
+        lister.add_functions(file, outline);
+        lister.add_statements(file, outline);
+        lister.add_calls(file, outline);
+        lister.add_operand_lines(outline);
+    }
+    for used in &presence.unmade {
+        lister.add_stand_in(ItemKind::Function, used.shown.start, &used.text, None);
+    }
+    for &file in numbering.files.iter().flatten() {
+        lister.add_if_unread(file);
+    }
+    lister.finish()
+}
+
+impl Lister<'_> {
+    fn add_functions(&mut self, file: FileId, outline: &Outline) {
+        for (id, function) in indexed(&outline.functions) {
             let name = match function.kind {
                 FunctionKind::Named => function.name.clone(),
                 FunctionKind::Closure => format!("a closure in {}", function.name),
                 FunctionKind::Future | FunctionKind::Macro => continue,
             };
-            list(Some((ItemKind::Function, (file, index))), ItemKind::Function, function.extent.start, &name);
-        }
-        // The blocks in which a later statement counts, and can be reached only through this one. For each, whether
-        // the configuration may have left that statement out.
-        let mut leading_on = FxHashMap::default();
-        for (index, statement) in
-            outline.statements.iter().enumerate().rev().filter(|(_, statement)| statement.owner.is_some())
-        {
-            let item = (ItemKind::Statement, (file, index));
-            let is_doubtful = numbering.sources.file(file).doubtful.contains(statement.quote.extent.start);
-            let leads_on = leading_on
-                .get(&statement.block)
-                .is_some_and(|&later_is_doubtful: &bool| is_doubtful || !later_is_doubtful);
-            let is_certain = match statement.kind {
-                StatementKind::Block => false,
-                _ if compiled.is_idle_macro(file, statement.owner) => false,
-                StatementKind::Macro if outline.is_macro(statement.owner) => false,
-                StatementKind::Idle if outline.is_macro(statement.owner) => false,
-                StatementKind::Idle => !compiled.has_code(file, statement.owner) || leads_on,
-                _ => true,
-            };
-            if statement.is_labelled {
-                leading_on.remove(&statement.block);
-            } else if is_certain {
-                *leading_on.entry(statement.block).or_insert(true) &= is_doubtful;
-            }
-            if is_certain || statement.kind != StatementKind::Block && observable.contains(&item) {
-                list(Some(item), ItemKind::Statement, statement.quote.shown.start, &statement.quote.text);
-            }
-        }
-        for (index, call) in outline.calls.iter().enumerate() {
-            let (item, owner) = ((ItemKind::Call, (file, index)), outline.owner_of(call.at));
-            // In a statement that has code, what looks like a call and has none is a constructor, a macro or a built-in,
-            // unless it names a function of the project.
-            let statement = outline.statement_at(call.at).filter(|_| !compiled.is_optimised(file, owner));
-            let has_code =
-                statement.is_some_and(|statement| observable.contains(&(ItemKind::Statement, (file, statement))));
-            let is_function =
-                || call.quote.text.split_once('(').is_some_and(|(callee, _)| defined.contains(callee.trim()));
-            if observable.contains(&item) || owner.is_some() && (!has_code || is_function()) && !call.may_construct {
-                list(Some(item), ItemKind::Call, call.quote.shown.start, &call.quote.text);
+            if self.presence.is_countable(InFile { file, id: Some(id) }) {
+                let head = Quote::new(function.extent.start.alone(), name);
+                self.add(ItemKind::Function, Credit::Function(InFile { file, id }), &head, function.extent.start);
             }
         }
     }
-    compiled.unmade.iter().for_each(|used| list(None, ItemKind::Function, used.shown.start, &used.text));
-    let ids = listed.values().zip(0..).flat_map(|(forms, id)| forms.iter().map(move |&item| (item, id))).collect();
-    (
-        listed
-            .into_keys()
-            .map(|(place, column, kind, text)| Item { kind, place, column, text, ..Default::default() })
-            .collect(),
-        ids,
-    )
+
+    fn add_statements(&mut self, file: FileId, outline: &Outline) {
+        for (id, statement) in indexed(&outline.statements) {
+            let (owner, credit) = (InFile { file, id: statement.owner }, Credit::Statement(InFile { file, id }));
+            if statement.kind == StatementKind::Block || owner.id.is_none() || !self.presence.is_countable(owner) {
+                continue;
+            }
+            if self.observable.contains(&credit) || self.counts_without_probe(outline, statement, owner) {
+                self.add(ItemKind::Statement, credit, &statement.quote, statement.quote.shown.start);
+            }
+        }
+    }
+
+    fn counts_without_probe(&self, outline: &Outline, statement: &Statement, owner: Owner) -> bool {
+        match statement.kind {
+            // In a macro's rule, these may stand for a type, a pattern or nothing.
+            StatementKind::Macro | StatementKind::Idle if outline.is_macro(owner.id) => false,
+            StatementKind::Idle => !self.presence.has_code(owner),
+            _ => !self.presence.is_idle_macro(owner),
+        }
+    }
+
+    fn add_calls(&mut self, file: FileId, outline: &Outline) {
+        for (id, call) in indexed(&outline.calls) {
+            let (owner, credit) = (InFile { file, id: outline.owner_of(call.at) }, Credit::Call(InFile { file, id }));
+            if self.presence.is_countable(owner)
+                && (self.observable.contains(&credit) || self.may_be_call(outline, call, owner))
+            {
+                self.add(ItemKind::Call, credit, &call.quote, call.at);
+            }
+        }
+    }
+
+    /// For what looks like a call and has no call instruction. In a statement that can be reached, it is a constructor,
+    /// a macro or a built-in, unless it names a function of the project.
+    fn may_be_call(&self, outline: &Outline, call: &Call, owner: Owner) -> bool {
+        let names_function =
+            call.quote.text.split_once('(').is_some_and(|(callee, _)| self.function_names.contains(callee.trim()));
+        if owner.id.is_none() {
+            return false;
+        }
+        if call.may_construct {
+            let is_rust = Language::of(&self.numbering.sources.file(owner.file).name) == Some(Language::Rust);
+            return !self.presence.has_code(owner) && !outline.is_macro(owner.id) && (names_function || !is_rust);
+        }
+        let statement = outline.statement_at(call.at).map(|id| Credit::Statement(owner.beside(id)));
+        names_function || !statement.is_some_and(|statement| self.observable.contains(&statement))
+    }
+
+    /// Those that have code are listed with their credits.
+    fn add_operand_lines(&mut self, outline: &Outline) {
+        for decision in outline.decisions.iter().filter(|decision| !decision.is_composed) {
+            let owner = self.numbering.sources.owner_of(decision.start());
+            if owner.id.is_some() && !self.presence.has_code(owner) && self.presence.is_countable(owner) {
+                self.items
+                    .lines
+                    .extend(decision.operand_starts().map(|start| self.numbering.place(start.whole_line())));
+            }
+        }
+    }
+
+    /// Nothing lists what such a file holds, so one of each kind stands for all of it.
+    fn add_if_unread(&mut self, file: FileId) {
+        let source = self.numbering.sources.file(file);
+        if source.is_unread() {
+            let cause = if source.link == SourceLink::Mismatched { Cause::Changed } else { Cause::Unread };
+            for kind in [ItemKind::Statement, ItemKind::Function, ItemKind::Call] {
+                self.add_stand_in(kind, Point { file, line: 1, column: 1 }, "all of this file", Some(cause));
+            }
+        }
+    }
+
+    fn entry(&mut self, kind: ItemKind, start: Point, text: &str) -> &mut Listed {
+        let place = self.numbering.place(start.whole_line());
+        self.listed.entry(Identity { place, column: start.column, kind, text: text.to_owned() }).or_default()
+    }
+
+    /// `on` is where it puts a line into the count.
+    fn add(&mut self, kind: ItemKind, credit: Credit, quote: &Quote, on: Point) {
+        let line = self.numbering.place(on.whole_line());
+        self.items.lines.insert(line);
+        if self.observable.contains(&credit) {
+            self.entry(kind, quote.shown.start, &quote.text).credits.push((credit, line));
+        } else {
+            self.entry(kind, quote.shown.start, &quote.text).cause = self.why_unobservable(&quote.extent);
+        }
+    }
+
+    fn add_stand_in(&mut self, kind: ItemKind, start: Point, text: &str, cause: Option<Cause>) {
+        self.entry(kind, start, text).cause = cause;
+        if cause != Some(Cause::Unread) {
+            self.items.lines.insert(self.numbering.place(start.whole_line()));
+        }
+    }
+
+    /// `None` where a test that calls its function is all that is needed.
+    fn why_unobservable(&self, extent: &Extent) -> Option<Cause> {
+        match self.presence.why_absent(&extent.start.alone()) {
+            Cause::Dropped => None,
+            Cause::Folded => Some(Cause::NoCode),
+            cause => Some(cause),
+        }
+    }
+
+    fn finish(self) -> Items {
+        let Self { numbering, observable, listed, mut items, .. } = self;
+        let is_usable = |line: Line| numbering.sources.file(line.file).link != SourceLink::Mismatched;
+        for credit in observable {
+            if let Credit::Line(line) = credit
+                && is_usable(line)
+            {
+                items.lines.insert(numbering.place(line));
+                items.covered_by.insert(credit, Covered { item: None, line: numbering.place(line) });
+            }
+        }
+        for (Identity { place, column, kind, text }, Listed { credits, cause }) in listed {
+            let item = Some(items.all.len() as u32);
+            items.all.push(Item { kind, place, column, text, cause: cause.filter(|_| credits.is_empty()) });
+            items.covered_by.extend(credits.into_iter().map(|(credit, line)| (credit, Covered { item, line })));
+        }
+        items
+    }
 }

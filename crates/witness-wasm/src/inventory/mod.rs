@@ -1,12 +1,19 @@
 //! Joins what was found in each function into one inventory.
+//!
+//! What counts comes from the outlines, whether or not it has code. The analyses only say which probes show it.
 
 mod account;
 mod arms;
 mod assemble;
+mod branches;
+mod choices;
 mod decisions;
 mod items;
+mod made;
 mod numbering;
+mod objects;
 mod presence;
+mod tables;
 
 pub use account::out_of_scope;
 pub use assemble::{Assembled, assemble};

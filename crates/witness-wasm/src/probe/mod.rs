@@ -12,4 +12,4 @@ mod segments;
 pub use body::Placed;
 pub use plan::*;
 pub use rewrite::rewrite;
-pub use segments::{Earned, plan_segments};
+pub use segments::{Segment, plan_segments};

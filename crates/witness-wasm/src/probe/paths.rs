@@ -4,7 +4,7 @@
 use witness_core::model::{Numbering, Target};
 
 use super::{Planner, Probe, Sum, Truth};
-use crate::find::{Observed, Traced};
+use crate::find::{CompiledDecision, Observed};
 
 /// The most numbers that are listed for the paths to one test.
 const MAX_LISTED: usize = 32;
@@ -17,7 +17,7 @@ fn only(arrivals: &Arrivals) -> Option<u32> {
 }
 
 struct Paths<'a> {
-    traced: &'a Traced,
+    compiled: &'a CompiledDecision,
     numbering: Numbering<'a>,
 }
 
@@ -25,7 +25,7 @@ impl Paths<'_> {
     /// Goes on past folded conditions, and adds what they add to `number`.
     fn settle(&self, mut target: Target, mut number: u32) -> (Target, u32) {
         while let Target::Node(step) = target
-            && let Observed::Constant(value) = self.traced.tests[step as usize].observed
+            && let Observed::Constant(value) = self.compiled.tests[step as usize].observed
         {
             number += self.numbering.increment(step as usize, value);
             target = self.edge(step as usize, value);
@@ -34,7 +34,7 @@ impl Paths<'_> {
     }
 
     fn edge(&self, step: usize, value: bool) -> Target {
-        let step = &self.traced.steps.0[step];
+        let step = &self.compiled.steps.0[step];
         if value { step.on_true } else { step.on_false }
     }
 
@@ -45,18 +45,19 @@ impl Paths<'_> {
     /// The numbers of the paths that leave `step` with `value`.
     fn departures(&self, step: usize, value: bool, arrivals: &Arrivals) -> Arrivals {
         let (patterns, weight) =
-            (1 << self.traced.tests[step].leaves.len(), self.numbering.beyond(self.edge(step, value)));
+            (1 << self.compiled.tests[step].leaves.len(), self.numbering.beyond(self.edge(step, value)));
         let arrivals = arrivals.as_ref().filter(|numbers| numbers.len() * patterns as usize <= MAX_LISTED)?;
         let added = self.leave(step, value).1;
         Some(arrivals.iter().flat_map(|number| (0..patterns).map(move |bits| number + added + bits * weight)).collect())
     }
 
     fn arrivals(&self) -> Vec<Arrivals> {
-        let mut arrivals: Vec<Arrivals> = vec![Some(Vec::new()); self.traced.tests.len()];
+        let mut arrivals: Vec<Arrivals> = vec![Some(Vec::new()); self.compiled.tests.len()];
         if let (Target::Node(entry), number) = self.settle(Target::Node(0), 0) {
             arrivals[entry as usize] = Some(vec![number]);
         }
-        for step in (0..arrivals.len()).filter(|&step| matches!(self.traced.tests[step].observed, Observed::Edges(_))) {
+        for step in (0..arrivals.len()).filter(|&step| matches!(self.compiled.tests[step].observed, Observed::Edges(_)))
+        {
             for value in [false, true] {
                 let Target::Node(next) = self.leave(step, value).0 else { continue };
                 let both = arrivals[next as usize].take().zip(self.departures(step, value, &arrivals[step]));
@@ -69,13 +70,13 @@ impl Paths<'_> {
 
 impl Planner<'_> {
     /// Returns the decision's first slot, or `None` if it has too many paths.
-    pub fn decision(&mut self, traced: &Traced) -> Option<u32> {
-        let paths = Paths { traced, numbering: traced.steps.numbering()? };
+    pub fn decision(&mut self, compiled: &CompiledDecision) -> Option<u32> {
+        let paths = Paths { compiled, numbering: compiled.steps.numbering()? };
         let count = paths.numbering.total();
         let first = self.slots(count);
         let arrivals = paths.arrivals();
         let mut running = None;
-        for (step, test) in traced
+        for (step, test) in compiled
             .tests
             .iter()
             .enumerate()

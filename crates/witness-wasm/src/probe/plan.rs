@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::find::Reading;
-use crate::read::{Code, Edge};
+use crate::read::{BlockId, Code, Edge, OpId};
 
 #[derive(Default)]
 pub struct ProbePlan {
@@ -100,15 +100,23 @@ pub struct Planner<'a> {
     pub counted: HashMap<Edge, u32>,
     /// Values are read in the block that computes them, so all blocks share these temporaries.
     shared_temps: Vec<u32>,
-    used_in_block: HashMap<usize, usize>,
-    kept: HashMap<(usize, bool), u32>,
-    held: HashMap<usize, u32>,
+    used_in_block: HashMap<BlockId, usize>,
+    kept: HashMap<(OpId, bool), u32>,
+    held: HashMap<OpId, u32>,
 }
 
 impl<'a> Planner<'a> {
     pub fn new(code: &'a Code) -> Self {
-        let (plan, marks, counted, shared_temps, used_in_block, kept, held) = Default::default();
-        Self { code, plan, marks, counted, shared_temps, used_in_block, kept, held }
+        Self {
+            code,
+            plan: ProbePlan::default(),
+            marks: HashMap::new(),
+            counted: HashMap::new(),
+            shared_temps: Vec::new(),
+            used_in_block: HashMap::new(),
+            kept: HashMap::new(),
+            held: HashMap::new(),
+        }
     }
 
     pub fn slots(&mut self, count: u32) -> u32 {
@@ -123,7 +131,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Has the result of `op` kept until it next runs, and gives the temporary.
-    pub fn hold(&mut self, op: usize, is_wide: bool) -> u32 {
+    pub fn hold(&mut self, op: OpId, is_wide: bool) -> u32 {
         if let Some(&temp) = self.held.get(&op) {
             return temp;
         }
@@ -134,13 +142,13 @@ impl<'a> Planner<'a> {
         temp
     }
 
-    pub fn add(&mut self, op: usize, at: At, probe: Probe) {
+    pub fn add(&mut self, op: OpId, at: At, probe: Probe) {
         self.plan.edits.push(Edit { offset: self.code.ops[op].offset, at, probe });
     }
 
     pub fn on_edge(&mut self, edge: Edge, probe: Probe) {
-        let site = self.code.last(edge.from);
-        self.add(site, At::Arm { arm: edge.arm as u32, carries_values: self.code.ops[site].carries_values }, probe);
+        let site = self.code.terminator(edge.from);
+        self.add(site, At::Arm { arm: edge.way as u32, carries_values: self.code.ops[site].carries_values }, probe);
     }
 
     pub fn on_reading(&mut self, reading: Reading, probe: Probe) {

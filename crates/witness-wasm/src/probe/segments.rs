@@ -1,113 +1,105 @@
-//! Probes for lines. Straight-line code gets a mark of its own only where no later probe is sure to show that it ran.
+//! Probes for what is only to be reached. Straight-line code gets a mark of its own only where no later probe is sure
+//! to show that it ran.
 
-use std::collections::HashMap;
-
-use witness_core::model::{Place, Segment};
+use rustc_hash::FxHashMap;
+use witness_outline::index::{PrimaryMap, filled};
 
 use super::{At, Planner, Probe};
-use crate::read::{Compiled, Kind, Sink};
+use crate::read::{BlockId, Compiled, OpId, OpKind, Sink};
 
-/// Something that running an op shows to have run.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Credit {
-    Line(Place),
-    Function(u32),
-    Item(u32),
+/// Straight-line code, and what shows that it ran: one of its slots or branches, or a segment that comes after it.
+pub struct Segment<C> {
+    /// The index of the nearest segment that dominates it.
+    pub after: Option<u32>,
+    pub slots: Vec<u32>,
+    pub branches: Vec<u32>,
+    pub credits: Vec<C>,
 }
 
-/// What running one op shows to have run.
-#[derive(Clone, Copy, PartialEq)]
-pub struct Earned<'a> {
-    pub line: Option<Place>,
-    pub function: u32,
-    pub items: &'a [u32],
-}
-
-struct Builder<'a, 'p> {
+struct Builder<'a, 'p, C> {
     function: &'a Compiled<'a>,
     planner: &'a mut Planner<'p>,
-    segments: Vec<Segment>,
+    credits: &'a FxHashMap<OpId, Vec<C>>,
+    segments: Vec<Segment<C>>,
     /// The latest block that was given each credit.
-    given: HashMap<Credit, usize>,
+    given: FxHashMap<C, BlockId>,
     /// For each block so far, the last segment that has run by its end.
-    latest: Vec<Option<u32>>,
-    /// For each block, a segment before it that no probe has shown yet.
-    owed: Vec<Option<u32>>,
+    latest: PrimaryMap<BlockId, Option<u32>>,
+    /// For each block, a segment before it that no probe shows yet.
+    unshown: PrimaryMap<BlockId, Option<u32>>,
 }
 
-/// `credit` gives nothing for an op that is out of scope.
-pub fn plan_segments<'e>(
+/// `credits` has what was reached if an op started to run.
+pub fn plan_segments<C: Copy + Eq + std::hash::Hash>(
     function: &Compiled,
     planner: &mut Planner,
-    credit: &dyn Fn(usize) -> Option<Earned<'e>>,
-) -> Vec<Segment> {
+    credits: &FxHashMap<OpId, Vec<C>>,
+) -> Vec<Segment<C>> {
     let count = function.code.blocks.len();
-    let (latest, owed) = (vec![None; count], vec![None; count]);
-    let mut builder = Builder { function, planner, segments: Vec::new(), given: HashMap::new(), latest, owed };
-    (0..count).filter(|&block| function.flow.is_reachable(block)).for_each(|block| builder.block(block, credit));
+    let (latest, unshown) = (filled(count, None), filled(count, None));
+    let mut builder =
+        Builder { function, planner, credits, segments: Vec::new(), given: FxHashMap::default(), latest, unshown };
+    for block in function.code.blocks.keys().filter(|&block| function.flow.is_reachable(block)) {
+        builder.add_block(block);
+    }
     builder.segments
 }
 
-impl Builder<'_, '_> {
-    fn block<'e>(&mut self, block: usize, credit: &dyn Fn(usize) -> Option<Earned<'e>>) {
+impl<C: Copy + Eq + std::hash::Hash> Builder<'_, '_, C> {
+    fn add_block(&mut self, block: BlockId) {
         let (code, flow) = (&self.function.code, &self.function.flow);
         self.latest[block] = flow.dominator[block].and_then(|dominator| self.latest[dominator]);
-        let (mut owed, mut is_open, mut previous) = (self.owed[block], false, None);
-        let working = || code.blocks[block].ops.clone().filter(|&op| code.kind(op) != Kind::Marker);
-        for op in working() {
-            let earned = credit(op).filter(|earned| previous.replace(*earned) != Some(*earned));
-            for credit in earned.into_iter().flat_map(|Earned { line, function, items }| {
-                line.map(Credit::Line)
-                    .into_iter()
-                    .chain([Credit::Function(function)])
-                    .chain(items.iter().copied().map(Credit::Item))
-            }) {
+        let mut unshown = self.unshown[block];
+        // The segment that is still taking credits.
+        let mut open: Option<u32> = None;
+        let ops = code.ops_of(block).filter(|&op| code.kind(op) != OpKind::Marker);
+        for op in ops.clone() {
+            for &credit in self.credits.get(&op).into_iter().flatten() {
                 if self.given.get(&credit).is_some_and(|&earlier| flow.dominates(earlier, block)) {
                     continue;
                 }
                 self.given.insert(credit, block);
-                if !std::mem::replace(&mut is_open, true) {
-                    owed = Some(self.segments.len() as u32);
-                    self.segments.push(Segment { after: self.latest[block], ..Default::default() });
-                    self.latest[block] = owed;
-                }
-                match (credit, self.segments.last_mut()) {
-                    (Credit::Line(place), Some(segment)) => segment.lines.push(place),
-                    (Credit::Function(function), Some(segment)) => segment.functions.push(function),
-                    (Credit::Item(item), Some(segment)) => segment.items.push(item),
-                    (_, None) => {}
-                }
+                let segment = *open.get_or_insert_with(|| self.start_segment(block));
+                self.segments[segment as usize].credits.push(credit);
+                unshown = Some(segment);
             }
             if self.may_not_return(op) {
-                is_open = false;
-                if let Some(segment) = owed.take() {
+                open = None;
+                if let Some(segment) = unshown.take() {
                     let mark = self.mark(segment);
                     self.planner.add(op, At::Before, mark);
                 }
             }
         }
-        if let (Some(segment), Some(last)) = (owed, working().next_back()) {
-            self.settle(block, segment, last);
+        if let (Some(segment), Some(last)) = (unshown, ops.last()) {
+            self.show_on_every_way_out(block, segment, last);
         }
     }
 
-    /// Sees to it that every way out of `block` shows that `segment` ran.
-    fn settle(&mut self, block: usize, segment: u32, last: usize) {
+    fn start_segment(&mut self, block: BlockId) -> u32 {
+        let index = self.segments.len() as u32;
+        let after = self.latest[block].replace(index);
+        self.segments.push(Segment { after, slots: Vec::new(), branches: Vec::new(), credits: Vec::new() });
+        index
+    }
+
+    fn show_on_every_way_out(&mut self, block: BlockId, segment: u32, last: OpId) {
         let (code, flow) = (&self.function.code, &self.function.flow);
         for edge in code.edges(block) {
             let next = code.target(edge);
-            let has_work = code.blocks[next].ops.clone().any(|op| code.kind(op) != Kind::Marker);
+            let has_ops = code.ops_of(next).any(|op| code.kind(op) != OpKind::Marker);
             if let Some(slots) = self.planner.marks.get(&edge) {
                 self.segments[segment as usize].slots.extend(slots);
             } else if let Some(&branch) = self.planner.counted.get(&edge) {
                 self.segments[segment as usize].branches.push(branch);
-            } else if flow.only_entry(next).is_some() && has_work {
-                self.owed[next] = Some(segment);
+            } else if flow.only_entry(next).is_some() && has_ops {
+                self.unshown[next] = Some(segment);
             } else {
                 let mark = self.mark(segment);
                 match code.kind(last) {
-                    Kind::BrIf | Kind::If | Kind::BrOnRef => self.planner.on_edge(edge, mark),
-                    Kind::Jump | Kind::Table => return self.planner.add(last, At::Before, mark),
+                    OpKind::BrIf | OpKind::If | OpKind::BrOnRef => self.planner.on_edge(edge, mark),
+                    // One mark before it serves every way.
+                    OpKind::Jump | OpKind::Table => return self.planner.add(last, At::Before, mark),
                     _ => self.planner.add(last, At::After, mark),
                 }
             }
@@ -120,21 +112,21 @@ impl Builder<'_, '_> {
         Probe::Mark(slot)
     }
 
-    /// What follows such an op must not get credit for what came before it. A bad pointer traps too,
-    /// which in optimised code is not worth a mark: the lines just before it then go without credit.
-    fn may_not_return(&self, op: usize) -> bool {
+    /// A segment ends at such an op, so that a trap there loses no credit for what came before it. A bad pointer traps
+    /// too, which matters only in unoptimised code.
+    fn may_not_return(&self, op: OpId) -> bool {
+        use OpKind::*;
         let code = &self.function.code;
-        let is_computed = |address: Option<usize>| {
-            address.is_some_and(|address| !matches!(code.kind(address), Kind::Get(_) | Kind::Const(_) | Kind::Other))
-        };
-        let is_pointer = |address: Option<usize>| {
-            let base = || address.into_iter().flat_map(|sum| code.ops[sum].operands);
-            self.function.is_unoptimised && (is_computed(address) || base().any(is_computed))
+        let is_computed = |value: OpId| !matches!(code.kind(value), Get(_) | Const(_) | Other);
+        let may_be_bad = |address: Option<OpId>| {
+            let mut parts =
+                address.into_iter().flat_map(|sum| code.ops[sum].operands.into_iter().flatten().chain([sum]));
+            self.function.is_unoptimised && parts.any(is_computed)
         };
         match code.kind(op) {
-            Kind::Call(_) | Kind::Divide | Kind::Truncate | Kind::Try | Kind::Unreachable | Kind::Leave => true,
-            Kind::Load(_) => is_pointer(code.ops[op].operands[0]),
-            Kind::Store | Kind::Write(Sink::Slot(..)) => is_pointer(code.ops[op].operands[1]),
+            Call(_) | Divide | Truncate | Try | Unreachable | Leave => true,
+            Load(_) => may_be_bad(code.ops[op].operands[0]),
+            Store | Write(Sink::Slot(..)) => may_be_bad(code.ops[op].operands[1]),
             _ => false,
         }
     }

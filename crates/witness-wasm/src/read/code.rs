@@ -2,20 +2,30 @@
 
 use std::ops::Range;
 
-use witness_outline::Relation;
+use witness_outline::index::{PrimaryMap, each};
+use witness_outline::{Relation, index_type};
+
+index_type! {
+    /// An instruction, counted from the start of its function.
+    OpId
+}
+index_type! {
+    /// A basic block. Blocks are in the order of the code.
+    BlockId
+}
 
 /// Somewhere that an `i32` is left for later code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Sink {
     Local(u32),
-    /// At an offset from the address in a local.
+    /// In memory, at an offset from the address in a local.
     Slot(u32, u64),
     /// On the stack, as a block's result.
     Result,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum OpKind {
     Const(i32),
     Get(u32),
     Write(Sink),
@@ -28,6 +38,7 @@ pub enum Kind {
     Or,
     Xor,
     Select,
+    /// With the function's index, unless the call is indirect.
     Call(Option<u32>),
     Divide,
     Truncate,
@@ -51,11 +62,11 @@ pub enum Kind {
 pub struct Op {
     /// In the module.
     pub offset: u32,
-    pub kind: Kind,
-    pub block: usize,
-    /// The ops of this block that computed its operands, top of the stack first. Copies through
-    /// locals are looked through.
-    pub operands: [Option<usize>; 3],
+    pub kind: OpKind,
+    pub block: BlockId,
+    /// The ops of this block that computed its operands, top of the stack first. Copies through locals are looked
+    /// through.
+    pub operands: [Option<OpId>; 3],
     /// Whether it yields 0 or 1.
     pub is_boolean: bool,
     /// For a branch or a table, whether it takes values along to its label.
@@ -64,104 +75,173 @@ pub struct Op {
 
 #[derive(Clone, Debug, Default)]
 pub struct Block {
-    pub ops: Range<usize>,
-    /// For a branch, where it goes when taken and when not. For a table, a target for each distinct label.
-    pub next: Vec<usize>,
-    /// For a table, which of `next` is its default.
+    pub ops: Range<OpId>,
+    /// For a branch, where it goes when taken and when not. For a table, one for each distinct label.
+    pub successors: Vec<BlockId>,
+    /// For a table, which successor is its default.
     pub default: usize,
     /// The op whose value the first edge takes along as a block's result.
-    pub carried: Option<usize>,
+    pub carried: Option<OpId>,
 }
 
-/// One way out of a block: an index into its `next`.
+/// One way out of a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Edge {
-    pub from: usize,
-    pub arm: usize,
+    pub from: BlockId,
+    /// An index into its successors. A branch is taken on way 0.
+    pub way: usize,
 }
 
-/// Blocks are in the order of the code, and the last is the empty one that every return leads to.
+/// An op that leaves a value in a sink.
+#[derive(Clone, Copy)]
+pub struct Write {
+    pub op: OpId,
+    pub sink: Sink,
+    /// The op that computed the value.
+    pub value: Option<OpId>,
+}
+
+/// The last block is an empty one, which every return leads to.
 #[derive(Default)]
 pub struct Code {
-    pub ops: Vec<Op>,
-    pub blocks: Vec<Block>,
+    pub ops: PrimaryMap<OpId, Op>,
+    pub blocks: PrimaryMap<BlockId, Block>,
 }
 
 /// The most conversions between a condition and its test that are looked through.
 const MAX_LAYERS: usize = 16;
 
-impl Kind {
+impl OpKind {
+    /// Whether it has two ways out.
     pub fn is_branch(self) -> bool {
         matches!(self, Self::BrIf | Self::If | Self::BrOnRef)
     }
 
-    /// Whether it does nothing but pass control on.
-    pub fn is_passage(self) -> bool {
-        matches!(self, Self::Marker | Self::Jump)
+    pub fn is_branch_or_table(self) -> bool {
+        self.is_branch() || self == Self::Table
+    }
+
+    /// Whether it chooses anything: a way out or, as `select` does, a value. Such an op is called a site.
+    pub fn is_site(self) -> bool {
+        self.is_branch_or_table() || self == Self::Select
+    }
+
+    pub fn is_call(self) -> bool {
+        matches!(self, Self::Call(_))
+    }
+
+    /// Whether it does more than pass control on.
+    pub fn does_work(self) -> bool {
+        !matches!(self, Self::Marker | Self::Jump)
+    }
+}
+
+impl Edge {
+    /// The other way out of a branch.
+    pub fn other(self) -> Self {
+        Self { way: 1 - self.way, ..self }
     }
 }
 
 impl Code {
-    pub fn kind(&self, op: usize) -> Kind {
+    pub fn kind(&self, op: OpId) -> OpKind {
         self.ops[op].kind
     }
 
-    /// The last op of a block that has any.
-    pub fn last(&self, block: usize) -> usize {
-        self.blocks[block].ops.end - 1
+    pub fn block_of(&self, op: OpId) -> BlockId {
+        self.ops[op].block
     }
 
-    pub fn target(&self, edge: Edge) -> usize {
-        self.blocks[edge.from].next[edge.arm]
+    /// The op that computed the top operand of `op`.
+    pub fn operand(&self, op: OpId) -> Option<OpId> {
+        self.ops[op].operands[0]
     }
 
-    pub fn edges(&self, from: usize) -> impl Iterator<Item = Edge> + use<> {
-        (0..self.blocks[from].next.len()).map(move |arm| Edge { from, arm })
+    pub fn ops_of(&self, block: BlockId) -> impl DoubleEndedIterator<Item = OpId> + Clone + use<> {
+        each(self.blocks[block].ops.clone())
     }
 
-    pub fn constant(&self, op: Option<usize>) -> Option<i32> {
-        if let Kind::Const(value) = self.kind(op?) { Some(value) } else { None }
+    /// The ops of several blocks, one block after the other.
+    pub fn ops_along(&self, blocks: &[BlockId]) -> impl DoubleEndedIterator<Item = OpId> + Clone {
+        blocks.iter().flat_map(|&block| self.ops_of(block))
+    }
+
+    /// The last op of any block but the function's last.
+    pub fn terminator(&self, block: BlockId) -> OpId {
+        self.blocks[block].ops.end.previous().expect("the first block has an op")
+    }
+
+    pub fn successors(&self, block: BlockId) -> &[BlockId] {
+        &self.blocks[block].successors
+    }
+
+    pub fn only_successor(&self, block: BlockId) -> Option<BlockId> {
+        match self.successors(block) {
+            [only] => Some(*only),
+            _ => None,
+        }
+    }
+
+    pub fn target(&self, edge: Edge) -> BlockId {
+        self.successors(edge.from)[edge.way]
+    }
+
+    pub fn edges(&self, from: BlockId) -> impl Iterator<Item = Edge> + use<> {
+        (0..self.successors(from).len()).map(move |way| Edge { from, way })
+    }
+
+    pub fn constant(&self, op: Option<OpId>) -> Option<i32> {
+        match self.kind(op?) {
+            OpKind::Const(value) => Some(value),
+            _ => None,
+        }
     }
 
     /// The operand that is not a constant, and the constant beside it.
-    pub fn with_constant(&self, op: usize) -> Option<(usize, i32)> {
+    pub fn with_constant(&self, op: OpId) -> Option<(OpId, i32)> {
         let [top, below, _] = self.ops[op].operands;
         below.zip(self.constant(top)).or(top.zip(self.constant(below)))
     }
 
     /// If `op` only converts or negates a truth value: that value's op, and whether it is negated.
-    pub fn peel(&self, op: usize) -> Option<(usize, bool)> {
+    pub fn peel(&self, op: OpId) -> Option<(OpId, bool)> {
+        use OpKind::{And, Compare, Eqz, Xor};
         match (self.kind(op), self.with_constant(op)) {
-            (Kind::Eqz, _) => Some((self.ops[op].operands[0]?, true)),
-            (Kind::And, Some((inner, 1))) | (Kind::Compare(Relation::Ne), Some((inner, 0))) => Some((inner, false)),
-            (Kind::Xor, Some((inner, 1 | -1))) | (Kind::Compare(Relation::Eq), Some((inner, 0))) => Some((inner, true)),
+            (Eqz, _) => Some((self.operand(op)?, true)),
+            (And, Some((inner, 1))) | (Compare(Relation::Ne), Some((inner, 0))) => Some((inner, false)),
+            (Xor, Some((inner, 1 | -1))) | (Compare(Relation::Eq), Some((inner, 0))) => Some((inner, true)),
             _ => None,
         }
     }
 
     /// `op` and each value under its conversions, with whether that is negated on the way up.
-    pub fn layers(&self, op: usize) -> impl Iterator<Item = (usize, bool)> {
-        let inner = |&(op, negated): &(usize, bool)| self.peel(op).map(|(inner, flips)| (inner, negated != flips));
+    pub fn layers(&self, op: OpId) -> impl Iterator<Item = (OpId, bool)> {
+        let inner = |&(op, negated): &(OpId, bool)| self.peel(op).map(|(inner, flips)| (inner, negated != flips));
         std::iter::successors(Some((op, false)), inner).take(MAX_LAYERS)
     }
 
-    /// What a branch or a `select` tests, under all conversions.
-    pub fn tested(&self, site: usize) -> Option<(usize, bool)> {
-        self.layers(self.ops[site].operands[0]?).last()
+    /// What a branch or a `select` tests, under all conversions, and whether they negate it.
+    pub fn tested(&self, site: OpId) -> Option<(OpId, bool)> {
+        self.layers(self.operand(site)?).last()
     }
 
-    /// The arm that a branch on a constant always takes.
-    pub fn fixed_arm(&self, block: usize) -> Option<usize> {
-        let site = self.blocks[block].ops.clone().next_back().filter(|&op| self.kind(op).is_branch())?;
-        let (core, negated) = self.tested(site)?;
-        let value = self.constant(Some(core)).filter(|value| matches!(value, -1..=1))?;
-        Some(usize::from((value != 0) == negated))
+    /// The edge that a branch on a constant always takes.
+    pub fn fixed_edge(&self, block: BlockId) -> Option<Edge> {
+        let site = self.ops_of(block).next_back().filter(|&op| self.kind(op).is_branch())?;
+        let (tested, negated) = self.tested(site)?;
+        let value = self.constant(Some(tested)).filter(|value| matches!(value, -1..=1))?;
+        Some(Edge { from: block, way: usize::from((value != 0) == negated) })
     }
 
-    /// Each write of a block, last first, with the op that computed the value.
-    pub fn writes(&self, block: usize) -> impl Iterator<Item = (usize, Sink, Option<usize>)> {
-        self.blocks[block].ops.clone().rev().filter_map(|op| match self.kind(op) {
-            Kind::Write(sink) => Some((op, sink, self.ops[op].operands[0])),
+    /// False for the other edge of a branch on a constant.
+    pub fn can_take(&self, edge: Edge) -> bool {
+        self.fixed_edge(edge.from).is_none_or(|fixed| fixed == edge)
+    }
+
+    /// Each write of a block, last first.
+    pub fn writes(&self, block: BlockId) -> impl Iterator<Item = Write> {
+        self.ops_of(block).rev().filter_map(|op| match self.kind(op) {
+            OpKind::Write(sink) => Some(Write { op, sink, value: self.operand(op) }),
             _ => None,
         })
     }

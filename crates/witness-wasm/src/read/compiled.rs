@@ -1,9 +1,12 @@
 //! One compiled function, with all that is known of where its instructions come from.
 
 use anyhow::Result;
-
-use super::{Body, Code, DebugInfo, Flow, Frame, Habits, Kind, Module, Routine, habits};
 use witness_outline::Point;
+use witness_outline::index::{PrimaryMap, each, indexed};
+
+use super::{
+    BlockId, Body, Code, DebugInfo, Edge, Flow, Frame, FrameId, Habits, Module, OpId, OpKind, Routine, habits,
+};
 
 pub struct Compiled<'a> {
     pub module: &'a Module<'a>,
@@ -11,61 +14,48 @@ pub struct Compiled<'a> {
     pub index: u32,
     pub code: Code,
     pub flow: Flow,
+    /// Only an `async` body has one.
     unsuspended: Option<Flow>,
-    pub frames: &'a [Frame],
-    /// For each op.
-    pub origins: Vec<Origin>,
+    /// Empty if the debug information does not describe the function.
+    frames: &'a [Frame],
+    pub origins: PrimaryMap<OpId, Provenance>,
     pub habits: &'static Habits,
     pub is_unoptimised: bool,
 }
 
+/// Where an op comes from.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Origin {
+pub struct Provenance {
     /// Absent where the line table gives none, or only carries one over from another block.
     pub position: Option<Point>,
     /// The innermost frame.
-    pub frame: usize,
+    pub frame: FrameId,
 }
 
 impl<'a> Compiled<'a> {
     pub fn read(module: &'a Module, debug: &'a DebugInfo, body: &Body) -> Result<Self> {
         let code = Code::decode(body)?;
-        let mut rows = debug.rows_in(body.code.range()).iter().peekable();
-        let mut origins = Vec::with_capacity(code.ops.len());
-        let (mut position, mut is_carried_over) = (None, false);
-        for (index, op) in code.ops.iter().enumerate() {
-            while let Some(row) = rows.next_if(|row| row.offset <= op.offset) {
-                (position, is_carried_over) = (row.position, false);
-            }
-            // A branch always has a position of its own, even if it repeats the last one.
-            let is_own = !is_carried_over || op.kind.is_branch() || op.kind == Kind::Table;
-            origins.push(Origin { position: position.filter(|_| is_own && op.kind != Kind::Marker), frame: 0 });
-            // LLVM gives `end` the position of the code before it, and later code would inherit that.
-            if op.kind == Kind::Marker && code.last(op.block) == index {
-                is_carried_over |= !opens_loop(module, op.offset);
-            }
-        }
         let frames = debug.frames_in(body.code.range());
-        let op_at = |offset: u32| code.ops.partition_point(|op| op.offset < offset);
-        for (index, frame) in frames.iter().enumerate().skip(1) {
-            for range in frame.ranges.iter().filter(|range| !range.is_empty()) {
-                origins[op_at(range.start)..op_at(range.end)].iter_mut().for_each(|origin| origin.frame = index);
+        let mut origins = positions(module, debug, body, &code);
+        let op_at = |offset: u32| OpId::new(code.ops.as_values_slice().partition_point(|op| op.offset < offset));
+        for (id, frame) in indexed(frames).skip(1) {
+            for op in frame.ranges.iter().flat_map(|range| each(op_at(range.start)..op_at(range.end))) {
+                origins[op].frame = id;
             }
         }
         let unit = debug.unit_of(body.code.range());
-        let own_name =
-            frames.first().and_then(|frame| debug.routines[frame.routine].name.split('<').next()?.rsplit("::").next());
+        let is_async = frames.first().is_some_and(|frame| debug.routines[frame.routine].is_async_body());
         Ok(Self {
             module,
             debug,
             index: body.index(),
             flow: Flow::of(&code),
-            unsuspended: own_name.filter(|name| name.starts_with("{async_")).map(|_| Flow::unsuspended(&code)),
+            unsuspended: is_async.then(|| Flow::unsuspended(&code)),
             code,
             frames,
             origins,
-            habits: if unit.is_some_and(|unit| debug.units[unit].is_rust) { &habits::RUSTC } else { &habits::CLANG },
-            is_unoptimised: unit.is_some_and(|unit| debug.units[unit].is_unoptimised),
+            habits: if unit.is_some_and(|unit| unit.is_rust) { &habits::RUSTC } else { &habits::CLANG },
+            is_unoptimised: unit.is_some_and(|unit| unit.is_unoptimised),
         })
     }
 
@@ -74,47 +64,110 @@ impl<'a> Compiled<'a> {
         self.unsuspended.as_ref().unwrap_or(&self.flow)
     }
 
+    pub fn is_async(&self) -> bool {
+        self.unsuspended.is_some()
+    }
+
+    /// Whether `earlier` has run whenever `later` does.
+    pub fn dominates(&self, earlier: OpId, later: OpId) -> bool {
+        earlier <= later && self.source_flow().dominates(self.code.block_of(earlier), self.code.block_of(later))
+    }
+
+    /// The first block along `edge` that does more than pass control on.
+    pub fn landing(&self, edge: Edge) -> BlockId {
+        self.flow.landing[self.code.target(edge)]
+    }
+
     pub fn name(&self) -> String {
-        let described = self.routine(0).map(|routine| routine.name.as_str()).filter(|name| !name.is_empty());
+        let described =
+            self.routine(FrameId::FIRST).map(|routine| routine.name.as_str()).filter(|name| !name.is_empty());
         self.module.name(self.index).or(described).map_or_else(|| format!("function {}", self.index), str::to_owned)
     }
 
-    pub fn routine(&self, frame: usize) -> Option<&'a Routine> {
-        self.frames.get(frame).map(|frame| &self.debug.routines[frame.routine])
+    /// Its own frame, and then each call that was inlined into it.
+    pub fn frames(&self) -> impl Iterator<Item = FrameId> + use<> {
+        each(FrameId::FIRST..FrameId::new(self.frames.len().max(1)))
+    }
+
+    pub fn frame(&self, frame: FrameId) -> Option<&'a Frame> {
+        self.frames.get(frame.index())
+    }
+
+    pub fn routine(&self, frame: FrameId) -> Option<&'a Routine> {
+        self.frame(frame).map(|frame| &self.debug.routines[frame.routine])
+    }
+
+    /// Where the function of a frame is declared.
+    pub fn declared(&self, frame: FrameId) -> Option<Point> {
+        self.routine(frame)?.declared
     }
 
     /// The name of the instantiation that a frame is a copy of.
-    pub fn instantiation(&self, frame: usize) -> String {
-        self.routine(frame)
-            .map(|routine| routine.name.clone())
-            .filter(|name| !name.is_empty())
-            .unwrap_or_else(|| self.name())
+    pub fn instantiation(&self, frame: FrameId) -> String {
+        match self.routine(frame) {
+            Some(routine) if !routine.name.is_empty() => routine.name.clone(),
+            _ => self.name(),
+        }
     }
 
-    pub fn position(&self, op: usize) -> Option<Point> {
+    pub fn position(&self, op: OpId) -> Option<Point> {
         self.origins[op].position
     }
 
-    /// Where an op comes from, then each call through which it was inlined.
-    pub fn chain(&self, op: usize) -> impl Iterator<Item = Origin> {
-        std::iter::successors(Some(self.origins[op]), |origin| {
-            self.frames.get(origin.frame)?.caller.map(|(frame, position)| Origin { position, frame })
-        })
+    /// Where the call was made that `frame` was inlined for.
+    pub fn call_site(&self, frame: FrameId) -> Option<Provenance> {
+        self.frame(frame)?.caller.map(|(frame, position)| Provenance { position, frame })
     }
 
-    /// The instruction itself, for what [`Kind`] leaves out.
-    pub fn operator(&self, op: usize) -> Option<wasmparser::Operator<'a>> {
+    /// Where an op comes from, then each call through which it was inlined.
+    pub fn chain(&self, op: OpId) -> impl Iterator<Item = Provenance> {
+        std::iter::successors(Some(self.origins[op]), |origin| self.call_site(origin.frame))
+    }
+
+    /// Whether `op` comes from somewhere else than the op before it.
+    pub fn changes_origin(&self, op: OpId) -> bool {
+        op.previous().is_none_or(|before| self.origins[before] != self.origins[op])
+    }
+
+    /// The instruction itself, for what [`OpKind`] leaves out.
+    pub fn operator(&self, op: OpId) -> Option<wasmparser::Operator<'a>> {
         let bytes = &self.module.bytes[self.code.ops[op].offset as usize..];
         wasmparser::OperatorsReader::new(wasmparser::BinaryReader::new(bytes, 0)).read().ok()
     }
 
     /// The name of the function that an op calls.
-    pub fn callee(&self, op: usize) -> Option<&'a str> {
-        if let Kind::Call(Some(function)) = self.code.kind(op) { self.module.name(function) } else { None }
+    pub fn callee(&self, op: OpId) -> Option<&'a str> {
+        match self.code.kind(op) {
+            OpKind::Call(Some(function)) => self.module.name(function),
+            _ => None,
+        }
+    }
+
+    pub fn calls(&self, name: &str) -> bool {
+        self.code.ops.keys().any(|op| self.callee(op) == Some(name))
     }
 }
 
-fn opens_loop(module: &Module, offset: u32) -> bool {
-    const LOOP: u8 = 0x03;
-    module.bytes[offset as usize] == LOOP
+/// Gives each op the position of the last row before it.
+fn positions(module: &Module, debug: &DebugInfo, body: &Body, code: &Code) -> PrimaryMap<OpId, Provenance> {
+    const LOOP_OPCODE: u8 = 0x03;
+    let mut rows = debug.rows_in(body.code.range()).iter().peekable();
+    let mut origins = PrimaryMap::with_capacity(code.ops.len());
+    let mut position = None;
+    // LLVM gives `end` the position of the code before it, and the code after it would inherit that.
+    let mut is_carried_over = false;
+    for (id, op) in &code.ops {
+        while let Some(row) = rows.next_if(|row| row.offset <= op.offset) {
+            position = row.position;
+            is_carried_over = false;
+        }
+        // A branch always has a position of its own, even if it repeats the last one.
+        let is_own = op.kind != OpKind::Marker && (!is_carried_over || op.kind.is_branch_or_table());
+        origins.push(Provenance { position: if is_own { position } else { None }, frame: FrameId::FIRST });
+        let ends_block = op.kind == OpKind::Marker && code.terminator(op.block) == id;
+        if ends_block && module.bytes[op.offset as usize] != LOOP_OPCODE {
+            is_carried_over = true;
+        }
+    }
+    origins
 }

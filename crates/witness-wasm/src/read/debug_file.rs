@@ -3,9 +3,10 @@
 use anyhow::{Context, Result, bail, ensure};
 use wasmparser::Parser;
 use witness_core::model::Fit;
+use witness_outline::FileId;
 
 use super::source_map::SourceMap;
-use super::{Body, DebugInfo, Module, Sections};
+use super::{Body, DebugInfo, Descriptions, Module, Sections};
 
 const SAME_BUILD: &str = "take both from one build, after every tool that rewrites its code";
 
@@ -40,7 +41,9 @@ pub fn adopt_debug_file<'a>(
 
 /// Without the code to compare, every function and position that is described must be where the module has one.
 fn check_layout(module: &Module) -> Result<()> {
-    let debug = DebugInfo::read(module, &|_, _| Some(0)).context("its debug information is broken")?;
+    let debug = Descriptions::read(module, &|_, _| Some(FileId::FIRST))
+        .context("its debug information is broken")?
+        .as_given(module);
     ensure!(debug.rows.iter().any(|row| row.position.is_some()), "it has no position in the module's code");
     let is_outside = |offset: usize| !(module.code.start..=module.code.end).contains(&offset);
     if let Some(row) = debug.rows.iter().find(|row| is_outside(row.offset as usize)) {
@@ -60,11 +63,5 @@ pub fn describes(debug: &DebugInfo, body: &Body) -> bool {
         .frames_in(range.clone())
         .first()
         .is_none_or(|frame| matches!(&frame.ranges[..], [only] if (only.start as usize..only.end as usize) == range));
-    let Ok(operators) = body.code.get_operators_reader() else { return false };
-    let mut starts = operators.into_iter_with_offsets().map_while(|read| Some(read.ok()?.1)).peekable();
-    let is_at_a_start = |offset: usize| {
-        while starts.next_if(|&start| start < offset).is_some() {}
-        offset == range.start || starts.peek() == Some(&offset)
-    };
-    has_extent && debug.rows_in(range.clone()).iter().map(|row| row.offset as usize).all(is_at_a_start)
+    has_extent && body.has_instructions_at(debug.rows_in(range).iter().map(|row| row.offset as usize))
 }

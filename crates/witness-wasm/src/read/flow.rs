@@ -1,102 +1,125 @@
 //! Reachability and dominance between a function's blocks.
+//!
+//! A block dominates another if every path from the entry to that one passes it. Structured control flow leads backward
+//! only to a dominator, so each of these is one pass over the blocks in order.
 
 use std::ops::Range;
 
-use super::{Code, Edge};
+use witness_outline::index::{PrimaryMap, filled};
+
+use super::{BlockId, Code, Edge};
+
+const ENTRY: BlockId = BlockId::FIRST;
+/// The states of a future from this one on are those in which it waits.
+const FIRST_WAITING_STATE: usize = 3;
 
 pub struct Flow {
     /// The edges into each block, from reachable blocks.
-    pub incoming: Vec<Vec<Edge>>,
-    /// The nearest block that every path to this one passes. The entry and unreachable blocks have none.
-    pub dominator: Vec<Option<usize>>,
+    pub incoming: PrimaryMap<BlockId, Vec<Edge>>,
+    /// Each block's nearest dominator. The entry and unreachable blocks have none.
+    pub dominator: PrimaryMap<BlockId, Option<BlockId>>,
     /// The first block from here on that does more than pass control on.
-    pub landing: Vec<usize>,
+    pub landing: PrimaryMap<BlockId, BlockId>,
     /// Whether control can get here, where branches on constants go only their one way.
-    pub is_live: Vec<bool>,
+    pub is_live: PrimaryMap<BlockId, bool>,
     /// Numbered so that a block's interval holds those of the blocks that it dominates.
-    subtree: Vec<Range<usize>>,
+    intervals: PrimaryMap<BlockId, Range<usize>>,
 }
 
 impl Flow {
-    /// Structured control flow leads backward only to a dominator, so forward edges decide everything.
     pub fn of(code: &Code) -> Self {
         Self::along(code, |_| true)
     }
 
-    /// The flow of an `async` body as if no `.await` ever waited. Its first table picks the state, and those from 3 on resume.
+    /// The flow of an `async` body as if no `.await` ever waited. Its first table goes to the state to resume in.
     pub fn unsuspended(code: &Code) -> Self {
-        let table = (0..code.blocks.len()).find(|&block| code.blocks[block].next.len() > 1);
-        let resumes =
-            |edge: &Edge| Some(edge.from) == table && edge.arm >= 3 && edge.arm != code.blocks[edge.from].default;
+        let table = code.blocks.keys().find(|&block| code.successors(block).len() > 1);
+        let resumes = |edge: Edge| {
+            Some(edge.from) == table && edge.way >= FIRST_WAITING_STATE && edge.way != code.blocks[edge.from].default
+        };
         Self::along(code, |edge| !resumes(edge))
     }
 
-    fn along(code: &Code, is_followed: impl Fn(&Edge) -> bool) -> Self {
+    fn along(code: &Code, is_followed: impl Fn(Edge) -> bool) -> Self {
         let count = code.blocks.len();
-        let mut incoming: Vec<Vec<Edge>> = vec![Vec::new(); count];
-        let mut dominator: Vec<Option<usize>> = vec![None; count];
-        for block in 0..count {
-            if block > 0 && incoming[block].is_empty() {
+        let mut incoming: PrimaryMap<BlockId, Vec<Edge>> = filled(count, Vec::new());
+        let mut dominator = filled(count, None);
+        let mut is_live: PrimaryMap<BlockId, bool> = filled(count, false);
+        for block in code.blocks.keys() {
+            if block != ENTRY && incoming[block].is_empty() {
                 continue;
             }
-            dominator[block] = incoming[block].iter().rev().map(|edge| edge.from).reduce(|mut a, mut b| {
-                while a != b {
-                    let later = if a > b { &mut a } else { &mut b };
-                    *later = dominator[*later].unwrap_or(0);
-                }
-                a
-            });
-            code.edges(block).filter(&is_followed).for_each(|edge| incoming[code.target(edge)].push(edge));
-        }
-
-        let mut size = vec![1; count];
-        let mut landing: Vec<usize> = (0..count).collect();
-        for block in (0..count).rev() {
-            if let Some(parent) = dominator[block] {
-                size[parent] += size[block];
-            }
-            if let [next] = code.blocks[block].next[..]
-                && code.blocks[block].ops.clone().all(|op| code.kind(op).is_passage())
-                && code.blocks[block].carried.is_none()
-            {
-                landing[block] = if next > block { landing[next] } else { next };
+            let predecessors = incoming[block].iter().rev().map(|edge| edge.from);
+            dominator[block] = predecessors.reduce(|a, b| common_dominator(&dominator, a, b));
+            is_live[block] =
+                block == ENTRY || incoming[block].iter().any(|&edge| is_live[edge.from] && code.can_take(edge));
+            for edge in code.edges(block).filter(|&edge| is_followed(edge)) {
+                incoming[code.target(edge)].push(edge);
             }
         }
-        for block in 0..count {
-            // A loop's header may itself pass control on.
-            landing[block] = landing[landing[block]];
-        }
-
-        let mut subtree = vec![count..count; count];
-        let mut unused = vec![1; count];
-        subtree[0] = 0..size[0];
-        for block in 0..count {
-            if let Some(parent) = dominator[block] {
-                subtree[block] = unused[parent]..unused[parent] + size[block];
-                unused[parent] += size[block];
-                unused[block] = subtree[block].start + 1;
-            }
-        }
-        let mut is_live = vec![false; count];
-        for block in 0..count {
-            let is_taken =
-                |edge: &Edge| is_live[edge.from] && code.fixed_arm(edge.from).is_none_or(|arm| arm == edge.arm);
-            is_live[block] = block == 0 || incoming[block].iter().any(is_taken);
-        }
-        Self { incoming, dominator, landing, is_live, subtree }
+        Self { incoming, intervals: intervals(&dominator), dominator, landing: landings(code), is_live }
     }
 
-    pub fn is_reachable(&self, block: usize) -> bool {
-        block == 0 || self.dominator[block].is_some()
+    pub fn is_reachable(&self, block: BlockId) -> bool {
+        block == ENTRY || self.dominator[block].is_some()
     }
 
     /// A block dominates itself.
-    pub fn dominates(&self, earlier: usize, later: usize) -> bool {
-        self.subtree[earlier].contains(&self.subtree[later].start)
+    pub fn dominates(&self, earlier: BlockId, later: BlockId) -> bool {
+        self.intervals[earlier].contains(&self.intervals[later].start)
     }
 
     /// The edge that is the only way into `block`.
-    pub fn only_entry(&self, block: usize) -> Option<Edge> {
-        if let ([edge], 1..) = (&self.incoming[block][..], block) { Some(*edge) } else { None }
+    pub fn only_entry(&self, block: BlockId) -> Option<Edge> {
+        match self.incoming[block][..] {
+            [edge] if block != ENTRY => Some(edge),
+            _ => None,
+        }
     }
+}
+
+fn common_dominator(dominator: &PrimaryMap<BlockId, Option<BlockId>>, mut a: BlockId, mut b: BlockId) -> BlockId {
+    while a != b {
+        let later = if a > b { &mut a } else { &mut b };
+        *later = dominator[*later].unwrap_or(ENTRY);
+    }
+    a
+}
+
+fn landings(code: &Code) -> PrimaryMap<BlockId, BlockId> {
+    let mut landing: PrimaryMap<BlockId, BlockId> = code.blocks.keys().collect();
+    for block in code.blocks.keys().rev() {
+        let is_empty = code.blocks[block].carried.is_none() && !code.ops_of(block).any(|op| code.kind(op).does_work());
+        if let (Some(next), true) = (code.only_successor(block), is_empty) {
+            landing[block] = if next > block { landing[next] } else { next };
+        }
+    }
+    // A loop's header may itself pass control on.
+    for block in code.blocks.keys() {
+        landing[block] = landing[landing[block]];
+    }
+    landing
+}
+
+/// Numbers the tree of dominators in preorder.
+fn intervals(dominator: &PrimaryMap<BlockId, Option<BlockId>>) -> PrimaryMap<BlockId, Range<usize>> {
+    let count = dominator.len();
+    let mut size: PrimaryMap<BlockId, usize> = filled(count, 1);
+    for (block, parent) in dominator.iter().rev() {
+        if let Some(parent) = *parent {
+            size[parent] += size[block];
+        }
+    }
+    let mut intervals = filled(count, count..count);
+    let mut next_free: PrimaryMap<BlockId, usize> = filled(count, 1);
+    intervals[ENTRY] = 0..size[ENTRY];
+    for (block, parent) in dominator.iter() {
+        if let Some(parent) = *parent {
+            let start = next_free[parent];
+            intervals[block] = start..start + size[block];
+            next_free[parent] += size[block];
+            next_free[block] = start + 1;
+        }
+    }
+    intervals
 }

@@ -20,6 +20,8 @@ pub struct Habits {
     pub traps_impossible_cases: bool,
     /// An attribute can make a function, whose code then lies at the attribute.
     pub has_derives: bool,
+    /// A variable that only ever holds a constant is stored when its function starts, with the position of its `let`.
+    pub hoists_constants: bool,
 }
 
 pub const RUSTC: Habits = Habits {
@@ -31,6 +33,7 @@ pub const RUSTC: Habits = Habits {
     selects_for_source: false,
     traps_impossible_cases: true,
     has_derives: true,
+    hoists_constants: true,
 };
 
 pub const CLANG: Habits = Habits {
@@ -42,4 +45,5 @@ pub const CLANG: Habits = Habits {
     selects_for_source: true,
     traps_impossible_cases: false,
     has_derives: false,
+    hoists_constants: false,
 };

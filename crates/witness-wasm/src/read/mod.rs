@@ -6,11 +6,12 @@ mod debug_file;
 mod decode;
 mod dwarf;
 mod flow;
+mod foreign;
 mod habits;
+mod memory;
 mod module;
 mod optimisation;
 mod producer;
-mod sameness;
 mod sections;
 mod source_map;
 
@@ -19,15 +20,16 @@ pub use compiled::*;
 pub use debug_file::{adopt_debug_file, describes};
 pub use dwarf::*;
 pub use flow::*;
+pub use foreign::{is_installed, is_outside, is_toolchain_name, looks_foreign, package_of};
 pub use habits::Habits;
+pub use memory::InitialMemory;
 pub use module::*;
 pub use optimisation::{note_unoptimised_units, optimised_rust_files};
 pub use producer::Producer;
-pub use sameness::{FunctionId, same_code};
 pub use sections::Sections;
 
 /// The magic number and the version.
 pub const HEADER_BYTES: usize = 8;
 
-/// Where `witness cc` leaves the text that it compiled. Whatever strips debug information strips this too.
+/// Where `witness cc` names the text that it compiled. Whatever strips debug information strips this too.
 pub const EXPANSION_SECTION: &str = ".debug_witness";

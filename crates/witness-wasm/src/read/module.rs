@@ -12,6 +12,11 @@ use witness_core::model::EXPORT_PREFIX;
 
 use super::source_map::SourceMap;
 
+witness_outline::index_type! {
+    /// A core module, among those of all the binaries that are instrumented together.
+    CoreId
+}
+
 /// What the `main` that rustc writes for tests calls.
 pub const TEST_MAIN: &str = "test::test_main_static";
 
@@ -37,6 +42,7 @@ pub struct Module<'a> {
     adopted: Option<Vec<(&'a str, &'a [u8])>>,
     /// Demangled, by function index.
     names: HashMap<u32, String>,
+    segment_names: HashMap<u32, String>,
 }
 
 /// How many of each a module has, with those that it imports.
@@ -63,6 +69,16 @@ pub struct Body<'a> {
 impl Body<'_> {
     pub fn index(&self) -> u32 {
         self.unvalidated.index
+    }
+
+    /// Whether each of `offsets`, which are in order, is the start of the body or of an instruction.
+    pub fn has_instructions_at(&self, mut offsets: impl Iterator<Item = usize>) -> bool {
+        let Ok(operators) = self.code.get_operators_reader() else { return false };
+        let mut starts = operators.into_iter_with_offsets().map_while(|read| Some(read.ok()?.1)).peekable();
+        offsets.all(|offset| {
+            while starts.next_if(|&start| start < offset).is_some() {}
+            offset == self.code.range().start || starts.peek() == Some(&offset)
+        })
     }
 
     pub fn validator(&self) -> FuncValidator<&ValidatorResources> {
@@ -136,10 +152,14 @@ impl<'a> Module<'a> {
         match section.as_known() {
             KnownCustom::Name(subsections) => {
                 for subsection in subsections {
-                    let Name::Function(names) = subsection? else { continue };
-                    for naming in names {
+                    let (namings, known) = match subsection? {
+                        Name::Function(namings) => (namings, &mut self.names),
+                        Name::Data(namings) => (namings, &mut self.segment_names),
+                        _ => continue,
+                    };
+                    for naming in namings {
                         let naming = naming?;
-                        self.names.insert(naming.index, demangle(naming.name));
+                        known.insert(naming.index, demangle(naming.name));
                     }
                 }
             }
@@ -169,8 +189,12 @@ impl<'a> Module<'a> {
     }
 
     pub fn custom(&self, name: &str) -> Option<&'a [u8]> {
-        let own = self.sections.iter().filter_map(|section| section.custom).filter(|_| self.adopted.is_none());
-        self.adopted.iter().flatten().copied().chain(own).find(|custom| custom.0 == name).map(|custom| custom.1)
+        let is_wanted = |(own, _): &(&str, &[u8])| *own == name;
+        let found = match &self.adopted {
+            Some(adopted) => adopted.iter().copied().find(is_wanted),
+            None => self.sections.iter().filter_map(|section| section.custom).find(is_wanted),
+        };
+        found.map(|(_, contents)| contents)
     }
 
     /// Names a function that has no name yet.
@@ -188,6 +212,10 @@ impl<'a> Module<'a> {
     /// Its name, or else its index.
     pub fn label(&self, function: u32) -> String {
         self.name(function).map_or_else(|| format!("function {function}"), str::to_owned)
+    }
+
+    pub fn segment_name(&self, segment: u32) -> Option<&str> {
+        self.segment_names.get(&segment).map(String::as_str)
     }
 
     pub fn name(&self, function: u32) -> Option<&str> {

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail, ensure};
 use md5::{Digest, Md5};
-use witness_outline::Point;
+use witness_outline::{FileId, Point};
 
 pub struct SourceMap {
     /// Each path, with the checksum of the text that the map quotes.
@@ -24,8 +24,11 @@ impl SourceMap {
             let (line, column) = token.get_src();
             ensure!(line.max(column) < u32::MAX / 2, "its mappings are malformed: a position is negative");
             // A source map counts lines and columns from 0.
-            let position =
-                token.has_source().then(|| Point { file: token.get_src_id(), line: line + 1, column: column + 1 });
+            let position = token.has_source().then(|| Point {
+                file: FileId::new(token.get_src_id() as usize),
+                line: line + 1,
+                column: column + 1,
+            });
             rows.push((token.get_dst_col(), position));
         }
         let checksum = |index: u32| map.get_source_contents(index).map(|text| Md5::digest(text).into());

@@ -8,9 +8,9 @@ use witness_core::model::{Fate, MAX_SLOTS, ObjectBranch, ObjectClass, ObjectTrac
 
 use super::explain::{Explainer, Explanation};
 use super::zones::{Written, Zones};
-use crate::files::Sources;
 use crate::probe::{Edit, Planner, Probe};
-use crate::read::{Body, Compiled, DebugInfo, Edge, Kind, Module, describes};
+use crate::read::{Body, Compiled, DebugInfo, Module, OpId, describes};
+use crate::sources::Sources;
 
 pub struct Tracer<'a> {
     sources: &'a Sources<'a>,
@@ -71,14 +71,14 @@ impl<'a> Tracer<'a> {
     fn function(&self, function: &Compiled, positions_fit: bool) -> FunctionTrace<'a> {
         let (code, explainer) = (&function.code, Explainer::new(function, self.sources));
         let (mut found, mut planner) = (FunctionTrace::default(), Planner::new(code));
-        let around = |op: usize| {
+        let around = |op: OpId| {
             let zones = function.chain(op).flat_map(|origin| explainer.zones_at(origin, &self.zones));
             zones.filter(|_| positions_fit).map(|zone| zone.written).collect::<Vec<_>>()
         };
-        for op in (0..code.ops.len()).filter(|&op| op == 0 || function.origins[op] != function.origins[op - 1]) {
+        for op in code.ops.keys().filter(|&op| function.changes_origin(op)) {
             found.sightings.extend(around(op).into_iter().map(|written| (written, Fate::BranchFree, None)));
         }
-        for site in (0..code.ops.len()).filter(|&op| code.kind(op).is_branch() || code.kind(op) == Kind::Table) {
+        for site in code.ops.keys().filter(|&op| code.kind(op).is_branch_or_table()) {
             let Explanation { class, detail, position, owner } = match positions_fit {
                 true => explainer.explain(site, &self.zones),
                 false => Explanation::unexplained("the debug information does not fit its function", None),
@@ -90,10 +90,10 @@ impl<'a> Tracer<'a> {
                 found.sightings.extend(sharers.map(|written| (written, Fate::Merged, id)));
             }
             let block = code.ops[site].block;
-            let ways = code.blocks[block].next.len();
+            let ways = code.successors(block).len();
             let first = planner.slots(ways as u32);
-            for arm in (0..ways).filter(|_| function.flow.is_reachable(block)) {
-                planner.on_edge(Edge { from: block, arm }, Probe::MarkWay(first + arm as u32));
+            for edge in code.edges(block).filter(|_| function.flow.is_reachable(block)) {
+                planner.on_edge(edge, Probe::MarkWay(first + edge.way as u32));
             }
             found.branches.push(ObjectBranch {
                 core: self.cores,
@@ -116,11 +116,12 @@ impl<'a> Tracer<'a> {
             let fates = self.fates.entry(written).or_default();
             fates.extend(fates.is_empty().then_some((Fate::Merged, BTreeSet::new())));
         }
-        let decision = |((file, source_line, _, text), mut fates): (Written, BTreeMap<Fate, BTreeSet<u32>>)| {
-            let (fate, branches) = fates.pop_last().unwrap_or_default();
-            let (source_file, text, branches) = (file.to_owned(), text.to_owned(), Vec::from_iter(branches));
-            TracedDecision { source_file, source_line, text, fate, branches }
-        };
+        let decision =
+            |(Written { file, line: source_line, text, .. }, mut fates): (Written, BTreeMap<Fate, BTreeSet<u32>>)| {
+                let (fate, branches) = fates.pop_last().unwrap_or_default();
+                let (source_file, text, branches) = (file.to_owned(), text.to_owned(), Vec::from_iter(branches));
+                TracedDecision { source_file, source_line, text, fate, branches }
+            };
         let decisions = self.fates.into_iter().map(decision).collect();
         ObjectTrace { source_verdict: source_verdict.to_owned(), branches: self.branches, decisions }
     }

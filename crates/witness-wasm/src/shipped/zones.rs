@@ -2,17 +2,23 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use crate::files::Sources;
-use witness_outline::{Extent, Outline, Point, Quote, Role};
+use crate::sources::Sources;
+use witness_outline::{Extent, FunctionId, Outline, Point, Quote, Role};
 
 /// A decision, a `match` or a `switch`, as reports show it. The forms of one header share what reads the same.
-pub type Written<'a> = (&'a str, u32, u32, &'a str);
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Written<'a> {
+    pub file: &'a str,
+    pub line: u32,
+    column: u32,
+    pub text: &'a str,
+}
 
 /// Where compilers place some of a decision's code.
 pub struct Zone<'a> {
     extent: Extent,
     /// The function or closure that it is in. A closure inside a condition is not the condition.
-    owner: Option<usize>,
+    owner: Option<FunctionId>,
     /// For a decision that a macro composes, where that is used: other uses have the same positions.
     used_at: Option<Point>,
     pub written: Written<'a>,
@@ -70,7 +76,7 @@ impl<'a> Zones<'a> {
         let is_used_here = |used: Point| {
             let outline = self.sources.outline(used.file);
             let user = outline.and_then(|outline| Some(outline.functions[outline.owner_of(used)?].extent.start));
-            user.zip(declared).is_some_and(|(user, declared)| user.place() == declared.place())
+            user.zip(declared).is_some_and(|(user, declared)| user.whole_line() == declared.whole_line())
         };
         let mut found: Vec<&Zone> = candidates
             .filter(|zone| zone.extent.contains(&point) && zone.owner == outline.owner_of(point))
@@ -83,7 +89,7 @@ impl<'a> Zones<'a> {
 
 fn written<'a>(sources: &'a Sources, quote: &'a Quote) -> Written<'a> {
     let Point { file, line, column } = quote.shown.start;
-    (&sources.file(file).name, line, column, &quote.text)
+    Written { file: &sources.file(file).name, line, column, text: &quote.text }
 }
 
 fn zones<'a>(sources: &'a Sources, outline: &'a Outline) -> Vec<Zone<'a>> {

@@ -1,22 +1,27 @@
 //! All that reads or edits DWARF. This file loads it and lists its units, and each other file answers one question.
 
+mod descriptions;
 mod enums;
 mod info;
 mod line_table;
+mod load;
 mod paths;
 pub mod signatures;
 mod trim;
 mod unplace;
+mod variables;
 
 use std::collections::HashMap;
 
 use anyhow::Result;
+pub use descriptions::Descriptions;
 use gimli::{EndianSlice, LittleEndian};
 pub use info::*;
 pub use line_table::LineTable;
 pub use paths::{DebugPath, UnitPaths, is_absolute, join_paths, unit_paths};
 pub use trim::trim;
 pub use unplace::unplace;
+pub use variables::Variable;
 use wasmparser::{Parser, Payload};
 
 type Reader<'a> = EndianSlice<'a, LittleEndian>;

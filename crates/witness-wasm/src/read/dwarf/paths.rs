@@ -14,6 +14,8 @@ pub struct DebugPath {
 /// The files of one compilation unit.
 pub struct UnitPaths {
     pub main: String,
+    /// Where the compiler ran.
+    pub folder: String,
     /// By the index that the unit gives each.
     pub files: Vec<Option<DebugPath>>,
 }
@@ -44,6 +46,7 @@ pub fn unit_paths(module: &Module) -> Result<Vec<UnitPaths>> {
     if let Some(map) = &module.source_map {
         return Ok(vec![UnitPaths {
             main: String::new(),
+            folder: String::new(),
             files: map.files.iter().map(DebugPath::mapped).map(Some).collect(),
         }]);
     }
@@ -56,7 +59,7 @@ pub fn unit_paths(module: &Module) -> Result<Vec<UnitPaths>> {
         let indices = if unit.header.version() < 5 { 1..count + 1 } else { 0..count };
         let main = from_compiler(unit, &unit.name.map(|name| name.to_string_lossy()).unwrap_or_default());
         let file = |index: u64| indices.contains(&index).then(|| DebugPath::of(unit, index))?;
-        found.push(UnitPaths { main, files: (0..indices.end).map(file).collect() });
+        found.push(UnitPaths { main, folder: from_compiler(unit, ""), files: (0..indices.end).map(file).collect() });
     }
     Ok(found)
 }

@@ -6,9 +6,10 @@ use anyhow::Result;
 use gimli::{AttributeValue, DwAt, UnitOffset};
 use witness_core::model::Manifest;
 
+use super::variables::children;
 use super::{DebugPath, Entry, Reader, load_from_bytes, units};
-use crate::files::is_foreign;
 use crate::read::demangle;
+use crate::read::looks_foreign;
 
 /// How many typedefs, qualifiers or references to other entries are followed.
 const MAX_HOPS: usize = 16;
@@ -107,7 +108,7 @@ impl Signatures {
 
 fn own_file(DebugPath { recorded, .. }: DebugPath, manifest: &Manifest) -> Option<String> {
     let name = manifest.debug_paths.get(&recorded).cloned().unwrap_or(recorded);
-    (manifest.inventory.files.iter().any(|file| file.path == name) || !is_foreign(&name)).then_some(name)
+    (manifest.inventory.files.iter().any(|file| file.path == name) || !looks_foreign(&name)).then_some(name)
 }
 
 struct UnitReader<'u, 'a> {
@@ -197,15 +198,7 @@ impl<'a> UnitReader<'_, 'a> {
     }
 
     fn children(&self, entry: &Entry<'a>, tag: gimli::DwTag) -> Vec<Entry<'a>> {
-        let list = || -> gimli::Result<_> {
-            let (mut tree, mut found) = (self.unit.entries_tree(Some(entry.offset()))?, Vec::new());
-            let mut children = tree.root()?.children();
-            while let Some(child) = children.next()? {
-                found.extend((child.entry().tag() == tag).then(|| child.entry().clone()));
-            }
-            Ok(found)
-        };
-        list().unwrap_or_default()
+        children(self.unit, entry).into_iter().filter(|child| child.tag() == tag).collect()
     }
 
     fn signature(&self, function: &Entry<'a>, file: String) -> Option<(String, Signature)> {

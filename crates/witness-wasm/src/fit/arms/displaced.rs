@@ -1,0 +1,60 @@
+//! Tests that rustc places outside their `match`, because a macro gives its scrutinee or one of its patterns.
+
+use std::collections::BTreeSet;
+
+use witness_outline::{ArmId, Extent, FileId, Match, MatchForm, Point};
+
+use super::dispatch::Tree;
+use super::landing::Landing;
+use crate::fit::View;
+use crate::sources::Sources;
+
+pub struct Displaced {
+    pub places: Vec<Extent>,
+    /// Each `match` on the same macro has its tests there.
+    is_shared: bool,
+}
+
+impl Displaced {
+    pub fn of(written: &Match, view: &View, sources: &Sources) -> Option<Self> {
+        if written.form != MatchForm::Arms {
+            return None;
+        }
+        let files: BTreeSet<FileId> = view.owners.iter().map(|owner| owner.file).collect();
+        let outlines = files.into_iter().map(|file| sources.outlined(file));
+        if let Some(name) = &written.value_macro {
+            let rules = outlines.flat_map(|outline| &outline.macro_rules).filter(|rule| rule.name == *name);
+            return Some(Self {
+                places: rules.filter_map(|rule| Some(rule.expression?.alone())).collect(),
+                is_shared: true,
+            });
+        }
+        if !written.arms.iter().any(|arm| arm.quote.text.contains('$')) {
+            return None;
+        }
+        // A range that is a macro's argument is tested where it is written.
+        let uses = outlines.flat_map(|outline| &outline.macro_uses);
+        let points: BTreeSet<Point> =
+            uses.flat_map(|used| view.all_ops_in(&used.quote.extent)).filter_map(|op| view.point(op)).collect();
+        let ranges = points.into_iter().filter(|&at| sources.file(at.file).text_at(at).is_some_and(starts_with_range));
+        Some(Self { places: ranges.map(Point::alone).collect(), is_shared: false })
+    }
+
+    /// Only a `match`'s own tests lead into its arms. Those of one that lies inside an arm lead into that arm alone.
+    pub fn owns(&self, tree: &Tree) -> bool {
+        let mut arms: BTreeSet<ArmId> = BTreeSet::new();
+        for landing in tree.landings.values() {
+            if let Landing::Body(arm) | Landing::Selected(arm) = *landing {
+                arms.insert(arm);
+            }
+        }
+        // Of several tests one may be another's, and then its way out would pass for an arm without code.
+        let is_sure = tree.tests.len() == 1 || tree.unplaced.is_empty();
+        !tree.tests.is_empty() && if self.is_shared { arms.len() > 1 && is_sure } else { !arms.is_empty() }
+    }
+}
+
+fn starts_with_range(text: &[u8]) -> bool {
+    let first_word = text.split(|byte| byte.is_ascii_whitespace() || b",)".contains(byte)).next().unwrap_or_default();
+    first_word.windows(2).any(|pair| pair == b"..")
+}

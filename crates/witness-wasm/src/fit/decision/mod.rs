@@ -1,0 +1,165 @@
+//! Fits one source decision to compiled branches. An atom is an operand of `&&` or `||`. For `if a && b { x } else { y }`:
+//!
+//! 1. `sites` gives each branch to an atom by position: one to `a`, and one to `b`.
+//! 2. `constants` gives a value to each atom that has no branch, if the source or the code shows it.
+//! 3. `routes` follows each edge. One of `a`'s goes on to `b`, so `a` is true there, as the source's graph has it.
+//! 4. Both of `b`'s edges leave. `polarity` finds that one enters `x` and the other joins `a`'s way out. Failing
+//!    that, `operation` compares the instruction with the text.
+//! 5. Had it been `return a && b`, `b` would have no branch, and `value` would find where it is written.
+//!
+//! `shape` takes these steps, and accepts the result only if all of them agree with the source.
+
+mod constants;
+mod eager;
+mod operation;
+mod polarity;
+mod routes;
+mod shape;
+mod sites;
+mod value;
+
+use shape::Form;
+use sites::Sites;
+use witness_core::model::Cause;
+use witness_outline::{Atom, AtomId, Decision, DecisionId, Extent, Role};
+
+use super::{Context, Fit, Fitted, Misfit, View};
+use crate::find::{Checks, Observed};
+use crate::read::{Code, Compiled, OpId};
+use crate::sources::{InFile, Sources, is_past_last_column};
+
+/// One decision, and the frame that it is fitted to.
+pub struct Fitter<'a> {
+    function: &'a Compiled<'a>,
+    code: &'a Code,
+    checks: &'a Checks,
+    view: &'a View,
+    id: InFile<DecisionId>,
+    decision: &'a Decision,
+}
+
+/// Fits those of `decisions` that are no `?`.
+pub fn fit_all(context: Context, view: &View, decisions: &[InFile<DecisionId>], fitted: &mut Fitted) {
+    let sources = context.sources;
+    for &id in decisions.iter().filter(|&&id| sources.decision(id).role != Role::Try) {
+        for copy in Fitter::new(context, view, id).fit_or_refuse(sources) {
+            match copy {
+                Ok(fit) => fitted.add(fit),
+                Err(Cause::NoBranch) if is_inside_composed(sources, id, fitted) => {}
+                Err(cause) => fitted.misfits.push(Misfit { decision: id, frame: view.frame, cause }),
+            }
+        }
+    }
+}
+
+/// Whether it is a macro's body, whose branches a larger decision has taken.
+fn is_inside_composed(sources: &Sources, id: InFile<DecisionId>, fitted: &Fitted) -> bool {
+    let start = sources.decision(id).atoms[0].extent.start;
+    fitted.fits.iter().map(|fit| sources.decision(fit.decision)).any(|whole| whole.is_composed && whole.holds(start))
+}
+
+impl<'a> Fitter<'a> {
+    pub fn new(Context { function, checks, sources }: Context<'a>, view: &'a View, id: InFile<DecisionId>) -> Self {
+        Self { function, code: &function.code, checks, view, id, decision: sources.decision(id) }
+    }
+
+    /// A result for each copy that the frame has.
+    fn fit_or_refuse(&self, sources: &Sources) -> Vec<Result<Fit, Cause>> {
+        let decision = self.decision;
+        let shares_position = |atom: &Atom| sources.file(atom.extent.start.file).may_share_branches(&atom.extent);
+        if is_past_last_column(&decision.quote.extent) {
+            vec![Err(Cause::LongLine)]
+        } else if decision.is_inactive || !self.has_code() {
+            // clang gives all of a macro's code the position of its name, so an argument has none of its own.
+            let is_macro_argument =
+                decision.calls_around.iter().any(|call| self.view.has_site_in(&call.alone(), decision.owner));
+            if is_macro_argument { vec![Err(Cause::InMacro)] } else { Vec::new() }
+        } else if decision.atoms.iter().any(shares_position) {
+            vec![Err(Cause::OtherShape)]
+        } else {
+            self.fit_copies()
+        }
+    }
+
+    pub fn has_code(&self) -> bool {
+        let (view, decision) = (self.view, self.decision);
+        let has_work = |extent: &Extent, owner| view.ops_in(extent, owner).any(|op| self.code.kind(op).does_work());
+        let is_configured = decision.atoms.iter().any(|atom| atom.constancy.is_configuration());
+        if !decision.is_composed && !is_configured && has_work(&decision.quote.extent, decision.owner) {
+            return true;
+        }
+        let mut atoms = decision.atoms.iter().filter(|atom| !atom.constancy.is_configuration());
+        atoms.any(|atom| has_work(&atom.reach, atom.owner) || view.has_site_in(&atom.reach, atom.owner))
+    }
+
+    pub fn fit_copies(&self) -> Vec<Result<Fit, Cause>> {
+        self.copies().iter().map(|sites| self.fit(sites)).collect()
+    }
+
+    fn fit(&self, sites: &Sites) -> Result<Fit, Cause> {
+        if let Some(cause) = self.decision.doubt {
+            return Err(cause);
+        }
+        let fit = self.forms(sites).iter().find_map(|&form| self.fit_as(form, sites));
+        let mut fit = fit.ok_or_else(|| self.why_no_fit(sites))?;
+        for (atom, test) in self.decision.atoms.iter().zip(&mut fit.compiled.tests) {
+            if atom.conditions.len() > 1 && !matches!(test.observed, Observed::Never) {
+                test.leaves =
+                    self.eager_leaves(atom, &test.observed, &mut fit.read_values).ok_or(Cause::EagerChanged)?;
+            }
+        }
+        Ok(fit)
+    }
+
+    /// The ways in which compilers translate a decision in this role, likeliest first.
+    fn forms(&self, sites: &Sites) -> &'static [Form] {
+        match self.decision.role {
+            Role::Value => &[Form::Value, Form::Branches],
+            Role::Assert => &[Form::Branches, Form::Value],
+            _ if self.function.habits.stores_values_in_slots => &[Form::Branches],
+            Role::Loop => &[Form::Value, Form::Branches],
+            _ if sites[self.last_id()].is_empty() => &[Form::Select, Form::Value, Form::Branches],
+            _ => &[Form::Branches, Form::Value],
+        }
+    }
+
+    fn why_no_fit(&self, sites: &Sites) -> Cause {
+        let is_unknown_constant = |(id, blocks): (AtomId, &Vec<_>)| {
+            blocks.is_empty() && self.atom(id).constancy.value().is_none() && self.may_be_folded(self.atom(id))
+        };
+        if sites.values().all(Vec::is_empty) {
+            Cause::NoBranch
+        } else if sites.iter().any(is_unknown_constant) {
+            Cause::UnknownConstant
+        } else {
+            Cause::OtherShape
+        }
+    }
+
+    /// Whether `copy` enters an arm of this very use of a macro, or evaluates one of its arguments.
+    pub fn is_of_this_use(&self, copy: &Fit) -> bool {
+        let used = &self.decision.quote.shown;
+        let has_own_arms = self.decision.quote.extent == *used;
+        copy.compiled.tests.iter().flat_map(|test| test.edges()).any(|&(edge, _)| {
+            has_own_arms && self.arm_entered(edge).is_some()
+                || self.code.ops_of(edge.from).any(|op| self.view.lies_in(op, used))
+        })
+    }
+
+    fn atom(&self, id: AtomId) -> &'a Atom {
+        &self.decision.atoms[id]
+    }
+
+    fn atom_ids(&self) -> impl DoubleEndedIterator<Item = AtomId> + use<> {
+        (0..self.decision.atoms.len()).map(AtomId::new)
+    }
+
+    fn last_id(&self) -> AtomId {
+        AtomId::new(self.decision.atoms.len() - 1)
+    }
+
+    /// The ops at an atom, with the parentheses and `!` around it.
+    fn ops_of(&self, atom: &Atom) -> impl Iterator<Item = OpId> + use<'a> {
+        self.view.ops_in(&atom.reach, atom.owner)
+    }
+}

@@ -1,0 +1,150 @@
+//! Which branches test which atom, in which copy of the decision.
+
+use std::collections::HashMap;
+
+use witness_outline::index::PrimaryMap;
+use witness_outline::{Atom, AtomId, Role, Shape};
+
+use super::Fitter;
+use crate::find::is_impossible;
+use crate::read::{BlockId, OpId, OpKind};
+
+/// The most blocks that are passed within one atom.
+const MAX_WALK: usize = 256;
+
+/// For each atom, the blocks that end in a branch that may settle it, in order.
+pub type Sites = PrimaryMap<AtomId, Vec<BlockId>>;
+
+/// The branches that one evaluation of an atom can pass, in order.
+type Evaluation = Vec<BlockId>;
+
+impl Fitter<'_> {
+    pub(super) fn copies(&self) -> Vec<Sites> {
+        let candidates: Sites = self.decision.atoms.iter().map(|atom| self.candidates(atom)).collect();
+        if self.function.habits.repeats_decisions {
+            self.each_copy(candidates)
+        } else {
+            vec![self.only_copy(candidates)]
+        }
+    }
+
+    /// Every branch at the atom's position.
+    fn candidates(&self, atom: &Atom) -> Vec<BlockId> {
+        let extent = match &atom.shape {
+            Shape::Pattern(pattern) => atom.extent.start..pattern.end,
+            Shape::Iteration(start) => start.alone(),
+            _ if self.function.habits.places_branch_on_condition => atom.reach.start..atom.extent.start.next(),
+            _ => atom.reach.clone(),
+        };
+        let sites = self.view.sites_in(&extent, atom.owner).filter(|&op| self.code.kind(op) != OpKind::Select);
+        let mut blocks: Vec<BlockId> = sites.map(|op| self.code.block_of(op)).collect();
+        // A branch on a folded condition can have the position of another.
+        blocks.retain(|&block| self.code.fixed_edge(block).is_none());
+        blocks.sort_unstable();
+        blocks
+    }
+
+    /// clang branches from inside an atom that holds `?:`, or a macro with `&&`, so an atom keeps all of its branches.
+    /// Only the first atom has others at its position, which come later in the code.
+    fn only_copy(&self, mut sites: Sites) -> Sites {
+        let (decision, atoms) = (self.decision, &self.decision.atoms);
+        let first = &mut sites[AtomId::FIRST];
+        // What clang adds after the last atom.
+        let is_in_later_atom = |&op: &OpId| {
+            let started = atoms.partition_point(|atom| Some(atom.extent.start) <= self.view.point(op));
+            started > 1 && self.view.lies_in(op, &atoms[started - 1].extent)
+        };
+        let rest = atoms[0].reach.end..decision.quote.extent.end;
+        if let Some(next) = self.view.ops_in(&rest, decision.owner).filter(is_in_later_atom).min() {
+            first.retain(|&block| block < self.code.block_of(next));
+        }
+        // A test of the value of `?:`, by a decision around it.
+        if decision.role == Role::Ternary
+            && let Some(last) =
+                decision.arms.iter().flatten().flat_map(|arm| self.view.ops_in(arm, decision.owner)).max()
+        {
+            first.retain(|&block| block < self.code.block_of(last));
+        }
+        // A range-based `for` tests its iterator last.
+        if let Shape::Iteration(_) = atoms[0].shape {
+            *first = Vec::from_iter(first.pop());
+        }
+        sites
+    }
+
+    /// A copy starts at each evaluation of the first atom that has code, and has the next evaluation of each later one.
+    fn each_copy(&self, candidates: Sites) -> Vec<Sites> {
+        let evaluations: PrimaryMap<AtomId, Vec<Evaluation>> =
+            candidates.iter().map(|(id, blocks)| self.evaluations(self.atom(id), blocks)).collect();
+        let Some(first) = self.atom_ids().find(|&id| !evaluations[id].is_empty()) else { return vec![candidates] };
+        let flow = self.function.source_flow();
+        let mut copies = Vec::new();
+        for entry in &evaluations[first] {
+            let mut sites = Sites::new();
+            let mut latest = entry[0];
+            for (id, all) in &evaluations {
+                let follows = |blocks: &&Evaluation| blocks[0] > latest && flow.dominates(entry[0], blocks[0]);
+                let own = if id == first { Some(entry) } else { all.iter().find(follows) };
+                let own = own.map_or(&[][..], Vec::as_slice);
+                latest = own.last().copied().unwrap_or(latest);
+                sites.push(settling(self.atom(id), own).to_vec());
+            }
+            copies.push(sites);
+        }
+        copies
+    }
+
+    /// Groups the branches of an atom that lead to one another without leaving it.
+    fn evaluations(&self, atom: &Atom, blocks: &[BlockId]) -> Vec<Evaluation> {
+        let mut evaluations: Vec<Evaluation> = Vec::new();
+        let mut reached_by: HashMap<BlockId, usize> = HashMap::new();
+        for &block in blocks {
+            let evaluation = reached_by.get(&block).copied().unwrap_or_else(|| {
+                evaluations.push(Vec::new());
+                evaluations.len() - 1
+            });
+            evaluations[evaluation].push(block);
+            for next in self.reached_within(atom, block) {
+                reached_by.entry(next).or_insert(evaluation);
+            }
+        }
+        evaluations
+    }
+
+    /// The later blocks that `start` leads to without running code from outside the atom.
+    fn reached_within(&self, atom: &Atom, start: BlockId) -> Vec<BlockId> {
+        let code = self.code;
+        // A macro in the atom has its code elsewhere.
+        let may_lie_anywhere = atom.has_macro
+            && !self.decision.is_in_macro
+            && !self.decision.is_composed
+            && !matches!(atom.shape, Shape::Pattern(_));
+        let is_outside = |op: OpId| {
+            let is_elsewhere = self.view.point(op).is_some_and(|at| !(atom.reach.start..=atom.reach.end).contains(&at));
+            is_elsewhere && code.kind(op).does_work() && !may_lie_anywhere
+        };
+        let (mut pending, mut reached) = (vec![start], Vec::new());
+        while reached.len() < MAX_WALK
+            && let Some(from) = pending.pop()
+        {
+            for next in
+                code.edges(from).filter(|&edge| !is_impossible(self.function, edge)).map(|edge| code.target(edge))
+            {
+                if next > from && !reached.contains(&next) && !code.ops_of(next).any(is_outside) {
+                    reached.push(next);
+                    pending.push(next);
+                }
+            }
+        }
+        reached
+    }
+}
+
+/// rustc works out a whole condition and then branches, unless it is a pattern or another crate's macro.
+fn settling<'e>(atom: &Atom, evaluation: &'e [BlockId]) -> &'e [BlockId] {
+    match &atom.shape {
+        Shape::Pattern(_) => evaluation,
+        Shape::Macro(name) if name != "matches" => evaluation,
+        _ => &evaluation[evaluation.len().saturating_sub(1)..],
+    }
+}

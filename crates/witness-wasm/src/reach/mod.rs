@@ -1,0 +1,74 @@
+//! What shows that a statement, a call or a line was reached, in unoptimised code.
+//!
+//! Most have an instruction of their own, and were reached if that ran. One without, such as `break` or `let n = 5`, needs
+//! compiled control flow that forces it:
+//!
+//! - `passed`: it lies between two pieces of code, the first of which dominates the second, and the second ran.
+//! - `entered`: it starts a function or an arm that a probe saw entered.
+//! - `completed`: a probe saw the statement before it end.
+//!
+//! Nothing else gives credit. In particular, coming earlier in the source does not.
+
+mod completed;
+mod entered;
+mod passed;
+mod statements;
+
+use rustc_hash::FxHashMap;
+use statements::FrameStatements;
+use witness_outline::{CallId, Extent, FunctionId, Line, StatementId};
+
+use crate::fit::{Context, View};
+use crate::probe::Planner;
+use crate::read::{FrameId, OpId};
+use crate::sources::InFile;
+
+/// Something that a probe can show to have been reached.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Credit {
+    Line(Line),
+    Function(InFile<FunctionId>),
+    Statement(InFile<StatementId>),
+    Call(InFile<CallId>),
+    /// One of the functions that the analysis of the compiled function lists, written in the source or not.
+    Listed(u32),
+}
+
+/// An arm of a decision or a `match`, and the slots that show it to have been entered.
+pub struct EnteredArm<'a> {
+    pub frame: FrameId,
+    pub body: &'a Extent,
+    pub slots: Vec<u32>,
+}
+
+#[derive(Default)]
+pub struct Credits {
+    /// What was reached if an op started to run.
+    pub by_op: FxHashMap<OpId, Vec<Credit>>,
+    /// What was reached if any of some slots is set.
+    pub by_slots: Vec<(Vec<u32>, Vec<Credit>)>,
+}
+
+impl Credits {
+    pub fn add(&mut self, op: OpId, credits: impl IntoIterator<Item = Credit>) {
+        self.by_op.entry(op).or_default().extend(credits);
+    }
+
+    pub fn add_for_slots(&mut self, slots: Vec<u32>, credits: Vec<Credit>) {
+        if !slots.is_empty() && !credits.is_empty() {
+            self.by_slots.push((slots, credits));
+        }
+    }
+
+    /// Adds the statements, calls and lines of one frame. It may plan probes for them.
+    pub fn add_frame(&mut self, context: Context, view: &View, arms: &[EnteredArm], planner: &mut Planner) {
+        let frame = FrameStatements::of(context, view);
+        frame.credit_own_code(self);
+        passed::credit(&frame, self);
+        entered::credit_functions(&frame, self);
+        for arm in arms.iter().filter(|arm| arm.frame == view.frame) {
+            entered::credit_arm(&frame, arm, self);
+        }
+        completed::credit(&frame, planner, self);
+    }
+}

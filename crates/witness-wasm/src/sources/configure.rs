@@ -1,0 +1,205 @@
+//! Takes out of an outline what is no obligation in this build. Code that is in the module is never configured out.
+
+use witness_core::model::{Basis, BuildUnit, ConfiguredOut, Premises};
+
+use super::file::SourceText;
+use witness_outline::{
+    Configuration, Constancy, Constants, Decision, Extent, Extents, FunctionKind, Outline, Point, Predicate, Region,
+    Statement, StatementKind, split_path,
+};
+
+enum Fate {
+    Stays,
+    /// It counts, though some copies of its function may lack it.
+    Selective,
+    Doubtful,
+    TestCode,
+    ConfiguredOut(Basis),
+}
+
+/// Whether the verdict names this macro, with its path or without.
+pub fn is_generated(premises: &Premises, name: &str) -> bool {
+    let last = |path| split_path(str::trim_end_matches(path, '!')).1;
+    premises.generated.iter().any(|named| last(named) == last(name))
+}
+
+impl SourceText {
+    pub(super) fn configure(&mut self, premises: &Premises, is_test_build: bool) {
+        let holds =
+            |unit: &&BuildUnit| self.name.strip_prefix(&unit.folder).is_some_and(|rest| !rest.starts_with(['/', '.']));
+        let unit = premises.units.iter().filter(holds).max_by_key(|unit| unit.folder.len());
+        self.is_optimised = unit.is_some_and(|unit| unit.is_optimised);
+        let Some(mut outline) = self.outline.take() else { return };
+
+        let mut regions = std::mem::take(&mut outline.regions);
+        regions.sort_by_key(|region| (region.extent.start, std::cmp::Reverse(region.extent.end)));
+        // With `#if`, another unit may have seen other macros.
+        let is_shown = |region: &&Region| {
+            self.has_code_in(&region.extent)
+                && region.rivals.is_empty()
+                && !is_directive(&region.predicate)
+                && !(is_test_build && mentions_test(&region.predicate))
+        };
+        let shown: Vec<&Predicate> = regions.iter().filter(is_shown).map(|region| &region.predicate).collect();
+        let known = Configuration { is_test: false, unit, shown: &shown };
+        let fates: Vec<Fate> = regions.iter().map(|region| self.fate(region, &outline, known, is_test_build)).collect();
+        for atom in
+            outline.decisions.iter_mut().chain(outline.operands.values_mut()).flat_map(|decision| &mut decision.atoms)
+        {
+            if let Constancy::Configuration(predicate) = &atom.constancy
+                && !mentions_test(predicate)
+                && let Some(value) = predicate.holds(known)
+            {
+                atom.constancy = Constancy::Configured(value);
+            }
+        }
+        let (starts, mut removed) = (outline.starts(), Extents::default());
+        let imports_in =
+            |extent: Extent| outline.imports.iter().filter(move |import| extent.contains(&import.at)).cloned();
+        for (Region { extent, text, .. }, fate) in regions.into_iter().zip(fates) {
+            match fate {
+                Fate::Stays => {}
+                Fate::Selective => self.selective.push(extent),
+                Fate::Doubtful => _ = self.doubtful.add(extent),
+                Fate::TestCode => {
+                    self.test_imports.extend(imports_in(removed.add(extent.clone())));
+                    self.test_code.push(extent);
+                }
+                Fate::ConfiguredOut(basis) => {
+                    let new = removed.add(extent.clone());
+                    let first = starts.get(starts.partition_point(|&start| start < new.start));
+                    let holds_any = first.is_some_and(|start| new.contains(start));
+                    self.unused_imports.extend(imports_in(new));
+                    let last_line = (extent.end.line - u32::from(extent.end.column == 1)).max(extent.start.line);
+                    if holds_any || self.is_expanded() && basis == Basis::Build {
+                        self.configured_out.push(ConfiguredOut {
+                            source_file: self.name.clone(),
+                            source_line: extent.start.line,
+                            last_line,
+                            predicate: text,
+                            basis,
+                        });
+                    }
+                }
+            }
+        }
+        outline.remove(&removed);
+        outline.link();
+        if !premises.generated.is_empty() {
+            self.take_generated(&mut outline, premises);
+        }
+        self.operand_lines =
+            outline.decisions.iter().flat_map(Decision::operand_starts).map(|start| start.line).collect();
+        self.outline = Some(outline);
+    }
+
+    fn fate(&self, region: &Region, outline: &Outline, known: Configuration, is_test_build: bool) -> Fate {
+        let has_code = self.has_code_in(&region.telling);
+        let around = || outline.owner_of(region.extent.start).map(|owner| &outline.functions[owner].extent);
+        match &region.predicate {
+            predicate if predicate.needs_test() && (is_test_build || !has_code) => Fate::TestCode,
+            _ if has_code => Fate::Selective,
+            Predicate::Preprocessed => Fate::ConfiguredOut(Basis::Build),
+            // A use of a macro has its code elsewhere.
+            Predicate::Selected
+                if outline.macro_uses.iter().any(|used| {
+                    region.telling.contains(&used.quote.extent.start)
+                        && outline.macro_rules.iter().any(|rule| rule.name == used.name)
+                }) =>
+            {
+                Fate::Selective
+            }
+            Predicate::Selected if self.only_jumps(outline, &region.telling) => Fate::Selective,
+            Predicate::Selected if around().is_some_and(|function| self.has_only_plain_code_in(function)) => {
+                Fate::ConfiguredOut(Basis::Code)
+            }
+            Predicate::Selected => Fate::Selective,
+            predicate => {
+                let bases = [
+                    (Configuration::default(), Basis::Target),
+                    (Configuration { shown: &[], ..known }, Basis::Build),
+                    (known, Basis::Code),
+                ];
+                match bases.into_iter().find_map(|(known, basis)| Some((predicate.holds(known)?, basis))) {
+                    Some((false, basis)) => Fate::ConfiguredOut(basis),
+                    _ if region.rivals.iter().any(|rival| self.has_code_in(rival)) => Fate::ConfiguredOut(Basis::Code),
+                    Some((true, _)) => Fate::Stays,
+                    None => Fate::Doubtful,
+                }
+            }
+        }
+    }
+
+    /// A jump can be compiled and have no instruction, so having none shows nothing. A value that it returns needs one,
+    /// unless the function has no other way to end.
+    fn only_jumps(&self, outline: &Outline, extent: &Extent) -> bool {
+        let statements = || outline.statements_in(extent).map(|id| &outline.statements[id]);
+        let function = outline.owner_of(extent.start).map(|owner| &outline.functions[owner].extent);
+        let last_brace = |function: &Extent| Point { column: function.end.column.saturating_sub(1), ..function.end };
+        let goes_on = function.is_some_and(|function| self.has_code_in(&(extent.end..last_brace(function))));
+        let is_work = |statement: &Statement| match statement.kind {
+            StatementKind::Jump => goes_on && statement.quote.text.trim_end_matches(';').starts_with("return "),
+            kind => matches!(kind, StatementKind::Plain | StatementKind::Macro),
+        };
+        statements().any(|statement| statement.kind == StatementKind::Jump) && !statements().any(is_work)
+    }
+
+    /// The optimiser leaves statements without instructions of their own, so there having none shows nothing.
+    fn has_only_plain_code_in(&self, extent: &Extent) -> bool {
+        let lines = extent.start.line..=extent.end.line.max(extent.start.line);
+        !self.is_optimised && self.has_code_in(extent) && self.optimised_lines.range(lines).next().is_none()
+    }
+
+    fn take_generated(&mut self, outline: &mut Outline, premises: &Premises) {
+        let rules = outline
+            .functions
+            .iter()
+            .filter(|function| function.kind == FunctionKind::Macro && is_generated(premises, &function.name));
+        let mut found: Vec<(Extent, String)> = rules.map(|rule| (rule.extent.clone(), rule.name.clone())).collect();
+        // Of C's macros, only decisions that are wholly theirs.
+        let is_wholly_made = |decision: &&Decision| {
+            decision.conditions.iter().all(|condition| condition.shown == decision.quote.shown)
+                && decision.quote.shown != decision.quote.extent
+        };
+        // A statement that is one use of such a macro still counts, as a plain one.
+        let mut uses: Vec<Statement> = Vec::new();
+        for decision in outline.decisions.iter().filter(is_wholly_made) {
+            let Some(name) = decision.macros.first().filter(|name| is_generated(premises, name)) else { continue };
+            let around =
+                std::iter::successors(outline.statement_at(decision.start()), |&id| outline.statements[id].parent);
+            let is_the_use = |statement: &&Statement| statement.quote.shown.start == decision.quote.shown.start;
+            let whole = around.map(|id| &outline.statements[id]).take_while(is_the_use).last();
+            found.push((whole.map_or(&decision.quote, |whole| &whole.quote).extent.clone(), name.clone()));
+            uses.extend(whole.map(|whole| Statement { kind: StatementKind::Plain, ..whole.clone() }));
+        }
+        uses.dedup_by_key(|statement| statement.start());
+        outline.remove(&found.iter().map(|(extent, _)| extent.clone()).collect());
+        outline.statements.extend(uses);
+        outline.link();
+        self.generated = found;
+    }
+
+    /// Gives each condition that may be constant the value that the source has for it.
+    pub(super) fn settle_constants(&mut self, constants: &Constants) {
+        let Some(outline) = &mut self.outline else { return };
+        for decision in outline.decisions.iter_mut().chain(outline.operands.values_mut()) {
+            for atom in decision
+                .atoms
+                .iter_mut()
+                .filter(|atom| atom.constancy == Constancy::Possible && atom.conditions.len() == 1)
+            {
+                atom.constancy = constants
+                    .value(&decision.conditions[atom.conditions.start].text)
+                    .map_or(Constancy::Possible, |value| Constancy::Known(value != 0));
+            }
+        }
+    }
+}
+
+fn is_directive(predicate: &Predicate) -> bool {
+    predicate.any_part(&|part| matches!(part, Predicate::Directive(_) | Predicate::Selected | Predicate::Unknown))
+}
+
+fn mentions_test(predicate: &Predicate) -> bool {
+    predicate.any_part(&|part| *part == Predicate::test())
+}

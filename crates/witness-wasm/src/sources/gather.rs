@@ -1,0 +1,239 @@
+//! Lists the source files that the modules and the build name, and reads the debug information in terms of them.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use anyhow::{Result, bail};
+use rayon::prelude::*;
+use witness_outline::index::PrimaryMap;
+use witness_outline::{Constants, FileId, JumpingMacros, Language};
+
+use super::expansion::{Expanded, Expansion, Record, records};
+use super::{Locator, Scope, SourceText, Sources};
+use crate::Options;
+use crate::read::{
+    DebugInfo, Descriptions, Module, UnitId, UnitPaths, is_absolute, note_unoptimised_units, unit_paths,
+};
+
+/// For each unit of a module, each file that it lists.
+type UnitFiles = PrimaryMap<UnitId, Vec<Option<FileId>>>;
+
+/// A core module, and the name of the input that it is from.
+pub type NamedModule<'m> = (&'m str, &'m Module<'m>);
+
+impl<'a> Sources<'a> {
+    /// Also gives the debug information of each module, whose positions are in these files.
+    pub fn read(options: &'a Options, modules: &[NamedModule]) -> Result<(Self, Vec<DebugInfo>)> {
+        let units: Vec<Vec<UnitPaths>> =
+            modules.par_iter().map(|(_, module)| unit_paths(module).unwrap_or_default()).collect();
+        let paths = units.iter().flatten().flat_map(|unit| &unit.files).flatten();
+        let recorded: BTreeSet<&str> = paths.map(|path| path.recorded.as_str()).collect();
+        let mut sources = Self::new(options, Locator::new(options, &recorded)?)?;
+        let listed = sources.locator.listed_files()?;
+        let names = sources.name_all(&recorded, &listed);
+
+        let mut unit_files = Vec::new();
+        for (&module, units) in modules.iter().zip(&units) {
+            unit_files.push(sources.add_units(module, units, &names));
+        }
+        let debug = sources.read_debug(modules, &unit_files);
+        // Without positions all code is measured at object level, and nothing shows which sources were left out.
+        let has_positions = sources.files.values().any(|file| !file.points.is_empty() && sources.is_own(file));
+        if has_positions || modules.iter().all(|(_, module)| module.bodies.is_empty()) {
+            for name in listed {
+                sources.add_unless_known(name);
+            }
+        }
+        sources.load(modules.iter().any(|(_, module)| module.is_test_build()));
+        for (units, debug) in units.iter().zip(&debug) {
+            sources.refuse_ambiguous_paths(units, debug, &names)?;
+        }
+        sources.join(&debug);
+        Ok((sources, debug))
+    }
+
+    fn new(options: &'a Options, locator: Locator<'a>) -> Result<Self> {
+        let moved =
+            |folder: &String| format!("the sources were compiled in {folder}, and are taken from the project's folder");
+        Ok(Self {
+            scope: Scope::new(options)?,
+            premises: &options.premises,
+            files: PrimaryMap::new(),
+            debug_paths: BTreeMap::new(),
+            expansion_files: BTreeMap::new(),
+            constants: Constants::default(),
+            warnings: locator.moved_from.iter().map(moved).collect(),
+            jumping_macros: JumpingMacros::default(),
+            composed: HashMap::new(),
+            locator,
+            by_name: HashMap::new(),
+        })
+    }
+
+    /// The name of each recorded path. A file that links give several names goes by one, which is in scope if any is.
+    fn name_all<'r>(&mut self, recorded: &BTreeSet<&'r str>, listed: &[String]) -> HashMap<&'r str, String> {
+        let mut spellings: Vec<String> =
+            recorded.iter().map(|path| self.locator.name(path)).chain(listed.iter().cloned()).collect();
+        spellings.sort_by_cached_key(|name| (!self.takes(name), self.locator.leads_through_link(name), name.clone()));
+        for name in spellings {
+            self.locator.usual_name(name);
+        }
+        recorded.iter().map(|&path| (path, self.name_of(path))).collect()
+    }
+
+    fn takes(&self, name: &str) -> bool {
+        self.scope.leaves_out(name, self.locator.is_foreign(name)).is_none()
+    }
+
+    fn name_of(&mut self, recorded: &str) -> String {
+        let name = self.locator.usual_name(self.locator.name(recorded));
+        if name != recorded {
+            self.debug_paths.insert(recorded.to_owned(), name.clone());
+        }
+        name
+    }
+
+    fn add_units(
+        &mut self,
+        (input, module): NamedModule,
+        units: &[UnitPaths],
+        names: &HashMap<&str, String>,
+    ) -> UnitFiles {
+        let mut records = records(module).unwrap_or_else(|error| {
+            self.warnings.push(format!("what `witness cc` left in {input} is broken: {error}"));
+            Vec::new()
+        });
+        let mut found = UnitFiles::new();
+        for unit in units {
+            let record =
+                records.iter().position(|record| record.unit() == unit.main).map(|index| records.remove(index));
+            let expanded = record.map(|record| self.add_expanded(record, unit));
+            let mut files = Vec::new();
+            for path in &unit.files {
+                files.push(path.as_ref().map(|path| {
+                    let name = names[path.recorded.as_str()].clone();
+                    let file = match &expanded {
+                        Some(Some(forms)) if forms.contains_key(&path.recorded) => forms[&path.recorded],
+                        Some(None) if self.takes(&name) => self.add(name, Some(Expanded::Lost)),
+                        _ => self.add(name, None),
+                    };
+                    self.files[file].checksums.extend(path.md5);
+                    self.files[file].is_recorded = true;
+                    file
+                }));
+            }
+            found.push(files);
+        }
+        found
+    }
+
+    /// Adds the files of a unit as `witness cc` saw them. `None` if their text is not found, or none of them is in scope.
+    fn add_expanded(&mut self, record: Record, unit: &UnitPaths) -> Option<HashMap<String, FileId>> {
+        let (expansion, beside) = match record {
+            Record::InModule(expansion) => (expansion, None),
+            Record::Beside(reference) => {
+                let bytes = self
+                    .locator
+                    .find_beside_build(&unit.folder, &reference.path())
+                    .filter(|bytes| reference.is_of(bytes))?;
+                (Expansion::read(&bytes).ok()?, Some((reference.path(), bytes)))
+            }
+        };
+        // Evidence holds only the text that matters, and replay must find the same without the rest.
+        if beside.is_some() && !expansion.files.keys().any(|recorded| self.is_in_scope_as(recorded)) {
+            return None;
+        }
+        self.expansion_files.extend(beside);
+        let mut forms = HashMap::new();
+        for (recorded, expanded) in expansion.files {
+            let name = self.name_of(&recorded);
+            forms.insert(recorded, self.add(name, Some(expanded)));
+        }
+        Some(forms)
+    }
+
+    fn is_in_scope_as(&mut self, recorded: &str) -> bool {
+        let name = self.locator.usual_name(self.locator.name(recorded));
+        self.takes(&name)
+    }
+
+    fn add(&mut self, name: String, expanded: Option<Expanded>) -> FileId {
+        let mut forms = self.by_name.get(&name).into_iter().flatten();
+        if let Some(&known) = forms.find(|&&known| self.files[known].expanded == expanded) {
+            return known;
+        }
+        let is_foreign = self.locator.is_foreign(&name);
+        let left_out = self.scope.leaves_out(&name, is_foreign);
+        let file = self.files.push(SourceText::new(name.clone(), is_foreign, left_out, expanded));
+        self.by_name.entry(name).or_default().push(file);
+        file
+    }
+
+    pub(super) fn add_unless_known(&mut self, name: String) {
+        let name = self.locator.usual_name(name);
+        if !self.by_name.contains_key(&name) {
+            self.add(name, None);
+        }
+    }
+
+    fn read_debug(&mut self, modules: &[NamedModule], unit_files: &[UnitFiles]) -> Vec<DebugInfo> {
+        let read = |(&(_, module), files): (&NamedModule, &UnitFiles)| -> Result<DebugInfo> {
+            let file = |unit: UnitId, index: u64| *files.get(unit)?.get(usize::try_from(index).ok()?)?;
+            let mut debug = Descriptions::read(module, &file)?.checked(module);
+            note_unoptimised_units(module, &mut debug);
+            Ok(debug)
+        };
+        let results: Vec<Result<DebugInfo>> = modules.par_iter().zip(unit_files).map(read).collect();
+        let mut all = Vec::new();
+        for ((input, _), result) in modules.iter().zip(results) {
+            let debug = result.unwrap_or_else(|error| {
+                self.warnings.push(format!("the debug information of {input} is broken: {error}"));
+                DebugInfo::default()
+            });
+            self.note_code(&debug);
+            all.push(debug);
+        }
+        all
+    }
+
+    fn note_code(&mut self, debug: &DebugInfo) {
+        for row in &debug.rows {
+            let (Some(point), Some(unit)) = (row.position, row.unit) else { continue };
+            let file = &mut self.files[point.file];
+            file.points.push(point);
+            if file.is_in_scope() && !debug.units[unit].is_unoptimised {
+                file.optimised_lines.insert(point.line);
+            }
+        }
+    }
+
+    /// A prefix map can give `a/util.c` and `b/util.c` one path. The code of one would then cover the text of the other.
+    fn refuse_ambiguous_paths(
+        &self,
+        units: &[UnitPaths],
+        debug: &DebugInfo,
+        names: &HashMap<&str, String>,
+    ) -> Result<()> {
+        for unit in units.iter().filter(|unit| !is_absolute(&unit.main)) {
+            let Some(&id) = names.get(unit.main.as_str()).and_then(|name| self.by_name.get(name)?.first()) else {
+                continue;
+            };
+            let file = &self.files[id];
+            if !file.is_in_scope() || !file.checksums.is_empty() || Language::of(&file.name) == Some(Language::Rust) {
+                continue;
+            }
+            let is_shared = units.iter().filter(|other| other.main == unit.main).count() > 1;
+            let mut routines =
+                debug.routines.values().filter(|routine| routine.declared.is_some_and(|at| at.file == id));
+            if (is_shared || routines.any(|routine| !file.mentions(&routine.name)))
+                && let Some(other) = self.locator.namesake(&unit.main, &file.name)
+            {
+                bail!(
+                    "its debug information says {}, which may be {} or {other}; compile with `-gdwarf-5`, or map the prefix so that paths differ",
+                    unit.main,
+                    file.name
+                );
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,253 @@
+//! Finds the file that a recorded path means, and names it as reports do.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result};
+use witness_core::model::Remapped;
+
+use super::expansion::{Expansion, MAX_TEXT_BYTES};
+use super::scope::FUNCTIONS;
+use crate::read::{is_absolute, is_installed, is_outside, join_paths, looks_foreign};
+use crate::{Options, Origin};
+use witness_outline::Language;
+
+pub struct Locator<'a> {
+    options: &'a Options,
+    /// Absolute, with `/`. Empty in replay.
+    root: String,
+    /// Where the project lay when it was built, if that was elsewhere.
+    pub moved_from: Option<String>,
+    /// The first name that was seen for each file, by its path without links.
+    usual_names: HashMap<PathBuf, String>,
+    /// Every folder of the project. Seldom needed.
+    folders: OnceLock<Vec<PathBuf>>,
+}
+
+fn text(path: &Path) -> String {
+    join_paths("", &path.to_string_lossy())
+}
+
+/// The part of `path` that lies below `folder`.
+fn below<'p>(path: &'p str, folder: &str) -> Option<&'p str> {
+    if folder.is_empty() {
+        Some(path).filter(|path| !is_absolute(path))
+    } else {
+        path.strip_prefix(folder.trim_end_matches('/'))?.strip_prefix('/')
+    }
+}
+
+impl<'a> Locator<'a> {
+    /// `recorded` has every path of the debug information.
+    pub fn new(options: &'a Options, recorded: &BTreeSet<&str>) -> Result<Self> {
+        let mut locator = Self {
+            options,
+            root: String::new(),
+            moved_from: None,
+            usual_names: HashMap::new(),
+            folders: OnceLock::new(),
+        };
+        if let Origin::Disk { root, .. } = &options.sources {
+            let folder = if root.as_os_str().is_empty() { Path::new(".") } else { root };
+            locator.root = text(
+                &folder.canonicalize().with_context(|| format!("cannot use the source folder {}", root.display()))?,
+            );
+            locator.moved_from = locator.find_move(recorded);
+        }
+        Ok(locator)
+    }
+
+    /// A last resort: nothing that was recorded lies in the project, and all that is missing lies at one offset from it.
+    fn find_move(&self, recorded: &BTreeSet<&str>) -> Option<String> {
+        let own = recorded.iter().copied().filter(|path| {
+            !looks_foreign(path) && is_absolute(path) && Language::of(path).is_some() && self.remap(path).is_none()
+        });
+        let (found, missing): (Vec<&str>, Vec<&str>) = own.partition(|path| Path::new(path).is_file());
+        let first = missing.first().filter(|_| found.iter().all(|path| self.relative(path).starts_with(['.', '/'])))?;
+        let fits = |folder: &&str| {
+            missing
+                .iter()
+                .all(|path| below(path, folder).is_some_and(|rest| Path::new(&self.root).join(rest).is_file()))
+        };
+        let mut folders =
+            first.match_indices('/').map(|(slash, _)| &first[..slash]).filter(|folder| !folder.is_empty()).filter(fits);
+        folders.next().filter(|_| folders.next().is_none()).map(str::to_owned)
+    }
+
+    fn remap(&self, recorded: &str) -> Option<String> {
+        let Origin::Disk { remaps, .. } = &self.options.sources else { return None };
+        let apply = |(from, to): &(String, PathBuf)| {
+            Some(join_paths(&join_paths(&self.root, &text(to)), below(recorded, &join_paths("", from))?))
+        };
+        remaps.iter().find_map(apply).filter(|path| Path::new(path).is_file())
+    }
+
+    pub fn name(&self, recorded: &str) -> String {
+        if let Origin::Archived { debug_paths, .. } = &self.options.sources {
+            return debug_paths.get(recorded).map_or(recorded, String::as_str).to_owned();
+        }
+        let as_recorded = join_paths(&self.root, recorded);
+        let moved = || Some(join_paths(&self.root, below(recorded, self.moved_from.as_ref()?)?));
+        let mut candidates = self.remap(recorded).into_iter().chain([as_recorded]).chain(moved());
+        match candidates.find(|path| Path::new(path).is_file()) {
+            Some(path) => self.relative(&path),
+            None => below(recorded, &self.root).unwrap_or(recorded).to_owned(),
+        }
+    }
+
+    /// The project's own files are named from its root, so that names do not depend on where it lies.
+    /// A link inside it keeps its name.
+    fn relative(&self, path: &str) -> String {
+        if let Some(inside) = below(path, &self.root) {
+            return inside.to_owned();
+        }
+        let path = Path::new(path).canonicalize().map_or(path.to_owned(), |real| text(&real));
+        let folders =
+            self.root.match_indices('/').map(|(slash, _)| &self.root[..slash]).skip(1).chain([&self.root[..]]);
+        let shared = folders
+            .collect::<Vec<_>>()
+            .into_iter()
+            .rev()
+            .enumerate()
+            .find_map(|(up, folder)| Some((up, below(&path, folder)?)));
+        match shared {
+            Some((up, rest)) if up == 0 || !self.is_foreign(&path) => "../".repeat(up) + rest,
+            _ => path.clone(),
+        }
+    }
+
+    /// The same for all names of one file.
+    pub fn usual_name(&mut self, name: String) -> String {
+        match self.real_path(&name) {
+            Some(real) => self.usual_names.entry(real).or_insert(name).clone(),
+            None => name,
+        }
+    }
+
+    pub fn leads_through_link(&self, name: &str) -> bool {
+        self.real_path(name).is_some_and(|real| text(&real) != join_paths(&self.root, name))
+    }
+
+    fn real_path(&self, name: &str) -> Option<PathBuf> {
+        self.is_on_disk().then(|| self.on_disk(name).canonicalize().ok())?
+    }
+
+    fn is_on_disk(&self) -> bool {
+        matches!(self.options.sources, Origin::Disk { .. })
+    }
+
+    /// Whether a file is a toolchain's or a package's. If it can be read, its name alone does not make it so.
+    pub fn is_foreign(&self, name: &str) -> bool {
+        if !looks_foreign(name) || !self.exists(name) {
+            return looks_foreign(name);
+        }
+        if self.is_on_disk() {
+            return is_outside(name) && is_installed(&join_paths(&self.root, name));
+        }
+        // Evidence holds a foreign file only if the scope asked for it, and gives it no name from the project's folder.
+        let is_asked_for = self.options.all || !self.options.include.is_empty();
+        is_asked_for && is_absolute(name)
+    }
+
+    /// Reads what `witness cc` left at `path` in the folder where the compiler ran, or else anywhere in the project.
+    pub fn find_beside_build(&self, recorded_folder: &str, path: &str) -> Option<Vec<u8>> {
+        let read = |name: &str| self.read(name, MAX_TEXT_BYTES).ok();
+        if !self.is_on_disk() {
+            return read(path);
+        }
+        let elsewhere = || self.folders().iter().find_map(|folder| read(&text(&folder.join(path))));
+        read(&self.name(&join_paths(recorded_folder, path))).or_else(elsewhere)
+    }
+
+    /// A file of the project other than `name` that a compiler could have recorded as the relative path `recorded`.
+    pub fn namesake(&self, recorded: &str, name: &str) -> Option<String> {
+        let own = self.real_path(name)?;
+        let mut paths = self.folders().iter().map(|folder| folder.join(recorded));
+        paths.find(|path| path.canonicalize().is_ok_and(|real| real != own)).map(|path| self.relative(&text(&path)))
+    }
+
+    fn folders(&self) -> &[PathBuf] {
+        self.folders.get_or_init(|| {
+            let is_wanted = |entry: &walkdir::DirEntry| {
+                entry.file_type().is_dir() && ![".git", Expansion::FOLDER].iter().any(|name| entry.file_name() == *name)
+            };
+            let entries = walkdir::WalkDir::new(&self.root).sort_by_file_name().into_iter().filter_entry(is_wanted);
+            entries.flatten().map(walkdir::DirEntry::into_path).collect()
+        })
+    }
+
+    pub fn exists(&self, name: &str) -> bool {
+        match &self.options.sources {
+            Origin::Disk { .. } => self.on_disk(name).is_file(),
+            Origin::Archived { files, .. } => files.contains_key(name),
+        }
+    }
+
+    fn on_disk(&self, name: &str) -> PathBuf {
+        Path::new(&self.root).join(name)
+    }
+
+    pub fn read(&self, name: &str, limit: u64) -> Result<Vec<u8>> {
+        match &self.options.sources {
+            Origin::Disk { .. } => witness_io::files::read_at_most(&self.on_disk(name), limit),
+            Origin::Archived { files, .. } => files.get(name).cloned().context("the evidence does not hold it"),
+        }
+    }
+
+    /// Source files that the scope's globs or the build's dependency files name. The linker may have dropped all their code.
+    pub fn listed_files(&self) -> Result<Vec<String>> {
+        let (dependency_files, build_folder) = match &self.options.sources {
+            Origin::Disk { dependency_files, build_folder, .. } => (dependency_files, build_folder),
+            Origin::Archived { files, .. } => {
+                return Ok(files.keys().filter(|name| Language::of(name).is_some()).cloned().collect());
+            }
+        };
+        let (root, mut paths) = (Path::new(&self.root), Vec::new());
+        let start = build_folder.as_deref().unwrap_or(root);
+        for file in dependency_files {
+            paths.extend(prerequisites(&witness_io::files::read_text(file)?).map(|path| start.join(path)));
+        }
+        for glob in self.options.include.iter().filter(|glob| !glob.starts_with(FUNCTIONS)) {
+            let fixed: PathBuf =
+                glob.split_inclusive('/').take_while(|part| !part.contains(['*', '?', '[', '{'])).collect();
+            let is_skipped = |entry: &walkdir::DirEntry| {
+                entry.depth() > 0
+                    && (entry.file_name().to_string_lossy().starts_with('.')
+                        || entry.path().join("CACHEDIR.TAG").exists())
+            };
+            let entries = walkdir::WalkDir::new(root.join(fixed)).follow_links(true).sort_by_file_name().into_iter();
+            paths.extend(entries.filter_entry(|entry| !is_skipped(entry)).flatten().map(walkdir::DirEntry::into_path));
+        }
+        let is_source = |path: &PathBuf| Language::of(&path.to_string_lossy()).is_some() && path.is_file();
+        // Cargo lists a build script among the sources, though it runs on the host.
+        let is_build_script = |path: &PathBuf| path.ends_with("build.rs") && path.with_file_name("Cargo.toml").exists();
+        Ok(paths
+            .iter()
+            .filter(|path| is_source(path) && !is_build_script(path))
+            .map(|path| self.relative(&text(path)))
+            .collect())
+    }
+}
+
+/// Each renaming in `debug_paths`, without the endings that both sides have in common.
+pub fn remapped(debug_paths: &BTreeMap<String, String>) -> Vec<Remapped> {
+    let prefixes = |(recorded, name): (&String, &String)| {
+        let (mut from, mut to): (Vec<&str>, Vec<&str>) = (recorded.split('/').collect(), name.split('/').collect());
+        while from.last().is_some() && from.last() == to.last() {
+            (_, _) = (from.pop(), to.pop());
+        }
+        [from, to].map(|parts| if parts.is_empty() { ".".to_owned() } else { parts.join("/") })
+    };
+    let distinct: BTreeSet<[String; 2]> = debug_paths.iter().map(prefixes).collect();
+    distinct.into_iter().map(|[from, to]| Remapped { from, to }).collect()
+}
+
+/// What the rules of a make-style dependency file depend on.
+fn prerequisites(text: &str) -> impl Iterator<Item = String> + use<> {
+    let text = text.replace("\\\r\n", " ").replace("\\\n", " ").replace("\\ ", "\0");
+    let rules = text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(": "));
+    let paths: Vec<String> =
+        rules.flat_map(|(_, paths)| paths.split_whitespace()).map(|path| path.replace('\0', " ")).collect();
+    paths.into_iter()
+}

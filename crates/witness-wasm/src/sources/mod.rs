@@ -1,0 +1,146 @@
+//! The source files behind the modules: which they are, which are in scope, and what they hold.
+//!
+//! `gather` lists the files that the debug information and the build name, `load` reads them and what they bring in,
+//! and `join` works out what takes more than one file to know.
+
+mod configure;
+mod expansion;
+mod file;
+mod gather;
+mod join;
+mod load;
+mod locate;
+mod scope;
+
+use std::collections::{BTreeMap, HashMap};
+
+pub use configure::is_generated;
+pub use expansion::{Expansion, ExpansionHeader, holds_sources};
+pub use file::SourceText;
+use locate::Locator;
+pub use locate::remapped;
+pub use scope::FUNCTIONS;
+use scope::Scope;
+use witness_core::model::Premises;
+use witness_outline::index::{PrimaryMap, indexed};
+use witness_outline::{
+    Constants, Decision, DecisionId, Extent, FileId, FunctionId, JumpingMacros, Language, MacroUse, Match, MatchId,
+    Outline, Point,
+};
+
+/// LLVM keeps a column in 16 bits, and records none past that.
+const LAST_COLUMN: u32 = u16::MAX as u32;
+
+/// Something of one file's outline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct InFile<T> {
+    pub file: FileId,
+    pub id: T,
+}
+
+/// A function, a closure or a macro's rule. Without an id, it is what lies outside all of those.
+pub type Owner = InFile<Option<FunctionId>>;
+
+pub struct Sources<'a> {
+    pub scope: Scope<'a>,
+    pub premises: &'a Premises,
+    pub files: PrimaryMap<FileId, SourceText>,
+    /// The name of each path of the debug information, where it is another.
+    pub debug_paths: BTreeMap<String, String>,
+    /// The files that `witness cc` left for units in scope, by their names in the evidence.
+    pub expansion_files: BTreeMap<String, Vec<u8>>,
+    pub constants: Constants,
+    pub warnings: Vec<String>,
+    jumping_macros: JumpingMacros,
+    /// The decisions that macros compose, by the owner whose code shows a use of them.
+    composed: HashMap<Owner, Vec<InFile<DecisionId>>>,
+    locator: Locator<'a>,
+    /// The forms of each file.
+    by_name: HashMap<String, Vec<FileId>>,
+}
+
+impl<T> InFile<T> {
+    /// Something else of the same file.
+    pub fn beside<U>(self, id: U) -> InFile<U> {
+        InFile { file: self.file, id }
+    }
+}
+
+pub fn is_past_last_column(extent: &Extent) -> bool {
+    extent.start.column.max(extent.end.column) > LAST_COLUMN
+}
+
+impl Sources<'_> {
+    pub fn file(&self, file: FileId) -> &SourceText {
+        &self.files[file]
+    }
+
+    /// The file in each form that a unit gave it.
+    pub fn forms_of(&self, file: FileId) -> &[FileId] {
+        &self.by_name[&self.files[file].name]
+    }
+
+    pub fn outline(&self, file: FileId) -> Option<&Outline> {
+        self.files[file].outline.as_ref()
+    }
+
+    /// For a file that is known to have one, as the file of any [`InFile`] does.
+    pub fn outlined(&self, file: FileId) -> &Outline {
+        self.outline(file).expect("the id came from this file's outline")
+    }
+
+    pub fn outlines(&self) -> impl Iterator<Item = (FileId, &Outline)> + Clone {
+        indexed(self.files.as_values_slice()).filter_map(|(id, file)| Some((id, file.outline.as_ref()?)))
+    }
+
+    pub fn decision(&self, id: InFile<DecisionId>) -> &Decision {
+        &self.outlined(id.file).decisions[id.id]
+    }
+
+    pub fn arms(&self, id: InFile<MatchId>) -> &Match {
+        &self.outlined(id.file).matches[id.id]
+    }
+
+    pub fn composed_in(&self, owner: Owner) -> &[InFile<DecisionId>] {
+        self.composed.get(&owner).map_or(&[], Vec::as_slice)
+    }
+
+    /// The owner of the source that starts at `start`.
+    pub fn owner_of(&self, start: Point) -> Owner {
+        InFile { file: start.file, id: self.outline(start.file).and_then(|outline| outline.owner_of(start)) }
+    }
+
+    /// A toolchain's libraries bring their own debug information, which says nothing of the user's code.
+    pub fn is_own(&self, file: &SourceText) -> bool {
+        !file.is_foreign || file.is_in_scope() && !self.scope.is_everything()
+    }
+
+    /// Whether the code at `point` is in scope.
+    pub fn contains(&self, point: Point) -> bool {
+        let file = self.file(point.file);
+        // A function's first instruction has no column, and its last lies just past its end.
+        let is_test = |test: &Extent| {
+            (test.start..=test.end).contains(&point) || point.column == 0 && point.line == test.start.line
+        };
+        file.is_in_scope() && !file.test_code.iter().any(is_test)
+    }
+
+    /// Whether some code of `extent` may have the positions of a macro's definition.
+    pub fn uses_rust_macro(&self, extent: &Extent) -> bool {
+        self.rust_macros_in(extent).any(|used| !used.is_standard())
+    }
+
+    /// Whether a macro may leave the statement in `extent` by a jump that the outline does not show.
+    pub fn may_hide_jump(&self, extent: &Extent) -> bool {
+        let file = self.file(extent.start.file);
+        if Language::of(&file.name) == Some(Language::Rust) {
+            return self.uses_rust_macro(extent);
+        }
+        !file.is_expanded() && file.text_in(extent).is_none_or(|text| self.jumping_macros.may_jump(text))
+    }
+
+    fn rust_macros_in(&self, extent: &Extent) -> impl Iterator<Item = &MacroUse> {
+        let uses = self.outline(extent.start.file).into_iter().flat_map(|outline| &outline.macro_uses);
+        uses.filter(|used| extent.contains(&used.quote.extent.start))
+    }
+}
