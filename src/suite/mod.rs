@@ -5,6 +5,7 @@ mod build;
 pub mod config;
 mod discover;
 mod execute;
+mod freshness;
 mod inputs;
 mod loaded;
 mod one_file;

@@ -28,6 +28,7 @@ pub fn instrument_file(input: &Path, output: &Path, options: &Options) -> Result
         log!("warning: {warning}");
     }
     if let Origin::Disk { root, .. } = &options.sources {
+        super::freshness::check(root, None, &mut instrumented.manifest, &[input.to_owned()])?;
         super::private::drop_own_folder(&mut instrumented.manifest.inventory, root);
     }
     outputs::write(output, &instrumented.binaries[0])?;

@@ -9,7 +9,8 @@ use witness_core::model::{Manifest, NotRun, Premises, SourceLink};
 use witness_io::log;
 use witness_verify::layout::binary_names;
 
-use super::build::{self, Snapshot};
+use super::build;
+use super::freshness::{self, Snapshot};
 use super::config::{Config, Source, Verdict};
 use super::programs::{self, Program, Programs, Role};
 use super::progress::Progress;
@@ -63,10 +64,8 @@ pub fn prepare<'a>(config: &Config, verdict: &'a Verdict, no_build: bool) -> Res
             "`omit_sources` is set, but the `witness cc` of an earlier release put the sources into the module; build it again"
         );
     }
-    if let Some(before) = before {
-        let modules: Vec<PathBuf> = prepared.programs.iter().map(|program| program.path.clone()).collect();
-        warnings.extend(before.link(&mut prepared.manifest.inventory.files, &modules));
-    }
+    let modules: Vec<PathBuf> = prepared.programs.iter().map(|program| program.path.clone()).collect();
+    warnings.extend(freshness::check(&config.root, before.as_ref(), &mut prepared.manifest, &modules)?);
     // cargo keeps its programs up to date by itself.
     if prepared.programs.len() > 1 && !verdict.uses_cargo() {
         for (path, warning) in

@@ -193,10 +193,10 @@ impl Decision {
         within(&self.quote.extent) || self.is_composed && self.atoms.iter().any(|atom| within(&atom.reach))
     }
 
-    /// Where each part starts that only some evaluations reach: its atoms, and the arms of `?:`.
-    pub fn operand_starts(&self) -> impl Iterator<Item = Point> {
+    /// The parts that only some evaluations reach: its atoms, and the arms of `?:`.
+    pub fn operands(&self) -> impl Iterator<Item = &Extent> {
         let arms = self.arms.iter().flatten().filter(|_| self.role == Role::Ternary);
-        self.atoms.iter().map(|atom| &atom.extent).chain(arms).map(|extent| extent.start)
+        self.atoms.iter().map(|atom| &atom.reach).chain(arms)
     }
 
     /// A step for each atom.

@@ -17,7 +17,7 @@ mod predicate;
 mod rust;
 mod walk;
 
-pub use c::{FunctionMakers, JumpingMacros, is_renumbered};
+pub use c::{FunctionMakers, MacroEffects, is_renumbered};
 pub use comments::{Comment, comment_justifications};
 pub use constants::{Constants, split_path};
 pub use decision::*;

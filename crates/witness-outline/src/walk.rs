@@ -127,10 +127,9 @@ fn read_comments(builder: &mut Builder, path: &str, premises: &Premises, outline
             Comment { line: start.line, text, covers: [builder.point(next_code).line; 2] }
         })
     };
-    let named =
-        outline.functions.iter().filter(|function| matches!(function.kind, FunctionKind::Named | FunctionKind::Macro));
-    let functions: Vec<[u32; 2]> =
-        named.map(|function| [function.extent.start.line, function.extent.end.line]).collect();
+    // The body of an `async fn` is no function of its own to whoever reads the source.
+    let written = outline.functions.iter().filter(|function| function.kind != FunctionKind::Future);
+    let functions: Vec<[u32; 2]> = written.map(|function| [function.extent.start.line, function.extent.end.line]).collect();
     (outline.justifications, outline.warnings) = comment_justifications(path, comments(), &functions);
     let (markers, unpaired) = exclusion_markers(path, comments());
     if premises.exclusion_markers {

@@ -154,3 +154,13 @@ fn a_guard_on_a_metavariable_takes_no_arm_when_it_fails() {
     let guarded = report.matches[0].obligations().filter(|arm| arm.text != "_");
     assert_eq!(guarded.map(|arm| arm.status.name()).collect::<Vec<_>>(), ["missed"; 3]);
 }
+
+#[test]
+#[ignore = "needs rustc"]
+fn empty_arms_of_a_nested_pattern_are_never_called_missed_once_taken() {
+    let source = "enum Mode { Idle, Busy }
+    fn note(m: Option<Mode>) { match m { Some(Mode::Idle) => {}, _ => {} } }
+    export fn f(n: u8) { note(match n { 0 => None, 1 => Some(Mode::Idle), _ => Some(Mode::Busy) }) }";
+    let report = compiled("m.rs", 0, source).measure("f:0 f:1 f:2");
+    assert!(report.matches[0].obligations().all(|arm| !arm.is_open() || arm.cause.is_some()), "{:#?}", report.matches[0]);
+}

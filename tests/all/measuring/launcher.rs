@@ -62,3 +62,42 @@ fn errors_are_the_compilers_own_and_bitcode_is_passed_through() {
         .says("bad.c:1:18: error");
     through_cc(scratch.write("m.c", RANGE), "-flto -c m.c -o m.o").ok().says("the command was passed through");
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn the_text_stays_beside_the_build_and_out_of_the_module() {
+    let build = |scratch: &Scratch| {
+        through_cc(scratch.write("m.c", RANGE), "-ffile-compilation-dir=. m.c -o m.wasm").ok();
+        std::fs::read(scratch.path("m.wasm")).unwrap()
+    };
+    let (scratch, elsewhere) = (Scratch::new(), Scratch::new());
+    let module = build(&scratch);
+    assert!(!witness_wasm::holds_sources(&module) && module == build(&elsewhere));
+    assert_eq!(verdicts_after(&scratch), ["gap proved proved"]);
+
+    std::fs::remove_dir_all(scratch.path(".witness")).unwrap();
+    scratch.witness(&["instrument", "m.wasm", "-o", "p.wasm"]).ok().says("`.witness` folder is not in the project");
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_header_counts_once_where_only_one_unit_goes_through_it() {
+    let scratch = Scratch::new();
+    scratch.write("range.h", RANGE.replace("int f(", "static int inside("));
+    for name in ["f", "g"] {
+        scratch.write(&format!("{name}.c"), format!("#include \"range.h\"\nint {name}(int x, int force) {{ return inside(x, force); }}"));
+    }
+    scratch.tool("clang", &["--target=wasm32", "-g", "-c", "g.c"]).ok();
+    through_cc(&scratch, "f.c g.o -o m.wasm").ok();
+    assert_eq!(verdicts_after(&scratch), ["gap proved proved"]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_use_of_a_generated_macro_is_a_statement_that_ran() {
+    let source = "#define CHECK(x) do { if (!(x)) __builtin_trap(); } while (0)\nint f(int a) {\n CHECK(a > 0);\n return a;\n}";
+    let scratch = Scratch::new();
+    through_cc(scratch.write("m.c", source), "m.c -o m.wasm").ok();
+    let report = scratch.measure_with(&["--generated", "CHECK"], "f:1");
+    assert_eq!((&report.files[0].lines_run[..], &report.files[0].lines_missed[..]), (&[2, 3, 4][..], &[][..]));
+}

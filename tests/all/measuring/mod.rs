@@ -2,13 +2,17 @@
 
 mod account;
 mod arms;
+mod as_data;
 mod behaviour;
 mod c;
 mod codeless;
 mod damage;
+mod deleting_tests;
+mod identity;
 mod launcher;
 mod limits;
 mod lines;
+mod listing;
 mod object;
 mod other_languages;
 mod polarity;

@@ -1,6 +1,6 @@
 //! Ways in which a naive tool gives a false proof.
 
-use witness_core::model::{ConditionStatus, Level, McdcReport, SourceLink};
+use witness_core::model::{Cause, ConditionStatus, Level, McdcReport, SourceLink};
 
 use super::{check, compiled, tables, verdicts};
 
@@ -109,7 +109,7 @@ fn an_edit_that_keeps_positions_and_graph_is_caught_by_a_checksum_or_called_unve
     scratch.write("m.c", source.replace("a > 0 && b > 0", "a < 1 || b < 1"));
     scratch.witness(&["instrument", "m.wasm", "-o", "p.wasm"]).ok().says("m.c does not match the module");
     let report = scratch.measure("f:1,1");
-    assert_eq!((report.files[0].link, report.decisions[0].level), (SourceLink::Mismatched, Level::Object));
+    assert_eq!((report.files[0].link, report.decisions[0].cause), (SourceLink::Mismatched, Some(Cause::Changed)));
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn a_source_whose_lines_have_moved_is_not_used() {
     let scratch = compiled("m.rs", 0, source);
     scratch.write("m.rs", format!("\n\n{}", scratch.read("m.rs")));
     let report = scratch.measure("f:1,1");
-    assert_eq!((report.files[0].link, report.decisions[0].level), (SourceLink::Mismatched, Level::Object));
+    assert_eq!((report.files[0].link, report.decisions[0].cause), (SourceLink::Mismatched, Some(Cause::Changed)));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 mod ambiguity;
 mod expanded;
-mod jumps;
+mod effects;
 mod makers;
 mod preprocessor;
 mod switch;
@@ -10,7 +10,7 @@ mod visit;
 
 pub use ambiguity::parse;
 pub use expanded::as_written;
-pub use jumps::JumpingMacros;
+pub use effects::MacroEffects;
 pub use makers::FunctionMakers;
 pub use preprocessor::{is_renumbered, pieces};
 pub use visit::{assertion, visit};

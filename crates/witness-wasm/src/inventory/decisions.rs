@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use witness_core::model::{Cause, Condition, Decision, Formula, Keys, Level, Place, SourceLink};
 use witness_outline::index::indexed;
-use witness_outline::{self as source, Constancy, DecisionId, Point, Quote, Role, span};
+use witness_outline::{self as source, Constancy, DecisionId, FileId, FunctionKind, Outline, Point, Quote, Role, span};
 
 use super::numbering::{Numbering, Part};
 use super::objects;
@@ -64,6 +64,9 @@ pub fn list<'p>(
     let mut lister = Lister { numbering, presence, keys, tables: Tables::default() };
     for (decision, sightings) in written {
         lister.add_written(decision, sightings);
+    }
+    for (file, outline) in numbering.outlines() {
+        lister.add_macros_without_code(file, outline);
     }
     for used in &presence.unmade {
         lister.add_stand_in(used, Cause::MadeByMacro);
@@ -205,6 +208,19 @@ impl<'p> Lister<'_, 'p> {
         let mut extents = written.atoms.iter().map(|atom| &atom.reach).chain([&written.quote.extent]);
         self.numbering.sources.premises.source_verdict.is_some()
             || extents.any(|extent| self.presence.is_tested_in(extent))
+    }
+
+    /// A decision inside a macro counts at object level while its function has code. It may not vanish with that code.
+    fn add_macros_without_code(&mut self, file: FileId, outline: &Outline) {
+        for (id, function) in indexed(&outline.functions).filter(|(_, function)| function.kind == FunctionKind::Named) {
+            if self.presence.has_code(InFile { file, id: Some(id) }) {
+                continue;
+            }
+            let body = function.body_start..function.extent.end;
+            for name in self.numbering.sources.macros_that_may_branch(&body) {
+                self.add_stand_in(&Quote::new(function.extent.start.alone(), name), self.presence.why_absent(&body));
+            }
+        }
     }
 
     /// One condition that no test can cover, for source whose decisions are not known.

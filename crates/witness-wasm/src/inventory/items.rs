@@ -116,9 +116,20 @@ impl Lister<'_> {
         match statement.kind {
             // In a macro's rule, these may stand for a type, a pattern or nothing.
             StatementKind::Macro | StatementKind::Idle if outline.is_macro(owner.id) => false,
-            StatementKind::Idle => !self.presence.has_code(owner),
+            StatementKind::Idle => !self.presence.has_code(owner) || self.leads_into_dead_code(outline, statement),
             _ => !self.presence.is_idle_macro(owner),
         }
+    }
+
+    fn leads_into_dead_code(&self, outline: &Outline, idle: &Statement) -> bool {
+        let file = idle.start().file;
+        let later = std::iter::successors(idle.next, |&id| outline.statements[id].next);
+        let mut unlabelled = later.take_while(|&id| !outline.statements[id].is_labelled);
+        unlabelled.find(|&id| outline.statements[id].kind != StatementKind::Idle).is_some_and(|id| {
+            outline.statements[id].kind != StatementKind::Block
+                && !self.observable.contains(&Credit::Statement(InFile { file, id }))
+                && !self.numbering.sources.file(file).doubtful.contains(outline.statements[id].start())
+        })
     }
 
     fn add_calls(&mut self, file: FileId, outline: &Outline) {
@@ -155,7 +166,7 @@ impl Lister<'_> {
             if owner.id.is_some() && !self.presence.has_code(owner) && self.presence.is_countable(owner) {
                 self.items
                     .lines
-                    .extend(decision.operand_starts().map(|start| self.numbering.place(start.whole_line())));
+                    .extend(decision.operands().map(|operand| self.numbering.place(operand.start.whole_line())));
             }
         }
     }

@@ -85,7 +85,7 @@ impl<'a> FrameStatements<'a> {
         for same in self.view.ops.chunk_by(|a, b| a.point == b.point) {
             let (point, file) = (same[0].point, sources.file(same[0].point.file));
             let call = sources.outlined(point.file).calls_in(&point.alone()).next();
-            let shows_line = file.operand_lines.contains(&point.line) && !file.may_be_borrowed(point);
+            let shows_line = file.operands.contains(point) && !file.may_be_borrowed(point);
             for op in same.iter().map(|placed| placed.op) {
                 let is_inlined_call = function.origins[op].frame != self.view.frame;
                 if let (Some(id), true) = (call, is_inlined_call || function.code.kind(op).is_call()) {

@@ -88,8 +88,8 @@ impl SourceText {
         if !premises.generated.is_empty() {
             self.take_generated(&mut outline, premises);
         }
-        self.operand_lines =
-            outline.decisions.iter().flat_map(Decision::operand_starts).map(|start| start.line).collect();
+        let first_line = |operand: &Extent| operand.start..operand.end.min(Point { column: u32::MAX, ..operand.start });
+        self.operands = outline.decisions.iter().flat_map(Decision::operands).map(first_line).collect();
         self.outline = Some(outline);
     }
 

@@ -40,8 +40,9 @@ pub struct SourceText {
     pub doubtful: Extents,
     /// Code that one unit or instantiation may have and another lack, in order.
     pub(super) selective: Vec<Extent>,
-    /// The lines on which a condition, or an arm of `?:`, starts. These count as well as those on which a statement does.
-    pub operand_lines: BTreeSet<u32>,
+    /// The first line of each condition and of each arm of `?:`, from where that starts. Code there shows its line to
+    /// have run, which the code of an operator before it does not.
+    pub operands: Extents,
     /// The code of macros that the verdict names.
     pub generated: Vec<(Extent, String)>,
     pub(super) expanded: Option<Expanded>,

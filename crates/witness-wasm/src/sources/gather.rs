@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 use witness_outline::index::PrimaryMap;
-use witness_outline::{Constants, FileId, JumpingMacros, Language};
+use witness_outline::{Constants, FileId, MacroEffects, Language};
 
 use super::expansion::{Expanded, Expansion, Record, records};
 use super::{Locator, Scope, SourceText, Sources};
@@ -62,7 +62,7 @@ impl<'a> Sources<'a> {
             expansion_files: BTreeMap::new(),
             constants: Constants::default(),
             warnings: locator.moved_from.iter().map(moved).collect(),
-            jumping_macros: JumpingMacros::default(),
+            macro_effects: MacroEffects::default(),
             composed: HashMap::new(),
             locator,
             by_name: HashMap::new(),

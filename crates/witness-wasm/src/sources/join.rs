@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use witness_outline::index::indexed;
-use witness_outline::{Constants, Decision, DecisionId, JumpingMacros, compose};
+use witness_outline::{Constants, Decision, DecisionId, MacroEffects, compose};
 
 use super::{InFile, Owner, Sources};
 use crate::read::DebugInfo;
@@ -16,7 +16,7 @@ impl Sources<'_> {
             file.settle_constants(&constants);
         }
         self.constants = constants;
-        self.jumping_macros = JumpingMacros::of(self.outlines().map(|(_, outline)| outline));
+        self.macro_effects = MacroEffects::of(self.outlines().map(|(_, outline)| outline));
 
         compose(&mut self.files.values_mut().map(|file| file.outline.as_mut()).collect::<Vec<_>>());
         for outline in self.files.values_mut().filter_map(|file| file.outline.as_mut()) {

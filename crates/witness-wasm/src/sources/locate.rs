@@ -143,7 +143,7 @@ impl<'a> Locator<'a> {
             return looks_foreign(name);
         }
         if self.is_on_disk() {
-            return is_outside(name) && is_installed(&join_paths(&self.root, name));
+            return is_outside(name) && is_installed(&join_paths(&self.root, name), &self.root);
         }
         // Evidence holds a foreign file only if the scope asked for it, and gives it no name from the project's folder.
         let is_asked_for = self.options.all || !self.options.include.is_empty();

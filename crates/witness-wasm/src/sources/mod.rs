@@ -24,7 +24,7 @@ use scope::Scope;
 use witness_core::model::Premises;
 use witness_outline::index::{PrimaryMap, indexed};
 use witness_outline::{
-    Constants, Decision, DecisionId, Extent, FileId, FunctionId, JumpingMacros, Language, MacroUse, Match, MatchId,
+    Constants, Decision, DecisionId, Extent, FileId, FunctionId, MacroEffects, Language, MacroUse, Match, MatchId,
     Outline, Point,
 };
 
@@ -51,7 +51,7 @@ pub struct Sources<'a> {
     pub expansion_files: BTreeMap<String, Vec<u8>>,
     pub constants: Constants,
     pub warnings: Vec<String>,
-    jumping_macros: JumpingMacros,
+    macro_effects: MacroEffects,
     /// The decisions that macros compose, by the owner whose code shows a use of them.
     composed: HashMap<Owner, Vec<InFile<DecisionId>>>,
     locator: Locator<'a>,
@@ -136,7 +136,22 @@ impl Sources<'_> {
         if Language::of(&file.name) == Some(Language::Rust) {
             return self.uses_rust_macro(extent);
         }
-        !file.is_expanded() && file.text_in(extent).is_none_or(|text| self.jumping_macros.may_jump(text))
+        !file.is_expanded() && file.text_in(extent).is_none_or(|text| self.macro_effects.may_jump(text))
+    }
+
+    /// The macros in `extent` whose decisions only their code would show.
+    pub fn macros_that_may_branch(&self, extent: &Extent) -> Vec<String> {
+        let file = self.file(extent.start.file);
+        let mut names: Vec<String> = Vec::new();
+        if Language::of(&file.name) == Some(Language::Rust) {
+            let is_outlined = |name: &str| self.outlines().any(|(_, outline)| outline.macro_rules.iter().any(|rule| rule.name == name));
+            let uses = self.rust_macros_in(extent).filter(|used| !used.is_standard() && !is_outlined(&used.name));
+            names.extend(uses.map(|used| used.name.clone()));
+        } else if let (false, Some(text)) = (file.is_expanded(), file.text_in(extent)) {
+            names.extend(self.macro_effects.branching_in(text).map(|name| String::from_utf8_lossy(name).into_owned()));
+        }
+        names.retain(|name| !is_generated(self.premises, name));
+        names
     }
 
     fn rust_macros_in(&self, extent: &Extent) -> impl Iterator<Item = &MacroUse> {
