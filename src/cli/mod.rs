@@ -55,8 +55,12 @@ enum Command {
     /// Find a small set of tests that keeps every figure
     Minimize(minimize::Args),
     /// Check an archive, an evidence folder, an envelope or any signed file
+    ///
+    /// Exits with 1 if a check fails, and with 3 if sound evidence shows a failure or only a part of a suite.
     Verify(verify::Args),
     /// Launch a C or C++ compiler, so that the conditions inside macros can be named
+    ///
+    /// It keeps the preprocessed text in `.witness/`, in the current folder.
     Cc(cc::Args),
     /// Add probes to a module, a component or Mojo sources
     Instrument(instrument::Args),

@@ -34,11 +34,11 @@ pub struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
-    /// The four metrics, truth tables, and the branches never taken
+    /// The figures, truth tables, and the branches never taken
     Text,
     /// Branches taken at least once
     Json,
-    /// The four metrics, truth tables, proofs and gaps
+    /// The figures, truth tables, proofs and gaps
     Mcdc,
     McdcJson,
     /// Totals by file

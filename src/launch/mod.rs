@@ -16,7 +16,7 @@ use wasmparser::{Parser, Payload};
 use witness_io::log;
 
 use witness_io::files;
-use witness_wasm::{Expansion, ExpansionHeader};
+use witness_wasm::ExpansionHeader;
 
 pub fn launch(compiler: &OsStr, arguments: &[OsString]) -> Result<ExitStatus> {
     let status = Command::new(compiler)
@@ -38,8 +38,10 @@ fn expand(compiler: &OsStr, arguments: &[OsString]) -> Result<()> {
         let (mut preprocessed, mut sections) = (Vec::new(), Vec::new());
         for (rank, source) in sources.iter().enumerate() {
             let text = quietly(Command::new(compiler).args(invocation.preprocessing(source)))?;
-            let packed = Expansion::pack(&header(&invocation, source)?, &text)?;
-            keep(Path::new(&packed.path), &packed.contents)?;
+            let packed = header(&invocation, source)?.pack(&text)?;
+            for (path, contents) in &packed.files {
+                keep(Path::new(path), contents)?;
+            }
             sections.extend(packed.section);
             let copy = scratch.path().join(rank.to_string()).join(Source::preprocessed_name(source));
             files::write(&copy, text)?;

@@ -15,4 +15,3 @@ pub fn run(command: &str, folder: &Path) -> Result<()> {
     ensure!(status.success(), "the build `{command}` failed ({status})");
     Ok(())
 }
-

@@ -36,11 +36,18 @@ impl Snapshot {
 
 /// Fails if a source that has code was modified after the last of `modules` was written. Marks those that are as they
 /// were `before` a build, and gives warnings of those that the build may not have compiled.
-pub fn check(root: &Path, before: Option<&Snapshot>, manifest: &mut Manifest, modules: &[PathBuf]) -> Result<Vec<String>> {
+pub fn check(
+    root: &Path,
+    before: Option<&Snapshot>,
+    manifest: &mut Manifest,
+    modules: &[PathBuf],
+) -> Result<Vec<String>> {
     let Some(built) = modules.iter().filter_map(|module| modified(module)).max() else { return Ok(Vec::new()) };
     let with_code = files_with_code(manifest);
     let (mut rewritten, mut moved_in) = (Vec::new(), Vec::new());
-    for (index, file) in (0..).zip(&mut manifest.inventory.files).filter(|(_, file)| file.link == SourceLink::Unverified) {
+    for (index, file) in
+        (0..).zip(&mut manifest.inventory.files).filter(|(_, file)| file.link == SourceLink::Unverified)
+    {
         let path = root.join(&file.path);
         let earlier_digest = before.and_then(|before| before.0.get(&file.path));
         let is_rewritten = earlier_digest.is_some_and(|digest| Some(digest) != file.sha256.as_ref());
@@ -64,7 +71,8 @@ pub fn check(root: &Path, before: Option<&Snapshot>, manifest: &mut Manifest, mo
         let more = if paths.len() > 1 { format!(" (as for {} more)", paths.len() - 1) } else { String::new() };
         Some(format!("{} {what}, so it may not be what was compiled{more}", paths.first()?))
     };
-    let doubts = [(rewritten, "changed during the build"), (moved_in, "is newer than the module, which was not rebuilt")];
+    let doubts =
+        [(rewritten, "changed during the build"), (moved_in, "is newer than the module, which was not rebuilt")];
     Ok(doubts.into_iter().filter_map(warning).collect())
 }
 

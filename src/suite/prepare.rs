@@ -10,8 +10,8 @@ use witness_io::log;
 use witness_verify::layout::binary_names;
 
 use super::build;
-use super::freshness::{self, Snapshot};
 use super::config::{Config, Source, Verdict};
+use super::freshness::{self, Snapshot};
 use super::programs::{self, Program, Programs, Role};
 use super::progress::Progress;
 use super::versions;

@@ -129,7 +129,8 @@ fn read_comments(builder: &mut Builder, path: &str, premises: &Premises, outline
     };
     // The body of an `async fn` is no function of its own to whoever reads the source.
     let written = outline.functions.iter().filter(|function| function.kind != FunctionKind::Future);
-    let functions: Vec<[u32; 2]> = written.map(|function| [function.extent.start.line, function.extent.end.line]).collect();
+    let functions: Vec<[u32; 2]> =
+        written.map(|function| [function.extent.start.line, function.extent.end.line]).collect();
     (outline.justifications, outline.warnings) = comment_justifications(path, comments(), &functions);
     let (markers, unpaired) = exclusion_markers(path, comments());
     if premises.exclusion_markers {

@@ -33,7 +33,7 @@ use std::path::{Path, PathBuf};
 pub use component::{core_modules, replace_core_modules};
 pub use pipeline::instrument;
 pub use read::{LineTable, Sections, demangle, looks_foreign, signatures, trim, unplace};
-pub use sources::{Expansion, ExpansionHeader, holds_sources};
+pub use sources::{ExpansionHeader, holds_sources};
 use witness_core::model::{Manifest, Premises};
 
 /// The largest module or component that witness instruments.

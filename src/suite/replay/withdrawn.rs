@@ -29,6 +29,8 @@ pub fn describe(signed: &Measured, run: &Run, same: &SameBranches, replayed: &mu
         }
     }
 
+    replayed.withdrawn.extend(unearned_arms(&then, &now).map(|arm| format!("{}: {arm}", signed.name)));
+
     let figure = |metric: Metric| format!("{}/{}", metric.covered, metric.total);
     replayed.notes.push(format!(
         "{}: analysis {} signed MC/DC {} and lines {}. Today's analysis {ANALYSIS} gives {} and {} for the same tests.",
@@ -53,6 +55,24 @@ pub fn describe(signed: &Measured, run: &Run, same: &SameBranches, replayed: &mu
             shown.join(", ")
         ));
     }
+}
+
+/// Analysis 2 counted arms that it could not tell apart as covered, if a test took any of them.
+fn unearned_arms<'a>(then: &'a McdcReport, now: &'a McdcReport) -> impl Iterator<Item = String> {
+    let arms = |report: &'a McdcReport| {
+        report.matches.iter().flat_map(|found| found.obligations().map(move |arm| (found, arm)))
+    };
+    let identity = |found: &'a MatchReport, arm: &'a ArmReport| (&found.key, arm.span.line, arm.span.column, &arm.text);
+    let open: HashSet<_> =
+        arms(now).filter(|(_, arm)| arm.status != ArmStatus::Taken).map(|(found, arm)| identity(found, arm)).collect();
+    let unearned =
+        arms(then).filter(move |(found, arm)| arm.status != ArmStatus::Missed && open.contains(&identity(found, arm)));
+    unearned.map(|(found, arm)| {
+        format!(
+            "{}:{}: the arm `{}`: these tests do not show that it was taken",
+            found.source_file, arm.source_line, arm.text
+        )
+    })
 }
 
 /// Today's findings, by what an earlier proof can be recognised by.

@@ -37,8 +37,12 @@ fn decision(function: u32, line: u32, formula: Formula, texts: &[&str]) -> Decis
 
 fn inventory() -> Inventory {
     let both = || Formula::All(vec![Formula::Leaf, Formula::Leaf]);
-    let function =
-        |name: &str, line, last| Function { name: name.into(), place: Some(Place(0, line)), last_line: Some(last), ..Default::default() };
+    let function = |name: &str, line, last| Function {
+        name: name.into(),
+        place: Some(Place(0, line)),
+        last_line: Some(last),
+        ..Default::default()
+    };
     let justification = Justification {
         file: Some("../calendar.c".into()),
         function: None,

@@ -162,5 +162,9 @@ fn empty_arms_of_a_nested_pattern_are_never_called_missed_once_taken() {
     fn note(m: Option<Mode>) { match m { Some(Mode::Idle) => {}, _ => {} } }
     export fn f(n: u8) { note(match n { 0 => None, 1 => Some(Mode::Idle), _ => Some(Mode::Busy) }) }";
     let report = compiled("m.rs", 0, source).measure("f:0 f:1 f:2");
-    assert!(report.matches[0].obligations().all(|arm| !arm.is_open() || arm.cause.is_some()), "{:#?}", report.matches[0]);
+    assert!(
+        report.matches[0].obligations().all(|arm| arm.status.name() != "missed" || arm.cause.is_some()),
+        "{:#?}",
+        report.matches[0]
+    );
 }

@@ -99,7 +99,8 @@ fn code_that_is_jumped_over_gets_no_credit_from_its_place_in_the_source() {
 
 #[test]
 fn optimised_code_has_no_figure_that_rests_on_positions() {
-    let report = one_function(BOTH, &BOTH_CODE.replace("local.get $b,", "local.get $b, local.tee $n,")).measure("f:0,0 f:1,0 f:1,1");
+    let report = one_function(BOTH, &BOTH_CODE.replace("local.get $b,", "local.get $b, local.tee $n,"))
+        .measure("f:0,0 f:1,0 f:1,1");
     for figure in [Figure::Line, Figure::Statement, Figure::Function, Figure::Call] {
         assert_eq!((report.metrics[figure].total, report.why_unmeasured(figure)), (0, Some(Unmeasured::Optimised)));
     }
@@ -115,7 +116,8 @@ fn a_decision_that_the_optimiser_left_no_branch_for_is_not_covered() {
 
 /// Values 1 and 2 lead to the first arm.
 fn switch_on(labels: &str) -> Scratch {
-    let source = format!("int f(int a, int b) {{\n switch (a) {{\n {labels}\n  return 1;\n default:\n  return 0;\n }}\n}}");
+    let source =
+        format!("int f(int a, int b) {{\n switch (a) {{\n {labels}\n  return 1;\n default:\n  return 0;\n }}\n}}");
     let code = "
         block, block
         local.get $a, local.set $n @ switch (^a)
@@ -150,7 +152,8 @@ fn labels_that_cannot_be_told_apart_are_never_covered() {
 fn of_two_descriptions_of_one_code_the_one_with_its_name_is_true() {
     let mock = BOTH.replace("int f", "int __wrap_f");
     let function = Listing { name: "__wrap_f", code: BOTH_CODE, described_as: &[("m.c", "f"), ("mock.c", "__wrap_f")] };
-    let report = assembled(&[("m.c", BOTH), ("mock.c", &mock)], &[function]).measure("__wrap_f:0,0 __wrap_f:1,0 __wrap_f:1,1");
+    let report =
+        assembled(&[("m.c", BOTH), ("mock.c", &mock)], &[function]).measure("__wrap_f:0,0 __wrap_f:1,0 __wrap_f:1,1");
     assert_eq!(missed(&report, ItemKind::Function), ["f"]);
     assert_eq!((report.metrics.mcdc.covered, report.metrics.mcdc.total), (2, 4));
 }
@@ -168,7 +171,9 @@ fn two_descriptions_that_are_equally_likely_earn_nothing() {
 /// Two copies of `f`, whose results come from `helpers`. Only both together have a pair for each condition.
 fn proved_across_copies(helpers: [&str; 2]) -> u64 {
     let source = format!("{BOTH}\nint low(int a, int b) {{ return 5; }}\nint high(int a, int b) {{ return 6; }}");
-    let [first, second] = helpers.map(|name| BOTH_CODE.replace("i32.const 1, return", &format!("i32.const 0, i32.const 0, call ${name}, return")));
+    let [first, second] = helpers.map(|name| {
+        BOTH_CODE.replace("i32.const 1, return", &format!("i32.const 0, i32.const 0, call ${name}, return"))
+    });
     let functions = [
         Listing { name: "first", code: &first, described_as: &[("m.c", "f")] },
         Listing { name: "second", code: &second, described_as: &[("m.c", "f")] },

@@ -65,7 +65,9 @@ impl Language {
                 "N" => (draw % 5).to_string(),
                 "F" => format!("f{}", draw % callable),
                 "C" => self.fill(pick(self.conditions), rng, callable, depth),
-                _ if depth < 2 && !draw.is_multiple_of(4) => self.fill(&format!("{}\n@S", pick(self.compounds)), rng, callable, depth + 1),
+                _ if depth < 2 && !draw.is_multiple_of(4) => {
+                    self.fill(&format!("{}\n@S", pick(self.compounds)), rng, callable, depth + 1)
+                }
                 _ => self.fill(pick(self.leaves), rng, callable, depth),
             };
             text += rest;
@@ -74,7 +76,8 @@ impl Language {
     }
 
     fn figures(&self, scratch: &Scratch, tests: &[(String, String)]) -> Metrics {
-        let (names, texts): (Vec<&str>, String) = tests.iter().map(|(name, text)| (name.as_str(), text.as_str())).unzip();
+        let (names, texts): (Vec<&str>, String) =
+            tests.iter().map(|(name, text)| (name.as_str(), text.as_str())).unzip();
         scratch.write(self.tests, format!("{}{texts}", self.head)).compile(self.tests, 0);
         scratch.measure_with(&["--exclude", self.tests], &(names.join(": ") + ":")).metrics
     }
@@ -86,7 +89,9 @@ impl Language {
             library += &self.fill(&self.function.replacen("@F", &format!("f{number}"), 1), &mut rng, number, 0);
         }
         scratch.write(self.library, &library);
-        let test = |number: usize| (format!("t{number}"), self.fill(&self.test.replace("@T", &format!("t{number}")), &mut rng, FUNCTIONS, 0));
+        let test = |number: usize| {
+            (format!("t{number}"), self.fill(&self.test.replace("@T", &format!("t{number}")), &mut rng, FUNCTIONS, 0))
+        };
         let mut tests: Vec<(String, String)> = (0..TESTS).map(test).collect();
 
         let mut before = self.figures(&scratch, &tests);
@@ -95,7 +100,10 @@ impl Language {
             let after = self.figures(&scratch, &tests);
             for figure in Figure::ALL {
                 let (was, is) = (before[figure], after[figure]);
-                assert!(is.covered <= was.covered && is.total >= was.total, "seed {seed}, {figure:?}: {was:?} became {is:?}\n{library}");
+                assert!(
+                    is.covered <= was.covered && is.total >= was.total,
+                    "seed {seed}, {figure:?}: {was:?} became {is:?}\n{library}"
+                );
             }
             before = after;
         }

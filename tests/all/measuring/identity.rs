@@ -4,7 +4,8 @@ use super::*;
 
 const LINK: &str = "--target=wasm32 -g -nostdlib -Wl,--no-entry -o m.wasm";
 const BRAKE: &str = "int brake(int a, int b) {\n    if (a > 1 && b)\n        return 1;\n    return 0;\n}\n";
-const CALLER: &str = "int brake(int, int);\n__attribute__((export_name(\"f\"))) int f(int a, int b) { return brake(a, b); }\n";
+const CALLER: &str =
+    "int brake(int, int);\n__attribute__((export_name(\"f\"))) int f(int a, int b) { return brake(a, b); }\n";
 const EVERY_PAIR: &str = "f:0,1 f:2,0 f:2,1";
 
 fn clang(scratch: &Scratch, arguments: &str) {
@@ -19,7 +20,9 @@ fn mcdc(report: &McdcReport) -> (u64, u64) {
 #[ignore = "needs clang"]
 fn a_mock_earns_nothing_for_the_function_that_it_replaces() {
     let weak = format!("__attribute__((weak)) {BRAKE}");
-    for (real, mock, flags) in [(BRAKE, BRAKE.replace("brake", "__wrap_brake"), " -Wl,--wrap=brake"), (&weak, BRAKE.to_owned(), "")] {
+    for (real, mock, flags) in
+        [(BRAKE, BRAKE.replace("brake", "__wrap_brake"), " -Wl,--wrap=brake"), (&weak, BRAKE.to_owned(), "")]
+    {
         let scratch = Scratch::new();
         scratch.write("real.c", real).write("mock.c", mock).write("test.c", CALLER);
         clang(&scratch, &format!("{LINK}{flags} real.c mock.c test.c"));
@@ -36,7 +39,8 @@ fn a_header_that_a_link_also_leads_to_counts_once() {
     scratch.write("real/brake.h", format!("static {BRAKE}"));
     std::os::unix::fs::symlink("real", scratch.path("linked")).unwrap();
     for folder in ["real", "linked"] {
-        let function = format!("__attribute__((export_name(\"{folder}\"))) int {folder}(int a, int b) {{ return brake(a, b); }}");
+        let function =
+            format!("__attribute__((export_name(\"{folder}\"))) int {folder}(int a, int b) {{ return brake(a, b); }}");
         scratch.write(&format!("{folder}.c"), format!("#include \"{folder}/brake.h\"\n{function}"));
     }
     clang(&scratch, &format!("{LINK} real.c linked.c"));
@@ -57,7 +61,10 @@ fn a_folder_that_is_named_like_a_toolchain_is_measured() {
 fn a_path_that_two_files_were_mapped_to_is_refused() {
     let scratch = Scratch::new();
     scratch.write("util.c", BRAKE).write("other/util.c", BRAKE.replace("brake", "steer")).write("test.c", CALLER);
-    clang(&scratch, &format!("{LINK} -gdwarf-4 -fdebug-compilation-dir=. -fdebug-prefix-map=other/= util.c other/util.c test.c"));
+    clang(
+        &scratch,
+        &format!("{LINK} -gdwarf-4 -fdebug-compilation-dir=. -fdebug-prefix-map=other/= util.c other/util.c test.c"),
+    );
     scratch.witness(&["instrument", "m.wasm", "-o", "p.wasm"]).exits(1).says("may be util.c or other/util.c");
 }
 

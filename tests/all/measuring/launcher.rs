@@ -85,7 +85,10 @@ fn a_header_counts_once_where_only_one_unit_goes_through_it() {
     let scratch = Scratch::new();
     scratch.write("range.h", RANGE.replace("int f(", "static int inside("));
     for name in ["f", "g"] {
-        scratch.write(&format!("{name}.c"), format!("#include \"range.h\"\nint {name}(int x, int force) {{ return inside(x, force); }}"));
+        scratch.write(
+            &format!("{name}.c"),
+            format!("#include \"range.h\"\nint {name}(int x, int force) {{ return inside(x, force); }}"),
+        );
     }
     scratch.tool("clang", &["--target=wasm32", "-g", "-c", "g.c"]).ok();
     through_cc(&scratch, "f.c g.o -o m.wasm").ok();
@@ -95,7 +98,8 @@ fn a_header_counts_once_where_only_one_unit_goes_through_it() {
 #[test]
 #[ignore = "needs clang"]
 fn a_use_of_a_generated_macro_is_a_statement_that_ran() {
-    let source = "#define CHECK(x) do { if (!(x)) __builtin_trap(); } while (0)\nint f(int a) {\n CHECK(a > 0);\n return a;\n}";
+    let source =
+        "#define CHECK(x) do { if (!(x)) __builtin_trap(); } while (0)\nint f(int a) {\n CHECK(a > 0);\n return a;\n}";
     let scratch = Scratch::new();
     through_cc(scratch.write("m.c", source), "m.c -o m.wasm").ok();
     let report = scratch.measure_with(&["--generated", "CHECK"], "f:1");

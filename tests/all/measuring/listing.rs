@@ -31,7 +31,8 @@ pub fn assembled(sources: &[(&str, &str)], functions: &[Listing]) -> Scratch {
         scratch.write(name, text);
     }
     let texts: String = functions.iter().map(Listing::text).collect();
-    let mut module = wat::parse_str(format!("(module (memory 1) (global (mut i32) (i32.const 1024)) {texts})")).unwrap();
+    let mut module =
+        wat::parse_str(format!("(module (memory 1) (global (mut i32) (i32.const 1024)) {texts})")).unwrap();
     let mut dwarf = Dwarf::new();
     for (function, body) in functions.iter().zip(bodies(&module)) {
         for &(file, name) in function.described_as {
@@ -61,8 +62,11 @@ impl Listing<'_> {
     }
 
     fn text(&self) -> String {
-        let (name, code) = (self.name, self.lines().flat_map(|(instructions, _)| instructions).collect::<Vec<_>>().join("\n"));
-        format!("(func ${name} (export \"{name}\") (param $a i32) (param $b i32) (result i32) (local $frame i32) (local $n i32) {code})")
+        let (name, code) =
+            (self.name, self.lines().flat_map(|(instructions, _)| instructions).collect::<Vec<_>>().join("\n"));
+        format!(
+            "(func ${name} (export \"{name}\") (param $a i32) (param $b i32) (result i32) (local $frame i32) (local $n i32) {code})"
+        )
     }
 }
 

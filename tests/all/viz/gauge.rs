@@ -160,8 +160,12 @@ fn justifications() -> Vec<Justification> {
 }
 
 fn inventory() -> Inventory {
-    let function =
-        |name: &str, line, last| Function { name: name.into(), place: Some(Place(0, line)), last_line: Some(last), ..Default::default() };
+    let function = |name: &str, line, last| Function {
+        name: name.into(),
+        place: Some(Place(0, line)),
+        last_line: Some(last),
+        ..Default::default()
+    };
     let item = |kind, line, text: &str| Item {
         kind,
         place: Place(0, line),

@@ -81,7 +81,12 @@ fn inventory(more: usize) -> Inventory {
         decision(1, 7, &["é", &format!("eq(é, \"{MARKUP}\")")], both()),
     ];
     decisions.extend(std::iter::repeat_n(object, more));
-    let function = |name: &str, line| Function { name: name.to_owned(), place: Some(Place(0, line)), last_line: None, ..Default::default() };
+    let function = |name: &str, line| Function {
+        name: name.to_owned(),
+        place: Some(Place(0, line)),
+        last_line: None,
+        ..Default::default()
+    };
     let (place, sha256) = (Place(0, 7), Some(sha256_hex(source())));
     let (text, detail) = (MARKUP.to_owned(), MARKUP.to_owned());
     Inventory {

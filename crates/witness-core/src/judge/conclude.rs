@@ -31,10 +31,13 @@ fn judge_arms(found: &mut MatchReport) {
         *sharers.entry(arm.choice).or_default() += 1;
     }
     let status = |arm: &ArmReport| {
-        let has_every_value = !arm.values.is_empty() && arm.values.iter().all(|tests| !tests.is_empty());
+        let is_certain = match &arm.values[..] {
+            [] => sharers[&arm.choice] == 1,
+            values => values.iter().all(|tests| !tests.is_empty()),
+        };
         if arm.tests.is_empty() {
             ArmStatus::Missed
-        } else if sharers[&arm.choice] == 1 || has_every_value {
+        } else if is_certain {
             ArmStatus::Taken
         } else {
             ArmStatus::Merged

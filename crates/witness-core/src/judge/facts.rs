@@ -139,12 +139,13 @@ fn condition((index, condition): (u32, &Condition)) -> ConditionReport {
 
 fn arm(own: &Arm, run: &Run) -> ArmReport {
     let tests = |choice: &u32| run.choices.get(choice).cloned().unwrap_or_default();
+    let any_value: BTreeSet<u32> = own.values.iter().flat_map(tests).collect();
     ArmReport {
         text: own.text.clone(),
         source_line: own.span.line,
         span: own.span,
         choice: own.choice,
-        tests: tests(&own.choice),
+        tests: if own.values.is_empty() { tests(&own.choice) } else { any_value.into_iter().collect() },
         values: own.values.iter().map(tests).collect(),
         cause: own.cause,
         alternatives: own.alternatives.iter().map(|alternative| arm(alternative, run)).collect(),

@@ -47,7 +47,9 @@ impl MacroEffects {
 
     /// A macro that is not known may jump, if it is named in capitals and takes arguments.
     pub fn may_jump(&self, text: &[u8]) -> bool {
-        words(text).any(|(word, is_called)| self.jumping.contains(word) || is_called && is_capitals(word) && !self.defined.contains(word))
+        words(text).any(|(word, is_called)| {
+            self.jumping.contains(word) || is_called && is_capitals(word) && !self.defined.contains(word)
+        })
     }
 
     /// The macros in `text` that are known to hold a decision.
@@ -60,7 +62,8 @@ fn branches(body: &str) -> bool {
     let unspaced: String = body.split_whitespace().collect();
     let loops_only_once = unspaced.matches("while").count() == unspaced.matches("}while(0)").count();
     let is_keyword = |word: &[u8]| BRANCHING_KEYWORDS.contains(&word) && !(word == b"while" && loops_only_once);
-    BRANCHING_OPERATORS.iter().any(|operator| body.contains(operator)) || words(body.as_bytes()).any(|(word, _)| is_keyword(word))
+    BRANCHING_OPERATORS.iter().any(|operator| body.contains(operator))
+        || words(body.as_bytes()).any(|(word, _)| is_keyword(word))
 }
 
 /// The names, and each macro whose expansion has one of them.

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use witness_core::model::{Branch, Generated, Guard, Inventory, Level, Switch};
-use witness_outline::Line;
+use witness_core::model::{Branch, Generated, Guard, Inventory, Level, SourceLink, Switch};
+use witness_outline::{FileId, Line};
 
 use super::numbering::{Numbering, Part};
 use crate::analysis::{Exemption, FoundBranch, Generator};
@@ -29,6 +29,13 @@ pub fn branches(numbering: &Numbering, parts: &[Part]) -> Vec<Branch> {
         inlined_at: found.inlined_at.iter().map(written).collect(),
     };
     each(parts).map(branch).collect()
+}
+
+pub fn branches_in(file: FileId, parts: &[Part]) -> Vec<u32> {
+    each(parts)
+        .filter(|(.., found)| found.location.line.is_some_and(|line| line.file == file))
+        .map(|(_, id, _)| id)
+        .collect()
 }
 
 pub fn guards(numbering: &Numbering, parts: &[Part]) -> Vec<Guard> {
@@ -69,6 +76,10 @@ pub fn jump_tables(numbering: &Numbering, parts: &[Part]) -> Vec<Switch> {
     let mut known = HashMap::new();
     for part in parts {
         for (rank, table) in part.analysis.tables.iter().enumerate() {
+            if table.location.line.is_some_and(|line| numbering.sources.file(line.file).link == SourceLink::Mismatched)
+            {
+                continue;
+            }
             let (function, place) = (part.function(table.location), numbering.place_of(table.location.line));
             let index = *known.entry((part.code, function, place, rank, table.targets.len())).or_insert(switches.len());
             if index == switches.len() {

@@ -6,6 +6,8 @@ use witness_core::model::{Cause, Condition, Decision, Formula, Keys, Level, Plac
 use witness_outline::index::indexed;
 use witness_outline::{self as source, Constancy, DecisionId, FileId, FunctionKind, Outline, Point, Quote, Role, span};
 
+use super::branches::branches_in;
+use super::items::{ALL_OF_THE_FILE, stand_in};
 use super::numbering::{Numbering, Part};
 use super::objects;
 use super::presence::Presence;
@@ -56,6 +58,8 @@ pub fn list<'p>(
     for table in objects::group(numbering, parts) {
         match table.position.and_then(|at| expanded_elsewhere(numbering.sources, at)) {
             Some(whole) => sightings.entry(whole).or_default().add_hidden(&table.copies),
+            None if table.position.is_some_and(|at| numbering.sources.file(at.file).link == SourceLink::Mismatched) => {
+            }
             None => of_objects.push(table),
         }
     }
@@ -71,13 +75,8 @@ pub fn list<'p>(
     for used in &presence.unmade {
         lister.add_stand_in(used, Cause::MadeByMacro);
     }
-    for &file in
-        numbering.files.iter().flatten().filter(|&&file| numbering.sources.file(file).link == SourceLink::Mismatched)
-    {
-        lister.add_stand_in(
-            &Quote::new(Point { file, line: 1, column: 1 }.alone(), "all of this file".to_owned()),
-            Cause::Changed,
-        );
+    for &file in numbering.files.iter().flatten().filter(|&&file| numbering.sources.file(file).is_unread()) {
+        lister.add_unread(file, parts);
     }
     let Lister { mut tables, keys, .. } = lister;
     for table in of_objects {
@@ -223,11 +222,28 @@ impl<'p> Lister<'_, 'p> {
         }
     }
 
-    /// One condition that no test can cover, for source whose decisions are not known.
+    /// Its decisions are measured at object level. If it is not what was compiled, not even those count for it.
+    fn add_unread(&mut self, file: FileId, parts: &[Part]) {
+        let Some(decision) = self.stand_in(&Quote::new(stand_in(file).alone(), ALL_OF_THE_FILE.to_owned())) else {
+            return;
+        };
+        if self.numbering.sources.file(file).link == SourceLink::Mismatched {
+            self.tables.add_unmeasured(Decision { branches: branches_in(file, parts), ..decision }, Cause::Changed);
+        } else {
+            self.tables.list_untraced(&decision, Cause::Unread);
+        }
+    }
+
     fn add_stand_in(&mut self, quote: &Quote, cause: Cause) {
-        let Some(named) = self.named(quote) else { return };
+        if let Some(decision) = self.stand_in(quote) {
+            self.tables.add_unmeasured(decision, cause);
+        }
+    }
+
+    /// One condition, for source whose decisions are not known.
+    fn stand_in(&mut self, quote: &Quote) -> Option<Decision> {
         let conditions = vec![Condition { text: Some(quote.text.clone()), ..Condition::default() }];
-        self.tables.add_unmeasured(Decision { conditions, graph: Formula::Leaf.graph(), ..named }, cause);
+        Some(Decision { conditions, graph: Formula::Leaf.graph(), ..self.named(quote)? })
     }
 
     /// A source decision that has its name and place, and nothing else yet.

@@ -59,6 +59,13 @@ struct Lister<'a> {
     items: Items,
 }
 
+pub const ALL_OF_THE_FILE: &str = "all of this file";
+
+/// Where the obligations lie that stand for all of a file.
+pub fn stand_in(file: FileId) -> Point {
+    Point { file, line: 1, column: 1 }
+}
+
 pub fn list(numbering: &Numbering, presence: &Presence, analyses: &[&FunctionAnalysis]) -> Items {
     let segments = analyses.iter().flat_map(|analysis| &analysis.segments);
     let functions = numbering.outlines().flat_map(|(_, outline)| &outline.functions);
@@ -177,7 +184,7 @@ impl Lister<'_> {
         if source.is_unread() {
             let cause = if source.link == SourceLink::Mismatched { Cause::Changed } else { Cause::Unread };
             for kind in [ItemKind::Statement, ItemKind::Function, ItemKind::Call] {
-                self.add_stand_in(kind, Point { file, line: 1, column: 1 }, "all of this file", Some(cause));
+                self.add_stand_in(kind, stand_in(file), ALL_OF_THE_FILE, Some(cause));
             }
         }
     }
@@ -200,9 +207,7 @@ impl Lister<'_> {
 
     fn add_stand_in(&mut self, kind: ItemKind, start: Point, text: &str, cause: Option<Cause>) {
         self.entry(kind, start, text).cause = cause;
-        if cause != Some(Cause::Unread) {
-            self.items.lines.insert(self.numbering.place(start.whole_line()));
-        }
+        self.items.lines.insert(self.numbering.place(start.whole_line()));
     }
 
     /// `None` where a test that calls its function is all that is needed.
@@ -216,7 +221,10 @@ impl Lister<'_> {
 
     fn finish(self) -> Items {
         let Self { numbering, observable, listed, mut items, .. } = self;
-        let is_usable = |line: Line| numbering.sources.file(line.file).link != SourceLink::Mismatched;
+        let is_usable = |line: Line| {
+            let file = numbering.sources.file(line.file);
+            file.link != SourceLink::Mismatched && !(file.is_unread() && line == stand_in(line.file).whole_line())
+        };
         for credit in observable {
             if let Credit::Line(line) = credit
                 && is_usable(line)

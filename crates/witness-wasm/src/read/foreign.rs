@@ -77,7 +77,8 @@ pub fn package_of(name: &str) -> Option<&str> {
 /// Whether a file that [`looks_foreign`] does lie in a toolchain or a package, and not in a folder with such a name.
 pub fn is_installed(path: &str, project: &str) -> bool {
     // The system's own folders have landmarks too, and so may one that holds the project as well.
-    let is_shared = |folder: &Path| Path::new(project).starts_with(folder) || Path::new("/usr/local").starts_with(folder);
+    let is_shared =
+        |folder: &Path| Path::new(project).starts_with(folder) || Path::new("/usr/local").starts_with(folder);
     let has_landmark = |folder: &Path| LANDMARKS.iter().any(|landmark| folder.join(landmark).exists());
     let mut folders = Path::new(path).ancestors().skip(1).take_while(|folder| !is_shared(folder));
     INSTALLED.iter().any(|folder| path.contains(folder)) || folders.any(has_landmark)

@@ -1,17 +1,16 @@
 //! The preprocessed text that `witness cc` compiled.
 //!
-//! Each unit's text is a file in `.witness`, in the folder where the compiler ran. It is named by its digest, and holds,
-//! deflated: a line of JSON, and the preprocessor's output without the system's headers.
+//! The text of each source file and header is a file in `.witness`, in the folder where the compiler ran. It is named by
+//! its digest, and is line for line with the written file. The system's headers have none.
 //!
-//! The unit adds a record to a custom section, and the linker joins them. A record is its length, then a [`Reference`]
-//! as JSON. In the modules of formats 1 and 2 it is the deflated text itself.
+//! Each unit adds a record to a custom section, and the linker joins them. A record is its length, then a [`Listing`] as
+//! JSON. In the modules of formats 1 and 2 it is the text itself, deflated: a line of JSON, and the preprocessor's output.
 
 use std::collections::BTreeMap;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
-use flate2::Compression;
 use md5::{Digest, Md5};
 use regex::bytes::Regex;
 use serde::{Deserialize, Serialize};
@@ -21,6 +20,7 @@ use witness_core::model::sha256_hex;
 use crate::read::{EXPANSION_SECTION, Module, join_paths};
 
 pub const MAX_TEXT_BYTES: u64 = 256 << 20;
+pub const EXPANSION_FOLDER: &str = ".witness";
 const MAX_LINES: usize = 1 << 24;
 
 static MARKER: LazyLock<Regex> =
@@ -33,14 +33,8 @@ pub struct ExpansionHeader {
     pub unit: String,
     /// What the debug information has in place of the start of a path. The last that fits applies.
     pub prefix_map: Vec<(String, String)>,
-    /// Of each file as it was written, by its name in the markers.
+    /// In formats 1 and 2: of each file as it was written, by its name in the markers.
     pub md5: BTreeMap<String, [u8; 16]>,
-}
-
-/// One unit's files, by the paths that the debug information has.
-pub struct Expansion {
-    unit: String,
-    pub(super) files: BTreeMap<String, Expanded>,
 }
 
 #[derive(PartialEq)]
@@ -54,24 +48,38 @@ pub enum Expanded {
 }
 
 /// What a module says of one unit.
-pub enum Record {
+pub struct Record {
+    pub unit: String,
+    /// By the paths that the debug information has.
+    pub files: BTreeMap<String, Kept>,
+}
+
+/// Where the text of one file is.
+pub enum Kept {
     Beside(Reference),
-    InModule(Expansion),
+    InModule(Expanded),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Listing {
+    unit: String,
+    /// `None` for a file that the unit includes in several forms.
+    files: BTreeMap<String, Option<Reference>>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Reference {
-    unit: String,
     sha256: String,
+    /// Of the file as it was written.
+    md5: Option<[u8; 16]>,
 }
 
 /// What `witness cc` keeps of one unit.
 pub struct Packed {
     /// To append to what was compiled.
     pub section: Vec<u8>,
-    /// From the folder where the compiler ran.
-    pub path: String,
-    pub contents: Vec<u8>,
+    /// By their paths from the folder where the compiler ran.
+    pub files: BTreeMap<String, Vec<u8>>,
 }
 
 /// The preprocessor's note that the next line is line `line` of `file`.
@@ -86,25 +94,18 @@ struct Marker {
 struct Gathered<'a> {
     lines: Vec<&'a [u8]>,
     is_ambiguous: bool,
-    md5: Option<[u8; 16]>,
-}
-
-impl Record {
-    pub fn unit(&self) -> &str {
-        match self {
-            Self::Beside(reference) => &reference.unit,
-            Self::InModule(expansion) => &expansion.unit,
-        }
-    }
+    /// As the compiler called it.
+    name: String,
 }
 
 impl Reference {
     pub fn path(&self) -> String {
-        format!("{}/{}", Expansion::FOLDER, self.sha256)
+        format!("{EXPANSION_FOLDER}/{}", self.sha256)
     }
 
-    pub fn is_of(&self, bytes: &[u8]) -> bool {
-        sha256_hex(bytes) == self.sha256
+    /// `None` unless `text` is the one that it names.
+    pub fn with_text(&self, text: &[u8]) -> Option<Expanded> {
+        (sha256_hex(text) == self.sha256).then(|| Expanded::Text { text: text.to_vec(), md5: self.md5 })
     }
 }
 
@@ -140,70 +141,70 @@ impl ExpansionHeader {
     fn recorded(&self, name: &str) -> String {
         join_paths(&self.mapped(&self.directory), &self.mapped(name))
     }
-}
 
-impl Expansion {
-    pub const FOLDER: &str = ".witness";
-
-    /// Paths are written as the debug information has them, so that they say no more than the module does.
-    pub fn pack(header: &ExpansionHeader, preprocessed: &[u8]) -> Result<Packed> {
-        let mut kept_header = ExpansionHeader { unit: header.recorded(&header.unit), ..ExpansionHeader::default() };
-        let (mut kept, mut is_own) = (Vec::new(), false);
-        for line in preprocessed.split_inclusive(|&byte| byte == b'\n') {
-            match Marker::read(line) {
-                Some(Marker { is_system: true, .. }) => is_own = false,
-                Some(Marker { line, file, .. }) => {
-                    is_own = true;
-                    let recorded = header.recorded(&file);
-                    writeln!(kept, "# {line} \"{}\"", recorded.replace('"', "\\\""))?;
-                    if !kept_header.md5.contains_key(&recorded)
-                        && let Ok(written) = witness_io::files::read(file.as_ref())
-                    {
-                        kept_header.md5.insert(recorded, Md5::digest(written).into());
-                    }
-                }
-                None if is_own => kept.extend_from_slice(line),
-                None => {}
-            }
-        }
-        let mut deflater = flate2::write::DeflateEncoder::new(Vec::new(), Compression::fast());
-        deflater.write_all(&[serde_json::to_vec(&kept_header)?, b"\n".to_vec(), kept].concat())?;
-        let contents = deflater.finish()?;
-
-        let reference = Reference { unit: kept_header.unit, sha256: sha256_hex(&contents) };
-        let record = serde_json::to_vec(&reference)?;
-        let data = [&u32::try_from(record.len())?.to_le_bytes()[..], &record].concat();
-        let mut section = Vec::new();
-        CustomSection { name: EXPANSION_SECTION.into(), data: data.into() }.append_to(&mut section);
-        Ok(Packed { section, path: reference.path(), contents })
-    }
-
-    pub(super) fn read(deflated: &[u8]) -> Result<Self> {
-        let mut bytes = Vec::new();
-        flate2::read::DeflateDecoder::new(deflated).take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)?;
-        ensure!(
-            bytes.len() as u64 <= MAX_TEXT_BYTES,
-            "a unit's text is larger than the limit of {MAX_TEXT_BYTES} bytes"
-        );
-        let mut lines = bytes.split(|&byte| byte == b'\n');
-        let header: ExpansionHeader = serde_json::from_slice(lines.next().unwrap_or_default())?;
-
+    /// Cuts the preprocessor's output into files, by the paths that the debug information has.
+    fn gather<'a>(&self, preprocessed: &'a [u8]) -> Result<BTreeMap<String, Gathered<'a>>> {
         let mut files: BTreeMap<String, Gathered> = BTreeMap::new();
-        let (mut path, mut number) = (String::new(), 0);
-        for line in lines {
+        let (mut path, mut number) = (None, 0);
+        for line in preprocessed.split(|&byte| byte == b'\n') {
             if let Some(marker) = Marker::read(line) {
-                (path, number) = (header.recorded(&marker.file), marker.line);
-                files.entry(path.clone()).or_default().md5 = header.md5.get(&marker.file).copied();
+                (path, number) = ((!marker.is_system).then(|| self.recorded(&marker.file)), marker.line);
+                if let Some(path) = &path {
+                    files.entry(path.clone()).or_default().name = marker.file;
+                }
                 continue;
             }
             ensure!(number <= MAX_LINES, "a file has more than the limit of {MAX_LINES} lines");
-            let is_code = !matches!(line.trim_ascii(), [] | [b'#', ..]);
-            if let (Some(file), true) = (files.get_mut(&path), is_code && number > 0) {
+            let is_code = number > 0 && !matches!(line.trim_ascii(), [] | [b'#', ..]);
+            if is_code && let Some(file) = path.as_ref().and_then(|path| files.get_mut(path)) {
                 file.set_line(number, line);
             }
             number += 1;
         }
-        let files = files.into_iter().map(|(path, file)| (path, file.finish())).collect();
+        Ok(files)
+    }
+
+    /// Paths are written as the debug information has them, so that a prefix map hides them here too.
+    pub fn pack(&self, preprocessed: &[u8]) -> Result<Packed> {
+        let mut listing = Listing { unit: self.recorded(&self.unit), files: BTreeMap::new() };
+        let mut files = BTreeMap::new();
+        for (path, file) in self.gather(preprocessed)? {
+            let reference = file.text().map(|text| {
+                let md5 = witness_io::files::read(file.name.as_ref()).ok().map(|written| Md5::digest(written).into());
+                let reference = Reference { sha256: sha256_hex(&text), md5 };
+                files.insert(reference.path(), text);
+                reference
+            });
+            listing.files.insert(path, reference);
+        }
+        let record = serde_json::to_vec(&listing)?;
+        let data = [&u32::try_from(record.len())?.to_le_bytes()[..], &record].concat();
+        let mut section = Vec::new();
+        CustomSection { name: EXPANSION_SECTION.into(), data: data.into() }.append_to(&mut section);
+        Ok(Packed { section, files })
+    }
+}
+
+impl Record {
+    fn of_listing(Listing { unit, files }: Listing) -> Self {
+        let kept = |reference: Option<Reference>| reference.map_or(Kept::InModule(Expanded::Ambiguous), Kept::Beside);
+        Self { unit, files: files.into_iter().map(|(path, reference)| (path, kept(reference))).collect() }
+    }
+
+    fn of_text(deflated: &[u8]) -> Result<Self> {
+        let mut bytes = Vec::new();
+        flate2::read::DeflateDecoder::new(deflated).take(MAX_TEXT_BYTES + 1).read_to_end(&mut bytes)?;
+        ensure!(bytes.len() as u64 <= MAX_TEXT_BYTES, "a record is larger than the limit of {MAX_TEXT_BYTES} bytes");
+        let (header, preprocessed) = bytes.split_at(memchr::memchr(b'\n', &bytes).unwrap_or(bytes.len()));
+        let header: ExpansionHeader = serde_json::from_slice(header)?;
+        let mut files = BTreeMap::new();
+        for (path, file) in header.gather(preprocessed)? {
+            let md5 = header.md5.get(&file.name).copied();
+            files.insert(
+                path,
+                Kept::InModule(file.text().map_or(Expanded::Ambiguous, |text| Expanded::Text { text, md5 })),
+            );
+        }
         Ok(Self { unit: header.recorded(&header.unit), files })
     }
 }
@@ -215,12 +216,8 @@ impl<'a> Gathered<'a> {
         self.is_ambiguous |= !known.is_empty() && known != text;
     }
 
-    fn finish(self) -> Expanded {
-        if self.is_ambiguous {
-            Expanded::Ambiguous
-        } else {
-            Expanded::Text { text: self.lines.join(&b'\n'), md5: self.md5 }
-        }
+    fn text(&self) -> Option<Vec<u8>> {
+        (!self.is_ambiguous).then(|| self.lines.join(&b'\n'))
     }
 }
 
@@ -230,9 +227,9 @@ pub fn records(module: &Module) -> Result<Vec<Record>> {
     let sections = module.sections.iter().filter_map(|section| section.custom);
     for (_, data) in sections.filter(|(name, _)| *name == EXPANSION_SECTION) {
         for record in split(data)? {
-            found.push(match reference(record) {
-                Some(reference) => Record::Beside(reference),
-                None => Record::InModule(Expansion::read(record)?),
+            found.push(match listing(record) {
+                Some(listing) => Record::of_listing(listing),
+                None => Record::of_text(record)?,
             });
         }
     }
@@ -251,15 +248,16 @@ fn split(mut section: &[u8]) -> Result<Vec<&[u8]>> {
 }
 
 /// A digest becomes a file name, so nothing else passes for one.
-fn reference(record: &[u8]) -> Option<Reference> {
-    let reference: Reference = serde_json::from_slice(record).ok()?;
-    reference.sha256.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(reference)
+fn listing(record: &[u8]) -> Option<Listing> {
+    let listing: Listing = serde_json::from_slice(record).ok()?;
+    let is_digest = |reference: &Reference| reference.sha256.bytes().all(|byte| byte.is_ascii_hexdigit());
+    listing.files.values().flatten().all(is_digest).then_some(listing)
 }
 
 /// Whether a module or a component holds source text, as those that the `witness cc` of 1.1 compiled do.
 pub fn holds_sources(binary: &[u8]) -> bool {
     let holds_text =
-        |data: &[u8]| split(data).is_ok_and(|records| records.into_iter().any(|record| reference(record).is_none()));
+        |data: &[u8]| split(data).is_ok_and(|records| records.into_iter().any(|record| listing(record).is_none()));
     wasmparser::Parser::new(0).parse_all(binary).map_while(Result::ok).any(|payload| match payload {
         wasmparser::Payload::CustomSection(section) => {
             section.name() == EXPANSION_SECTION && holds_text(section.data())

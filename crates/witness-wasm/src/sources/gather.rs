@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use anyhow::{Result, bail};
 use rayon::prelude::*;
 use witness_outline::index::PrimaryMap;
-use witness_outline::{Constants, FileId, MacroEffects, Language};
+use witness_outline::{Constants, FileId, Language, MacroEffects};
 
-use super::expansion::{Expanded, Expansion, Record, records};
+use super::expansion::{Expanded, Kept, Record, Reference, records};
 use super::{Locator, Scope, SourceText, Sources};
 use crate::Options;
 use crate::read::{
@@ -104,18 +104,13 @@ impl<'a> Sources<'a> {
         });
         let mut found = UnitFiles::new();
         for unit in units {
-            let record =
-                records.iter().position(|record| record.unit() == unit.main).map(|index| records.remove(index));
-            let expanded = record.map(|record| self.add_expanded(record, unit));
+            let record = records.iter().position(|record| record.unit == unit.main).map(|index| records.remove(index));
+            let expanded = record.map(|record| self.add_expanded(record, unit)).unwrap_or_default();
             let mut files = Vec::new();
             for path in &unit.files {
                 files.push(path.as_ref().map(|path| {
-                    let name = names[path.recorded.as_str()].clone();
-                    let file = match &expanded {
-                        Some(Some(forms)) if forms.contains_key(&path.recorded) => forms[&path.recorded],
-                        Some(None) if self.takes(&name) => self.add(name, Some(Expanded::Lost)),
-                        _ => self.add(name, None),
-                    };
+                    let as_expanded = expanded.get(&path.recorded).copied();
+                    let file = as_expanded.unwrap_or_else(|| self.add(names[path.recorded.as_str()].clone(), None));
                     self.files[file].checksums.extend(path.md5);
                     self.files[file].is_recorded = true;
                     file
@@ -126,34 +121,27 @@ impl<'a> Sources<'a> {
         found
     }
 
-    /// Adds the files of a unit as `witness cc` saw them. `None` if their text is not found, or none of them is in scope.
-    fn add_expanded(&mut self, record: Record, unit: &UnitPaths) -> Option<HashMap<String, FileId>> {
-        let (expansion, beside) = match record {
-            Record::InModule(expansion) => (expansion, None),
-            Record::Beside(reference) => {
-                let bytes = self
-                    .locator
-                    .find_beside_build(&unit.folder, &reference.path())
-                    .filter(|bytes| reference.is_of(bytes))?;
-                (Expansion::read(&bytes).ok()?, Some((reference.path(), bytes)))
-            }
-        };
-        // Evidence holds only the text that matters, and replay must find the same without the rest.
-        if beside.is_some() && !expansion.files.keys().any(|recorded| self.is_in_scope_as(recorded)) {
-            return None;
-        }
-        self.expansion_files.extend(beside);
+    /// Adds the files of a unit that are in scope, as `witness cc` saw them. The text of the others is not even read.
+    fn add_expanded(&mut self, record: Record, unit: &UnitPaths) -> HashMap<String, FileId> {
         let mut forms = HashMap::new();
-        for (recorded, expanded) in expansion.files {
+        for (recorded, kept) in record.files {
             let name = self.name_of(&recorded);
-            forms.insert(recorded, self.add(name, Some(expanded)));
+            if self.takes(&name) {
+                let expanded = match kept {
+                    Kept::InModule(expanded) => expanded,
+                    Kept::Beside(reference) => self.read_beside(&reference, unit).unwrap_or(Expanded::Lost),
+                };
+                forms.insert(recorded, self.add(name, Some(expanded)));
+            }
         }
-        Some(forms)
+        forms
     }
 
-    fn is_in_scope_as(&mut self, recorded: &str) -> bool {
-        let name = self.locator.usual_name(self.locator.name(recorded));
-        self.takes(&name)
+    fn read_beside(&mut self, reference: &Reference, unit: &UnitPaths) -> Option<Expanded> {
+        let text = self.locator.find_beside_build(&unit.folder, &reference.path())?;
+        let expanded = reference.with_text(&text)?;
+        self.expansion_files.insert(reference.path(), text);
+        Some(expanded)
     }
 
     fn add(&mut self, name: String, expanded: Option<Expanded>) -> FileId {

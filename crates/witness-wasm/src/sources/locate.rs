@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result};
 use witness_core::model::Remapped;
 
-use super::expansion::{Expansion, MAX_TEXT_BYTES};
+use super::expansion::{EXPANSION_FOLDER, MAX_TEXT_BYTES};
 use super::scope::FUNCTIONS;
 use crate::read::{is_absolute, is_installed, is_outside, join_paths, looks_foreign};
 use crate::{Options, Origin};
@@ -170,7 +170,7 @@ impl<'a> Locator<'a> {
     fn folders(&self) -> &[PathBuf] {
         self.folders.get_or_init(|| {
             let is_wanted = |entry: &walkdir::DirEntry| {
-                entry.file_type().is_dir() && ![".git", Expansion::FOLDER].iter().any(|name| entry.file_name() == *name)
+                entry.file_type().is_dir() && ![".git", EXPANSION_FOLDER].iter().any(|name| entry.file_name() == *name)
             };
             let entries = walkdir::WalkDir::new(&self.root).sort_by_file_name().into_iter().filter_entry(is_wanted);
             entries.flatten().map(walkdir::DirEntry::into_path).collect()

@@ -15,7 +15,7 @@ mod scope;
 use std::collections::{BTreeMap, HashMap};
 
 pub use configure::is_generated;
-pub use expansion::{Expansion, ExpansionHeader, holds_sources};
+pub use expansion::{ExpansionHeader, holds_sources};
 pub use file::SourceText;
 use locate::Locator;
 pub use locate::remapped;
@@ -24,7 +24,7 @@ use scope::Scope;
 use witness_core::model::Premises;
 use witness_outline::index::{PrimaryMap, indexed};
 use witness_outline::{
-    Constants, Decision, DecisionId, Extent, FileId, FunctionId, MacroEffects, Language, MacroUse, Match, MatchId,
+    Constants, Decision, DecisionId, Extent, FileId, FunctionId, Language, MacroEffects, MacroUse, Match, MatchId,
     Outline, Point,
 };
 
@@ -47,7 +47,7 @@ pub struct Sources<'a> {
     pub files: PrimaryMap<FileId, SourceText>,
     /// The name of each path of the debug information, where it is another.
     pub debug_paths: BTreeMap<String, String>,
-    /// The files that `witness cc` left for units in scope, by their names in the evidence.
+    /// The files that `witness cc` left for sources in scope, by their names in the evidence.
     pub expansion_files: BTreeMap<String, Vec<u8>>,
     pub constants: Constants,
     pub warnings: Vec<String>,
@@ -144,7 +144,9 @@ impl Sources<'_> {
         let file = self.file(extent.start.file);
         let mut names: Vec<String> = Vec::new();
         if Language::of(&file.name) == Some(Language::Rust) {
-            let is_outlined = |name: &str| self.outlines().any(|(_, outline)| outline.macro_rules.iter().any(|rule| rule.name == name));
+            let is_outlined = |name: &str| {
+                self.outlines().any(|(_, outline)| outline.macro_rules.iter().any(|rule| rule.name == name))
+            };
             let uses = self.rust_macros_in(extent).filter(|used| !used.is_standard() && !is_outlined(&used.name));
             names.extend(uses.map(|used| used.name.clone()));
         } else if let (false, Some(text)) = (file.is_expanded(), file.text_in(extent)) {
