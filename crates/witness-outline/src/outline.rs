@@ -21,7 +21,7 @@ pub struct Outline {
     pub matches: Vec<Match>,
     pub statements: Vec<Statement>,
     pub calls: Vec<Call>,
-    /// Where each `return`, `break`, `continue`, `goto` or `?` starts, be it a statement or an operand.
+    /// Where each `return`, `break`, `continue`, `goto`, `?` or `.await` starts, be it a statement or an operand.
     pub jumps: Vec<Point>,
     /// Code that branches without the source saying how.
     pub constructs: Vec<(Extent, Construct)>,

@@ -43,7 +43,7 @@ pub fn programs(root: &Path, verdict: &Verdict) -> Result<Programs> {
     let only_doctests = arguments.iter().any(|argument| argument == "--doc");
     let is_bindgen = target(arguments) == Some(BINDGEN_TARGET);
     ensure!(!is_bindgen || !only_doctests && !verdict.doctests, "documentation tests need a WASI target");
-    let mut artifacts = if only_doctests { Vec::new() } else { build_tests(root, arguments)? };
+    let mut artifacts = if only_doctests { Vec::new() } else { build_tests_here(root, arguments)? };
     let mut documented = doctests::Collected::default();
     if only_doctests || verdict.doctests {
         let cargo = || cargo_test(root, &without_targets(arguments));
@@ -51,7 +51,6 @@ pub fn programs(root: &Path, verdict: &Verdict) -> Result<Programs> {
             .map_err(|error| missing_target(root, arguments).unwrap_or(error))?;
         artifacts.extend(artifacts_in(documented.messages.as_bytes()));
     }
-    let is_local = |artifact: &&Artifact| artifact.package_id.repr.contains("path+file:");
     // cargo builds the packages under test last.
     let last = artifacts.iter().filter(is_local).max_by_key(|artifact| artifact.profile.test);
     let last = last.context("cargo built no test binary for Wasm")?;
@@ -112,6 +111,39 @@ fn cargo_test(root: &Path, arguments: &[String]) -> Command {
         cargo.env(format!("CARGO_PROFILE_{profile}_DEBUG"), "2").env(format!("CARGO_PROFILE_{profile}_STRIP"), "none");
     }
     cargo
+}
+
+fn is_local(artifact: &&Artifact) -> bool {
+    artifact.package_id.repr.contains("path+file:")
+}
+
+/// cargo takes a `target` folder that was copied with its checkout for fresh, though its code names the sources of the
+/// other checkout. It builds again whatever is missing.
+fn build_tests_here(root: &Path, arguments: &[String]) -> Result<Vec<Artifact>> {
+    let artifacts = build_tests(root, arguments)?;
+    let mut is_stale = false;
+    for artifact in artifacts.iter().filter(is_local).filter(|artifact| artifact.fresh) {
+        for file in &artifact.filenames {
+            if was_compiled_elsewhere(file.as_std_path(), artifact.manifest_path.as_std_path())? {
+                std::fs::remove_file(file)
+                    .with_context(|| format!("cannot remove {file}, which was built in another folder"))?;
+                is_stale = true;
+            }
+        }
+    }
+    if is_stale { build_tests(root, arguments) } else { Ok(artifacts) }
+}
+
+/// rustc records the folder that it ran in, which is the package's or its workspace's.
+fn was_compiled_elsewhere(product: &Path, manifest: &Path) -> Result<bool> {
+    if !product.extension().is_some_and(|extension| extension == "wasm" || extension == "rlib") {
+        return Ok(false);
+    }
+    let bytes = witness_io::files::read(product)?;
+    let has = |text: &str| memchr::memmem::find(&bytes, text.as_bytes()).is_some();
+    let manifest = dunce::canonicalize(manifest)?;
+    let mut folders = manifest.ancestors().skip(1).filter(|folder| folder.join("Cargo.toml").is_file());
+    Ok(has("\0asm") && has(".debug_str") && !folders.any(|folder| has(&format!("{}\0", folder.display()))))
 }
 
 fn build_tests(root: &Path, arguments: &[String]) -> Result<Vec<Artifact>> {

@@ -157,7 +157,9 @@ fn a_file_that_renumbers_its_lines_is_left_at_object_level() {
     let functions = "int f(int a, int b) { return a && b; }\nint g(int a, int b) { return a || b; }";
     let scratch = compiled("m.c", 0, &format!("#line 1\n{functions}"));
     scratch.witness(&["instrument", "m.wasm", "-o", "p.wasm"]).ok().says("m.c renumbers its own lines");
-    assert!(tables(&scratch.measure("f:1,1")).iter().all(|table| table.starts_with("?, ?")));
+    let report = scratch.measure("f:1,1");
+    assert!(report.decisions.iter().all(|decision| decision.level == witness_core::model::Level::Object));
+    assert_eq!(report.untraced[0].cause, Some(witness_core::model::Cause::Unread));
     // A generated parser returns to its own lines in this way.
     let restored = format!("#line 70 \"grammar.y\"\n#line 3 \"m.c\"\n{functions}");
     check("m.c", &restored, "f:1,1 g:1,1", &["a, b: TT=T: gap gap", "a, b: T-=T: gap dead"]);

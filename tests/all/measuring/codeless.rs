@@ -131,3 +131,87 @@ fn a_declaration_that_may_not_be_compiled_counts_unless_it_is_global() {
     assert_eq!(missed_statements(&scratch, "m.c", "f"), [6]);
     assert_eq!(scratch.measure("f").files[0].lines_missed, [6]);
 }
+
+/// The lines of the statements that the calls leave uncovered, in a file of its own.
+#[track_caller]
+fn missed_in(file: &str, source: &str, calls: &str) -> Vec<u32> {
+    missed_statements(&compiled(file, 0, source), file, calls)
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_jump_after_a_statement_that_may_jump_is_reached_only_when_that_ends() {
+    let source = "void f(int x) {
+        for (;;) {
+            if (x++ == 1)
+                continue;
+            break;
+        }
+        if (x > 5)
+            return;
+        return;
+    }";
+    assert_eq!(missed_in("m.c", source, "f:9"), [4, 9]);
+    assert_eq!(missed_in("m.c", source, "f:1 f:9"), [0; 0]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_constructor_that_does_not_return_keeps_the_next_statement_from_being_reached() {
+    let source = "struct Guard { Guard() { __builtin_trap(); } };
+    extern \"C\" void f(int x) {
+        Guard guard;
+        (void) x;
+        x++;
+    }";
+    assert_eq!(missed_in("m.cpp", source, "f:1"), [4, 5]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_label_on_an_empty_statement_lets_control_past_what_is_before_it() {
+    let source = "int g;\nint f(void) {\n goto out;\n g = 5;\n { out: ; }\n return g;\n}";
+    assert_eq!(missed_in("m.c", source, "f:"), [4]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn nothing_is_reached_after_an_await_that_never_ends() {
+    let source = "async fn wait() { loop {
+        std::future::pending::<()>().await;
+        break;
+    } }
+    export fn f() { _ = std::pin::pin!(wait()).poll(&mut std::task::Context::from_waker(std::task::Waker::noop())); }";
+    assert_eq!(missed_in("m.rs", source, "f:"), [3]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn code_without_a_position_is_not_the_end_of_its_statement() {
+    let source = "fn stop(x: i32) -> i32 { 9 / x }
+    export fn f(x: i32) { loop {
+        let _pair = ([7; 64], stop(x));
+        break;
+    } }";
+    assert_eq!(missed_in("m.rs", source, "f:0"), [4]);
+    assert_eq!(missed_in("m.rs", source, "f:1"), [0; 0]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn the_arguments_of_a_macro_do_not_follow_one_another() {
+    let source = "macro_rules! when { ($test:expr; $($body:tt)*) => { if $test { $($body)* } } }
+    fn g(x: i32) -> i32 { x }
+    export fn f(x: i32) { when! { x > 0;
+        g(x);
+    } }";
+    assert!(missed_in("m.rs", source, "f:0").contains(&4));
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_statement_that_starts_with_inlined_code_is_reached() {
+    let source = "#[inline(always)] fn positive(x: i32) -> i32 { if x > 0 { x } else { 0 } }
+    export fn f(x: i32) -> i32 { let m = positive(x); positive(m - 1) }";
+    assert_eq!(missed_in("m.rs", source, "f:1"), [0; 0]);
+}

@@ -84,3 +84,15 @@ fn a_condition_that_each_instantiation_folds_leaves_nothing_untraced() {
     let report = compiled("m.rs", 0, source).measure("f:0 f:9");
     assert_eq!((report.untraced.len(), report.metrics.mcdc.open()), (0, 0));
 }
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs clang"]
+fn a_path_up_from_a_linked_folder_leads_where_the_disk_says() {
+    let scratch = Scratch::new();
+    scratch.write("real.c", BRAKE).write("v2/real.c", BRAKE).write("v2/build/test.c", CALLER);
+    std::os::unix::fs::symlink("v2/build", scratch.path("build")).unwrap();
+    clang(&scratch, &format!("{LINK} build/../real.c build/test.c"));
+    let report = scratch.measure(EVERY_PAIR);
+    assert_eq!(report.decisions[0].source_file.as_deref(), Some("v2/real.c"));
+}

@@ -156,3 +156,18 @@ fn a_missing_target_gives_the_command_that_installs_it() {
     let ran = Ran::of(workspace.command(&["test", "--offline"]).env("RUSTC", workspace.path("rustc.sh")));
     ran.exits(1).says("the wasm32-wasip1 target is not installed; run `rustup target add wasm32-wasip1`");
 }
+
+#[test]
+#[ignore = "needs cargo-wasi"]
+fn a_checkout_that_was_copied_with_its_target_folder_is_built_afresh() {
+    let (first, copy) = (workspace(), Scratch::new());
+    let measure = |workspace: &Scratch| {
+        Ran::of(as_user(workspace, "cargo-wasi", "cargo").args(["witness", "test", "-p", "calendar"])).ok();
+        report(workspace, "tests")["metrics"]["mcdc"].clone()
+    };
+    // The three conditions of `is_leap` are proved, and the two of `never_called` are not.
+    let expected = serde_json::json!({"covered": 3, "total": 5, "justified": 0});
+    assert_eq!(measure(&first), expected);
+    Ran::of(Command::new("cp").arg("-a").arg(first.path(".")).arg(copy.root())).ok();
+    assert_eq!(measure(&copy), expected);
+}

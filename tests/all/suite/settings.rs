@@ -136,12 +136,21 @@ fn a_file_without_columns_is_not_called_changed() {
 
 #[test]
 #[ignore = "needs clang"]
-fn omitting_sources_warns_of_those_in_the_module() {
-    let project = compiled(&[("a.c", BOTH)], &[]);
+fn text_from_the_launcher_is_archived_only_with_its_source() {
+    let secret = "int secret(void) { return 0xC0FFEE; }\n";
+    let project = compiled(&[("a.c", BOTH), ("secret.c", secret)], &[]);
     let clang = project.tool("--path", &["clang"]).ok().stdout;
-    project.witness(&Vec::from_iter(["cc", clang.trim(), "a.c"].into_iter().chain(BUILD.split(' ')))).ok();
-    configure(&project, "omit_sources = true", "", "both:1,0");
-    suite(&project, &[]).ok().says("preprocessed sources");
+    project.witness(&Vec::from_iter(["cc", clang.trim(), "a.c", "secret.c"].into_iter().chain(BUILD.split(' ')))).ok();
+    let texts_kept = |settings: &str| {
+        configure(&project, settings, "exclude = ['secret.c']", "both:1,0");
+        suite(&project, &[]).ok();
+        let files = witness_verify::archive::unpack(&bytes(&project, ARCHIVE)).unwrap();
+        assert!(files.values().all(|contents| !String::from_utf8_lossy(contents).contains("0xC0FFEE")));
+        files.keys().filter(|path| path.contains("/.witness/")).count()
+    };
+    assert_eq!(texts_kept(""), 1);
+    verify(&project, ARCHIVE, &["--replay"]).ok();
+    assert_eq!(texts_kept("omit_sources = true"), 0);
 }
 
 #[test]

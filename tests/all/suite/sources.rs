@@ -29,9 +29,13 @@ fn only_a_build_that_compiled_the_source_links_it() {
     verify(&project, ARCHIVE, &["--replay"]).ok();
     assert_eq!(link_after(&project, &compile(), &["--no-build"]).0, "unverified");
 
-    let (link, ran) = link_after(&project, &format!("{} && echo >>leap.c && touch leap.wasm", compile()), &[]);
+    let (link, ran) = link_after(&project, &format!("echo >>leap.c && {}", compile()), &[]);
     assert_eq!(link, "unverified");
     ran.says("leap.c changed during the build");
+
+    let edits_afterwards = format!("build = '{} && echo >>leap.c'", compile());
+    project.write("witness.toml", leap_verdict(&edits_afterwards, &YEARS));
+    suite(&project, &[]).exits(1).says("leap.c changed after the module was built");
 
     // Another version arrives with an old date, so a build by dates does nothing.
     project.write("leap.c", SOURCE.replace("400", "800"));

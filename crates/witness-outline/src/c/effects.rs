@@ -1,4 +1,4 @@
-//! Tells whether C text may jump or branch through a macro, which the grammar cannot see.
+//! Tells whether C text may jump, branch or call through a macro, which the grammar cannot see.
 
 use std::collections::{HashMap, HashSet};
 
@@ -13,9 +13,11 @@ const BRANCHING_OPERATORS: [&str; 3] = ["&&", "||", "?"];
 #[derive(Default)]
 pub struct MacroEffects {
     defined: HashSet<Vec<u8>>,
+    with_parameters: HashSet<Vec<u8>>,
     /// With the keywords that jump.
     jumping: HashSet<Vec<u8>>,
     branching: HashSet<Vec<u8>>,
+    calling: HashSet<Vec<u8>>,
 }
 
 /// Each name or keyword, and whether arguments follow it.
@@ -30,19 +32,28 @@ fn words(text: &[u8]) -> impl Iterator<Item = (&[u8], bool)> {
 
 impl MacroEffects {
     pub fn of<'a>(outlines: impl Iterator<Item = &'a Outline>) -> Self {
-        let mut defined = HashSet::new();
+        let mut defined: HashSet<Vec<u8>> = HashSet::new();
+        let mut with_parameters = HashSet::new();
         let mut users: HashMap<&[u8], Vec<&[u8]>> = HashMap::new();
-        let mut branching = Vec::new();
+        let (mut branching, mut called) = (Vec::new(), Vec::new());
         for (name, body) in outlines.flat_map(|outline| &outline.definitions) {
             defined.insert(name.clone().into());
-            for (word, _) in words(body.as_bytes()) {
+            if body.starts_with('(') {
+                with_parameters.insert(name.clone().into());
+            }
+            for (word, is_called) in words(body.as_bytes()) {
+                if is_called && !BRANCHING_KEYWORDS.contains(&word) && word != b"sizeof" && word != b"return" {
+                    called.push(word);
+                }
                 users.entry(word).or_default().push(name.as_bytes());
             }
             if branches(body) {
                 branching.push(name.as_bytes());
             }
         }
-        Self { defined, jumping: with_users(JUMPS.to_vec(), &users), branching: with_users(branching, &users) }
+        called.retain(|word| !defined.contains(*word));
+        let [jumping, branching, calling] = [JUMPS.to_vec(), branching, called].map(|names| with_users(names, &users));
+        Self { defined, with_parameters, jumping, branching, calling }
     }
 
     /// A macro that is not known may jump, if it is named in capitals and takes arguments.
@@ -50,6 +61,11 @@ impl MacroEffects {
         words(text).any(|(word, is_called)| {
             self.jumping.contains(word) || is_called && is_capitals(word) && !self.defined.contains(word)
         })
+    }
+
+    /// Whether `name` is a macro whose expansion holds no call. One without parameters may stand for a function's name.
+    pub fn calls_nothing(&self, name: &str) -> bool {
+        self.with_parameters.contains(name.as_bytes()) && !self.calling.contains(name.as_bytes())
     }
 
     /// The macros in `text` that are known to hold a decision.

@@ -164,6 +164,10 @@ fn statements<'t>(builder: &mut Builder, block: Node, nodes: impl Iterator<Item 
             {
                 StatementKind::Block
             }
+            // With no statement after it to take its label, it must stand itself. It counts as little as `{}` does.
+            "expression_statement" if node.named_child_count() == 0 && is_labelled && pending.is_empty() => {
+                StatementKind::Block
+            }
             "expression_statement" if node.named_child_count() == 0 => continue,
             "expression_statement"
                 if builder

@@ -176,7 +176,9 @@ impl<'a> Builder<'a> {
         if self.is_written(node) {
             let may_be_global =
                 self.piece.is_inactive && block.kind() == "translation_unit" && node.kind() == "declaration";
-            let (quote, block) = (self.brief(node), self.extent(block).start);
+            // Only a macro knows whether one of its arguments comes after another.
+            let is_argument = matches!(self.piece.role, PieceRole::Arguments(..)) && !self.is_written(block);
+            let (quote, block) = (self.brief(node), self.extent(if is_argument { node } else { block }).start);
             self.outline.statements.push(Statement {
                 quote,
                 kind,

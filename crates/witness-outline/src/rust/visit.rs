@@ -74,10 +74,13 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
                 .into_iter()
                 .for_each(|body| statement(builder, body, body));
         }
-        "await_expression" => node
-            .child(node.child_count().saturating_sub(1) as _)
-            .into_iter()
-            .for_each(|word| builder.construct(builder.extent(word), Construct::Compiler("`.await`"))),
+        "await_expression" => {
+            // It returns to whoever polls, and may never go on.
+            builder.jump(node);
+            if let Some(word) = node.child(node.child_count().saturating_sub(1) as _) {
+                builder.construct(builder.extent(word), Construct::Compiler("`.await`"));
+            }
+        }
         "block" => {
             macros::rule_body(builder, node);
             operands(node).for_each(|child| statement(builder, child, node));

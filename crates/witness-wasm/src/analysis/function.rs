@@ -12,7 +12,7 @@ use super::{FunctionAnalysis, Generator, Instantiation, Original, Reshaped};
 use crate::find::{Checks, ObjectDecision, object_decisions};
 use crate::fit::{Context, Fitted, fit_source};
 use crate::probe::{Planner, Segment, plan_segments};
-use crate::reach::{Credit, Credits, EnteredArm};
+use crate::reach::{Credit, Credits, EnteredArm, ProbedDecision, Ways};
 use crate::read::{Compiled, FrameId, OpId, OpKind};
 use crate::sources::{InFile, Sources};
 
@@ -141,9 +141,9 @@ fn segments(
     planner: &mut Planner,
 ) -> Vec<Segment<Credit>> {
     let mut credits = function_credits(context, attributions);
-    let arms = entered_arms(context.sources, fitted, found, &mut credits);
+    let ways = ways(context.sources, fitted, found, &mut credits);
     for view in &fitted.views {
-        credits.add_frame(context, view, &arms, planner);
+        credits.add_frame(context, view, &ways, planner);
     }
     let mut segments = plan_segments(context.function, planner, &credits.by_op);
     segments.extend(credits.by_slots.into_iter().map(|(slots, credits)| Segment {
@@ -177,16 +177,11 @@ fn function_credits(Context { function, sources, .. }: Context, attributions: &A
     credits
 }
 
-/// The arms that probes of decisions and `match`es show to be entered. `found` has those probes, in the order of `fitted`.
+/// `found` has the probes of decisions and `match`es, in the order of `fitted`.
 ///
 /// A decision that a macro composes has no code in its own statement, which its probes then show as well.
-fn entered_arms<'a>(
-    sources: &'a Sources,
-    fitted: &Fitted,
-    found: &FunctionAnalysis,
-    credits: &mut Credits,
-) -> Vec<EnteredArm<'a>> {
-    let mut arms = Vec::new();
+fn ways<'a>(sources: &'a Sources, fitted: &Fitted, found: &FunctionAnalysis, credits: &mut Credits) -> Ways<'a> {
+    let (mut arms, mut decisions) = (Vec::new(), Vec::new());
     for (fit, copy) in fitted.fits.iter().zip(&found.copies) {
         let (Some(first), Some(paths)) = (copy.first_slot, copy.steps.numbering()) else { continue };
         let slots = |outcome: bool| {
@@ -199,6 +194,7 @@ fn entered_arms<'a>(
             let statement = Credit::Statement(InFile { file: fit.decision.file, id });
             credits.add_for_slots((first..first + paths.total()).collect(), vec![statement]);
         }
+        decisions.push(ProbedDecision { frame: fit.frame, decision, slots: [false, true].map(slots) });
         for (outcome, body) in [false, true].into_iter().zip(&decision.arms) {
             if let (Some(body), Role::If | Role::Loop) = (body, decision.role) {
                 arms.push(EnteredArm { frame: fit.frame, body, slots: slots(outcome) });
@@ -212,5 +208,5 @@ fn entered_arms<'a>(
             arms.push(EnteredArm { frame: copy.frame, body, slots: own.map(|slot| slot.slot).collect() });
         }
     }
-    arms
+    Ways { arms, decisions }
 }

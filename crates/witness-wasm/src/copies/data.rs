@@ -3,7 +3,7 @@
 //! The debug information describes variables. A constant without a name, such as a Rust string, is taken to reach from an
 //! address that something refers to up to the next such address.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use witness_outline::Point;
 
@@ -20,6 +20,8 @@ pub struct DataMap<'a> {
     memory: InitialMemory<'a>,
     /// Every address at which some object starts or ends.
     boundaries: BTreeSet<u32>,
+    /// How many variables have each identity.
+    namesakes: HashMap<&'a str, u32>,
 }
 
 pub struct Object {
@@ -30,7 +32,8 @@ pub struct Object {
 
 impl<'a> DataMap<'a> {
     pub fn of(module: &Module<'a>, debug: &'a DebugInfo) -> Self {
-        let mut map = Self { debug, memory: InitialMemory::of(module), boundaries: BTreeSet::new() };
+        let mut map =
+            Self { debug, memory: InitialMemory::of(module), boundaries: BTreeSet::new(), namesakes: HashMap::new() };
         let mut boundaries = Vec::new();
         for body in &module.bodies {
             // The analysis reports a body that cannot be read.
@@ -47,6 +50,7 @@ impl<'a> DataMap<'a> {
             );
         }
         for (&start, variable) in &debug.variables {
+            *map.namesakes.entry(&variable.identity).or_default() += 1;
             boundaries.extend([start, start.saturating_add(variable.size.unwrap_or(0))]);
         }
         map.boundaries = boundaries.into_iter().collect();
@@ -77,6 +81,9 @@ impl<'a> DataMap<'a> {
                 object = Object { label: Vec::new(), pointers: Vec::new() };
             }
             object.label.extend(variable.identity.as_bytes());
+            if self.namesakes[variable.identity.as_str()] > 1 {
+                object.label.extend(variable.unit.as_bytes());
+            }
         }
         object.label.push(u8::from(is_constant));
         object

@@ -123,9 +123,26 @@ impl Lister<'_> {
         match statement.kind {
             // In a macro's rule, these may stand for a type, a pattern or nothing.
             StatementKind::Macro | StatementKind::Idle if outline.is_macro(owner.id) => false,
-            StatementKind::Idle => !self.presence.has_code(owner) || self.leads_into_dead_code(outline, statement),
+            StatementKind::Idle => {
+                !self.presence.has_code(owner)
+                    || self.leads_into_dead_code(outline, statement)
+                    || self.follows_jump(outline, statement)
+            }
             _ => !self.presence.is_idle_macro(owner),
         }
+    }
+
+    /// Whether a jump that is always compiled comes before it, with no label between them.
+    fn follows_jump(&self, outline: &Outline, statement: &Statement) -> bool {
+        let doubtful = &self.numbering.sources.file(statement.start().file).doubtful;
+        let mut current = statement;
+        while let (Some(previous), false) = (current.previous, current.is_labelled) {
+            current = &outline.statements[previous];
+            if current.kind == StatementKind::Jump && !doubtful.contains(current.start()) {
+                return true;
+            }
+        }
+        false
     }
 
     fn leads_into_dead_code(&self, outline: &Outline, idle: &Statement) -> bool {
@@ -143,6 +160,7 @@ impl Lister<'_> {
         for (id, call) in indexed(&outline.calls) {
             let (owner, credit) = (InFile { file, id: outline.owner_of(call.at) }, Credit::Call(InFile { file, id }));
             if self.presence.is_countable(owner)
+                && !self.numbering.sources.is_macro_without_call(call)
                 && (self.observable.contains(&credit) || self.may_be_call(outline, call, owner))
             {
                 self.add(ItemKind::Call, credit, &call.quote, call.at);

@@ -1,15 +1,17 @@
 //! Credits a statement without code, by a probe where the statement before it ends.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use witness_outline::{Extent, StatementId};
+use witness_outline::{Decision, Extent, Role, StatementId};
 
-use super::Credits;
-use super::entered::reached_with;
 use super::statements::FrameStatements;
+use super::{Credit, Credits, ProbedDecision};
 use crate::probe::{At, Planner, Probe};
 use crate::read::{BlockId, Edge, OpId, OpKind};
 use crate::sources::InFile;
+
+/// The most blocks without a position that are followed from one end.
+const MAX_BLOCKS: usize = 64;
 
 /// Somewhere that control goes from a statement's code to other code.
 enum End {
@@ -21,20 +23,72 @@ pub fn credit(frame: &FrameStatements, planner: &mut Planner, credits: &mut Cred
     for owner in &frame.view.owners {
         let Some(function) = owner.id else { continue };
         let outline = frame.context.sources.outlined(owner.file);
-        for id in outline.statements_in(&outline.functions[function].extent) {
-            let statement = &outline.statements[id];
-            let (Some(previous), true) = (statement.previous, statement.owner == owner.id) else { continue };
-            let (id, previous) = (owner.beside(id), owner.beside(previous));
-            // The ends of a statement that can jump cannot be told from its jumps.
-            if frame.has_code(id) || !frame.has_code(previous) || frame.may_jump(previous) {
+        for id in outline.statements_in(&outline.functions[function].extent).map(|id| owner.beside(id)) {
+            let statement = frame.statement(id);
+            if statement.owner != owner.id || !frame.has_code(id) {
                 continue;
             }
-            let reached = reached_with(frame, id, None);
-            if !reached.is_empty() {
-                let ends = ends_of(frame, previous).unwrap_or_default();
-                credits.add_for_slots(ends.into_iter().map(|end| mark(planner, end)).collect(), reached);
+            // The ends of a statement that can jump cannot be told from its jumps.
+            if frame.may_jump(id) {
+                let reached = unshown(frame, frame.after_break(id));
+                for &op in frame.own_entries(id) {
+                    credits.add(op, reached.iter().copied());
+                }
+            } else if statement.next.is_some()
+                || statement.parent.is_some_and(|parent| frame.may_jump(id.beside(parent)))
+            {
+                let reached = unshown(frame, frame.after(id));
+                if !reached.is_empty() {
+                    let ends = ends_of(frame, id).unwrap_or_default();
+                    credits.add_for_slots(ends.into_iter().map(|end| mark(planner, end)).collect(), reached);
+                }
             }
         }
+    }
+}
+
+/// An outcome can end a statement that may also jump, as a false `if (x) return;` does.
+pub fn credit_outcome(frame: &FrameStatements, probed: &ProbedDecision, credits: &mut Credits) {
+    let start = probed.decision.start();
+    let Some(id) = frame.context.sources.outlined(start.file).statement_at(start) else { return };
+    let id = InFile { file: start.file, id };
+    if let Some(outcome) = ending_outcome(frame, id, probed.decision) {
+        credits.add_for_slots(probed.slots[usize::from(outcome)].clone(), unshown(frame, frame.after(id)));
+    }
+}
+
+/// The outcome of `decision` after which nothing is left of its statement.
+fn ending_outcome(frame: &FrameStatements, id: InFile<StatementId>, decision: &Decision) -> Option<bool> {
+    let (whole, own) = (&frame.statement(id).quote.extent, &decision.quote.extent);
+    let may_be_guard = frame.outline(id).matches_in(&(whole.start..own.start)).next().is_some();
+    if decision.is_composed || may_be_guard {
+        return None;
+    }
+    let rest = frame.context.sources.file(id.file).text_in(&(own.end..whole.end))?;
+    let has_else = decision.arms[0].as_ref().is_some_and(|arm| whole.contains(&arm.start))
+        || memchr::memmem::find(rest, b"else").is_some();
+    match (decision.role, frame.first_word(id)) {
+        (Role::If, "if") if !has_else => Some(false),
+        (Role::Loop, "while" | "for" | "do") => Some(false),
+        (Role::Try, _) if rest.trim_ascii() == b";" && is_only_operand(frame, id, decision) => Some(true),
+        _ => None,
+    }
+}
+
+/// Whether the statement is `VALUE?;` or `let NAME = VALUE?;`, and does nothing more with the value.
+fn is_only_operand(frame: &FrameStatements, id: InFile<StatementId>, decision: &Decision) -> bool {
+    let before = frame.context.sources.file(id.file).text_in(&(frame.statement(id).start()..decision.start()));
+    before
+        .is_some_and(|text| text.is_empty() || frame.first_word(id) == "let" && text.trim_ascii_end().ends_with(b" ="))
+}
+
+/// What is reached with `next`, if that has no code to show it. A Rust macro's code lies at its definition.
+fn unshown(frame: &FrameStatements, next: Option<InFile<StatementId>>) -> Vec<Credit> {
+    match next {
+        Some(id) if !frame.has_code(id) || frame.context.sources.uses_rust_macro(&frame.statement(id).quote.extent) => {
+            frame.reached_with(id, None)
+        }
+        _ => Vec::new(),
     }
 }
 
@@ -52,7 +106,11 @@ fn ends_of(frame: &FrameStatements, id: InFile<StatementId>) -> Option<Vec<End>>
     let (code, statement) = (&frame.context.function.code, frame.statement(id));
     let extent = &statement.quote.extent;
     let mut last_in_block: BTreeMap<BlockId, OpId> = BTreeMap::new();
-    for op in frame.view.ops_in(extent, statement.owner).filter(|op| !frame.hoisted.contains(op)) {
+    for op in frame
+        .view
+        .ops_in(extent, statement.owner)
+        .filter(|op| !frame.hoisted.contains(op) && code.kind(*op) != OpKind::Marker)
+    {
         let last = last_in_block.entry(code.block_of(op)).or_insert(op);
         *last = op.max(*last);
     }
@@ -62,38 +120,34 @@ fn ends_of(frame: &FrameStatements, id: InFile<StatementId>) -> Option<Vec<End>>
             OpKind::Unreachable | OpKind::Leave => {}
             OpKind::Try | OpKind::BrOnRef => return None,
             OpKind::BrIf | OpKind::If | OpKind::Table => {
-                let leaves = |&edge: &Edge| !stays_in(frame, extent, ops_from(frame, Some(code.target(edge))));
+                let leaves = |&edge: &Edge| has_left(frame, extent, code.target(edge), None);
                 ends.extend(code.edges(block).filter(leaves).map(End::OnEdge));
             }
-            kind => {
-                let rest =
-                    code.ops_of(block).filter(|&op| op > last).chain(ops_from(frame, code.only_successor(block)));
-                if !stays_in(frame, extent, rest) {
-                    ends.push(End::AtOp(last, if kind == OpKind::Jump { At::Before } else { At::After }));
-                }
-            }
+            OpKind::Jump if has_left(frame, extent, block, Some(last)) => ends.push(End::AtOp(last, At::Before)),
+            _ if has_left(frame, extent, block, Some(last)) => ends.push(End::AtOp(last, At::After)),
+            _ => {}
         }
     }
     Some(ends)
 }
 
-/// The ops from the start of `block` up to the next choice.
-fn ops_from(frame: &FrameStatements, block: Option<BlockId>) -> Vec<OpId> {
-    let function = frame.context.function;
-    let path = block.map(|block| frame.context.checks.straight_line(function, block)).unwrap_or_default();
-    function.code.ops_along(&path).collect()
-}
-
-/// Whether the first of `ops` that is known to be anyone's is in `extent`, or they trap before that.
-fn stays_in(frame: &FrameStatements, extent: &Extent, ops: impl IntoIterator<Item = OpId>) -> bool {
+/// Whether on every path from `block`, or from `after` in it, the first op that is known to be anyone's lies outside
+/// `extent`. Code without a position, such as the loop that fills an array, may be in the middle of a statement.
+fn has_left(frame: &FrameStatements, extent: &Extent, block: BlockId, after: Option<OpId>) -> bool {
     let code = &frame.context.function.code;
-    for op in ops {
-        if code.kind(op) == OpKind::Unreachable {
-            return true;
-        }
-        if code.kind(op).does_work() && frame.view.point(op).is_some() {
-            return frame.view.lies_in(op, extent);
+    let is_telling = |&op: &OpId| {
+        code.kind(op) == OpKind::Unreachable || code.kind(op).does_work() && frame.view.point(op).is_some()
+    };
+    let mut pending = vec![(block, after)];
+    let mut seen = BTreeSet::new();
+    while let Some((block, after)) = pending.pop() {
+        match code.ops_of(block).filter(|&op| Some(op) > after).find(is_telling) {
+            Some(op) if code.kind(op) == OpKind::Unreachable || frame.view.lies_in(op, extent) => return false,
+            Some(_) => {}
+            None if seen.len() > MAX_BLOCKS => return false,
+            None => pending
+                .extend(code.successors(block).iter().filter(|&&next| seen.insert(next)).map(|&next| (next, None))),
         }
     }
-    false
+    true
 }

@@ -7,16 +7,18 @@
 //! - `entered`: it starts a function or an arm that a probe saw entered.
 //! - `completed`: a probe saw the statement before it end.
 //!
-//! Nothing else gives credit. In particular, coming earlier in the source does not.
+//! `onward` follows the source from there, as far as no instruction runs. Nothing else gives credit. In particular,
+//! coming earlier in the source does not.
 
 mod completed;
 mod entered;
+mod onward;
 mod passed;
 mod statements;
 
 use rustc_hash::FxHashMap;
 use statements::FrameStatements;
-use witness_outline::{CallId, Extent, FunctionId, Line, StatementId};
+use witness_outline::{CallId, Decision, Extent, FunctionId, Line, StatementId};
 
 use crate::fit::{Context, View};
 use crate::probe::Planner;
@@ -41,6 +43,20 @@ pub struct EnteredArm<'a> {
     pub slots: Vec<u32>,
 }
 
+/// A copy of a decision, and the slots that show each outcome, false then true.
+pub struct ProbedDecision<'a> {
+    pub frame: FrameId,
+    pub decision: &'a Decision,
+    pub slots: [Vec<u32>; 2],
+}
+
+/// What the probes of decisions and `match`es show of the way that control took.
+#[derive(Default)]
+pub struct Ways<'a> {
+    pub arms: Vec<EnteredArm<'a>>,
+    pub decisions: Vec<ProbedDecision<'a>>,
+}
+
 #[derive(Default)]
 pub struct Credits {
     /// What was reached if an op started to run.
@@ -61,13 +77,16 @@ impl Credits {
     }
 
     /// Adds the statements, calls and lines of one frame. It may plan probes for them.
-    pub fn add_frame(&mut self, context: Context, view: &View, arms: &[EnteredArm], planner: &mut Planner) {
+    pub fn add_frame(&mut self, context: Context, view: &View, ways: &Ways, planner: &mut Planner) {
         let frame = FrameStatements::of(context, view);
         frame.credit_own_code(self);
         passed::credit(&frame, self);
         entered::credit_functions(&frame, self);
-        for arm in arms.iter().filter(|arm| arm.frame == view.frame) {
+        for arm in ways.arms.iter().filter(|arm| arm.frame == view.frame) {
             entered::credit_arm(&frame, arm, self);
+        }
+        for probed in ways.decisions.iter().filter(|probed| probed.frame == view.frame) {
+            completed::credit_outcome(&frame, probed, self);
         }
         completed::credit(&frame, planner, self);
     }

@@ -49,6 +49,7 @@ impl<'a> FrameStatements<'a> {
         if sources.file(point.file).may_be_borrowed(point) {
             return;
         }
+        ops.retain(|&op| function.code.kind(op) != OpKind::Marker);
         if point != self.statement(id).start() && self.stores_constant_at_start(&ops) {
             self.hoisted.extend(ops);
             return;
@@ -69,7 +70,9 @@ impl<'a> FrameStatements<'a> {
         let is_store = |op: &OpId| matches!(code.kind(*op), Store | Write(Sink::Slot(..)));
         let is_in_first_block = |op: &OpId| code.block_of(*op) == code.block_of(self.view.first_op);
         let only_stores = |op: &OpId| matches!(code.kind(*op), Const(_) | Get(_) | Write(_) | Store | Other);
+        let is_inlined = |op: &OpId| self.context.function.origins[*op].frame != self.view.frame;
         self.context.function.habits.hoists_constants
+            && !ops.iter().any(is_inlined)
             && ops.iter().any(is_store)
             && ops.iter().all(|op| is_in_first_block(op) && only_stores(op))
     }
@@ -86,7 +89,7 @@ impl<'a> FrameStatements<'a> {
             let (point, file) = (same[0].point, sources.file(same[0].point.file));
             let call = sources.outlined(point.file).calls_in(&point.alone()).next();
             let shows_line = file.operands.contains(point) && !file.may_be_borrowed(point);
-            for op in same.iter().map(|placed| placed.op) {
+            for op in same.iter().map(|placed| placed.op).filter(|&op| function.code.kind(op) != OpKind::Marker) {
                 let is_inlined_call = function.origins[op].frame != self.view.frame;
                 if let (Some(id), true) = (call, is_inlined_call || function.code.kind(op).is_call()) {
                     credits.add(op, [Credit::Call(InFile { file: point.file, id })]);

@@ -35,8 +35,9 @@ const RELATIVE_TOOLCHAINS: [&str; 6] =
     ["~lib/", "libc-top-half/", "libc-bottom-half/", "dlmalloc/src/", "cache/sysroot/", "system/lib/"];
 
 /// Folders whose files are the system's, or a package manager's, with nothing more to show for it.
-const INSTALLED: [&str; 6] =
-    ["/usr/include/", "/usr/lib/", "/usr/local/include/", "/usr/share/", "/.conan2/", "/vcpkg_installed/"];
+const SYSTEM_FOLDERS: [&str; 3] = ["/usr/lib/", "/usr/local/include/", "/usr/share/"];
+/// The same for folders that can lie anywhere, as that of a sysroot's headers can.
+const INSTALLED: [&str; 3] = ["/usr/include/", "/.conan2/", "/vcpkg_installed/"];
 
 /// One of these is in the root folder of each toolchain, of its library's sources, and of each package of cargo's.
 const LANDMARKS: [&str; 11] = [
@@ -81,7 +82,9 @@ pub fn is_installed(path: &str, project: &str) -> bool {
         |folder: &Path| Path::new(project).starts_with(folder) || Path::new("/usr/local").starts_with(folder);
     let has_landmark = |folder: &Path| LANDMARKS.iter().any(|landmark| folder.join(landmark).exists());
     let mut folders = Path::new(path).ancestors().skip(1).take_while(|folder| !is_shared(folder));
-    INSTALLED.iter().any(|folder| path.contains(folder)) || folders.any(has_landmark)
+    SYSTEM_FOLDERS.iter().any(|folder| path.starts_with(folder))
+        || INSTALLED.iter().any(|folder| path.contains(folder))
+        || folders.any(has_landmark)
 }
 
 /// Whether a function without debug information is the toolchain's. Only a name that a project cannot have chosen shows

@@ -11,7 +11,7 @@ use super::scope::LeftOut;
 use witness_outline::{Extent, Extents, FileId, Import, Language, Outline, Point, Text, is_renumbered, outline};
 
 /// The largest source file that is read. A larger one is measured at object level.
-const MAX_SOURCE_BYTES: u64 = 64 << 20;
+pub const MAX_SOURCE_BYTES: u64 = 64 << 20;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// A header that units expand differently is several of these, under one name.
@@ -83,8 +83,7 @@ impl SourceText {
             Ok(bytes) => self.written = Some(bytes),
             Err(error) => return self.note_missing(locator, &error),
         }
-        let ends = memchr::memchr_iter(b'\n', self.compiled().unwrap_or_default());
-        self.line_starts = std::iter::once(0).chain(ends.map(|end| end + 1)).collect();
+        self.line_starts = line_starts(self.compiled().unwrap_or_default());
         let name = &self.name;
         (self.link, self.fault) = match (self.hindrance(), self.check()) {
             (Some(why), link) => (
@@ -154,11 +153,16 @@ impl SourceText {
         }
     }
 
-    /// Whether the text has the last word of a function's name.
-    pub(super) fn mentions(&self, function: &str) -> bool {
-        let path = function.split(['(', '<']).next().unwrap_or_default();
-        let word = path.rsplit(|letter: char| !letter.is_alphanumeric() && letter != '_').next().unwrap_or_default();
-        self.compiled().is_some_and(|text| memchr::memmem::find(text, word.as_bytes()).is_some())
+    /// Whether it has code, and nothing but its path ties that code to this text.
+    pub(super) fn rests_on_its_path(&self) -> bool {
+        !self.points.is_empty() && self.checksums.is_empty() && !self.is_expanded()
+    }
+
+    /// Whether its code could as well have been compiled from `text`.
+    pub(super) fn could_be(&self, text: Vec<u8>) -> bool {
+        let other =
+            Self { name: self.name.clone(), line_starts: line_starts(&text), written: Some(text), ..Self::default() };
+        self.points.iter().all(|&point| other.could_have_code_at(point))
     }
 
     /// Compilers point at the start of a token, or just past the end of one.
@@ -239,4 +243,8 @@ impl SourceText {
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         self.fault.iter().chain(self.outline.iter().flat_map(|outline| &outline.warnings)).cloned()
     }
+}
+
+fn line_starts(text: &[u8]) -> Vec<usize> {
+    std::iter::once(0).chain(memchr::memchr_iter(b'\n', text).map(|end| end + 1)).collect()
 }

@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use rayon::prelude::*;
 use witness_outline::index::PrimaryMap;
-use witness_outline::{Constants, FileId, Language, MacroEffects};
+use witness_outline::{Constants, FileId, MacroEffects};
 
 use super::expansion::{Expanded, Kept, Record, Reference, records};
+use super::file::MAX_SOURCE_BYTES;
 use super::{Locator, Scope, SourceText, Sources};
 use crate::Options;
 use crate::read::{
@@ -26,8 +27,11 @@ impl<'a> Sources<'a> {
         let units: Vec<Vec<UnitPaths>> =
             modules.par_iter().map(|(_, module)| unit_paths(module).unwrap_or_default()).collect();
         let paths = units.iter().flatten().flat_map(|unit| &unit.files).flatten();
-        let recorded: BTreeSet<&str> = paths.map(|path| path.recorded.as_str()).collect();
+        let recorded: BTreeSet<&str> = paths.clone().map(|path| path.recorded.as_str()).collect();
         let mut sources = Self::new(options, Locator::new(options, &recorded)?)?;
+        for path in paths {
+            sources.locator.follow(path);
+        }
         let listed = sources.locator.listed_files()?;
         let names = sources.name_all(&recorded, &listed);
 
@@ -44,9 +48,7 @@ impl<'a> Sources<'a> {
             }
         }
         sources.load(modules.iter().any(|(_, module)| module.is_test_build()));
-        for (units, debug) in units.iter().zip(&debug) {
-            sources.refuse_ambiguous_paths(units, debug, &names)?;
-        }
+        sources.refuse_ambiguous_paths(&units, &names)?;
         sources.join(&debug);
         Ok((sources, debug))
     }
@@ -195,30 +197,18 @@ impl<'a> Sources<'a> {
     }
 
     /// A prefix map can give `a/util.c` and `b/util.c` one path. The code of one would then cover the text of the other.
-    fn refuse_ambiguous_paths(
-        &self,
-        units: &[UnitPaths],
-        debug: &DebugInfo,
-        names: &HashMap<&str, String>,
-    ) -> Result<()> {
-        for unit in units.iter().filter(|unit| !is_absolute(&unit.main)) {
-            let Some(&id) = names.get(unit.main.as_str()).and_then(|name| self.by_name.get(name)?.first()) else {
-                continue;
-            };
-            let file = &self.files[id];
-            if !file.is_in_scope() || !file.checksums.is_empty() || Language::of(&file.name) == Some(Language::Rust) {
-                continue;
-            }
-            let is_shared = units.iter().filter(|other| other.main == unit.main).count() > 1;
-            let mut routines =
-                debug.routines.values().filter(|routine| routine.declared.is_some_and(|at| at.file == id));
-            if (is_shared || routines.any(|routine| !file.mentions(&routine.name)))
-                && let Some(other) = self.locator.namesake(&unit.main, &file.name)
-            {
-                bail!(
-                    "its debug information says {}, which may be {} or {other}; compile with `-gdwarf-5`, or map the prefix so that paths differ",
-                    unit.main,
-                    file.name
+    fn refuse_ambiguous_paths(&self, units: &[Vec<UnitPaths>], names: &HashMap<&str, String>) -> Result<()> {
+        let relative: BTreeMap<&str, &String> =
+            names.iter().filter(|(path, _)| !is_absolute(path)).map(|(&path, name)| (path, name)).collect();
+        for (recorded, name) in relative {
+            let mut forms = self.by_name.get(name).into_iter().flatten().map(|&id| &self.files[id]);
+            let Some(file) = forms.find(|file| file.is_in_scope() && file.rests_on_its_path()) else { continue };
+            let is_shared = units.iter().any(|own| own.iter().filter(|unit| unit.main == recorded).count() > 1);
+            for other in self.locator.namesakes(recorded, name) {
+                let Ok(text) = self.locator.read(&other, MAX_SOURCE_BYTES) else { continue };
+                ensure!(
+                    file.written.as_ref() == Some(&text) || !(is_shared || file.could_be(text)),
+                    "its debug information says {recorded}, which may be {name} or {other}; compile with `-gdwarf-5`, or map the prefix so that paths differ"
                 );
             }
         }

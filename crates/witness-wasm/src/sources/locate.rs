@@ -9,7 +9,7 @@ use witness_core::model::Remapped;
 
 use super::expansion::{EXPANSION_FOLDER, MAX_TEXT_BYTES};
 use super::scope::FUNCTIONS;
-use crate::read::{is_absolute, is_installed, is_outside, join_paths, looks_foreign};
+use crate::read::{DebugPath, is_absolute, is_installed, is_outside, join_paths, looks_foreign};
 use crate::{Options, Origin};
 use witness_outline::Language;
 
@@ -21,6 +21,8 @@ pub struct Locator<'a> {
     pub moved_from: Option<String>,
     /// The first name that was seen for each file, by its path without links.
     usual_names: HashMap<PathBuf, String>,
+    /// The real paths of those that were recorded with `..` after a link.
+    past_links: HashMap<String, String>,
     /// Every folder of the project. Seldom needed.
     folders: OnceLock<Vec<PathBuf>>,
 }
@@ -46,6 +48,7 @@ impl<'a> Locator<'a> {
             root: String::new(),
             moved_from: None,
             usual_names: HashMap::new(),
+            past_links: HashMap::new(),
             folders: OnceLock::new(),
         };
         if let Origin::Disk { root, .. } = &options.sources {
@@ -87,7 +90,7 @@ impl<'a> Locator<'a> {
         if let Origin::Archived { debug_paths, .. } = &self.options.sources {
             return debug_paths.get(recorded).map_or(recorded, String::as_str).to_owned();
         }
-        let as_recorded = join_paths(&self.root, recorded);
+        let as_recorded = self.past_links.get(recorded).cloned().unwrap_or_else(|| join_paths(&self.root, recorded));
         let moved = || Some(join_paths(&self.root, below(recorded, self.moved_from.as_ref()?)?));
         let mut candidates = self.remap(recorded).into_iter().chain([as_recorded]).chain(moved());
         match candidates.find(|path| Path::new(path).is_file()) {
@@ -114,6 +117,16 @@ impl<'a> Locator<'a> {
         match shared {
             Some((up, rest)) if up == 0 || !self.is_foreign(&path) => "../".repeat(up) + rest,
             _ => path.clone(),
+        }
+    }
+
+    /// Lets the disk say where the `..` in a recorded path leads.
+    pub fn follow(&mut self, path: &DebugPath) {
+        if let Some(written) = path.as_written.as_ref().filter(|written| written.is_absolute() && self.is_on_disk())
+            && let Ok(real) = written.canonicalize()
+            && self.real_path(&path.recorded).as_ref() != Some(&real)
+        {
+            self.past_links.insert(path.recorded.clone(), text(&real));
         }
     }
 
@@ -160,11 +173,14 @@ impl<'a> Locator<'a> {
         read(&self.name(&join_paths(recorded_folder, path))).or_else(elsewhere)
     }
 
-    /// A file of the project other than `name` that a compiler could have recorded as the relative path `recorded`.
-    pub fn namesake(&self, recorded: &str, name: &str) -> Option<String> {
-        let own = self.real_path(name)?;
-        let mut paths = self.folders().iter().map(|folder| folder.join(recorded));
-        paths.find(|path| path.canonicalize().is_ok_and(|real| real != own)).map(|path| self.relative(&text(&path)))
+    /// The files of the project other than `name` that a compiler could have recorded as the relative path `recorded`.
+    pub fn namesakes(&self, recorded: &str, name: &str) -> Vec<String> {
+        let Some(own) = self.real_path(name) else { return Vec::new() };
+        let paths = self.folders().iter().map(|folder| folder.join(recorded));
+        paths
+            .filter(|path| path.canonicalize().is_ok_and(|real| real != own))
+            .map(|path| self.relative(&text(&path)))
+            .collect()
     }
 
     fn folders(&self) -> &[PathBuf] {

@@ -24,8 +24,8 @@ use scope::Scope;
 use witness_core::model::Premises;
 use witness_outline::index::{PrimaryMap, indexed};
 use witness_outline::{
-    Constants, Decision, DecisionId, Extent, FileId, FunctionId, Language, MacroEffects, MacroUse, Match, MatchId,
-    Outline, Point,
+    Call, Constants, Decision, DecisionId, Extent, FileId, FunctionId, Language, MacroEffects, MacroUse, Match,
+    MatchId, Outline, Point,
 };
 
 /// LLVM keeps a column in 16 bits, and records none past that.
@@ -137,6 +137,13 @@ impl Sources<'_> {
             return self.uses_rust_macro(extent);
         }
         !file.is_expanded() && file.text_in(extent).is_none_or(|text| self.macro_effects.may_jump(text))
+    }
+
+    /// Whether what looks like a call is the use of a C macro that makes none, or of one that the verdict names.
+    pub fn is_macro_without_call(&self, call: &Call) -> bool {
+        let name = call.quote.text.split('(').next().unwrap_or_default().trim();
+        Language::of(&self.file(call.at.file).name) != Some(Language::Rust)
+            && (self.macro_effects.calls_nothing(name) || is_generated(self.premises, name))
     }
 
     /// The macros in `extent` whose decisions only their code would show.

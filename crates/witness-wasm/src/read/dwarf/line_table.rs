@@ -36,7 +36,7 @@ impl LineTable {
             let mut function = HashMap::<Arc<str>, Points>::new();
             while let Some((_, row)) = rows.next_row()? {
                 let name = files.entry(row.file_index()).or_insert_with(|| {
-                    let DebugPath { recorded, md5 } = DebugPath::of(unit.unit_ref(&dwarf), row.file_index())?;
+                    let DebugPath { recorded, md5, .. } = DebugPath::of(unit.unit_ref(&dwarf), row.file_index())?;
                     let name = names.get(&recorded)?.clone();
                     table.checksums.entry(name.clone()).or_default().extend(md5);
                     Some(name)

@@ -1,5 +1,7 @@
 //! Source files as DWARF names them. A path is text here, so that it reads the same on every system.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 
 use super::{UnitRef, load, units};
@@ -8,6 +10,8 @@ use crate::read::Module;
 pub struct DebugPath {
     /// With `/`, and joined to the folder that the compiler ran in.
     pub recorded: String,
+    /// With its `..`, which after a link leads somewhere else than it seems to. Absent if it has none.
+    pub as_written: Option<PathBuf>,
     pub md5: Option<[u8; 16]>,
 }
 
@@ -26,7 +30,7 @@ fn from_compiler(unit: UnitRef, path: &str) -> String {
 
 impl DebugPath {
     fn mapped((path, md5): &(String, Option<[u8; 16]>)) -> Self {
-        Self { recorded: join_paths("", path), md5: *md5 }
+        Self { recorded: join_paths("", path), as_written: None, md5: *md5 }
     }
 
     pub(super) fn of(unit: UnitRef, index: u64) -> Option<Self> {
@@ -34,8 +38,12 @@ impl DebugPath {
         let header = unit.line_program.as_ref()?.header();
         let file = header.file(index)?;
         let folder = file.directory(header).filter(|_| file.directory_index() != 0).and_then(text);
+        let (folder, name) = (folder.unwrap_or_default(), text(file.path_name())?);
+        let working_folder = unit.comp_dir.map(|folder| folder.to_string_lossy()).unwrap_or_default();
+        let parts = [&*working_folder, &*folder, &*name];
         Some(Self {
-            recorded: from_compiler(unit, &join_paths(&folder.unwrap_or_default(), &text(file.path_name())?)),
+            recorded: from_compiler(unit, &join_paths(&folder, &name)),
+            as_written: parts.iter().any(|part| part.contains("..")).then(|| parts.iter().collect()),
             md5: Some(*file.md5()).filter(|md5| header.file_has_md5() && *md5 != [0; 16]),
         })
     }

@@ -13,8 +13,10 @@ const MAX_DEPTH: usize = 12;
 const MAX_POINTERS: usize = 1 << 16;
 
 pub struct Variable {
-    /// Tells it from every other variable of the program, and is the same in each program that links it.
+    /// The same in each program that links it.
     pub identity: String,
+    /// Tells apart the copies of one `static` that several units of a program include.
+    pub unit: String,
     pub declared: Option<Point>,
     /// Absent if its type does not say.
     pub size: Option<u32>,
@@ -46,14 +48,14 @@ impl Variable {
         let linkage_name = if path.is_empty() { text(unit, entry, gimli::DW_AT_linkage_name) } else { None };
         let name = linkage_name.or_else(|| text(unit, &declaration, gimli::DW_AT_name));
         let mut identity = path.to_owned() + &name.map(|name| name.to_string_lossy()).unwrap_or_default();
-        // In C, each unit has its own `static` of a name, and so has each function.
+        // In C, each function can have its own `static` of a name.
         if path.is_empty() && declaration.attr(gimli::DW_AT_external).is_none() {
-            let unit_name = unit.name.map(|name| name.to_string_lossy()).unwrap_or_default();
-            identity += &format!(" of {unit_name}:{}", declared.map_or(0, |at| at.line));
+            identity += &format!(" on line {}", declared.map_or(0, |at| at.line));
         }
         let layout = layout_of_type(unit, &declaration, MAX_DEPTH);
         Self {
             identity,
+            unit: unit.name.map(|name| name.to_string_lossy().into_owned()).unwrap_or_default(),
             declared,
             size: layout.as_ref().map(|own| own.size),
             pointers: layout.unwrap_or_default().pointers,
