@@ -113,8 +113,16 @@ impl Lister<'_> {
             if statement.kind == StatementKind::Block || owner.id.is_none() || !self.presence.is_countable(owner) {
                 continue;
             }
-            if self.observable.contains(&credit) || self.counts_without_probe(outline, statement, owner) {
-                self.add(ItemKind::Statement, credit, &statement.quote, statement.quote.shown.start);
+            let (quote, is_observable) = (&statement.quote, self.observable.contains(&credit));
+            if !is_observable && !self.counts_without_probe(outline, statement, owner) {
+                continue;
+            }
+            if !is_observable && self.is_hidden_by_macro(outline, statement, owner) {
+                // It counts as a statement, and puts no line into the count.
+                self.entry(ItemKind::Statement, quote.shown.start, &quote.text).cause =
+                    self.why_unobservable(&quote.extent);
+            } else {
+                self.add(ItemKind::Statement, credit, quote, quote.shown.start);
             }
         }
     }
@@ -123,37 +131,21 @@ impl Lister<'_> {
         match statement.kind {
             // In a macro's rule, these may stand for a type, a pattern or nothing.
             StatementKind::Macro | StatementKind::Idle if outline.is_macro(owner.id) => false,
-            StatementKind::Idle => {
-                !self.presence.has_code(owner)
-                    || self.leads_into_dead_code(outline, statement)
-                    || self.follows_jump(outline, statement)
-            }
+            // The first of a block is reached with the decision or the function that leads there, which counts.
+            StatementKind::Idle => !self.presence.has_code(owner) || statement.previous.is_some(),
             _ => !self.presence.is_idle_macro(owner),
         }
     }
 
-    /// Whether a jump that is always compiled comes before it, with no label between them.
-    fn follows_jump(&self, outline: &Outline, statement: &Statement) -> bool {
-        let doubtful = &self.numbering.sources.file(statement.start().file).doubtful;
-        let mut current = statement;
-        while let (Some(previous), false) = (current.previous, current.is_labelled) {
-            current = &outline.statements[previous];
-            if current.kind == StatementKind::Jump && !doubtful.contains(current.start()) {
-                return true;
-            }
-        }
-        false
-    }
-
-    fn leads_into_dead_code(&self, outline: &Outline, idle: &Statement) -> bool {
-        let file = idle.start().file;
-        let later = std::iter::successors(idle.next, |&id| outline.statements[id].next);
-        let mut unlabelled = later.take_while(|&id| !outline.statements[id].is_labelled);
-        unlabelled.find(|&id| outline.statements[id].kind != StatementKind::Idle).is_some_and(|id| {
-            outline.statements[id].kind != StatementKind::Block
-                && !self.observable.contains(&Credit::Statement(InFile { file, id }))
-                && !self.numbering.sources.file(file).doubtful.contains(outline.statements[id].start())
-        })
+    /// A Rust macro has its code on the lines of its definition. So its use has none, and nothing shows where it ends.
+    fn is_hidden_by_macro(&self, outline: &Outline, statement: &Statement, owner: Owner) -> bool {
+        let previous = statement.previous.map(|id| outline.statements[id].kind);
+        let is_beside_macro = match statement.kind {
+            StatementKind::Macro => previous.is_some_and(|kind| kind != StatementKind::Jump),
+            StatementKind::Jump => previous == Some(StatementKind::Macro),
+            _ => false,
+        };
+        is_beside_macro && self.presence.has_code(owner)
     }
 
     fn add_calls(&mut self, file: FileId, outline: &Outline) {
