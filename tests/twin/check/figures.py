@@ -21,8 +21,7 @@ def obligations(audit: Audit) -> Iterator[tuple[str, Place, bool]]:
     for place, matches in audit.matches.items():
         for match in matches:
             ways = (way for arm in match["arms"] for way in arm.get("alternatives", [arm]))
-            choices = {way["choice"]: way["status"] != "missed" for way in ways}
-            yield from (("mcdc", place, taken) for taken in choices.values())
+            yield from (("mcdc", place, way["status"] == "taken") for way in ways)
     for file in audit.files:
         yield from (("line", (file["source_file"], line), True) for line in file["lines_run"])
         yield from (("line", (file["source_file"], line), False) for line in file["lines_missed"])

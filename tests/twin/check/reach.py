@@ -14,8 +14,7 @@ def check_lines(audit: Audit) -> None:
     for file in audit.files:
         for place in ((file["source_file"], line) for line in file["lines_run"]):
             audit.results.checked["lines", ""] += 1
-            # The lines of optimised code follow the compiler's positions, which is a known problem.
-            if place in owners and owners[place].event not in hits and not audit.program.case_at[place].optimised:
+            if place in owners and owners[place].event not in hits:
                 audit.overstated("a line that was not logged", owners[place].piece, place)
         for place in ((file["source_file"], line) for line in file["lines_missed"]):
             if (item := owners.get(place)) and item.assigns and item.required and item.event in hits:
@@ -27,7 +26,7 @@ def check_lines(audit: Audit) -> None:
 
 
 def check_lines_are_listed(audit: Audit) -> None:
-    """An optimiser merges lines, and dead code has none, so there only the statements must be."""
+    """Optimised code has no line figure."""
     listed = {(file["source_file"], line) for file in audit.files for line in file["lines_run"] + file["lines_missed"]}
     listed |= audit.missed.keys()
     for place, item in audit.program.owners.items():
@@ -38,6 +37,9 @@ def check_lines_are_listed(audit: Audit) -> None:
 
 def check_items(audit: Audit, case: Case) -> None:
     """A report names only what was missed, so each line must have as many of those as the twin has."""
+    if case.optimised and audit.report.get("optimised_functions"):
+        # The report says that these figures are not measured.
+        return
     lines: dict[tuple[Place, str], list[Item]] = defaultdict(list)
     for item in case.items:
         lines[audit.program.places[item.mark], item.kind].append(item)
@@ -76,6 +78,10 @@ def fits(match: Match, entry: Json) -> bool:
     return counts == expected or (match.piece in ("let", "matches!") and counts == expected[:1])
 
 
+def are_merged(one: Json, other: Json) -> bool:
+    return bool(one["choice"] == other["choice"] or "values" in one and one["values"] == other.get("values"))
+
+
 def compare_arms(audit: Audit, match: Match, site: Site, entry: Json) -> list[tuple[str, str, str]]:
     """The severity, claim and detail of each difference."""
     differences = []
@@ -85,17 +91,18 @@ def compare_arms(audit: Audit, match: Match, site: Site, entry: Json) -> list[tu
     ]
     for way, tests in logged:
         text = f"`{way['text']}`"
+        # Labels that share values cite the tests of all of them.
         if way["status"] == "taken" and not tests:
             differences.append(("overstated", "a taken arm that was not logged", text))
-        elif way["status"] == "taken" and audit.tests(way) - tests:
+        elif way["status"] == "taken" and "values" not in way and audit.tests(way) - tests:
             differences.append(("overstated", "an arm cites a test that did not take it", text))
         elif way["status"] == "merged" and not way.get("alternatives"):
-            if any(by for other, by in logged if other["choice"] == way["choice"]):
+            if any(by for other, by in logged if are_merged(other, way)):
                 differences.append(("given up", "merged", text))
             else:
                 differences.append(("overstated", "merged arms of which none was logged", text))
         elif way["status"] == "missed" and tests and not way.get("alternatives"):
-            severity, claim = ("given up", entry["note"]) if "note" in entry else ("understated", "it is missed")
+            severity, claim = ("given up", way["cause"]) if "cause" in way else ("understated", "it is missed")
             differences.append((severity, f"a logged arm: {claim}", text))
     return differences
 

@@ -3,7 +3,7 @@
 use core::task::{Context, Poll, Waker};
 
 #[cfg(twin)]
-pub use witness_io::log::*;
+pub use crate::log::*;
 
 pub const ON: bool = true;
 pub const OFF: bool = false;

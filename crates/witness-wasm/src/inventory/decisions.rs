@@ -196,6 +196,10 @@ impl<'p> Lister<'_, 'p> {
             Some(Cause::Optimised) if self.has_stand_in(written) => {
                 self.tables.list_untraced(&decision, Cause::Optimised)
             }
+            // Like all of optimised code, it is at object level.
+            Some(Cause::Optimised) => {
+                self.tables.add_unmeasured(Decision { level: Level::Object, ..decision }, Cause::Optimised)
+            }
             Some(cause) => self.tables.add_unmeasured(decision, cause),
             None if written.is_inactive => self.tables.add_unmeasured(decision, Cause::Conditional),
             None => self.tables.add_unmeasured(decision, self.presence.why_absent(used)),

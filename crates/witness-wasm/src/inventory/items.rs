@@ -83,7 +83,9 @@ pub fn list(numbering: &Numbering, presence: &Presence, analyses: &[&FunctionAna
         lister.add_calls(file, outline);
         lister.add_operand_lines(outline);
     }
-    for used in &presence.unmade {
+    for used in
+        presence.unmade.iter().filter(|used| presence.is_countable(numbering.sources.owner_of(used.extent.start)))
+    {
         lister.add_stand_in(ItemKind::Function, used.shown.start, &used.text, None);
     }
     for &file in numbering.files.iter().flatten() {
