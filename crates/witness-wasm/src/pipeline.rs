@@ -25,6 +25,8 @@ use crate::{DebugFile, Input, Instrumented, MAX_MODULE_BYTES, Options, component
 const MAX_JAVASCRIPT_EXPORTS: u32 = 100_000;
 
 type PerCore<T> = PrimaryMap<CoreId, T>;
+type Analyses = PerCore<Vec<FunctionAnalysis>>;
+type LeftOut = PerCore<Vec<LeftOutCode>>;
 
 /// The inputs, with their core modules and their sources.
 struct Project<'a> {
@@ -124,10 +126,7 @@ impl<'a> Project<'a> {
         (0..self.inputs.len()).filter(|input| !described.contains(input)).collect()
     }
 
-    fn analyse(
-        &self,
-        undescribed: &BTreeSet<usize>,
-    ) -> Result<(PerCore<Vec<FunctionAnalysis>>, PerCore<Vec<LeftOutCode>>)> {
+    fn analyse(&self, undescribed: &BTreeSet<usize>) -> Result<(Analyses, LeftOut)> {
         let analyse = |core: &CoreModule| {
             let measures_unplaced = undescribed.contains(&core.input) || self.sources.scope.contains_unplaced();
             core.analyse(&self.sources, measures_unplaced).with_context(|| cannot(&self.inputs[core.input]))
@@ -141,11 +140,7 @@ impl<'a> Project<'a> {
     }
 
     /// A number for each function that shares its name with another, which two have in common if they are the same code.
-    fn copies(
-        &self,
-        analyses: &PerCore<Vec<FunctionAnalysis>>,
-        left_out: &PerCore<Vec<LeftOutCode>>,
-    ) -> HashMap<FunctionAt, u32> {
+    fn copies(&self, analyses: &Analyses, left_out: &LeftOut) -> HashMap<FunctionAt, u32> {
         let mut by_name: HashMap<&str, Vec<FunctionAt>> = HashMap::new();
         for (core, analyses) in analyses {
             for analysis in analyses.iter().filter(|analysis| !analysis.branches.is_empty()) {
@@ -159,7 +154,7 @@ impl<'a> Project<'a> {
     }
 
     /// Says how much of the code is not measured, and why.
-    fn account_for_the_rest(&self, inventory: &mut Inventory, left_out: &PerCore<Vec<LeftOutCode>>) {
+    fn account_for_the_rest(&self, inventory: &mut Inventory, left_out: &LeftOut) {
         inventory.account.out_of_scope = out_of_scope(&self.sources, left_out.values().flatten());
         inventory.account.debug = self.debug_file.clone();
         inventory.scope.functions_out_of_scope =
@@ -205,12 +200,7 @@ impl<'a> Project<'a> {
         warnings
     }
 
-    fn rewrite(
-        &self,
-        index: usize,
-        analyses: &PerCore<Vec<FunctionAnalysis>>,
-        probes: &PerCore<Probes>,
-    ) -> Result<(Binary, Vec<u8>)> {
+    fn rewrite(&self, index: usize, analyses: &Analyses, probes: &PerCore<Probes>) -> Result<(Binary, Vec<u8>)> {
         let input = &self.inputs[index];
         let own: Vec<CoreId> = self.cores.keys().filter(|&core| self.cores[core].input == index).collect();
         let modules: Result<Vec<Vec<u8>>> =

@@ -52,7 +52,7 @@ impl<C: Copy + Eq + std::hash::Hash> Builder<'_, '_, C> {
         let mut unshown = self.unshown[block];
         // The segment that is still taking credits.
         let mut open: Option<u32> = None;
-        let ops = code.ops_of(block).filter(|&op| code.kind(op) != OpKind::Marker);
+        let mut ops = code.ops_of(block).filter(|&op| code.kind(op) != OpKind::Marker);
         for op in ops.clone() {
             for &credit in self.credits.get(&op).into_iter().flatten() {
                 if self.given.get(&credit).is_some_and(|&earlier| flow.dominates(earlier, block)) {
@@ -71,7 +71,7 @@ impl<C: Copy + Eq + std::hash::Hash> Builder<'_, '_, C> {
                 }
             }
         }
-        if let (Some(segment), Some(last)) = (unshown, ops.last()) {
+        if let (Some(segment), Some(last)) = (unshown, ops.next_back()) {
             self.show_on_every_way_out(block, segment, last);
         }
     }

@@ -43,7 +43,7 @@ pub fn adopt_debug_file<'a>(
 fn check_layout(module: &Module) -> Result<()> {
     let debug = Descriptions::read(module, &|_, _| Some(FileId::FIRST))
         .context("its debug information is broken")?
-        .as_given(module);
+        .unchecked(module);
     ensure!(debug.rows.iter().any(|row| row.position.is_some()), "it has no position in the module's code");
     let is_outside = |offset: usize| !(module.code.start..=module.code.end).contains(&offset);
     if let Some(row) = debug.rows.iter().find(|row| is_outside(row.offset as usize)) {

@@ -90,7 +90,7 @@ impl Description {
 
 impl Descriptions {
     /// Believes every description.
-    pub fn as_given(self, module: &Module) -> DebugInfo {
+    pub fn unchecked(self, module: &Module) -> DebugInfo {
         let Self { all, mut info } = self;
         for Description { start, rows, frames, .. } in all {
             info.rows.extend(rows.into_iter().filter(|row| row.offset as usize <= module.code.end));
@@ -132,7 +132,7 @@ impl Descriptions {
                 }
             }
         }
-        Self { all: kept, info: self.info }.as_given(module)
+        Self { all: kept, info: self.info }.unchecked(module)
     }
 
     /// The true description of `body`, if that is known, and those that are of some other function.
