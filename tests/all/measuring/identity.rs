@@ -96,3 +96,16 @@ fn a_path_up_from_a_linked_folder_leads_where_the_disk_says() {
     let report = scratch.measure(EVERY_PAIR);
     assert_eq!(report.decisions[0].source_file.as_deref(), Some("v2/real.c"));
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn an_optimised_function_earns_nothing_from_a_mock_that_has_no_debug_information() {
+    let scratch = Scratch::new();
+    let real = "volatile int v;\n__attribute__((weak)) int brake(int a, int b) { if (a > 1) v = 7; return 0; }";
+    scratch.write("real.c", real).write("test.c", CALLER);
+    scratch
+        .write("mock.c", "extern volatile int v;\nint brake(int a, int b) { if (a == 2) v = 1000; v = a; return 6; }");
+    clang(&scratch, "--target=wasm32 -O2 -c mock.c");
+    clang(&scratch, &format!("{LINK} -O2 real.c mock.o test.c"));
+    assert_eq!(mcdc(&scratch.measure(EVERY_PAIR)), (0, 1));
+}

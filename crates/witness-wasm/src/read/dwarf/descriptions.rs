@@ -165,8 +165,11 @@ impl Descriptions {
         if is_wrapper(module, body) && only.has_name_of(module, body) == Some(false) {
             return true;
         }
-        // A tool that rewrites optimised code can leave its descriptions a little off.
-        !self.info.units[only.unit].has_optimiser_marks && !only.has_shape_of(body)
+        if !self.info.units[only.unit].has_optimiser_marks {
+            return !only.has_shape_of(body);
+        }
+        // A tool that rewrites optimised code can leave its rows a little off, but not the extent of a function.
+        !only.frames.is_empty() && only.end as usize != body.code.range().end
     }
 }
 
