@@ -23,6 +23,7 @@ pub use constants::{Constants, split_path};
 pub use decision::*;
 pub use language::Language;
 pub use outline::*;
+pub use parse::evaluate;
 pub use pattern::*;
 pub use point::*;
 pub use predicate::{Configuration, Predicate};

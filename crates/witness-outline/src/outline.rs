@@ -48,6 +48,8 @@ pub struct Function {
     pub extent: Extent,
     pub body_start: Point,
     pub kind: FunctionKind,
+    /// In Rust, the names of its generic constants, after those of its `impl` or trait.
+    pub const_parameters: Vec<String>,
     pub parent: Option<FunctionId>,
 }
 

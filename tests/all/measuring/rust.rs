@@ -200,3 +200,15 @@ fn a_closure_or_a_future_that_never_runs_has_its_lines_missed() {
     let missed = compiled("m.rs", 0, source).measure("f:1").files.remove(0).lines_missed;
     assert!([2, 3, 8].iter().all(|line| missed.contains(line)) && !missed.contains(&6), "{missed:?}");
 }
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_comparison_of_generic_constants_is_worked_out_for_each_instantiation() {
+    let source = "struct Ring<T, const N: usize>(T);
+    impl<T, const N: usize> Ring<T, N> {
+        fn fill<const L: usize>(&self, mut i: u32) -> u32 { while i < 4 && L > N { i += 1; } i }
+    }
+    export fn f(i: u32) -> u32 { Ring::<[u8; 7], 2>([0; 7]).fill::<3>(i) + Ring::<u8, 3>(0).fill::<2>(i) }";
+    let report = compiled("m.rs", 0, source).measure("f:0 f:9");
+    assert_eq!((report.untraced.len(), report.metrics.mcdc.open()), (0, 0));
+}

@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 use tree_sitter::Node;
 
-use super::syntax::outer_operands;
+use super::syntax::{field, operands, outer_operands};
 use crate::{
     Call, Construct, Extent, FileId, Function, FunctionKind, Language, Outline, Point, Quote, Statement, StatementKind,
 };
@@ -157,18 +157,29 @@ impl<'a> Builder<'a> {
         if self.is_written(node) {
             self.enter(node, name);
             let body_start = self.extent(node.child_by_field_name("body").unwrap_or(node)).start;
-            self.add_function(self.extent(node), body_start, FunctionKind::Named);
+            self.add_function(self.extent(node), body_start, FunctionKind::Named, self.const_parameters(node));
         }
     }
 
     /// `extent` leaves out where the code that makes the closure lies, since that is the outer function's.
     pub fn closure(&mut self, extent: Extent, kind: FunctionKind) {
-        self.add_function(extent.clone(), extent.start, kind);
+        self.add_function(extent.clone(), extent.start, kind, Vec::new());
     }
 
-    fn add_function(&mut self, extent: Extent, body_start: Point, kind: FunctionKind) {
+    fn add_function(&mut self, extent: Extent, body_start: Point, kind: FunctionKind, const_parameters: Vec<String>) {
         let name = self.scopes.iter().map(|(_, name)| name.as_str()).collect::<Vec<_>>().join("::");
-        self.outline.functions.push(Function { name, extent, body_start, kind, parent: None });
+        self.outline.functions.push(Function { name, extent, body_start, kind, const_parameters, parent: None });
+    }
+
+    fn const_parameters(&self, function: Node) -> Vec<String> {
+        if self.language != Language::Rust {
+            return Vec::new();
+        }
+        let is_container = |item: &Node| matches!(item.kind(), "impl_item" | "trait_item");
+        let container = function.parent().and_then(|items| items.parent()).filter(is_container);
+        let lists = container.into_iter().chain([function]).filter_map(|item| field(item, "type_parameters"));
+        let constants = lists.flat_map(operands).filter(|parameter| parameter.kind() == "const_parameter");
+        constants.filter_map(|parameter| Some(self.text(field(parameter, "name")?))).collect()
     }
 
     /// `block` is the node that holds it and its siblings.

@@ -72,6 +72,7 @@ pub fn definition(builder: &mut Builder, node: Node) {
             .then(|| PARAMETER.find_iter(written).map(|name| one_line(name.as_bytes())).collect());
         let extent = builder.extent(body);
         builder.outline.functions.push(Function {
+            const_parameters: Vec::new(),
             name: format!("{name}!"),
             extent: extent.clone(),
             body_start: extent.start,

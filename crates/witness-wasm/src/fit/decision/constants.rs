@@ -81,7 +81,7 @@ impl Fitter<'_> {
     pub(super) fn fold<'g>(&self, graph: &'g Graph, has_code: &PrimaryMap<AtomId, bool>) -> Option<Folded<'g>> {
         let given_value = |id: AtomId| {
             let atom = self.atom(id);
-            if has_code[id] { None } else { atom.constancy.value().or_else(|| self.generic_argument(atom)) }
+            if has_code[id] { None } else { atom.constancy.value().or_else(|| self.generic_value(atom)) }
         };
         let given: PrimaryMap<AtomId, Option<bool>> = self.atom_ids().map(given_value).collect();
         let is_unknown = |&id: &AtomId| !has_code[id] && given[id].is_none() && self.may_be_folded(self.atom(id));
@@ -119,20 +119,5 @@ impl Fitter<'_> {
             arm.flat_map(|arm| self.view.all_ops_in(arm)).any(|op| self.code.kind(op).does_work())
         };
         [true, false].into_iter().all(|outcome| folded.can_end_in(outcome) || !has_code(outcome))
-    }
-
-    /// The value of an atom that is the one Boolean parameter of its function, from the name of the instantiation.
-    fn generic_argument(&self, atom: &Atom) -> Option<bool> {
-        let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-        let text = &self.decision.conditions[atom.conditions.start].text;
-        if !atom.constancy.is_configuration() || !text.chars().all(is_word) {
-            return None;
-        }
-        let name = self.function.instantiation(self.view.frame);
-        let values: Vec<bool> = name.split(|letter| !is_word(letter)).filter_map(|word| word.parse().ok()).collect();
-        match values[..] {
-            [only] if name.matches('<').count() == 1 => Some(only),
-            _ => None,
-        }
     }
 }

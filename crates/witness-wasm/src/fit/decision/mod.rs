@@ -11,6 +11,7 @@
 
 mod constants;
 mod eager;
+mod generics;
 mod operation;
 mod polarity;
 mod routes;
@@ -33,6 +34,7 @@ pub struct Fitter<'a> {
     function: &'a Compiled<'a>,
     code: &'a Code,
     checks: &'a Checks,
+    sources: &'a Sources<'a>,
     view: &'a View,
     id: InFile<DecisionId>,
     decision: &'a Decision,
@@ -42,7 +44,7 @@ pub struct Fitter<'a> {
 pub fn fit_all(context: Context, view: &View, decisions: &[InFile<DecisionId>], fitted: &mut Fitted) {
     let sources = context.sources;
     for &id in decisions.iter().filter(|&&id| sources.decision(id).role != Role::Try) {
-        for copy in Fitter::new(context, view, id).fit_or_refuse(sources) {
+        for copy in Fitter::new(context, view, id).fit_or_refuse() {
             match copy {
                 Ok(fit) => fitted.add(fit),
                 Err(Cause::NoBranch) if is_inside_composed(sources, id, fitted) => {}
@@ -60,12 +62,12 @@ fn is_inside_composed(sources: &Sources, id: InFile<DecisionId>, fitted: &Fitted
 
 impl<'a> Fitter<'a> {
     pub fn new(Context { function, checks, sources }: Context<'a>, view: &'a View, id: InFile<DecisionId>) -> Self {
-        Self { function, code: &function.code, checks, view, id, decision: sources.decision(id) }
+        Self { function, code: &function.code, checks, sources, view, id, decision: sources.decision(id) }
     }
 
     /// A result for each copy that the frame has.
-    fn fit_or_refuse(&self, sources: &Sources) -> Vec<Result<Fit, Cause>> {
-        let decision = self.decision;
+    fn fit_or_refuse(&self) -> Vec<Result<Fit, Cause>> {
+        let (decision, sources) = (self.decision, self.sources);
         let shares_position = |atom: &Atom| sources.file(atom.extent.start.file).may_share_branches(&atom.extent);
         if is_past_last_column(&decision.quote.extent) {
             vec![Err(Cause::LongLine)]
