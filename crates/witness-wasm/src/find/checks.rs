@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
+use super::range_tests;
 use crate::read::{BlockId, Compiled, Edge, OpId, OpKind, Sink};
 use crate::sources::Sources;
 
@@ -57,7 +58,10 @@ impl Check {
 
 impl Checks {
     pub fn find(function: &Compiled, sources: &Sources) -> Self {
-        let sites = function.code.ops.keys().filter(|&op| function.code.kind(op).is_site());
+        // The test of a range label can lie on a closing brace, and is no clean-up for that.
+        let range_tests = range_tests(function, sources);
+        let sites =
+            function.code.ops.keys().filter(|&op| function.code.kind(op).is_site() && !range_tests.contains_key(&op));
         Self(sites.filter_map(|site| Some((site, classify(function, sources, site)?))).collect())
     }
 
@@ -121,6 +125,9 @@ fn classify(function: &Compiled, sources: &Sources, site: OpId) -> Option<Check>
         OpKind::Select if function.is_unoptimised && !function.habits.selects_for_source => {
             Some(Check::new("enum tag or conversion", None))
         }
+        OpKind::Table if text.is_some_and(|text| resumes_after_clean_up(function, text)) => {
+            Some(Check::new("clean-up", None))
+        }
         OpKind::Select | OpKind::Table => None,
         _ => {
             let by_target =
@@ -139,6 +146,11 @@ fn ends_a_scope(function: &Compiled, text: &[u8]) -> bool {
         [b'}', rest @ ..] => !WHILE.is_match(rest),
         _ => false,
     }
+}
+
+/// All ways out of a scope share its destructors, after which clang's table on the brace sends each on its way.
+fn resumes_after_clean_up(function: &Compiled, text: &[u8]) -> bool {
+    function.is_unoptimised && !function.habits.places_branch_on_condition && text.starts_with(b"}")
 }
 
 /// The ops that do something, in the block where an edge lands.
@@ -168,14 +180,21 @@ fn failure(function: &Compiled, edge: Edge) -> Option<Check> {
     (is_check && is_same_place(function, site, call)).then(|| Check::new(routine, Some(edge.other())))
 }
 
-/// Whether an edge is rustc's way out of a `match` that has covered every case.
+/// Whether an edge is the way out of a choice that has covered every case: a `match` of rustc's, or a table that clang
+/// made for itself. A trap that someone wrote has a position of its own.
 pub fn is_impossible(function: &Compiled, edge: Edge) -> bool {
-    if !function.habits.traps_impossible_cases || !function.is_unoptimised {
+    if !function.is_unoptimised {
         return false;
     }
-    let site = function.code.terminator(edge.from);
-    let first = work_after(function, edge).next();
-    first.is_some_and(|op| function.code.kind(op) == OpKind::Unreachable && is_same_place(function, site, op))
+    let (code, site) = (&function.code, function.code.terminator(edge.from));
+    let Some(trap) = work_after(function, edge).next().filter(|&op| code.kind(op) == OpKind::Unreachable) else {
+        return false;
+    };
+    if function.habits.traps_impossible_cases {
+        is_same_place(function, site, trap)
+    } else {
+        code.kind(site) == OpKind::Table && function.position(site).is_some() && function.position(trap).is_none()
+    }
 }
 
 /// A branch that unoptimised code has around the single operation which `edge` leads to.

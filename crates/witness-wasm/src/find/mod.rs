@@ -2,10 +2,12 @@
 
 mod checks;
 mod observed;
+mod ranges;
 mod regions;
 mod tails;
 mod trees;
 
 pub use checks::{Checks, is_impossible};
 pub use observed::*;
+pub use ranges::range_tests;
 pub use regions::{ObjectDecision, object_decisions};

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use witness_outline::{DecisionId, Extent, FunctionId, MatchId, Point};
 
 use super::Context;
+use crate::find::range_tests;
 use crate::read::{Compiled, FrameId, OpId, OpKind};
 use crate::sources::{InFile, Owner, Sources};
 
@@ -30,6 +31,8 @@ pub struct View {
     pub owners: BTreeSet<Owner>,
     /// In order of position.
     pub ops: Vec<Placed>,
+    /// The function tests a wide range label, around which jumps have no position of their own.
+    pub has_range_tests: bool,
     /// The frame's own branches, tables and `select`s, each at the position of what it tests.
     sites: Vec<Placed>,
     points: FxHashMap<OpId, Point>,
@@ -41,14 +44,21 @@ impl View {
         let Context { function, sources, .. } = context;
         let code = &function.code;
         let mut views: BTreeMap<FrameId, View> = BTreeMap::new();
+        let range_tests = range_tests(function, sources);
         for op in code.ops.keys().filter(|&op| function.flow.is_live[code.block_of(op)]) {
             for origin in function.chain(op) {
+                let is_innermost = origin.frame == function.origins[op].frame;
+                let position = match range_tests.get(&op) {
+                    Some(&keyword) if is_innermost => Some(keyword),
+                    _ => origin.position,
+                };
                 // A prologue has a line, but no column.
-                let Some(point) = origin.position.filter(|at| at.column > 0) else { continue };
+                let Some(point) = position.filter(|at| at.column > 0) else { continue };
                 let Some(outline) = sources.outline(point.file) else { continue };
                 let view = views.entry(origin.frame).or_insert_with(|| View {
                     frame: origin.frame,
                     first_op: op,
+                    has_range_tests: !range_tests.is_empty(),
                     ..View::default()
                 });
                 let owner = match view.ops.last() {

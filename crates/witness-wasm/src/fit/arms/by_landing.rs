@@ -31,6 +31,10 @@ pub fn exits(dispatch: &Dispatch, tree: &Tree) -> Vec<Exit> {
 pub fn possible_arms(dispatch: &Dispatch, tree: &Tree, landing: Landing) -> BTreeSet<ArmId> {
     let falls_through = |arm: &ArmId| tree.unplaced.contains(arm) && dispatch.written.arms[*arm].may_fall_through;
     match landing {
+        // An arm that is only a `goto` then has no code, and can lead into any other.
+        Landing::Body(arm) if dispatch.view.has_range_tests => {
+            tree.unplaced.iter().copied().filter(falls_through).chain([arm]).collect()
+        }
         Landing::Body(arm) => each(ArmId::FIRST..arm).rev().take_while(falls_through).chain([arm]).collect(),
         Landing::Selected(arm) => [arm].into(),
         Landing::Elsewhere if !dispatch.has_hidden_guard => tree.unplaced.clone(),
