@@ -3,6 +3,7 @@
 use tree_sitter::Node;
 use witness_core::model::MatchKind;
 
+use super::preprocessor::directives;
 use crate::parse::Builder;
 use crate::parse::syntax::{field, operands};
 use crate::{Arm, Match, MatchForm, Pattern, Quote};
@@ -24,7 +25,7 @@ pub fn visit(builder: &mut Builder, node: Node) {
             quote: Quote::new(first.start..last.end, text),
             body: Some(last.end..builder.inside(body).map_or(end, |inner| inner.end)),
             last_line: builder.extent(tail).end.line,
-            may_fall_through: !leaves_switch(tail),
+            may_fall_through: !leaves_switch(builder, node, tail),
             ..Arm::default()
         };
         let (quotes, mut patterns): (Vec<Quote>, Vec<Pattern>) = labels.into_iter().unzip();
@@ -81,8 +82,36 @@ fn label(builder: &Builder, case: Node) -> (Quote, Pattern) {
     (quote, pattern)
 }
 
-fn leaves_switch(case: Node) -> bool {
+/// Whether it is certain that control never runs on from `case` into the code of another label.
+fn leaves_switch(builder: &Builder, switch: Node, case: Node) -> bool {
     let inward = |node: &Node<'_>| matches!(node.kind(), "case_statement" | "compound_statement");
     let last = std::iter::successors(Some(case), |&node| operands(node).last().filter(|_| inward(&node))).last();
-    last.is_some_and(|last| matches!(last.kind(), "break_statement" | "return_statement"))
+    let Some(last) = last else { return false };
+    let leaves = match last.kind() {
+        "return_statement" => true,
+        "break_statement" => left_by_break(case) == Some(switch),
+        _ => false,
+    };
+    let before = &builder.file[builder.bytes(case).start..builder.bytes(last).start];
+    leaves && cases_in(case).len() == 1 && !leaves_an_if_open(before)
+}
+
+/// The innermost loop or `switch` around `node`.
+fn left_by_break(node: Node) -> Option<Node> {
+    let kinds = ["switch_statement", "while_statement", "do_statement", "for_statement", "for_range_loop"];
+    std::iter::successors(node.parent(), Node::parent).find(|outer| kinds.contains(&outer.kind()))
+}
+
+/// Whether what follows `text` is under an `#if` that starts in it, and so may not have been compiled.
+fn leaves_an_if_open(text: &[u8]) -> bool {
+    let mut open = 0usize;
+    for directive in directives(text) {
+        let word = text[directive].trim_ascii_start()[1..].trim_ascii_start();
+        if word.starts_with(b"if") {
+            open += 1;
+        } else if word.starts_with(b"endif") {
+            open = open.saturating_sub(1);
+        }
+    }
+    open > 0
 }
