@@ -36,6 +36,7 @@ pub fn takes_wide(operator: &Operator) -> bool {
             | I64Add
             | I64Sub
             | I64And
+            | I64Or
             | I64Eq
             | I64Ne
             | I64LtU
@@ -71,6 +72,7 @@ pub fn apply(operator: &Operator, a: u64, b: u64) -> Option<u64> {
         I64Add => a.wrapping_add(b),
         I64Sub => a.wrapping_sub(b),
         I32And | I64And => a & b,
+        I32Or | I64Or => a | b,
         I32Xor => a ^ b,
         I32Shl => narrow(a << (b % 32)),
         I32ShrS => narrow((x >> (b % 32)) as u64),

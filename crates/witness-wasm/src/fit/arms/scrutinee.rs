@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use wasmparser::Operator;
+use witness_core::model::MatchKind;
+use witness_outline::Construct;
 
 use super::arithmetic::{Load, apply, is_arithmetic, is_unary, load, takes_wide};
 use super::dispatch::{Dispatch, Tree};
@@ -73,7 +75,34 @@ pub fn read_tests<'a>(dispatch: &Dispatch<'a>, tree: &Tree) -> Option<Tests<'a>>
         let mut places = written.arms.iter().map(|arm| &arm.quote.extent).chain([&written.tests_at]);
         dispatch.view.point(op).is_none_or(|at| places.any(|place| place.contains(&at)))
     };
-    tree.tests.iter().map(|&block| Some((block, values.tested(block, &is_part_of_test)?))).collect()
+    let is_own = |op: OpId| is_part_of_test(op) || compares_narrow_scrutinee(dispatch, &values, op);
+    let mut tests = Tests::new();
+    for &block in &tree.tests {
+        let tested = values.tested(block, &is_own)?;
+        // What a step that is not understood makes of the scrutinee must not pass for the scrutinee.
+        let kind = dispatch.context.function.code.kind(tested.op);
+        let computes = matches!(kind, OpKind::And | OpKind::Or | OpKind::Xor | OpKind::Other);
+        if written.kind == MatchKind::Switch && computes && dispatch.view.lies_in(tested.op, &written.tests_at) {
+            return None;
+        }
+        tests.insert(block, tested);
+    }
+    Some(tests)
+}
+
+/// clang compares a byte without widening it, and gives that comparison the position of the byte. One that someone wrote
+/// has the position of its operator, unless it is a macro's.
+fn compares_narrow_scrutinee(dispatch: &Dispatch, values: &Values, op: OpId) -> bool {
+    let Dispatch { context, view, written, .. } = dispatch;
+    let code = &context.function.code;
+    if written.kind != MatchKind::Switch || !matches!(code.kind(op), OpKind::Compare(_) | OpKind::Eqz) {
+        return false;
+    }
+    let (Some(at), Some((value, _))) = (view.point(op), values.step(op)) else { return false };
+    let mut constructs = context.sources.outlined(at.file).constructs_at(at);
+    let may_be_macro =
+        !code.kind(value).is_call() && constructs.any(|(_, construct)| matches!(construct, Construct::Macro(_)));
+    written.head.extent.contains(&at) && view.point(value) == Some(at) && !may_be_macro
 }
 
 /// Reads a function's values across its blocks.
