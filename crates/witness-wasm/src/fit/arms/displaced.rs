@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use witness_outline::{ArmId, Extent, FileId, Match, MatchForm, Point};
+use witness_outline::index::indexed;
+use witness_outline::{Arm, ArmId, Extent, FileId, Match, MatchForm, Point};
 
 use super::dispatch::Tree;
 use super::landing::Landing;
@@ -13,6 +14,8 @@ pub struct Displaced {
     pub places: Vec<Extent>,
     /// Each `match` on the same macro has its tests there.
     is_shared: bool,
+    /// The arms that use no macro, so that no other test of those places can lie in them.
+    plain_arms: BTreeSet<ArmId>,
 }
 
 impl Displaced {
@@ -22,11 +25,17 @@ impl Displaced {
         }
         let files: BTreeSet<FileId> = view.owners.iter().map(|owner| owner.file).collect();
         let outlines = files.into_iter().map(|file| sources.outlined(file));
+        let uses_macro = |arm: &Arm| {
+            let mut uses = sources.outlined(arm.quote.extent.start.file).macro_uses.iter();
+            uses.any(|used| arm.body.as_ref().is_some_and(|body| body.contains(&used.quote.extent.start)))
+        };
         if let Some(name) = &written.value_macro {
+            let plain = indexed(&written.arms).filter(|(_, arm)| arm.guard.is_none() && !uses_macro(arm));
             let rules = outlines.flat_map(|outline| &outline.macro_rules).filter(|rule| rule.name == *name);
             return Some(Self {
                 places: rules.filter_map(|rule| Some(rule.expression?.alone())).collect(),
                 is_shared: true,
+                plain_arms: plain.map(|(id, _)| id).collect(),
             });
         }
         if !written.arms.iter().any(|arm| arm.quote.text.contains('$')) {
@@ -37,7 +46,7 @@ impl Displaced {
         let points: BTreeSet<Point> =
             uses.flat_map(|used| view.all_ops_in(&used.quote.extent)).filter_map(|op| view.point(op)).collect();
         let ranges = points.into_iter().filter(|&at| sources.file(at.file).text_at(at).is_some_and(starts_with_range));
-        Some(Self { places: ranges.map(Point::alone).collect(), is_shared: false })
+        Some(Self { places: ranges.map(Point::alone).collect(), is_shared: false, plain_arms: BTreeSet::new() })
     }
 
     /// Only a `match`'s own tests lead into its arms. Those of one that lies inside an arm lead into that arm alone.
@@ -50,7 +59,8 @@ impl Displaced {
         }
         // Of several tests one may be another's, and then its way out would pass for an arm without code.
         let is_sure = tree.tests.len() == 1 || tree.unplaced.is_empty();
-        !tree.tests.is_empty() && if self.is_shared { arms.len() > 1 && is_sure } else { !arms.is_empty() }
+        let lies_in_no_arm = arms.len() > 1 || arms.is_subset(&self.plain_arms);
+        !tree.tests.is_empty() && !arms.is_empty() && (!self.is_shared || lies_in_no_arm && is_sure)
     }
 }
 
