@@ -38,12 +38,24 @@ pub fn exits(dispatch: &Dispatch, tree: &Tree, tests: &Tests) -> Option<Vec<Exit
         by_arms.entry(by_landing::possible_arms(dispatch, tree, tree.landings[&run.edge])).or_default().push(run);
     }
     let mut exits = by_landing::exits(dispatch, tree);
-    for (arms, runs) in by_arms {
-        if let Some(finer) = labels(dispatch, &arms).and_then(|labels| exit_for_each_value(&labels, &runs)) {
+    let mut finer = Vec::new();
+    // The arms whose every value is found. No other edge can select them, though one without code could land there.
+    let mut counted = BTreeSet::new();
+    let mut groups = Vec::from_iter(by_arms);
+    groups.sort_by_key(|(_, runs)| tree.landings[&runs[0].edge] == Landing::Elsewhere);
+    for (arms, runs) in groups {
+        let arms = &arms - &counted;
+        if let Some(own) = labels(dispatch, &arms).and_then(|labels| exit_for_each_value(&labels, &runs)) {
             exits.retain(|exit| runs.iter().all(|run| run.edge != exit.edge));
-            exits.extend(finer);
+            finer.extend(own);
+            counted.extend(arms);
         }
     }
+    for exit in &mut exits {
+        exit.selection.retain(|candidate| !counted.contains(&candidate.arm));
+    }
+    exits.retain(|exit| !exit.selection.is_empty());
+    exits.extend(finer);
     Some(exits)
 }
 

@@ -4,12 +4,12 @@
 //! then lands where its pattern says. Where several remain and differ, their edges stand for all that they name.
 
 use std::cell::Cell;
-use std::collections::BTreeMap;
 
 use witness_outline::ArmId;
 
 use super::cases::{Case, Cases, Demand};
 use super::dispatch::{Dispatch, Tree};
+use super::endings::{self, Ending};
 use super::landing::Landing;
 use super::scrutinee::{Identity, Tested, Tests, Within};
 use super::{Candidate, Exit, Selection};
@@ -35,16 +35,6 @@ struct Path<'a> {
     refused: Vec<usize>,
 }
 
-/// Where one path leaves the tests.
-#[derive(Clone, PartialEq)]
-struct Ending {
-    edge: Edge,
-    classes: Vec<Within>,
-    selection: Selection,
-    /// Some test on the path could be about either of two parts.
-    is_ambiguous: bool,
-}
-
 struct Walk<'a> {
     dispatch: &'a Dispatch<'a>,
     tree: &'a Tree,
@@ -64,24 +54,7 @@ pub fn exits(dispatch: &Dispatch, tree: &Tree, tests: &Tests) -> Option<Vec<Exit
     if walk.work.get() >= MAX_WORK {
         return None;
     }
-    let mut by_edge: BTreeMap<Edge, Vec<Ending>> = BTreeMap::new();
-    for ending in endings {
-        by_edge.entry(ending.edge).or_default().push(ending);
-    }
-    Some(by_edge.into_iter().flat_map(|(edge, endings)| exits_by(edge, endings)).collect())
-}
-
-/// A probe looks at the values only where they are needed, and can be trusted.
-fn exits_by(edge: Edge, endings: Vec<Ending>) -> Vec<Exit> {
-    let is_uniform = endings.iter().all(|ending| ending.selection == endings[0].selection);
-    if is_uniform || endings.iter().any(|ending| ending.is_ambiguous) {
-        return vec![Exit::whenever(edge, endings.into_iter().flat_map(|ending| ending.selection).collect())];
-    }
-    let mut by_selection: BTreeMap<Selection, Vec<Vec<Within>>> = BTreeMap::new();
-    for ending in endings {
-        by_selection.entry(ending.selection).or_default().push(ending.classes);
-    }
-    by_selection.into_iter().map(|(selection, only_if)| Exit { only_if, ..Exit::whenever(edge, selection) }).collect()
+    Some(endings::exits(dispatch, endings))
 }
 
 /// The ends of `demand` as numbers of `width` bits. A range of negative and positive numbers wraps around.

@@ -18,6 +18,7 @@ mod by_patterns;
 mod cases;
 mod dispatch;
 mod displaced;
+mod endings;
 mod landing;
 mod returned;
 mod scrutinee;
