@@ -168,3 +168,156 @@ fn empty_arms_of_a_nested_pattern_are_never_called_missed_once_taken() {
         report.matches[0]
     );
 }
+
+/// Such as `taken missed`, for each obligation of the first `match` or `switch`.
+#[track_caller]
+fn statuses(scratch: &Scratch, calls: &str) -> String {
+    scratch.measure(calls).matches[0].obligations().map(|arm| arm.status.name()).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn the_test_of_a_wide_range_is_not_the_code_of_its_arm() {
+    for first in ["case 1", "case 1 ... 127"] {
+        for body in ["return 3;", "{ return 3; }", "if (c > 200) return 3; return 4;"] {
+            let source = format!(
+                "int f(int c) {{ switch (c) {{\n{first}: return 1;\ncase 128 ... 255: {body}\ndefault: return 0; }} }}"
+            );
+            let scratch = compiled("m.c", 0, &source);
+            assert_eq!(statuses(&scratch, "f:1 f:0"), "taken missed taken", "{source}");
+            assert_eq!(statuses(&scratch, "f:130"), "missed taken missed", "{source}");
+            assert!(scratch.measure("f:1 f:0").files[0].lines_missed.contains(&3), "{source}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_break_that_may_not_end_its_arm_does_not_give_the_next_label() {
+    for arms in
+        ["case 5:\n#ifdef ABSENT\ng = 1; break;\n#endif\ncase 6: g = 4; break;", "case 5: { case 6: g = 4; break; }"]
+    {
+        let source = format!("int g; int f(int x) {{ switch (x) {{\n{arms}\ndefault: g = 0; }} return 0; }}");
+        let scratch = compiled("m.c", 0, &source);
+        assert_eq!(statuses(&scratch, "f:5"), "taken missed missed", "{source}");
+        assert_eq!(statuses(&scratch, "f:6"), "missed taken missed", "{source}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_label_that_was_not_compiled_is_never_taken() {
+    let source = "int g; int f(int x) { switch (x) {
+        case 1: case 2: g = 1; break;
+    #ifdef ABSENT
+        case 5: g = 2;
+    #endif
+        default: g = 0; } return 0; }";
+    let report = compiled("m.c", 0, source).measure("f:5");
+    assert!(report.matches[0].obligations().all(|arm| arm.text != "case 5" || arm.status.name() != "taken"));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn each_label_of_a_switch_on_a_byte_needs_its_own_value() {
+    let source = "int f(unsigned char x) { switch (x) { case 1: case 80: case 112: return 1; default: return 2; } }";
+    let scratch = compiled("m.c", 0, source);
+    assert_eq!(statuses(&scratch, "f:1 f:112"), "taken missed taken missed");
+    assert_eq!(statuses(&scratch, "f:80 f:3"), "missed taken missed taken");
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn an_arm_that_falls_through_does_not_hide_the_default() {
+    // The values are such as witness cannot work out, like those of a system header.
+    let source = "#define ENOENT (sizeof(int) * 11)
+    #define EIO (sizeof(int) * 7)
+    int g;
+    int f(int i) {
+        int all[] = { 0, ENOENT, EIO };
+        switch (all[i]) { case ENOENT: __attribute__((fallthrough)); case EIO: g = 5; break; }
+        return 0;
+    }";
+    let scratch = compiled("m.c", 0, source);
+    assert_eq!(statuses(&scratch, "f:0 f:1 f:2"), "taken taken taken");
+    assert!(statuses(&scratch, "f:1 f:2").ends_with("missed"));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn the_table_that_follows_a_clean_up_is_no_obligation() {
+    let source = "int g; void release(int *held) { g--; }
+    int f(int x) {
+        for (int i = 0; i < 3; i++) {
+            int held __attribute__((cleanup(release))) = 0;
+            if (x == 1) break;
+            if (x == 2) continue;
+            g++;
+        }
+        return 0;
+    }";
+    let branch = compiled("m.c", 0, source).measure("f:0 f:1 f:2").metrics.branch;
+    assert_eq!((branch.covered, branch.total), (6, 6));
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_match_on_a_macro_may_have_an_arm_without_code() {
+    let source = "macro_rules! next { ($it:ident) => ({
+        match $it.next() { Some(b) => b, None => return 0 }
+    }) }
+    export fn f(n: u8) -> u32 {
+        let mut it = Some(n).into_iter();
+        loop {
+            match next!(it) { 1 => break, _ => return 2 }
+        }
+        1
+    }";
+    check_arms("m.rs", source, "f:1", &["Some(b) taken, None missed", "1 taken, _ missed"]);
+    check_arms("m.rs", source, "f:3", &["Some(b) taken, None missed", "1 missed, _ taken"]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn alternatives_that_mirror_each_other_are_taken_once_both_are() {
+    let source = "export fn f(x: i32, y: i32) -> i32 { match (x, y) { (0, 1) | (1, 0) => 1, _ => 0 } }";
+    let scratch = compiled("m.rs", 0, source);
+    assert_eq!(statuses(&scratch, "f:0,1 f:1,0"), "taken taken missed");
+    for calls in ["f:0,1", "f:1,0 f:1,1"] {
+        assert!(!statuses(&scratch, calls).split(' ').take(2).any(|status| status == "taken"), "{calls}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_value_outside_every_wide_range_takes_only_the_default() {
+    let source = "int g; int f(int x) { switch (x) {
+        case 100 ... 300: g = 3; break;
+        case 400 ... 900: case 1000 ... 2000: g = 4; break;
+    } return 0; }";
+    let scratch = compiled("m.c", 0, source);
+    assert_eq!(statuses(&scratch, "f:1"), "missed missed missed taken");
+    assert_eq!(statuses(&scratch, "f:1500"), "missed missed taken missed");
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_label_that_runs_on_into_a_wide_range_does_not_take_the_arm_before_it() {
+    let source = "int g; int f(unsigned x) { switch (x) {
+        case 600 ... 700:
+            g = 5;
+            break;
+        case 400: case 200 ... 300: g = 2;
+    } return 0; }";
+    let scratch = compiled("m.c", 0, source);
+    assert_eq!(statuses(&scratch, "f:400"), "missed taken missed missed");
+    assert_eq!(scratch.measure("f:400").files[0].lines_missed, [3, 4]);
+}
+
+/// clang tests both at once, as `(x | 64) == 64`.
+#[test]
+#[ignore = "needs clang"]
+fn labels_that_differ_in_one_bit_are_told_apart() {
+    let source = "int g; int f(int x) { switch (x) { case 64: case 0: default: g = 2; } return 0; }";
+    assert_eq!(statuses(&compiled("m.c", 0, source), "f:0"), "missed taken missed");
+}
