@@ -37,11 +37,13 @@ struct Member {
     exits: [Exit; 2],
 }
 
+/// Each with the number of edges that lead to it.
+type Exits = [(Exit, usize); 2];
+
 struct Region {
     /// In the order of the code.
     members: Vec<Member>,
-    /// With the number of edges that lead to each.
-    exits: [(Exit, usize); 2],
+    exits: Exits,
 }
 
 /// The decisions among the ops that `is_free` accepts. `read_values` has the values that source decisions read.
@@ -193,7 +195,7 @@ impl Region {
         sides: &[usize],
         by_head: &BTreeMap<BlockId, Region>,
         entry_count: &dyn Fn(BlockId) -> usize,
-    ) -> Option<(Vec<BlockId>, [(Exit, usize); 2])> {
+    ) -> Option<(Vec<BlockId>, Exits)> {
         let mut heads = Vec::new();
         for &side in sides {
             match self.exits[side] {
