@@ -215,3 +215,35 @@ fn a_statement_that_starts_with_inlined_code_is_reached() {
     export fn f(x: i32) -> i32 { let m = positive(x); positive(m - 1) }";
     assert_eq!(missed_in("m.rs", source, "f:1"), [0; 0]);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn the_end_of_a_block_is_not_the_end_of_a_macro_that_loops_over_it() {
+    let source =
+        "#define EACH for (int i = 0; i < 4; i++)\nvoid f(int x) {\n EACH { if (i == x) return; }\n return;\n}";
+    assert_eq!(missed_in("m.c", source, "f:2"), [4]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_file_that_is_included_in_a_function_may_jump() {
+    let scratch = Scratch::new();
+    scratch.write("leave.inc", "if (x) return;\n");
+    scratch
+        .write("m.c", "int g;\nvoid f(int x) {\n g = 1;\n#include \"leave.inc\"\n (void) 0;\n g = 9;\n}")
+        .compile("m.c", 0);
+    assert_eq!(missed_statements(&scratch, "m.c", "f:1"), [5, 6]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_drop_that_does_not_return_keeps_the_next_statement_from_being_reached() {
+    let source = "struct Fuse(i32);
+    impl Drop for Fuse { fn drop(&mut self) { self.0 = 9 / self.0; } }
+    impl Fuse { fn is_blown(&self) -> bool { false } }
+    export fn f(x: i32) { loop {
+        if Fuse(x).is_blown() { return; }
+        break;
+    } }";
+    assert_eq!(missed_in("m.rs", source, "f:0"), [5, 6]);
+}

@@ -109,3 +109,15 @@ fn an_optimised_function_earns_nothing_from_a_mock_that_has_no_debug_information
     clang(&scratch, &format!("{LINK} -O2 real.c mock.o test.c"));
     assert_eq!(mcdc(&scratch.measure(EVERY_PAIR)), (0, 1));
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn copies_that_read_two_statics_of_one_name_do_not_pair() {
+    let scratch = Scratch::new();
+    scratch.write("m.c", "static int on;\nstatic int go(int a) { return on && a; }\n__attribute__((export_name(NAME))) int F(int set, int a) { on = set; return go(a); }");
+    for name in ["f", "g"] {
+        clang(&scratch, &format!("--target=wasm32 -g -DF={name} -DNAME=\"{name}\" -c m.c -o {name}.o"));
+    }
+    clang(&scratch, &format!("{LINK} f.o g.o"));
+    assert_eq!(mcdc(&scratch.measure("f:1,1 g:0,1 g:1,0")), (0, 2));
+}

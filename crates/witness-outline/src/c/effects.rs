@@ -56,10 +56,11 @@ impl MacroEffects {
         Self { defined, with_parameters, jumping, branching, calling }
     }
 
-    /// A macro that is not known may jump, if it is named in capitals and takes arguments.
+    /// A macro that is not known may jump, if it is named in capitals, and takes arguments or is a whole statement.
     pub fn may_jump(&self, text: &[u8]) -> bool {
+        let is_alone = words(text).nth(1).is_none();
         words(text).any(|(word, is_called)| {
-            self.jumping.contains(word) || is_called && is_capitals(word) && !self.defined.contains(word)
+            self.jumping.contains(word) || (is_called || is_alone) && is_capitals(word) && !self.defined.contains(word)
         })
     }
 

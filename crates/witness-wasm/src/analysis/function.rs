@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use witness_outline::Role;
+use witness_outline::{Decision, Extent, Role};
 
 use super::attribution::Attributions;
 use super::branches::BranchList;
@@ -197,7 +197,12 @@ fn ways<'a>(sources: &'a Sources, fitted: &Fitted, found: &FunctionAnalysis, cre
         decisions.push(ProbedDecision { frame: fit.frame, decision, slots: [false, true].map(slots) });
         for (outcome, body) in [false, true].into_iter().zip(&decision.arms) {
             if let (Some(body), Role::If | Role::Loop) = (body, decision.role) {
-                arms.push(EnteredArm { frame: fit.frame, body, slots: slots(outcome) });
+                arms.push(EnteredArm {
+                    frame: fit.frame,
+                    body,
+                    before: Some(before_arm(sources, decision, body)),
+                    slots: slots(outcome),
+                });
             }
         }
     }
@@ -205,8 +210,22 @@ fn ways<'a>(sources: &'a Sources, fitted: &Fitted, found: &FunctionAnalysis, cre
         for (arm, written) in witness_outline::index::indexed(&sources.arms(copy.id).arms) {
             let Some(body) = &written.body else { continue };
             let own = probed.slots.iter().filter(|slot| slot.selection.iter().all(|candidate| candidate.arm == arm));
-            arms.push(EnteredArm { frame: copy.frame, body, slots: own.map(|slot| slot.slot).collect() });
+            arms.push(EnteredArm {
+                frame: copy.frame,
+                body,
+                before: written.guard.clone(),
+                slots: own.map(|slot| slot.slot).collect(),
+            });
         }
     }
     Ways { arms, decisions }
+}
+
+/// The condition, or all that is left on the way to an arm that lies after the condition's statement.
+fn before_arm(sources: &Sources, decision: &Decision, arm: &Extent) -> Extent {
+    let outline = sources.outlined(decision.start().file);
+    match outline.statement_at(decision.start()) {
+        Some(id) if outline.statements[id].quote.extent.end <= arm.start => decision.start()..arm.start,
+        _ => decision.quote.extent.clone(),
+    }
 }

@@ -20,8 +20,8 @@ pub struct DataMap<'a> {
     memory: InitialMemory<'a>,
     /// Every address at which some object starts or ends.
     boundaries: BTreeSet<u32>,
-    /// How many variables have each identity.
-    namesakes: HashMap<&'a str, u32>,
+    /// The addresses of the variables that have each identity.
+    namesakes: HashMap<&'a str, Vec<u32>>,
 }
 
 pub struct Object {
@@ -50,7 +50,7 @@ impl<'a> DataMap<'a> {
             );
         }
         for (&start, variable) in &debug.variables {
-            *map.namesakes.entry(&variable.identity).or_default() += 1;
+            map.namesakes.entry(&variable.identity).or_default().push(start);
             boundaries.extend([start, start.saturating_add(variable.size.unwrap_or(0))]);
         }
         map.boundaries = boundaries.into_iter().collect();
@@ -81,8 +81,13 @@ impl<'a> DataMap<'a> {
                 object = Object { label: Vec::new(), pointers: Vec::new() };
             }
             object.label.extend(variable.identity.as_bytes());
-            if self.namesakes[variable.identity.as_str()] > 1 {
-                object.label.extend(variable.unit.as_bytes());
+            let namesakes = &self.namesakes[variable.identity.as_str()];
+            if namesakes.len() > 1 {
+                // One file can be compiled into a program twice.
+                let earlier = namesakes
+                    .iter()
+                    .filter(|&other| *other < start && self.debug.variables[other].unit == variable.unit);
+                object.label.extend(format!("{} {}", variable.unit, earlier.count()).as_bytes());
             }
         }
         object.label.push(u8::from(is_constant));

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use witness_outline::{Decision, Extent, Role, StatementId};
+use witness_outline::{Decision, Extent, Point, Role, StatementId};
 
 use super::statements::FrameStatements;
 use super::{Credit, Credits, ProbedDecision};
@@ -61,7 +61,7 @@ pub fn credit_outcome(frame: &FrameStatements, probed: &ProbedDecision, credits:
 fn ending_outcome(frame: &FrameStatements, id: InFile<StatementId>, decision: &Decision) -> Option<bool> {
     let (whole, own) = (&frame.statement(id).quote.extent, &decision.quote.extent);
     let may_be_guard = frame.outline(id).matches_in(&(whole.start..own.start)).next().is_some();
-    if decision.is_composed || may_be_guard {
+    if decision.is_composed || may_be_guard || frame.cleans_up_in(whole) {
         return None;
     }
     let rest = frame.context.sources.file(id.file).text_in(&(own.end..whole.end))?;
@@ -82,7 +82,7 @@ fn is_only_operand(frame: &FrameStatements, id: InFile<StatementId>, decision: &
         .is_some_and(|text| text.is_empty() || frame.first_word(id) == "let" && text.trim_ascii_end().ends_with(b" ="))
 }
 
-/// What is reached with `next`, if that has no code to show it. A Rust macro's code lies at its definition.
+/// What is reached with `next`, if that has no code to show it.
 fn unshown(frame: &FrameStatements, next: Option<InFile<StatementId>>) -> Vec<Credit> {
     match next {
         Some(id) if !frame.has_code(id) || frame.context.sources.uses_rust_macro(&frame.statement(id).quote.extent) => {
@@ -138,11 +138,20 @@ fn has_left(frame: &FrameStatements, extent: &Extent, block: BlockId, after: Opt
     let is_telling = |&op: &OpId| {
         code.kind(op) == OpKind::Unreachable || code.kind(op).does_work() && frame.view.point(op).is_some()
     };
+    // C++ puts the initialisers of members in their class, though they run in the middle of a statement.
+    let owner = frame.context.sources.owner_of(extent.start);
+    let is_stray = |op: OpId| {
+        let owner_at =
+            |point: Point| InFile { file: point.file, id: frame.context.sources.outlined(point.file).owner(point) };
+        !frame.context.function.habits.places_branch_on_condition && frame.view.point(op).map(owner_at) != Some(owner)
+    };
     let mut pending = vec![(block, after)];
     let mut seen = BTreeSet::new();
     while let Some((block, after)) = pending.pop() {
         match code.ops_of(block).filter(|&op| Some(op) > after).find(is_telling) {
-            Some(op) if code.kind(op) == OpKind::Unreachable || frame.view.lies_in(op, extent) => return false,
+            Some(op) if code.kind(op) == OpKind::Unreachable || frame.view.lies_in(op, extent) || is_stray(op) => {
+                return false;
+            }
             Some(_) => {}
             None if seen.len() > MAX_BLOCKS => return false,
             None => pending

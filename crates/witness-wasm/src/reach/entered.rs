@@ -29,6 +29,10 @@ pub fn credit_functions(frame: &FrameStatements, credits: &mut Credits) {
 }
 
 pub fn credit_arm(frame: &FrameStatements, arm: &EnteredArm, credits: &mut Credits) {
+    // The temporaries of a condition are dropped after its branch.
+    if arm.before.as_ref().is_some_and(|before| frame.cleans_up_in(before)) {
+        return;
+    }
     if let Some(first) = first_statement(frame, arm.body) {
         credits.add_for_slots(arm.slots.clone(), frame.reached_with(first, Some(arm.body)));
     }

@@ -40,6 +40,8 @@ pub enum Credit {
 pub struct EnteredArm<'a> {
     pub frame: FrameId,
     pub body: &'a Extent,
+    /// The source whose values may be dropped between the probe and the arm.
+    pub before: Option<Extent>,
     pub slots: Vec<u32>,
 }
 

@@ -9,17 +9,18 @@ use crate::sources::InFile;
 
 /// The words that start a statement which `break` leaves.
 const BREAKABLE: [&str; 5] = ["while", "for", "loop", "do", "switch"];
-/// Those of a statement that ends when one of its blocks does.
-const TRANSPARENT: [&str; 5] = ["{", "unsafe", "if", "match", "switch"];
+/// Those of a statement that ends when one of its blocks does. A bare block may be the body of a macro that loops.
+const TRANSPARENT: [&str; 4] = ["unsafe", "if", "match", "switch"];
 
 type Id = InFile<StatementId>;
 
 impl FrameStatements<'_> {
-    /// `first`, and the statements that control gets to from there. `entered` is an arm that was seen to be taken.
+    /// `first`, and the statements that control gets to from there, up to one that has code to show for itself.
+    /// `entered` is an arm that was seen to be taken.
     pub fn reached_with(&self, first: Id, entered: Option<&Extent>) -> Vec<Credit> {
         let mut reached = Vec::new();
         let mut current = Some(first);
-        while let Some(id) = current {
+        while let Some(id) = current.filter(|&id| !self.shows_itself(id)) {
             let is_there = !self.may_be_left_out(id, entered);
             if is_there {
                 reached.push(Credit::Statement(id));
@@ -33,6 +34,14 @@ impl FrameStatements<'_> {
             };
         }
         reached
+    }
+
+    /// A block's own code may come last, as in `do … while`. A Rust macro's lies at its definition.
+    fn shows_itself(&self, id: Id) -> bool {
+        let statement = self.statement(id);
+        !self.own_entries(id).is_empty()
+            && !matches!(statement.kind, StatementKind::Block | StatementKind::Macro)
+            && !self.context.sources.uses_rust_macro(&statement.quote.extent)
     }
 
     /// The statement that comes next once `id` has ended, if nothing between them can stop control.
@@ -49,15 +58,14 @@ impl FrameStatements<'_> {
 
     /// For a plain `break`, the statement after the loop or the `switch`.
     pub fn after_break(&self, mut id: Id) -> Option<Id> {
-        if self.statement(id).quote.text.trim_end_matches(';').trim() != "break" {
+        if !matches!(self.text(id), b"break" | b"break;") {
             return None;
         }
         loop {
             if let Some(target) = self.left_with(id, &BREAKABLE) {
                 return self.after(target);
             }
-            // A bare block may be the body of a macro that loops.
-            id = self.left_with(id, &TRANSPARENT[1..])?;
+            id = self.left_with(id, &TRANSPARENT)?;
         }
     }
 
@@ -69,26 +77,38 @@ impl FrameStatements<'_> {
         let before = outer.start..inner.start;
         let is_operand = outline.decisions_in(&before).any(|own| outline.decisions[own].holds(inner.start))
             || outline.matches_in(&before).any(|own| outline.matches[own].head.extent.contains(&inner.start));
-        // Destructors run at a closing brace.
-        let is_hindered = is_operand || self.may_stop_in(&(inner.end..outer.end), Some(parent.id));
+        let is_hindered =
+            is_operand || self.cleans_up_in(outer) || self.may_stop_in(&(inner.end..outer.end), Some(parent.id));
         (words.contains(&self.first_word(parent)) && !is_hindered).then_some(parent)
     }
 
+    /// As the compiler saw it.
+    fn text(&self, id: Id) -> &[u8] {
+        self.context.sources.file(id.file).text_in(&self.statement(id).quote.extent).unwrap_or_default()
+    }
+
     pub fn first_word(&self, id: Id) -> &str {
-        let text = &self.statement(id).quote.text;
-        let length = text.find(|letter: char| !letter.is_alphanumeric() && letter != '_').unwrap_or(text.len());
-        text.get(..length.max(1)).unwrap_or_default()
+        let word = self.text(id).split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').next();
+        str::from_utf8(word.unwrap_or_default()).unwrap_or_default()
+    }
+
+    /// Whether the code in `extent` runs a destructor or drops a value. That comes on its way out, and may not return.
+    pub fn cleans_up_in(&self, extent: &Extent) -> bool {
+        let mut callees =
+            self.view.all_ops_in(&(extent.start..extent.end.next())).filter_map(|op| self.context.function.callee(op));
+        callees.any(|name| name.contains("::~") || name.starts_with("core::ptr::drop_in_place"))
     }
 
     /// Whether code in `extent` that is `holder`'s own may not return, as the constructor in `Guard guard;` may not.
     pub fn may_stop_in(&self, extent: &Extent, holder: Option<StatementId>) -> bool {
         let (code, outline) = (&self.context.function.code, self.context.sources.outlined(extent.start.file));
-        self.view.all_ops_in(extent).any(|op| {
-            matches!(
-                code.kind(op),
-                OpKind::Call(_) | OpKind::Divide | OpKind::Truncate | OpKind::Unreachable | OpKind::Load(None)
-            ) && self.view.point(op).is_some_and(|point| outline.statement_at(point) == holder)
-        })
+        self.context.sources.file(extent.start.file).includes_in(extent)
+            || self.view.all_ops_in(extent).any(|op| {
+                matches!(
+                    code.kind(op),
+                    OpKind::Call(_) | OpKind::Divide | OpKind::Truncate | OpKind::Unreachable | OpKind::Load(None)
+                ) && self.view.point(op).is_some_and(|point| outline.statement_at(point) == holder)
+            })
     }
 
     /// Whether control goes straight through the statement. A loop without code may still never end.

@@ -52,6 +52,8 @@ pub struct SourceText {
     /// Those of its lines with instructions that may be optimised.
     pub(super) optimised_lines: BTreeSet<u32>,
     line_starts: Vec<usize>,
+    /// The lines that have an `#include`, in order.
+    include_lines: Vec<u32>,
     /// Why it cannot be used.
     fault: Option<String>,
 }
@@ -84,6 +86,7 @@ impl SourceText {
             Err(error) => return self.note_missing(locator, &error),
         }
         self.line_starts = line_starts(self.compiled().unwrap_or_default());
+        self.include_lines = include_lines(self.written.as_deref().unwrap_or_default());
         let name = &self.name;
         (self.link, self.fault) = match (self.hindrance(), self.check()) {
             (Some(why), link) => (
@@ -217,6 +220,12 @@ impl SourceText {
         Some(memchr::memmem::find_iter(later, name).map(move |at| later[..at].trim_ascii_end()))
     }
 
+    /// Whether another file is included in `extent`. Nothing here knows what its statements do.
+    pub fn includes_in(&self, extent: &Extent) -> bool {
+        let next = self.include_lines.partition_point(|&line| line <= extent.start.line);
+        self.include_lines.get(next).is_some_and(|&line| line < extent.end.line)
+    }
+
     /// Whether any instruction lies in `extent`.
     pub fn has_code_in(&self, extent: &Extent) -> bool {
         let from = self.points.partition_point(|&point| point < extent.start);
@@ -247,4 +256,15 @@ impl SourceText {
 
 fn line_starts(text: &[u8]) -> Vec<usize> {
     std::iter::once(0).chain(memchr::memchr_iter(b'\n', text).map(|end| end + 1)).collect()
+}
+
+fn include_lines(text: &[u8]) -> Vec<u32> {
+    let is_include = |line: &[u8]| {
+        line.trim_ascii_start().strip_prefix(b"#").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"include"))
+    };
+    (1..)
+        .zip(text.split(|&byte| byte == b'\n'))
+        .filter(|(_, line)| is_include(line))
+        .map(|(number, _)| number)
+        .collect()
 }

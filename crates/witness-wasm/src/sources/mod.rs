@@ -136,7 +136,8 @@ impl Sources<'_> {
         if Language::of(&file.name) == Some(Language::Rust) {
             return self.uses_rust_macro(extent);
         }
-        !file.is_expanded() && file.text_in(extent).is_none_or(|text| self.macro_effects.may_jump(text))
+        file.includes_in(extent)
+            || !file.is_expanded() && file.text_in(extent).is_none_or(|text| self.macro_effects.may_jump(text))
     }
 
     /// Whether what looks like a call is the use of a C macro that makes none, or of one that the verdict names.

@@ -24,7 +24,7 @@ pub struct UnitPaths {
     pub files: Vec<Option<DebugPath>>,
 }
 
-fn from_compiler(unit: UnitRef, path: &str) -> String {
+pub(super) fn from_compiler(unit: UnitRef, path: &str) -> String {
     join_paths(&unit.comp_dir.map(|folder| folder.to_string_lossy()).unwrap_or_default(), path)
 }
 

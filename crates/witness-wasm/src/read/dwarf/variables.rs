@@ -4,6 +4,7 @@ use gimli::{AttributeValue, Operation};
 use witness_outline::Point;
 
 use super::load::text;
+use super::paths::from_compiler;
 use super::{Entry, UnitRef};
 
 const POINTER_BYTES: u32 = 4;
@@ -55,7 +56,7 @@ impl Variable {
         let layout = layout_of_type(unit, &declaration, MAX_DEPTH);
         Self {
             identity,
-            unit: unit.name.map(|name| name.to_string_lossy().into_owned()).unwrap_or_default(),
+            unit: from_compiler(unit, &unit.name.map(|name| name.to_string_lossy()).unwrap_or_default()),
             declared,
             size: layout.as_ref().map(|own| own.size),
             pointers: layout.unwrap_or_default().pointers,
