@@ -3,14 +3,15 @@
 use std::sync::Mutex;
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use witness_core::model::{Gate, Recorder, Run, TestCase, TestResult};
+use witness_core::model::{Gate, Recorder, Run, TestCase, TestResult, sha256_hex};
 use witness_core::text::{counted, plain};
 use witness_verify::{FileSet, Measured};
 
 use super::Options;
 use super::config::{Config, Verdict};
+use super::inputs;
 use super::loaded::{LoadedVerdict, Ran};
 use super::prepare::{Prepared, prepare};
 use super::private;
@@ -87,6 +88,9 @@ pub fn measure(config: &Config, verdicts: &[&Verdict], options: &Options) -> Res
         prepared.into_iter().zip(replays).zip(recorders.into_iter().zip(harnessed))
     {
         let run = harnessed.map_or_else(|| recorder.finish(), Ok).with_context(named(code.verdict))?;
+        if config.omit_sources {
+            refuse_opened_sources(config, &code, &replay).with_context(named(code.verdict))?;
+        }
         measured.push(conclude(config, code, run, replay));
     }
     Ok(Part { measured, positions, totals, timings })
@@ -141,6 +145,17 @@ fn describe_failure(verdict: &str, case: &TestCase, output: &str) -> String {
     }
     text.extend(output.lines().skip(skipped).map(|line| format!("  | {}\n", plain(line))));
     text
+}
+
+/// What a test opens is archived whole.
+fn refuse_opened_sources(config: &Config, code: &Prepared, replay: &FileSet) -> Result<()> {
+    for (path, bytes) in code.sources.iter().chain(&records::test_sources(&config.root, &code.manifest)) {
+        ensure!(
+            bytes.is_empty() || !replay.contains_key(&inputs::stored_as(&sha256_hex(bytes))),
+            "`omit_sources` is set, but a test opens {path}, which would be archived; leave that test out with `filter`"
+        );
+    }
+    Ok(())
 }
 
 fn conclude(config: &Config, code: Prepared, mut run: Run, mut replay: FileSet) -> Measured {

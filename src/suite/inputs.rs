@@ -43,7 +43,7 @@ enum Entry {
 /// Each file of one copy of a folder.
 pub struct Copied(Vec<(String, FileId)>);
 
-fn stored_as(digest: &str) -> String {
+pub fn stored_as(digest: &str) -> String {
     format!("{INPUTS}{digest}")
 }
 

@@ -12,7 +12,7 @@ use witness_verify::{FileSet, json};
 
 use super::config::{self, Verdict, check_memory, check_stack, check_timeout};
 use super::inputs::{Copied, INPUTS, Listing};
-use super::programs::is_build_product;
+use super::programs::{is_build_product, path_in};
 use super::withheld::Withheld;
 use witness_run::{Access, Action, Ending, Environment, Expect, Folder, Framework, Outcome, Runner, TestSpec};
 
@@ -75,12 +75,24 @@ impl Plan {
         root: &Path,
         store: &mut FileSet,
     ) -> Result<()> {
-        for Folder { host, .. } in &test.environment.dirs {
-            let name = host.to_string_lossy();
-            if !self.folders.contains_key(&*name) {
-                let is_input = |path: &Path| verdict.ctest.is_none() || !is_build_product(path);
-                let listing = Listing::read(&root.join(host), root, is_input, store);
-                self.folders.insert(name.to_string(), listing.with_context(|| format!("cannot use {name} of `dirs`"))?);
+        let Environment { args, env, dirs, .. } = &test.environment;
+        for Folder { host, guest, .. } in dirs {
+            let (name, folder) = (host.to_string_lossy(), root.join(host));
+            let is_hidden = |path: &Path| verdict.ctest.is_some() && is_build_product(path);
+            // What the test names is an input, whatever it looks like.
+            let mut named = Vec::new();
+            for path in args.iter().chain(env.values()).map(|text| path_in(text)) {
+                let path = folder.join(path.strip_prefix(guest).unwrap_or(path));
+                let mut steps = path.ancestors().take_while(|step| *step != folder);
+                if path.starts_with(&folder) && path.exists() && steps.any(is_hidden) {
+                    named.push(path);
+                }
+            }
+            if !self.folders.contains_key(&*name) || !named.is_empty() {
+                let is_input = |path: &Path| !is_hidden(path) || named.iter().any(|named| named.starts_with(path));
+                let listing = Listing::read(&folder, root, is_input, store);
+                let listing = listing.with_context(|| format!("cannot use {name} of `dirs`"))?;
+                self.folders.entry(name.to_string()).or_default().join(listing)?;
             }
         }
         Ok(())

@@ -39,8 +39,8 @@ pub fn test_sources(root: &Path, manifest: &Manifest) -> FileSet {
         let is_test = match rule {
             ScopeRule::TestCode => true,
             // `vendor/**` keeps out all that it matches, whatever the files are called.
-            ScopeRule::Excluded => pattern.as_deref().is_some_and(names_tests),
-            ScopeRule::NotIncluded => names_tests(name),
+            ScopeRule::Excluded => pattern.as_deref().is_some_and(names_tests) && holds_tests(root, name),
+            ScopeRule::NotIncluded => names_tests(name) && holds_tests(root, name),
             _ => false,
         };
         let is_inside = Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
@@ -55,6 +55,18 @@ pub fn test_sources(root: &Path, manifest: &Manifest) -> FileSet {
         }
     }
     sources
+}
+
+/// A name is not enough, since `self_test.c` may be part of a product. Its folder or its text must say so too.
+fn holds_tests(root: &Path, name: &str) -> bool {
+    const FOLDERS: [&str; 4] = ["test", "tests", "unittest", "unittests"];
+    const MACROS: [&str; 6] = ["TEST(", "TEST_F(", "TEST_P(", "TEST_CASE(", "SCENARIO(", "RUN_TEST("];
+    let mut folders = name.rsplit('/').skip(1).map(|folder| folder.to_lowercase().replace(['_', '-'], ""));
+    if folders.any(|folder| FOLDERS.contains(&folder.as_str())) {
+        return true;
+    }
+    let text = files::read_text(&root.join(name)).unwrap_or_default();
+    text.lines().any(|line| MACROS.iter().any(|start| line.trim_start().starts_with(start)))
 }
 
 /// Whether a path or a glob has the word: `tests/a.c` and `PumpTest.cpp` do, and `attestation.c` does not.

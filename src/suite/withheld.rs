@@ -6,17 +6,18 @@ use std::path::Path;
 use memchr::memmem;
 use witness_core::model::TestCase;
 use witness_io::files;
-use witness_run::TestSpec;
+use witness_run::{Ending, TestSpec};
 
 use super::config::Verdict;
+use super::programs::{PROJECT, path_in};
 use super::tree;
 
 /// Stands in the evidence where such a value was.
 const MARK: &str = "WITHHELD";
 /// A shorter value turns up inside other text by chance, so it is hidden only where it stands alone.
 const MIN_SEARCHED_BYTES: usize = 4;
-/// Where a test finds the project's files. What follows is a path of the project.
-const PROJECT: &str = "/project";
+/// With these, CMake can learn a value that is nowhere in the project's CMake files.
+const OUTSIDE_READS: [&str; 3] = ["execute_process", "file(read", "file(strings"];
 
 /// The longest value first, since it may hold another.
 #[derive(Default)]
@@ -26,37 +27,51 @@ impl Withheld {
     /// `modules` are the tests' programs.
     pub fn find(verdict: &Verdict, root: &Path, tests: &[TestSpec], modules: &[Vec<u8>]) -> Self {
         // Everywhere else, tests get what witness.toml says and nothing more.
-        if verdict.ctest.is_none() {
-            return Self::default();
-        }
-        let written = project_text(verdict, root);
+        let Some(build) = &verdict.ctest else { return Self::default() };
+        let configured = verdict_text(verdict);
+        let written = configured.clone() + &project_text(root);
         let reads_environment = written.contains("$ENV{");
-        let variables = std::env::vars_os().filter_map(|(name, value)| Some((name, value.into_string().ok()?)));
-        let variables: Vec<_> = variables.filter(|(_, value)| !written.contains(value)).collect();
+        let commands = written.to_lowercase().replace(char::is_whitespace, "");
+        let reads_outside = OUTSIDE_READS.iter().any(|command| commands.contains(command));
+        let cached = cached_values(&root.join(build));
+        // Each with whether CMake reads it by name. Then nothing but the verdict vouches for its value.
+        let mut variables = Vec::new();
+        for (name, value) in std::env::vars_os() {
+            let (Ok(name), Ok(value)) = (name.into_string(), value.into_string()) else { continue };
+            let is_read = written.contains(&format!("$ENV{{{name}}}"));
+            if !configured.contains(&value) && (is_read || !written.contains(&value)) {
+                variables.push((name, value, is_read));
+            }
+        }
         let mut values = Vec::new();
         for test in tests {
-            let arguments = test.environment.args.iter().map(|argument| (None, argument));
-            for (name, text) in arguments.chain(test.environment.env.iter().map(|(name, value)| (Some(name), value))) {
-                let text = text.split(PROJECT).next().unwrap_or_default();
-                let is_in_module = |part: &str| memmem::find(&modules[test.binary], part.as_bytes()).is_some();
-                for (variable, value) in &variables {
-                    let is_passed_on = name.is_some_and(|name| variable == name.as_str()) && text == value;
-                    let is_quoted = value.len() >= MIN_SEARCHED_BYTES && text.contains(value) && !is_in_module(value);
-                    if is_passed_on || is_quoted {
+            let is_in_module = |part: &str| memmem::find(&modules[test.binary], part.as_bytes()).is_some();
+            let has_unknown_word = |text: &str| {
+                text.split(|c: char| !c.is_alphanumeric()).any(|word| !written.contains(word) && !is_in_module(word))
+            };
+            for (name, text) in texts(test, root) {
+                for (variable, value, is_read) in &variables {
+                    let is_passed_on = (*is_read || name == Some(variable)) && text == value;
+                    let is_quoted = value.len() >= MIN_SEARCHED_BYTES && text.contains(value);
+                    if is_passed_on || is_quoted && (*is_read || !is_in_module(value)) {
                         values.push(value.clone());
                     }
                 }
-                // CMake may have run earlier, in another environment. So a word that the project does not have
-                // counts as one from outside. Arguments are often computed, and get the benefit of the doubt.
-                let mut words = text.split(|c: char| !c.is_alphanumeric());
-                if (name.is_some() || reads_environment)
-                    && words.any(|word| !written.contains(word) && !is_in_module(word))
-                {
+                // CMake may have run earlier, in another environment. So where it can have taken a value from
+                // outside, a word that the project does not have counts as one.
+                let is_cached = || cached.iter().any(|value| text.contains(value) && has_unknown_word(value));
+                if has_unknown_word(text) && (reads_environment || name.is_some() && (reads_outside || is_cached())) {
                     values.push(text.to_owned());
                     let words = text.split([' ', '=', ':', ';', ',', '@']);
                     let unknown = words.filter(|word| word.len() >= MIN_SEARCHED_BYTES && !written.contains(word));
                     values.extend(unknown.map(str::to_owned));
                 }
+            }
+        }
+        // A test's invocation, and a reason for its failure, quote text with escapes.
+        for value in values.clone() {
+            for quoted in [format!("{value:?}"), serde_json::Value::from(value).to_string()] {
+                values.push(quoted[1..quoted.len() - 1].to_owned());
             }
         }
         values.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
@@ -80,22 +95,67 @@ impl Withheld {
 
     /// Gives whether it had anything to hide.
     pub fn hide_in_test(&self, test: &mut TestSpec) -> bool {
-        let before = test.environment.clone();
+        let before = test.clone();
         for text in test.environment.args.iter_mut().chain(test.environment.env.values_mut()) {
             self.hide(text);
         }
-        test.environment != before
+        if let Ending::Ctest(rules) = &mut test.expect.ending {
+            for pattern in
+                rules.pass_patterns.iter_mut().chain(&mut rules.fail_patterns).chain(&mut rules.skip_patterns)
+            {
+                let mut hidden = pattern.clone();
+                self.hide(&mut hidden);
+                // What is left of a pattern may not be one.
+                if hidden != *pattern {
+                    *pattern = MARK.to_owned();
+                }
+            }
+        }
+        *test != before
     }
 }
 
-/// All that the project's own CMake files and the verdict say, without what CMake generated.
-fn project_text(verdict: &Verdict, root: &Path) -> String {
+/// What CMake gave a test: its arguments, its patterns, and its variables with their names.
+fn texts<'a>(test: &'a TestSpec, root: &Path) -> Vec<(Option<&'a String>, &'a str)> {
+    let mut whole: Vec<_> = test.environment.args.iter().map(|argument| (None, argument)).collect();
+    whole.extend(test.environment.env.iter().map(|(name, value)| (Some(name), value)));
+    if let Ending::Ctest(rules) = &test.expect.ending {
+        let patterns = rules.pass_patterns.iter().chain(&rules.fail_patterns).chain(&rules.skip_patterns);
+        whole.extend(patterns.map(|pattern| (None, pattern)));
+    }
+    whole.into_iter().flat_map(|(name, text)| around_project_path(text, root).map(|part| (name, part))).collect()
+}
+
+/// The text before and after a path that exists in the project, which is no secret.
+fn around_project_path<'a>(text: &'a str, root: &Path) -> [&'a str; 2] {
+    let path = path_in(text);
+    let Ok(inside) = path.strip_prefix(PROJECT) else { return [text, ""] };
+    let existing = inside.ancestors().find(|known| root.join(known).exists()).unwrap_or(Path::new(""));
+    let (before, path) = text.split_at(text.len() - path.as_os_str().len());
+    let after = path[PROJECT.len()..].trim_start_matches('/');
+    [before, after.strip_prefix(&*existing.to_string_lossy()).unwrap_or(after).trim_start_matches('/')]
+}
+
+/// The values of CMake's cache, such as those that `-D` gave it.
+fn cached_values(build: &Path) -> Vec<String> {
+    let cache = build.ancestors().find_map(|folder| files::read_text(&folder.join("CMakeCache.txt")).ok());
+    let value = |line: &str| line.split_once('=').map(|(_, value)| value.to_owned());
+    cache.unwrap_or_default().lines().filter_map(value).filter(|value| value.len() >= MIN_SEARCHED_BYTES).collect()
+}
+
+fn verdict_text(verdict: &Verdict) -> String {
+    let mut text = serde_json::to_string(verdict).unwrap_or_default();
+    text.extend(verdict.env.values().cloned());
+    text
+}
+
+/// All that the project's own CMake files say, without what CMake generated.
+fn project_text(root: &Path) -> String {
     let is_generated = |path: &Path| {
         ["CMakeFiles", "CTestTestfile.cmake"].iter().any(|name| path.ends_with(name))
             || path.join("CMakeCache.txt").is_file()
     };
-    let mut text = serde_json::to_string(verdict).unwrap_or_default();
-    text.extend(verdict.env.values().cloned());
+    let mut text = String::new();
     for entry in tree::walk(root, false, |path| !is_generated(path)).flatten() {
         let name = files::file_name(entry.path());
         if name == "CMakeLists.txt" || name == "CMakePresets.json" || name.ends_with(".cmake") {

@@ -9,6 +9,7 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use witness_core::model::sha256_hex;
 
@@ -16,6 +17,7 @@ use crate::files;
 
 /// A line for each file, as `sha256sum` prints it.
 const LIST: &str = ".witness-written";
+const ENVELOPE: &str = "a signed envelope";
 /// Holds signed files that a newer one took the place of.
 pub const EARLIER: &str = "witness-earlier";
 /// What shows that a folder is signed evidence, or the `compliance` folder around it.
@@ -33,6 +35,7 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let is_unchanged = path.is_file() && files::read(path)? == bytes;
     if !is_unchanged {
         check(path)?;
+        refuse_other_kind(path, bytes)?;
     }
     let is_device = path.exists() && !path.is_file();
     if !is_device && !path.starts_with("/dev") && !says_it_is_ours(bytes) {
@@ -44,13 +47,29 @@ pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
 /// For a run or a manifest, which says by itself that witness wrote it.
 pub fn write_stored(path: &Path, value: &impl Serialize) -> Result<()> {
     check(path)?;
+    if path.is_file() {
+        refuse_other_kind(path, &serde_json::to_vec(value)?)?;
+    }
     files::write_json(path, value)
+}
+
+/// A run or a signature is not lost to an export that was given its name by mistake.
+fn refuse_other_kind(path: &Path, bytes: &[u8]) -> Result<()> {
+    if path.is_file()
+        && !path.starts_with("/dev")
+        && let Some(old) = kind(&files::read(path)?)
+        && kind(bytes) != Some(old)
+    {
+        bail!("{} is {old}, and witness will not replace it with something else; choose another place", path.display());
+    }
+    Ok(())
 }
 
 /// As [`write`], and keeps the signed file that was there.
 pub fn write_signed(path: &Path, bytes: &[u8]) -> Result<()> {
     if path.is_file() && path.metadata()?.len() > 0 && files::read(path)? != bytes {
         check(path)?;
+        refuse_other_kind(path, bytes)?;
         keep(&[path.to_owned()])?;
     }
     write(path, bytes)
@@ -178,17 +197,38 @@ impl Written {
     }
 }
 
+/// Other tools write envelopes too.
 fn says_it_is_ours(bytes: &[u8]) -> bool {
+    kind(bytes).is_some_and(|kind| kind != ENVELOPE)
+}
+
+/// What a file says that it is, in the words of a message.
+fn kind(bytes: &[u8]) -> Option<&'static str> {
     #[derive(Deserialize)]
     struct Labels {
         witness_version: Option<String>,
-        #[serde(rename = "predicateType", alias = "schema")]
-        kind: Option<String>,
+        schema: Option<String>,
+        #[serde(rename = "predicateType")]
+        predicate_type: Option<String>,
+        #[serde(rename = "payloadType")]
+        payload_type: Option<String>,
+        branches: Option<IgnoredAny>,
+        invoked: Option<IgnoredAny>,
     }
     if bytes.starts_with(b"\0asm") {
-        return memchr::memmem::find(bytes, b"__witness_trace_reset").is_some();
+        return memchr::memmem::find(bytes, b"__witness_trace_reset").map(|_| "an instrumented module");
     }
-    let Ok(Labels { witness_version, kind }) = serde_json::from_slice(bytes) else { return false };
-    bytes.starts_with(b"{")
-        && (witness_version.is_some() || kind.is_some_and(|kind| kind.starts_with("https://pulseengine.eu/witness")))
+    if !bytes.starts_with(b"{") {
+        return None;
+    }
+    let is_ours = |name: &str| name.starts_with("https://pulseengine.eu/witness");
+    match serde_json::from_slice(bytes).ok()? {
+        Labels { payload_type: Some(_), .. } => Some(ENVELOPE),
+        Labels { predicate_type: Some(name), .. } if is_ours(&name) => Some("a statement"),
+        Labels { schema: Some(name), .. } if is_ours(&name) && name.contains("delta") => Some("a comparison"),
+        Labels { schema: Some(name), .. } if is_ours(&name) => Some("a report"),
+        Labels { witness_version: Some(_), branches: Some(_), invoked: Some(_), .. } => Some("a run"),
+        Labels { witness_version: Some(_), branches: Some(_), .. } => Some("a manifest"),
+        _ => None,
+    }
 }

@@ -3,6 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use regex::bytes::Regex;
 
+use super::host::Strayed;
 use super::resolved::ResolvedTest;
 use super::session::Attempt;
 use super::{Action, CtestRules, Rules};
@@ -76,6 +77,7 @@ pub struct Finished<'a> {
     status: i32,
     output: Vec<u8>,
     is_output_cut: bool,
+    strayed: Strayed,
 }
 
 impl<'a> Finished<'a> {
@@ -89,7 +91,7 @@ impl<'a> Finished<'a> {
             (Rules::Current, _) => (as_lines(&printed.bytes), printed.dropped > 0),
             (Rules::BeforeFormat3, _) => (attempt.printed().into_bytes(), false),
         };
-        Self { properties, rules, status, output, is_output_cut }
+        Self { properties, rules, status, output, is_output_cut, strayed: attempt.strayed }
     }
 
     fn first_match(&self, patterns: &'a [String]) -> Option<&'a String> {
@@ -105,6 +107,14 @@ impl<'a> Finished<'a> {
         let CtestRules { pass_patterns, fail_patterns, will_fail, .. } = self.properties;
         if self.is_output_cut && self.properties.has_patterns() {
             return Some("it printed too much for its output to be matched".to_owned());
+        }
+        // Such a test may pass by failing, and here it can fail where it would not under CTest.
+        let Strayed { upward, elsewhere } = self.strayed;
+        let is_in_doubt = if *will_fail { upward || elsewhere } else { upward && !pass_patterns.is_empty() };
+        if is_in_doubt && self.rules == Rules::Current {
+            let reason = "it looks for a file outside its folders, which may decide its result; name the file in an \
+                          argument, or give its folder with `dirs`";
+            return Some(reason.to_owned());
         }
         let fault = if let Some(pattern) = self.first_match(fail_patterns) {
             Some(format!("its output matches `{pattern}`"))

@@ -47,6 +47,7 @@ pub struct Attempt {
     pub interleaved: Printed,
     /// The memory limit, if the test met it.
     pub refused_at: Option<u64>,
+    pub strayed: host::Strayed,
 }
 
 impl Attempt {
@@ -103,6 +104,7 @@ impl<'p> Session<'p> {
             stderr,
             interleaved: host.interleaved.take(),
             refused_at,
+            strayed: std::mem::take(&mut host.reach.strayed),
         })
     }
 

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 pub use cargo::locate as locate_package;
-pub use ctest::is_build_product;
+pub use ctest::{PROJECT, is_build_product, path_in};
 pub use doctests::keep as keep_doctest;
 use witness_core::model::{BuildUnit, NotRun};
 

@@ -17,7 +17,7 @@ const STAT: &str = r#"(module
     (call $exit (i32.load (i32.const 96)))))"#;
 
 /// The files of the archive that hold `text`.
-fn holding(project: &Scratch, text: &str) -> Vec<String> {
+pub fn holding(project: &Scratch, text: &str) -> Vec<String> {
     let files = witness_verify::archive::unpack(&bytes(project, ARCHIVE)).unwrap().into_iter();
     files.filter(|(_, bytes)| memchr::memmem::find(bytes, text.as_bytes()).is_some()).map(|(path, _)| path).collect()
 }
@@ -165,7 +165,8 @@ fn of_the_files_out_of_scope_only_tests_are_archived() {
     let project = compiled("", "", "exclude = ['vendor/**', 'tests/**']");
     hides(&project, &["a * 1618", "a * 1414"]);
     assert_eq!(holding(&project, "a * 1732"), ["leap/replay/tests/tests/main.c"]);
-    hides(&compiled("", "", "include = ['leap.c']"), &["a * 1618"]);
+    hides(&compiled("", "", "include = ['leap.c']"), &["a * 1618", "a * 1414"]);
+    hides(&compiled("", "", "exclude = ['vendor/self_test.c']"), &["a * 1414"]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! A CTest test runs as CTest would run it, or is refused by name.
 
+use super::archived::holding;
 use super::*;
 
 /// Prints each argument, to standard error after a `2`, or the variable that one names after a `=`.
@@ -119,4 +120,81 @@ fn a_build_of_several_configurations_gives_the_tests_of_the_one_that_was_built()
     assert_eq!(results(&report(&project, "c")), [("is", "passed")]);
     project.write("witness.toml", project.read("witness.toml").replace("--build b", "--build b --config Release"));
     suite(&project, &[]).exits(3).says("its output does not match `Debug`");
+}
+
+/// Succeeds if it can open its argument, or without one, the file that is compiled into it.
+const OPENER: &str = r#"#include <stdio.h>
+int main(int argc, char **argv) {
+    FILE *file = fopen(argc == 2 ? argv[1] : argc == 1 ? "../../in.txt" : "/home/me/in.txt", "r");
+    puts(file ? "accepted" : "error");
+    return !file;
+}
+"#;
+
+#[test]
+#[ignore = "needs clang and cmake"]
+fn no_test_passes_because_the_sandbox_hides_a_file() {
+    let tests = r#"file(WRITE ${CMAKE_BINARY_DIR}/made.a "made")
+        test(above "" t ../in.txt)
+        test(mesh "" t ${CMAKE_SOURCE_DIR}/data/cube.obj)
+        test(built "" t made.a)
+        test(missing "WILL_FAIL;ON" t ../absent/in.txt)
+        test(bad_will_fail "WILL_FAIL;ON" t ../in.txt)
+        test(bad_pattern "PASS_REGULAR_EXPRESSION;error" t ../in.txt)
+        test(bad_compiled_in "WILL_FAIL;ON" t)
+        test(bad_absolute "WILL_FAIL;ON" t a b)"#;
+    let project = cmake_project(tests, "", "");
+    project.write("t.c", OPENER).write("in.txt", "x").write("data/cube.obj", "v 0");
+    suite(&project, &[]).exits(3).says("looks for a file outside its folders");
+    let report = report(&project, "c");
+    assert_eq!(results(&report).len(), 8);
+    for (name, result) in results(&report) {
+        assert_eq!(result, if name.starts_with("bad_") { "failed" } else { "passed" }, "{name}");
+    }
+    verify(&project, ARCHIVE, &["--replay"]).exits(3);
+}
+
+#[test]
+#[ignore = "needs clang and cmake"]
+fn an_omitted_source_is_not_archived_as_an_input() {
+    let project = cmake_project(r#"test(reads "" t ${CMAKE_SOURCE_DIR}/t.c)"#, "", "");
+    project
+        .write("t.c", OPENER)
+        .write("witness.toml", format!("omit_sources = true\n{}", project.read("witness.toml")));
+    suite(&project, &[]).exits(1).says("a test opens t.c");
+}
+
+#[test]
+#[ignore = "needs clang and cmake"]
+fn a_value_from_the_environment_is_withheld_wherever_it_stands() {
+    let tests = r#"test(url "ENVIRONMENT;API=$ENV{URL}" t =API)
+        test(after_path "" t ${CMAKE_SOURCE_DIR}/r.csv,$ENV{AFTER})
+        add_test(NAME quoted COMMAND t "$ENV{QUOTED}")
+        test(pattern "FAIL_REGULAR_EXPRESSION;$ENV{PATTERN}" t)
+        test(on_disk "" t $ENV{STORED})"#;
+    let project = cmake_project(tests, "", "");
+    project.write("old/kept.cmake", "# zq81stored");
+    let variables = [
+        ("URL", "https://example.invalid/projects/7?token=zq81url"),
+        ("AFTER", "zq81after"),
+        ("QUOTED", r#"zq81"a\b' c"#),
+        ("PATTERN", "zq81pattern"),
+        ("STORED", "zq81stored"),
+    ];
+    Ran::of(suite_command(&project, &[]).envs(variables)).ok();
+    assert_eq!(holding(&project, "zq81"), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs clang and cmake"]
+fn a_computed_value_is_archived_and_one_from_an_earlier_configuration_is_not() {
+    let tests = r#"math(EXPR N "1234*5678")
+        test(computed "ENVIRONMENT;N=${N}" t =N)
+        test(cached "ENVIRONMENT;KEY=${KEY}" t)"#;
+    let project = cmake_project(tests, "-DKEY=$GIVEN", "");
+    Ran::of(suite_command(&project, &[]).env("GIVEN", "zq81cached")).ok();
+    suite(&project, &["--no-build"]).ok();
+    assert_eq!(holding(&project, "zq81"), [""; 0]);
+    assert_eq!(holding(&project, "\"N\":\"7006652\""), ["c/replay/plan.json"]);
+    verify(&project, ARCHIVE, &["--replay"]).ok();
 }

@@ -109,3 +109,21 @@ fn an_archive_that_does_not_say_who_signed_it_is_kept() {
     witness(project.write(ARCHIVE, &old), "suite").ok().says("kept the earlier");
     assert!(kept(&project, "witness-output", "compliance-evidence.tar.gz") == [old]);
 }
+
+#[test]
+fn a_file_is_replaced_only_by_one_of_its_kind() {
+    let project = measured();
+    witness(&project, "attest --predicate witness-predicate.json --secret-key key -o e.json").ok();
+    project.write("mine.json", r#"{"witness_version": "1.2.0", "notes": "mine"}"#);
+    for (command, file, refusal) in [
+        ("merge run.json", "e.json", "is a signed envelope"),
+        ("lcov --run run.json", "e.json", "is a signed envelope"),
+        ("lcov --run run.json", "run.json", "is a run"),
+        ("merge run.json", "p.wasm.witness.json", "is a manifest"),
+        ("merge run.json", "mine.json", "did not write"),
+    ] {
+        let before = bytes(&project, file);
+        witness(&project, &format!("{command} -o {file}")).exits(1).says(refusal);
+        assert!(bytes(&project, file) == before);
+    }
+}

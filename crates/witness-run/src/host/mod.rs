@@ -6,6 +6,7 @@ mod folders;
 mod memory;
 mod preview1;
 mod preview2;
+mod reach;
 
 use std::time::{Duration, Instant};
 
@@ -19,6 +20,8 @@ pub use preview1::module_linker;
 pub use preview2::{component_linker, is_provided};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
+use reach::Reach;
+pub use reach::Strayed;
 use wasmtime::{Engine, UpdateDeadline};
 use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wasi::p2::pipe::MemoryInputPipe;
@@ -36,6 +39,7 @@ pub struct Host {
     wasi: WasiP1Ctx,
     /// After `wasi`, so that their files are closed before the copies are removed.
     folders: Folders,
+    pub reach: Reach,
     clock: Clock,
     deadline: Option<Instant>,
     pub budget: Budget,
@@ -97,6 +101,7 @@ pub fn new_store(engine: &Engine, environment: &Environment, budget: Budget) -> 
         Host {
             wasi: wasi.build_p1(),
             folders,
+            reach: Reach::new(environment),
             clock,
             deadline: None,
             budget,

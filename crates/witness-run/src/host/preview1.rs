@@ -1,8 +1,12 @@
-//! WASI preview 1 for modules: wasmtime's, but for sleeping and exiting.
+//! WASI preview 1 for modules: wasmtime's, but for sleeping and exiting, and noting which paths are asked for.
 
 use wasmtime::error::Context;
-use wasmtime::{Caller, Engine, Extern, Linker, Result};
+use wasmtime::{AsContextMut, Caller, Engine, Extern, Linker, Result};
 use wasmtime_wasi::I32Exit;
+use wasmtime_wasi::p1::WasiP1Ctx;
+use wasmtime_wasi::p1::wasi_snapshot_preview1::{self as wasi, WasiSnapshotPreview1};
+use wasmtime_wasi::runtime::in_tokio;
+use wiggle::{GuestMemory, GuestPtr};
 
 use super::Host;
 use super::clock::{Clock, WALL_START};
@@ -22,6 +26,8 @@ const PATH_FUNCTIONS: [&str; 11] = [
     "path_symlink",
     "path_unlink_file",
 ];
+/// A longer path names no file outside the sandbox either.
+const MAX_PATH_BYTES: i32 = 4096;
 const SUBSCRIPTION_BYTES: usize = 48;
 const EVENT_BYTES: usize = 32;
 const ERRNO_INVAL: u32 = 28;
@@ -39,7 +45,49 @@ pub fn module_linker(engine: &Engine) -> Result<Linker<Host>> {
     // wasmtime's own turns a status above 125 into a trap, and C test runners exit with their count of failures.
     linker.func_wrap(MODULE, "proc_exit", |status: i32| -> Result<()> { Err(I32Exit(status).into()) })?;
     linker.func_wrap(MODULE, "poll_oneoff", poll)?;
+    linker.func_wrap(
+        MODULE,
+        "path_open",
+        |caller: Caller<'_, Host>, fd, lookup, path, length, open, rights, inherited, flags, opened| {
+            noting_path(caller, fd, (path, length), |context, memory| {
+                in_tokio(wasi::path_open(
+                    context, memory, fd, lookup, path, length, open, rights, inherited, flags, opened,
+                ))
+            })
+        },
+    )?;
+    linker.func_wrap(MODULE, "path_filestat_get", |caller: Caller<'_, Host>, fd, lookup, path, length, stat| {
+        noting_path(caller, fd, (path, length), |context, memory| {
+            in_tokio(wasi::path_filestat_get(context, memory, fd, lookup, path, length, stat))
+        })
+    })?;
     Ok(linker)
+}
+
+/// Makes one of wasmtime's calls as its own linker would, which shows the host no argument.
+fn noting_path(
+    mut caller: Caller<'_, Host>,
+    fd: i32,
+    (path, length): (i32, i32),
+    call: impl FnOnce(&mut WasiP1Ctx, &mut GuestMemory<'_>) -> Result<i32>,
+) -> Result<i32> {
+    let (export, fuel) = (caller.get_export("memory"), caller.as_context_mut().hostcall_fuel());
+    let (mut memory, host) = match &export {
+        Some(Extern::Memory(memory)) => {
+            let (data, host) = memory.data_and_store_mut(&mut caller);
+            (GuestMemory::Unshared(data), host)
+        }
+        Some(Extern::SharedMemory(memory)) => (GuestMemory::Shared(memory.data()), caller.data_mut()),
+        _ => wasmtime::bail!("missing required memory export"),
+    };
+    if (0..=MAX_PATH_BYTES).contains(&length)
+        && let Ok(path) = memory.as_cow_str(GuestPtr::new((path as u32, length as u32)))
+    {
+        host.reach.note(fd as usize, &path);
+    }
+    let context = host.wasi_with_path();
+    context.set_hostcall_fuel(fuel);
+    call(context, &mut memory)
 }
 
 /// Sleeps on the test's own clock, where no timeout has to interrupt it.

@@ -4,7 +4,8 @@ mod build_folder;
 mod command;
 mod properties;
 
-use std::path::{Path, PathBuf};
+use std::collections::BTreeMap;
+use std::path::{Component, Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -24,7 +25,7 @@ use witness_io::files;
 use witness_run::{Ending, Environment, Expect, Folder, TestSpec};
 
 /// Where a test finds the files of the project that its arguments name. Their real paths depend on the machine.
-const PROJECT: &str = "/project";
+pub const PROJECT: &str = "/project";
 
 #[derive(Deserialize)]
 struct Listing {
@@ -41,6 +42,7 @@ pub fn programs(root: &Path, folder: &Path, verdict: &Verdict) -> Result<Program
     let entries = list_built(&build, verdict).with_context(|| format!("cannot list the tests of {shown}"))?;
     let (filter, emulator) = (Filter::new(&verdict.filter)?, build.list("CMAKE_CROSSCOMPILING_EMULATOR"));
 
+    let given = verdict.dirs.iter().map(|text| text.parse()).collect::<Result<Vec<Folder>>>()?;
     let (mut found, mut refusals) = (Programs::default(), String::new());
     for entry in &entries {
         let folder = entry.property("WORKING_DIRECTORY").as_str().map_or(build.path.clone(), PathBuf::from);
@@ -48,7 +50,7 @@ pub fn programs(root: &Path, folder: &Path, verdict: &Verdict) -> Result<Program
             ensure!(!entry.command.is_empty(), "ctest cannot find its program; build it first");
             entry.check(&build.path)?;
             let launch = command::read(&entry.command, &folder, &emulator)?;
-            Ok((entry.test(root, &launch, &folder)?, launch.program))
+            Ok((entry.test(root, &launch, &folder, &given)?, launch.program))
         };
         if entry.property("DISABLED") == true {
             found.leave_out(&entry.name, "CMake marks it DISABLED");
@@ -129,16 +131,32 @@ impl Programs {
 }
 
 impl Entry {
-    fn test(&self, root: &Path, launch: &Launch, folder: &Path) -> Result<TestSpec> {
+    /// `given` are the verdict's `dirs`.
+    fn test(&self, root: &Path, launch: &Launch, folder: &Path, given: &[Folder]) -> Result<TestSpec> {
         let Launch { program, args, variables } = launch;
         let mut dirs = Vec::new();
-        let args = args.iter().map(|arg| portable(arg, root, &mut dirs)).collect();
+        let args: Vec<String> = args.iter().map(|arg| portable(arg, root, &mut dirs)).collect();
         let variables = self.variables(variables)?.into_iter();
-        let env = variables.map(|(name, value)| (name, portable(&value, root, &mut dirs))).collect();
+        let env: BTreeMap<_, _> = variables.map(|(name, value)| (name, portable(&value, root, &mut dirs))).collect();
         // Each test gets a copy of its folders, so a program that cannot open a file gets none.
         if memchr::memmem::find(&files::read(program)?, b"fd_prestat_get").is_some() {
             let host = tree::relative(&dunce::canonicalize(folder)?, root).context("its folder has no UTF-8 name")?;
             dirs.push(Folder::new(Path::new(".").join(host), "."));
+            for text in args.iter().chain(env.values()) {
+                let path = path_in(text);
+                if let Some(mount) = folder_above(path, folder, root)
+                    && !dirs.contains(&mount)
+                {
+                    dirs.push(mount);
+                }
+                let is_outside = path.is_absolute() && !path.starts_with(PROJECT) && path.is_file();
+                ensure!(
+                    !(is_outside && self.rules().will_fail) || given.iter().any(|dir| path.starts_with(&dir.guest)),
+                    "it has WILL_FAIL, and would fail for want of {}, which is outside the project; give its folder \
+                     with `dirs`",
+                    path.display()
+                );
+            }
         }
         let timeout = self.property("TIMEOUT").as_f64().filter(|seconds| *seconds > 0.0);
         check_timeout(timeout)?;
@@ -152,10 +170,28 @@ impl Entry {
     }
 }
 
+/// The part of an argument or a variable that may be a path: all of it, or what follows `=`.
+pub fn path_in(text: &str) -> &Path {
+    match text.split_once('=') {
+        Some((_, value)) if !Path::new(text).is_absolute() => Path::new(value),
+        _ => Path::new(text),
+    }
+}
+
+/// The folder of the project that a path such as `../data/in.txt` needs, under the name that the path gives it.
+fn folder_above(path: &Path, working: &Path, root: &Path) -> Option<Folder> {
+    if path.components().next() != Some(Component::ParentDir) {
+        return None;
+    }
+    let guest = path.ancestors().find(|folder| working.join(folder).is_dir())?;
+    let real = dunce::canonicalize(working.join(guest)).ok().filter(|real| real.starts_with(root))?;
+    Some(Folder::new(Path::new(".").join(tree::relative(&real, root)?), guest.to_str()?))
+}
+
 /// Moves a path of the project, alone or after `=`, to [`PROJECT`], and adds the folder that it needs to `dirs`.
 fn portable(text: &str, root: &Path, dirs: &mut Vec<Folder>) -> String {
-    let start = text.find('=').filter(|_| !Path::new(text).is_absolute()).map_or(0, |equals| equals + 1);
-    let path = Path::new(&text[start..]);
+    let path = path_in(text);
+    let start = text.len() - path.as_os_str().len();
     let mut folders = path.ancestors().filter(|folder| path.is_absolute() && folder.is_dir());
     let found = folders.next().and_then(|folder| {
         let real = dunce::canonicalize(folder).ok().filter(|real| real.starts_with(root))?;
@@ -170,7 +206,7 @@ fn portable(text: &str, root: &Path, dirs: &mut Vec<Folder>) -> String {
     text[..start].to_owned() + &joined(&[PROJECT, &folder, &rest])
 }
 
-/// What a build leaves in a test's working folder. It is no input, and much of it depends on the machine.
+/// What CMake leaves in its build folder. It is no input, and much of it depends on the machine.
 pub fn is_build_product(path: &Path) -> bool {
     const NAMES: [&str; 8] = [
         "CMakeFiles",
@@ -182,11 +218,13 @@ pub fn is_build_product(path: &Path) -> bool {
         ".ninja_deps",
         "_deps",
     ];
-    const EXTENSIONS: [&str; 6] = ["a", "o", "obj", "cmake", "ninja", "pc"];
+    // Its object files are all in `CMakeFiles`.
+    const EXTENSIONS: [&str; 4] = ["a", "cmake", "ninja", "pc"];
     let name = files::file_name(path);
-    NAMES.contains(&name.as_str())
+    let looks_built = NAMES.contains(&name.as_str())
         || name == "Makefile" && path.with_file_name("CMakeFiles").is_dir()
         || path.extension().is_some_and(|found| EXTENSIONS.iter().any(|known| found == *known))
-        || path.join("CMakeCache.txt").is_file()
-        || is_linked_wasm(path) && path.with_file_name("CMakeFiles").is_dir()
+        || is_linked_wasm(path) && path.with_file_name("CMakeFiles").is_dir();
+    let is_build_folder = |folder: &Path| folder.join("CMakeCache.txt").is_file();
+    is_build_folder(path) || looks_built && path.ancestors().any(is_build_folder)
 }
