@@ -7,17 +7,16 @@ use witness_core::text::{did_you_mean, plain};
 use witness_core::trace::{Artifact, Flow, Link, Requirements, Role, Uncounted};
 use witness_io::log;
 
-use super::names::entry;
-use super::reading::{Reading, Relation, list};
+use super::names::{LINK_ADVICE, entry};
+use super::reading::{Reading, Relation};
+use super::unread;
 
 const MAX_WARNINGS: usize = 5;
-/// What stands before a `:` is the name of a link only if it is no longer.
-const MAX_LABEL_BYTES: usize = 32;
 
 pub(super) fn settle(mut reading: Reading) -> Result<Requirements> {
     let mut lost = attach_relations(&mut reading);
     let ids: HashSet<String> = reading.items.iter().map(|item| item.artifact.id.clone()).collect();
-    refuse_links_in_unread_fields(&reading, &ids)?;
+    unread::refuse_links(&reading)?;
 
     let prefixes: HashSet<String> = ids.iter().filter_map(|id| Some(id.split_once(':')?.0.to_lowercase())).collect();
     let withdrawn = reading.items.iter().filter(|item| item.is_withdrawn);
@@ -56,10 +55,17 @@ pub(super) fn settle(mut reading: Reading) -> Result<Requirements> {
         }
     }
     if !unknown.is_empty() {
-        let lines = unknown.iter().map(|(kind, sample)| format!("\n  {} for {sample}", entry("links", kind, "up")));
-        bail!("witness cannot tell whether these links carry a test's result. {ADVICE}{}", lines.collect::<String>());
+        let lines = unknown.iter().map(|(kind, sample)| {
+            let likely = if reading.nesting_keys.contains(kind) { "down" } else { "up" };
+            format!("\n  {} for {sample}", entry("links", kind, likely))
+        });
+        bail!(
+            "witness cannot tell whether these links carry a test's result. {LINK_ADVICE}{}",
+            lines.collect::<String>()
+        );
     }
     warn(&lost);
+    note_uncounted_items(&reading);
 
     let Reading { files, items, mut uncounted, unread_fields, .. } = reading;
     uncounted.extend(lost);
@@ -73,9 +79,6 @@ pub(super) fn settle(mut reading: Reading) -> Result<Requirements> {
     artifacts.extend(external.into_iter().map(|(id, is_beneath)| stand_in(id, is_beneath)));
     Requirements::link(artifacts, uncounted, |index| origins.get(index).unwrap_or(&"another repository"))
 }
-
-const ADVICE: &str = "Say so in witness.toml: \"up\" if the result rises to the item that is named, \
-    \"down\" if it comes from that item, or else \"none\".";
 
 /// Gives each ReqIF relation to its source. Those that leave the files are returned.
 fn attach_relations(reading: &mut Reading) -> Vec<Uncounted> {
@@ -99,67 +102,6 @@ fn attach_relations(reading: &mut Reading) -> Vec<Uncounted> {
         }
     }
     lost
-}
-
-/// Whatever its name, a field that names other items may hold links, and one of them may hide a failed test.
-fn refuse_links_in_unread_fields(reading: &Reading, ids: &HashSet<String>) -> Result<()> {
-    let is_number = |text: &str| !text.contains(char::is_alphabetic);
-    // By field, an item and the id that it names. Numbers are taken for ids only if the field holds nothing else.
-    let (mut named, mut numbered, mut has_other_values) = (BTreeMap::new(), BTreeMap::new(), HashSet::new());
-    for item in &reading.items {
-        for (name, value) in &item.unread {
-            let field = (item.file, name);
-            // The commas of a sentence make no list.
-            let is_list = list(value).all(is_short);
-            for part in list(value).take(if is_list { usize::MAX } else { 1 }) {
-                let target = mentions(part).find(|word| ids.contains(*word) && *word != item.artifact.id);
-                match target {
-                    Some(target) if !is_number(target) => _ = named.entry(field).or_insert((item, target)),
-                    Some(target) if is_number(part) || part.contains(':') => {
-                        numbered.entry(field).or_insert((item, target));
-                    }
-                    _ if part == "-" || ids.contains(part) => {}
-                    _ => _ = has_other_values.insert(field),
-                }
-            }
-        }
-    }
-    named.extend(numbered.into_iter().filter(|(field, _)| !has_other_values.contains(field)));
-    if named.is_empty() {
-        return Ok(());
-    }
-    let lines = named.iter().map(|(&(file, name), (item, target))| {
-        let (file, id) = (reading.files[file], &item.artifact.id);
-        let (links, ignore) = (entry("links", name, "up"), entry("fields", name, "ignore"));
-        format!("\n  {links}, or {ignore} if it holds no links, for {file}: `{name}` of `{id}` names `{target}`")
-    });
-    bail!("witness does not know these fields, and they name other items. {ADVICE}{}", lines.collect::<String>())
-}
-
-fn is_short(text: &str) -> bool {
-    text.split_whitespace().nth(3).is_none()
-}
-
-/// What may be an id in `R-1`, `R-1 (Stop in time)`, `is refined by: R-1` or `https://host/R-1`, but not in a sentence.
-fn mentions(text: &str) -> impl Iterator<Item = &str> {
-    let mut words = Vec::new();
-    if is_short(text) {
-        words.extend(text.split_whitespace());
-    } else {
-        let after_label =
-            text.split_once(": ").filter(|(label, _)| label.len() <= MAX_LABEL_BYTES).map(|(_, rest)| rest);
-        for start in [text].into_iter().chain(after_label) {
-            let (first, rest) = start.split_once(' ').unwrap_or((start, ""));
-            if first.ends_with(':') || !rest.starts_with(char::is_lowercase) {
-                words.push(first);
-            }
-        }
-    }
-    let pieces = words.into_iter().flat_map(|word| {
-        let marks = |c: char| ":/|#=()[]{}<>\"'".contains(c);
-        [word.trim_matches(|c: char| !c.is_alphanumeric())].into_iter().chain(word.split(marks))
-    });
-    [text].into_iter().chain(pieces)
 }
 
 /// rivet names an artifact of another repository `prefix:ID`. With the prefix of a local id, it is a slip.
@@ -187,5 +129,14 @@ fn warn(lost: &[Uncounted]) {
     }
     if lost.len() > MAX_WARNINGS {
         log!("warning: the matrix lists all {} links that lead out of the requirements files", lost.len());
+    }
+}
+
+/// The figure of verified requirements does not show what was left out of it.
+fn note_uncounted_items(reading: &Reading) {
+    let others = reading.items.iter().filter(|item| item.artifact.role != Role::Requirement).count();
+    if others > 0 {
+        let all = reading.items.len();
+        log!("note: items not counted as requirements: {others} of {all}; the matrix gives the reason for each");
     }
 }

@@ -7,6 +7,8 @@ mod reading;
 mod reqif;
 pub mod rivet;
 mod table;
+mod unread;
+mod wording;
 pub mod workbook;
 mod xlsx;
 mod xml;

@@ -81,6 +81,10 @@ impl RequirementNames {
             None if self.flow(name).is_some() => return Meaning::Links,
             None => {}
         }
+        // To ignore a YAML key is to ignore all that is nested in it.
+        if name.match_indices('.').any(|(end, _)| given(&self.fields, &name[..end]) == Some(Field::Ignore)) {
+            return Meaning::Field(Field::Ignore, 0);
+        }
         let name = key(name);
         for (field, names) in FIELDS {
             if let Some(rank) = names.split(' ').position(|known| known == name) {
@@ -139,6 +143,9 @@ fn flow_in_words(name: &str) -> Option<Flow> {
         _ => None,
     }
 }
+
+pub(super) const LINK_ADVICE: &str = "Say so in witness.toml: \"up\" if the result rises to the item that is named, \
+    \"down\" if it comes from that item, or else \"none\".";
 
 /// An entry of `witness.toml`, for a message.
 pub(super) fn entry(table: &str, name: &str, meaning: &str) -> String {

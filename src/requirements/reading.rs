@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 use witness_core::trace::{Artifact, Flow, Link, Role, Uncounted};
 
 use super::names::{Field, Meaning, RequirementNames, entry, key, words};
+use super::wording::{has_word, is_code, says_shall};
 
 const MAX_ITEMS: usize = 200_000;
 
@@ -49,6 +50,8 @@ pub(super) struct Reading<'a> {
     pub relations: Vec<Relation>,
     /// By file, the fields that have a value and were not read.
     pub unread_fields: BTreeSet<(usize, String)>,
+    /// The YAML keys that hold nested items. Their links lead down.
+    pub nesting_keys: BTreeSet<String>,
     meanings: HashMap<String, Meaning>,
 }
 
@@ -60,8 +63,8 @@ pub(super) struct Relation {
 
 impl<'a> Reading<'a> {
     pub fn new(names: &'a RequirementNames) -> Self {
-        let (files, items, uncounted, objects, relations, unread_fields, meanings) = Default::default();
-        Self { names, files, items, uncounted, objects, relations, unread_fields, meanings }
+        let (files, items, uncounted, objects, relations, unread_fields, nesting_keys, meanings) = Default::default();
+        Self { names, files, items, uncounted, objects, relations, unread_fields, nesting_keys, meanings }
     }
 
     pub fn file(&self) -> usize {
@@ -85,9 +88,11 @@ impl<'a> Reading<'a> {
     pub fn add(&mut self, record: Record) -> Result<()> {
         ensure!(self.items.len() < MAX_ITEMS, "it has more items than the limit of {MAX_ITEMS}");
         let mut sorted = self.sort(&record);
+        let tags_name = sorted.best(Field::Tags).map_or("", |index| sorted.rest[index].0);
         let [id, title, text, stated_kind, status, tags] =
             [Field::Id, Field::Title, Field::Text, Field::Type, Field::Status, Field::Tags].map(|f| sorted.take(f));
-        let Sorted { links, mark, rest, .. } = sorted;
+        let Sorted { mut links, mark, rest, .. } = sorted;
+        let mut unread = self.read_tags(tags_name, tags, &mut links);
         let id = first_filled([id, record.id]);
         let kind = first_filled([stated_kind, record.kind, "requirement"]);
         let (title, description) =
@@ -96,11 +101,14 @@ impl<'a> Reading<'a> {
         let links: Vec<Link> = record.links.into_iter().chain(links).collect();
         let is_heading = record.may_be_heading && stated_kind.is_empty() && text.is_empty() && !title.is_empty();
         let demands = record.fields.iter().any(|(_, value)| says_shall(value));
+        // `Text` says only what form an item has, and its demand may be in any language.
+        let may_be_demand = key(kind) == "text" && !id.is_empty() && !title.is_empty();
+        let is_demand = may_be_demand || says_shall(title) || says_shall(text);
         let (role, reason) = match (&mark, self.names.given_role(kind)) {
             (Some(mark), _) => (Role::Structure, mark.clone()),
             _ if is_heading && !demands => (Role::Structure, "it has a heading and no text".to_owned()),
             (None, Some(role)) => (role, format!("`requirement_names` says so of the type `{kind}`")),
-            (None, None) => (self.role(kind, &links, demands), format!("its type is `{kind}`")),
+            (None, None) => (self.role(kind, &links, demands, is_demand), format!("its type is `{kind}`")),
         };
         if id.is_empty() && role == Role::Structure {
             return self.pass_over(format!("`{title}`"), &reason);
@@ -110,6 +118,10 @@ impl<'a> Reading<'a> {
             check_blank(id, &rest, record.may_be_blank)?;
         }
 
+        if mark.is_none() {
+            check_unread_demands(id, &rest, text.is_empty() && !says_shall(title))?;
+        }
+
         // A text under an unknown name belongs in the evidence too.
         let stray = rest.iter().find(|(_, meaning, value)| *meaning == Meaning::Unknown && says_shall(value));
         let description = match stray {
@@ -117,7 +129,7 @@ impl<'a> Reading<'a> {
             _ => description.to_owned(),
         };
 
-        let (file, mut unread) = (self.file(), Vec::new());
+        let file = self.file();
         for (name, meaning, value) in rest {
             self.unread_fields.insert((file, name.to_owned()));
             if meaning != Meaning::Field(Field::Ignore, 0) {
@@ -137,6 +149,24 @@ impl<'a> Reading<'a> {
         };
         self.items.push(Item { artifact, file, is_withdrawn: mark.is_some(), unread });
         Ok(())
+    }
+
+    /// A tag such as `satisfies:R-1` is a link. The others are returned as unread fields, since they may name items.
+    fn read_tags(&mut self, name: &str, tags: &str, links: &mut Vec<Link>) -> Vec<(String, String)> {
+        let mut unread = Vec::new();
+        for tag in list(tags) {
+            let Some((label, value)) = tag.split_once([':', '=']) else {
+                unread.push((name.to_owned(), tag.to_owned()));
+                continue;
+            };
+            let (label, value) = (label.trim().to_owned(), value.trim().to_owned());
+            match self.meaning(&label) {
+                Meaning::Links => links.push(Link { kind: label, target: value, flow: None }),
+                Meaning::Field(Field::Ignore, _) => {}
+                _ => unread.push((label, tag.to_owned())),
+            }
+        }
+        unread
     }
 
     fn sort<'r>(&mut self, record: &Record<'r>) -> Sorted<'r> {
@@ -172,12 +202,13 @@ impl<'a> Reading<'a> {
     }
 
     /// A type alone takes no item out of the count: the item must also look its part.
-    fn role(&self, kind: &str, links: &[Link], demands: bool) -> Role {
+    /// `demands` tells of all its fields, and `is_demand` of its own words: a rationale may well say "must".
+    fn role(&self, kind: &str, links: &[Link], demands: bool, is_demand: bool) -> Role {
         let mut upward =
             links.iter().filter(|link| matches!(self.names.flow(&link.kind), Some(Flow::Up | Flow::PartlyUp)));
         match Role::of(kind) {
-            Role::Structure if demands => Role::Requirement,
-            Role::DesignDecision | Role::Feature if upward.next().is_none() => Role::Requirement,
+            Role::Structure if demands || is_demand => Role::Requirement,
+            Role::DesignDecision | Role::Feature if is_demand || upward.next().is_none() => Role::Requirement,
             Role::Requirement if names_a_test(kind) && upward.any(|link| key(&link.kind).contains("verif")) => {
                 Role::TestCase
             }
@@ -196,13 +227,17 @@ struct Sorted<'r> {
 }
 
 impl<'r> Sorted<'r> {
-    /// The value under the best of the field's names.
-    fn take(&mut self, field: Field) -> &'r str {
+    /// Where in `rest` the best of the field's names is.
+    fn best(&self, field: Field) -> Option<usize> {
         let ranks = self.rest.iter().enumerate().filter_map(|(index, (_, meaning, _))| match *meaning {
             Meaning::Field(own, rank) if own == field => Some((rank, index)),
             _ => None,
         });
-        let best = ranks.min().map_or("", |(_, index)| self.rest.remove(index).2);
+        ranks.min().map(|(_, index)| index)
+    }
+
+    fn take(&mut self, field: Field) -> &'r str {
+        let best = self.best(field).map_or("", |index| self.rest.remove(index).2);
         self.rest.retain(|(_, _, value)| !value.is_empty());
         best
     }
@@ -220,6 +255,25 @@ fn check_blank(id: &str, rest: &[(&str, Meaning, &str)], may_be_blank: bool) -> 
     Ok(())
 }
 
+/// A "shall" under an unknown name may be another requirement. "Must" is too common in notes and priorities.
+fn check_unread_demands(id: &str, rest: &[(&str, Meaning, &str)], lacks_text: bool) -> Result<()> {
+    // rivet keeps an artifact's own attributes under `fields`.
+    let is_attribute = |name: &str| name.strip_prefix("fields.").is_some_and(|own| !own.contains('.') && !is_code(own));
+    let unknown = || rest.iter().filter(|(name, meaning, _)| *meaning == Meaning::Unknown && !is_attribute(name));
+    let mut demands = unknown().filter(|(_, _, value)| has_word(value, "shall"));
+    let Some((name, ..)) = demands.next() else { return Ok(()) };
+    let has_second_id = unknown().any(|(_, _, value)| is_code(value) && *value != id);
+    let is_own_text = lacks_text && demands.next().is_none() && !has_second_id;
+    ensure!(
+        is_own_text,
+        "`{name}` of `{id}` says \"shall\", and witness does not know that field. If it is another requirement, \
+         make it an item of its own. Else add {} to witness.toml if it is the text of `{id}`, or {}",
+        entry("fields", name, "text"),
+        entry("fields", name, "ignore")
+    );
+    Ok(())
+}
+
 /// Such as `unit-verification` or `System Test`.
 fn names_a_test(kind: &str) -> bool {
     let words = words(kind);
@@ -228,11 +282,6 @@ fn names_a_test(kind: &str) -> bool {
 
 pub(super) fn names_a_requirement(kind: &str) -> bool {
     words(kind).iter().any(|word| word.starts_with("req"))
-}
-
-pub(super) fn says_shall(text: &str) -> bool {
-    let mut words = text.split(|c: char| !c.is_alphabetic());
-    words.any(|word| word.eq_ignore_ascii_case("shall") || word.eq_ignore_ascii_case("must"))
 }
 
 fn truth(value: &str) -> Option<bool> {

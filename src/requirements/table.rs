@@ -3,7 +3,8 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::names::{Field, Meaning, entry, key, skip_entry};
-use super::reading::{Reading, Record, says_shall};
+use super::reading::{Reading, Record};
+use super::wording::{is_code, says_shall};
 
 /// How far down the header may stand.
 pub(super) const MAX_TITLE_ROWS: usize = 50;
@@ -185,12 +186,4 @@ fn holds_words(meaning: Meaning) -> bool {
 pub(super) fn is_header(row: &[&str], reading: &Reading) -> bool {
     let meanings = || filled(row).map(|name| reading.names.meaning(name));
     meanings().any(|meaning| matches!(meaning, Meaning::Field(Field::Id, _))) && meanings().any(holds_words)
-}
-
-/// Such as `R7`, `req-7` or `BRAKE-STOP`.
-fn is_code(cell: &str) -> bool {
-    let is_word =
-        cell.starts_with(char::is_alphabetic) && cell.chars().all(|c| c.is_alphanumeric() || "-_.:".contains(c));
-    let is_joined_capitals = cell.contains(['-', '_']) && !cell.contains(char::is_lowercase);
-    is_word && (cell.contains(|c: char| c.is_ascii_digit()) || is_joined_capitals)
 }

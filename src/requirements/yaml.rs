@@ -5,6 +5,7 @@ use witness_core::trace::Link;
 
 use super::names::{Field, Meaning, entry, skip_entry};
 use super::reading::{Reading, Record};
+use super::wording::{is_code, says_shall};
 use super::yaml_tree::{self, Node};
 
 type Entry = [(String, Node)];
@@ -56,7 +57,7 @@ fn part(name: &str, node: &Node, reading: &mut Reading) -> Result<()> {
         Node::Map(keys) => section(keys, reading),
         Node::Text(text) if text.is_empty() => Ok(()),
         Node::Text(text) => {
-            let is_item = super::reading::says_shall(text);
+            let is_item = says_shall(text);
             ensure!(!is_item, "`{name}` may be a requirement; put it in a list, or add {}", skip_entry(name));
             reading.pass_over(format!("the key `{name}`"), "it holds no list of items")
         }
@@ -77,30 +78,101 @@ fn has_words(keys: &Entry, reading: &mut Reading) -> bool {
     })
 }
 
+/// A mere name or title may be that of a person or a document.
+fn has_text(keys: &Entry, reading: &mut Reading) -> bool {
+    keys.iter()
+        .any(|(name, node)| matches!((reading.meaning(name), node), (Meaning::Field(Field::Text, _), Node::Text(_))))
+}
+
+/// What the keys of one entry hold.
+#[derive(Default)]
+struct Contents<'a> {
+    fields: Vec<(String, String)>,
+    links: Vec<Link>,
+    /// The items that are nested in it, each with its id.
+    nested: Vec<(&'a str, &'a Entry)>,
+}
+
 /// `id` stands in if the entry has none.
 fn item(keys: &Entry, id: &str, reading: &mut Reading) -> Result<()> {
-    let (mut fields, mut links, mut nested) = (Vec::new(), Vec::new(), Vec::new());
+    let mut contents = Contents::default();
     for (name, node) in keys {
+        contents.read(name, node, reading)?;
+    }
+    let Contents { fields, links, nested } = contents;
+    let fields = fields.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
+    reading.add(Record { fields, links, id, may_be_blank: true, ..Record::default() })?;
+    nested.into_iter().try_for_each(|(id, keys)| item(keys, id, reading))
+}
+
+impl<'a> Contents<'a> {
+    fn read(&mut self, name: &str, node: &'a Node, reading: &mut Reading) -> Result<()> {
         let is_ignored = reading.meaning(name) == Meaning::Field(Field::Ignore, 0);
         let parts = if let Node::List(parts) = node { &parts[..] } else { std::slice::from_ref(node) };
         for part in parts {
             match part {
-                Node::Map(keys) if name == "links" => read_link(keys, &mut links, &mut fields)?,
-                Node::Map(keys) if !is_ignored && matches!(node, Node::List(_)) && keys.len() > 1 => {
-                    let Some(target) = id_of(keys, reading) else {
-                        flatten(name, part, &mut fields);
-                        continue;
-                    };
-                    links.push(Link { kind: name.clone(), target: target.to_owned(), flow: None });
-                    nested.push(keys);
-                }
-                _ => flatten(name, part, &mut fields),
+                Node::Map(keys) if name == "links" => read_link(keys, &mut self.links, &mut self.fields)?,
+                Node::Map(keys) if !is_ignored => self.read_map(name, keys, matches!(node, Node::List(_)), reading)?,
+                Node::List(_) => self.read(name, part, reading)?,
+                _ => flatten(name, part, &mut self.fields),
             }
         }
+        Ok(())
     }
-    let fields = fields.iter().map(|(name, value)| (name.as_str(), value.as_str())).collect();
-    reading.add(Record { fields, links, id, may_be_blank: true, ..Record::default() })?;
-    nested.into_iter().try_for_each(|keys| item(keys, "", reading))
+
+    /// A mapping under `name` is an item, has items under their ids, or holds more fields.
+    fn read_map(&mut self, name: &str, keys: &'a Entry, is_listed: bool, reading: &mut Reading) -> Result<()> {
+        let is_link = reading.meaning(name) == Meaning::Links;
+        let is_worded = has_words(keys, reading);
+        match id_of(keys, reading) {
+            Some(id) if keys.len() == 1 && is_link => {
+                self.link(name, id);
+                return Ok(());
+            }
+            Some(id) if keys.len() > 1 && (is_link || has_text(keys, reading) || is_listed && !name.contains('.')) => {
+                self.nest(name, id, keys, reading);
+                return Ok(());
+            }
+            None if is_link && is_worded || is_listed && has_text(keys, reading) => {
+                let is_unknown = |name: &&str| reading.names.meaning(name) == Meaning::Unknown;
+                let likely = keys.iter().map(|(name, _)| name.as_str()).find(is_unknown).unwrap_or("number");
+                bail!(
+                    "an entry of `{name}` has no `id`. Name the key that holds it in witness.toml, as in {}, \
+                     or add {} if these are no requirements",
+                    entry("fields", likely, "id"),
+                    entry("fields", name, "ignore")
+                );
+            }
+            _ => {}
+        }
+        for (inner, node) in keys {
+            let path = format!("{name}.{inner}");
+            let is_unknown = reading.meaning(&path) == Meaning::Unknown;
+            let may_be_id = is_link || is_code(inner);
+            match node {
+                Node::Map(keys) if is_unknown && (has_text(keys, reading) || may_be_id && has_words(keys, reading)) => {
+                    self.nest(name, id_of(keys, reading).unwrap_or(inner), keys, reading);
+                }
+                // Such a key is an id, whether its item is defined here or elsewhere.
+                _ if is_link && is_unknown => {
+                    self.link(name, inner);
+                    flatten(&path, node, &mut self.fields);
+                }
+                _ => self.read(&path, node, reading)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn nest(&mut self, kind: &str, id: &'a str, keys: &'a Entry, reading: &mut Reading) {
+        reading.nesting_keys.insert(kind.to_owned());
+        self.link(kind, id);
+        self.nested.push((id, keys));
+    }
+
+    fn link(&mut self, kind: &str, target: &str) {
+        self.links.push(Link { kind: kind.to_owned(), target: target.to_owned(), flow: None });
+    }
 }
 
 /// rivet's `{ type: refines, target: R-1 }`, the short `{ refines: R-1 }`, or Doorstop's `{ R-1: FINGERPRINT }`.

@@ -228,3 +228,75 @@ fn no_sheet_or_cell_of_a_workbook_vanishes() {
         .says("row 2: the formula in column 1 has no saved");
     xlsx(&[("System", "ID,Title\nA,a\nB,b,A1")]).run("", "A").exits(1).says("a column that has no name");
 }
+
+#[test]
+fn items_nested_in_a_yaml_item_count() {
+    yaml("A: { title: a, children: { B: { text: It shall stop }, C: { title: It beeps } } }").gives("B", "1/3");
+    yaml("A: { title: a, children: { id: B, title: b } }").gives("A !B", "0/2");
+    yaml("A: { title: a, children: { B: } }\nB: { title: b }").gives("A !B", "0/2");
+    yaml("artifacts: [{ id: A, requirements: { SW-2: { text: It stops }, SW-3: { title: It beeps } } }]")
+        .needs("links.\"requirements\" = \"down\"", "A", "1/3")
+        .run("requirement_names.fields.requirements = 'ignore'", "A")
+        .says("requirements: 1/1");
+    yaml("artifacts: [{ id: A, children: [{ ref: B, text: It stops }] }]").needs("fields.\"ref\" = \"id\"", "A", "1/2");
+    yaml("artifacts: [{ id: A, title: a, parts: [{ ref: B, text: It shall stop }] }]").needs(
+        "fields.\"parts\" = \"ignore\"",
+        "A",
+        "1/1",
+    );
+    yaml("artifacts: [{ id: A, title: a, owner: { id: 7, name: Ada }, sources: [{ title: ISO 26262 }] }]")
+        .gives("A", "1/1");
+}
+
+#[test]
+fn an_unknown_field_that_says_shall_is_refused() {
+    csv("ID,Title,SW Req,SW Text\nA,It shall brake,SW-1,The software shall ramp\n")
+        .needs("fields.\"SW Text\" = \"ignore\"", "A", "1/1")
+        .lists("SW Text");
+    csv("ID,Title,SW Req,SW Text\nA,Brakes,SW-1,It shall ramp\n").needs("fields.\"SW Text\" = \"text\"", "A", "1/1");
+    csv("ID,Title,SW Text\nA,It shall brake,It shall ramp\n").needs("fields.\"SW Text\" = \"ignore\"", "A", "1/1");
+    csv("ID,Title,Wording\nA,Brakes,It shall brake\n").gives("A", "1/1");
+    yaml("artifacts: [{ id: A, title: It shall brake, fields: { criteria: It shall stand still } }]").gives("A", "1/1");
+    csv("ID,Title,Priority\nA,It shall brake,must\n").gives("A", "1/1");
+}
+
+#[test]
+fn a_link_is_noticed_among_other_words() {
+    for rows in ["1,a,n/a\n2,b,1\n", "1,a,top level\n2,b,#1\n"] {
+        csv(&format!("ID,Title,Traces to\n{rows}")).needs("fields.\"Traces to\" = \"ignore\"", "1 !2", "1/2");
+    }
+    let placeholder = csv("ID,Title,Up\n1,a,n/a\n2,b,1\n");
+    placeholder.run("requirement_names.links.Up = 'up'", "1 !2").exits(1).says("defines `n/a`");
+    csv("ID,Title,Up\n1,It is safe,\n2,b,1 (It is safe)\n").needs("fields.\"Up\" = \"ignore\"", "1 !2", "1/2");
+    for cell in ["SYS-1 pump is safe to use", "sys-1", "SYS_1", "SYS 1"] {
+        let project = csv(&format!("ID,Title,Up\nSYS-1,a,n/a\nSW-2,b,{cell}\n"));
+        project.needs("fields.\"Up\" = \"ignore\"", "SYS-1 !SW-2", "1/2");
+    }
+    csv("ID,Title,Why\nR-1,a,Users have asked for it\nR-2,b,R-1 alone is too slow\n").gives("R-1 !R-2", "1/2");
+}
+
+#[test]
+fn a_tag_may_be_a_link() {
+    let tagged = |tag| csv(&format!("ID,Title,Labels\nR-1,a,asil:D\nR-2,b,{tag}\n"));
+    tagged("pump;satisfies:R-1").gives("R-1 !R-2", "0/2");
+    tagged("upstream:R-1").needs("links.\"upstream\" = \"up\"", "R-1 !R-2", "0/2");
+    tagged("upstream:R-1").needs("fields.\"upstream\" = \"ignore\"", "R-1 !R-2", "1/2");
+    tagged("R-1").needs("fields.\"Labels\" = \"ignore\"", "R-1 !R-2", "1/2");
+}
+
+#[test]
+fn a_demand_counts_whatever_its_type_unless_the_user_says_otherwise() {
+    for (kind, title) in
+        [("Feature", "It shall stop"), ("Design decision", "It must stop"), ("Text", "Die Pumpe muss stoppen")]
+    {
+        let project = csv(&format!("ID,Title,Type,Parent\nA,a,,\nB,{title},{kind},A\n"));
+        project.gives("A", "1/2");
+        project
+            .run(&format!("requirement_names.types.'{kind}' = 'structure'"), "A")
+            .says("requirements: 1/1")
+            .says("items not counted as requirements: 1 of 2");
+    }
+    let rivet = "artifacts: [{ id: A }, { id: B, type: feature, title: A stop button, satisfies: A, \
+        fields: { rationale: One must be quick } }]";
+    yaml(rivet).gives("A", "1/1");
+}
