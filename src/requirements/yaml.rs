@@ -123,6 +123,8 @@ impl<'a> Contents<'a> {
     /// A mapping under `name` is an item, has items under their ids, or holds more fields.
     fn read_map(&mut self, name: &str, keys: &'a Entry, is_listed: bool, reading: &mut Reading) -> Result<()> {
         let is_link = reading.meaning(name) == Meaning::Links;
+        // rivet describes interfaces and the like under `fields`. A "shall" among them is refused later.
+        let is_attribute = name.starts_with("fields.");
         let is_worded = has_words(keys, reading);
         match id_of(keys, reading) {
             Some(id) if keys.len() == 1 && is_link => {
@@ -133,7 +135,7 @@ impl<'a> Contents<'a> {
                 self.nest(name, id, keys, reading);
                 return Ok(());
             }
-            None if is_link && is_worded || is_listed && has_text(keys, reading) => {
+            None if is_link && is_worded || is_listed && !is_attribute && has_text(keys, reading) => {
                 let is_unknown = |name: &&str| reading.names.meaning(name) == Meaning::Unknown;
                 let likely = keys.iter().map(|(name, _)| name.as_str()).find(is_unknown).unwrap_or("number");
                 bail!(

@@ -244,6 +244,7 @@ fn items_nested_in_a_yaml_item_count() {
         "A",
         "1/1",
     );
+    yaml("artifacts: [{ id: A, title: a, fields: { ports: [{ name: p, description: An input }] } }]").gives("A", "1/1");
     yaml("artifacts: [{ id: A, title: a, owner: { id: 7, name: Ada }, sources: [{ title: ISO 26262 }] }]")
         .gives("A", "1/1");
 }
