@@ -78,7 +78,13 @@ fn redo(signed: &Measured, replayed: &mut Replayed) -> Result<Redone> {
     }
     drop(instrumenting);
 
-    let run = run_tests(signed, &plan, &fresh.manifest, &fresh.binaries)?;
+    let mut run = run_tests(signed, &plan, &fresh.manifest, &fresh.binaries)?;
+    if !is_same_analysis {
+        // Whose code a test reached is the analysis's own finding. The signed probes are held to it below.
+        for (seen, claimed) in run.tests.iter_mut().zip(&signed.run.tests) {
+            seen.reached_nothing = claimed.reached_nothing;
+        }
+    }
     if let Some(test) = test_that_needs_withheld_values(&plan, &signed.run, &run) {
         return in_part(&format!(
             "test `{test}` needs a value from the build's environment, which is not archived, so results and vectors were not compared"
@@ -104,7 +110,9 @@ fn redo(signed: &Measured, replayed: &mut Replayed) -> Result<Redone> {
     } else {
         let sites = other_analysis::compare_common_ground(signed, &fresh.manifest, &run)?;
         // Only the signed probes can show vectors of decisions that today's analysis sees differently.
-        compare_runs(&signed.run, &run_tests(signed, &plan, &signed.manifest, &signed.instrumented)?)?;
+        let as_signed = run_tests(signed, &plan, &signed.manifest, &signed.instrumented)?;
+        signed.run.tests.iter().zip(&as_signed.tests).try_for_each(|(claimed, seen)| compare_test(claimed, seen))?;
+        compare_runs(&signed.run, &as_signed)?;
         withdrawn::describe(signed, &run, &sites, replayed);
         format!(", and the signed probes gave the same {}", counted(signed.run.rows.len(), "vector"))
     };

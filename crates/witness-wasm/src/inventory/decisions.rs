@@ -69,8 +69,8 @@ pub fn list<'p>(
     for (decision, sightings) in written {
         lister.add_written(decision, sightings);
     }
-    for (file, outline) in numbering.outlines() {
-        lister.add_macros_without_code(file, outline);
+    for (_, outline) in numbering.outlines() {
+        lister.add_macros_without_code(outline);
     }
     for used in &presence.unmade {
         lister.add_stand_in(used, Cause::MadeByMacro);
@@ -214,14 +214,14 @@ impl<'p> Lister<'_, 'p> {
     }
 
     /// A decision inside a macro counts at object level while its function has code. It may not vanish with that code.
-    fn add_macros_without_code(&mut self, file: FileId, outline: &Outline) {
-        for (id, function) in indexed(&outline.functions).filter(|(_, function)| function.kind == FunctionKind::Named) {
-            if self.presence.has_code(InFile { file, id: Some(id) }) {
+    fn add_macros_without_code(&mut self, outline: &Outline) {
+        for function in outline.functions.iter().filter(|function| function.kind == FunctionKind::Named) {
+            let body = function.body_start..function.extent.end;
+            if self.presence.why_absent(&body) != Cause::Dropped {
                 continue;
             }
-            let body = function.body_start..function.extent.end;
             for name in self.numbering.sources.macros_that_may_branch(&body) {
-                self.add_stand_in(&Quote::new(function.extent.start.alone(), name), self.presence.why_absent(&body));
+                self.add_stand_in(&Quote::new(function.extent.start.alone(), name), Cause::Dropped);
             }
         }
     }
@@ -246,7 +246,8 @@ impl<'p> Lister<'_, 'p> {
 
     /// One condition, for source whose decisions are not known.
     fn stand_in(&mut self, quote: &Quote) -> Option<Decision> {
-        let conditions = vec![Condition { text: Some(quote.text.clone()), ..Condition::default() }];
+        let conditions =
+            vec![Condition { text: Some(quote.text.clone()), span: Some(span(&quote.shown)), ..Condition::default() }];
         Some(Decision { conditions, graph: Formula::Leaf.graph(), ..self.named(quote)? })
     }
 
