@@ -18,6 +18,7 @@ use crate::files;
 /// A line for each file, as `sha256sum` prints it.
 const LIST: &str = ".witness-written";
 const ENVELOPE: &str = "a signed envelope";
+const MODULE: &str = "an instrumented module";
 /// Holds signed files that a newer one took the place of.
 pub const EARLIER: &str = "witness-earlier";
 /// What shows that a folder is signed evidence, or the `compliance` folder around it.
@@ -55,10 +56,12 @@ pub fn write_stored(path: &Path, value: &impl Serialize) -> Result<()> {
 
 /// A run or a signature is not lost to an export that was given its name by mistake.
 fn refuse_other_kind(path: &Path, bytes: &[u8]) -> Result<()> {
+    // A module that had nothing to measure has no probes to be known by.
+    let new = if bytes.starts_with(b"\0asm") { Some(MODULE) } else { kind(bytes) };
     if path.is_file()
         && !path.starts_with("/dev")
         && let Some(old) = kind(&files::read(path)?)
-        && kind(bytes) != Some(old)
+        && new != Some(old)
     {
         bail!("{} is {old}, and witness will not replace it with something else; choose another place", path.display());
     }
@@ -216,7 +219,7 @@ fn kind(bytes: &[u8]) -> Option<&'static str> {
         invoked: Option<IgnoredAny>,
     }
     if bytes.starts_with(b"\0asm") {
-        return memchr::memmem::find(bytes, b"__witness_trace_reset").map(|_| "an instrumented module");
+        return memchr::memmem::find(bytes, b"__witness_trace_reset").map(|_| MODULE);
     }
     if !bytes.starts_with(b"{") {
         return None;
