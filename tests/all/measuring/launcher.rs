@@ -105,3 +105,16 @@ fn a_use_of_a_generated_macro_is_a_statement_that_ran() {
     let report = scratch.measure_with(&["--generated", "CHECK"], "f:1");
     assert_eq!((&report.files[0].lines_run[..], &report.files[0].lines_missed[..]), (&[2, 3, 4][..], &[][..]));
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_form_of_a_header_that_only_an_optimised_unit_has_is_not_measured() {
+    let scratch = Scratch::new();
+    scratch.write("step.h", "static int step(int x) {\n#if FAST\n x = x * x + 7;\n#endif\n return x + 1;\n}");
+    for (name, flags) in [("f", "-DFAST=0"), ("g", "-DFAST=1 -O2")] {
+        scratch.write(&format!("{name}.c"), format!("#include \"step.h\"\nint {name}(int x) {{ return step(x); }}"));
+        through_cc(&scratch, &format!("{flags} -c {name}.c -o {name}.o")).ok();
+    }
+    through_cc(&scratch, "f.o g.o -o m.wasm").ok();
+    assert_eq!(scratch.measure_with(&["--include", "step.h"], "f:1").account.optimised_functions, 1);
+}

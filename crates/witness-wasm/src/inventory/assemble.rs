@@ -1,6 +1,6 @@
 //! Joins the analyses of all functions into one inventory, and says what each slot of each module means.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Result, ensure};
 use witness_core::model::{
@@ -8,7 +8,7 @@ use witness_core::model::{
     SourceLink, Steps, Storage, sha256_hex,
 };
 use witness_outline::Point;
-use witness_outline::index::PrimaryMap;
+use witness_outline::index::{PrimaryMap, indexed};
 
 use super::arms::ChoiceSlot;
 use super::items::Items;
@@ -17,11 +17,11 @@ use super::presence::Presence;
 use super::tables::{CopyIn, Table};
 use super::{account, arms, branches, decisions, items};
 use crate::Options;
-use crate::analysis::FunctionAnalysis;
+use crate::analysis::{FunctionAnalysis, source_function};
 use crate::copies::FunctionAt;
 use crate::reach::Credit;
 use crate::read::CoreId;
-use crate::sources::{Sources, remapped};
+use crate::sources::{InFile, Sources, remapped};
 
 pub struct Assembled {
     pub inventory: Inventory,
@@ -88,11 +88,7 @@ pub fn assemble(
             configured_out: account::configured_out(sources),
             generated: branches::generated(&numbering, &parts),
             remapped: remapped(&sources.debug_paths),
-            optimised_functions: numbering
-                .functions
-                .iter()
-                .filter(|function| function.is_optimised && function.place.is_some())
-                .count() as u32,
+            optimised_functions: optimised_functions(&numbering, &presence),
             ..Account::default()
         },
         premises: options.premises.clone(),
@@ -100,6 +96,22 @@ pub fn assemble(
     };
     branches::settle_classes(&mut inventory, &numbering, &parts);
     Ok(Assembled { inventory, branches, probes })
+}
+
+/// With those of a header that one unit compiles unoptimised, and another optimised from other text.
+fn optimised_functions(numbering: &Numbering, presence: &Presence) -> u32 {
+    let listed =
+        (0..).zip(&numbering.functions).filter(|(_, function)| function.is_optimised && function.place.is_some());
+    let mut found: BTreeSet<u32> = listed.map(|(number, _)| number).collect();
+    for (file, outline) in numbering.outlines() {
+        for (id, _) in indexed(&outline.functions) {
+            let owner = InFile { file, id: Some(id) };
+            if presence.is_optimised(owner) && !presence.is_countable(owner) {
+                found.insert(numbering.function(&source_function(numbering.sources, owner.beside(id))));
+            }
+        }
+    }
+    found.len() as u32
 }
 
 /// Branches count through all modules, and slots through each.
