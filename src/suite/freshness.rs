@@ -83,7 +83,7 @@ fn files_with_code(manifest: &Manifest) -> BTreeSet<u32> {
     lines.chain(manifest.branches.iter().filter_map(|branch| branch.place)).map(|place| place.0).collect()
 }
 
-fn modified(path: &Path) -> Option<SystemTime> {
+pub(super) fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().ok()?.modified().ok()
 }
 

@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use rayon::prelude::*;
 use witness_core::model::Manifest;
 
+use super::freshness::modified;
 use super::programs::Program;
 use witness_wasm::LineTable;
 
@@ -18,7 +19,6 @@ pub fn check(
 ) -> Result<Vec<(String, String)>> {
     let tables: Vec<_> =
         originals.par_iter().map(|bytes| LineTable::read(bytes, manifest).unwrap_or_default()).collect();
-    let modified = |path: &Path| path.metadata().and_then(|found| found.modified()).ok();
     let mut doubts = Vec::new();
     for path in manifest.inventory.files.iter().map(|file| file.path.as_str()) {
         let users = || programs.iter().zip(&tables).filter(|(_, table)| table.checksums.contains_key(path));

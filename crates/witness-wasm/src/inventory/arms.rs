@@ -101,7 +101,8 @@ impl Matches {
                 text: text.clone(),
                 ..untraced(Cause::Optimised)
             });
-            if has_stand_in(numbering, presence, written) {
+            let patterns = written.arms.iter().map(|arm| &arm.quote.extent);
+            if presence.has_stand_in(patterns.chain([&written.head.extent, &written.tests_at])) {
                 return;
             }
         }
@@ -156,10 +157,4 @@ fn why_unprobed(numbering: &Numbering, presence: &Presence, written: &source::Ma
     } else {
         presence.why_absent(head)
     }
-}
-
-/// Whether something else counts for a `match` in optimised code: a branch that lies in it, or the source verdict.
-fn has_stand_in(numbering: &Numbering, presence: &Presence, written: &source::Match) -> bool {
-    let mut extents = written.arms.iter().map(|arm| &arm.quote.extent).chain([&written.head.extent, &written.tests_at]);
-    numbering.sources.premises.source_verdict.is_some() || extents.any(|extent| presence.is_tested_in(extent))
 }

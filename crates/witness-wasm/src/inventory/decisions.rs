@@ -186,6 +186,7 @@ impl<'p> Lister<'_, 'p> {
         let is_optimised =
             !written.is_inactive && self.presence.is_optimised(self.numbering.sources.owner_of(used.start));
         let doubt = mismatch.or(is_optimised.then_some(Cause::Optimised));
+        let parts = written.atoms.iter().map(|atom| &atom.reach).chain([&written.quote.extent]);
         match doubt {
             _ if !copies.is_empty() => {
                 if let Some(cause) = doubt {
@@ -193,7 +194,7 @@ impl<'p> Lister<'_, 'p> {
                 }
                 self.tables.add(decision, copies);
             }
-            Some(Cause::Optimised) if self.has_stand_in(written) => {
+            Some(Cause::Optimised) if self.presence.has_stand_in(parts) => {
                 self.tables.list_untraced(&decision, Cause::Optimised)
             }
             // Like all of optimised code, it is at object level.
@@ -204,13 +205,6 @@ impl<'p> Lister<'_, 'p> {
             None if written.is_inactive => self.tables.add_unmeasured(decision, Cause::Conditional),
             None => self.tables.add_unmeasured(decision, self.presence.why_absent(used)),
         }
-    }
-
-    /// Whether something else counts for a decision in optimised code: a branch that lies in it, or the source verdict.
-    fn has_stand_in(&self, written: &source::Decision) -> bool {
-        let mut extents = written.atoms.iter().map(|atom| &atom.reach).chain([&written.quote.extent]);
-        self.numbering.sources.premises.source_verdict.is_some()
-            || extents.any(|extent| self.presence.is_tested_in(extent))
     }
 
     /// A decision inside a macro counts at object level while its function has code. It may not vanish with that code.

@@ -80,9 +80,11 @@ impl<'a> Presence<'a> {
         }
     }
 
-    /// Whether optimised code tests something that lies in `extent`, or just past it.
-    pub fn is_tested_in(&self, extent: &Extent) -> bool {
-        self.tested_at.range(extent.start..).next().is_some_and(|&point| point <= extent.end)
+    /// Whether something else counts for a decision or a `match` in optimised code: the source verdict, or a test that
+    /// lies in one of its `parts` or just past it.
+    pub fn has_stand_in<'e>(&self, mut parts: impl Iterator<Item = &'e Extent>) -> bool {
+        let is_tested = |part: &Extent| self.tested_at.range(part.start..).next().is_some_and(|&at| at <= part.end);
+        self.sources.premises.source_verdict.is_some() || parts.any(is_tested)
     }
 
     /// Why the source in `extent` has no probes.

@@ -73,13 +73,16 @@ impl FrameStatements<'_> {
     fn left_with(&self, id: Id, words: &[&str]) -> Option<Id> {
         let (outline, inner) = (self.outline(id), &self.statement(id).quote.extent);
         let parent = id.beside(self.statement(id).parent?);
+        if !words.contains(&self.first_word(parent)) {
+            return None;
+        }
         let outer = &self.statement(parent).quote.extent;
         let before = outer.start..inner.start;
         let is_operand = outline.decisions_in(&before).any(|own| outline.decisions[own].holds(inner.start))
             || outline.matches_in(&before).any(|own| outline.matches[own].head.extent.contains(&inner.start));
         let is_hindered =
             is_operand || self.cleans_up_in(outer) || self.may_stop_in(&(inner.end..outer.end), Some(parent.id));
-        (words.contains(&self.first_word(parent)) && !is_hindered).then_some(parent)
+        (!is_hindered).then_some(parent)
     }
 
     /// As the compiler saw it.
