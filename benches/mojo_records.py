@@ -29,7 +29,7 @@ def call(line: int, vector: str, outcome: str) -> list[str]:
 def reduce(folder: Path) -> tuple[float, float, int]:
     """Wall and processor seconds for the whole command, and its peak memory in KiB."""
     started = time.perf_counter()
-    command = [WITNESS, "run", "tree", "--capture", "capture"]
+    command = [WITNESS, "run", "tree", "--capture", "capture", "--exit-status=0"]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as process:
         _, status, usage = os.wait4(process.pid, 0)
     seconds = time.perf_counter() - started

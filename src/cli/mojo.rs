@@ -40,12 +40,23 @@ pub fn instrument(
     Ok(instrumented.tree.manifest().clone())
 }
 
-pub fn run(folder: &Path, manifest: Manifest, capture: Option<&Path>, timeout: Option<Duration>) -> Result<Run> {
+pub fn run(
+    folder: &Path,
+    manifest: Manifest,
+    capture: Option<&Path>,
+    status: Option<i32>,
+    timeout: Option<Duration>,
+) -> Result<Run> {
     let tree = BuildTree::open(folder, manifest)?;
     let Some(capture) = capture else {
         let finished = |SuiteRun { test, output, .. }: &SuiteRun| show(test, None, output);
         return tree.run(timeout.unwrap_or(DEFAULT_TIMEOUT), finished);
     };
-    let reduce = || tree.read_capture(&files::file_name(capture), File::open(capture)?, std::io::stderr().lock());
-    reduce().with_context(|| format!("cannot use {}", capture.display()))
+    let reduce =
+        || tree.read_capture(&files::file_name(capture), status, File::open(capture)?, std::io::stderr().lock());
+    let run = reduce().with_context(|| format!("cannot use {}", capture.display()))?;
+    for test in run.tests.iter().filter(|test| test.detail.is_some()) {
+        show(test, None, "");
+    }
+    Ok(run)
 }

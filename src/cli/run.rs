@@ -29,6 +29,9 @@ pub struct Args {
     /// Read the records that an instrumented Mojo program wrote to standard error, and run nothing
     #[arg(long, value_name = "FILE", conflicts_with_all = ["Embedded", "harness", "timeout"])]
     capture: Option<PathBuf>,
+    /// What the captured program exited with. Without it, the capture is no pass
+    #[arg(long, value_name = "STATUS", requires = "capture", allow_negative_numbers = true)]
+    exit_status: Option<i32>,
     #[command(flatten)]
     embedded: Embedded,
 }
@@ -119,7 +122,13 @@ fn measure(args: &Args) -> Result<Run> {
         let manifest_path = args.manifest.clone().unwrap_or_else(|| files::with_suffix(module, ".witness.json"));
         let is_plain = args.harness.is_none() && args.embedded == Embedded::parse_from([""]);
         ensure!(is_plain, "{}: a Mojo build tree takes only --timeout and --capture", cannot_run());
-        return mojo::run(module, files::load(&manifest_path)?, args.capture.as_deref(), args.timeout);
+        return mojo::run(
+            module,
+            files::load(&manifest_path)?,
+            args.capture.as_deref(),
+            args.exit_status,
+            args.timeout,
+        );
     }
     ensure!(
         args.capture.is_none() || !module.exists(),

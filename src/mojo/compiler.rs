@@ -1,7 +1,6 @@
 //! Runs suites with the `mojo` on the PATH.
 
-use std::collections::VecDeque;
-use std::io::{self, Write};
+use std::io;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, Receiver};
 use std::time::{Duration, Instant};
@@ -10,10 +9,9 @@ use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use witness_core::model::*;
 
+use super::output::{Tail, judge_summaries};
 use super::{BuildTree, records};
 
-/// Of each stream of a suite, the end is kept.
-const MAX_OUTPUT_BYTES: usize = 1 << 20;
 const NO_COMPILER: &str = "cannot run `mojo`; install it (`pip install mojo-compiler`) and put it on the PATH";
 /// What `probes.mojo` tells the compiler.
 const CUSTOM_TRUTH: &str = "constraint failed: witness: custom truth type";
@@ -110,24 +108,6 @@ impl BuildTree {
     }
 }
 
-/// For a suite that exited with 0. `TestSuite` ends with `Summary [ 0.1 ] 3 tests run: 2 passed , 0 failed , 1 skipped`.
-fn judge_summaries(output: &str) -> (TestResult, Option<String>) {
-    let colours = regex::Regex::new("\x1b\\[[0-9;]*m").expect("the pattern is valid");
-    let summary = regex::Regex::new(r"tests? run:\s*(\d+) passed\s*,\s*(\d+) failed\s*,\s*(\d+) skipped");
-    let mut judged = (TestResult::Passed, None);
-    for found in summary.expect("the pattern is valid").captures_iter(&colours.replace_all(output, "")) {
-        let (_, [passed, failed, skipped]) = found.extract();
-        if failed != "0" {
-            return (TestResult::Failed, Some(format!("{failed} of its tests failed, though it exited with 0")));
-        } else if skipped != "0" {
-            judged = (TestResult::Ignored, Some(format!("it skips {skipped} of its tests")));
-        } else if passed == "0" {
-            judged = (TestResult::Ignored, Some("it has no tests".to_owned()));
-        }
-    }
-    judged
-}
-
 /// `mojo run` exits with 1 in both cases, and only its last words tell them apart.
 fn did_not_compile(output: &str) -> bool {
     output.lines().next_back().is_some_and(|last| last.contains("mojo: error: ") && !last.contains("error: execution"))
@@ -151,22 +131,7 @@ fn drain<T: Send + 'static>(read: impl FnOnce(&mut Tail) -> T + Send + 'static) 
     std::thread::spawn(move || {
         let mut tail = Tail::default();
         let result = read(&mut tail);
-        sender.send((result, String::from_utf8_lossy(tail.0.make_contiguous()).into_owned())).ok();
+        sender.send((result, tail.text())).ok();
     });
     receiver
-}
-
-#[derive(Default)]
-struct Tail(VecDeque<u8>);
-
-impl Write for Tail {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.extend(bytes);
-        self.0.drain(..self.0.len().saturating_sub(MAX_OUTPUT_BYTES));
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
 }

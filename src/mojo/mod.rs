@@ -10,6 +10,7 @@ mod edits;
 mod expressions;
 mod generics;
 mod meaning;
+mod output;
 mod project;
 mod records;
 mod rewrite;
@@ -24,7 +25,7 @@ use std::path::Path;
 use anyhow::{Result, anyhow};
 pub use compiler::SuiteRun;
 use draft::Draft;
-use generics::GenericTypes;
+use generics::KnownTypes;
 use project::{Contents, count_functions};
 use sites::Sites;
 pub use tree::BuildTree;
@@ -75,12 +76,12 @@ pub fn instrument(project: &Project, out: &Path) -> Result<Instrumented> {
     let mut written = contents.files.clone();
     written.insert(format!("{probes}.mojo"), PROBES.into());
     let mut draft = Draft::default();
-    let generic_types = GenericTypes::of(contents.files.values().filter_map(|bytes| str::from_utf8(bytes).ok()));
+    let known_types = KnownTypes::of(&contents.files);
     let sources: BTreeMap<_, _> =
         contents.measured.iter().map(|path| (path.clone(), contents.files[path].clone())).collect();
     for ((path, bytes), sites) in sources.iter().zip(Sites::of_files(sources.keys().map(String::as_str))) {
         let source = str::from_utf8(bytes).map_err(|_| anyhow!("{path} is not UTF-8, which Mojo requires"))?;
-        let rewritten = rewrite::rewrite(path, source, sites, &probes, &generic_types, &mut draft);
+        let rewritten = rewrite::rewrite(path, source, sites, &probes, &known_types, &mut draft);
         let rewritten = rewritten.map_err(|Refusal { line, why }| anyhow!("{path}:{line}: {why}"))?;
         written.insert(path.clone(), rewritten.into());
     }

@@ -8,7 +8,7 @@ use witness_core::model::{Cause, Formula, Target};
 use super::draft::{Case, Draft, Shape};
 use super::edits::{Edits, Reserved};
 use super::expressions::{self, Finder, Found};
-use super::generics::GenericTypes;
+use super::generics::KnownTypes;
 use super::sites::{self, MAX_MODULE_BYTES, MAX_RECORD_BYTES, Sites};
 use super::statements::{self, MATCH, Statement};
 use super::tokens::{Token, TokenKind, Tokens};
@@ -23,7 +23,7 @@ pub fn rewrite(
     source: &str,
     sites: Sites,
     probes: &str,
-    generic_types: &GenericTypes,
+    known_types: &KnownTypes,
     draft: &mut Draft,
 ) -> Result<String, Refusal> {
     if sites.module().len() > MAX_MODULE_BYTES {
@@ -34,8 +34,7 @@ pub fn rewrite(
     let statements = statements::parse(tokens)?;
     draft.begin_file(path, source);
     let (edits, variables, lines) = (Edits::new(tokens), HashSet::new(), Lines::default());
-    let mut rewriter =
-        Rewriter { tokens, edits, sites, probes, generic_types, draft, variables, lines, names_added: 0 };
+    let mut rewriter = Rewriter { tokens, edits, sites, probes, known_types, draft, variables, lines, names_added: 0 };
     rewriter.declarations(&statements, "")?;
 
     let Rewriter { edits, lines, draft, .. } = rewriter;
@@ -81,7 +80,7 @@ struct Rewriter<'a> {
     edits: Edits<'a>,
     sites: Sites,
     probes: &'a str,
-    generic_types: &'a GenericTypes,
+    known_types: &'a KnownTypes,
     draft: &'a mut Draft,
     variables: HashSet<&'a str>,
     lines: Lines,
@@ -108,7 +107,7 @@ impl Rewriter<'_> {
 
     /// Mojo gives a probe no way to name its instantiation, so rows of such code prove nothing together.
     fn mark_if_generic(&mut self, declaration: &Statement, first_decision: usize) {
-        if self.generic_types.has_parameters(self.tokens, declaration) {
+        if self.known_types.has_parameters(self.tokens, declaration) {
             self.draft.mark_generic(first_decision);
         }
     }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use witness_core::model::*;
 
 use super::meaning::Meanings;
+use super::output::{Tail, Tee, judge_summaries};
 use super::records;
 use witness_io::files;
 
@@ -115,8 +116,15 @@ impl BuildTree {
     }
 
     /// Reduces the saved standard error of a program to a run of one test, and passes the rest to `other`.
-    pub fn read_capture(&self, name: &str, capture: impl Read, other: impl Write) -> Result<Run> {
-        let seen = records::reduce(&self.meanings, capture, other)?;
+    /// `status` is what the program exited with.
+    pub fn read_capture(&self, name: &str, status: Option<i32>, capture: impl Read, other: impl Write) -> Result<Run> {
+        let mut output = Tee(other, Tail::default());
+        let seen = records::reduce(&self.meanings, capture, &mut output)?;
+        let (result, detail) = match status {
+            Some(0) => judge_summaries(&output.1.text()),
+            Some(status) => (TestResult::Failed, Some(format!("it exited with status {status}"))),
+            None => (TestResult::Failed, Some("nothing shows that it passed; give --exit-status".to_owned())),
+        };
         let seen = seen.context("no probe fired; compile the program inside the build tree, and save its stderr")?;
         let mut manifest = self.manifest.clone();
         // Records carry no digest, so nothing ties a capture to this version of the sources.
@@ -124,14 +132,8 @@ impl BuildTree {
         let invocation = format!("capture {name}");
         let mut recorder =
             Recorder::new(&manifest, Setting { harness: Some(invocation.clone()), ..Default::default() });
-        let test = TestCase {
-            name: name.to_owned(),
-            invocation,
-            result: TestResult::Passed,
-            detail: None,
-            verifies: Vec::new(),
-            ..Default::default()
-        };
+        let test =
+            TestCase { name: name.to_owned(), invocation, result, detail, verifies: Vec::new(), ..Default::default() };
         recorder.record(0, test, seen);
         recorder.finish()
     }

@@ -109,9 +109,11 @@ fn no_arm_or_statement_figure_is_free() {
     let source =
         "def f(n: Int):\n    __match n:\n        case 0: pass\n        case 1 | 2: pass\n        case 3: pass\n";
     scratch.write("p/m.mojo", source).write("log", "COVLINE:m:2\nCOVLINE:m:3\nCOVLINE:m:4\n");
-    for command in
-        ["instrument p -o t", "run t --capture log", "predicate --run witness-run.json --module t --kind mcdc"]
-    {
+    for command in [
+        "instrument p -o t",
+        "run t --capture log --exit-status=0",
+        "predicate --run witness-run.json --module t --kind mcdc",
+    ] {
         scratch.witness(&command.split(' ').collect::<Vec<_>>()).ok();
     }
     let derived = ["status", "metrics", "items_run", "justification"];

@@ -64,7 +64,9 @@ fn a_damaged_capture_is_refused_or_holds_every_vector_that_it_earns() {
     for (seed, mut random) in Random::cases().enumerate() {
         for _ in 0..10 {
             let capture = damage(CAPTURE, RECORD_PIECES, &mut random);
-            let Ok(Run { rows, .. }) = tree.read_capture("log", &capture[..], std::io::sink()) else { continue };
+            let Ok(Run { rows, .. }) = tree.read_capture("log", Some(0), &capture[..], std::io::sink()) else {
+                continue;
+            };
             let text = String::from_utf8_lossy(&capture);
             let mut compound = rows.iter().filter(|row| row.decision == 1);
             assert!(compound.all(|row| text.contains(&format!(":{};", row.vector))), "seed {seed}: {text}");

@@ -57,7 +57,7 @@ fn a_run_has_arms_and_its_scope_and_a_statement_can_be_made_of_it() {
     scratch.witness(&["instrument", "p", "-o", "tree", "--exclude", "gpu*"]).ok();
     let sites = ["m:2", "m:2:F", "m:3", "m#s2:3", "m:4", "m:5", "m:6", "m#a2:6", "m:7"];
     scratch.write("log", sites.map(|site| format!("COVLINE:{site}\n")).concat());
-    scratch.witness(&["run", "tree", "--capture", "log"]).ok();
+    scratch.witness(&["run", "tree", "--capture", "log", "--exit-status=0"]).ok();
     let report = scratch.witness(&["report", "--format", "mcdc-json"]).ok().json();
     check(&report);
     let gate = witness_core::model::Gate { call: Some(1.0), ..Default::default() };
@@ -85,7 +85,7 @@ fn a_run_has_arms_and_its_scope_and_a_statement_can_be_made_of_it() {
     old["switches"] = json!([{ "function": matches[0]["function"], "place": matches[0]["place"], "targets": targets }]);
     old["format_version"] = json!(1);
     scratch.write("tree.witness.json", old.to_string());
-    scratch.witness(&["run", "tree", "--capture", "log"]).ok();
+    scratch.witness(&["run", "tree", "--capture", "log", "--exit-status=0"]).ok();
     let report = scratch.witness(&["report", "--format", "mcdc-json"]).ok().json();
     let hits: Value =
         report["switches"][0]["targets"].as_array().unwrap().iter().map(|to| to["hits"].clone()).collect();
@@ -140,7 +140,10 @@ fn a_pair_that_may_span_instantiations_is_no_proof() {
     scratch.write("p/m.mojo", "def over[limit: Int](n: Int):\n    if n > limit: pass\n");
     scratch.witness(&["instrument", "p", "-o", "tree"]).ok();
     // As `over[0](5)` and `over[9](5)` write them.
-    scratch.write("log", "COVEVAL2:m:2:T:T;\nCOVEVAL2:m:2:F:F;\n").witness(&["run", "tree", "--capture", "log"]).ok();
+    scratch
+        .write("log", "COVEVAL2:m:2:T:T;\nCOVEVAL2:m:2:F:F;\n")
+        .witness(&["run", "tree", "--capture", "log", "--exit-status=0"])
+        .ok();
     let metrics = judge(&saved_run(&scratch), Criterion::Masking).metrics;
     assert_eq!([metrics.mcdc.covered, metrics.mcdc.total, metrics.branch.covered], [0, 1, 2]);
     let gated = scratch.witness(&["report", "--fail-under-mcdc=1"]).exits(3);

@@ -39,7 +39,7 @@ pub fn calendar() -> (Scratch, BuildTree) {
 #[test]
 fn each_record_counts_and_other_output_passes_through() {
     let (scratch, _) = calendar();
-    let ran = scratch.write("log", CAPTURE).witness(&["run", "tree/", "--capture", "log"]).ok();
+    let ran = scratch.write("log", CAPTURE).witness(&["run", "tree/", "--capture", "log", "--exit-status=0"]).ok();
     assert_eq!(ran.stderr, "a warning\nCOVERAGE: 80%\nno newline");
     let run = saved_run(&scratch);
     assert_eq!([vectors(&run, 0), vectors(&run, 1), vectors(&run, 2)], [["T"], ["TFF"], ["T"]]);
@@ -49,15 +49,28 @@ fn each_record_counts_and_other_output_passes_through() {
 }
 
 #[test]
+fn a_capture_passes_only_with_a_status_of_0_and_no_failure_in_it() {
+    let (scratch, _) = calendar();
+    let run = |flags: &[&str]| scratch.witness(&[&["run", "tree", "--capture", "log"], flags].concat());
+    scratch.write("log", CAPTURE);
+    run(&[]).exits(3).says("give --exit-status");
+    assert_eq!(vectors(&saved_run(&scratch), 1), ["TFF"]);
+    run(&["--exit-status=1"]).exits(3).says("it exited with status 1");
+    run(&["--exit-status=0"]).ok().says("1 passed");
+    scratch.write("log", format!("Summary [ 0.1 ] 2 tests run: 1 passed , 1 failed , 0 skipped\n{CAPTURE}"));
+    run(&["--exit-status=0"]).exits(3).says("1 of its tests failed");
+}
+
+#[test]
 fn conditions_and_outcomes_never_add_up_to_a_vector() {
     let capture = "COVLINE:calendar:4.0:T\nCOVLINE:calendar:4.1:T\nCOVLINE:calendar:4:T\nCOVBRANCH:calendar:4:F\n";
-    assert_eq!(calendar().1.read_capture("log", capture.as_bytes(), std::io::sink()).unwrap().rows, []);
+    assert_eq!(calendar().1.read_capture("log", Some(0), capture.as_bytes(), std::io::sink()).unwrap().rows, []);
 }
 
 #[test]
 fn how_a_capture_is_saved_or_read_changes_nothing() {
     let (_scratch, tree) = calendar();
-    let reduce = |capture: &mut dyn Read| tree.read_capture("log", capture, std::io::sink()).unwrap();
+    let reduce = |capture: &mut dyn Read| tree.read_capture("log", Some(0), capture, std::io::sink()).unwrap();
     let expected = reduce(&mut CAPTURE.as_bytes());
     for variant in [CAPTURE.replace('\n', " \r\n"), format!("\u{feff}{CAPTURE}\n\n"), CAPTURE.trim_end().to_owned()] {
         assert_eq!(reduce(&mut variant.as_bytes()), expected);
@@ -68,7 +81,7 @@ fn how_a_capture_is_saved_or_read_changes_nothing() {
     // The first record ends a line that is longer than the reader's buffer.
     for length in (65_500..65_550).chain([1 << 20]) {
         let (capture, mut other) = ("x".repeat(length) + CAPTURE, Vec::new());
-        assert_eq!(tree.read_capture("log", capture.as_bytes(), &mut other).unwrap(), expected);
+        assert_eq!(tree.read_capture("log", Some(0), capture.as_bytes(), &mut other).unwrap(), expected);
         assert_eq!(other.iter().filter(|&&byte| byte == b'x').count(), length);
     }
 }
@@ -93,7 +106,9 @@ fn a_bad_capture_is_an_error_that_names_its_line() {
         ("COVEVAL2:calendar:4:T:TFF;\n", "src/calendar.mojo:4: the conditions TFF cannot make this decision true"),
         (&endless, "longer than 512 bytes"),
     ];
-    let read = |capture: &[u8]| scratch.write("log", capture).witness(&["run", "tree", "--capture", "log"]).exits(1);
+    let read = |capture: &[u8]| {
+        scratch.write("log", capture).witness(&["run", "tree", "--capture", "log", "--exit-status=0"]).exits(1)
+    };
     for (record, message) in cases {
         read(format!("COVLINE:calendar:2\n{record}").as_bytes()).says("cannot use log: line 2").says(message);
     }

@@ -95,7 +95,7 @@ fn a_compound_decision_in_a_lambda_stays_in_the_count() {
     let instrumented = instrument(&scratch).unwrap();
     assert_eq!(conditions(instrumented.tree.manifest()), ["x > 0, x < 9"]);
     assert!(instrumented.warnings[0].starts_with("m.mojo:1: a lambda"), "{:?}", instrumented.warnings);
-    let forged = instrumented.tree.read_capture("log", &b"COVEVAL2:m:1:T:TT;\n"[..], std::io::sink());
+    let forged = instrumented.tree.read_capture("log", Some(0), &b"COVEVAL2:m:1:T:TT;\n"[..], std::io::sink());
     assert!(forged.is_err());
 }
 
@@ -108,6 +108,18 @@ fn a_decision_in_code_with_parameters_says_that_instantiations_share_its_table()
         ("def f(a: Some[Boolable]):", true),
         ("def f(a: SIMD):", true),
         ("def f(a: S):", true),
+        ("def f(a: Foreign):", true),
+        ("def f(a: Foreign[Int]):", true),
+        ("def f(a: other.Int):", true),
+        ("def f(a: Bool, b: BitSet = {}):", true),
+        ("def f(a: SIMD[DType.int32]):", true),
+        ("def f(a: SIMD[DType.int32, 4], *b: Int, c: Dict[Int, Int] = {}) -> Foreign:", false),
+        ("comptime Open = SIMD[DType.int32, _]\ndef f(a: Open):", true),
+        ("comptime Count = Int\ndef f(a: Count):", false),
+        ("from other import Error\ndef f(a: Error):", true),
+        ("from std.collections import List as Path\ndef f(a: Path):", true),
+        ("struct Plain:", false),
+        ("def f(self, mut a: Plain):", false),
         ("struct S[n: Int]:", true),
         ("trait T:", true),
         ("def f():\n comptime if ON:", false),
@@ -132,7 +144,7 @@ fn no_branch_justifies_a_whole_header_and_proves_nothing() {
     let source =
         "def f(a: Bool):\n    if (\n        a\n    ):  # pragma: no branch\n        pass\n    if a:\n        pass\n";
     let tree = instrument(scratch.write("project/m.mojo", source)).unwrap().tree;
-    let run = tree.read_capture("log", &b"COVEVAL2:m:3:T:T;\n"[..], std::io::sink()).unwrap();
+    let run = tree.read_capture("log", Some(0), &b"COVEVAL2:m:3:T:T;\n"[..], std::io::sink()).unwrap();
     let metrics = witness_core::judge::judge(&run, Criterion::Masking).metrics;
     assert_eq!((metrics.mcdc.covered, metrics.mcdc.justified, metrics.mcdc.total), (0, 1, 2));
     assert_eq!(metrics.line.justified, 0);

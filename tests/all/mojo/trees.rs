@@ -29,7 +29,7 @@ fn globs_choose_the_sources_and_the_rest_is_copied() {
     let scratch = project();
     assert_eq!(subjects(&scratch, &["."]), ["a.mojo", "src/a.mojo", "src/pkg/__init__.mojo", "src/pkg/b: é.mojo"]);
     scratch.write("log", "COVLINE:a:2\nCOVLINE:src/a:2\nCOVLINE:b%3A%20%C3%A9:2\n");
-    scratch.witness(&["run", "tree", "--capture", "log"]).ok();
+    scratch.witness(&["run", "tree", "--capture", "log", "--exit-status=0"]).ok();
     assert_eq!(Vec::from_iter(saved_run(&scratch).lines_run.iter().map(|place| place.0)), [0, 1, 3]);
 
     assert_eq!(subjects(&scratch, &[".", "--include", "src", "--exclude", "**/pkg/**"]), ["src/a.mojo"]);
