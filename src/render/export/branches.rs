@@ -26,11 +26,15 @@ pub struct Line {
     pub blocks: Vec<Block>,
 }
 
-/// Each file that has lines. `of_decision` says what a decision's branches are; arms and switch targets are added.
-pub fn lines_by_file(
-    report: &McdcReport,
-    of_decision: fn(&Ledger, usize) -> Vec<Block>,
-) -> Vec<(&FileReport, BTreeMap<u32, Line>)> {
+pub struct FileLines<'a> {
+    pub file: &'a FileReport,
+    pub lines: BTreeMap<u32, Line>,
+    /// Branches of optimised code that no measured line can carry. Their own lines have no figure.
+    pub without_line: BTreeMap<u32, Line>,
+}
+
+/// Each file that has lines or branches. `of_decision` says what a decision's branches are; arms and switch targets are added.
+pub fn lines_by_file(report: &McdcReport, of_decision: fn(&Ledger, usize) -> Vec<Block>) -> Vec<FileLines<'_>> {
     // These formats cannot say "not measured", and zeros would say "never ran".
     if report.setting.counts_only {
         return Vec::new();
@@ -62,24 +66,28 @@ pub fn lines_by_file(
         let measured: BTreeMap<u32, bool> = run.chain(file.lines_missed.iter().map(|&line| (line, false))).collect();
         let mut lines: BTreeMap<u32, Line> =
             measured.iter().map(|(&line, &ran)| (line, Line { ran, blocks: Vec::new() })).collect();
+        let mut without_line: BTreeMap<u32, Line> = BTreeMap::new();
         for block in blocks.remove(&Some(&file.source_file)).unwrap_or_default() {
-            let line = lines.entry(line_for(&block, &measured)).or_default();
+            let own = block.line.unwrap_or(1).max(1);
+            let line = match line_for(own, &block, &measured) {
+                None if report.account.optimised_functions > 0 => without_line.entry(own).or_default(),
+                nearest => lines.entry(nearest.unwrap_or(own)).or_default(),
+            };
             line.ran |= block.was_reached();
             line.blocks.push(block);
         }
-        if !lines.is_empty() {
-            files.push((file, lines));
+        if !lines.is_empty() || !without_line.is_empty() {
+            files.push(FileLines { file, lines, without_line });
         }
     }
     files
 }
 
 /// Readers want a line record under every branch, and one that ran under a branch that was taken.
-fn line_for(block: &Block, measured: &BTreeMap<u32, bool>) -> u32 {
-    let own = block.line.unwrap_or(1).max(1);
+fn line_for(own: u32, block: &Block, measured: &BTreeMap<u32, bool>) -> Option<u32> {
     let (mut later, earlier) = (measured.range(own..), measured.range(..own).rev());
     let mut nearest_first = later.next().into_iter().chain(earlier).chain(later);
-    nearest_first.find(|(_, ran)| **ran || !block.was_reached()).map_or(own, |(line, _)| *line)
+    nearest_first.find(|(_, ran)| **ran || !block.was_reached()).map(|(line, _)| *line)
 }
 
 pub struct Function<'a> {

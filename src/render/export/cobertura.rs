@@ -1,13 +1,11 @@
 //! Cobertura XML, after `coverage-04.dtd`. A verdict is a package and a file is a class.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use witness_core::ledger::{Ledger, Total};
-use witness_core::model::{FileReport, Metric};
+use witness_core::model::Metric;
 
 use super::Export;
-use super::branches::{Block, Line, functions, lines_by_file};
+use super::branches::{Block, FileLines, Line, functions, lines_by_file};
 use super::xml::Element;
 
 /// Lines and branches.
@@ -20,13 +18,13 @@ pub fn cobertura(export: &Export) -> Result<String> {
     let shipped = Total::of(verdicts.clone()).shipped;
     for (name, report) in verdicts.filter(|(name, _)| !shipped.contains(name)) {
         let files = lines_by_file(report, outcomes);
-        let lines = || files.iter().flat_map(|(_, lines)| lines.values());
-        let classes = files.iter().map(|(file, lines)| class(&export.path(&file.source_file), file, lines));
-        let package = rated(Element::new("package").with("name", name), totals(lines()));
+        let classes = files.iter().map(|lines| class(&export.path(&lines.file.source_file), lines));
+        let own = sum(&files.iter().map(file_totals).collect::<Vec<_>>());
+        let package = rated(Element::new("package").with("name", name), own);
         packages.push(package.holding([Element::new("classes").holding(classes)]));
-        all.push(totals(lines()));
+        all.push(own);
     }
-    let [lines, branches] = [0, 1].map(|index| all.iter().map(|totals| totals[index]).sum::<Metric>());
+    let [lines, branches] = sum(&all);
     rated(Element::new("coverage"), [lines, branches])
         .with("lines-covered", lines.covered)
         .with("lines-valid", lines.total)
@@ -47,6 +45,15 @@ fn outcomes(ledger: &Ledger, id: usize) -> Vec<Block> {
     vec![Block { line: decision.source_line, taken, mcdc: Vec::new() }]
 }
 
+fn sum(all: &[Totals]) -> Totals {
+    [0, 1].map(|index| all.iter().map(|totals| totals[index]).sum())
+}
+
+/// The branches of optimised code count here, though no line lists them.
+fn file_totals(FileLines { lines, without_line, .. }: &FileLines) -> Totals {
+    [totals(lines.values())[0], totals(lines.values().chain(without_line.values()))[1]]
+}
+
 fn totals<'a>(lines: impl IntoIterator<Item = &'a Line>) -> Totals {
     let [mut ran, mut taken] = Totals::default();
     for line in lines {
@@ -64,13 +71,14 @@ fn rated(element: Element, [lines, branches]: Totals) -> Element {
     element.with("line-rate", rate(lines)).with("branch-rate", rate(branches)).with("complexity", 0)
 }
 
-fn class(path: &str, file: &FileReport, lines: &BTreeMap<u32, Line>) -> Element {
+fn class(path: &str, found: &FileLines) -> Element {
+    let FileLines { file, lines, .. } = found;
     let methods = functions(file).into_iter().map(|function| {
         let own = || lines.range(function.line..=function.last_line);
         let method = Element::new("method").with("name", function.name).with("signature", &function.signature);
         rated(method, totals(own().map(|(_, line)| line))).holding([Element::new("lines").holding(own().map(line))])
     });
-    rated(Element::new("class").with("name", path).with("filename", path), totals(lines.values()))
+    rated(Element::new("class").with("name", path).with("filename", path), file_totals(found))
         .holding([Element::new("methods").holding(methods), Element::new("lines").holding(lines.iter().map(line))])
 }
 

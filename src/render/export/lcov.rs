@@ -6,14 +6,14 @@ use witness_core::ledger::{Ledger, Obligation, Status};
 use witness_core::model::{ConditionReport, FileReport, McdcReport};
 use witness_core::text::plain;
 
-use super::branches::{Block, Function, Line, functions, lines_by_file};
+use super::branches::{Block, FileLines, Function, Line, functions, lines_by_file};
 
 type Lines = BTreeMap<u32, Line>;
 
 /// A line counts 1 once it ran. A condition's value counts the rows that have it, and an arm its tests.
 pub fn lcov(report: &McdcReport) -> String {
     let mut out = Vec::new();
-    for (file, mut lines) in lines_by_file(report, values) {
+    for FileLines { file, mut lines, without_line } in lines_by_file(report, values) {
         // lcov refuses a line that ran if none of its branches did, as with a one-line closure that nothing called.
         // Leaving the branches out would hide a gap, so the line counts as not run.
         for line in lines.values_mut() {
@@ -30,8 +30,10 @@ pub fn lcov(report: &McdcReport) -> String {
         }
         out.extend(["TN:".to_owned(), format!("SF:{}", plain(&file.source_file))]);
         write_functions(file, &functions, &lines, &mut out);
-        write_branches(&lines, &mut out);
-        write_mcdc(&lines, &mut out);
+        // lcov passes over a file with no lines, and in any other it refuses a branch that has none.
+        let branching = if lines.is_empty() { &without_line } else { &lines };
+        write_branches(branching, &mut out);
+        write_mcdc(branching, &mut out);
         out.extend(lines.iter().map(|(number, line)| format!("DA:{number},{}", u8::from(line.ran))));
         out.push(format!("LF:{}\nLH:{}", lines.len(), lines.values().filter(|line| line.ran).count()));
         out.push("end_of_record".to_owned());

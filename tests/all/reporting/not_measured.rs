@@ -35,13 +35,20 @@ fn an_optimised_verdict_has_no_lines_statements_functions_or_calls() {
 
 #[test]
 #[ignore = "needs genhtml and xmllint"]
-fn lcov_and_cobertura_are_valid_for_a_verdict_without_lines() {
+fn lcov_and_cobertura_give_optimised_code_branches_and_no_lines() {
     let scratch = Scratch::new();
     scratch.write("a.c", "1\n").write("witness-run.json", json!(optimised().finish()).to_string());
     scratch.witness(&["lcov", "--run=witness-run.json"]).ok();
-    scratch.tool("genhtml", &["--branch-coverage", "lcov.info", "-o", "html"]).ok().says("(3 of 4 branches)");
+    let lcov = scratch.read("lcov.info");
+    assert!(lcov.contains("BRF:4\nBRH:3") && lcov.contains("LF:0") && !lcov.contains("\nDA:"), "{lcov}");
+    // genhtml passes over such a file, and reads the others.
+    let other = format!("SF:{}\nDA:1,1\nend_of_record\n", scratch.write("b.c", "1\n").path("b.c").display());
+    scratch.write("both.info", lcov + &other);
+    scratch.tool("genhtml", &["--branch-coverage", "both.info", "-o", "html"]).ok().says("(1 of 1 line)");
     let cobertura = scratch.witness(&["report", "--format=cobertura"]).ok().says(r#"branches-valid="2""#);
-    scratch.write("cobertura.xml", cobertura.stdout).tool("xmllint", &["--noout", "cobertura.xml"]).ok();
+    let cobertura = cobertura.says(r#"lines-valid="0""#).stdout;
+    assert!(!cobertura.contains("<line "), "{cobertura}");
+    scratch.write("cobertura.xml", cobertura).tool("xmllint", &["--noout", "cobertura.xml"]).ok();
 }
 
 #[test]
