@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use witness_core::trace::{Artifact, Flow, Link, Role, Uncounted};
 
 use super::names::{Field, Meaning, RequirementNames, entry, key, words};
-use super::wording::{has_word, is_code, says_shall};
+use super::wording::{has_word, is_code, is_foreign_prose, is_foreign_sentence, says_shall};
 
 const MAX_ITEMS: usize = 200_000;
 
@@ -101,12 +101,12 @@ impl<'a> Reading<'a> {
         let links: Vec<Link> = record.links.into_iter().chain(links).collect();
         let is_heading = record.may_be_heading && stated_kind.is_empty() && text.is_empty() && !title.is_empty();
         let demands = record.fields.iter().any(|(_, value)| says_shall(value));
-        // `Text` says only what form an item has, and its demand may be in any language.
-        let may_be_demand = key(kind) == "text" && !id.is_empty() && !title.is_empty();
-        let is_demand = may_be_demand || says_shall(title) || says_shall(text);
+        let is_demand = says_shall(title) || says_shall(text) || may_demand_in_any_language(kind, id, title, text);
         let (role, reason) = match (&mark, self.names.given_role(kind)) {
             (Some(mark), _) => (Role::Structure, mark.clone()),
-            _ if is_heading && !demands => (Role::Structure, "it has a heading and no text".to_owned()),
+            _ if is_heading && !demands && !is_foreign_sentence(title) => {
+                (Role::Structure, "it has a heading and no text".to_owned())
+            }
             (None, Some(role)) => (role, format!("`requirement_names` says so of the type `{kind}`")),
             (None, None) => (self.role(kind, &links, demands, is_demand), format!("its type is `{kind}`")),
         };
@@ -272,6 +272,18 @@ fn check_unread_demands(id: &str, rest: &[(&str, Meaning, &str)], lacks_text: bo
         entry("fields", name, "ignore")
     );
     Ok(())
+}
+
+/// Only English shows by its words that it demands nothing.
+fn may_demand_in_any_language(kind: &str, id: &str, title: &str, text: &str) -> bool {
+    match key(kind).as_str() {
+        // Without an id it could not be counted, and it is listed.
+        _ if id.is_empty() => false,
+        // This says only what form an item has.
+        "text" if !title.is_empty() => true,
+        "information" | "info" | "note" if is_foreign_prose(first_filled([text, title])) => true,
+        _ => is_foreign_sentence(title) || is_foreign_sentence(text),
+    }
 }
 
 /// Such as `unit-verification` or `System Test`.

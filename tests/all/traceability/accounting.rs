@@ -123,6 +123,25 @@ fn a_type_alone_takes_no_requirement_out_of_the_count() {
 }
 
 #[test]
+fn words_in_another_language_may_be_a_demand_whatever_their_type() {
+    for row in [
+        "Die Bremse muss in 2 s greifen,Information,",
+        "Le frein doit agir,Note,",
+        "ブレーキは2秒以内に作動すること,Info,",
+        "El freno debe actuar.,Heading,",
+    ] {
+        let project = csv(&format!("ID,Title,Type,Refines\nR0,It starts,,\nR1,{row}\n"));
+        project.gives("R0", "1/2");
+        let entry = format!("requirement_names.types.{} = 'structure'", row.split(',').nth(1).unwrap());
+        project.run(&entry, "R0").ok().says("requirements: 1/1");
+    }
+    csv("ID,Title,Type,Refines\nR0,It starts,,\nD1,Die Tabelle muss sortiert sein.,design-decision,R0\n")
+        .gives("R0", "1/2");
+    csv("ID,Title,Type\nR0,It starts,\nI1,This chapter is about the brake.,Information\nH1,Die Bremse,Heading\n")
+        .gives("R0", "1/1");
+}
+
+#[test]
 fn rows_outside_a_table_are_listed_unless_they_look_like_requirements() {
     csv("Brake system\nProject:,Car 2\n\nID,Title,Owner\nR1,It starts,Ada\n")
         .gives("R1", "1/1")
