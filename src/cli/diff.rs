@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use witness_io::log;
 
 use super::report::{has_failed_test, run_behind};
@@ -56,8 +56,10 @@ pub fn run(args: Args) -> Result<Exit> {
             show(&shown)?;
         }
     }
-    patch.unchecked.inspect(|why| log!("warning: {why}"));
     patch.shortfalls.iter().for_each(|shortfall| log!("{}", witness_core::text::plain(shortfall)));
+    if let Some(why) = patch.unchecked {
+        bail!("{why}");
+    }
     let regressed = args.fail_on_regression && !delta.regressions.is_empty();
     let is_gate = args.fail_on_regression || args.fail_under_patch.is_some();
     let failed = is_gate && has_failed_test(head.snapshot.reports.values());

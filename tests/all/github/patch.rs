@@ -65,6 +65,8 @@ fn an_edited_decision_is_in_the_patch_whole_and_a_moved_one_is_not() {
     diff(edited(), "66").ok().says("MC/DC of the patch: 66.6% (2/3)").says("Unproved in the patch (1)\n  a.c:7  b");
     diff(edited(), "67").exits(3);
     diff(edited().justifying("b"), "100").ok().says("(2/3, 1 justified)");
+    scratch.write("base.json", sketch(1, "a && b", "TT F-").of_first_release().json());
+    diff(edited(), "100").exits(1).says("The gate on the patch was not checked");
 }
 
 #[test]
