@@ -123,7 +123,7 @@ fn run_jobs(all_loaded: &[LoadedVerdict], jobs: &[&Job]) -> Result<Results> {
                     results.failures += 1;
                     progress.say(&describe_failure(&verdict.name, &case, &output));
                 }
-                if loaded.is_sandboxed() && case.result != TestResult::TimedOut {
+                if loaded.archives_output(job.position) && case.result != TestResult::TimedOut {
                     results.outputs[job.verdict].extend(records::output(job.position, &output));
                 }
                 results.recorders[job.verdict].record(job.position, *case, seen);

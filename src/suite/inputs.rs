@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use witness_core::model::sha256_hex;
 use witness_io::{files, log};
-use witness_run::{FileId, Folder};
+use witness_run::{FileId, Folder, FolderUse};
 use witness_verify::FileSet;
 
 use super::tree;
@@ -38,6 +38,15 @@ enum Entry {
     Unopened {
         size: u64,
     },
+    /// A product of the build that a test asked for. It may hold values from the build's environment, so it is read
+    /// from the build folder, and only its size is stored.
+    Built {
+        built_size: u64,
+    },
+    /// A path that a test asked for, that exists, and that no test is given.
+    Withheld {
+        withheld: bool,
+    },
 }
 
 /// Each file of one copy of a folder.
@@ -59,9 +68,15 @@ pub fn copied(folder: &Folder) -> Result<Folder> {
     let mut store = FileSet::new();
     let listing = Listing::read(&folder.host, Path::new("."), |_| true, &mut store)
         .with_context(|| format!("cannot use {} of --dir", folder.host.display()))?;
-    let mut folder = folder.clone();
-    folder.access.copy = Some(Arc::new(move |copy| listing.write(copy, &store).map(drop)));
+    let (real, given, mut folder) = (folder.clone(), listing.clone(), folder.clone());
+    folder.access.copy = Some(Arc::new(move |copy| listing.write(copy, &store, None).map(drop)));
+    folder.access.withholds = Some(Arc::new(move |path| !given.has(path) && exists_outside(&real, path)));
     Ok(folder)
+}
+
+/// Whether a test would find `path` of its folder if it ran outside the sandbox.
+fn exists_outside(real: &Folder, path: &Path) -> bool {
+    real.host.join(path).exists() || real.is_root() && Path::new("/").join(path).exists()
 }
 
 impl Listing {
@@ -98,13 +113,73 @@ impl Listing {
         Ok(Self(entries))
     }
 
-    /// Writes the folder at `copy`. The listing may come from an archive that anyone made.
-    pub fn write(&self, copy: &Path, store: &FileSet) -> Result<Copied> {
+    /// The build products in `real` that a test looked for, or would have seen in a folder that it listed.
+    pub fn products_asked_for(
+        &self,
+        used: &FolderUse,
+        real: &Folder,
+        is_product: impl Fn(&Path) -> bool,
+    ) -> Result<Self> {
+        let mut entries = BTreeMap::new();
+        if used.missed.is_empty() && used.listed.is_empty() {
+            return Ok(Self(entries));
+        }
+        let needed: HashSet<&Path> = used.missed.iter().chain(&used.listed).flat_map(|path| path.ancestors()).collect();
+        let is_asked_for = |path: &Path| {
+            let path = path.strip_prefix(&real.host).unwrap_or(path);
+            needed.contains(path) || path.parent().is_some_and(|folder| used.listed.contains(folder))
+        };
+        let bound = real.host.canonicalize()?;
+        let stays = |path: &Path| path.canonicalize().is_ok_and(|target| target.starts_with(&bound));
+        for found in tree::walk(&real.host, true, |path| is_asked_for(path) && stays(path)).flatten() {
+            let Some(path) = tree::relative(found.path(), &real.host) else { continue };
+            let mut steps = found.path().ancestors().take(found.depth());
+            if self.0.contains_key(&path) || !steps.any(&is_product) {
+                continue;
+            }
+            if found.file_type().is_dir() {
+                entries.insert(path, Entry::Folder);
+            } else if found.file_type().is_file() {
+                entries.insert(path, Entry::Built { built_size: found.metadata()?.len() });
+            }
+        }
+        Ok(Self(entries))
+    }
+
+    /// The paths that a test missed only because it is in the sandbox.
+    pub fn withheld_from(&self, used: &FolderUse, real: &Folder) -> Self {
+        let withheld = used.missed.iter().filter(|path| !self.has(path) && exists_outside(real, path));
+        let withheld = withheld.filter_map(|path| tree::relative(path, Path::new("")));
+        Self(withheld.map(|path| (path, Entry::Withheld { withheld: true })).collect())
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn has_build_products(&self) -> bool {
+        self.0.values().any(|entry| matches!(entry, Entry::Built { .. }))
+    }
+
+    /// Only the paths that are withheld.
+    pub fn withheld(&self) -> Self {
+        let withheld = self.0.iter().filter(|(_, entry)| matches!(entry, Entry::Withheld { .. }));
+        Self(withheld.map(|(path, entry)| (path.clone(), entry.clone())).collect())
+    }
+
+    pub fn has(&self, path: &Path) -> bool {
+        tree::relative(path, Path::new("")).is_some_and(|path| self.0.contains_key(&path))
+    }
+
+    /// Writes the folder at `copy`. The listing may come from an archive that anyone made. Without the `real`
+    /// folder, build products hold zeros.
+    pub fn write(&self, copy: &Path, store: &FileSet, real: Option<&Path>) -> Result<Copied> {
         std::fs::create_dir(copy)?;
         let (mut copied, mut total) = (Vec::new(), 0u64);
         for (path, entry) in &self.0 {
             let is_plain = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
             ensure!(is_plain, "the test input {path:?} climbs out of its folder");
+            let built;
             let (bytes, size) = match entry {
                 Entry::Folder => {
                     check_size(self.0.len(), total)?;
@@ -116,7 +191,12 @@ impl Listing {
                     let bytes = bytes.with_context(|| format!("the test input {path:?} is missing"))?;
                     (bytes.as_slice(), bytes.len() as u64)
                 }
-                Entry::Unopened { size } => (&[][..], *size),
+                Entry::Built { built_size } if let Some(real) = real => {
+                    built = files::read_at_most(&real.join(path), MAX_FOLDER_BYTES)?;
+                    (built.as_slice(), *built_size)
+                }
+                Entry::Unopened { size } | Entry::Built { built_size: size } => (&[][..], *size),
+                Entry::Withheld { .. } => continue,
             };
             total = total.saturating_add(size);
             check_size(self.0.len(), total)?;
@@ -129,9 +209,9 @@ impl Listing {
         Ok(Copied(copied))
     }
 
-    /// Only the files of `copied` that are among `opened`, and the folders above them.
+    /// Only the files of `copied` that are among `opened`, the folders above them, and what is withheld.
     pub fn opened(&self, copied: &Copied, opened: &HashSet<FileId>) -> Self {
-        let mut entries = BTreeMap::new();
+        let mut entries = self.withheld().0;
         for (path, _) in copied.0.iter().filter(|(_, id)| opened.contains(id)) {
             entries.insert(path.clone(), self.0[path].clone());
             entries.extend(path.match_indices('/').map(|(slash, _)| (path[..slash].to_owned(), Entry::Folder)));
@@ -143,8 +223,10 @@ impl Listing {
     pub fn names(&self, store: &FileSet) -> Self {
         let mut names = self.clone();
         for entry in names.0.values_mut() {
-            if let Entry::File(digest) = entry {
-                *entry = Entry::Unopened { size: store[&stored_as(digest)].len() as u64 };
+            match entry {
+                Entry::File(digest) => *entry = Entry::Unopened { size: store[&stored_as(digest)].len() as u64 },
+                Entry::Built { built_size } => *entry = Entry::Unopened { size: *built_size },
+                _ => {}
             }
         }
         names
@@ -156,8 +238,8 @@ impl Listing {
             match self.0.entry(path) {
                 Vacant(place) => _ = place.insert(theirs),
                 Occupied(mut ours) => match (ours.get(), &theirs) {
-                    (Entry::Unopened { .. }, Entry::File(_)) => _ = ours.insert(theirs),
-                    (Entry::File(_), Entry::Unopened { .. }) => {}
+                    (Entry::Unopened { .. }, Entry::File(_) | Entry::Built { .. }) => _ = ours.insert(theirs),
+                    (Entry::File(_) | Entry::Built { .. }, Entry::Unopened { .. }) => {}
                     (same, _) if *same == theirs => {}
                     _ => bail!("the test input {:?} differs", ours.key()),
                 },

@@ -8,10 +8,12 @@ use anyhow::Result;
 use witness_core::model::{Observation, Run, Setting, TestCase};
 use witness_verify::{FileSet, layout};
 
+use super::copies::{Folders, join_folders};
 use super::discover::{Discovered, Discovery};
 use super::patterns;
-use super::plan::{Folders, Plan, join_folders};
+use super::plan::Plan;
 use super::prepare::{Prepared, run_under_node};
+use super::programs::is_build_product;
 use super::withheld::Withheld;
 use crate::mojo::{BuildTree, SuiteRun};
 use witness_io::files;
@@ -90,9 +92,12 @@ impl<'a> LoadedVerdict<'a> {
         let timeout = self.prepared.verdict.timeout.map_or(DEFAULT_HARNESS_TIMEOUT, Duration::from_secs_f64);
         match &self.tests {
             Tests::Sandbox(runner, plan) => {
-                let (mut outcome, needed) = plan.run_noting_inputs(runner, &plan.tests[position], &self.replay)?;
+                let test = &plan.tests[position];
+                let is_product = |path: &Path| self.prepared.verdict.ctest.is_some() && is_build_product(path);
+                let (mut outcome, needed) =
+                    plan.run_noting_inputs(runner, test, &self.replay, self.root, is_product)?;
                 join_folders(&mut self.needed.lock().expect("no worker has panicked"), needed)?;
-                self.withheld.hide_in_case(&mut outcome.case);
+                self.withheld.hide_in_case(test, &mut outcome.case);
                 self.withheld.hide(&mut outcome.output);
                 super::private::make_relative(&mut outcome.output, self.root);
                 Ok(Ran::Test(Box::new(outcome.case), outcome.seen, outcome.output))
@@ -130,9 +135,10 @@ impl<'a> LoadedVerdict<'a> {
         if let Tests::Sandbox(_, plan) = &self.tests { Some(plan) } else { None }
     }
 
-    /// Whether its tests print the same on every machine.
-    pub fn is_sandboxed(&self) -> bool {
-        matches!(self.tests, Tests::Sandbox(..))
+    /// Only in the sandbox does a test print the same on every machine. And one that is given a secret may print it
+    /// in any form.
+    pub fn archives_output(&self, position: usize) -> bool {
+        matches!(&self.tests, Tests::Sandbox(_, plan) if !self.withheld.is_in(&plan.tests[position]))
     }
 
     fn run_harness(&self, command: &str, timeout: Duration) -> Result<Run> {

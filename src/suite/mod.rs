@@ -3,6 +3,7 @@
 mod baseline;
 mod build;
 pub mod config;
+mod copies;
 mod discover;
 mod execute;
 mod freshness;

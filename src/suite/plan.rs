@@ -7,19 +7,17 @@ use std::time::Duration;
 use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use witness_core::model::{FORMAT_VERSION, TestResult, is_known_format};
+use witness_core::model::{FORMAT_VERSION, is_known_format};
 use witness_verify::{FileSet, json};
 
 use super::config::{self, Verdict, check_memory, check_stack, check_timeout};
-use super::inputs::{Copied, INPUTS, Listing};
+use super::copies::{self, Folders, Sources, join_folders};
+use super::inputs::{INPUTS, Listing};
 use super::programs::{is_build_product, path_in};
 use super::withheld::Withheld;
-use witness_run::{Access, Action, Ending, Environment, Expect, Folder, Framework, Outcome, Runner, TestSpec};
+use witness_run::{Action, Ending, Environment, Expect, Folder, Framework, Outcome, Rules, Runner, TestSpec};
 
 pub const FILE: &str = "plan.json";
-
-/// By the name that tests give as their `host`.
-pub type Folders = BTreeMap<String, Listing>;
 
 /// `NAME/replay/plan.json`. It holds no command, and names no folder of the host.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -37,6 +35,9 @@ pub struct Plan {
     /// What each test returns and prints is recorded.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     records_results: bool,
+    /// A test that passes by failing, or by a pattern, fails after any refusal of the sandbox.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    heeds_refusals: bool,
     /// What the tests need of each folder that one names as its `host`.
     folders: Folders,
     /// The tests that were given a value from the build's environment. `WITHHELD` stands in its place.
@@ -61,6 +62,7 @@ impl Plan {
             stack_mebibytes: verdict.max_stack,
             framework: verdict.framework,
             records_results: verdict.is_compared,
+            heeds_refusals: true,
             folders: BTreeMap::new(),
             withheld_from: Vec::new(),
             tests: Vec::new(),
@@ -151,7 +153,10 @@ impl Plan {
 
     pub(super) fn options(&self) -> witness_run::Options {
         witness_run::Options {
-            rules: witness_run::Rules::of_format(self.format_version),
+            rules: match Rules::of_format(self.format_version) {
+                Rules::Current if !self.heeds_refusals => Rules::BeforeRefusals,
+                rules => rules,
+            },
             timeout: Duration::from_secs_f64(self.timeout_seconds),
             memory: self.memory_bytes,
             stack: self.stack_mebibytes.map_or(witness_run::DEFAULT_STACK, |mebibytes| (mebibytes as usize) << 20),
@@ -170,39 +175,25 @@ impl Plan {
         Ok(outcome)
     }
 
-    /// Also gives what replay will need of the test's folders.
+    /// Also gives what replay will need of the test's folders. `is_product` tells the files that `take_in` left out
+    /// and that a test gets if it asks.
     pub(super) fn run_noting_inputs(
         &self,
         runner: &Runner,
         test: &TestSpec,
         store: &FileSet,
+        root: &Path,
+        is_product: impl Fn(&Path) -> bool,
     ) -> Result<(Outcome, Folders)> {
-        let (mut needed, mut named_a_path) = (Folders::new(), false);
-        let outcome = on_copies(&self.folders, test, store, |test, copies| {
-            let outcome = runner.run(test)?;
-            for (folder, (name, copied)) in test.environment.dirs.iter().zip(copies) {
-                let used = folder.access.used();
-                named_a_path |= used.named_a_path;
-                needed.entry(name.clone()).or_default().join(self.folders[name].opened(copied, &used.opened))?;
-            }
-            Ok(outcome)
-        })?;
-        // Replay does not repeat such a test, and how far it got depends on the machine.
-        if outcome.case.result == TestResult::TimedOut {
-            return Ok((outcome, Folders::new()));
-        }
-        let has_unopened = needed.iter().any(|(name, opened)| *opened != self.folders[name]);
-        if !named_a_path || !has_unopened {
-            return Ok((outcome, needed));
-        }
-        // A test can learn of a file without opening it, as by listing its folder. Only trying shows whether it did.
-        let again = on_copies(&needed, test, store, |test, _| runner.run(test))?;
-        if again.case != outcome.case || again.seen != outcome.seen {
-            for (name, opened) in &mut needed {
-                opened.join(self.folders[name].names(store))?;
-            }
-        }
-        Ok((outcome, needed))
+        copies::run_noting_inputs(runner, test, &self.folders, Sources { store, root: Some(root) }, is_product)
+    }
+
+    /// The tests that replay cannot give all that they had.
+    pub(super) fn lacking_inputs(&self) -> Vec<&String> {
+        let built = self.folders.iter().filter(|(_, listing)| listing.has_build_products());
+        let built: Vec<&Path> = built.map(|(name, _)| Path::new(name)).collect();
+        let uses_built = |test: &&TestSpec| test.environment.dirs.iter().any(|dir| built.contains(&dir.host.as_path()));
+        self.withheld_from.iter().chain(self.tests.iter().filter(uses_built).map(|test| &test.name)).collect()
     }
 
     /// Gives `work` the test with copies of its folders, made from `store`.
@@ -212,35 +203,8 @@ impl Plan {
         store: &FileSet,
         work: impl FnOnce(&TestSpec) -> Result<T>,
     ) -> Result<T> {
-        on_copies(&self.folders, test, store, |test, _| work(test))
+        copies::on_copies(&self.folders, test, Sources { store, root: None }, |test, _| work(test))
     }
-}
-
-/// `work` also gets the name and the files of each copy.
-fn on_copies<T>(
-    folders: &Folders,
-    test: &TestSpec,
-    store: &FileSet,
-    work: impl FnOnce(&TestSpec, &[(String, Copied)]) -> Result<T>,
-) -> Result<T> {
-    if test.environment.dirs.is_empty() {
-        return work(test, &[]);
-    }
-    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
-    let (mut test, mut copies) = (test.clone(), Vec::new());
-    for (index, Folder { host, access, .. }) in test.environment.dirs.iter_mut().enumerate() {
-        let name = std::mem::replace(host, scratch.path().join(index.to_string())).to_string_lossy().into_owned();
-        let listing = folders.get(&name).with_context(|| format!("{FILE} does not hold the folder {name:?}"))?;
-        let copied =
-            listing.write(host, store).with_context(|| format!("cannot copy the folder {name:?} for a test"))?;
-        *access = Access::default();
-        copies.push((name, copied));
-    }
-    work(&test, &copies)
-}
-
-pub(super) fn join_folders(ours: &mut Folders, theirs: Folders) -> Result<()> {
-    theirs.into_iter().try_for_each(|(name, listing)| ours.entry(name).or_default().join(listing))
 }
 
 /// What every test of the verdict sees, with a test's own additions.

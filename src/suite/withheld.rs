@@ -1,10 +1,12 @@
 //! Values that a build copied from its environment into its tests, as `ENVIRONMENT "TOKEN=$ENV{TOKEN}"` does.
-//! The tests see them, and the evidence does not.
+//! The tests see them, and the evidence does not. CMake has many ways to learn a value, so witness does not look for
+//! those: it archives only text whose words it finds in the project.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use memchr::memmem;
-use witness_core::model::TestCase;
+use witness_core::model::{TestCase, sha256_hex};
 use witness_io::files;
 use witness_run::{Ending, TestSpec};
 
@@ -16,8 +18,8 @@ use super::tree;
 const MARK: &str = "WITHHELD";
 /// A shorter value turns up inside other text by chance, so it is hidden only where it stands alone.
 const MIN_SEARCHED_BYTES: usize = 4;
-/// With these, CMake can learn a value that is nowhere in the project's CMake files.
-const OUTSIDE_READS: [&str; 3] = ["execute_process", "file(read", "file(strings"];
+/// What `$<CONFIG>` gives, in a project that never names them.
+const CONFIGURATIONS: &str = "Debug Release RelWithDebInfo MinSizeRel";
 
 /// The longest value first, since it may hold another.
 #[derive(Default)]
@@ -27,13 +29,12 @@ impl Withheld {
     /// `modules` are the tests' programs.
     pub fn find(verdict: &Verdict, root: &Path, tests: &[TestSpec], modules: &[Vec<u8>]) -> Self {
         // Everywhere else, tests get what witness.toml says and nothing more.
-        let Some(build) = &verdict.ctest else { return Self::default() };
+        if verdict.ctest.is_none() {
+            return Self::default();
+        }
         let configured = verdict_text(verdict);
         let written = configured.clone() + &project_text(root);
-        let reads_environment = written.contains("$ENV{");
-        let commands = written.to_lowercase().replace(char::is_whitespace, "");
-        let reads_outside = OUTSIDE_READS.iter().any(|command| commands.contains(command));
-        let cached = cached_values(&root.join(build));
+        let vocabulary: HashSet<&str> = words(&written).chain(words(CONFIGURATIONS)).collect();
         // Each with whether CMake reads it by name. Then nothing but the verdict vouches for its value.
         let mut variables = Vec::new();
         for (name, value) in std::env::vars_os() {
@@ -46,8 +47,15 @@ impl Withheld {
         let mut values = Vec::new();
         for test in tests {
             let is_in_module = |part: &str| memmem::find(&modules[test.binary], part.as_bytes()).is_some();
-            let has_unknown_word = |text: &str| {
-                text.split(|c: char| !c.is_alphanumeric()).any(|word| !written.contains(word) && !is_in_module(word))
+            // A short word is in every module by chance.
+            let is_known = |word: &str| {
+                vocabulary.contains(word)
+                    || words(&test.name).any(|own| own == word)
+                    || word.len() >= MIN_SEARCHED_BYTES && is_in_module(word)
+            };
+            // A few bytes, such as a loop's counter, are no secret.
+            let is_foreign = |text: &str| {
+                words(text).filter(|word| !is_known(word)).map(str::len).sum::<usize>() >= MIN_SEARCHED_BYTES
             };
             for (name, text) in texts(test, root) {
                 for (variable, value, is_read) in &variables {
@@ -57,14 +65,11 @@ impl Withheld {
                         values.push(value.clone());
                     }
                 }
-                // CMake may have run earlier, in another environment. So where it can have taken a value from
-                // outside, a word that the project does not have counts as one.
-                let is_cached = || cached.iter().any(|value| text.contains(value) && has_unknown_word(value));
-                if has_unknown_word(text) && (reads_environment || name.is_some() && (reads_outside || is_cached())) {
+                // CMake may have run earlier, in another environment.
+                if is_foreign(text) {
                     values.push(text.to_owned());
-                    let words = text.split([' ', '=', ':', ';', ',', '@']);
-                    let unknown = words.filter(|word| word.len() >= MIN_SEARCHED_BYTES && !written.contains(word));
-                    values.extend(unknown.map(str::to_owned));
+                    let parts = text.split([' ', '=', ':', ';', ',', '@']);
+                    values.extend(parts.filter(|part| is_foreign(part)).map(str::to_owned));
                 }
             }
         }
@@ -87,9 +92,19 @@ impl Withheld {
         }
     }
 
-    pub fn hide_in_case(&self, case: &mut TestCase) {
-        for text in [&mut case.invocation].into_iter().chain(&mut case.detail).chain(&mut case.gave) {
+    pub fn is_in(&self, test: &TestSpec) -> bool {
+        !self.0.is_empty() && self.hide_in_test(&mut test.clone())
+    }
+
+    pub fn hide_in_case(&self, test: &TestSpec, case: &mut TestCase) {
+        for text in [&mut case.invocation].into_iter().chain(&mut case.detail) {
             self.hide(text);
+        }
+        // It may have printed the value in any form.
+        if let Some(gave) = &mut case.gave
+            && self.is_in(test)
+        {
+            *gave = format!("gave a result with SHA-256 {}", sha256_hex(gave.as_bytes()));
         }
     }
 
@@ -136,11 +151,8 @@ fn around_project_path<'a>(text: &'a str, root: &Path) -> [&'a str; 2] {
     [before, after.strip_prefix(&*existing.to_string_lossy()).unwrap_or(after).trim_start_matches('/')]
 }
 
-/// The values of CMake's cache, such as those that `-D` gave it.
-fn cached_values(build: &Path) -> Vec<String> {
-    let cache = build.ancestors().find_map(|folder| files::read_text(&folder.join("CMakeCache.txt")).ok());
-    let value = |line: &str| line.split_once('=').map(|(_, value)| value.to_owned());
-    cache.unwrap_or_default().lines().filter_map(value).filter(|value| value.len() >= MIN_SEARCHED_BYTES).collect()
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
 fn verdict_text(verdict: &Verdict) -> String {
@@ -149,7 +161,7 @@ fn verdict_text(verdict: &Verdict) -> String {
     text
 }
 
-/// All that the project's own CMake files say, without what CMake generated.
+/// All that the project's own CMake files say, and the names of its files, without what CMake generated.
 fn project_text(root: &Path) -> String {
     let is_generated = |path: &Path| {
         ["CMakeFiles", "CTestTestfile.cmake"].iter().any(|name| path.ends_with(name))
@@ -158,6 +170,7 @@ fn project_text(root: &Path) -> String {
     let mut text = String::new();
     for entry in tree::walk(root, false, |path| !is_generated(path)).flatten() {
         let name = files::file_name(entry.path());
+        text += &format!("\n{name}\n");
         if name == "CMakeLists.txt" || name == "CMakePresets.json" || name.ends_with(".cmake") {
             // What cannot be read vouches for no value.
             text += &files::read_text(entry.path()).unwrap_or_default();

@@ -3,7 +3,6 @@
 use anyhow::{Context, Result, ensure};
 use regex::bytes::Regex;
 
-use super::host::Strayed;
 use super::resolved::ResolvedTest;
 use super::session::Attempt;
 use super::{Action, CtestRules, Rules};
@@ -19,7 +18,7 @@ pub fn check(properties: &CtestRules, rules: Rules) -> Result<()> {
 
 fn compile(pattern: &str, rules: Rules) -> Result<Regex> {
     let translated = match rules {
-        Rules::Current => translate(pattern)?,
+        Rules::Current | Rules::BeforeRefusals => translate(pattern)?,
         Rules::BeforeFormat3 => translate_loosely(pattern),
     };
     Ok(Regex::new(&translated)?)
@@ -77,7 +76,6 @@ pub struct Finished<'a> {
     status: i32,
     output: Vec<u8>,
     is_output_cut: bool,
-    strayed: Strayed,
 }
 
 impl<'a> Finished<'a> {
@@ -85,13 +83,13 @@ impl<'a> Finished<'a> {
         let (rules, printed) = (resolved.rules, &attempt.interleaved);
         let (output, is_output_cut) = match (rules, &resolved.test.action) {
             // The tags are there only because witness asked for them.
-            (Rules::Current, Action::Case { framework, .. }) => {
+            (Rules::Current | Rules::BeforeRefusals, Action::Case { framework, .. }) => {
                 (as_lines(framework.readable(printed.text()).as_bytes()), printed.dropped > 0)
             }
-            (Rules::Current, _) => (as_lines(&printed.bytes), printed.dropped > 0),
+            (Rules::Current | Rules::BeforeRefusals, _) => (as_lines(&printed.bytes), printed.dropped > 0),
             (Rules::BeforeFormat3, _) => (attempt.printed().into_bytes(), false),
         };
-        Self { properties, rules, status, output, is_output_cut, strayed: attempt.strayed }
+        Self { properties, rules, status, output, is_output_cut }
     }
 
     fn first_match(&self, patterns: &'a [String]) -> Option<&'a String> {
@@ -107,14 +105,6 @@ impl<'a> Finished<'a> {
         let CtestRules { pass_patterns, fail_patterns, will_fail, .. } = self.properties;
         if self.is_output_cut && self.properties.has_patterns() {
             return Some("it printed too much for its output to be matched".to_owned());
-        }
-        // Such a test may pass by failing, and here it can fail where it would not under CTest.
-        let Strayed { upward, elsewhere } = self.strayed;
-        let is_in_doubt = if *will_fail { upward || elsewhere } else { upward && !pass_patterns.is_empty() };
-        if is_in_doubt && self.rules == Rules::Current {
-            let reason = "it looks for a file outside its folders, which may decide its result; name the file in an \
-                          argument, or give its folder with `dirs`";
-            return Some(reason.to_owned());
         }
         let fault = if let Some(pattern) = self.first_match(fail_patterns) {
             Some(format!("its output matches `{pattern}`"))

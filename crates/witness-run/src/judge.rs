@@ -6,7 +6,7 @@ use witness_core::model::TestResult;
 use super::framework::{Report, old_formats};
 use super::resolved::ResolvedTest;
 use super::session::{Attempt, Stop};
-use super::{Action, Ending, Rules, ctest, libtest, panics};
+use super::{Action, Ending, Rules, ctest, doubt, libtest, panics};
 
 /// How many characters of a value a reason repeats.
 const REPEATED: usize = 200;
@@ -22,8 +22,11 @@ pub fn judge(resolved: &ResolvedTest, attempt: &Attempt, message: Option<&str>) 
     if let Some(reason) = skipped(resolved, attempt, report.as_ref()) {
         return (TestResult::Ignored, Some(reason.to_owned()));
     }
+    if let Some(reason) = doubt::reason(resolved, attempt) {
+        return (TestResult::Failed, Some(reason));
+    }
     if test.should_panic()
-        && resolved.rules == Rules::Current
+        && resolved.rules != Rules::BeforeFormat3
         && let Some(lacking) = panics::caused_by_sandbox(attempt, message)
     {
         return (TestResult::Failed, Some(lacking.to_owned()));
@@ -82,7 +85,7 @@ pub fn fault(resolved: &ResolvedTest, attempt: &Attempt, message: Option<&str>) 
 fn report(resolved: &ResolvedTest, attempt: &Attempt) -> Option<Report> {
     let Action::Case { framework, name, .. } = &resolved.test.action else { return None };
     Some(match resolved.rules {
-        Rules::Current => framework.report(name, &attempt.stdout.text()),
+        Rules::Current | Rules::BeforeRefusals => framework.report(name, &attempt.stdout.text()),
         Rules::BeforeFormat3 => old_formats::report(*framework, &attempt.stdout.text()),
     })
 }

@@ -5,7 +5,6 @@
 
 use wasmtime::Trap;
 
-use super::host::ASKED_FOR_FILE;
 use super::session::{Attempt, Stop};
 
 /// How many words from a test's name its mark may lie.
@@ -73,16 +72,14 @@ pub fn not_as_expected(attempt: &Attempt, expected: Option<&str>) -> Option<Stri
         .then(|| format!("expected a panic with `{expected:.200}`, but it was `{message:.200}`"))
 }
 
-/// Why a test that should panic may have done so only because it runs in the sandbox.
+/// Why a test that should panic may have done so only on WebAssembly, by its message. The standard library gives
+/// some errors without asking the host.
 pub fn caused_by_sandbox(attempt: &Attempt, expected: Option<&str>) -> Option<&'static str> {
     const NO_FILE: &str = "it should panic, but looks for a file that it was not given, which may be why it does; \
                            give it its folder with `dirs`, and name the message with `expected`";
     const NO_VARIABLE: &str = "it should panic, but did so for want of a variable; set that with `env`, or name the \
                                message with `expected`";
     const NO_SUPPORT: &str = "it should panic, but did so because WebAssembly lacks what it uses";
-    if matches!(&attempt.stop, Stop::Trapped { cause, .. } if cause == ASKED_FOR_FILE) {
-        return Some(NO_FILE);
-    }
     let Panic { place, message } = last_panic(attempt)?;
     // The standard library's errors, as `Debug` and as `Display` write them.
     let says = |errors: &[&str]| errors.iter().any(|error| message.contains(error));

@@ -1,5 +1,6 @@
 //! One instance, the calls made on it, and what its probes recorded.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -8,7 +9,7 @@ use wasmtime_wasi::I32Exit;
 use witness_core::model::{Inventory, Observation, Probes};
 
 use super::DEFAULT_STACK;
-use super::host::{self, CaseGate, Printed, Store};
+use super::host::{self, CaseGate, Printed, Refusal, Store};
 use super::program::{Instance, Program, Reading};
 
 /// What the host's own functions may take, on top of a test's call stack.
@@ -47,7 +48,7 @@ pub struct Attempt {
     pub interleaved: Printed,
     /// The memory limit, if the test met it.
     pub refused_at: Option<u64>,
-    pub strayed: host::Strayed,
+    pub refusals: BTreeSet<Refusal>,
 }
 
 impl Attempt {
@@ -79,11 +80,6 @@ impl<'p> Session<'p> {
         &mut self.store.data_mut().cases
     }
 
-    /// Call it before the first attempt.
-    pub fn stop_at_files(&mut self) {
-        self.store.data_mut().stops_at_files = true;
-    }
-
     /// What a module's memory holds before any of its code runs.
     pub fn initial_memory(mut self) -> Option<Vec<u8>> {
         Some(self.program.instantiate(&mut self.store).ok()?.memory(&mut self.store)?.to_vec())
@@ -97,6 +93,13 @@ impl<'p> Session<'p> {
         let stop = ended.map_or_else(|error| stop_of(&error, timeout), Stop::Returned);
         let host = self.store.data_mut();
         let (stdout, stderr, refused_at) = (host.stdout.take(), host.stderr.take(), host.budget.refused_at.take());
+        let mut refusals = std::mem::take(&mut host.refusals);
+        if refused_at.is_some() {
+            refusals.insert(Refusal::Memory);
+        }
+        if matches!(stop, Stop::Trapped { trap: Some(Trap::StackOverflow), .. }) {
+            refusals.insert(Refusal::Stack);
+        }
         Ok(Attempt {
             stop,
             early: begun < calls.len(),
@@ -104,7 +107,7 @@ impl<'p> Session<'p> {
             stderr,
             interleaved: host.interleaved.take(),
             refused_at,
-            strayed: std::mem::take(&mut host.reach.strayed),
+            refusals,
         })
     }
 

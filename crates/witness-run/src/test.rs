@@ -36,6 +36,18 @@ impl TestSpec {
         Self { name: name.to_owned(), action: Action::Skipped { reason: reason.to_owned() }, ..Self::default() }
     }
 
+    /// Whether it expects a failure, or is judged by patterns, which an error's message may satisfy.
+    pub fn may_pass_by_failing(&self) -> bool {
+        match &self.expect.ending {
+            Ending::Trap | Ending::Panic => true,
+            Ending::Ctest(rules) => {
+                rules.will_fail || !rules.pass_patterns.is_empty() || !rules.fail_patterns.is_empty()
+            }
+            Ending::Value(status) => self.action == Action::Command && status.trim().parse() != Ok(0),
+            Ending::Success => self.should_panic(),
+        }
+    }
+
     /// Whether it passes by a panic of Rust's.
     pub(crate) fn should_panic(&self) -> bool {
         matches!(self.action, Action::ShouldPanic { .. }) || self.expect.ending == Ending::Panic
@@ -141,6 +153,11 @@ pub struct Folder {
 impl Folder {
     pub fn new(host: impl Into<PathBuf>, guest: impl Into<String>) -> Self {
         Self { host: host.into(), guest: guest.into(), access: crate::Access::default() }
+    }
+
+    /// Whether it gets every path that no other folder does. The C library takes `.` for `/`.
+    pub fn is_root(&self) -> bool {
+        self.guest.split('/').all(|part| part.is_empty() || part == ".")
     }
 }
 

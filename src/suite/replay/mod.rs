@@ -87,7 +87,7 @@ fn redo(signed: &Measured, replayed: &mut Replayed) -> Result<Redone> {
     }
     if let Some(test) = test_that_needs_withheld_values(&plan, &signed.run, &run) {
         return in_part(&format!(
-            "test `{test}` needs a value from the build's environment, which is not archived, so results and vectors were not compared"
+            "test `{test}` needs a build product or a value from the build's environment, which is not archived, so results and vectors were not compared"
         ));
     }
     let mut pairs = signed.run.tests.iter().zip(&run.tests);
@@ -124,10 +124,11 @@ fn redo(signed: &Measured, replayed: &mut Replayed) -> Result<Redone> {
 
 /// Often a test runs the same whatever such a value is, and then nothing is lacking.
 fn test_that_needs_withheld_values<'a>(plan: &'a Plan, signed: &Run, fresh: &Run) -> Option<&'a String> {
-    let first = plan.withheld_from.first()?;
+    let lacking = plan.lacking_inputs();
+    let first = *lacking.first()?;
     for (claimed, seen) in signed.tests.iter().zip(&fresh.tests) {
         if compare_test(claimed, seen).is_err() {
-            return plan.withheld_from.iter().find(|name| **name == claimed.name);
+            return lacking.into_iter().find(|name| **name == claimed.name);
         }
     }
     let is_comparable = signed.inventory.decisions.len() == fresh.inventory.decisions.len();

@@ -142,16 +142,54 @@ fn no_test_passes_because_the_sandbox_hides_a_file() {
         test(bad_will_fail "WILL_FAIL;ON" t ../in.txt)
         test(bad_pattern "PASS_REGULAR_EXPRESSION;error" t ../in.txt)
         test(bad_compiled_in "WILL_FAIL;ON" t)
-        test(bad_absolute "WILL_FAIL;ON" t a b)"#;
+        test(bad_absolute "WILL_FAIL;ON" t a b)
+        test(bad_absolute_pattern "PASS_REGULAR_EXPRESSION;error" t a b)
+        test(bad_outside "PASS_REGULAR_EXPRESSION;error" t ${CMAKE_COMMAND})"#;
     let project = cmake_project(tests, "", "");
     project.write("t.c", OPENER).write("in.txt", "x").write("data/cube.obj", "v 0");
     suite(&project, &[]).exits(3).says("looks for a file outside its folders");
     let report = report(&project, "c");
-    assert_eq!(results(&report).len(), 8);
+    assert_eq!(results(&report).len(), 10);
     for (name, result) in results(&report) {
         assert_eq!(result, if name.starts_with("bad_") { "failed" } else { "passed" }, "{name}");
     }
     verify(&project, ARCHIVE, &["--replay"]).exits(3);
+}
+
+/// Fails if it finds a library that says `bad`, by its name or in the folder's list.
+const SEARCHER: &str = r#"#include <dirent.h>
+#include <stdio.h>
+#include <string.h>
+int is_bad(const char *name) {
+    FILE *file = fopen(name, "r");
+    return file && fgetc(file) == 'b';
+}
+int main(int argc, char **argv) {
+    if (argc == 1) return is_bad("made.a");
+    if (argc == 2) return is_bad("CMakeFiles/deep/made.txt");
+    DIR *folder = opendir(".");
+    for (struct dirent *entry; (entry = readdir(folder));)
+        if (strstr(entry->d_name, "made") && is_bad(entry->d_name)) return 1;
+    return 0;
+}
+"#;
+
+#[test]
+#[ignore = "needs clang and cmake"]
+fn a_test_sees_the_build_products_that_it_asks_for_and_the_archive_does_not() {
+    let tests = r#"file(WRITE ${CMAKE_BINARY_DIR}/made.a "bad zq81made")
+        file(WRITE ${CMAKE_BINARY_DIR}/CMakeFiles/deep/made.txt "bad zq81made")
+        test(by_name "" t)
+        test(nested "" t a)
+        test(by_listing "" t a b)"#;
+    let project = cmake_project(tests, "", "");
+    suite(project.write("t.c", SEARCHER), &[]).exits(3);
+    assert_eq!(
+        results(&report(&project, "c")),
+        [("by_name", "failed"), ("nested", "failed"), ("by_listing", "failed")]
+    );
+    assert_eq!(holding(&project, "zq81"), [""; 0]);
+    verify(&project, ARCHIVE, &["--replay"]).exits(1).says("INCOMPLETE").says("needs a build product");
 }
 
 #[test]
@@ -187,14 +225,25 @@ fn a_value_from_the_environment_is_withheld_wherever_it_stands() {
 
 #[test]
 #[ignore = "needs clang and cmake"]
-fn a_computed_value_is_archived_and_one_from_an_earlier_configuration_is_not() {
+fn only_words_of_the_project_are_archived_however_cmake_learned_the_others() {
     let tests = r#"math(EXPR N "1234*5678")
-        test(computed "ENVIRONMENT;N=${N}" t =N)
-        test(cached "ENVIRONMENT;KEY=${KEY}" t)"#;
-    let project = cmake_project(tests, "-DKEY=$GIVEN", "");
+        math(EXPR SMALL "11*12")
+        include(${CMAKE_BINARY_DIR}/keys.txt)
+        test(computed "ENVIRONMENT;N=${N}" t ${SMALL})
+        test(cached "ENVIRONMENT;KEY=${KEY}" t)
+        test(as_argument "" t ${KEY})
+        test(included "" t ${INCLUDED} ${PIECES})"#;
+    let project = cmake_project(tests, "-DKEY=$GIVEN", "env = { EXPECTED = '7006652' }");
+    project.write("b/keys.txt", "set(INCLUDED zq81included)\nset(PIECES q7-z8-x9)");
+    // It also prints its first argument backwards.
+    let reverse = "int main(int argc, char **argv) {
+        if (argc > 1) for (int i = __builtin_strlen(argv[1]); i--;) putchar(argv[1][i]);";
+    project.write("t.c", PRINTER.replace("int main(int argc, char **argv) {", reverse));
     Ran::of(suite_command(&project, &[]).env("GIVEN", "zq81cached")).ok();
     suite(&project, &["--no-build"]).ok();
-    assert_eq!(holding(&project, "zq81"), [""; 0]);
+    for secret in ["zq81", "18qz", "q7-z8"] {
+        assert_eq!(holding(&project, secret), [""; 0], "{secret}");
+    }
     assert_eq!(holding(&project, "\"N\":\"7006652\""), ["c/replay/plan.json"]);
-    verify(&project, ARCHIVE, &["--replay"]).ok();
+    assert_eq!(holding(&project, "\"args\":[\"132\"]"), ["c/replay/plan.json"]);
 }

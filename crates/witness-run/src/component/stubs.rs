@@ -4,7 +4,7 @@ use wasmtime::component::types::ComponentItem;
 use wasmtime::component::{Component, Linker, LinkerInstance, Resource, ResourceType, Type, Val};
 use wasmtime::{AsContextMut, Engine, Result, StoreContextMut, bail};
 
-use crate::host::{self, Host};
+use crate::host::{self, Host, Refusal};
 
 /// What a stand-in's resources are.
 struct Handle;
@@ -50,7 +50,9 @@ impl Stubs<'_> {
                 }
             }
             (ComponentItem::ComponentFunc(_), Some(linker)) => {
-                linker.func_new(name, |mut store, signature, arguments, results| {
+                let refusal = Refusal::Stub(path.to_owned());
+                linker.func_new(name, move |mut store, signature, arguments, results| {
+                    store.data_mut().refusals.insert(refusal.clone());
                     arguments.iter().try_for_each(|argument| release(argument, &mut store))?;
                     for (result, ty) in results.iter_mut().zip(signature.results()) {
                         *result = zero(&ty, &mut store)?;

@@ -1,9 +1,9 @@
 //! The folders that a test is given, and which of their files it opens.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use anyhow::{Context, Result, anyhow};
@@ -35,16 +35,26 @@ pub struct FolderUse {
     /// If not, nothing in the folders can have affected it.
     pub named_a_path: bool,
     pub opened: HashSet<FileId>,
+    /// The paths that it named and that were not there.
+    pub missed: BTreeSet<PathBuf>,
+    /// The folders whose entries it read.
+    pub listed: BTreeSet<PathBuf>,
 }
 
 /// Creates a folder at the path that it is given.
 pub type MakeCopy = Arc<dyn Fn(&Path) -> Result<()> + Send + Sync>;
+
+/// Whether a path that the copy lacks is there outside the sandbox.
+pub type Withholds = Arc<dyn Fn(&Path) -> bool + Send + Sync>;
 
 /// How a folder is handed to a test. It is no part of what the test is, so it is neither stored nor compared.
 #[derive(Clone, Default)]
 pub struct Access {
     /// With this, each instance gets a fresh copy in place of the folder.
     pub copy: Option<MakeCopy>,
+    pub withholds: Option<Withholds>,
+    /// It is empty, and there only to show that the test names a path which its own folders do not cover.
+    pub(crate) catches_the_rest: bool,
     used: Arc<Mutex<FolderUse>>,
 }
 
@@ -70,7 +80,8 @@ impl std::fmt::Debug for Access {
 /// The folders of one instance.
 #[derive(Default)]
 pub struct Folders {
-    accesses: Vec<Access>,
+    /// With each `host` as this instance has it.
+    pub mounted: Vec<Folder>,
     named_a_path: bool,
     /// The open files that have been noted.
     noted: Vec<Weak<File>>,
@@ -88,9 +99,9 @@ impl Folders {
                 make_copy(&path).with_context(|| format!("cannot copy the folder {}", host.display()))?;
                 folders.copies.push(scratch);
             }
-            wasi.preopened_dir(path, guest, FsPerms::ReadWrite)
+            wasi.preopened_dir(&path, guest, FsPerms::ReadWrite)
                 .map_err(|error| anyhow!("cannot open the folder {}: {error}", host.display()))?;
-            folders.accesses.push(access.clone());
+            folders.mounted.push(Folder { host: path, guest: guest.clone(), access: access.clone() });
         }
         Ok(folders)
     }
@@ -98,7 +109,7 @@ impl Folders {
     pub fn note_path(&mut self) {
         if !self.named_a_path {
             self.named_a_path = true;
-            for access in &self.accesses {
+            for Folder { access, .. } in &self.mounted {
                 access.used().named_a_path = true;
             }
         }
@@ -106,7 +117,7 @@ impl Folders {
 
     /// Called before every WASI call. Reading a file takes a call, so none is read without being noted.
     pub fn note_open_files(&mut self, table: &mut ResourceTable) {
-        if !self.named_a_path || self.accesses.is_empty() {
+        if !self.named_a_path || self.mounted.is_empty() {
             return;
         }
         self.noted.retain(|file| file.strong_count() > 0);
@@ -117,7 +128,7 @@ impl Folders {
             }
             let Ok(id) = FileId::of(&open.file) else { continue };
             self.noted.push(Arc::downgrade(&open.file));
-            for access in &self.accesses {
+            for Folder { access, .. } in &self.mounted {
                 access.used().opened.insert(id);
             }
         }

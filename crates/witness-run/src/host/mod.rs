@@ -7,21 +7,23 @@ mod memory;
 mod preview1;
 mod preview2;
 mod reach;
+mod refusal;
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 pub use capture::{Capture, Printed};
 use clock::Clock;
 use folders::Folders;
-pub use folders::{Access, FileId};
+pub use folders::{Access, FileId, FolderUse};
 pub use memory::Budget;
 pub use preview1::module_linker;
 pub use preview2::{component_linker, is_provided};
 use rand::SeedableRng;
 use rand::rngs::Xoshiro256PlusPlus;
-use reach::Reach;
-pub use reach::Strayed;
+use reach::{Location, Reach};
+pub use refusal::Refusal;
 use wasmtime::{Engine, UpdateDeadline};
 use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wasi::p2::pipe::MemoryInputPipe;
@@ -31,7 +33,8 @@ use super::Environment;
 
 /// The first argument. A real name would make a test depend on what its file is called.
 const PROGRAM_NAME: &str = "module.wasm";
-pub const ASKED_FOR_FILE: &str = "it asked for a file";
+/// After the three standard streams.
+const FIRST_FOLDER_FD: u32 = 3;
 
 pub type Store = wasmtime::Store<Host>;
 
@@ -39,7 +42,8 @@ pub struct Host {
     wasi: WasiP1Ctx,
     /// After `wasi`, so that their files are closed before the copies are removed.
     folders: Folders,
-    pub reach: Reach,
+    reach: Reach,
+    pub refusals: BTreeSet<Refusal>,
     clock: Clock,
     deadline: Option<Instant>,
     pub budget: Budget,
@@ -48,8 +52,6 @@ pub struct Host {
     /// Both streams, in the order of their writes.
     pub interleaved: Capture,
     pub cases: CaseGate,
-    /// A module traps with [`ASKED_FOR_FILE`] as soon as it names a path.
-    pub stops_at_files: bool,
 }
 
 impl Host {
@@ -63,6 +65,11 @@ impl Host {
     fn wasi_with_path(&mut self) -> &mut WasiP1Ctx {
         self.folders.note_path();
         self.wasi()
+    }
+
+    /// Notes that the test names `path`, which starts from `descriptor`.
+    fn follow(&mut self, descriptor: u32, path: &str) -> wasmtime::Result<Option<Location>> {
+        self.reach.follow(descriptor, path, &mut self.refusals)
     }
 }
 
@@ -100,8 +107,9 @@ pub fn new_store(engine: &Engine, environment: &Environment, budget: Budget) -> 
         engine,
         Host {
             wasi: wasi.build_p1(),
+            reach: Reach::new(environment, folders.mounted.clone(), FIRST_FOLDER_FD),
             folders,
-            reach: Reach::new(environment),
+            refusals: BTreeSet::new(),
             clock,
             deadline: None,
             budget,
@@ -109,7 +117,6 @@ pub fn new_store(engine: &Engine, environment: &Environment, budget: Budget) -> 
             stderr,
             interleaved,
             cases: CaseGate::default(),
-            stops_at_files: false,
         },
     );
     store.limiter(|host| &mut host.budget);

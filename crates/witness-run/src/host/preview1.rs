@@ -1,31 +1,16 @@
-//! WASI preview 1 for modules: wasmtime's, but for sleeping and exiting, and noting which paths are asked for.
+//! WASI preview 1 for modules: wasmtime's, but for sleeping and exiting, and noting what it cannot serve.
 
 use wasmtime::error::Context;
 use wasmtime::{AsContextMut, Caller, Engine, Extern, Linker, Result};
 use wasmtime_wasi::I32Exit;
-use wasmtime_wasi::p1::WasiP1Ctx;
 use wasmtime_wasi::p1::wasi_snapshot_preview1::{self as wasi, WasiSnapshotPreview1};
 use wasmtime_wasi::runtime::in_tokio;
 use wiggle::{GuestMemory, GuestPtr};
 
-use super::Host;
 use super::clock::{Clock, WALL_START};
+use super::{Host, Location, Refusal};
 
 const MODULE: &str = "wasi_snapshot_preview1";
-const WITH_PATH: &str = "witness:with-path";
-const PATH_FUNCTIONS: [&str; 11] = [
-    "fd_readdir",
-    "path_create_directory",
-    "path_filestat_get",
-    "path_filestat_set_times",
-    "path_link",
-    "path_open",
-    "path_readlink",
-    "path_remove_directory",
-    "path_rename",
-    "path_symlink",
-    "path_unlink_file",
-];
 /// A longer path names no file outside the sandbox either.
 const MAX_PATH_BYTES: i32 = 4096;
 const SUBSCRIPTION_BYTES: usize = 48;
@@ -35,41 +20,97 @@ const ERRNO_INVAL: u32 = 28;
 pub fn module_linker(engine: &Engine) -> Result<Linker<Host>> {
     let mut linker = Linker::new(engine);
     linker.allow_shadowing(true);
-    // wasmtime adds all of its functions at once. Those that take a path wait under another name while it does so again.
-    wasmtime_wasi::p1::add_to_linker_sync(&mut linker, Host::wasi_with_path)?;
-    for name in PATH_FUNCTIONS {
-        linker.alias(MODULE, name, WITH_PATH, name)?;
-    }
     wasmtime_wasi::p1::add_to_linker_sync(&mut linker, Host::wasi)?;
-    linker.alias_module(WITH_PATH, MODULE)?;
     // wasmtime's own turns a status above 125 into a trap, and C test runners exit with their count of failures.
     linker.func_wrap(MODULE, "proc_exit", |status: i32| -> Result<()> { Err(I32Exit(status).into()) })?;
     linker.func_wrap(MODULE, "poll_oneoff", poll)?;
+    define_paths(&mut linker)?;
+    define_unsupported(&mut linker)?;
+    Ok(linker)
+}
+
+fn define_paths(linker: &mut Linker<Host>) -> Result<()> {
+    // Each path is given as its descriptor, its address and its length.
+    macro_rules! define {
+        ($name:ident($($argument:ident),*) $(, $path:expr)*) => {
+            linker.func_wrap(MODULE, stringify!($name), |caller: Caller<'_, Host>, $($argument),*| {
+                with_memory(caller, |host, memory| {
+                    $(follow(host, memory, $path)?;)*
+                    in_tokio(wasi::$name(host.wasi_with_path(), memory, $($argument),*))
+                })
+            })?
+        };
+    }
+    define!(path_create_directory(fd, path, length), (fd, path, length));
+    define!(path_filestat_get(fd, lookup, path, length, stat), (fd, path, length));
+    define!(path_filestat_set_times(fd, lookup, path, length, read, written, flags), (fd, path, length));
+    define!(path_link(fd, lookup, path, length, to, new, new_length), (fd, path, length), (to, new, new_length));
+    define!(path_readlink(fd, path, length, buffer, room, used), (fd, path, length));
+    define!(path_remove_directory(fd, path, length), (fd, path, length));
+    define!(path_rename(fd, path, length, to, new, new_length), (fd, path, length), (to, new, new_length));
+    define!(path_symlink(target, target_length, fd, path, length), (fd, path, length));
+    define!(path_unlink_file(fd, path, length), (fd, path, length));
     linker.func_wrap(
         MODULE,
         "path_open",
         |caller: Caller<'_, Host>, fd, lookup, path, length, open, rights, inherited, flags, opened| {
-            noting_path(caller, fd, (path, length), |context, memory| {
-                in_tokio(wasi::path_open(
+            with_memory(caller, |host, memory| {
+                let location = follow(host, memory, (fd, path, length))?;
+                let context = host.wasi_with_path();
+                let errno = in_tokio(wasi::path_open(
                     context, memory, fd, lookup, path, length, open, rights, inherited, flags, opened,
-                ))
+                ))?;
+                if errno == 0 {
+                    host.reach.opened(memory.read(GuestPtr::<u32>::new(opened as u32))?, location);
+                }
+                Ok(errno)
             })
         },
     )?;
-    linker.func_wrap(MODULE, "path_filestat_get", |caller: Caller<'_, Host>, fd, lookup, path, length, stat| {
-        noting_path(caller, fd, (path, length), |context, memory| {
-            in_tokio(wasi::path_filestat_get(context, memory, fd, lookup, path, length, stat))
+    linker.func_wrap(MODULE, "fd_readdir", |caller: Caller<'_, Host>, fd: i32, buffer, room, cookie, used| {
+        with_memory(caller, |host, memory| {
+            host.reach.note_listing(fd as u32);
+            in_tokio(wasi::fd_readdir(host.wasi_with_path(), memory, fd, buffer, room, cookie, used))
         })
     })?;
-    Ok(linker)
+    Ok(())
+}
+
+/// wasmtime answers each of these with an error.
+fn define_unsupported(linker: &mut Linker<Host>) -> Result<()> {
+    macro_rules! define {
+        ($name:ident($($argument:ident),*)) => {
+            linker.func_wrap(MODULE, stringify!($name), |caller: Caller<'_, Host>, $($argument),*| {
+                with_memory(caller, |host, memory| {
+                    host.refusals.insert(Refusal::Unsupported(stringify!($name)));
+                    wasi::$name(host.wasi(), memory, $($argument),*)
+                })
+            })?
+        };
+    }
+    define!(fd_allocate(fd, offset, length));
+    define!(fd_fdstat_set_rights(fd, rights, inherited));
+    define!(proc_raise(signal));
+    define!(sock_accept(fd, flags, accepted));
+    define!(sock_recv(fd, buffers, count, flags, received, received_flags));
+    define!(sock_send(fd, buffers, count, flags, sent));
+    define!(sock_shutdown(fd, how));
+    Ok(())
+}
+
+fn follow(host: &mut Host, memory: &GuestMemory, (fd, path, length): (i32, i32, i32)) -> Result<Option<Location>> {
+    if (0..=MAX_PATH_BYTES).contains(&length)
+        && let Ok(path) = memory.as_cow_str(GuestPtr::new((path as u32, length as u32)))
+    {
+        return host.follow(fd as u32, &path);
+    }
+    Ok(None)
 }
 
 /// Makes one of wasmtime's calls as its own linker would, which shows the host no argument.
-fn noting_path(
+fn with_memory(
     mut caller: Caller<'_, Host>,
-    fd: i32,
-    (path, length): (i32, i32),
-    call: impl FnOnce(&mut WasiP1Ctx, &mut GuestMemory<'_>) -> Result<i32>,
+    call: impl FnOnce(&mut Host, &mut GuestMemory<'_>) -> Result<i32>,
 ) -> Result<i32> {
     let (export, fuel) = (caller.get_export("memory"), caller.as_context_mut().hostcall_fuel());
     let (mut memory, host) = match &export {
@@ -80,14 +121,8 @@ fn noting_path(
         Some(Extern::SharedMemory(memory)) => (GuestMemory::Shared(memory.data()), caller.data_mut()),
         _ => wasmtime::bail!("missing required memory export"),
     };
-    if (0..=MAX_PATH_BYTES).contains(&length)
-        && let Ok(path) = memory.as_cow_str(GuestPtr::new((path as u32, length as u32)))
-    {
-        host.reach.note(fd as usize, &path);
-    }
-    let context = host.wasi_with_path();
-    context.set_hostcall_fuel(fuel);
-    call(context, &mut memory)
+    host.wasi.set_hostcall_fuel(fuel);
+    call(host, &mut memory)
 }
 
 /// Sleeps on the test's own clock, where no timeout has to interrupt it.

@@ -8,7 +8,7 @@ mod start;
 mod values;
 
 use anyhow::{Context, Result, anyhow};
-use wasmtime::{Engine, Extern, ExternType, Func, FuncType, Linker, Memory, Module, ModuleExport, Val};
+use wasmtime::{Engine, Extern, ExternType, Func, FuncType, ImportType, Linker, Memory, Module, ModuleExport, Val};
 use witness_core::model::{
     BRVAL_PREFIX, COUNTER_PREFIX, EXPORT_PREFIX, Probes, Storage, TRACE_EXPORT, TRACE_RESET_EXPORT,
 };
@@ -16,7 +16,7 @@ use witness_core::model::{
 use self::cells::Cells;
 use super::Environment;
 use super::cache::Cache;
-use super::host::{self, Budget, Host, Store};
+use super::host::{self, Budget, Host, Refusal, Store};
 use super::program::{Instance, Program, Reading, Stage, in_pages};
 use super::spec::Exports;
 
@@ -113,16 +113,29 @@ impl Program for ModuleProgram {
 
     fn instantiate(&self, store: &mut Store) -> wasmtime::Result<Box<dyn Instance + '_>> {
         let imports = self.module.imports().map(|import| match self.linker.get_by_import(&mut *store, &import) {
-            Some(Extern::Func(provided)) if store.data().stops_at_files && import.name().starts_with("path_") => {
-                let signature = provided.ty(&*store);
-                Ok(Func::new(&mut *store, signature, |_, _, _| wasmtime::bail!(host::ASKED_FOR_FILE)).into())
-            }
             Some(provided) => Ok(provided),
-            None => import.ty().default_value(&mut *store),
+            None => stub(store, &import),
         });
         let imports = imports.collect::<wasmtime::Result<Vec<_>>>()?;
         Ok(Box::new(Running { program: self, instance: wasmtime::Instance::new(store, &self.module, &imports)? }))
     }
+}
+
+/// Stands in for an import, with zeros.
+fn stub(store: &mut Store, import: &ImportType) -> wasmtime::Result<Extern> {
+    let ExternType::Func(signature) = import.ty() else { return import.ty().default_value(store) };
+    let zeros: Option<Vec<Val>> = signature.results().map(|ty| ty.default_value()).collect();
+    let zeros =
+        zeros.ok_or_else(|| wasmtime::format_err!("a stubbed import has a result that witness cannot make up"))?;
+    let refusal = Refusal::Stub(format!("{}::{}", import.module(), import.name()));
+    let function = Func::new(store, signature, move |mut caller, _, results| {
+        if !caller.data().refusals.contains(&refusal) {
+            caller.data_mut().refusals.insert(refusal.clone());
+        }
+        results.copy_from_slice(&zeros);
+        Ok(())
+    });
+    Ok(function.into())
 }
 
 struct Running<'p> {

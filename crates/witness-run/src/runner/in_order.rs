@@ -7,7 +7,7 @@ use super::Runner;
 use crate::framework::unity;
 use crate::resolved::ResolvedTest;
 use crate::session::{Attempt, Session, Stop};
-use crate::{Action, Framework, Rules, judge};
+use crate::{Action, Framework, Rules, doubt, judge};
 
 impl Runner<'_> {
     /// For a Unity case that failed alone: its run after the cases before it, unless any of them fails there.
@@ -34,7 +34,10 @@ impl Runner<'_> {
             let is_ignored = attempt.stdout.text().contains(&format!(":{name}:IGNORE"));
             return Ok((!is_ignored).then_some((session, attempt, TestResult::Passed)));
         }
-        if session.cases().names.get(index as usize) != Some(name) || judge::fault(resolved, &attempt, None).is_some() {
+        if session.cases().names.get(index as usize) != Some(name)
+            || judge::fault(resolved, &attempt, None).is_some()
+            || doubt::reason(resolved, &attempt).is_some()
+        {
             return Ok(None);
         }
         // Only the summary reads the same in every build, so the count shows whose `TEST_IGNORE` it was.

@@ -159,7 +159,7 @@ fn store(engine: &Engine, program: &dyn Program, environment: &Environment, opti
 fn gated<'b>(module: &'b [u8], options: &Options) -> Result<Cow<'b, [u8]>> {
     Ok(match options.framework {
         Some(Framework::Unity) if gate::has_unity(module) => gate::add_to_unity(module)?.into(),
-        Some(Framework::Catch2) if options.rules == Rules::Current => {
+        Some(Framework::Catch2) if options.rules != Rules::BeforeFormat3 => {
             gate::add_to_catch2(module).map_or(module.into(), Cow::Owned)
         }
         _ => module.into(),

@@ -6,13 +6,14 @@ use anyhow::Result;
 use witness_core::model::{Observation, Probes, TestCase, TestResult, sha256_hex};
 
 use super::{Runner, cache, gated};
+use crate::host::Refusal;
 use crate::judge::{SKIPS_ITSELF, judge};
 use crate::module::ModuleProgram;
 use crate::panics::{self, Mark};
 use crate::program::Program;
 use crate::resolved::ResolvedTest;
 use crate::session::{Attempt, Frame, Session, Stop};
-use crate::{Action, Folder, Outcome, Rules, libtest};
+use crate::{Action, Folder, Outcome, Rules, doubt, libtest};
 use witness_wasm::LineTable;
 
 impl Runner<'_> {
@@ -53,7 +54,11 @@ impl Runner<'_> {
             if matches!(case.result, TestResult::Passed | TestResult::Failed) {
                 seen = session.observe(&self.manifest.inventory, &self.manifest.binaries[test.binary].cores)?;
             }
-            if case.result == TestResult::Passed && ran_alone && resolved.rules == Rules::Current && mark.is_none() {
+            if case.result == TestResult::Passed
+                && ran_alone
+                && resolved.rules != Rules::BeforeFormat3
+                && mark.is_none()
+            {
                 is_idle = self.is_idle(resolved, &seen)?;
             }
             case.gave = self.options.records_results.then(|| gave(resolved, &attempt)).flatten();
@@ -88,18 +93,17 @@ impl Runner<'_> {
         mark: Option<&Mark>,
     ) -> Result<Session<'p>> {
         let mut environment = resolved.environment();
-        // Any file is missing for a test with no folder, so its panic would say nothing. The C library only passes on
-        // a path that lies in some folder, so the test gets an empty one, and is stopped if it looks inside.
-        let lacks_files =
-            resolved.test.should_panic() && environment.dirs.is_empty() && resolved.rules == Rules::Current;
-        let empty = lacks_files.then(tempfile::tempdir).transpose()?;
+        // The C library only passes on a path that lies in some folder. Where it matters whether the test names
+        // another, an empty folder catches it.
+        let needs_catching =
+            doubt::counts(resolved, &Refusal::NoFolder) && !environment.dirs.iter().any(Folder::is_root);
+        let empty = needs_catching.then(tempfile::tempdir).transpose()?;
         if let Some(empty) = &empty {
-            environment.to_mut().dirs.push(Folder::new(empty.path(), "/"));
+            let mut folder = Folder::new(empty.path(), "/");
+            folder.access.catches_the_rest = true;
+            environment.to_mut().dirs.push(folder);
         }
         let mut session = self.session(program, &environment)?;
-        if lacks_files {
-            session.stop_at_files();
-        }
         session.cleared_word = mark.map(|mark| mark.address);
         session.cases().open = match resolved.test.action {
             Action::Case { index, .. } => index as usize..index as usize + 1,

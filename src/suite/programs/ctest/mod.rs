@@ -42,7 +42,6 @@ pub fn programs(root: &Path, folder: &Path, verdict: &Verdict) -> Result<Program
     let entries = list_built(&build, verdict).with_context(|| format!("cannot list the tests of {shown}"))?;
     let (filter, emulator) = (Filter::new(&verdict.filter)?, build.list("CMAKE_CROSSCOMPILING_EMULATOR"));
 
-    let given = verdict.dirs.iter().map(|text| text.parse()).collect::<Result<Vec<Folder>>>()?;
     let (mut found, mut refusals) = (Programs::default(), String::new());
     for entry in &entries {
         let folder = entry.property("WORKING_DIRECTORY").as_str().map_or(build.path.clone(), PathBuf::from);
@@ -50,7 +49,7 @@ pub fn programs(root: &Path, folder: &Path, verdict: &Verdict) -> Result<Program
             ensure!(!entry.command.is_empty(), "ctest cannot find its program; build it first");
             entry.check(&build.path)?;
             let launch = command::read(&entry.command, &folder, &emulator)?;
-            Ok((entry.test(root, &launch, &folder, &given)?, launch.program))
+            Ok((entry.test(root, &launch, &folder)?, launch.program))
         };
         if entry.property("DISABLED") == true {
             found.leave_out(&entry.name, "CMake marks it DISABLED");
@@ -131,8 +130,7 @@ impl Programs {
 }
 
 impl Entry {
-    /// `given` are the verdict's `dirs`.
-    fn test(&self, root: &Path, launch: &Launch, folder: &Path, given: &[Folder]) -> Result<TestSpec> {
+    fn test(&self, root: &Path, launch: &Launch, folder: &Path) -> Result<TestSpec> {
         let Launch { program, args, variables } = launch;
         let mut dirs = Vec::new();
         let args: Vec<String> = args.iter().map(|arg| portable(arg, root, &mut dirs)).collect();
@@ -149,13 +147,6 @@ impl Entry {
                 {
                     dirs.push(mount);
                 }
-                let is_outside = path.is_absolute() && !path.starts_with(PROJECT) && path.is_file();
-                ensure!(
-                    !(is_outside && self.rules().will_fail) || given.iter().any(|dir| path.starts_with(&dir.guest)),
-                    "it has WILL_FAIL, and would fail for want of {}, which is outside the project; give its folder \
-                     with `dirs`",
-                    path.display()
-                );
             }
         }
         let timeout = self.property("TIMEOUT").as_f64().filter(|seconds| *seconds > 0.0);
@@ -206,7 +197,7 @@ fn portable(text: &str, root: &Path, dirs: &mut Vec<Folder>) -> String {
     text[..start].to_owned() + &joined(&[PROJECT, &folder, &rest])
 }
 
-/// What CMake leaves in its build folder. It is no input, and much of it depends on the machine.
+/// What CMake leaves in its build folder. A test gets it only on asking, since it is large and depends on the machine.
 pub fn is_build_product(path: &Path) -> bool {
     const NAMES: [&str; 8] = [
         "CMakeFiles",

@@ -1,0 +1,107 @@
+//! Runs a test on copies of its folders, and finds out what it needs of them.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use witness_core::model::TestResult;
+use witness_run::{Access, Folder, Outcome, Runner, TestSpec};
+use witness_verify::FileSet;
+
+use super::inputs::{Copied, Listing};
+
+/// By the name that tests give as their `host`.
+pub type Folders = BTreeMap<String, Listing>;
+
+/// Where the files of a copy come from.
+#[derive(Clone, Copy)]
+pub struct Sources<'a> {
+    pub store: &'a FileSet,
+    /// The project, if it is at hand.
+    pub root: Option<&'a Path>,
+}
+
+/// Also gives what replay will need of the test's folders.
+pub fn run_noting_inputs(
+    runner: &Runner,
+    test: &TestSpec,
+    folders: &Folders,
+    sources: Sources,
+    is_product: impl Fn(&Path) -> bool,
+) -> Result<(Outcome, Folders)> {
+    let mut folders = Cow::Borrowed(folders);
+    // A build folder is too large to copy for every test. So one that asks for more runs again, with that.
+    // It also runs again once it is known what was withheld from it, so that the runner judges it as replay will.
+    let (outcome, mut needed, named_a_path) = loop {
+        let (mut needed, mut asked_for, mut named_a_path) = (Folders::new(), Folders::new(), false);
+        let outcome = on_copies(&folders, test, sources, |test, copies| {
+            let outcome = runner.run(test)?;
+            for (folder, (name, copied)) in test.environment.dirs.iter().zip(copies) {
+                let (used, listing) = (folder.access.used(), &folders[name]);
+                named_a_path |= used.named_a_path;
+                needed.entry(name.clone()).or_default().join(listing.opened(copied, &used.opened))?;
+                if let Some(root) = sources.root {
+                    let real = Folder::new(root.join(name), &folder.guest);
+                    let mut more = listing.products_asked_for(&used, &real, &is_product)?;
+                    if more.is_empty() && test.may_pass_by_failing() {
+                        more = listing.withheld_from(&used, &real);
+                    }
+                    asked_for.entry(name.clone()).or_default().join(more)?;
+                }
+            }
+            Ok(outcome)
+        })?;
+        if asked_for.values().all(Listing::is_empty) {
+            break (outcome, needed, named_a_path);
+        }
+        join_folders(folders.to_mut(), asked_for)?;
+    };
+    // Replay does not repeat such a test, and how far it got depends on the machine.
+    if outcome.case.result == TestResult::TimedOut {
+        return Ok((outcome, Folders::new()));
+    }
+    let has_unopened = needed.iter().any(|(name, opened)| *opened != folders[name]);
+    if !named_a_path || !has_unopened {
+        return Ok((outcome, needed));
+    }
+    // A test can learn of a file without opening it, as by listing its folder. Only trying shows whether it did.
+    let again = on_copies(&needed, test, sources, |test, _| runner.run(test))?;
+    if again.case != outcome.case || again.seen != outcome.seen {
+        for (name, opened) in &mut needed {
+            opened.join(folders[name].names(sources.store))?;
+        }
+    }
+    Ok((outcome, needed))
+}
+
+/// Gives `work` the test with copies of its folders, and the name and the files of each copy.
+pub fn on_copies<T>(
+    folders: &Folders,
+    test: &TestSpec,
+    sources: Sources,
+    work: impl FnOnce(&TestSpec, &[(String, Copied)]) -> Result<T>,
+) -> Result<T> {
+    if test.environment.dirs.is_empty() {
+        return work(test, &[]);
+    }
+    let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+    let (mut test, mut copies) = (test.clone(), Vec::new());
+    for (index, Folder { host, access, .. }) in test.environment.dirs.iter_mut().enumerate() {
+        let name = std::mem::replace(host, scratch.path().join(index.to_string())).to_string_lossy().into_owned();
+        let listing = folders.get(&name).with_context(|| format!("plan.json does not hold the folder {name:?}"))?;
+        let real = sources.root.map(|root| root.join(&name));
+        let copied = listing.write(host, sources.store, real.as_deref());
+        let copied = copied.with_context(|| format!("cannot copy the folder {name:?} for a test"))?;
+        let withheld = listing.withheld();
+        *access = Access::default();
+        access.withholds = Some(Arc::new(move |path| withheld.has(path)));
+        copies.push((name, copied));
+    }
+    work(&test, &copies)
+}
+
+pub fn join_folders(ours: &mut Folders, theirs: Folders) -> Result<()> {
+    theirs.into_iter().try_for_each(|(name, listing)| ours.entry(name).or_default().join(listing))
+}
