@@ -9,6 +9,7 @@ use witness_verify::*;
 
 use crate::render::delta::{DELTA_SCHEMA, Delta};
 use crate::render::source_to_object::{SOURCE_TO_OBJECT_SCHEMA, SourceToObject};
+use crate::render::trend::CommitFigures;
 use crate::requirements::rivet::{RIVET_SCHEMA, RequirementMap, RivetEvidence};
 use crate::suite::{Config, Plan, Timings};
 
@@ -39,6 +40,7 @@ pub fn schemas() -> Vec<(&'static str, Schema)> {
         ("rivet-evidence", marked::<RivetEvidence>("schema", RIVET_SCHEMA)),
         ("suite", written::<Record>()),
         ("plan", written::<Plan>()),
+        ("figures", written::<CommitFigures>()),
         ("timings", written::<Timings>()),
         ("verification", written::<Verification>()),
         ("envelope", written::<Envelope>()),

@@ -36,6 +36,12 @@ pub struct Args {
     /// Take the settings of this verdict of witness.toml
     #[arg(long, value_name = "NAME", conflicts_with = "no_config")]
     verdict: Option<String>,
+    /// Also trace this module, which you have built to ship, to the tested source. The evidence is then about it too
+    #[arg(long, value_name = "FILE")]
+    shipped: Option<PathBuf>,
+    /// The unstripped twin of a shipped module that is stripped
+    #[arg(long, value_name = "FILE", requires = "shipped")]
+    shipped_debug: Option<PathBuf>,
     /// The most call stack that a test may use [default: 1]
     #[arg(long, value_name = "MIB")]
     max_stack: Option<u32>,
@@ -110,11 +116,12 @@ pub fn run(mut args: Args) -> Result<Exit> {
         ..Verdict::default()
     };
     let (criterion, no_config, verdict) = (args.criterion, args.no_config, args.verdict);
-    let config = CargoTest { manifest, workspace, flags, criterion, no_config, verdict }.config()?;
+    let shipped = args.shipped.map(|module| (module, args.shipped_debug));
+    let config = CargoTest { manifest, workspace, flags, criterion, no_config, verdict, shipped }.config()?;
     let Finished::Evidence(outcome) = suite::run(&config, &args.common.options())? else {
         bail!("no shard was asked for")
     };
     let render = if args.summary_only { text::rollup } else { text::mcdc };
-    outcome.contents.verdicts.iter().try_for_each(|verdict| show(&(render(&verdict.report) + "\n")))?;
+    show(&(render(&outcome.contents.verdicts[0].report) + "\n"))?;
     conclude(&outcome)
 }

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::ArgGroup;
 use witness_io::log;
 
@@ -46,6 +46,9 @@ pub struct Args {
     /// Check that the evidence is about this module, or about one that differs only in custom sections
     #[arg(long, value_name = "FILE")]
     module: Option<PathBuf>,
+    /// Check that the evidence was made from this commit, with no change to it
+    #[arg(long, value_name = "SHA", value_parser = commit)]
+    commit: Option<String>,
     /// Recompute every verdict and total, and render the readable files again
     #[arg(long)]
     check_content: bool,
@@ -58,6 +61,12 @@ pub struct Args {
     /// How to print the result
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
+}
+
+fn commit(text: &str) -> Result<String> {
+    let is_id = (7..=64).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_hexdigit());
+    ensure!(is_id, "give the commit's id, or at least its first 7 digits; `git rev-parse TAG^{{commit}}` prints it");
+    Ok(text.to_owned())
 }
 
 fn signer(args: &Args) -> Result<Signer> {
@@ -77,6 +86,7 @@ pub fn run(args: Args) -> Result<Exit> {
         bundle: args.bundle.as_deref(),
         trusted_root: args.trusted_root.as_deref(),
         module: args.module.as_deref(),
+        commit: args.commit.as_deref(),
         check_content: args.check_content,
         replay: args.replay.then_some(&suite::replay),
         allow_partial: args.allow_partial,

@@ -5,12 +5,14 @@ use anyhow::{Result, ensure};
 use witness_io::log;
 
 use super::{Exit, print};
-use crate::viz::{Project, Server};
+use crate::viz::{Project, Server, read_baselines};
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
     evidence: EvidenceArgs,
+    #[command(flatten)]
+    trend: TrendArgs,
     #[command(flatten)]
     project: ProjectArgs,
     /// 0 takes any free port
@@ -32,6 +34,13 @@ pub struct EvidenceArgs {
 }
 
 #[derive(clap::Args)]
+pub struct TrendArgs {
+    /// Draw a trend over these: the Action's witness-figures.jsonl, earlier archives, or folders of either
+    #[arg(long = "baseline", value_name = "PATH", num_args = 1..)]
+    pub baselines: Vec<PathBuf>,
+}
+
+#[derive(clap::Args)]
 pub struct ProjectArgs {
     /// Also search for inputs on request, which builds this project and runs its code [default: run nothing]
     #[arg(long, value_name = "FILE")]
@@ -50,7 +59,9 @@ pub fn run(args: Args) -> Result<Exit> {
         project.is_none() || args.bind.is_loopback(),
         "--config lets a request start a build, so it needs a loopback --bind"
     );
-    let server = Server::bind(&args.evidence.reports_dir, (args.bind, args.port).into(), args.allow_host, project)?;
+    let baselines = read_baselines(&args.trend.baselines)?;
+    let server =
+        Server::bind(&args.evidence.reports_dir, baselines, (args.bind, args.port).into(), args.allow_host, project)?;
     if !args.bind.is_loopback() {
         log!("warning: there is no login, so whoever can reach {} can read the evidence and its sources", args.bind);
     }

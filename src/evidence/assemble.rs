@@ -1,5 +1,7 @@
 //! From what was measured to every file of the evidence.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use witness_core::judge::judge;
@@ -25,6 +27,9 @@ pub struct Suite<'a> {
     /// See [`Record::lacks`].
     pub lacks: Vec<String>,
     pub throwaway_key: bool,
+    pub provenance: Provenance,
+    /// By the verdict's name.
+    pub rules: BTreeMap<String, Rules>,
 }
 
 /// Judges, renders and signs. Write the result's `files` under [`layout::FOLDER`], and [`pack`] them.
@@ -37,6 +42,8 @@ pub fn assemble(suite: Suite, key: &SecretKey) -> Result<Contents> {
         gate: suite.gate,
         lacks: suite.lacks,
         throwaway_key: suite.throwaway_key,
+        provenance: Some(suite.provenance),
+        rules: suite.rules,
         verdicts: suite.verdicts.iter().map(Measured::record).collect(),
     };
     record.validate()?;
@@ -86,4 +93,13 @@ fn assemble_verdict(measured: &Measured, measured_at: &str, key: &SecretKey) -> 
     files.insert(PREDICATE.to_owned(), predicate);
     files.insert(REPORT.to_owned(), json::pretty(&report)?);
     Ok((Verdict::new(&measured.name, report, measured.gate.as_ref()), files))
+}
+
+/// The totals, about the archive and then the modules in it, so that a tool can admit a module without the archive.
+pub(super) fn statement_about(archive: Subject, contents: &Contents) -> Result<Vec<u8>> {
+    // cosign and `gh` refuse a statement with more.
+    const MAX_SUBJECTS: usize = 1024;
+    let mut statement = Statement::new(&[archive], TOTALS_TYPE, Totals::of(contents));
+    statement.subject.extend(statement.predicate.modules.iter().map(|own| own.module.clone()).take(MAX_SUBJECTS - 1));
+    Ok(serde_json::to_vec(&statement)?)
 }

@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use witness_verify::archive::{self, Budget, MAX_ENTRY_BYTES};
-use witness_verify::layout::{self, ENVELOPE, FOLDER, MATRIX, RECORD, REPORT, RUN, SOURCES};
+use witness_verify::layout::{
+    self, ENVELOPE, FOLDER, MATRIX, PLAN, RECORD, REPLAY, REPORT, RUN, SOURCES, TEST_SOURCES,
+};
 use witness_verify::{Contents, FileSet};
 
 use witness_io::files;
@@ -19,7 +21,10 @@ pub fn open(path: &Path) -> Result<Contents> {
         // Only real evidence has sources, and any other folder may be huge.
         let depth = if folder.join(RECORD).exists() { usize::MAX } else { 2 };
         Contents::read(read_folder(&folder, depth, |path| match path.split_once('/') {
-            Some((_, file)) => [REPORT, RUN, ENVELOPE].contains(&file) || file.starts_with(SOURCES),
+            Some((_, file)) => match file.strip_prefix(REPLAY) {
+                Some(file) => file == PLAN || file.starts_with(TEST_SOURCES),
+                None => [REPORT, RUN, ENVELOPE].contains(&file) || file.starts_with(SOURCES),
+            },
             None => [RECORD, MATRIX, layout::INDEX].contains(&path),
         })?)
     };

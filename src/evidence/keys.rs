@@ -59,7 +59,11 @@ impl SecretKey {
 
     /// The file of an envelope around `statement`.
     pub fn seal(&self, statement: &[u8], keyid: Option<String>) -> Result<Vec<u8>> {
-        Envelope::seal(statement, |message| self.0.sign(message).to_bytes(), keyid)
+        Envelope::seal(statement, |message| self.sign(message), keyid)
+    }
+
+    pub(super) fn sign(&self, message: &[u8]) -> [u8; 64] {
+        self.0.sign(message).to_bytes()
     }
 
     /// Writes both files or neither, and replaces none.

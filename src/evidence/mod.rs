@@ -4,6 +4,7 @@ mod assemble;
 mod folder;
 mod given_module;
 mod gzip;
+mod key_bundle;
 mod keys;
 mod pack;
 mod readable;
@@ -14,6 +15,7 @@ mod verify;
 
 pub use assemble::{Suite, assemble};
 pub use folder::{locate, open, open_whole, pack_folder};
+pub use key_bundle::{KeyBundle, sign_with_key};
 pub use keys::{KeyFormat, SecretKey, read_public_key};
 pub use pack::pack;
 pub use reseal::reseal;

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use minijinja::{Environment, context};
 use witness_verify::layout::{self, GUIDE, LCOV, OVERVIEW, REPORT_TEXT, SUMMARY};
-use witness_verify::{Contents, FileSet, INDEX_TYPE, MCDC_TYPE, Record, TOTALS_TYPE, Verdict, summary};
+use witness_verify::{Contents, FileSet, Record, TOTALS_TYPE, Verdict, summary};
 
 use crate::render::source_to_object::{SOURCE_TO_OBJECT, SourceToObject};
 use crate::render::{lcov, pages, text};
@@ -25,16 +25,13 @@ pub(super) fn render(contents: &Contents) -> Result<FileSet> {
 }
 
 fn guide(contents: &Contents, record: &Record) -> Result<String> {
-    let mut names = contents.verdicts.iter().map(|verdict| &verdict.name);
-    let module = layout::binary_names(0).0;
-    let example = names.find(|name| contents.files.contains_key(&layout::path(name, &module)));
+    let has_module = contents.files.keys().any(|path| layout::is_original(path));
     // A checkout with CRLF would otherwise change the evidence.
     let template = include_str!("../../templates/evidence/VERIFY.md").replace('\r', "");
     let values = context! {
         keyless => record.keyless,
-        example => example.cloned().unwrap_or_default(),
-        index_type => INDEX_TYPE,
-        mcdc_type => MCDC_TYPE,
+        has_key_bundles => !record.keyless && !record.throwaway_key,
+        has_module,
         totals_type => TOTALS_TYPE,
     };
     Ok(Environment::new().render_str(&template, values)? + "\n")

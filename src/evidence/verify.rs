@@ -8,7 +8,8 @@ use witness_verify::layout::{ARCHIVE, BUNDLE_SUFFIX, FOLDER};
 use witness_verify::{Check, Depth, Envelope, FileSet, Findings, PublicKey, Replay, Verification, archive};
 
 use super::given_module::GivenModule;
-use super::sigstore::{self, Signer};
+use super::key_bundle::KeyBundle;
+use super::sigstore::{self, Signature, Signer};
 use super::{folder, readable};
 use witness_io::files;
 
@@ -25,6 +26,8 @@ pub struct Request<'a> {
     pub bundle: Option<&'a Path>,
     pub trusted_root: Option<&'a Path>,
     pub module: Option<&'a Path>,
+    /// See [`Depth::commit`].
+    pub commit: Option<&'a str>,
     pub check_content: bool,
     /// It implies `check_content`.
     pub replay: Option<Replay<'a>>,
@@ -40,8 +43,8 @@ pub fn verify(request: &Request) -> Verification {
 
 impl Request<'_> {
     fn depth(&self, module: Option<Subject>) -> Depth<'_> {
-        let Request { check_content, replay, allow_partial, .. } = *self;
-        Depth { module, check_content, render: Some(readable::render), replay, allow_partial }
+        let Request { commit, check_content, replay, allow_partial, .. } = *self;
+        Depth { module, commit, check_content, render: Some(readable::render), replay, allow_partial }
     }
 
     fn check(&self, module: Option<&GivenModule>, findings: &mut Findings) -> Option<()> {
@@ -65,9 +68,11 @@ impl Request<'_> {
             |findings: &mut Findings| findings.require("archive", archive::unpack(&bytes).with_context(unusable));
 
         if let Some(bundle) = self.bundle_for(path) {
-            let (who, statement) = findings.require("signature", self.check_bundle(&bytes, &bundle))?;
+            let Signature { who, statement, certified } =
+                findings.require("signature", self.check_bundle(&bytes, &bundle))?;
             findings.checks.push(Check::passed("signature", who));
-            if is_archive && (depth.checks_content() || self.module.is_some()) {
+            findings.certified = certified;
+            if is_archive && (depth.checks_content() || self.module.is_some() || self.commit.is_some()) {
                 let files = unpack(findings)?;
                 return depth_for(&files).check_evidence(&files, None, statement.as_deref(), findings);
             }
@@ -92,11 +97,13 @@ impl Request<'_> {
         Ok(key)
     }
 
-    /// A key's signature is in the archive or the envelope itself, unless a bundle beside it holds one.
+    /// A key's signature is in the archive or the envelope itself, unless a bundle beside it holds one that is logged.
     fn bundle_for(&self, path: &Path) -> Option<PathBuf> {
         let beside = files::with_suffix(path, BUNDLE_SUFFIX);
-        let is_signed_by_key =
-            || sigstore::read_bundle(&beside).is_ok_and(|bundle| bundle.signing_certificate().is_none());
+        let is_signed_by_key = || {
+            KeyBundle::read(&beside).is_none()
+                && sigstore::read_bundle(&beside).is_ok_and(|bundle| bundle.signing_certificate().is_none())
+        };
         match (self.target, self.bundle, &self.signer) {
             (Target::Envelope(_), ..) => None,
             (_, Some(given), _) => Some(given.to_owned()),
@@ -105,7 +112,12 @@ impl Request<'_> {
         }
     }
 
-    fn check_bundle(&self, bytes: &[u8], bundle: &Path) -> Result<(String, Option<Vec<u8>>)> {
+    fn check_bundle(&self, bytes: &[u8], bundle: &Path) -> Result<Signature> {
+        if let Some(unlogged) = KeyBundle::read(bundle) {
+            let Signer::Key(key) = &self.signer else { bail!("a key signed {}; pass --public-key", bundle.display()) };
+            let who = format!("signed by the key {}", key.fingerprint());
+            return Ok(Signature { who, statement: unlogged.verify(bytes, key)?, certified: None });
+        }
         let root = sigstore::trusted_root(self.trusted_root)?;
         sigstore::verify_bundle(bytes, &sigstore::read_bundle(bundle)?, &self.signer, &root)
     }

@@ -61,8 +61,7 @@ pub fn load_project(path: &Path) -> Result<Config> {
         return Config::load(path);
     }
     let (manifest, workspace) = suite::locate_package(None)?;
-    CargoTest { manifest, workspace, flags: Verdict::default(), criterion: None, no_config: false, verdict: None }
-        .config()
+    CargoTest { manifest, workspace, ..CargoTest::default() }.config()
 }
 
 /// `on_search` is called when the existing tests have run. Once the flag that it gives is set, the search ends.

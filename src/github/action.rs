@@ -16,6 +16,7 @@ use super::revision::{Revision, checked_out};
 use super::runner::{self, Level, Runner};
 use super::{annotations, artifact, fork, outputs, posting, release, signing};
 use crate::render::delta::Delta;
+use crate::render::trend::CommitFigures;
 use crate::suite::{self, Finished};
 
 pub enum Ending {
@@ -54,8 +55,18 @@ struct Measured {
 }
 
 impl Step<'_> {
+    /// The suite, with the Rust targets that it needs.
+    fn suite(&self) -> Result<suite::Config> {
+        let config = self.inputs.suite()?;
+        // The job that joins shards builds nothing.
+        if self.inputs.from_shards.is_empty() {
+            config.verdicts.iter().try_for_each(|verdict| suite::install_target(&config.root, verdict))?;
+        }
+        Ok(config)
+    }
+
     fn run_shard(&self) -> Result<Ending> {
-        let finished = runner::without_commands(|| suite::run(&self.inputs.suite()?, &self.inputs.options(false)))?;
+        let finished = runner::without_commands(|| suite::run(&self.suite()?, &self.inputs.options(false)))?;
         if let Finished::Shard { file, tests } = finished {
             // A matrix gives shards no key: their numbers keep them apart, and one job joins them.
             let name = self.inputs.comment_key.shard_artifact(&file.file_stem().unwrap_or_default().to_string_lossy());
@@ -159,7 +170,7 @@ impl Step<'_> {
         let ran = runner::without_commands(|| {
             let outcome = match &inputs.from_evidence {
                 Some(path) => suite::sign_archive(&artifact::downloaded(path, &runner.commit)?, &options)?,
-                None => match suite::run(&inputs.suite()?, &options)? {
+                None => match suite::run(&self.suite()?, &options)? {
                     Finished::Evidence(outcome) => *outcome,
                     Finished::Shard { .. } => bail!("only a shard was run"),
                 },
@@ -175,7 +186,11 @@ impl Step<'_> {
             }
             Err(error) => return Err(error),
         };
-        let written = Written { archive, bundles, first_verdict: contents.verdicts[0].name.clone() };
+        let (first_verdict, figures) = (contents.verdicts[0].name.clone(), CommitFigures::of(&contents));
+        if let Some(change) = contents.provenance().and_then(|own| own.changes.first()) {
+            remarks.push(format!("What was measured is not the commit as it is: {change}."));
+        }
+        let written = Written { archive, bundles, first_verdict, figures };
         Ok(Measured { results: Results::of(contents), written, problem })
     }
 

@@ -80,13 +80,15 @@ pub fn open(zip: &[u8]) -> Result<Results> {
     Ok(Results::of(Input::from_archive(&archive, None)?.contents))
 }
 
-/// The archive that `from-evidence` names. An artifact says which commit it measured, which must be `commit`.
+/// The archive that `from-evidence` names. The commit that it or its artifact names must be `commit`.
 pub fn downloaded(path: &Path, commit: &str) -> Result<PathBuf> {
     let archive = if path.is_dir() { path.join(ARCHIVE) } else { path.to_owned() };
     ensure!(archive.is_file(), "`from-evidence`: there is no {}; download the artifact first", archive.display());
     let named = archive.with_file_name(COMMIT);
-    if named.exists() {
-        let measured = files::read_text(&named)?;
+    let beside = named.exists().then(|| files::read_text(&named)).transpose()?;
+    let contents = crate::evidence::open(&archive).ok();
+    let signed = contents.as_ref().and_then(|contents| contents.provenance()?.commit());
+    for measured in beside.as_deref().into_iter().chain(signed) {
         ensure!(
             measured == commit,
             "`from-evidence`: it measured the commit {measured:.64}, and this run is of {commit}"

@@ -161,7 +161,7 @@ impl Comment<'_> {
             Section::of("By verdict", &delta.verdicts, rows, |verdict| (&verdict.name, delta.movements(Some(verdict))));
         context! {
             failed => !head.is_met() || !self.problems.is_empty(),
-            regressed => !delta.regressions.is_empty() || delta.scope.iter().any(|note| note.narrows),
+            regressed => !delta.regressions.is_empty() || delta.changes_rules(),
             compared => delta.base.is_some(),
             headline => self.headline(),
             mcdc => delta.head_figures.percent_text(Figure::Mcdc),
@@ -171,6 +171,7 @@ impl Comment<'_> {
             metrics => Serde(delta.movements(None)),
             qualifiers => Serde(delta.qualifiers().map(lines)),
             failures => Serde(failures.map(lines)),
+            rules => Serde(delta.rule_changes().map(lines)),
             worse => Serde(worse),
             notes => Serde(delta.notes().map(lines)),
             folded => Serde(folded),

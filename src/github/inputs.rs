@@ -8,8 +8,8 @@ use clap::{Arg, ArgAction, Args};
 use witness_verify::layout::check_verdict_name;
 
 use super::key::Key;
-use crate::suite::config::{FILE_NAME, OneOrMany, Test, Verdict};
-use crate::suite::{Config, Options, Shard};
+use crate::suite::config::{CargoTest, FILE_NAME, OneOrMany, Test, Verdict};
+use crate::suite::{Config, Options, Shard, locate_package};
 use witness_io::files;
 
 trait Switch {
@@ -26,7 +26,7 @@ impl Switch for Arg {
 
 #[derive(Args)]
 pub struct Inputs {
-    /// The witness.toml to run [default: witness.toml, unless --module is given]
+    /// The witness.toml to run [default: witness.toml, or else the tests of Cargo.toml, unless --module is given]
     #[arg(long, value_name = "FILE")]
     pub(super) config: Option<PathBuf>,
     /// A module to measure without a witness.toml
@@ -115,6 +115,17 @@ fn lines(inputs: &[String]) -> impl Iterator<Item = &str> {
     inputs.iter().flat_map(|input| input.lines()).map(str::trim).filter(|line| !line.is_empty())
 }
 
+/// What `cargo witness test` would measure here.
+fn tests_of_the_crate() -> Result<Config> {
+    let manifest = Path::new("Cargo.toml");
+    ensure!(
+        manifest.exists(),
+        "there is no {FILE_NAME} and no Cargo.toml; check out the repository, or set `config`, or `module` with `invoke`"
+    );
+    let (manifest, workspace) = locate_package(Some(manifest))?;
+    CargoTest { manifest, workspace, ..CargoTest::default() }.config()
+}
+
 impl Inputs {
     /// What keeps this use's comment, artifact and release assets apart from the others'.
     pub(super) fn key(&self) -> &Key {
@@ -138,11 +149,7 @@ impl Inputs {
                 "`invoke` and `invoke-with-args` need `module`; a {FILE_NAME} lists its own tests"
             );
             let path = self.config.as_deref().unwrap_or(Path::new(FILE_NAME));
-            ensure!(
-                self.config.is_some() || path.exists(),
-                "there is no {FILE_NAME}; check out the repository, or set `config`, or `module` with `invoke`"
-            );
-            return Config::load(path);
+            return if self.config.is_some() || path.exists() { Config::load(path) } else { tests_of_the_crate() };
         };
         ensure!(self.config.is_none(), "set either `config` or `module`, not both");
         ensure!(!calls.is_empty(), "there are no tests; list the calls of `module` in `invoke` or `invoke-with-args`");
@@ -170,6 +177,7 @@ impl Inputs {
             shard: self.shard,
             from_shards: lines(&self.from_shards).map(PathBuf::from).collect(),
             timings: self.timings.clone(),
+            baseline: self.base.clone(),
             secret_key: self.secret_key.clone(),
             keyless,
             signing_config: self.signing_config.clone().filter(|_| keyless),

@@ -9,10 +9,12 @@ use witness_verify::{json, layout};
 use super::inputs::Inputs;
 use super::links::Links;
 use super::results::Results;
+use super::revision::is_commit;
 use super::runner::{Runner, set_output};
 use super::{artifact, comment};
 use crate::render::delta::Delta;
 use crate::render::export;
+use crate::render::trend::{BADGE, CommitFigures, FIGURES};
 use crate::suite::TIMINGS;
 use witness_io::{files, outputs};
 
@@ -56,9 +58,10 @@ pub fn offer_exports(inputs: &Inputs, head: &Results, links: &Links) -> Result<(
 /// What the suite left in the output folder.
 pub struct Written {
     pub archive: PathBuf,
-    /// The keyless signature, then the keyless statement. Empty without keyless signing.
+    /// The signature, then the statement. Empty if only a throwaway key signed.
     pub bundles: Vec<PathBuf>,
     pub first_verdict: String,
+    pub figures: CommitFigures,
 }
 
 impl Written {
@@ -66,7 +69,12 @@ impl Written {
         let out = &inputs.output_dir;
         outputs::write(&out.join(DELTA), json::pretty(delta)?)?;
         outputs::write(&out.join(artifact::COMMIT), commit)?;
-        let beside = [DELTA, TIMINGS, artifact::COMMIT].map(|name| out.join(name));
+        outputs::write(&out.join(BADGE), self.figures.badge())?;
+        // Where git cannot tell, the runner still knows which commit the run is for.
+        let of_run = is_commit(commit).then(|| commit.to_owned());
+        let figures = CommitFigures { commit: self.figures.commit.clone().or(of_run), ..self.figures.clone() };
+        outputs::write(&out.join(FIGURES), figures.line()?)?;
+        let beside = [DELTA, TIMINGS, BADGE, FIGURES, artifact::COMMIT].map(|name| out.join(name));
         let kept = [std::slice::from_ref(&self.archive), &beside, &self.bundles].concat();
         let key = inputs.key();
         let name = if inputs.from_evidence.is_some() { key.signed_artifact() } else { key.artifact() };
@@ -81,6 +89,8 @@ impl Written {
         let paths = [
             ("archive-path", Some(self.archive.clone())),
             ("bundle-path", self.bundles.first().cloned()),
+            ("badge-path", Some(out.join(BADGE))),
+            ("figures-path", Some(out.join(FIGURES))),
             ("predicate-path", copy.or(Some(of_first(layout::PREDICATE)))),
             ("envelope-path", inputs.sign.then(|| of_first(layout::ENVELOPE))),
             ("verifying-key-path", inputs.sign.then(|| evidence.join(layout::RAW_KEY))),

@@ -11,7 +11,7 @@ use witness_core::model::{self, Criterion, Gate, McdcReport, Metric, Run};
 use witness_verify::{Contents, Verdict};
 
 use crate::evidence;
-use crate::render::delta::{Delta, Snapshot, VerdictChange};
+use crate::render::delta::{Delta, Rulebook, Snapshot, VerdictChange};
 use crate::render::export::Export;
 use witness_io::files;
 
@@ -97,7 +97,7 @@ impl Results {
     pub fn of(contents: Contents) -> Self {
         let patch_gate = |verdict: &Verdict| Some((verdict.name.clone(), gate_of(&contents, &verdict.name)?.patch?));
         let mut results = Self {
-            snapshot: Snapshot::default(),
+            snapshot: Snapshot { rules: Rulebook::of(&contents), ..Snapshot::default() },
             failed_tests: Vec::new(),
             shortfalls: contents.gate().into_iter().flatten().map(|unmet| unmet.summary).collect(),
             patch_gates: contents.verdicts.iter().filter_map(patch_gate).collect(),

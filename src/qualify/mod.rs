@@ -145,6 +145,7 @@ fn replay(archive: &Path, key: &SecretKey) -> Result<()> {
         bundle: None,
         trusted_root: None,
         module: None,
+        commit: None,
         check_content: true,
         replay: Some(&suite::replay),
         allow_partial: false,

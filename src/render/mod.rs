@@ -6,5 +6,6 @@ pub mod pages;
 pub mod source_to_object;
 pub mod standing;
 pub mod text;
+pub mod trend;
 
 pub use export::lcov;

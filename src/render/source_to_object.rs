@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use witness_core::ledger::{Ledger, mcdc};
 use witness_core::model::*;
+use witness_verify::{OnlyShipped, only_shipped};
 
 pub const SOURCE_TO_OBJECT: &str = "source-to-object.json";
 pub const SOURCE_TO_OBJECT_SCHEMA: &str = "https://pulseengine.eu/witness-source-to-object/v1";
@@ -18,6 +19,7 @@ pub struct SourceToObject<'a> {
     pub totals: TraceTotals,
     pub branches: Vec<BranchRow<'a>>,
     pub decisions: Vec<DecisionRow<'a>>,
+    pub only_shipped: Vec<OnlyShipped>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -62,7 +64,8 @@ impl<'a> SourceToObject<'a> {
     /// `None` unless `shipped` has a source verdict. `report_of` finds a verdict by its name.
     pub fn of<'s>(shipped: &'a McdcReport, report_of: impl FnOnce(&str) -> Option<&'s McdcReport>) -> Option<Self> {
         let trace = shipped.source_to_object.as_ref()?;
-        let mut measured = report_of(&trace.source_verdict).map(measured).unwrap_or_default();
+        let source = report_of(&trace.source_verdict);
+        let mut measured = source.map(measured).unwrap_or_default();
         let decision = |decision: &'a TracedDecision| {
             let key = (decision.source_file.clone(), decision.source_line, decision.text.clone());
             DecisionRow { decision, source_mcdc: measured.get_mut(&key).and_then(Vec::pop) }
@@ -79,6 +82,7 @@ impl<'a> SourceToObject<'a> {
             totals: totals(trace, &branches),
             decisions: trace.decisions.iter().map(decision).collect(),
             branches,
+            only_shipped: source.map(|source| only_shipped(shipped, source)).unwrap_or_default(),
         })
     }
 }

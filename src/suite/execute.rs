@@ -10,7 +10,9 @@ use witness_core::text::{counted, plain};
 use witness_verify::{FileSet, Measured};
 
 use super::Options;
+use super::code_lines;
 use super::config::{Config, Verdict};
+use super::headers;
 use super::inputs;
 use super::loaded::{LoadedVerdict, Ran};
 use super::prepare::{Prepared, prepare};
@@ -149,7 +151,8 @@ fn describe_failure(verdict: &str, case: &TestCase, output: &str) -> String {
 
 /// What a test opens is archived whole.
 fn refuse_opened_sources(config: &Config, code: &Prepared, replay: &FileSet) -> Result<()> {
-    for (path, bytes) in code.sources.iter().chain(&records::test_sources(&config.root, &code.manifest)) {
+    let others = [records::test_sources(&config.root, &code.manifest), headers::included(&config.root, code)];
+    for (path, bytes) in code.sources.iter().chain(others.iter().flatten()) {
         ensure!(
             bytes.is_empty() || !replay.contains_key(&inputs::stored_as(&sha256_hex(bytes))),
             "`omit_sources` is set, but a test opens {path}, which would be archived; leave that test out with `filter`"
@@ -159,7 +162,14 @@ fn refuse_opened_sources(config: &Config, code: &Prepared, replay: &FileSet) -> 
 }
 
 fn conclude(config: &Config, code: Prepared, mut run: Run, mut replay: FileSet) -> Measured {
+    if !config.omit_sources {
+        replay.extend(headers::included(&config.root, &code));
+    }
     let Prepared { verdict, mut manifest, originals, instrumented, sources, build, debug, .. } = code;
+    let is_source_verdict = config.verdicts.iter().any(|other| other.source_verdict.as_ref() == Some(&verdict.name));
+    if is_source_verdict || verdict.source_verdict.is_some() {
+        run.setting.lines_with_code = code_lines::read(&originals, debug.as_ref().map(|file| &file.bytes), &manifest);
+    }
     // A source map may quote the sources whole, as `witness cc` does in a twin.
     let debug = debug
         .filter(|debug| !(config.omit_sources && (debug.is_source_map() || witness_wasm::holds_sources(&debug.bytes))));
@@ -172,6 +182,7 @@ fn conclude(config: &Config, code: Prepared, mut run: Run, mut replay: FileSet) 
     }
     run.criterion = Some(config.criterion);
     run.setting.build = build;
+    run.setting.own_tests = verdict.own_tests;
     private::make_paths_relative(&mut run, &config.root);
     run.inventory.justifications.extend(verdict.justify.iter().map(Into::into));
     Measured {

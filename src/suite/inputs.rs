@@ -113,6 +113,11 @@ impl Listing {
         Ok(Self(entries))
     }
 
+    /// The paths of the files whose contents it holds.
+    pub fn files(&self) -> impl Iterator<Item = &String> {
+        self.0.iter().filter(|(_, entry)| matches!(entry, Entry::File(_))).map(|(path, _)| path)
+    }
+
     /// The build products in `real` that a test looked for, or would have seen in a folder that it listed.
     pub fn products_asked_for(
         &self,

@@ -35,6 +35,8 @@ enum Tests<'a> {
     Sandbox(Box<Runner<'a>>, Plan),
     Harness(&'a str),
     Bindgen,
+    /// A shipped file that is only traced. It is never loaded, so it may import anything.
+    None,
     /// With the requirements of each suite.
     Mojo(&'a BuildTree, Vec<Vec<String>>),
 }
@@ -53,6 +55,8 @@ impl<'a> LoadedVerdict<'a> {
         let (replay, tests) = if let Some((tree, _)) = &prepared.tree {
             let names: Vec<_> = tree.suites().iter().map(|suite| vec![suite.as_str()]).collect();
             (FileSet::new(), Tests::Mojo(tree, patterns::requirements(verdict, &names)?))
+        } else if verdict.is_untested() {
+            (plan.seal(FileSet::new())?, Tests::None)
         } else if let Some(command) = &verdict.harness {
             (plan.seal(FileSet::new())?, Tests::Harness(command))
         } else if run_under_node(&prepared.programs) {
@@ -84,6 +88,7 @@ impl<'a> LoadedVerdict<'a> {
         match &self.tests {
             Tests::Sandbox(_, plan) => plan.tests.iter().map(|test| test.name.as_str()).collect(),
             Tests::Harness(_) | Tests::Bindgen => vec!["harness"],
+            Tests::None => Vec::new(),
             Tests::Mojo(tree, _) => tree.suites().iter().map(String::as_str).collect(),
         }
     }
@@ -104,6 +109,7 @@ impl<'a> LoadedVerdict<'a> {
             }
             Tests::Harness(command) => Ok(Ran::Whole(Box::new(self.run_harness(command, timeout)?))),
             Tests::Bindgen => Ok(Ran::Whole(Box::new(self.run_bindgen(timeout)?))),
+            Tests::None => anyhow::bail!("it has no tests"),
             Tests::Mojo(tree, verifies) => {
                 let SuiteRun { test, seen, output } = tree.run_suite(&tree.suites()[position], timeout)?;
                 let case = TestCase { verifies: verifies[position].clone(), ..test }.having_seen(&seen);

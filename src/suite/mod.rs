@@ -2,11 +2,13 @@
 
 mod baseline;
 mod build;
+mod code_lines;
 pub mod config;
 mod copies;
 mod discover;
 mod execute;
 mod freshness;
+mod headers;
 mod inputs;
 mod loaded;
 mod one_file;
@@ -17,6 +19,7 @@ mod prepare;
 mod private;
 mod programs;
 mod progress;
+mod provenance;
 mod records;
 mod replay;
 pub mod scaffold;
@@ -39,7 +42,7 @@ pub use inputs::copied;
 pub use one_file::{instrument_file, refuse_in_place};
 pub(crate) use output::TIMINGS;
 pub use plan::Plan;
-pub use programs::{keep_doctest, locate_package};
+pub use programs::{install_target, keep_doctest, locate_package};
 pub use progress::Progress;
 pub use replay::replay;
 pub use schedule::{Shard, Timings};
@@ -67,6 +70,8 @@ pub struct Options {
     pub shard: Option<Shard>,
     pub from_shards: Vec<PathBuf>,
     pub timings: Option<PathBuf>,
+    /// Evidence that the result will be compared with. It is no change to the commit.
+    pub baseline: Option<PathBuf>,
     /// Without one, a throwaway key signs.
     pub secret_key: Option<PathBuf>,
     /// `secret_key` was made for this run, and identifies nobody.
@@ -102,7 +107,7 @@ pub struct Outcome {
     /// `OUT/compliance/verdict-evidence`.
     pub evidence: PathBuf,
     pub archive: PathBuf,
-    /// The keyless signature and statement.
+    /// The signature of the archive and the statement about it. A throwaway key makes none.
     pub bundles: Vec<PathBuf>,
 }
 
@@ -126,17 +131,22 @@ pub fn run(config: &Config, options: &Options) -> Result<Finished> {
     let measured_at = evidence::now()?;
     let output = options.claim_output()?;
     let pool = worker_pool(options.jobs)?;
+    let before = provenance::Before::take(config, options);
 
-    let (measured, timings) = if options.from_shards.is_empty() {
+    let (measured, timings, provenance) = if options.from_shards.is_empty() {
         let part = pool.install(|| execute::measure(config, &verdicts, options))?;
         refuse_packed_keys(&part.measured, &key)?;
+        let provenance = before.conclude(config, options, &part.measured)?;
         if let Some(shard) = options.shard {
             let tests = part.positions.iter().map(Vec::len).sum();
-            return Ok(Finished::Shard { file: shards::write(config, &verdicts, shard, part, &options.out)?, tests });
+            let file = shards::write(config, &verdicts, shard, part, provenance, &options.out)?;
+            return Ok(Finished::Shard { file, tests });
         }
-        (part.measured, part.timings)
+        (part.measured, part.timings, provenance)
     } else {
-        shards::join(config, &verdicts, &options.from_shards)?
+        let mut provenance = before.conclude(config, options, &[])?;
+        let (measured, timings) = shards::join(config, &verdicts, &options.from_shards, &mut provenance)?;
+        (measured, timings, provenance)
     };
 
     refuse_idle(&measured)?;
@@ -152,12 +162,14 @@ pub fn run(config: &Config, options: &Options) -> Result<Finished> {
         throwaway_key: options.has_throwaway_key(),
         measured_at,
         keyless: options.keyless,
+        provenance,
+        rules: verdicts.iter().map(|verdict| (verdict.name.clone(), verdict.rules())).collect(),
     };
     let contents = pool.install(|| evidence::assemble(suite, &key))?;
     let (evidence, archive) = pool.install(|| output.publish(&contents.files, &timings))?;
     drop(signing);
 
-    let outcome = signing::with_bundles(Outcome { contents, evidence, archive, bundles: Vec::new() }, options)?;
+    let outcome = signing::with_bundles(Outcome { contents, evidence, archive, bundles: Vec::new() }, &key, options)?;
     Ok(Finished::Evidence(Box::new(outcome)))
 }
 

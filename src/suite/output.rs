@@ -13,14 +13,14 @@ use witness_verify::{FileSet, Record};
 use super::schedule::Timings;
 use super::signed_before::Signed;
 use super::tree::{self, WORK};
-use crate::evidence;
+use crate::evidence::{self, KeyBundle};
 use witness_io::{files, outputs};
 
 pub const TIMINGS: &str = "witness-timings.json";
 
 pub struct Output {
     folder: PathBuf,
-    keyless: bool,
+    writes_bundles: bool,
     may_follow_signed: bool,
     /// Whether it had to be created.
     is_new: bool,
@@ -29,17 +29,17 @@ pub struct Output {
 
 impl Output {
     /// Fails at once if [`Self::publish`] would have to replace a file of someone else's.
-    pub fn claim(folder: &Path, keyless: bool, may_follow_signed: bool) -> Result<Self> {
+    pub fn claim(folder: &Path, writes_bundles: bool, may_follow_signed: bool) -> Result<Self> {
         outputs::refuse_inside_evidence(folder)?;
         let claim = || -> Result<Self> {
             let is_new = !folder.exists();
             fs::create_dir_all(folder.join(WORK))?;
-            let lock = File::create(folder.join(WORK).join("lock"))?;
+            let lock = File::create(folder.join(WORK).join(tree::LOCK))?;
             match lock.try_lock() {
                 Err(TryLockError::WouldBlock) => bail!("another witness is writing there"),
                 locked => locked?,
             }
-            let output = Self { folder: folder.to_owned(), keyless, may_follow_signed, is_new, _lock: lock };
+            let output = Self { folder: folder.to_owned(), writes_bundles, may_follow_signed, is_new, _lock: lock };
             output.check_ownership()?;
             output.check_signer()?;
             Ok(output)
@@ -99,9 +99,11 @@ impl Output {
     fn keep_signed(&self, packed: &[u8], bundles: &[PathBuf]) -> Result<()> {
         let archive = self.folder.join(ARCHIVE);
         let [of_archive, of_folder] = self.check_signer()?;
+        // The same archive has the same key, which signs it in the same way again.
+        let is_repeatable = bundles.iter().all(|bundle| KeyBundle::read(bundle).is_some());
         if !archive.exists() && of_folder != Signed::ByNobody {
             files::write(&archive, evidence::pack_folder(&self.folder.join(FOLDER))?)?;
-        } else if of_archive == Signed::ByNobody || bundles.is_empty() && files::read(&archive)? == packed {
+        } else if of_archive == Signed::ByNobody || is_repeatable && files::read(&archive)? == packed {
             return Ok(());
         }
         outputs::keep(&[&[archive], bundles].concat())
@@ -134,8 +136,9 @@ impl Output {
         }
         let was_keyless = files::load::<Record>(&evidence.join(RECORD)).is_ok_and(|record| record.keyless);
         let bundles = [BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX].map(|suffix| files::with_suffix(&archive, suffix));
-        bundles.iter().try_for_each(|bundle| check(bundle, was_keyless || !self.keyless))?;
-        Ok(bundles.into_iter().filter(|bundle| was_keyless && bundle.exists()).collect())
+        let is_ours = |bundle: &PathBuf| was_keyless || KeyBundle::read(bundle).is_some();
+        bundles.iter().try_for_each(|bundle| check(bundle, is_ours(bundle) || !self.writes_bundles))?;
+        Ok(bundles.into_iter().filter(|bundle| bundle.exists() && is_ours(bundle)).collect())
     }
 }
 

@@ -17,7 +17,7 @@ use super::programs::{is_build_product, path_in};
 use super::withheld::Withheld;
 use witness_run::{Action, Ending, Environment, Expect, Folder, Framework, Outcome, Rules, Runner, TestSpec};
 
-pub const FILE: &str = "plan.json";
+pub const FILE: &str = witness_verify::layout::PLAN;
 
 /// `NAME/replay/plan.json`. It holds no command, and names no folder of the host.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -131,6 +131,15 @@ impl Plan {
         );
         *ours = plan.seal(std::mem::take(ours))?;
         Ok(is_joined && is_same)
+    }
+
+    /// In an archived plan, the files that the tests opened, from the project's folder.
+    pub(super) fn opened_files(&self) -> impl Iterator<Item = std::path::PathBuf> {
+        self.folders.iter().flat_map(|(name, listing)| listing.files().map(move |path| Path::new(name).join(path)))
+    }
+
+    pub fn tests(&self) -> &[TestSpec] {
+        &self.tests
     }
 
     pub(super) fn seal(&self, mut store: FileSet) -> Result<FileSet> {

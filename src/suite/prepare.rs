@@ -118,6 +118,12 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
     } = found;
     let read = |program: &Program| files::read_at_most(&program.path, witness_wasm::MAX_MODULE_BYTES);
     let mut originals = programs.iter().map(read).collect::<Result<Vec<_>>>()?;
+    // Every Rust test binary reads this variable.
+    let has_rust_tests = |module: &Vec<u8>| memchr::memmem::find(module, b"RUST_TEST_THREADS").is_some();
+    ensure!(
+        !(verdict.is_untested() && originals.iter().any(has_rust_tests)),
+        "its `module` is a Rust test binary, and no test would run on it; add `libtest = true`"
+    );
     if verdict.trim_debug {
         originals = originals
             .into_par_iter()
@@ -125,7 +131,10 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
             .collect::<Result<_>>()
             .context("cannot apply `trim_debug`")?;
     }
-    let remaps = verdict.remap.iter().map(|(from, to)| (from.clone(), config.root.join(to))).collect();
+    let mut remaps: Vec<_> = verdict.remap.iter().map(|(from, to)| (from.clone(), config.root.join(to))).collect();
+    if let (true, Some(workspace)) = (verdict.uses_cargo(), &build_folder) {
+        remaps.push((programs::WORKSPACE.to_owned(), workspace.clone()));
+    }
     let other_packages = if verdict.include.is_empty() && !verdict.all { other_packages } else { Vec::new() };
     let options = witness_wasm::Options {
         include: verdict.include.clone(),

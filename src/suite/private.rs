@@ -7,6 +7,7 @@ use std::path::Path;
 use witness_core::model::{Cause, Inventory, ItemKind, Level, Remapped, Run};
 
 use super::config::Justify;
+use super::programs::WORKSPACE;
 
 const OMITTED: &str = "(text omitted)";
 
@@ -14,7 +15,8 @@ const OMITTED: &str = "(text omitted)";
 pub fn drop_own_folder(inventory: &mut Inventory, root: &Path) {
     inventory.account.remapped.retain(|remapped| {
         let real = Path::new(&remapped.from).canonicalize().ok();
-        !(may_be_own_folder(remapped) && real.is_some() && real == root.join(&remapped.to).canonicalize().ok())
+        let is_root = real.is_some() && real == root.join(&remapped.to).canonicalize().ok();
+        !(may_be_own_folder(remapped) && (is_root || Path::new(&remapped.from).starts_with(WORKSPACE)))
     });
 }
 
@@ -25,6 +27,7 @@ pub fn may_be_own_folder(remapped: &Remapped) -> bool {
 
 /// Build commands and the messages of failed assertions name files by their whole path.
 pub fn make_relative(text: &mut String, root: &Path) {
+    *text = text.replace(&format!("{WORKSPACE}/"), "");
     if root.parent().is_some() {
         *text = text.replace(&root.join("").display().to_string(), "");
     }

@@ -3,18 +3,18 @@
 use std::path::{Component, Path};
 
 use witness_core::model::{Manifest, OutOfScope, ScopeRule};
-use witness_verify::{FileSet, layout};
+use witness_verify::FileSet;
+use witness_verify::layout::{self, TEST_SOURCES};
 
 use witness_io::files;
 
 /// Under `NAME/replay/`. A test's output is `ID.txt`, by its id in the report.
 const OUTPUT: &str = "output/";
-const TEST_SOURCES: &str = "tests/";
 /// The file that a verdict's `debug` names.
 pub const DEBUG_FILE: &str = "debug";
 /// How much of one test's output is stored: its first half, and its last.
 const MAX_OUTPUT_BYTES: usize = 16 << 10;
-const MAX_SOURCE_BYTES: u64 = 4 << 20;
+pub const MAX_SOURCE_BYTES: u64 = 4 << 20;
 
 /// The file that holds a test's output, unless it printed nothing.
 pub fn output(position: usize, printed: &str) -> Option<(String, Vec<u8>)> {

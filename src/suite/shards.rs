@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 use witness_core::model::{FORMAT_VERSION, Run, merge_runs, sha256_hex};
-use witness_verify::{FileSet, Measured, VerdictRecord, json, layout};
+use witness_verify::{FileSet, Measured, Provenance, VerdictRecord, json, layout};
 
 use super::config::{Config, Verdict};
 use super::execute::Part;
@@ -32,6 +32,8 @@ struct Header {
     positions: Vec<Vec<usize>>,
     totals: Vec<usize>,
     timings: Timings,
+    #[serde(default)]
+    provenance: Provenance,
 }
 
 /// Of all in witness.toml that bears on what a shard holds.
@@ -39,7 +41,14 @@ fn config_digest(config: &Config, verdicts: &[&Verdict]) -> Result<String> {
     Ok(sha256_hex(serde_json::to_vec(&(verdicts, config.criterion, &config.gate, config.omit_sources))?))
 }
 
-pub fn write(config: &Config, verdicts: &[&Verdict], shard: Shard, part: Part, out: &Path) -> Result<PathBuf> {
+pub fn write(
+    config: &Config,
+    verdicts: &[&Verdict],
+    shard: Shard,
+    part: Part,
+    provenance: Provenance,
+    out: &Path,
+) -> Result<PathBuf> {
     let Part { measured, positions, totals, timings } = part;
     let header = Header {
         format_version: FORMAT_VERSION,
@@ -50,6 +59,7 @@ pub fn write(config: &Config, verdicts: &[&Verdict], shard: Shard, part: Part, o
         positions,
         totals,
         timings,
+        provenance,
     };
     let mut packed = FileSet::from([(HEADER.to_owned(), serde_json::to_vec(&header)?)]);
     for verdict in &measured {
@@ -70,16 +80,16 @@ fn find(folder: &Path) -> Result<Vec<PathBuf>> {
     Ok(found)
 }
 
-fn read(path: &Path, digest: &str, verdicts: usize) -> Result<(Shard, Part)> {
+fn read(path: &Path, digest: &str, verdicts: usize) -> Result<(Shard, Part, Provenance)> {
     let packed = witness_verify::archive::unpack(&files::read(path)?)?;
     let header: Header = json::parse(packed.get(HEADER).context("it is not a shard")?)?;
-    let Header { shard, positions, totals, timings, witness_version, .. } = header;
+    let Header { shard, positions, totals, timings, witness_version, provenance, .. } = header;
     let is_ours = header.format_version == FORMAT_VERSION && witness_version == crate::VERSION;
     ensure!(is_ours, "it is foreign: witness {witness_version} made it");
     ensure!(header.config_sha256 == digest, "it is foreign: it was made with another witness.toml or other verdicts");
     ensure!([header.verdicts.len(), positions.len(), totals.len()] == [verdicts; 3], "it is damaged");
     let measured = header.verdicts.iter().map(|record| Measured::from_files(record, &packed)).collect::<Result<_>>()?;
-    Ok((shard, Part { measured, positions, totals, timings }))
+    Ok((shard, Part { measured, positions, totals, timings }, provenance))
 }
 
 /// One verdict, as far as it has been joined.
@@ -130,19 +140,29 @@ impl Joining {
             ensure!(is_same, "the shards are foreign: they measured another version of {}", file.path);
         }
         // A harness has one position for all its tests.
-        let run = if runs.len() == 1 { runs.remove(0) } else { merge_runs(runs, |run, test| positions[run][test])? };
+        let run = match runs.len() {
+            0 => return Ok(first),
+            1 => runs.remove(0),
+            _ => merge_runs(runs, |run, test| positions[run][test])?,
+        };
         Ok(Measured { run, ..first })
     }
 }
 
-pub fn join(config: &Config, verdicts: &[&Verdict], folders: &[PathBuf]) -> Result<(Vec<Measured>, Timings)> {
+/// Adds what the shards say of their commit to `provenance`.
+pub fn join(
+    config: &Config,
+    verdicts: &[&Verdict],
+    folders: &[PathBuf],
+    provenance: &mut Provenance,
+) -> Result<(Vec<Measured>, Timings)> {
     let digest = config_digest(config, verdicts)?;
     let paths = folders.iter().map(|folder| find(folder)).collect::<Result<Vec<_>>>()?.concat();
     let (mut joined, mut timings, mut count) = (Vec::<Joining>::new(), Timings::default(), None);
     let mut seen: BTreeMap<u32, &Path> = BTreeMap::new();
     for path in &paths {
         let mut add = || -> Result<()> {
-            let (shard, part) = read(path, &digest, verdicts.len())?;
+            let (shard, part, of_shard) = read(path, &digest, verdicts.len())?;
             let count = *count.get_or_insert(shard.count);
             ensure!(
                 shard.count == count,
@@ -160,7 +180,7 @@ pub fn join(config: &Config, verdicts: &[&Verdict], folders: &[PathBuf]) -> Resu
                 }
                 joined[index].add(measured, positions, total)?;
             }
-            Ok(())
+            super::provenance::join(provenance, of_shard)
         };
         add().with_context(|| format!("cannot join {}", path.display()))?;
     }

@@ -7,6 +7,8 @@ use witness_verify::layout::ARCHIVE;
 
 /// In the output folder, it holds the lock and the drafts. What a killed run leaves here, the next one removes.
 pub const WORK: &str = ".witness-work";
+/// In [`WORK`]. It is written when a run starts.
+pub const LOCK: &str = "lock";
 
 pub fn is_output(folder: &Path) -> bool {
     [WORK, ARCHIVE].iter().any(|name| folder.join(name).exists())

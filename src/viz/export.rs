@@ -7,14 +7,15 @@ use witness_io::outputs;
 use witness_verify::layout;
 
 use crate::render::pages::{self, FOLDER, FRONT_PAGE};
+use crate::render::trend::CommitFigures;
 
 /// The front page once more, under the name that web servers look for.
 const INDEX_PAGE: &str = "index.html";
 
 /// Replaces an earlier export in `out`, and leaves other files there alone. Returns the front page.
-pub fn export(evidence: &Path, out: &Path) -> Result<PathBuf> {
+pub fn export(evidence: &Path, baselines: &[CommitFigures], out: &Path) -> Result<PathBuf> {
     let mut contents = crate::evidence::open(evidence)?;
-    let mut site = pages::static_site(&pages::Results::of(&contents))?;
+    let mut site = pages::static_site(&pages::Results::with_baselines(&contents, baselines))?;
     if contents.matrix.is_some() {
         let cited = contents.verdicts.iter().map(|verdict| pages::signed_file(&verdict.name));
         site.extend(cited.chain([layout::MATRIX.to_owned()]).filter_map(|path| contents.files.remove_entry(&path)));

@@ -199,7 +199,7 @@ async fn answer(service: StreamableHttpService<Tools, NeverSessionManager>, mut 
 
 /// Serves until standard input ends.
 pub fn serve_stdio(evidence: &Path, project: Option<Project>) -> Result<()> {
-    let tools = Tools(Store::open(evidence, project)?);
+    let tools = Tools(Store::open(evidence, Vec::new(), project)?);
     let runtime = tokio::runtime::Runtime::new()?;
     let served = runtime.block_on(async {
         match tools.serve(Stdio::open()).await {

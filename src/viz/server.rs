@@ -18,6 +18,7 @@ use super::hosts::Hosts;
 use super::store::{Refusal, Store};
 use super::{Project, api, mcp};
 use crate::render::pages::{ASSETS, FOLDER, List, Page, SheetKind, Site, Topic, signed_file};
+use crate::render::trend::CommitFigures;
 
 /// Bars take their widths from `style` attributes. Nothing else is inline.
 const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; style-src-attr 'unsafe-inline'; \
@@ -34,11 +35,12 @@ impl Server {
     /// `host_names` are answered to besides `localhost` and addresses.
     pub fn bind(
         evidence: &std::path::Path,
+        baselines: Vec<CommitFigures>,
         address: SocketAddr,
         host_names: Vec<String>,
         project: Option<Project>,
     ) -> Result<Self> {
-        let store = Store::open(evidence, project)?;
+        let store = Store::open(evidence, baselines, project)?;
         let listener = TcpListener::bind(address).with_context(|| format!("cannot listen on {address}"))?;
         listener.set_nonblocking(true)?;
         let hosts = Arc::new(Hosts { bind: address.ip(), names: host_names });

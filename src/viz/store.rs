@@ -11,6 +11,7 @@ use witness_verify::{Contents, layout};
 use super::Project;
 use crate::evidence;
 use crate::render::pages::{Results, Site};
+use crate::render::trend::CommitFigures;
 
 /// The evidence as it is now.
 pub struct Current<'a> {
@@ -45,12 +46,12 @@ pub struct Store {
 
 impl Store {
     /// Fails if the evidence cannot be read now.
-    pub fn open(path: &Path, project: Option<Project>) -> Result<Self> {
+    pub fn open(path: &Path, baselines: Vec<CommitFigures>, project: Option<Project>) -> Result<Self> {
         let first = (revision(path), Ok(evidence::open(path)?));
         let (jobs, queue) = mpsc::channel();
         let path = Arc::new(path.to_owned());
         let store = Self { path: path.clone(), jobs, project };
-        std::thread::spawn(move || answer(&path, first, &queue));
+        std::thread::spawn(move || answer(&path, &baselines, first, &queue));
         Ok(store)
     }
 
@@ -71,12 +72,17 @@ impl Store {
     }
 }
 
-fn answer(path: &Path, (mut loaded, mut contents): (String, Result<Contents>), queue: &mpsc::Receiver<Job>) {
+fn answer(
+    path: &Path,
+    baselines: &[CommitFigures],
+    (mut loaded, mut contents): (String, Result<Contents>),
+    queue: &mpsc::Receiver<Job>,
+) {
     let mut jobs = queue.iter().peekable();
     let mut waiting: Option<Job> = None;
     loop {
         {
-            let results = contents.as_ref().map(|contents| (contents, Results::of(contents)));
+            let results = contents.as_ref().map(|contents| (contents, Results::with_baselines(contents, baselines)));
             let current = match &results {
                 Ok((contents, results)) => Ok(Current { contents, site: Site::served(results, &loaded) }),
                 Err(error) => Err(*error),

@@ -112,6 +112,24 @@ impl Scratch {
         Ran::of(tool(name).args(args).current_dir(self.root()))
     }
 
+    /// git's answer, without the user's settings.
+    #[track_caller]
+    pub fn git(&self, args: &[&str]) -> String {
+        let mut git = Command::new("git");
+        git.args(["-c", "user.name=Tester", "-c", "user.email=tester@example.com"]).args(args);
+        git.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1").current_dir(self.root());
+        Ran::of(&mut git).ok().stdout.trim().to_owned()
+    }
+
+    /// Commits all that the folder holds, in a new repository if need be. Gives the commit.
+    #[track_caller]
+    pub fn commit(&self) -> String {
+        for args in [&["init", "-q"][..], &["add", "-A"], &["commit", "-q", "--allow-empty", "-m", "A change"]] {
+            self.git(args);
+        }
+        self.git(&["rev-parse", "HEAD"])
+    }
+
     /// Compiles `source`, a C, C++ or Rust file in the folder, to `m.wasm` with debug information.
     #[track_caller]
     pub fn compile(&self, source: &str, opt: u8) -> &Self {

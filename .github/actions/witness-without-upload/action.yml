@@ -7,7 +7,7 @@ branding:
 
 inputs:
   config:
-    description: The witness.toml to run. The default is the one at the repository's root, unless `module` is given.
+    description: The witness.toml to run. The default is the one at the repository's root, or else the tests of its Cargo.toml, unless `module` is given.
   module:
     description: A Wasm module to measure without a witness.toml.
   invoke:
@@ -85,7 +85,7 @@ outputs:
     description: The evidence archive.
     value: ${{ steps.witness.outputs.archive-path }}
   bundle-path:
-    description: The keyless signature of the archive, if it has one.
+    description: The Sigstore bundle that signs the archive, unless only a throwaway key signed.
     value: ${{ steps.witness.outputs.bundle-path }}
   predicate-path:
     description: The MC/DC statement of the first verdict.
@@ -114,6 +114,12 @@ outputs:
   markdown-path:
     description: The figures and the gaps, as Markdown.
     value: ${{ steps.witness.outputs.markdown-path }}
+  badge-path:
+    description: A badge with the MC/DC percentage, as SVG.
+    value: ${{ steps.witness.outputs.badge-path }}
+  figures-path:
+    description: This commit's figures as one line of JSON, from which the pages draw a trend.
+    value: ${{ steps.witness.outputs.figures-path }}
   artifact-name:
     description: The name of the workflow artifact.
     value: ${{ steps.witness.outputs.artifact-name }}

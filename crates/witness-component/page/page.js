@@ -69,10 +69,12 @@ function check({ status, name, detail }) {
   return made;
 }
 
-function show({ ok, passed, checks, notes, recomputed, scope }, text) {
+function show({ ok, passed, heading, checks, notes, recomputed, scope }, text) {
   const items = (lines) => lines.map((line) => element("li", line));
   say(text.split("\n", 1)[0], passed ? "passed" : ok ? "not-made" : "failed");
   byId("subject").textContent = `${byId("evidence").files[0].name}, against the key ${byId("key").files[0].name}`;
+  byId("heading").replaceChildren(...heading.map(([label, fact]) => row([label, fact.replaceAll("`", "")])));
+  byId("about").hidden = heading.length === 0;
   byId("checks").replaceChildren(...checks.map(check));
   byId("notes").replaceChildren(...items(notes));
   byId("figures").replaceChildren(...(recomputed?.verdicts ?? []).map((totals) => figures(totals, scope)));

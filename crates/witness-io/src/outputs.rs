@@ -30,6 +30,15 @@ pub fn check(path: &Path) -> Result<()> {
     Written::read(&folder_of(path))?.check(&files::file_name(path))
 }
 
+/// Whether witness wrote the file at `path` as it now is.
+pub fn is_ours(path: &Path) -> bool {
+    let name = files::file_name(path);
+    let Ok(written) = Written::read(&folder_of(path)) else { return false };
+    // Any other file may be huge, and is not read.
+    let may_be_ours = name.ends_with(".json") || written.entries.iter().any(|(listed, _)| *listed == name);
+    name == LIST || may_be_ours && path.metadata().is_ok_and(|file| file.len() > 0) && written.check(&name).is_ok()
+}
+
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let bytes = bytes.as_ref();
     refuse_inside_evidence(path)?;

@@ -14,7 +14,7 @@ use witness_core::trace::{Matrix, Verification};
 use crate::checks::indexed_digests;
 use crate::layout::{self, INDEX, MATRIX, RECORD, REPORT, RUN};
 use crate::measured::{file, stored};
-use crate::{FileSet, json};
+use crate::{FileSet, Provenance, json};
 
 /// `suite.json`: what the suite chose, and so what cannot be derived from a run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -34,6 +34,12 @@ pub struct Record {
     /// The key was made for this run, and identifies nobody. Formats 1 and 2 do not say.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub throwaway_key: bool,
+    /// Formats 1 and 2 do not say.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub provenance: Option<Provenance>,
+    /// By the verdict's name. Formats 1 and 2 do not say.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub rules: BTreeMap<String, Rules>,
 }
 
 impl Record {
@@ -60,6 +66,21 @@ pub struct VerdictRecord {
     pub name: String,
     pub criterion: Criterion,
     pub gate: Option<Gate>,
+}
+
+/// The keys of a verdict that decide what counts and which tests run, as `witness.toml` has them.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Rules {
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    pub all: bool,
+    pub generated: Vec<String>,
+    pub filter: Vec<String>,
+    pub boolean_expressions: bool,
+    pub exclusion_markers: bool,
+    pub doctests: bool,
+    pub stub_imports: bool,
 }
 
 impl Stored for Record {
@@ -104,7 +125,7 @@ pub struct Contents {
     pub record: Option<Record>,
     pub verdicts: Vec<Verdict>,
     pub matrix: Option<Matrix>,
-    /// Of a folder that was opened for viewing, only the index, the runs, the reports, their envelopes, the sources and the matrix.
+    /// Of a folder that was opened for viewing, only the index, the runs, the reports, their envelopes, the sources, the tests and the matrix.
     pub files: FileSet,
 }
 
@@ -154,6 +175,16 @@ impl Contents {
     /// The text of a verdict's source file, by its path in the report.
     pub fn source(&self, verdict: &str, path: &str) -> Option<&[u8]> {
         self.files.get(&layout::source_path(verdict, path)).map(Vec::as_slice)
+    }
+
+    pub fn provenance(&self) -> Option<&Provenance> {
+        self.record.as_ref()?.provenance.as_ref()
+    }
+
+    /// The report of the verdict that `shipped` is traced to.
+    pub fn source_of(&self, shipped: &McdcReport) -> Option<&McdcReport> {
+        let name = &shipped.source_to_object.as_ref()?.source_verdict;
+        self.verdicts.iter().find(|verdict| verdict.name == *name).map(|verdict| &verdict.report)
     }
 
     pub fn total(&self) -> Total<'_> {

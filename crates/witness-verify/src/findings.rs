@@ -6,7 +6,7 @@ use serde::Serialize;
 use witness_core::model::{Account, FORMAT_VERSION, McdcReport};
 use witness_core::text;
 
-use crate::{Contents, Totals, scoreboard};
+use crate::{Certified, Contents, GateResult, Heading, Provenance, Totals, heading, scoreboard};
 
 /// Failures of one check.
 const MAX_LISTED: usize = 20;
@@ -64,6 +64,12 @@ pub struct Findings {
     pub(crate) unmet: Option<&'static str>,
     /// What the first line must say was not checked.
     pub(crate) caveats: Vec<String>,
+    /// Set once a keyless signature is checked.
+    pub certified: Option<Certified>,
+    /// As signed. Absent for a file that is no evidence.
+    pub(crate) provenance: Option<Provenance>,
+    pub(crate) gates: Vec<GateResult>,
+    pub(crate) heading: Heading,
     scope: Vec<VerdictScope>,
     /// The totals and the scoreboard.
     figures: Option<(Totals, String)>,
@@ -116,6 +122,9 @@ impl Findings {
         if !contents.is_met() {
             self.unmet = Some(FAILURE);
         }
+        if contents.record.is_some() {
+            (self.heading, self.gates) = (contents.heading(), GateResult::all_in(contents));
+        }
         self.figures = Some((Totals::of(contents), scoreboard(contents)));
     }
 
@@ -137,6 +146,9 @@ impl Findings {
             passed: ok && self.unmet.is_none() && self.withdrawn.is_empty(),
             caveats,
             complete,
+            provenance: if has_failure { None } else { self.provenance },
+            gates: if has_failure { Vec::new() } else { self.gates },
+            heading: if has_failure { Vec::new() } else { self.heading },
             checks: self.checks,
             notes: self.notes,
             withdrawn: self.withdrawn,
@@ -170,6 +182,12 @@ pub struct Verification {
     pub caveats: Vec<String>,
     /// No check that was asked for is `not-made`.
     pub complete: bool,
+    /// What the signer says was measured. This, `gates` and `heading` are empty if a check failed.
+    pub provenance: Option<Provenance>,
+    pub gates: Vec<GateResult>,
+    /// Those two in words: a label and a sentence for each line.
+    #[schemars(with = "Vec<(String, String)>")]
+    pub heading: Heading,
     pub checks: Vec<Check>,
     /// What the passed checks do not show.
     pub notes: Vec<String>,
@@ -207,7 +225,7 @@ impl Verification {
     pub fn text(&self) -> String {
         let caveat =
             if self.caveats.is_empty() { String::new() } else { format!(", but {}", self.caveats.join(", and ")) };
-        let mut out = format!("{}{caveat}\n", self.headline());
+        let mut out = format!("{}{caveat}\n{}", self.headline(), heading::text(&self.heading));
         for check in &self.checks {
             let status = match check.status {
                 Status::Passed => "passed",

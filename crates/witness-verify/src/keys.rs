@@ -46,6 +46,12 @@ impl PublicKey {
         VerifyingKey::from_public_key_der(&self.0).ok().context("the public key is not an Ed25519 key")
     }
 
+    /// Whether this Ed25519 key signed `message`.
+    pub fn has_signed(&self, message: &[u8], signature: &[u8]) -> Result<bool> {
+        let (key, signature) = (self.ed25519()?, ed25519_dalek::Signature::from_slice(signature));
+        Ok(signature.is_ok_and(|signature| key.verify_strict(message, &signature).is_ok()))
+    }
+
     /// Its SubjectPublicKeyInfo.
     pub fn der(&self) -> &[u8] {
         &self.0

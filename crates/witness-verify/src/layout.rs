@@ -5,7 +5,7 @@ use anyhow::{Result, ensure};
 /// Under the output folder, and inside the archive.
 pub const FOLDER: &str = "compliance/verdict-evidence";
 pub const ARCHIVE: &str = "compliance-evidence.tar.gz";
-/// After the archive's name: the keyless signature, and the keyless statement of the totals.
+/// After the archive's name: the bundles of its signature, and of the statement of the totals.
 pub const BUNDLE_SUFFIX: &str = ".sigstore.json";
 pub const STATEMENT_BUNDLE_SUFFIX: &str = ".intoto.sigstore.json";
 
@@ -34,6 +34,9 @@ pub const LCOV: &str = "lcov.info";
 pub const OVERVIEW: &str = "overview.txt";
 pub const SOURCES: &str = "sources/";
 pub const REPLAY: &str = "replay/";
+/// Under [`REPLAY`]: the tests as data, and their sources.
+pub const PLAN: &str = "plan.json";
+pub const TEST_SOURCES: &str = "tests/";
 
 const MAX_PATH_BYTES: usize = 4096;
 
@@ -49,7 +52,7 @@ pub fn source_path(verdict: &str, source: &str) -> String {
 
 /// The file names of a verdict's original and instrumented binary.
 pub fn binary_names(index: usize) -> (String, String) {
-    let rank = if index == 0 { String::new() } else { format!("-{}", index + 1) };
+    let rank = if index == 0 { String::new() } else { format!("-{}", index.saturating_add(1)) };
     (format!("source{rank}.wasm"), format!("instrumented{rank}.wasm"))
 }
 

@@ -20,24 +20,30 @@ mod checks;
 mod contents;
 mod dsse;
 mod findings;
+mod gates;
+mod heading;
 pub mod json;
 mod keys;
 pub mod layout;
 mod measured;
+mod provenance;
 mod scoreboard;
 mod statement;
 mod totals;
 
-pub use builds::compare_builds;
+pub use builds::{OnlyShipped, compare_builds, only_shipped};
 pub use checks::{Depth, Render, Replay, Replayed, indexed_digests, verify};
-pub use contents::{Contents, Record, Verdict, VerdictRecord};
+pub use contents::{Contents, Record, Rules, Verdict, VerdictRecord};
 pub use dsse::{Envelope, PAYLOAD_TYPE};
 pub use findings::{Check, Findings, Status, VerdictScope, Verification};
+pub use gates::{Bound, Demand, GateResult};
+pub use heading::Heading;
 pub use keys::{PublicKey, read_pem};
 pub use measured::Measured;
+pub use provenance::{Certified, Descriptor, Provenance};
 pub use scoreboard::{scoreboard, shortfalls, summary};
 pub use statement::*;
-pub use totals::{Totals, VerdictTotals};
+pub use totals::{ModuleTotals, Totals, VerdictTotals};
 
 /// Files by their path from `verdict-evidence/`, with `/`.
 pub type FileSet = std::collections::BTreeMap<String, Vec<u8>>;

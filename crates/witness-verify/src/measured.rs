@@ -94,7 +94,12 @@ impl Measured {
     /// Fails unless the modules, the sources, the manifest and the run are about the same code.
     pub fn check(&self) -> Result<()> {
         ensure!(self.run.inventory.has_obligations(), "it measures nothing");
-        ensure!(!self.run.tests.is_empty(), "it has no tests");
+        let is_shipped = self.run.inventory.premises.source_verdict.is_some();
+        ensure!(
+            is_shipped || !self.run.setting.own_tests,
+            "it says that it is a shipped build, and has no source verdict"
+        );
+        ensure!(!self.run.tests.is_empty() || self.run.setting.own_tests, "it has no tests");
         self.check_binaries()?;
         self.check_run().with_context(|| format!("{RUN} does not fit {MANIFEST}"))?;
         for listed in &self.manifest.inventory.files {
@@ -130,6 +135,11 @@ impl Measured {
     fn check_run(&self) -> Result<()> {
         let run = &self.run;
         let mut expected = Recorder::new(&self.manifest, run.setting.clone()).finish()?;
+        if run.tests.is_empty() {
+            expected.inventory.justifications.clone_from(&run.inventory.justifications);
+            let unrun = Run { criterion: run.criterion, witness_version: run.witness_version.clone(), ..expected };
+            return json::ensure_same(run, &unrun).context("it has no tests, so nothing can have run");
+        }
         for (branch, seen) in expected.branches.iter_mut().zip(&run.branches) {
             branch.hits = seen.hits;
             branch.tests.clone_from(&seen.tests);

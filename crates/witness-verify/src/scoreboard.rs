@@ -6,19 +6,19 @@ use witness_core::ledger::Total;
 use witness_core::model::{Figure, Figures, McdcReport, NOT_MEASURED, NotRun, Overall, Shortfall, TestResult};
 use witness_core::text::{counted, plain, qualifiers, scope_lines, table};
 
-use crate::{Contents, Record, Verdict};
+use crate::{Contents, OnlyShipped, Record, Verdict, heading, only_shipped};
 
 /// The most tests of one kind that the scoreboard names for one verdict.
 const MAX_LISTED: usize = 20;
 
 /// `SUMMARY.txt`.
 pub fn summary(contents: &Contents, record: &Record) -> String {
-    format!(
-        "witness {}, measured at {}\n\n{}",
-        record.witness_version,
-        plain(&record.measured_at),
-        scoreboard(contents)
-    )
+    let heading = match record.provenance {
+        Some(_) => heading::text(&contents.heading()),
+        None => String::new(),
+    };
+    let (version, time) = (&record.witness_version, plain(&record.measured_at));
+    format!("witness {version}, measured at {time}\n{heading}\n{}", scoreboard(contents))
 }
 
 /// A line of figures for each verdict, then all that must be read with them.
@@ -49,18 +49,41 @@ pub fn scoreboard(contents: &Contents) -> String {
 
         rows.push(row("TOTAL", total.overall, total.figures, all_tests, contents.is_met()));
     }
-    let remarks: String = contents.verdicts.iter().map(remarks).collect();
+    let remarks: String = contents.verdicts.iter().map(|verdict| remarks(contents, verdict)).collect();
     let part = contents.part_note().map(|note| format!("PARTIAL: {note}\n\n")).unwrap_or_default();
     format!("{part}{}\n{remarks}{}{}", table(rows), total_remarks(contents, &total), requirements(contents))
 }
 
-fn remarks(Verdict { name, report, gate }: &Verdict) -> String {
+fn remarks(contents: &Contents, Verdict { name, report, gate }: &Verdict) -> String {
     let notes = [format!("{} MC/DC", report.criterion.name())].into_iter().chain(qualifiers(report));
     let mut lines = vec![format!("{name}: {}", notes.collect::<Vec<_>>().join("; "))];
     lines.extend(scope_lines(report).iter().map(|line| format!("  {line}")));
+    lines.extend(shipping_remarks(contents, report).iter().map(|line| format!("  {line}")));
     lines.extend(test_remarks(report).iter().map(|line| format!("  {line}")));
     lines.extend(shortfalls(gate.as_deref().unwrap_or_default()).lines().map(|line| format!("  {line}")));
     lines.iter().map(|line| plain(line) + "\n").collect()
+}
+
+/// What the figures of a source verdict do not say of its shipped build.
+fn shipping_remarks(contents: &Contents, report: &McdcReport) -> Vec<String> {
+    let (Some(trace), Some(source)) = (&report.source_to_object, contents.source_of(report)) else { return Vec::new() };
+    let mut lines = Vec::new();
+    if report.setting.own_tests {
+        let ran = report.tests.iter().filter(|test| test.result != TestResult::Ignored).count();
+        let name = &trace.source_verdict;
+        lines.push(format!(
+            "{} ran on the shipped file; the tests of `{name}` ran on another build",
+            counted(ran, "test")
+        ));
+    }
+    let only = only_shipped(report, source);
+    for OnlyShipped { source_file, source_line, what, .. } in only.iter().take(MAX_LISTED) {
+        lines.push(format!("only in the shipped build: {source_file}:{source_line}, {what}"));
+    }
+    if only.len() > MAX_LISTED {
+        lines.push(format!("and {} more, which source-to-object.json lists", only.len() - MAX_LISTED));
+    }
+    lines
 }
 
 /// Every test that failed, showed nothing or did not run.

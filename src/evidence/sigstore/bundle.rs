@@ -7,12 +7,12 @@ use regex::Regex;
 use sigstore_verify::trust_root::{SigstoreInstance, TrustedRoot};
 use sigstore_verify::types::{Bundle, DerPublicKey, SignatureContent};
 use sigstore_verify::{PublicKeyVerificationPolicy, VerificationPolicy, VerificationResult, Verifier};
-use witness_verify::{PAYLOAD_TYPE, PublicKey, json};
+use witness_verify::{Certified, PAYLOAD_TYPE, PublicKey, json};
 
 use super::without_echoes;
 use witness_io::files;
 
-const MAX_BUNDLE_BYTES: u64 = 1 << 26;
+pub const MAX_BUNDLE_BYTES: u64 = 1 << 26;
 
 /// Whom the auditor trusts.
 pub enum Signer {
@@ -65,32 +65,37 @@ pub fn read_bundle(path: &Path) -> Result<Bundle> {
     parse().with_context(|| format!("{} is not a Sigstore bundle", path.display()))
 }
 
-/// Says who signed `file`, and gives the statement if the bundle holds one.
-pub fn verify_bundle(
-    file: &[u8],
-    bundle: &Bundle,
-    signer: &Signer,
-    root: &TrustedRoot,
-) -> Result<(String, Option<Vec<u8>>)> {
+/// What a bundle established.
+pub struct Signature {
+    pub who: String,
+    pub statement: Option<Vec<u8>>,
+    /// Absent for a key.
+    pub certified: Option<Certified>,
+}
+
+pub fn verify_bundle(file: &[u8], bundle: &Bundle, signer: &Signer, root: &TrustedRoot) -> Result<Signature> {
     let verifier = Verifier::new(root).context("the trusted root cannot be used")?;
-    let who = match signer {
+    let (who, certified) = match signer {
         Signer::Key(key) => {
             verifier
                 .verify(file, bundle, &PublicKeyVerificationPolicy::new(DerPublicKey::new(key.der().to_vec())))
                 .map_err(without_echoes)?;
-            format!("signed by the key {}, and logged", key.fingerprint())
+            (format!("signed by the key {}, and logged", key.fingerprint()), None)
         }
         Signer::Certificate { identity, issuer } => {
             let policy = VerificationPolicy::any_identity().require_issuer(issuer);
             let verified = verifier.verify(file, bundle, &policy).map_err(without_echoes)?;
             let name = verified.identity().context("the certificate names no identity")?.as_str();
             identity.admit(name)?;
-            format!("signed by {name}, says {issuer}{}", circumstances(&verified))
+            let commit = verified.certificate().and_then(|own| own.ci_claims.source_repository_digest.clone());
+            (format!("signed by {name}, says {issuer}{}", circumstances(&verified)), Some(Certified { commit }))
         }
     };
-    let SignatureContent::DsseEnvelope(envelope) = &bundle.content else { return Ok((who, None)) };
+    let SignatureContent::DsseEnvelope(envelope) = &bundle.content else {
+        return Ok(Signature { who, statement: None, certified });
+    };
     ensure!(envelope.payload_type == PAYLOAD_TYPE, "the bundle's payload type is not {PAYLOAD_TYPE}");
-    Ok((who, Some(envelope.payload.as_bytes().to_vec())))
+    Ok(Signature { who, statement: Some(envelope.payload.as_bytes().to_vec()), certified })
 }
 
 /// When it was signed, and for which repository and commit: a shared workflow signs for many.

@@ -10,7 +10,7 @@ use sigstore_sign::reqwest;
 use tokio::runtime::{Builder, Runtime};
 
 pub use bundle::{Identity, Signer};
-pub(super) use bundle::{read_bundle, trusted_root, verify_bundle};
+pub(super) use bundle::{MAX_BUNDLE_BYTES, Signature, read_bundle, trusted_root, verify_bundle};
 pub use instance::Instance;
 pub use sign::sign_keyless;
 

@@ -10,9 +10,10 @@ use sigstore_sign::{Error, SigningContext, fulcio, rekor, reqwest, tsa};
 use sigstore_verify::{VerificationPolicy, Verifier};
 use witness_core::model::Subject;
 use witness_verify::layout::{BUNDLE_SUFFIX, STATEMENT_BUNDLE_SUFFIX};
-use witness_verify::{Contents, Statement, TOTALS_TYPE, Totals, json};
+use witness_verify::{Contents, json};
 
 use super::instance::Instance;
+use crate::evidence::assemble::statement_about;
 use crate::retry::retry;
 use witness_io::files;
 
@@ -32,7 +33,7 @@ pub fn sign_keyless(archive: &Path, contents: &Contents, instance: &Instance) ->
 fn make_bundles(archive: &Path, contents: &Contents, instance: &Instance) -> Result<[Bundle; 2]> {
     let packed = files::read(archive)?;
     let subject = Subject::of(&files::file_name(archive), &packed);
-    let statement = serde_json::to_vec(&Statement::new(&[subject], TOTALS_TYPE, Totals::of(contents)))?;
+    let statement = statement_about(subject, contents)?;
 
     let (http, runtime) = super::connection()?;
     // A job that cannot sign at all is told so before anything is fetched.

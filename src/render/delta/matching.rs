@@ -66,10 +66,10 @@ impl<'a, T> Matcher<'a, T> {
 
 pub type Reports = std::collections::BTreeMap<String, McdcReport>;
 
-pub fn verdicts<'a>(
-    base: &'a Reports,
-    head: &'a Reports,
-) -> Vec<(&'a str, Option<&'a McdcReport>, Option<&'a McdcReport>)> {
+/// A verdict's name and report.
+pub type Named<'a> = (&'a str, &'a McdcReport);
+
+pub fn verdicts<'a>(base: &'a Reports, head: &'a Reports) -> Vec<(Option<Named<'a>>, Option<Named<'a>>)> {
     let (base, head): (Vec<_>, Vec<_>) = (base.iter().collect(), head.iter().collect());
     let alone = base.len() == 1 && head.len() == 1;
     let pairs = Matcher::new(&base, &head)
@@ -78,10 +78,8 @@ pub fn verdicts<'a>(
         .by(|(_, report)| report.files.iter().map(|file| &file.source_file))
         .by(|_| alone.then_some(()))
         .pairs();
-    let named = |(old, new): Pair<(&'a String, &'a McdcReport)>| {
-        Some((new.or(old)?.0.as_str(), old.map(|old| old.1), new.map(|new| new.1)))
-    };
-    pairs.into_iter().filter_map(named).collect()
+    let named = |side: Option<&(&'a String, &'a McdcReport)>| side.map(|&(name, report)| (name.as_str(), report));
+    pairs.into_iter().map(|(old, new)| (named(old), named(new))).collect()
 }
 
 /// A `match` with its id.

@@ -8,6 +8,7 @@ mod entries;
 mod items;
 mod matching;
 mod notes;
+mod rules;
 mod scope;
 mod text;
 
@@ -19,6 +20,7 @@ pub use conditions::Edits;
 pub use items::{OtherGap, Unreached};
 use matching::Sides;
 pub use notes::Note;
+pub use rules::Rulebook;
 use schemars::JsonSchema;
 use serde::Serialize;
 pub use text::{Group, Movement};
@@ -36,6 +38,7 @@ pub struct Snapshot {
     pub reports: BTreeMap<String, McdcReport>,
     /// By the requirement's id. `None` for a run or a report, which says nothing of requirements.
     pub requirements: Option<BTreeMap<String, Verification>>,
+    pub rules: Rulebook,
 }
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
@@ -56,6 +59,8 @@ pub struct Delta {
     pub narrowed: bool,
     /// Two analyses measured the sides, so the percentages are not of the same thing.
     pub reanalysed: bool,
+    /// Changes to gates, settings, requirements and tests. `regression` marks those that are weaker.
+    pub rules: Vec<Note>,
     pub verdicts: Vec<VerdictChange>,
     /// Every condition and arm that is unproved, or that changed its standing.
     pub conditions: Vec<ConditionChange>,
@@ -114,8 +119,14 @@ pub fn compare(base: Option<&Snapshot>, head: &Snapshot, edits: Option<Edits>) -
     };
     let (no_reports, mut fallen) = (BTreeMap::new(), BTreeSet::new());
     let mut base_reports = Vec::new();
-    for (name, old, new) in matching::verdicts(base.map_or(&no_reports, |base| &base.reports), &head.reports) {
-        let rejudged = delta.judge_alike(name, old, new);
+    for (before, after) in matching::verdicts(base.map_or(&no_reports, |base| &base.reports), &head.reports) {
+        let Some((name, _)) = after.or(before) else { continue };
+        if let (Some(base), Some((name, report))) = (base, before) {
+            let now = after.map(|(name, report)| rules::Side { name, report, rulebook: &head.rules });
+            delta.rules.extend(rules::of_verdict(rules::Side { name, report, rulebook: &base.rules }, now));
+        }
+        let [old, new] = [before, after].map(|side| side.map(|(_, report)| report));
+        let rejudged = judged_alike(old, new);
         fallen.extend(delta.add_verdict(name, rejudged.as_ref().or(old), new, edits));
         base_reports.extend(rejudged.map(Cow::Owned).or(old.map(Cow::Borrowed)).map(|report| (name, report)));
     }
@@ -125,6 +136,11 @@ pub fn compare(base: Option<&Snapshot>, head: &Snapshot, edits: Option<Edits>) -
         if let (Some(old), Some(new)) = (&base.requirements, &head.requirements) {
             delta.requirements = notes::requirements(old, new);
         }
+        delta.rules.extend(rules::of_suite(&base.rules, &head.rules));
+        // A long list is cut, and many tests must not push a gate out of view.
+        delta.rules.sort_by_key(|rule| rule.text.starts_with(rules::OF_A_TEST));
+        let listed: HashSet<&String> = delta.rules.iter().map(|rule| &rule.text).collect();
+        delta.scope.retain(|note| !listed.contains(&note.text));
         let total = Total::of(base_reports.iter().map(|(name, report)| (*name, &**report)));
         (delta.base, delta.base_figures) = (Some(total.metrics), Some(total.figures));
         delta.narrowed = delta.scope.iter().any(|note| note.regression);
@@ -148,9 +164,15 @@ impl Delta {
     ) -> Vec<&'static str> {
         let (nothing, has_base) = (McdcReport::default(), self.base.is_some());
         let sides = Sides::new(name, old.unwrap_or(&nothing), new.unwrap_or(&nothing));
-        let other_build = builds::are_other_builds(&sides);
+        let other_build = !sides.head.setting.own_tests && builds::are_other_builds(&sides);
+        // The source verdict answers for the code of a shipped build that does not run its tests.
+        let is_only_traced = sides.head.setting.own_tests;
         // The head beside itself has no change, and an empty patch.
-        let alike = other_build.then(|| Sides::new(name, sides.head, sides.head));
+        let alike = match (is_only_traced, other_build) {
+            (true, _) => Some(Sides::new(name, &nothing, &nothing)),
+            (_, true) => Some(Sides::new(name, sides.head, sides.head)),
+            _ => None,
+        };
         let compared = conditions::compare(alike.as_ref().unwrap_or(&sides), has_base, edits);
         self.conditions.extend(compared.changes);
         self.reanalysed |= sides.is_reanalysed;
@@ -165,6 +187,10 @@ impl Delta {
             scope: new.map(scope_lines).unwrap_or_default(),
             figures: [old, new].map(|report| report.map(McdcReport::figures)),
         });
+        if is_only_traced {
+            self.justifications.extend(if has_base { notes::justifications(&sides) } else { Vec::new() });
+            return Vec::new();
+        }
         self.other_gaps.extend(items::other_gaps(&sides));
         if other_build {
             self.scope.extend(builds::notes(&sides));
@@ -189,15 +215,10 @@ impl Delta {
         fallen_metrics(&sides)
     }
 
-    /// The base under the head's criterion, where they differ: a laxer rule is no gain.
-    fn judge_alike(&mut self, name: &str, old: Option<&McdcReport>, new: Option<&McdcReport>) -> Option<McdcReport> {
-        let (old, new) = old.zip(new).filter(|(old, new)| old.criterion != new.criterion)?;
-        let (was, is) = (old.criterion.name(), new.criterion.name());
-        let text = format!("`{name}` changed its criterion from {was} to {is}; both sides are judged by {is}");
-        self.scope.push(Note::plain(text));
-        let mut rejudged = McdcReport { criterion: new.criterion, ..old.clone() };
-        witness_core::judge::conclude(&mut rejudged);
-        Some(rejudged)
+    /// Whether a reviewer has more to look at than the figures: a rule, a new excuse, or code that is left out.
+    pub fn changes_rules(&self) -> bool {
+        let leaves_out_more = self.scope.iter().chain(&self.justifications).any(|note| note.narrows);
+        !self.rules.is_empty() || !self.excused.is_empty() || leaves_out_more
     }
 
     fn find_regressions(&self, fallen: BTreeSet<&str>) -> Vec<String> {
@@ -212,8 +233,18 @@ impl Delta {
         if found.is_empty() {
             found.extend(fallen.into_iter().map(|name| format!("less {name} coverage")));
         }
+        let weaker = self.rules.iter().filter(|rule| rule.regression).count();
+        found.extend((weaker > 0).then(|| counted(weaker, "weaker rule")));
         found
     }
+}
+
+/// The base under the head's criterion, where they differ: a laxer rule is no gain.
+fn judged_alike(old: Option<&McdcReport>, new: Option<&McdcReport>) -> Option<McdcReport> {
+    let (old, new) = old.zip(new).filter(|(old, new)| old.criterion != new.criterion)?;
+    let mut rejudged = McdcReport { criterion: new.criterion, ..old.clone() };
+    witness_core::judge::conclude(&mut rejudged);
+    Some(rejudged)
 }
 
 fn fallen_metrics(sides: &Sides) -> Vec<&'static str> {

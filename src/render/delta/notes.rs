@@ -15,13 +15,17 @@ use super::matching::{Matcher, Sides};
 pub struct Note {
     pub text: String,
     pub regression: bool,
-    /// More is left out of the figures than before. It is a regression too if the base measured that code.
+    /// More is left out of the figures, or of the gates, than before. It may be a regression too.
     pub narrows: bool,
 }
 
 impl Note {
     pub(super) fn plain(text: String) -> Self {
         Self { text, regression: false, narrows: false }
+    }
+
+    pub(super) fn rule(text: String, is_weaker: bool) -> Self {
+        Self { text, regression: is_weaker, narrows: false }
     }
 
     pub(super) fn narrowing(text: String, regression: bool) -> Self {
@@ -57,7 +61,7 @@ pub fn justifications(sides: &Sides) -> Vec<Note> {
             _ if stale(after) > stale(before) + stale_by_moving.get(what).unwrap_or(&0) => "no longer needed",
             _ => continue,
         };
-        notes.push(Note::plain(format!("{change}: {what}")));
+        notes.push(Note { narrows: after.len() > before.len(), ..Note::plain(format!("{change}: {what}")) });
     }
     notes
 }
@@ -85,10 +89,11 @@ pub fn newly_excused<'a>(base: &'a McdcReport, head: &'a McdcReport) -> Vec<Note
 }
 
 fn describe(justification: &Justification) -> String {
-    let Justification { condition, arm, function, file, category, reason, .. } = justification;
+    let Justification { condition, arm, function, file, category, reason, approved_by, .. } = justification;
     let selectors = [condition, arm, function, file].into_iter().flatten();
     let selectors: Vec<String> = selectors.map(|selector| format!("`{selector}`")).collect();
-    format!("{} as {}, because `{reason}`", selectors.join(" in "), category.name())
+    let approval = approved_by.as_ref().map(|name| format!(", approved by `{name}`")).unwrap_or_default();
+    format!("{} as {}, because `{reason}`{approval}", selectors.join(" in "), category.name())
 }
 
 pub fn requirements(base: &BTreeMap<String, Verification>, head: &BTreeMap<String, Verification>) -> Vec<Note> {

@@ -71,6 +71,15 @@ fn figure(metric @ Metric { covered, total, justified }: Metric) -> String {
     format!("{} ({covered}/{total}{excused})", metric.percent_text())
 }
 
+/// A titled list, or nothing if it is empty.
+fn section(title: &str, lines: Vec<String>) -> String {
+    if lines.is_empty() {
+        return String::new();
+    }
+    let listed: String = lines.iter().map(|line| format!("  {}\n", plain(line.trim_end()))).collect();
+    format!("\n{title} ({})\n{listed}", lines.len())
+}
+
 impl Delta {
     pub fn groups(&self) -> Vec<Group<'_>> {
         let mut groups = Vec::new();
@@ -136,6 +145,7 @@ impl Delta {
         let is_same = self.base == Some(self.head)
             && self.conditions.iter().all(|condition| condition.change == Change::Unproved)
             && self.unreached.is_empty()
+            && self.rules.is_empty()
             && self.notes().iter().all(|(_, notes)| notes.is_empty());
         let mut parts = vec![match phrases(Change::Gained, |_| true) {
             _ if self.base.is_none() => "not compared".to_owned(),
@@ -144,6 +154,8 @@ impl Delta {
             _ if is_same => "no change".to_owned(),
             gained => [gained, vec!["no regression".to_owned()]].concat().join(", "),
         }];
+        let changed = self.rules.iter().filter(|rule| !rule.regression).count();
+        parts.extend((changed > 0).then(|| counted(changed, "changed rule")));
         // Each of these can raise a percentage, or satisfy a gate, without a test.
         let gone = phrases(Change::Removed, |gone| gone.before != Some(Standing::Proved));
         parts.extend((!gone.is_empty()).then(|| format!("{} no longer measured", gone.join(" and "))));
@@ -174,29 +186,32 @@ impl Delta {
         let mut text = format!("{verdict}: {}\n", self.headline());
         text.extend(self.patch_figure().map(|patch| format!("MC/DC of the patch: {patch}\n")));
         text.extend(self.upgrade_remark().map(|remark| remark + "\n"));
+        text.extend(self.rule_changes().map(|(title, lines)| section(title, lines)));
         text += &format!("\n{}", table(std::iter::once(header).chain(rows).collect::<Vec<_>>()));
-        let mut section = |title: &str, lines: Vec<String>| {
-            if !lines.is_empty() {
-                text += &format!("\n{title} ({})\n", lines.len());
-                text.extend(lines.iter().map(|line| format!("  {}\n", plain(line.trim_end()))));
-            }
-        };
         for group in self.groups().into_iter().filter(|g| g.change != Change::Unproved).chain([self.other_patch_gaps()])
         {
             let line = |c: &ConditionChange| format!("{}  {}  {}", c.location(), c.condition, c.remedy());
-            section(group.title, group.rows.into_iter().map(line).collect());
+            text += &section(group.title, group.rows.into_iter().map(line).collect());
         }
         let unreached = self.unreached.iter();
         let lines = unreached.map(|item| format!("{}:{}  {}", item.source_file, item.source_line, item.sentence()));
-        section(self.unreached_title(), lines.collect());
+        text += &section(self.unreached_title(), lines.collect());
         for (title, lines) in self.notes().into_iter().chain(self.qualifiers()) {
-            section(title, lines);
+            text += &section(title, lines);
         }
         text
     }
 
     pub fn unreached_title(&self) -> &'static str {
         if self.base.is_some() { "Newly not run" } else { "Not run" }
+    }
+
+    /// They stand above the figures.
+    pub fn rule_changes(&self) -> [(&'static str, Vec<String>); 2] {
+        [("Weaker rules", true), ("Changed rules", false)].map(|(title, is_weaker)| {
+            let rules = self.rules.iter().filter(|rule| rule.regression == is_weaker);
+            (title, rules.map(|rule| rule.text.clone()).collect())
+        })
     }
 
     /// The notes by kind, regressions first.

@@ -21,6 +21,7 @@ mod view;
 // Parts that pages share.
 mod figures;
 mod tables;
+mod trend;
 
 // The pages.
 mod account;

@@ -29,6 +29,8 @@ pub fn dashboard(results: &Results, scenes: &[Scene]) -> Value {
     let (listed, total) = (Figure::listed_for(reports.iter().copied()), results.total());
     context! {
         part_note => &results.part_note,
+        about => Serde(&results.heading),
+        trend => super::trend::chart(&results.trend),
         label => results.matrix.map(|matrix| &matrix.release_label),
         metrics => figures::metrics(listed, total.figures),
         obligations => figures::obligations(scenes, &total),
@@ -124,7 +126,9 @@ fn summary(scene: Scene, listed: &[Figure]) -> Value {
     }
 }
 
-pub fn verdict(scene: Scene) -> Value {
+pub fn verdict(scene: Scene, results: &Results) -> Value {
+    let own = format!("`{}`:", scene.view.verdict.name);
+    let about = results.heading.iter().filter(|(label, fact)| *label != "Gate" || fact.starts_with(&own));
     let report = scene.view.report;
     let listed = Figure::listed_for([report]);
     let file = |(file, view): (usize, &FileView)| {
@@ -142,6 +146,7 @@ pub fn verdict(scene: Scene) -> Value {
     // `<` can only stand in a JSON string, where its escape keeps it from ending the script element.
     let data = serde_json::to_string(&rows(rest)).expect("rows are plain data").replace('<', "\\u003c");
     context! {
+        about => Serde(about.collect::<Vec<_>>()),
         module => &report.module,
         producers => Serde(&report.producers),
         build => Serde(&report.setting.build),

@@ -6,7 +6,9 @@ use anyhow::{Context, Result, ensure};
 use witness_core::ledger::Total;
 use witness_core::model::{DecisionReport, Gate, MatchReport, McdcReport, Shortfall, SwitchReport};
 use witness_core::trace::Matrix;
-use witness_verify::Contents;
+use witness_verify::{Contents, Heading};
+
+use crate::render::trend::{CommitFigures, trend};
 
 /// One verdict of a suite.
 pub struct Verdict<'a> {
@@ -19,6 +21,7 @@ pub struct Verdict<'a> {
     pub gate: Option<Vec<Shortfall>>,
 }
 
+#[derive(Default)]
 pub struct Results<'a> {
     pub verdicts: Vec<Verdict<'a>>,
     pub matrix: Option<&'a Matrix>,
@@ -26,6 +29,10 @@ pub struct Results<'a> {
     pub gate: Option<Vec<Shortfall>>,
     /// Set if only a part of the suite ran.
     pub part_note: Option<String>,
+    /// The commit, and each gate's demand beside its result.
+    pub heading: Heading,
+    /// The baselines, and then these results.
+    pub trend: Vec<CommitFigures>,
 }
 
 impl<'a> Results<'a> {
@@ -42,7 +49,13 @@ impl<'a> Results<'a> {
             matrix: contents.matrix.as_ref(),
             gate: contents.gate(),
             part_note: contents.part_note(),
+            heading: contents.heading(),
+            trend: Vec::new(),
         }
+    }
+
+    pub fn with_baselines(contents: &'a Contents, baselines: &[CommitFigures]) -> Self {
+        Self { trend: trend(baselines, CommitFigures::of(contents)), ..Self::of(contents) }
     }
 
     pub fn total(&self) -> Total<'a> {

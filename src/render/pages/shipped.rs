@@ -42,6 +42,8 @@ pub fn page(scene: Scene, results: &Results, part: usize) -> Result<Value> {
     Ok(context! {
         source => trace.source_verdict,
         source_href => find(trace.source_verdict).map(|source| scene.links.to(Page::Of(source.name, Topic::Overview))),
+        own_tests => report.setting.own_tests.then_some(report.tests.len()),
+        only_shipped => Serde(if part == 0 { &trace.only_shipped[..] } else { &[] }),
         totals => Serde(&trace.totals),
         unexplained => branch_rows(unexplained, 0),
         decisions => decisions.iter().map(|row| decision(scene, row, &trace.branches)).collect::<Value>(),

@@ -108,7 +108,7 @@ impl<'a> Site<'a> {
 
 fn topic_page(scene: Scene, results: &Results, topic: Topic) -> Result<(&'static str, Value)> {
     Ok(match topic {
-        Topic::Overview => ("verdict.html", overview::verdict(scene)),
+        Topic::Overview => ("verdict.html", overview::verdict(scene, results)),
         Topic::Source { file, part } => ("source.html", source::page(scene, file, part)?),
         Topic::List { list: List::SourceToObject, part } => ("shipped.html", shipped::page(scene, results, part)?),
         Topic::List { list, part } => ("list.html", lists::page(scene, list, part)?),

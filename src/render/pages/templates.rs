@@ -48,6 +48,7 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
         "parts.html",
         "tables.html",
         "dashboard.html",
+        "trend.html",
         "verdict.html",
         "source.html",
         "sheets.html",

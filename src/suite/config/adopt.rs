@@ -11,6 +11,7 @@ use super::{Config, FILE_NAME, Verdict};
 use crate::suite::tree;
 
 const VERDICT_NAME: &str = "tests";
+const SHIPPED_NAME: &str = "shipped";
 /// cargo's flags that choose packages and targets.
 const PACKAGE_FLAGS: [&str; 4] = ["--package", "--workspace", "--all", "--exclude"];
 const TARGET_FLAGS: [&str; 11] = [
@@ -27,6 +28,7 @@ const TARGET_FLAGS: [&str; 11] = [
     "--doc",
 ];
 
+#[derive(Default)]
 pub struct CargoTest {
     /// The package's Cargo.toml.
     pub manifest: PathBuf,
@@ -38,6 +40,8 @@ pub struct CargoTest {
     pub no_config: bool,
     /// The verdict to take settings from.
     pub verdict: Option<String>,
+    /// The file that ships, and the file with its debug information.
+    pub shipped: Option<(PathBuf, Option<PathBuf>)>,
 }
 
 impl CargoTest {
@@ -52,8 +56,9 @@ impl CargoTest {
             None => Config { root: workspace.clone(), ..Config::default() },
         };
         let all = std::mem::take(&mut config.verdicts);
-        // No shipped build runs here.
-        config.gate.unexplained = None;
+        if self.shipped.is_none() {
+            config.gate.unexplained = None;
+        }
         let base = self.base(&all)?;
         if let Some(path) = &path {
             let from =
@@ -95,7 +100,24 @@ impl CargoTest {
             is_narrowed,
             ..base
         };
-        Ok(Config { criterion: self.criterion.unwrap_or(config.criterion), verdicts: vec![verdict], ..config })
+        let mut verdicts = vec![verdict];
+        if let Some((module, debug)) = self.shipped {
+            let from_root = |path: PathBuf| -> Result<PathBuf> {
+                let real = dunce::canonicalize(&path)
+                    .with_context(|| format!("cannot read {}; build it first", path.display()))?;
+                Ok(tree::relative(&real, &config.root).map_or(real, PathBuf::from))
+            };
+            let mut shipped = Verdict {
+                name: SHIPPED_NAME.to_owned(),
+                module: Some(from_root(module)?),
+                debug: debug.map(from_root).transpose()?,
+                source_verdict: Some(VERDICT_NAME.to_owned()),
+                ..Verdict::default()
+            };
+            shipped.inherit(verdicts[0].clone())?;
+            verdicts.push(shipped);
+        }
+        Ok(Config { criterion: self.criterion.unwrap_or(config.criterion), verdicts, ..config })
     }
 
     /// The verdict whose settings are used.

@@ -158,7 +158,7 @@ fn check_keys(verdict: &Verdict) -> Result<()> {
             bail!("it needs a `module`, `modules`, `ctest`, `libtest = true` or a `language`")
         }
         Source::Harness => refuse(&sandbox, "does not go with `harness`, which runs the tests itself"),
-        Source::Listed if verdict.tests.is_empty() => {
+        Source::Listed if verdict.tests.is_empty() && !verdict.own_tests => {
             bail!("it has no tests; add a [[verdict.test]], `libtest = true`, a `framework` or a `harness`")
         }
         Source::Listed | Source::Programs => Ok(()),

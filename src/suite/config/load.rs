@@ -31,6 +31,8 @@ impl Config {
         })?;
         let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         config.root = dunce::canonicalize(folder)?;
+        config.file = path.file_name().map(Into::into);
+        config.note_empty_test_lists(&text)?;
         config.share_tests().with_context(|| format!("cannot use {name}"))?;
         Ok(config)
     }

@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use witness_core::model::{Category, Criterion, Gate, Justification};
 
 use witness_run::Framework;
+use witness_verify::Rules;
 
 /// The name of the file, and the origin of the justifications in it.
 pub const FILE_NAME: &str = "witness.toml";
@@ -27,6 +28,9 @@ pub struct Config {
     /// The folder of the file.
     #[serde(skip)]
     pub root: PathBuf,
+    /// The file's name, if there is one.
+    #[serde(skip)]
+    pub file: Option<PathBuf>,
     /// Requirement files: rivet YAML, ReqIF, Excel or CSV.
     pub requirements: Vec<PathBuf>,
     /// Your own names for the columns, attributes, types and links in those files.
@@ -59,7 +63,7 @@ pub struct Verdict {
     pub module: Option<PathBuf>,
     /// The unstripped twin of `module`, or its separate debug file or source map.
     pub debug: Option<PathBuf>,
-    /// The verdict that measures the same code unoptimised. Its tests run here too, and must give the same results.
+    /// The verdict that measures the same code unoptimised. Without tests of its own, this one runs those too, if it can.
     pub source_verdict: Option<String>,
     /// Globs of several programs over the same sources, which give one table.
     #[serde(default)]
@@ -150,6 +154,9 @@ pub struct Verdict {
     /// Another build runs the same tests, so what they give is recorded.
     #[serde(skip)]
     pub is_compared: bool,
+    /// It has a `source_verdict`, and does not run that one's tests.
+    #[serde(skip)]
+    pub own_tests: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -305,6 +312,28 @@ impl Verdict {
         format!("verdict `{}`", self.name)
     }
 
+    /// A shipped file on which no test runs.
+    pub(super) fn is_untested(&self) -> bool {
+        self.own_tests && !self.names_tests()
+    }
+
+    pub(super) fn rules(&self) -> Rules {
+        let Self { all, boolean_expressions, exclusion_markers, doctests, stub_imports, .. } = *self;
+        let [include, exclude, generated, filter] =
+            [&self.include, &self.exclude, &self.generated, &self.filter].map(Vec::clone);
+        Rules {
+            include,
+            exclude,
+            all,
+            generated,
+            filter,
+            boolean_expressions,
+            exclusion_markers,
+            doctests,
+            stub_imports,
+        }
+    }
+
     /// Whether witness has to ask cargo for its programs.
     pub(super) fn uses_cargo(&self) -> bool {
         self.libtest && self.module.is_none() && self.modules.is_empty()
@@ -324,7 +353,9 @@ impl Verdict {
 impl Config {
     /// What `verdict` must reach. Requirements are judged over all verdicts, by the top-level gate.
     pub fn gate_of(&self, verdict: &Verdict) -> Gate {
-        let (own, shared) = (&verdict.gate, &self.gate);
+        // The shared percentages are about the source verdict's tests, which such a build does not run.
+        let of_shipped = Gate { unexplained: self.gate.unexplained, ..Gate::default() };
+        let (own, shared) = (&verdict.gate, if verdict.own_tests { &of_shipped } else { &self.gate });
         Gate {
             line: own.line.or(shared.line),
             branch: own.branch.or(shared.branch),

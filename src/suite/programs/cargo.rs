@@ -14,6 +14,8 @@ use witness_run::{ProcessGroup, ScratchFolder};
 
 const TARGET: &str = "wasm32-wasip1";
 const BINDGEN_TARGET: &str = "wasm32-unknown-unknown";
+/// What the programs have in place of the workspace's folder, so that every clone gives the same bytes.
+pub const WORKSPACE: &str = "/witness-workspace";
 /// The flags that choose a package's targets, alone and with a name.
 const TARGET_SWITCHES: [&str; 7] = ["--lib", "--bins", "--tests", "--examples", "--benches", "--all-targets", "--doc"];
 const TARGET_OPTIONS: [&str; 4] = ["--bin", "--test", "--example", "--bench"];
@@ -43,10 +45,14 @@ pub fn programs(root: &Path, verdict: &Verdict) -> Result<Programs> {
     let only_doctests = arguments.iter().any(|argument| argument == "--doc");
     let is_bindgen = target(arguments) == Some(BINDGEN_TARGET);
     ensure!(!is_bindgen || !only_doctests && !verdict.doctests, "documentation tests need a WASI target");
-    let mut artifacts = if only_doctests { Vec::new() } else { build_tests_here(root, arguments)? };
+    let flags = flags_that_hide_the_folder(root, arguments);
+    let mut artifacts = Vec::new();
+    if !only_doctests {
+        artifacts = build_tests_here(root, arguments, flags.as_deref())?;
+    }
     let mut documented = doctests::Collected::default();
     if only_doctests || verdict.doctests {
-        let cargo = || cargo_test(root, &without_targets(arguments));
+        let cargo = || cargo_test(root, &without_targets(arguments), flags.as_deref());
         documented = doctests::collect(cargo, target(arguments).unwrap_or(TARGET), &verdict.filter, scratch.path())
             .map_err(|error| missing_target(root, arguments).unwrap_or(error))?;
         artifacts.extend(artifacts_in(documented.messages.as_bytes()));
@@ -94,14 +100,35 @@ fn without_targets(arguments: &[String]) -> Vec<String> {
     kept
 }
 
-/// The value of `--target`.
-fn target(arguments: &[String]) -> Option<&str> {
-    let apart = arguments.windows(2).find(|pair| pair[0] == "--target").map(|pair| pair[1].as_str());
-    apart.or_else(|| arguments.iter().find_map(|argument| argument.strip_prefix("--target=")))
+fn value_of<'a>(option: &str, arguments: &'a [String]) -> Option<&'a str> {
+    let apart = arguments.windows(2).find(|pair| pair[0] == option).map(|pair| pair[1].as_str());
+    apart.or_else(|| arguments.iter().find_map(|argument| argument.strip_prefix(option)?.strip_prefix('=')))
 }
 
-fn cargo_test(root: &Path, arguments: &[String]) -> Command {
+fn target(arguments: &[String]) -> Option<&str> {
+    value_of("--target", arguments)
+}
+
+/// The user's flags for rustc, after one that maps the workspace to [`WORKSPACE`]. cargo takes such flags from only
+/// one place, so this is `None` unless the user's are known. cargo then reports what is wrong with its settings.
+fn flags_that_hide_the_folder(root: &Path, arguments: &[String]) -> Option<String> {
+    if value_of("--config", arguments).is_some() {
+        return None;
+    }
     let mut cargo = program("cargo", root);
+    cargo.args(["locate-project", "--message-format=plain", "--workspace"]).stderr(Stdio::null());
+    cargo.args(value_of("--manifest-path", arguments).map(|path| format!("--manifest-path={path}")));
+    let manifest = String::from_utf8(cargo.output().ok()?.stdout).ok()?;
+    let workspace = Path::new(manifest.trim_end_matches(['\r', '\n'])).parent()?.to_str()?;
+    let settings = cargo_config2::Config::load_with_cwd(root).ok()?;
+    let mut flags = settings.rustflags(target(arguments).unwrap_or(TARGET)).ok()?.unwrap_or_default();
+    flags.flags.insert(0, format!("--remap-path-prefix={workspace}={WORKSPACE}"));
+    flags.encode().ok()
+}
+
+fn cargo_test(root: &Path, arguments: &[String], flags: Option<&str>) -> Command {
+    let mut cargo = program("cargo", root);
+    cargo.envs(flags.map(|flags| ("CARGO_ENCODED_RUSTFLAGS", flags)));
     cargo.args(["test", "--message-format=json-render-diagnostics", "--no-fail-fast"]);
     cargo.args(arguments.iter().filter(|argument| *argument != "--no-fail-fast"));
     if target(arguments).is_none() {
@@ -119,8 +146,8 @@ fn is_local(artifact: &&Artifact) -> bool {
 
 /// cargo takes a `target` folder that was copied with its checkout for fresh, though its code names the sources of the
 /// other checkout. It builds again whatever is missing.
-fn build_tests_here(root: &Path, arguments: &[String]) -> Result<Vec<Artifact>> {
-    let artifacts = build_tests(root, arguments)?;
+fn build_tests_here(root: &Path, arguments: &[String], flags: Option<&str>) -> Result<Vec<Artifact>> {
+    let artifacts = build_tests(root, arguments, flags)?;
     let mut is_stale = false;
     for artifact in artifacts.iter().filter(is_local).filter(|artifact| artifact.fresh) {
         for file in &artifact.filenames {
@@ -131,7 +158,7 @@ fn build_tests_here(root: &Path, arguments: &[String]) -> Result<Vec<Artifact>> 
             }
         }
     }
-    if is_stale { build_tests(root, arguments) } else { Ok(artifacts) }
+    if is_stale { build_tests(root, arguments, flags) } else { Ok(artifacts) }
 }
 
 /// rustc records the folder that it ran in, which is the package's or its workspace's.
@@ -143,11 +170,12 @@ fn was_compiled_elsewhere(product: &Path, manifest: &Path) -> Result<bool> {
     let has = |text: &str| memchr::memmem::find(&bytes, text.as_bytes()).is_some();
     let manifest = dunce::canonicalize(manifest)?;
     let mut folders = manifest.ancestors().skip(1).filter(|folder| folder.join("Cargo.toml").is_file());
-    Ok(has("\0asm") && has(".debug_str") && !folders.any(|folder| has(&format!("{}\0", folder.display()))))
+    let is_of_here = has(WORKSPACE) || folders.any(|folder| has(&format!("{}\0", folder.display())));
+    Ok(has("\0asm") && has(".debug_str") && !is_of_here)
 }
 
-fn build_tests(root: &Path, arguments: &[String]) -> Result<Vec<Artifact>> {
-    let mut cargo = cargo_test(root, arguments);
+fn build_tests(root: &Path, arguments: &[String], flags: Option<&str>) -> Result<Vec<Artifact>> {
+    let mut cargo = cargo_test(root, arguments, flags);
     let _group = ProcessGroup::of(&mut cargo)?;
     let output = cargo.arg("--no-run").output().context("cannot start cargo")?;
     if !output.status.success() {
@@ -167,4 +195,17 @@ fn missing_target(root: &Path, arguments: &[String]) -> Option<anyhow::Error> {
     let answer = program("rustc", root).args(["--print", "target-libdir", "--target", target]).output().ok()?;
     let is_missing = answer.status.success() && !Path::new(String::from_utf8_lossy(&answer.stdout).trim()).is_dir();
     is_missing.then(|| anyhow::anyhow!("the {target} target is not installed; run `rustup target add {target}`"))
+}
+
+/// Has rustup add the target that cargo is to build a verdict's tests for, if that is missing.
+pub fn install_target(root: &Path, verdict: &Verdict) -> Result<()> {
+    if !verdict.uses_cargo() || missing_target(root, &verdict.cargo).is_none() {
+        return Ok(());
+    }
+    let target = target(&verdict.cargo).unwrap_or(TARGET);
+    let status = program("rustup", root).args(["target", "add", target]).stdout(std::io::stderr()).status();
+    let status =
+        status.with_context(|| format!("the {target} target is not installed, and there is no rustup to add it"))?;
+    ensure!(status.success(), "`rustup target add {target}` failed ({status})");
+    Ok(())
 }

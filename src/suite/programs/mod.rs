@@ -10,7 +10,7 @@ mod packages;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-pub use cargo::locate as locate_package;
+pub use cargo::{WORKSPACE, install_target, locate as locate_package};
 pub use ctest::{PROJECT, is_build_product, path_in};
 pub use doctests::keep as keep_doctest;
 use witness_core::model::{BuildUnit, NotRun};

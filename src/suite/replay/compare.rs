@@ -8,8 +8,10 @@ use witness_core::model::*;
 use witness_verify::Measured;
 use witness_verify::json::ensure_same;
 
+use crate::suite::code_lines;
 use crate::suite::config::FILE_NAME;
 use crate::suite::private::may_be_own_folder;
+use crate::suite::records::DEBUG_FILE;
 
 pub const INVENTED: &str = "is signed, and does not occur here";
 pub const OTHER_CODE: &str = "the tests reach other code than was signed";
@@ -42,6 +44,16 @@ impl<'a> Code<'a> {
 pub fn compare_code(signed: &Measured, fresh: &Manifest) -> Result<()> {
     ensure_same(&Code::of(&signed.manifest, &signed.run.inventory), &Code::of(fresh, &fresh.inventory))
         .context(OTHER_DECISIONS)
+}
+
+/// A source verdict that names no lines only has more listed as missing from it.
+pub fn compare_lines_with_code(signed: &Measured, fresh: &Manifest) -> Result<()> {
+    let claimed = &signed.run.setting.lines_with_code;
+    if claimed.is_empty() && fresh.inventory.premises.source_verdict.is_none() {
+        return Ok(());
+    }
+    let found = code_lines::read(&signed.originals, signed.replay.get(DEBUG_FILE), fresh);
+    ensure_same(claimed, &found).context("the module has code at other lines than were signed")
 }
 
 pub fn compare_test(claimed: &TestCase, seen: &TestCase) -> Result<()> {

@@ -11,7 +11,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use anyhow::{Result, ensure};
-use compare::{compare_code, compare_runs, compare_test};
+use compare::{compare_code, compare_lines_with_code, compare_runs, compare_test};
 use rayon::prelude::*;
 use witness_core::model::*;
 use witness_core::text::counted;
@@ -72,6 +72,11 @@ fn redo(signed: &Measured, replayed: &mut Replayed) -> Result<Redone> {
     let is_same_analysis = signed.run.inventory.analysis == ANALYSIS;
     if is_same_analysis && left_out.is_none() {
         compare_code(signed, &fresh.manifest)?;
+        compare_lines_with_code(signed, &fresh.manifest)?;
+    }
+    // `--check-content` has seen to it that such a run claims nothing.
+    if signed.run.tests.is_empty() && left_out.is_none() {
+        return Ok(Redone::Whole("instrumented afresh; it has no tests".to_owned()));
     }
     if signed.run.setting.harness.is_some() {
         return in_part("an outside harness ran its tests, and replay runs no command from an archive");

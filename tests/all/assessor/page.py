@@ -36,6 +36,7 @@ def main(chromium: str, file: str, archive: str) -> None:
         expect(page.get_by_role("status")).to_contain_text("OK")
         assert "it records a failed test" in page.inner_text("#status")
         assert page.locator("#figures td").all_inner_texts()[-1] == "66.6% (2/3)"
+        assert "the folder is no git checkout" in page.inner_text("#heading")
         assert "2/3 at source level" in page.inner_text("#scope")
         assert "<img src=x>" in page.inner_text("#text")
         assert page.locator("img").count() == 0

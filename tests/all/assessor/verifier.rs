@@ -100,7 +100,7 @@ fn the_component_says_what_the_command_says() {
     for result in [&mut ours, &mut command] {
         result["checks"].as_array_mut().unwrap().retain(|check| check["name"] != "readable");
     }
-    for field in ["ok", "passed", "checks", "recomputed", "scope"] {
+    for field in ["ok", "passed", "checks", "recomputed", "scope", "heading"] {
         assert_eq!(ours[field], command[field]);
     }
 }

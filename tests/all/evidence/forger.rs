@@ -39,6 +39,7 @@ pub fn check(path: &std::path::Path) -> Verification {
         bundle: None,
         trusted_root: None,
         module: None,
+        commit: None,
         check_content: true,
         replay: None,
         allow_partial: false,
@@ -65,6 +66,14 @@ impl Forger {
     pub fn claiming_another_version(mut self) -> Self {
         self.0.retain(|path, _| !path.starts_with(witness::render::pages::FOLDER) && !path.ends_with(".html"));
         self.edit("suite.json", |record| record["witness_version"] = "1.1.0".into());
+        // That release said nothing of the commit, or of what its gates demanded.
+        let forget = |value: &mut Value| {
+            value.as_object_mut().unwrap().retain(|key, _| !["provenance", "gates", "modules"].contains(&key.as_str()));
+        };
+        self.edit("suite.json", forget).edit(INDEX, |index| forget(&mut index["predicate"]));
+        let summary = String::from_utf8(self.0["SUMMARY.txt"].clone()).unwrap();
+        let (title, figures) = (summary.lines().next().unwrap(), summary.split_once("\n\n").unwrap().1);
+        self.put("SUMMARY.txt", format!("{title}\n\n{figures}"));
         self.edit_report(|report| report["witness_version"] = "1.1.0".into());
         self
     }

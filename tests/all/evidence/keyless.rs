@@ -9,9 +9,9 @@ use super::sigstore::{IDENTITY, ISSUER, Sigstore};
 use crate::support::{Ran, Scratch};
 
 pub const ARCHIVE: &str = "witness-output/compliance-evidence.tar.gz";
-const MODULE: &str = r#"(module (func (export "sign") (param i32) (result i32)
+pub const MODULE: &str = r#"(module (func (export "sign") (param i32) (result i32)
     (if (result i32) (i32.lt_s (local.get 0) (i32.const 0)) (then (i32.const -1)) (else (i32.const 1)))))"#;
-const CONFIG: &str = r#"
+pub const CONFIG: &str = r#"
 [[verdict]]
 name = "sign"
 module = "sign.wasm"

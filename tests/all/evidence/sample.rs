@@ -165,6 +165,8 @@ pub fn assemble(verdicts: &[Measured], keyless: bool) -> anyhow::Result<Contents
         keyless,
         lacks: Vec::new(),
         throwaway_key: false,
+        provenance: Default::default(),
+        rules: Default::default(),
     };
     evidence::assemble(suite, &key())
 }

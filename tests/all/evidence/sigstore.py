@@ -38,7 +38,7 @@ CLAIMS = {
     9: WORKFLOW,
     11: "github-hosted",
     12: f"{OWNER}/brakes",
-    13: "c0ffee00" * 5,
+    13: next((word.removeprefix("commit=") for word in sys.argv[2:] if word.startswith("commit=")), "c0ffee00" * 5),
     16: OWNER,
     18: WORKFLOW,
 }

@@ -16,7 +16,7 @@ pub struct Sigstore {
 
 impl Sigstore {
     /// Writes `trusted_root.json`, `signing_config.json` and `tuf_root.json`.
-    /// Each fault, `PATH=STATUS`, answers one request.
+    /// Each fault, `PATH=STATUS`, answers one request. `commit=SHA` is the commit that its certificates name.
     pub fn start(scratch: &Scratch, faults: &[&str]) -> Self {
         let mut command = tool("python");
         command.arg(repository().join("tests/all/evidence/sigstore.py")).arg(scratch.root()).args(faults);

@@ -78,6 +78,14 @@ fn the_totals_and_the_test_result_leave_nothing_free() {
 }
 
 #[test]
+fn the_commit_the_gates_and_the_modules_of_the_index_are_not_free() {
+    let honest = Forger::new();
+    let is_new = |pointer: &str| ["provenance", "gates", "modules"].contains(&pointer.split('/').nth(2).unwrap_or(""));
+    let passes = |forged| honest.clone().edit(INDEX, |index| *index = forged).check().ok;
+    assert_eq!(survivors(&honest.get(INDEX), is_new, passes), [""; 0]);
+}
+
+#[test]
 fn the_matrix_leaves_free_only_what_it_was_given() {
     assert_eq!(survivors_in("traceability-matrix.json"), ["artifacts.description", "artifacts.type", "release_label"]);
 }

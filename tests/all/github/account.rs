@@ -33,7 +33,7 @@ fn arms_and_alternatives_are_lost_added_and_gained_by_name() {
     let base = one(ALL).matching(20, &["A | B", "C", "_"], &["A", "B", "_"]).json();
     let head = one(ALL).matching(30, &["A | B", "D", "C", "E = F", "_"], &["A", "C", "_"]);
     let changes = ["lost B", "new D", "gained C", "new E", "new F"];
-    let (delta, comment) = check(base, head, &changes, "1 lost arm, 3 new untaken arms");
+    let (delta, comment) = check(base, head, &changes, "1 lost arm, 3 new untaken arms, 1 weaker rule");
     holds(
         &comment,
         &[
@@ -62,7 +62,7 @@ fn a_decision_that_is_reshaped_in_place_asks_for_no_row() {
         let (key, cause) = (Keys::default().next("a.rs", "f", "a && b"), Some(Cause::OtherShape));
         run.inventory.untraced.push(Untraced { key, cause, place: Place(0, 10), ..Default::default() });
     });
-    let (delta, comment) = check(one(ALL).json(), head, &["lost a", "lost b"], "2 lost proofs");
+    let (delta, comment) = check(one(ALL).json(), head, &["lost a", "lost b"], "2 lost proofs, 3 weaker rules");
     assert_eq!(
         [&delta["conditions"][0]["after"], &delta["conditions"][0]["missing_rows"]],
         [&json!("reshaped"), &json!([])]
@@ -204,7 +204,10 @@ fn an_upgrade_is_nobodys_loss_and_a_deleted_test_still_is() {
     assert_eq!([&delta["patch"], &delta["unreached"]], [&Value::Null, &json!([])]);
 
     let changes = ["lost b", "reanalysed c", "reanalysed A"];
-    holds(&check(base(), upgraded("TT F-"), &changes, &format!("1 lost proof; {said}")).1, &["was covered by `t_TF`"]);
+    holds(
+        &check(base(), upgraded("TT F-"), &changes, &format!("1 lost proof, 1 weaker rule; {said}")).1,
+        &["was covered by `t_TF`"],
+    );
 }
 
 #[test]
@@ -220,5 +223,10 @@ fn across_analyses_a_removed_justification_a_new_exclude_and_a_lost_line_still_c
         (run.inventory.files[0].lines, run.lines_run) = (vec![5], vec![witness_core::model::Place(0, 5)]);
         run.tests.push(witness_core::model::TestCase { name: "of the line".into(), ..run.tests[0].clone() });
     });
-    check(stored(base), one(ALL).statement(5, "x();", false), &[], &format!("less line coverage; {said}"));
+    check(
+        stored(base),
+        one(ALL).statement(5, "x();", false),
+        &[],
+        &format!("less line coverage, 1 weaker rule; {said}"),
+    );
 }

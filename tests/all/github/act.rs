@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::credentials::{PRINT, has_no_credential};
 use super::hub::TOKEN;
 use super::job::{BASE, Job, evidence, holds, isolate};
-use super::shipping::{SMALL, fake_path, publish};
+use super::shipping::{SMALL, fake_path, publish, script};
 use crate::evidence::sigstore::{IDENTITY, ISSUER};
 use crate::support::{Ran, WITNESS, repository, tool};
 
@@ -52,7 +52,10 @@ fn act_with(job: &Job, strategy: Value, uses: &str, with: Value) -> Ran {
     let uploader = ACTION.split_whitespace().find(|word| word.starts_with("actions/upload-artifact@")).unwrap();
     let mut command = tool("act");
     isolate(&mut command).current_dir(scratch.path("repo")).env("ACT_DISABLE_VERSION_CHECK", "1");
-    command.env("PATH", fake_path(job));
+    command.env("PATH", job.env.get("PATH").cloned().unwrap_or_else(|| fake_path(job)));
+    for outer in ["CARGO", "RUSTC", "RUSTFLAGS", "CARGO_TARGET_DIR"] {
+        command.env_remove(outer);
+    }
     command.args([&job.env["GITHUB_EVENT_NAME"], "-W", "w.yml", "-e", &job.env["GITHUB_EVENT_PATH"]]);
     command.args(["-P", "ubuntu-latest=-self-hosted", "--action-offline-mode", "--no-cache-server"]);
     command.args(["--container-daemon-socket", "-", "--artifact-server-addr", "127.0.0.1"]);
@@ -90,6 +93,46 @@ fn a_pull_request_downloads_witness_comments_uploads_and_only_then_fails() {
     assert!(job.scratch.path("artifacts/witness-evidence/compliance-evidence.tar.gz").exists());
     assert!(job.scratch.path(&format!("after/{out}/{ODD}.json")).exists());
     assert!(!job.scratch.path("after/ran").exists());
+}
+
+#[test]
+#[ignore = "needs act and cargo-wasi"]
+fn a_plain_crate_gets_its_target_its_comment_and_its_badge_from_one_line() {
+    let mut job = Job::pull_request();
+    publish(&job, &SMALL);
+    let library = "pub fn both(a: bool, b: bool) -> u8 {\n    if a && b { 7 } else { 9 }\n}\n\
+        #[test]\nfn first() { assert_eq!((both(true, true), both(false, true)), (7, 9)); }\n";
+    job.scratch.write("checkout/Cargo.toml", "[package]\nname = 'plain'\nedition = '2024'\n[workspace]");
+    job.scratch.write("checkout/src/lib.rs", library);
+    // This Rust has no target until the stand-in for rustup is asked for it.
+    let cargo = Ran::of(tool("--path").arg("cargo-wasi")).ok().stdout;
+    let (rust, log) = (std::path::Path::new(cargo.trim()).parent().unwrap().display(), job.scratch.path("rustup.log"));
+    let log = log.display();
+    script(&job.scratch, "rust/rustup", &format!("echo \"$*\" >> '{log}'"));
+    let rustc = format!("[ -e '{log}' ] || set -- --sysroot=empty \"$@\"\nexec '{rust}/rustc' \"$@\"");
+    script(&job.scratch, "rust/rustc", &rustc);
+    job.env.insert("PATH", format!("{}:{rust}:{}", job.scratch.path("rust").display(), fake_path(&job)));
+
+    act(&job, "maker/witness@v1", json!({})).ok();
+    assert_eq!(job.scratch.read("rustup.log"), "target add wasm32-wasip1\n");
+    // The tests prove `a`, and never make `b` false.
+    holds(&job.hub.comment(), &["MC/DC 50.0%", "src/lib.rs:2"]);
+    let outputs = job.scratch.json("outputs.json");
+    let written = |name: &str| job.scratch.read(&format!("after/{}", outputs[name].as_str().unwrap()));
+    holds(&written("badge-path"), &["<svg", "MC/DC: 50.0%"]);
+    let figures = job.scratch.read("artifacts/witness-evidence/witness-figures.jsonl");
+    assert!(figures == written("figures-path") && figures.lines().count() == 1);
+    holds(&figures, &[r#""mcdc":{"covered":1,"total":2"#]);
+}
+
+#[test]
+#[ignore = "needs act"]
+fn a_pull_request_that_weakens_the_rules_is_named_and_fails() {
+    let job = Job::pull_request();
+    super::rules::open(&job, "checkout/", &super::rules::WEAKENING);
+    let with = json!({ "witness-binary": WITNESS, "fail-on-regression": true });
+    act(&job, "maker/witness@v1", with).exits(1).says("Regression: 4 weaker rules");
+    super::rules::names_the_weakening(&job.hub.comment());
 }
 
 #[test]

@@ -1,4 +1,5 @@
 //! `witness diff`. In `a && b`, the rows `TT` and `F-` prove `a`, and `TT` and `TF` prove `b`.
+//! Each row has a test of its own, so a row that is gone is a weaker rule too.
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
@@ -16,7 +17,7 @@ fn one(rows: &str) -> Sketch {
 }
 
 fn snapshot(sketch: &Sketch) -> Snapshot {
-    Snapshot { reports: [("m".to_owned(), sketch.report())].into(), requirements: None }
+    Snapshot { reports: [("m".to_owned(), sketch.report())].into(), ..Snapshot::default() }
 }
 
 fn saved(base: &Sketch, head: &Sketch) -> Scratch {
@@ -40,7 +41,7 @@ fn check(base: Sketch, head: Sketch, changes: &[&str], regressions: &[&str]) -> 
 
 #[test]
 fn a_deleted_test_loses_a_proof_and_is_named() {
-    let delta = check(one(ALL), one("TT F-"), &["lost b"], &["1 lost proof"]);
+    let delta = check(one(ALL), one("TT F-"), &["lost b"], &["1 lost proof", "1 weaker rule"]);
     assert_eq!(delta["conditions"][0]["missing_rows"], json!(["TF"]));
     assert_eq!(delta["conditions"][0]["missing_tests"], json!(["t_TF"]));
     assert_eq!([&delta["base"]["mcdc"]["covered"], &delta["head"]["mcdc"]["covered"]], [2, 1]);
@@ -48,7 +49,7 @@ fn a_deleted_test_loses_a_proof_and_is_named() {
 
 #[test]
 fn a_gain_elsewhere_does_not_hide_a_loss() {
-    check(one("TT TF"), one("TT F-"), &["gained a", "lost b"], &["1 lost proof"]);
+    check(one("TT TF"), one("TT F-"), &["gained a", "lost b"], &["1 lost proof", "1 weaker rule"]);
 }
 
 #[test]
@@ -56,14 +57,14 @@ fn moves_and_renames_change_nothing() {
     for (place, function) in [("src/a.c:99", "f"), ("lib/b.c:3", "f"), ("src/a.c:10", "g"), ("src/m.c:1", "m::f")] {
         let moved = |rows| Sketch::new().with(place, function, "a && b", rows);
         assert_eq!(check(one(ALL), moved(ALL), &[], &[])["scope"], json!([]));
-        check(one(ALL), moved("TT F-"), &["lost b"], &["1 lost proof"]);
+        check(one(ALL), moved("TT F-"), &["lost b"], &["1 lost proof", "1 weaker rule"]);
     }
 }
 
 #[test]
 fn an_edited_decision_keeps_its_other_conditions() {
     let edited = Sketch::new().with("src/a.c:10", "f", "a && new && b", "TTT TTF F--");
-    check(one(ALL), edited, &["new new"], &["1 new unproved condition"]);
+    check(one(ALL), edited, &["new new"], &["1 new unproved condition", "3 weaker rules"]);
 }
 
 #[test]
@@ -101,7 +102,7 @@ fn a_reshaped_decision_has_lost_its_proofs() {
             ..Default::default()
         });
     });
-    check(one(ALL), head, &["gained z", "lost a", "lost b"], &["2 lost proofs", "a narrower scope"]);
+    check(one(ALL), head, &["gained z", "lost a", "lost b"], &["2 lost proofs", "a narrower scope", "3 weaker rules"]);
 }
 
 #[test]
@@ -110,7 +111,7 @@ fn justifications_are_shown_and_never_stand_for_a_proof() {
     let added = check(gap(), gap().justifying("b"), &["unproved b"], &[]);
     assert_eq!(added["justifications"][0]["text"], "added: `b` as defensive, because `The caller checks it.`");
     check(gap().justifying("b"), gap(), &["unjustified b"], &["1 newly unjustified condition"]);
-    check(one(ALL), gap().justifying("b"), &["lost b"], &["1 lost proof"]);
+    check(one(ALL), gap().justifying("b"), &["lost b"], &["1 lost proof", "1 weaker rule"]);
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn a_project_at_half_can_demand_all_of_a_patch() {
 
     open(&job, "", &["new:1", "new:0"]);
     job.action(&[]).ok();
-    holds(&job.hub.comment(), &["### ✅ Patch 100.0% (1/1), overall MC/DC 66.6%"]);
+    holds(&job.hub.comment(), &["Patch 100.0% (1/1), overall MC/DC 66.6%: 1 new proof, no regression"]);
     assert_eq!(job.output("patch-percent"), "100.0");
 }
 

@@ -77,7 +77,7 @@ fn keys_that_cannot_work_are_refused() {
     let refusals = [
         (pair("source_verdict = 'sourc'"), "there is no verdict `sourc`"),
         (pair("source_verdict = 'shipped'"), "has one itself"),
-        (pair(&format!("source_verdict = 'source'\n{TESTS}")), "`test` does not go with `source_verdict`"),
+        (pair("source_verdict = 'source'\nenv = { A = 'b' }"), "`env` does not go with `source_verdict`"),
         (pair("source_verdict = 'source'").replace("module = 'shipped.wasm'", ""), "a build of its own"),
         (pair(&format!("gate = {{ unexplained = 0 }}\n{TESTS}")), "`unexplained` needs a `source_verdict`"),
         (format!("[gate]\nunexplained = 0\n{}", pair(TESTS)), "`unexplained` needs a `source_verdict`"),

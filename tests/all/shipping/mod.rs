@@ -2,6 +2,7 @@
 
 mod builds;
 mod debug_files;
+mod own_tests;
 mod scope;
 mod trace;
 

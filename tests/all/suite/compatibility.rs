@@ -40,3 +40,14 @@ fn replay_withdraws_the_proofs_that_a_macro_hid_from_format_1() {
     assert!(withdrawn.iter().all(|proof| proof.starts_with("valve: src/valve.c:4: ")), "{withdrawn:?}");
     auditor.witness(&["viz-export", "--reports-dir=evidence.tar.gz", "--out=site"]).ok();
 }
+
+#[test]
+fn an_archive_of_an_earlier_format_says_that_it_names_no_commit() {
+    let auditor = given("format-1");
+    for flags in [&[][..], &["--check-content"]] {
+        verify(&auditor, "evidence.tar.gz", flags).ok().says("Commit:     the evidence names no commit");
+    }
+    verify(&auditor, "evidence.tar.gz", &["--commit=c0ffee0"]).exits(1).says("names no commit");
+    auditor.witness(&["viz-export", "--reports-dir=evidence.tar.gz", "--out=site"]).ok();
+    assert!(auditor.read("site/index.html").contains("names no commit"));
+}

@@ -13,6 +13,7 @@ mod overwriting;
 mod passing;
 mod pipeline;
 mod programs;
+mod provenance;
 mod refused;
 mod replay;
 mod rust_tests;

@@ -17,8 +17,7 @@ fn measured_before() -> (Scratch, Vec<u8>) {
 #[test]
 fn files_of_others_are_never_deleted() {
     let (project, before) = measured_before();
-    let beside =
-        ["witness-output/notes.txt", "witness-output/compliance/notes.txt", &format!("{ARCHIVE}.sigstore.json")];
+    let beside = ["witness-output/notes.txt", "witness-output/compliance/notes.txt", &format!("{ARCHIVE}.sig")];
     let inside = format!("{EVIDENCE}/leap/review.txt");
     for file in beside.into_iter().chain([inside.as_str()]) {
         project.write(file, "mine");
@@ -35,7 +34,8 @@ fn files_of_others_are_never_deleted() {
 
 #[test]
 fn files_of_others_under_our_names_are_never_replaced() {
-    for name in ["compliance-evidence.tar.gz", "witness-timings.json", "compliance/verdict-evidence/SUMMARY.txt"] {
+    let (archive, bundle) = ("compliance-evidence.tar.gz", "compliance-evidence.tar.gz.sigstore.json");
+    for name in [archive, bundle, "witness-timings.json", "compliance/verdict-evidence/SUMMARY.txt"] {
         let project = project(&leap_verdict("", &YEARS));
         project.write(name, "mine");
         suite(&project, &["--out=."]).exits(1).says("will not delete it");
@@ -65,7 +65,7 @@ fn a_failed_write_leaves_the_previous_output() {
     Ran::of(Command::new("sh").args(["-c", &script]).current_dir(project.root())).exits(1).says("cannot write");
     assert!(bytes(&project, ARCHIVE) == before);
     verify(&project, EVIDENCE, &["--check-content"]).ok();
-    assert_eq!(project.path("witness-output").read_dir().unwrap().count(), 3, "a draft is left");
+    assert_eq!(project.path("witness-output").read_dir().unwrap().count(), 5, "a draft is left");
 }
 
 #[test]

@@ -22,6 +22,8 @@ fn replay(project: &Scratch, forged: Measured, flags: &[&str]) -> Ran {
         keyless: false,
         lacks: Vec::new(),
         throwaway_key: false,
+        provenance: Default::default(),
+        rules: Default::default(),
     };
     let contents = evidence::assemble(suite, &SecretKey::read(&project.path("key")).unwrap()).unwrap();
     project.write("forged.tar.gz", evidence::pack(&contents.files).unwrap());

@@ -1,5 +1,7 @@
 //! `schemas/` follows the types, and what witness writes follows `schemas/`.
 
+use witness::render::trend::CommitFigures;
+
 use super::{EVIDENCE, manual};
 use crate::support::{Ran, Scratch, repository};
 
@@ -40,6 +42,8 @@ fn what_every_command_writes_validates() {
             scratch.write(&format!("witness-output/{name}"), ran.stdout);
         }
     }
+    let figures = CommitFigures::of(&witness::evidence::open(&scratch.path("witness-output")).unwrap());
+    scratch.write("witness-output/figures.json", figures.line().unwrap());
     let paths = ["witness-output", "witness.toml", "requirement-map.yaml", "witness-coverage-evidence.yaml"];
     let used = validate(&scratch, &paths).ok().stdout;
     // That one needs a shipped build, which the project's own verdict suite has.

@@ -1,6 +1,6 @@
 //! What the tests did. A run alone is enough for every report.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
@@ -64,6 +64,12 @@ pub struct Setting {
     /// The commands that witness ran to build the modules.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub build: Vec<String>,
+    /// It is a shipped build that does not run the tests of its source verdict. It has its own, or none.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub own_tests: bool,
+    /// For a shipped build and its source verdict: by measured file, the lines at which the compiler placed code.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub lines_with_code: BTreeMap<String, BTreeSet<u32>>,
 }
 
 /// A target, a program or a test that the project has, and that witness did not run.

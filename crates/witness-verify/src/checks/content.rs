@@ -143,5 +143,9 @@ fn check_attested(statement: &[u8], derived: &Totals) -> Result<()> {
     if statement.predicate_type != TOTALS_TYPE {
         return Ok(());
     }
+    // The bundle has shown that the archive is a subject. A tool may take each other one for a measured module.
+    let is_measured = |subject: &&Resource| derived.modules.iter().any(|own| own.module.digest == subject.digest);
+    let others = statement.subject.iter().filter(|subject| !is_measured(subject)).count();
+    ensure!(others <= 1, "it has a subject that is neither the archive nor a module in it");
     check_totals(&statement.predicate, derived)
 }

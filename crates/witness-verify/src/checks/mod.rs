@@ -3,11 +3,13 @@
 mod claims;
 mod content;
 mod index;
+mod module;
 mod readable;
 mod statement;
 
 use anyhow::{Context, Result};
 pub use index::indexed_digests;
+use serde::Deserialize;
 use serde_json::Value;
 use witness_core::model::Subject;
 
@@ -15,7 +17,8 @@ use crate::findings::FAILURE;
 use crate::layout::{INDEX, RAW_KEY, is_binary, is_original};
 use crate::measured::file;
 use crate::{
-    Check, Contents, Envelope, FileSet, Findings, Measured, PublicKey, Resource, Statement, Verification, archive,
+    Check, Contents, Envelope, FileSet, Findings, Measured, Provenance, PublicKey, Statement, Totals, Verification,
+    archive, heading,
 };
 
 /// Renders the files that people read.
@@ -38,6 +41,8 @@ pub struct Replayed {
 pub struct Depth<'a> {
     /// A module that the evidence must be about.
     pub module: Option<Subject>,
+    /// The commit that the evidence must be made from, with no change: its id, or the start of that.
+    pub commit: Option<&'a str>,
     pub check_content: bool,
     /// Without it, the readable files are not compared, and the findings say so.
     pub render: Option<Render>,
@@ -76,6 +81,9 @@ impl Depth<'_> {
         let mut findings = Findings::default();
         let finished = check(&mut findings).is_some();
         assert!(finished || findings.has_failure(), "verifying stopped without a reason");
+        if finished {
+            self.check_commit(&mut findings);
+        }
         if !findings.has_failure() && !self.checks_content() {
             findings.notes.push("no figure was checked; --check-content recomputes them.".to_owned());
         }
@@ -112,7 +120,12 @@ impl Depth<'_> {
         } else {
             (is_binary, NOTHING_SIGNED)
         };
-        self.check_module(index.subject.iter().filter(|subject| counts(&subject.name)), none, findings);
+        if let Some(given) = &self.module {
+            let paths = module::find(given, index.subject.iter().filter(|subject| counts(&subject.name)), none);
+            let describe =
+                |paths: Vec<&str>| Ok(format!("{} is {}; {}", given.name, paths[0], module::tests_on(&paths, files)?));
+            findings.checks.push(Check::of("module", paths.and_then(describe)));
+        }
         if !self.checks_content() {
             return Some(());
         }
@@ -148,7 +161,13 @@ impl Depth<'_> {
             (Some(statement), _) => statement.subject.clone(),
             (None, file) => Vec::from_iter(file.map(|file| (&Subject::of("the signed file", file)).into())),
         };
-        self.check_module(subjects.iter(), NOTHING_SIGNED, findings);
+        if let Some(given) = &self.module {
+            let tests = statement.as_ref().and_then(statement::tests_on_subject).map(|tests| format!("; {tests}"));
+            let describe = |names: Vec<&str>| format!("{} is {}{}", given.name, names[0], tests.unwrap_or_default());
+            findings
+                .checks
+                .push(Check::of("module", module::find(given, subjects.iter(), NOTHING_SIGNED).map(describe)));
+        }
         match statement {
             _ if !self.checks_content() => {}
             Some(statement) => statement::check(&statement, findings),
@@ -162,16 +181,22 @@ impl Depth<'_> {
         Some(())
     }
 
-    fn check_module<'a>(&self, mut subjects: impl Iterator<Item = &'a Resource>, none: &str, findings: &mut Findings) {
-        let Some(Subject { name, sha256 }) = &self.module else { return };
-        let subject = subjects.find(|subject| subject.digest.sha256.eq_ignore_ascii_case(sha256));
-        let subject = subject.with_context(|| format!("{none} is about {name}, whose SHA-256 is {sha256}"));
-        findings.checks.push(Check::of("module", subject.map(|subject| format!("{name} is {}", subject.name))));
+    fn check_commit(&self, findings: &mut Findings) {
+        let (provenance, certified) = (findings.provenance.as_ref(), findings.certified.as_ref());
+        if let Some(wanted) = self.commit {
+            let provenance = provenance.context("what is signed names no commit; only an archive and its index do");
+            findings.checks.push(Check::of("commit", provenance.and_then(|own| own.check_commit(wanted, certified))));
+        } else if let Some(named) = provenance.and_then(Provenance::commit)
+            && let Some(signed_at) = certified.and_then(|certified| certified.commit.as_ref())
+            && named != signed_at
+        {
+            findings.caveats.push(format!("the certificate names another commit, {signed_at}"));
+        }
     }
 }
 
 impl Findings {
-    /// Notes the failure that the index of `files` admits, if they have one.
+    /// Notes what the index of `files` says of itself, if they have one.
     pub fn note_result_in(&mut self, files: &FileSet) {
         if let Ok(index) = index::open_unverified(files) {
             self.note_result(&index);
@@ -185,6 +210,9 @@ impl Findings {
         let has_failed_test = tests.any(|test| test["result"] == "failed" || test["result"] == "timed-out");
         let is_totals = [crate::INDEX_TYPE, crate::TOTALS_TYPE].contains(&statement.predicate_type.as_str());
         let is_test_result = statement.predicate_type == crate::TEST_RESULT_TYPE;
+        if is_totals {
+            self.note_provenance(predicate);
+        }
         if is_totals && predicate["lacks"].as_array().is_some_and(|lacks| !lacks.is_empty()) {
             self.unmet = Some("it is only a part of its suite");
         } else if is_totals && predicate["met"] == false {
@@ -192,6 +220,26 @@ impl Findings {
         } else if has_failed_test || is_test_result && predicate["result"] == "FAILED" {
             self.unmet = Some("it records a failed test");
         }
+    }
+
+    /// The index comes first, and a statement about its archive does not replace what it says.
+    fn note_provenance(&mut self, totals: &Value) {
+        if self.provenance.is_some() {
+            return;
+        }
+        let provenance = match Totals::deserialize(totals) {
+            Ok(Totals { provenance: Some(provenance), gates, verdicts, .. }) => {
+                let names = verdicts.iter().map(|verdict| verdict.name.as_str());
+                self.heading = [provenance.facts(), heading::gate_lines(names, &gates)].concat();
+                self.gates = gates;
+                provenance
+            }
+            _ => {
+                self.heading = Provenance::unrecorded().facts();
+                Provenance::unrecorded()
+            }
+        };
+        self.provenance = Some(provenance);
     }
 
     fn signed_by(&mut self, key: &PublicKey, what: &str) {

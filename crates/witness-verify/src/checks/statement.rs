@@ -8,8 +8,8 @@ use serde_json::Value;
 use witness_core::judge::conclude;
 use witness_core::model::*;
 
-use super::claims;
-use crate::statement::map_tests;
+use super::{claims, module};
+use crate::statement::{MappedTest, map_tests};
 use crate::{COVERAGE_TYPE, Check, Contents, FileSet, Findings, INDEX_TYPE, Statement, TOTALS_TYPE, Verdict, json};
 
 const MCDC_FAMILY: &str = "https://pulseengine.eu/witness-mcdc/";
@@ -34,6 +34,14 @@ pub fn check(statement: &Statement<Value>, findings: &mut Findings) {
         _ => "it is not a statement of MC/DC",
     };
     findings.checks.push(Check::not_made("verdicts", why_not));
+}
+
+/// How many tests ran on the module, if the statement is about only one.
+pub fn tests_on_subject(statement: &Statement<Value>) -> Option<String> {
+    statement.predicate["original_module"].as_object()?;
+    let tests = Vec::<MappedTest>::deserialize(&statement.predicate["measurement"]["test_cases"]).ok()?;
+    let ran = tests.iter().filter(|test| test.result != TestResult::Ignored).count();
+    Some(module::ran_on_it(ran, tests.iter().filter(|test| test.result.is_failure()).count()))
 }
 
 fn check_with_graphs(statement: &Statement<Value>, findings: &mut Findings) {
@@ -72,7 +80,11 @@ fn check_facts(report: &McdcReport) -> Result<()> {
         let is_consistent = decision.conditions.iter().all(|c| c.constant == c.constant_value.is_some());
         ensure!(is_consistent, "decision {} at {} has a constant without a value", decision.id, decision.location());
     }
-    ensure!(!report.tests.is_empty(), "it has no tests");
+    if report.tests.is_empty() {
+        let is_unrun = Figure::ALL.into_iter().all(|figure| report.metrics[figure].covered == 0);
+        ensure!(report.setting.own_tests && is_unrun, "it has no tests");
+        return Ok(());
+    }
     ensure!(report.metrics.line.total > 0 || report.metrics.branch.total > 0, "it measures nothing");
     Ok(())
 }
