@@ -115,6 +115,20 @@ impl Step<'_> {
                 "`fail-on-regression` is set, and the baseline has expired. Run this workflow on the base branch again"
                     .to_owned(),
             ),
+            _ if let (true, Some(base)) = (inputs.fail_on_regression, base) => {
+                let changed = links.revision.as_ref().and_then(|revision| revision.authored.as_ref());
+                problems.extend(match baseline.deleted(runner, base, changed) {
+                    Ok(deleted) => deleted.map(|commit| {
+                        format!(
+                            "`fail-on-regression` is set, and the evidence that this job made of `{commit}` is gone. \
+                             Run this workflow on the base branch again"
+                        )
+                    }),
+                    Err(error) => {
+                        Some(format!("`fail-on-regression` is set, and the earlier runs could not be read: {error:#}"))
+                    }
+                });
+            }
             _ => {}
         }
         let delta = links.compare(baseline.snapshot(), &head.snapshot);

@@ -6,15 +6,17 @@ use witness_core::text::counted;
 
 use super::artifact::{self, Artifact};
 use super::client::{Client, status};
+use super::earlier_runs;
 use super::inputs::Inputs;
 use super::key::Key;
+use super::patches::Patches;
 use super::results::Results;
 use super::runner::{Branch, Runner};
 use crate::render::delta::Snapshot;
 use crate::render::export::encode;
 
 /// Runs for other events can carry the base branch's name and yet measure a pull request's code.
-const TRUSTED_EVENTS: [&str; 3] = ["push", "schedule", "workflow_dispatch"];
+pub const TRUSTED_EVENTS: [&str; 3] = ["push", "schedule", "workflow_dispatch"];
 /// Of 100 commits each.
 const HISTORY_PAGES: usize = 3;
 
@@ -24,6 +26,8 @@ pub struct Baseline {
     pub label: String,
     /// The evidence that should have been compared with is gone, so a regression could pass unseen.
     pub has_expired: bool,
+    /// How many commits from the base back have no evidence. `None` if no earlier one has any either.
+    commits_back: Option<usize>,
 }
 
 pub enum State {
@@ -36,7 +40,7 @@ pub enum State {
 
 impl Baseline {
     fn new(state: State, label: String) -> Self {
-        Self { state, label, has_expired: false }
+        Self { state, label, has_expired: false, commits_back: Some(0) }
     }
 
     /// The one that the `base` input names.
@@ -78,6 +82,19 @@ impl Baseline {
         let found = runner.client().and_then(|client| search(&client, &key.artifact(), base));
         found.unwrap_or_else(|error| Self::unreadable(&error))
     }
+
+    /// A commit whose evidence would have been the baseline, and is no longer listed.
+    pub fn deleted(&self, runner: &Runner, base: &Branch, changed: Option<&Patches>) -> Result<Option<String>> {
+        if self.commits_back == Some(0) {
+            return Ok(None);
+        }
+        let client = runner.client()?;
+        let mut commits = vec![base.sha.clone()];
+        commits.extend(commits_before(&client, base)?.into_iter().map(|commit| commit.sha));
+        commits.truncate(self.commits_back.unwrap_or(usize::MAX));
+        let found = earlier_runs::measured_commit(&client, runner, &base.name, &commits, changed)?;
+        Ok(found.map(|commit| short(&commit).to_owned()))
+    }
 }
 
 #[derive(Deserialize)]
@@ -87,6 +104,13 @@ struct Commit {
 
 fn short(sha: &str) -> &str {
     sha.get(..7).unwrap_or(sha)
+}
+
+/// Newest first.
+fn commits_before(client: &Client, base: &Branch) -> Result<Vec<Commit>> {
+    let mut history: Vec<Commit> = client.list(&format!("/commits?sha={}", encode(&base.sha)), HISTORY_PAGES)?;
+    history.retain(|earlier| earlier.sha != base.sha);
+    Ok(history)
 }
 
 fn search(client: &Client, artifact_name: &str, base: &Branch) -> Result<Baseline> {
@@ -114,8 +138,7 @@ fn search(client: &Client, artifact_name: &str, base: &Branch) -> Result<Baselin
         candidates.extend(page);
     }
     if !candidates.is_empty() {
-        let history: Vec<Commit> = client.list(&format!("/commits?sha={}", encode(&base.sha)), HISTORY_PAGES)?;
-        for (distance, earlier) in (1..).zip(history.iter().filter(|earlier| earlier.sha != base.sha)) {
+        for (distance, earlier) in (1..).zip(commits_before(client, base)?) {
             match evidence_of(client, &candidates, &earlier.sha)? {
                 Held::Evidence(snapshot) => {
                     let label = format!(
@@ -124,7 +147,12 @@ fn search(client: &Client, artifact_name: &str, base: &Branch) -> Result<Baselin
                         short(&earlier.sha),
                         counted(distance, "commit")
                     );
-                    return Ok(Baseline { state: State::Found(snapshot), label, has_expired });
+                    return Ok(Baseline {
+                        state: State::Found(snapshot),
+                        label,
+                        has_expired,
+                        commits_back: Some(distance),
+                    });
                 }
                 Held::Expired if !has_expired => {
                     lack = format!("{lack}, that of `{}` has expired", short(&earlier.sha));
@@ -137,7 +165,7 @@ fn search(client: &Client, artifact_name: &str, base: &Branch) -> Result<Baselin
     let advice =
         if has_expired { String::new() } else { format!(" Run this workflow on pushes to `{branch}` as well.") };
     let label = format!("There is no baseline: {lack}, and no earlier commit has any.{advice}");
-    Ok(Baseline { state: State::Absent, label, has_expired })
+    Ok(Baseline { state: State::Absent, label, has_expired, commits_back: None })
 }
 
 enum Held {

@@ -7,6 +7,7 @@ mod assets;
 mod baseline;
 mod client;
 mod comment;
+mod earlier_runs;
 mod fork;
 mod inputs;
 mod key;

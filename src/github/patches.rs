@@ -74,6 +74,10 @@ impl Patches {
         }
     }
 
+    pub fn lists(&self, file: &str) -> bool {
+        self.files.contains_key(file)
+    }
+
     /// Whether GitHub did not say how the file differs.
     pub fn is_unknown(&self, file: &str) -> bool {
         self.files.get(file).map_or(self.is_cut, |(_, patch)| patch.is_none())

@@ -22,6 +22,8 @@ pub struct Runner {
     /// The commit that is checked out by default. For a pull request it is GitHub's trial merge.
     pub commit: String,
     pub run_id: String,
+    /// The machine's, by which GitHub's list of jobs shows this one.
+    pub name: Option<String>,
     pub tag: Option<String>,
     pub pull_request: Option<PullRequest>,
     /// What a merge queue's entry is to be merged into.
@@ -116,6 +118,7 @@ impl Runner {
             repository: variable("GITHUB_REPOSITORY").unwrap_or_default(),
             commit: head.or(variable("GITHUB_SHA")).unwrap_or_default(),
             run_id: variable("GITHUB_RUN_ID").unwrap_or_default(),
+            name: variable("RUNNER_NAME"),
             tag: variable("GITHUB_REF").and_then(|name| name.strip_prefix("refs/tags/").map(str::to_owned)),
             queued_on,
             pull_request: event.pull_request,

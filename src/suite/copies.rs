@@ -45,8 +45,8 @@ pub fn run_noting_inputs(
                 if let Some(root) = sources.root {
                     let real = Folder::new(root.join(name), &folder.guest);
                     let mut more = listing.products_asked_for(&used, &real, &is_product)?;
-                    if more.is_empty() && test.may_pass_by_failing() {
-                        more = listing.withheld_from(&used, &real);
+                    if more.is_empty() {
+                        more = listing.withheld_from(&used, &real, test.may_pass_by_failing());
                     }
                     asked_for.entry(name.clone()).or_default().join(more)?;
                 }
@@ -94,9 +94,11 @@ pub fn on_copies<T>(
         let real = sources.root.map(|root| root.join(&name));
         let copied = listing.write(host, sources.store, real.as_deref());
         let copied = copied.with_context(|| format!("cannot copy the folder {name:?} for a test"))?;
-        let withheld = listing.withheld();
+        let withheld = Arc::new(listing.withheld());
+        let left_out = withheld.clone();
         *access = Access::default();
         access.withholds = Some(Arc::new(move |path| withheld.has(path)));
+        access.leaves_out = Some(Arc::new(move |asked| left_out.leaves_out(asked)));
         copies.push((name, copied));
     }
     work(&test, &copies)

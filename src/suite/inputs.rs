@@ -14,7 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use witness_core::model::sha256_hex;
 use witness_io::{files, log};
-use witness_run::{FileId, Folder, FolderUse};
+use witness_run::{Asked, FileId, Folder, FolderUse};
 use witness_verify::FileSet;
 
 use super::tree;
@@ -43,9 +43,14 @@ enum Entry {
     Built {
         built_size: u64,
     },
-    /// A path that a test asked for, that exists, and that no test is given.
+    /// A path that a test asked for, that the machine has outside the folder, and that no test is given.
     Withheld {
         withheld: bool,
+    },
+    /// A part of the folder that a test asked for, and that no copy has.
+    LeftOut {
+        /// It is a link out of the project, so a list of its folder is not whole.
+        is_link: bool,
     },
 }
 
@@ -70,7 +75,9 @@ pub fn copied(folder: &Folder) -> Result<Folder> {
         .with_context(|| format!("cannot use {} of --dir", folder.host.display()))?;
     let (real, given, mut folder) = (folder.clone(), listing.clone(), folder.clone());
     folder.access.copy = Some(Arc::new(move |copy| listing.write(copy, &store, None).map(drop)));
+    let (host, held) = (real.host.clone(), given.clone());
     folder.access.withholds = Some(Arc::new(move |path| !given.has(path) && exists_outside(&real, path)));
+    folder.access.leaves_out = Some(Arc::new(move |asked| !held.left_out(asked, &host).is_empty()));
     Ok(folder)
 }
 
@@ -151,11 +158,44 @@ impl Listing {
         Ok(Self(entries))
     }
 
-    /// The paths that a test missed only because it is in the sandbox.
-    pub fn withheld_from(&self, used: &FolderUse, real: &Folder) -> Self {
-        let withheld = used.missed.iter().filter(|path| !self.has(path) && exists_outside(real, path));
-        let withheld = withheld.filter_map(|path| tree::relative(path, Path::new("")));
-        Self(withheld.map(|path| (path, Entry::Withheld { withheld: true })).collect())
+    /// What a test did not get only because it is in the sandbox. `with_the_machines` adds paths outside the folder.
+    pub fn withheld_from(&self, used: &FolderUse, real: &Folder, with_the_machines: bool) -> Self {
+        let mut entries = BTreeMap::new();
+        for path in used.missed.iter().filter(|path| with_the_machines && !self.has(path) && exists_outside(real, path))
+        {
+            entries.extend(tree::relative(path, Path::new("")).map(|path| (path, Entry::Withheld { withheld: true })));
+        }
+        let missed = used.missed.iter().map(|path| Asked::Path(path));
+        for asked in missed.chain(used.listed.iter().map(|path| Asked::EntriesOf(path))) {
+            entries.extend(self.left_out(asked, &real.host).0);
+        }
+        Self(entries)
+    }
+
+    /// What the folder `real` has of that, and this listing does not. A list may lack what tools keep, but no link.
+    fn left_out(&self, asked: Asked, real: &Path) -> Self {
+        let paths = match asked {
+            Asked::Path(path) => vec![real.join(path)],
+            Asked::EntriesOf(folder) => {
+                let entries = real.join(folder).read_dir().into_iter().flatten().flatten();
+                entries.map(|entry| entry.path()).filter(|path| path.is_symlink()).collect()
+            }
+        };
+        let mut entries = BTreeMap::new();
+        for path in paths.iter().filter(|path| path.exists()) {
+            let name = tree::relative(path, real).filter(|name| !name.is_empty() && !self.0.contains_key(name));
+            entries.extend(name.map(|name| (name, Entry::LeftOut { is_link: path.is_symlink() })));
+        }
+        Self(entries)
+    }
+
+    /// Whether it notes that a copy lacks some of that.
+    pub fn leaves_out(&self, asked: Asked) -> bool {
+        self.0.iter().any(|(name, entry)| match (entry, asked) {
+            (Entry::LeftOut { .. }, Asked::Path(path)) => Path::new(name) == path,
+            (Entry::LeftOut { is_link: true }, Asked::EntriesOf(folder)) => Path::new(name).parent() == Some(folder),
+            _ => false,
+        })
     }
 
     pub fn is_empty(&self) -> bool {
@@ -166,9 +206,10 @@ impl Listing {
         self.0.values().any(|entry| matches!(entry, Entry::Built { .. }))
     }
 
-    /// Only the paths that are withheld.
+    /// Only the paths that are withheld or left out.
     pub fn withheld(&self) -> Self {
-        let withheld = self.0.iter().filter(|(_, entry)| matches!(entry, Entry::Withheld { .. }));
+        let withheld =
+            self.0.iter().filter(|(_, entry)| matches!(entry, Entry::Withheld { .. } | Entry::LeftOut { .. }));
         Self(withheld.map(|(path, entry)| (path.clone(), entry.clone())).collect())
     }
 
@@ -201,7 +242,7 @@ impl Listing {
                     (built.as_slice(), *built_size)
                 }
                 Entry::Unopened { size } | Entry::Built { built_size: size } => (&[][..], *size),
-                Entry::Withheld { .. } => continue,
+                Entry::Withheld { .. } | Entry::LeftOut { .. } => continue,
             };
             total = total.saturating_add(size);
             check_size(self.0.len(), total)?;

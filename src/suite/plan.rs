@@ -35,9 +35,6 @@ pub struct Plan {
     /// What each test returns and prints is recorded.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     records_results: bool,
-    /// A test that passes by failing, or by a pattern, fails after any refusal of the sandbox.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    heeds_refusals: bool,
     /// What the tests need of each folder that one names as its `host`.
     folders: Folders,
     /// The tests that were given a value from the build's environment. `WITHHELD` stands in its place.
@@ -62,7 +59,6 @@ impl Plan {
             stack_mebibytes: verdict.max_stack,
             framework: verdict.framework,
             records_results: verdict.is_compared,
-            heeds_refusals: true,
             folders: BTreeMap::new(),
             withheld_from: Vec::new(),
             tests: Vec::new(),
@@ -162,10 +158,7 @@ impl Plan {
 
     pub(super) fn options(&self) -> witness_run::Options {
         witness_run::Options {
-            rules: match Rules::of_format(self.format_version) {
-                Rules::Current if !self.heeds_refusals => Rules::BeforeRefusals,
-                rules => rules,
-            },
+            rules: Rules::of_format(self.format_version),
             timeout: Duration::from_secs_f64(self.timeout_seconds),
             memory: self.memory_bytes,
             stack: self.stack_mebibytes.map_or(witness_run::DEFAULT_STACK, |mebibytes| (mebibytes as usize) << 20),

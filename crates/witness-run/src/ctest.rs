@@ -18,7 +18,7 @@ pub fn check(properties: &CtestRules, rules: Rules) -> Result<()> {
 
 fn compile(pattern: &str, rules: Rules) -> Result<Regex> {
     let translated = match rules {
-        Rules::Current | Rules::BeforeRefusals => translate(pattern)?,
+        Rules::Current => translate(pattern)?,
         Rules::BeforeFormat3 => translate_loosely(pattern),
     };
     Ok(Regex::new(&translated)?)
@@ -83,10 +83,10 @@ impl<'a> Finished<'a> {
         let (rules, printed) = (resolved.rules, &attempt.interleaved);
         let (output, is_output_cut) = match (rules, &resolved.test.action) {
             // The tags are there only because witness asked for them.
-            (Rules::Current | Rules::BeforeRefusals, Action::Case { framework, .. }) => {
+            (Rules::Current, Action::Case { framework, .. }) => {
                 (as_lines(framework.readable(printed.text()).as_bytes()), printed.dropped > 0)
             }
-            (Rules::Current | Rules::BeforeRefusals, _) => (as_lines(&printed.bytes), printed.dropped > 0),
+            (Rules::Current, _) => (as_lines(&printed.bytes), printed.dropped > 0),
             (Rules::BeforeFormat3, _) => (attempt.printed().into_bytes(), false),
         };
         Self { properties, rules, status, output, is_output_cut }

@@ -85,7 +85,7 @@ pub fn fault(resolved: &ResolvedTest, attempt: &Attempt, message: Option<&str>) 
 fn report(resolved: &ResolvedTest, attempt: &Attempt) -> Option<Report> {
     let Action::Case { framework, name, .. } = &resolved.test.action else { return None };
     Some(match resolved.rules {
-        Rules::Current | Rules::BeforeRefusals => framework.report(name, &attempt.stdout.text()),
+        Rules::Current => framework.report(name, &attempt.stdout.text()),
         Rules::BeforeFormat3 => old_formats::report(*framework, &attempt.stdout.text()),
     })
 }

@@ -31,7 +31,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 pub use component::values as typed_values;
 pub use harness::{BindgenSuite, Harness};
-pub use host::{Access, FileId, FolderUse};
+pub use host::{Access, Asked, FileId, FolderUse};
 pub use process::ProcessGroup;
 pub use runner::Runner;
 pub use runner::trial::{End, Trial, TrialRunner, Tried};
@@ -55,8 +55,6 @@ pub const MAX_STACK_MIB: u16 = 1024;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rules {
     Current,
-    /// Format 3 at first doubted a result only after some refusals of a path.
-    BeforeRefusals,
     /// These took a framework's summary, and any panic, for a pass.
     BeforeFormat3,
 }

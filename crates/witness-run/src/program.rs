@@ -54,6 +54,11 @@ pub trait Instance: Send {
         None
     }
 
+    /// Whether its own standard library has refused it something since this was last asked.
+    fn take_unsupported(&self, _store: &mut Store) -> bool {
+        false
+    }
+
     /// Runs what must come before the first call.
     fn initialize(&self, store: &mut Store) -> wasmtime::Result<()>;
 

@@ -66,6 +66,10 @@ impl<'t> ResolvedTest<'t> {
     pub fn environment(&self) -> Cow<'t, Environment> {
         let given = &self.test.environment;
         let args = match &self.test.action {
+            // libtest would ask for the number of cores, which some releases answer as unsupported.
+            Action::ShouldPanic { name } if self.rules == Rules::Current => {
+                [vec!["--test-threads=1".to_owned()], libtest::arguments(name)].concat()
+            }
             Action::Libtest { name, .. } | Action::ShouldPanic { name } => libtest::arguments(name),
             Action::Case { framework, name, index, .. } if self.rules == Rules::BeforeFormat3 => {
                 [given.args.clone(), old_formats::selecting(*framework, name, *index)].concat()

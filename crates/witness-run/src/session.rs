@@ -91,9 +91,13 @@ impl<'p> Session<'p> {
         let mut begun = 0;
         let ended = with_stack(self.stack, || self.call(calls, &mut begun))?;
         let stop = ended.map_or_else(|error| stop_of(&error, timeout), Stop::Returned);
+        let met_unsupported = self.instance.as_ref().is_some_and(|own| own.take_unsupported(&mut self.store));
         let host = self.store.data_mut();
         let (stdout, stderr, refused_at) = (host.stdout.take(), host.stderr.take(), host.budget.refused_at.take());
-        let mut refusals = std::mem::take(&mut host.refusals);
+        let mut refusals = host.take_refusals();
+        if met_unsupported {
+            refusals.insert(Refusal::Unsupported("a process, a thread, a socket or the like"));
+        }
         if refused_at.is_some() {
             refusals.insert(Refusal::Memory);
         }

@@ -79,6 +79,48 @@ fn an_expired_baseline_fails_the_gate_on_regressions_and_a_base_that_never_had_o
 }
 
 #[test]
+fn a_deleted_baseline_fails_the_gate_on_regressions() {
+    const WORKFLOW: &str = ".github/workflows/ci.yml";
+    let run = |id: u64, event: &str, commit: &str, status: &str, jobs: serde_json::Value| {
+        json!({
+            "id": id, "workflow_id": 5, "path": WORKFLOW, "event": event, "head_branch": "main", "head_sha": commit,
+            "status": status, "jobs": jobs,
+        })
+    };
+    // The earlier run's event, commit and result, whether `parent0` has evidence, the changed file, and the exit status.
+    let cases = [
+        ("push", BASE, "success", false, "a.c", 1),
+        ("push", BASE, "success", true, "a.c", 1),
+        ("schedule", "oldest0", "success", false, "a.c", 1),
+        ("push", "oldest0", "success", true, "a.c", 0),
+        ("push", "newer00", "success", false, "a.c", 0),
+        ("push", BASE, "skipped", false, "a.c", 0),
+        ("pull_request", BASE, "success", false, "a.c", 0),
+        ("push", BASE, "success", false, WORKFLOW, 0),
+    ];
+    for case @ (event, commit, conclusion, is_kept, changed, exit) in cases {
+        let mut job = Job::pull_request();
+        job.env.insert("RUNNER_NAME", "GitHub Actions 7".to_owned());
+        {
+            let mut hub = job.hub.state();
+            hub.history = ["newer00", BASE, "parent0", "oldest0"].map(str::to_owned).into();
+            hub.files.push(json!({ "filename": changed, "patch": "" }));
+            let own = json!([{ "name": "measure", "status": "in_progress", "runner_name": "GitHub Actions 7" }]);
+            hub.runs.insert(99, run(99, "pull_request", "topic", "in_progress", own));
+            let ended = |name, conclusion| json!({ "name": name, "status": "completed", "conclusion": conclusion });
+            let jobs = json!([ended("lint", "success"), ended("measure", conclusion)]);
+            hub.runs.insert(50, run(50, event, commit, "completed", jobs));
+            if is_kept {
+                hub.add_evidence("parent0", &PARTIAL);
+            }
+        }
+        let ran = job.measure(HALF, &["--fail-on-regression"]);
+        assert_eq!((ran.code, ran.stdout.contains("` is gone")), (Some(exit), exit == 1), "{case:?}");
+        job.measure(HALF, &[]).ok();
+    }
+}
+
+#[test]
 fn absent_forbidden_and_damaged_baselines_are_told_apart_and_none_is_no_change() {
     let job = Job::pull_request();
     let check = |message: &str, gated_exit: i32| {

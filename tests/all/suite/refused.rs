@@ -113,3 +113,92 @@ fn a_components_trap_does_not_pass_after_a_stub() {
     );
     suite(project.wat("m.wasm", component), &[]).exits(3).says(IN_DOUBT).says("`sensor`");
 }
+
+#[test]
+fn a_component_gets_no_socket_and_its_trap_does_not_pass_after_asking() {
+    const ERRORS: &str = "unknown access-denied not-supported invalid-argument out-of-memory timeout concurrency-conflict \
+        not-in-progress would-block invalid-state new-socket-limit address-not-bindable address-in-use remote-unreachable \
+        connection-refused connection-reset connection-aborted datagram-too-large name-unresolvable \
+        temporary-resolver-failure permanent-resolver-failure";
+    let errors: String = ERRORS.split_whitespace().map(|name| format!(" \"{name}\"")).collect();
+    for kind in ["tcp", "udp"] {
+        let component = format!(
+            r#"(component
+  (import "wasi:sockets/{kind}@0.2.0" (instance $sockets (export "{kind}-socket" (type (sub resource)))))
+  (alias export $sockets "{kind}-socket" (type $outer))
+  (import "wasi:sockets/{kind}-create-socket@0.2.0" (instance $maker
+    (export "{kind}-socket" (type $socket (eq $outer)))
+    (type $families (enum "ipv4" "ipv6"))
+    (export "ip-address-family" (type $family (eq $families)))
+    (type $errors (enum{errors}))
+    (export "error-code" (type $error (eq $errors)))
+    (export "create-{kind}-socket" (func (param "address-family" $family) (result (result (own $socket) (error $error)))))))
+  (core module $heap (memory (export "memory") 1))
+  (core instance $heap (instantiate $heap))
+  (core func $create (canon lower (func $maker "create-{kind}-socket") (memory (core memory $heap "memory"))))
+  (core module $m
+    (import "heap" "memory" (memory 1))
+    (import "env" "create" (func $create (param i32 i32)))
+    (func $fails (export "fails") (result i32) (call $create (i32.const 0) (i32.const 0)) (i32.load8_u (i32.const 0)))
+    (func (export "traps") (if (call $fails) (then unreachable))))
+  (core instance $m
+    (instantiate $m (with "heap" (instance $heap)) (with "env" (instance (export "create" (func $create))))))
+  (func (export "fails") (result bool) (canon lift (core func $m "fails")))
+  (func (export "traps") (canon lift (core func $m "traps"))))"#
+        );
+        let project = project(
+            "[[verdict]]\nname = 'v'\nmodule = 'm.wasm'\n\
+             test = [{ name = 'fails', invoke = 'fails', expect = 'true' }, { name = 'traps', invoke = 'traps', expect = 'trap' }]",
+        );
+        suite(project.wat("m.wasm", &component), &[]).exits(3).says(IN_DOUBT).says("it uses the network");
+        assert_eq!(results(&report(&project, "v")), [("fails", "passed"), ("traps", "failed")]);
+    }
+}
+
+#[test]
+#[cfg(unix)]
+#[ignore = "needs clang"]
+fn an_ordinary_test_does_not_pass_by_skipping_what_its_copy_leaves_out() {
+    const TEST: &str = r#"#include <dirent.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+int main(int count, char **args) {
+    if (!strcmp(args[1], "list")) for (DIR *folder = opendir(args[2]); readdir(folder);) {}
+    else if (!strcmp(args[1], "make")) mkdir(args[2], 0777);
+    else if (!fopen(args[2], "r")) puts("skipped");
+    return 0;
+}
+"#;
+    let tests = [
+        ("open", ".git/HEAD", "failed"),
+        ("open", "vectors/outside.txt", "failed"),
+        ("list", "vectors", "failed"),
+        ("open", "absent.txt", "passed"),
+        ("open", "/dev/null", "passed"),
+        ("list", ".", "passed"),
+        ("make", "target", "passed"),
+    ];
+    let (project, outside) = (project(""), Scratch::new());
+    project.write("t.c", TEST).tool("clang", &["--target=wasm32-wasi", "-g", "t.c", "-o", "m.wasm"]).ok();
+    project.write("d/.git/HEAD", "x").write("d/target/CACHEDIR.TAG", "").write("d/vectors/inside.txt", "x");
+    std::os::unix::fs::symlink(outside.write("a", "x").path("a"), project.path("d/vectors/outside.txt")).unwrap();
+    let listed =
+        tests.map(|(how, path, _)| format!("{{ name = '{how} {path}', args = ['{how}', '{path}'] }}")).join(",");
+    let config = |dirs: &str| format!("[[verdict]]\nname = 'v'\nmodule = 'm.wasm'\ndirs = [{dirs}]\ntest = [{listed}]");
+    suite(project.write("witness.toml", config("'d::.'")), &[]).exits(3).says("its folder's copy leaves out");
+    let found = report(&project, "v");
+    assert_eq!(results(&found).iter().map(|test| test.1).collect::<Vec<_>>(), tests.map(|test| test.2));
+    verify(&project, ARCHIVE, &["--replay"]).exits(3);
+
+    project.witness(&["instrument", "m.wasm", "-o", "p.wasm"]).ok();
+    for (how, path, result) in tests {
+        project.witness(&["run", "p.wasm", "--dir=d::.", "--", how, path]).exits(if result == "passed" {
+            0
+        } else {
+            3
+        });
+    }
+    suite(project.write("witness.toml", config("'d::.', 'd/.git::.git'")), &[]).exits(3);
+    assert_eq!(results(&report(&project, "v"))[0].1, "passed");
+}

@@ -54,6 +54,10 @@ fn a_panic_that_the_sandbox_caused_and_a_filtered_test_verify_nothing() {
         #[test] #[should_panic] fn a_file() { parse(&std::fs::read_to_string("Cargo.toml").unwrap_or_default()); }
         #[test] #[should_panic] fn b_variable() { parse(&std::env::var("CARGO_PKG_NAME").unwrap()); }
         #[test] #[should_panic] fn c_process() { std::process::Command::new("true").status().unwrap(); }
+        #[test] #[should_panic] fn c_quiet_process() { assert!(std::process::Command::new("true").status().is_ok()); }
+        #[test] #[should_panic] fn c_quiet_socket() { assert!(std::net::TcpListener::bind("127.0.0.1:0").is_ok()); }
+        #[test] #[should_panic] fn c_quiet_thread() { assert!(std::thread::Builder::new().spawn(|| ()).is_ok()); }
+        #[test] fn c_without_a_process() { assert!(std::process::Command::new("").status().is_err()); parse("a"); }
         #[test] #[should_panic] fn d_own() { parse(""); }
         #[test] fn d_slow() { parse(""); }"#;
     let package = package(library, "");
@@ -65,6 +69,10 @@ fn a_panic_that_the_sandbox_caused_and_a_filtered_test_verify_nothing() {
         ("a_file", "failed"),
         ("b_variable", "failed"),
         ("c_process", "failed"),
+        ("c_quiet_process", "failed"),
+        ("c_quiet_socket", "failed"),
+        ("c_quiet_thread", "failed"),
+        ("c_without_a_process", "passed"),
         ("d_own", "passed"),
         ("d_slow", "ignored"),
         ("src/lib.rs - parse (line 1)", "failed"),

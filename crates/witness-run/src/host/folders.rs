@@ -47,18 +47,33 @@ pub type MakeCopy = Arc<dyn Fn(&Path) -> Result<()> + Send + Sync>;
 /// Whether a path that the copy lacks is there outside the sandbox.
 pub type Withholds = Arc<dyn Fn(&Path) -> bool + Send + Sync>;
 
+/// What a test wants of a folder.
+#[derive(Clone, Copy)]
+pub enum Asked<'a> {
+    Path(&'a Path),
+    EntriesOf(&'a Path),
+}
+
+/// Whether the real folder would answer otherwise than the copy, which leaves some of it out.
+pub type LeavesOut = Arc<dyn Fn(Asked) -> bool + Send + Sync>;
+
 /// How a folder is handed to a test. It is no part of what the test is, so it is neither stored nor compared.
 #[derive(Clone, Default)]
 pub struct Access {
     /// With this, each instance gets a fresh copy in place of the folder.
     pub copy: Option<MakeCopy>,
     pub withholds: Option<Withholds>,
+    pub leaves_out: Option<LeavesOut>,
     /// It is empty, and there only to show that the test names a path which its own folders do not cover.
     pub(crate) catches_the_rest: bool,
     used: Arc<Mutex<FolderUse>>,
 }
 
 impl Access {
+    pub(super) fn is_left_out(&self, asked: Asked) -> bool {
+        self.leaves_out.as_ref().is_some_and(|leaves_out| leaves_out(asked))
+    }
+
     /// Shared among all clones.
     pub fn used(&self) -> MutexGuard<'_, FolderUse> {
         self.used.lock().unwrap_or_else(PoisonError::into_inner)

@@ -16,7 +16,7 @@ use anyhow::Result;
 pub use capture::{Capture, Printed};
 use clock::Clock;
 use folders::Folders;
-pub use folders::{Access, FileId, FolderUse};
+pub use folders::{Access, Asked, FileId, FolderUse};
 pub use memory::Budget;
 pub use preview1::module_linker;
 pub use preview2::{component_linker, is_provided};
@@ -65,6 +65,14 @@ impl Host {
     fn wasi_with_path(&mut self) -> &mut WasiP1Ctx {
         self.folders.note_path();
         self.wasi()
+    }
+
+    /// What the test was refused since this was last asked.
+    pub fn take_refusals(&mut self) -> BTreeSet<Refusal> {
+        if self.reach.take_left_out() {
+            self.refusals.insert(Refusal::LeftOut);
+        }
+        std::mem::take(&mut self.refusals)
     }
 
     /// Notes that the test names `path`, which starts from `descriptor`.

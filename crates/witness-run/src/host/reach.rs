@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use wasmtime::Result;
 
-use super::Refusal;
+use super::{Asked, Refusal};
 use crate::{Environment, Folder};
 
 const MAX_MISSED: usize = 100_000;
@@ -24,6 +24,10 @@ pub struct Reach {
     descriptors: HashMap<u32, Location>,
     /// The test's arguments and variables.
     given: Vec<String>,
+    /// The paths in the copies that the test missed, and that the real folders have.
+    left_out: BTreeSet<PathBuf>,
+    /// It listed a folder whose copy lacks a link.
+    listed_too_little: bool,
 }
 
 impl Reach {
@@ -31,7 +35,7 @@ impl Reach {
     pub fn new(environment: &Environment, folders: Vec<Folder>, first: u32) -> Self {
         let given = environment.args.iter().chain(environment.env.values()).cloned().collect();
         let descriptors = (first..).zip((0..folders.len()).map(Location::of_folder)).collect();
-        Self { folders, descriptors, given }
+        Self { folders, descriptors, given, left_out: BTreeSet::new(), listed_too_little: false }
     }
 
     pub fn opened(&mut self, descriptor: u32, location: Option<Location>) {
@@ -41,14 +45,27 @@ impl Reach {
         };
     }
 
-    pub fn note_listing(&self, descriptor: u32) {
+    pub fn note_listing(&mut self, descriptor: u32) {
         if let Some(Location { folder, path }) = self.descriptors.get(&descriptor) {
-            self.folders[*folder].access.used().listed.insert(path.clone());
+            let access = &self.folders[*folder].access;
+            access.used().listed.insert(path.clone());
+            self.listed_too_little |= access.is_left_out(Asked::EntriesOf(path));
         }
     }
 
+    /// Whether the test went without something that its real folders have. What it then made, such as `target`, it did not.
+    pub fn take_left_out(&mut self) -> bool {
+        let is_still_missing = std::mem::take(&mut self.left_out).iter().any(|path| !path.exists());
+        std::mem::take(&mut self.listed_too_little) || is_still_missing
+    }
+
     /// Where `named` leads from `descriptor`. An error stops a test that can no longer pass.
-    pub fn follow(&self, descriptor: u32, named: &str, refusals: &mut BTreeSet<Refusal>) -> Result<Option<Location>> {
+    pub fn follow(
+        &mut self,
+        descriptor: u32,
+        named: &str,
+        refusals: &mut BTreeSet<Refusal>,
+    ) -> Result<Option<Location>> {
         let Some(Location { folder: index, mut path }) = self.descriptors.get(&descriptor).cloned() else {
             return Ok(None);
         };
@@ -76,6 +93,9 @@ impl Reach {
             }
             if folder.access.withholds.as_ref().is_some_and(|withholds| withholds(&path)) {
                 refusals.insert(Refusal::WithheldFile);
+            }
+            if folder.access.is_left_out(Asked::Path(&path)) {
+                self.left_out.insert(folder.host.join(&path));
             }
             let missed = &mut folder.access.used().missed;
             // A test may ask for new names without end. Beyond the limit, nobody can check them.

@@ -3,6 +3,8 @@
 /// The most telling comes first.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Refusal {
+    /// A part of one of its own folders that the copy lacks, such as `.git` or a link out of the project.
+    LeftOut,
     /// A path that none of its folders covers.
     NoFolder,
     /// A path that leaves a folder with `..`.
@@ -21,6 +23,9 @@ impl Refusal {
     /// What the test did, and the remedy. It goes into evidence, so it names no path.
     pub fn describe(&self) -> String {
         match self {
+            Self::LeftOut => "it looks for what its folder's copy leaves out, such as `.git` or a link out of the \
+                              project; name that itself in `dirs`"
+                .to_owned(),
             Self::NoFolder | Self::WithheldFile => {
                 "it looks for a file that it was not given; give its folder with `dirs`".to_owned()
             }

@@ -5,6 +5,7 @@ pub mod gate;
 mod names;
 pub mod stages;
 mod start;
+mod unsupported;
 mod values;
 
 use anyhow::{Context, Result, anyhow};
@@ -44,8 +45,11 @@ impl ModuleProgram {
     pub fn new(engine: &Engine, cache: &Cache, bytes: &[u8], probes: &Probes) -> Result<Self> {
         let has_trace = probes.storage == Storage::Memory && probes.slots > 0;
         let (quicker, cells) = has_trace.then(|| cells::add(bytes, probes)).transpose()?.unzip();
+        let bytes = quicker.as_deref().unwrap_or(bytes);
+        // A module without probes is run for the place of a trap, so its code must not move.
+        let watched = if *probes == Probes::default() { bytes.into() } else { unsupported::watched(bytes)? };
         let module = cache
-            .module(engine, &start::deferred(quicker.as_deref().unwrap_or(bytes))?)
+            .module(engine, &start::deferred(&watched)?)
             .map_err(|error| anyhow!("wasmtime cannot compile it, so it needs a harness: {error:#}"))?;
         let export = |name: &str| module.get_export_index(name).with_context(|| format!("it does not export `{name}`"));
         let (mut exports, mut functions) = (Exports::default(), Vec::new());
@@ -170,6 +174,11 @@ impl Running<'_> {
 impl Instance for Running<'_> {
     fn memory<'s>(&self, store: &'s mut Store) -> Option<&'s mut [u8]> {
         Some(self.instance.get_memory(&mut *store, "memory")?.data_mut(store))
+    }
+
+    fn take_unsupported(&self, store: &mut Store) -> bool {
+        let Some(flag) = self.instance.get_global(&mut *store, unsupported::EXPORT) else { return false };
+        flag.get(&mut *store).i32() == Some(1) && flag.set(store, Val::I32(0)).is_ok()
     }
 
     fn initialize(&self, store: &mut Store) -> wasmtime::Result<()> {

@@ -53,6 +53,7 @@ pub struct State {
     /// Each request to create a release waits here for the others.
     pub creators: Option<Arc<tokio::sync::Barrier>>,
     pub artifacts: Vec<Value>,
+    /// Each may have its `jobs`.
     pub runs: HashMap<u64, Value>,
     pub releases: Vec<Value>,
     pub assets: Vec<Value>,
@@ -294,6 +295,18 @@ impl State {
             }
             ("GET", ["actions", "artifacts"]) => self.list_artifacts(request, None),
             ("GET", ["actions", "runs", run, "artifacts"]) => self.list_artifacts(request, Some(run)),
+            ("GET", ["actions", "runs", run, "jobs"]) => {
+                let jobs = self.runs[&run.parse().unwrap()]["jobs"].as_array().cloned();
+                self.page(request, Some("jobs"), jobs.unwrap_or_default())
+            }
+            ("GET", ["actions", "workflows", workflow, "runs"]) => {
+                let is_wanted = |run: &&Value| {
+                    run["workflow_id"] == workflow.parse::<u64>().unwrap()
+                        && run["head_branch"] == request.query["branch"]
+                        && run["status"] == request.query["status"]
+                };
+                self.page(request, Some("workflow_runs"), self.runs.values().filter(is_wanted).cloned().collect())
+            }
             ("GET", ["actions", "runs", run]) => found(self.runs.get(&run.parse().unwrap())),
             ("GET", ["actions", "artifacts", id, "zip"]) => self.redirect(&format!("/{id}")),
             (_, ["releases", ..]) => self.route_releases(request, &parts, body),
