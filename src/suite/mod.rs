@@ -24,6 +24,7 @@ mod records;
 mod replay;
 pub mod scaffold;
 mod schedule;
+mod secrets;
 mod shards;
 mod signed_before;
 mod signing;
@@ -136,6 +137,7 @@ pub fn run(config: &Config, options: &Options) -> Result<Finished> {
     let (measured, timings, provenance) = if options.from_shards.is_empty() {
         let part = pool.install(|| execute::measure(config, &verdicts, options))?;
         refuse_packed_keys(&part.measured, &key)?;
+        secrets::refuse_compiled_in(config, &part.measured)?;
         let provenance = before.conclude(config, options, &part.measured)?;
         if let Some(shard) = options.shard {
             let tests = part.positions.iter().map(Vec::len).sum();

@@ -72,13 +72,13 @@ pub fn not_as_expected(attempt: &Attempt, expected: Option<&str>) -> Option<Stri
         .then(|| format!("expected a panic with `{expected:.200}`, but it was `{message:.200}`"))
 }
 
-/// Why a test that should panic may have done so only on WebAssembly, by its message. The standard library gives
+/// Why a test that should panic may have done so only on WebAssembly. The standard library gives
 /// some errors without asking the host.
 pub fn caused_by_sandbox(attempt: &Attempt, expected: Option<&str>) -> Option<&'static str> {
     const NO_FILE: &str = "it should panic, but looks for a file that it was not given, which may be why it does; \
                            give it its folder with `dirs`, and name the message with `expected`";
-    const NO_VARIABLE: &str = "it should panic, but did so for want of a variable; set that with `env`, or name the \
-                               message with `expected`";
+    const NO_VARIABLE: &str = "it should panic, but may do so for want of a variable; set that with `env`, or name \
+                               the message with `expected`";
     const NO_SUPPORT: &str = "it should panic, but did so because WebAssembly lacks what it uses";
     let Panic { place, message } = last_panic(attempt)?;
     // The standard library's errors, as `Debug` and as `Display` write them.
@@ -94,7 +94,7 @@ pub fn caused_by_sandbox(attempt: &Attempt, expected: Option<&str>) -> Option<&'
     } else if says(&["code: 44, kind: NotFound", "(os error 44)"]) {
         Some(NO_FILE)
     } else {
-        says(&["NotPresent", "environment variable not found"]).then_some(NO_VARIABLE)
+        (attempt.missed_a_variable || says(&["NotPresent", "environment variable not found"])).then_some(NO_VARIABLE)
     }
 }
 

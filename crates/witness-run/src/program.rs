@@ -54,9 +54,9 @@ pub trait Instance: Send {
         None
     }
 
-    /// Whether its own standard library has refused it something since this was last asked.
-    fn take_unsupported(&self, _store: &mut Store) -> bool {
-        false
+    /// Since this was last asked.
+    fn take_lacks(&self, _store: &mut Store) -> Lacks {
+        Lacks::default()
     }
 
     /// Runs what must come before the first call.
@@ -90,4 +90,12 @@ pub fn check_count(expected: &[impl ToString], given: usize) -> Result<()> {
     let plural = if types.len() == 1 { "" } else { "s" };
     ensure!(types.len() == given, "it needs {} value{plural} ({}), not {given}", types.len(), types.join(", "));
     Ok(())
+}
+
+/// What an instance's own standard library could not give it, and did not ask the host for.
+#[derive(Default)]
+pub struct Lacks {
+    /// A process, a thread, a socket or the like.
+    pub support: bool,
+    pub variable: bool,
 }

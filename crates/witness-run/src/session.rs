@@ -49,6 +49,8 @@ pub struct Attempt {
     /// The memory limit, if the test met it.
     pub refused_at: Option<u64>,
     pub refusals: BTreeSet<Refusal>,
+    /// It is a Rust test, and asked for a variable that it was not given.
+    pub missed_a_variable: bool,
 }
 
 impl Attempt {
@@ -91,11 +93,11 @@ impl<'p> Session<'p> {
         let mut begun = 0;
         let ended = with_stack(self.stack, || self.call(calls, &mut begun))?;
         let stop = ended.map_or_else(|error| stop_of(&error, timeout), Stop::Returned);
-        let met_unsupported = self.instance.as_ref().is_some_and(|own| own.take_unsupported(&mut self.store));
+        let lacks = self.instance.as_ref().map(|own| own.take_lacks(&mut self.store)).unwrap_or_default();
         let host = self.store.data_mut();
         let (stdout, stderr, refused_at) = (host.stdout.take(), host.stderr.take(), host.budget.refused_at.take());
         let mut refusals = host.take_refusals();
-        if met_unsupported {
+        if lacks.support {
             refusals.insert(Refusal::Unsupported("a process, a thread, a socket or the like"));
         }
         if refused_at.is_some() {
@@ -112,6 +114,7 @@ impl<'p> Session<'p> {
             interleaved: host.interleaved.take(),
             refused_at,
             refusals,
+            missed_a_variable: lacks.variable,
         })
     }
 

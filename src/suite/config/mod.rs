@@ -42,6 +42,8 @@ pub struct Config {
     pub release_label: Option<String>,
     /// Keep source files out of the archive. Replay then cannot redo source matching.
     pub omit_sources: bool,
+    /// Environment variables that look like secrets, and whose values may be archived all the same.
+    pub public_env: Vec<String>,
     /// Test timings from an earlier run, by which shards are balanced.
     pub timings: Option<PathBuf>,
     #[serde(rename = "verdict")]

@@ -244,3 +244,30 @@ fn a_component_brings_the_file_that_it_opens() {
     hides(&project, &[SECRET, ".env"]);
     verify(&project, ARCHIVE, &["--replay"]).ok();
 }
+
+#[test]
+fn a_secret_that_the_build_compiled_in_stops_the_run() {
+    let variables = [
+        ("API_TOKEN", "made-up-value", true),
+        ("wifi_psk", "made up value", true),
+        ("SEED", "x-Made0Up0Value0Of0Many0Bytes", true),
+        ("DATABASE", "postgres://me:made-up@127.0.0.1/db", true),
+        ("VERSION", "v1.2.0-made-up", false),
+        ("COMMIT", "3f1c2a9d0b7e4c5a8f6d1e2b3c4a5d6e7f8091a2", false),
+        ("DB_PASSWORD", "postgres", false),
+    ];
+    for (name, value, is_secret) in variables {
+        let project = project(&leap_verdict("", &YEARS));
+        project.wat("leap.wasm", &LEAP.replacen("(module", &format!("(module (memory 1) (data \"{value}\")"), 1));
+        let run = |flags: &[&str]| Ran::of(suite_command(&project, flags).env(name, value));
+        if is_secret {
+            for flags in [&[][..], &["--shard=1/2"]] {
+                let refused = run(flags).exits(1).says(&format!("its module holds the value of ${name}"));
+                assert!(!refused.stderr.contains(value));
+            }
+            assert!(!project.path(ARCHIVE).exists() && !project.path("witness-output/shard-1-of-2.witness").exists());
+            project.write("witness.toml", format!("public_env = ['{name}']\n{}", leap_verdict("", &YEARS)));
+        }
+        run(&[]).ok();
+    }
+}

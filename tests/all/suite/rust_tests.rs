@@ -52,6 +52,9 @@ fn a_panic_that_the_sandbox_caused_and_a_filtered_test_verify_nothing() {
         /// ```
         pub fn slow() {}
         #[test] #[should_panic] fn a_file() { parse(&std::fs::read_to_string("Cargo.toml").unwrap_or_default()); }
+        #[test] #[should_panic] fn b_quiet_variable() { parse(&std::env::var("HOME").unwrap_or_default()); }
+        #[test] #[should_panic(expected = "is_empty")] fn b_told() { parse(&std::env::var("A").unwrap_or_default()); }
+        #[test] #[should_panic] fn b_value() { parse(&std::env::var("GIVEN").unwrap()[1..]); }
         #[test] #[should_panic] fn b_variable() { parse(&std::env::var("CARGO_PKG_NAME").unwrap()); }
         #[test] #[should_panic] fn c_process() { std::process::Command::new("true").status().unwrap(); }
         #[test] #[should_panic] fn c_quiet_process() { assert!(std::process::Command::new("true").status().is_ok()); }
@@ -62,11 +65,14 @@ fn a_panic_that_the_sandbox_caused_and_a_filtered_test_verify_nothing() {
         #[test] fn d_slow() { parse(""); }"#;
     let package = package(library, "");
     let config = "requirements = ['r.csv']\n[[verdict]]\nname = 'v'\nlibtest = true\ndoctests = true\n\
-        filter = ['--skip', 'slow']\ntest = [{ name = 'd_*', verifies = ['R-1'] }]";
+        env.GIVEN = 'x'\nfilter = ['--skip', 'slow']\ntest = [{ name = 'd_*', verifies = ['R-1'] }]";
     package.write("r.csv", "id,title\nR-1,One\n").write("witness.toml", config);
     witness_test(&package, "").exits(3).says("requirements: 0/1 verified").says("a file that it was not given");
     let expected = [
         ("a_file", "failed"),
+        ("b_quiet_variable", "failed"),
+        ("b_told", "passed"),
+        ("b_value", "passed"),
         ("b_variable", "failed"),
         ("c_process", "failed"),
         ("c_quiet_process", "failed"),

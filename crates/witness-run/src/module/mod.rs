@@ -18,7 +18,7 @@ use self::cells::Cells;
 use super::Environment;
 use super::cache::Cache;
 use super::host::{self, Budget, Host, Refusal, Store};
-use super::program::{Instance, Program, Reading, Stage, in_pages};
+use super::program::{Instance, Lacks, Program, Reading, Stage, in_pages};
 use super::spec::Exports;
 
 const ENTRY: &str = "_start";
@@ -176,9 +176,12 @@ impl Instance for Running<'_> {
         Some(self.instance.get_memory(&mut *store, "memory")?.data_mut(store))
     }
 
-    fn take_unsupported(&self, store: &mut Store) -> bool {
-        let Some(flag) = self.instance.get_global(&mut *store, unsupported::EXPORT) else { return false };
-        flag.get(&mut *store).i32() == Some(1) && flag.set(store, Val::I32(0)).is_ok()
+    fn take_lacks(&self, store: &mut Store) -> Lacks {
+        let mut take = |name: &str| {
+            let Some(flag) = self.instance.get_global(&mut *store, name) else { return false };
+            flag.get(&mut *store).i32() == Some(1) && flag.set(&mut *store, Val::I32(0)).is_ok()
+        };
+        Lacks { support: take(unsupported::UNSUPPORTED), variable: take(unsupported::NO_VARIABLE) }
     }
 
     fn initialize(&self, store: &mut Store) -> wasmtime::Result<()> {
