@@ -115,9 +115,8 @@ fn lines(inputs: &[String]) -> impl Iterator<Item = &str> {
     inputs.iter().flat_map(|input| input.lines()).map(str::trim).filter(|line| !line.is_empty())
 }
 
-/// What `cargo witness test` would measure here.
-fn tests_of_the_crate() -> Result<Config> {
-    let manifest = Path::new("Cargo.toml");
+/// What `cargo witness test` would measure.
+fn tests_of_the_crate(manifest: &Path) -> Result<Config> {
     ensure!(
         manifest.exists(),
         "there is no {FILE_NAME} and no Cargo.toml; check out the repository, or set `config`, or `module` with `invoke`"
@@ -149,7 +148,20 @@ impl Inputs {
                 "`invoke` and `invoke-with-args` need `module`; a {FILE_NAME} lists its own tests"
             );
             let path = self.config.as_deref().unwrap_or(Path::new(FILE_NAME));
-            return if self.config.is_some() || path.exists() { Config::load(path) } else { tests_of_the_crate() };
+            // A crate's file may have only gates and requirements, as for `cargo witness test`.
+            let manifest = path.with_file_name("Cargo.toml");
+            if manifest.exists()
+                && path.ends_with(FILE_NAME)
+                && path.exists()
+                && Config::parse(path)?.verdicts.is_empty()
+            {
+                return tests_of_the_crate(&manifest);
+            }
+            return if self.config.is_some() || path.exists() {
+                Config::load(path)
+            } else {
+                tests_of_the_crate(&manifest)
+            };
         };
         ensure!(self.config.is_none(), "set either `config` or `module`, not both");
         ensure!(!calls.is_empty(), "there are no tests; list the calls of `module` in `invoke` or `invoke-with-args`");

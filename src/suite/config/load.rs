@@ -17,7 +17,8 @@ impl Config {
         Ok(config)
     }
 
-    pub(super) fn parse(path: &Path) -> Result<Self> {
+    /// Without the checks between its keys.
+    pub fn parse(path: &Path) -> Result<Self> {
         let name = path.display();
         let size =
             path.metadata().with_context(|| format!("cannot read {name}; `witness new NAME` shows a whole one"))?;

@@ -146,3 +146,58 @@ Changed rules (1)
 metric";
     diff.exits(3).says(rules);
 }
+
+#[test]
+#[ignore = "needs cargo-wasi"]
+fn what_a_test_checks_outside_its_own_assertions_is_compared_too() {
+    const LIBRARY: &str = "/// ```
+        /// assert_eq!(demo::dose(4), 25);
+        /// ```
+        pub fn dose(v: u32) -> u32 { 100 / v }
+        #[test] #[should_panic(expected = \"divide by zero\")] fn zero() { dose(0); }
+        #[test] fn early() { dose(1); assert_eq!(dose(1), 100); }
+        #[test] fn explained() { assert_eq!(dose(2), 50); }";
+    const HELPED: &str = "fn gives(v: u32, d: u32) { assert_eq!(demo::dose(v), d); }\n#[test] fn t() { gives(5, 20); }";
+    const CONFIG: &str = "[[verdict]]\nname = 'v'\nlibtest = true\ndoctests = true";
+    let project = Scratch::new();
+    project.write("Cargo.toml", "[package]\nname = 'demo'\nedition = '2024'").write("witness.toml", CONFIG);
+    let measure = |out: &str| Ran::of(as_user(&project, "cargo-wasi", WITNESS).args(["suite", "--out", out])).ok();
+    let diff = || {
+        measure("head");
+        project.witness(&["diff", "--base=base", "--head=head", "--format=text", "--fail-on-regression"])
+    };
+    project.write("src/lib.rs", LIBRARY).write("tests/t.rs", HELPED);
+    measure("base");
+
+    project.write("src/lib.rs", format!("\n\n{}", LIBRARY.replace("50);", "50); /* half */")));
+    assert!(!diff().ok().stdout.contains("rule"));
+
+    let edited = LIBRARY
+        .replace("assert_eq!(demo::dose(4), 25)", "demo::dose(4)")
+        .replace("(expected = \"divide by zero\")", "")
+        .replace("dose(1); ", "if dose(1) > 0 { return; } ");
+    project.write("src/lib.rs", edited).write("tests/t.rs", HELPED.replace("assert_eq!(", "_ = ("));
+    let rules = "Weaker rules (2)
+  the test `zero` of `v` lost its expected message, `divide by zero`
+  the test code of `v` lost 2 assertions, and no longer has `assert_eq!(demo::dose(v), d)`
+
+Changed rules (1)
+  the test `early` of `v` changed the code around its assertions
+";
+    diff().exits(3).says(rules);
+
+    project.write("src/lib.rs", LIBRARY).write("witness.toml", format!("omit_sources = true\n{CONFIG}"));
+    diff().exits(3).says("the test `explained` of `v` can no longer be read in the evidence");
+}
+
+#[test]
+#[ignore = "needs cargo-wasi"]
+fn a_crate_needs_no_verdict_for_its_gate() {
+    let job = Job::pull_request();
+    job.scratch
+        .write("Cargo.toml", "[package]\nname = 'demo'\nedition = '2024'")
+        .write("witness.toml", "gate.mcdc = 100");
+    job.scratch.write("src/lib.rs", "pub fn f(a: bool) -> u8 { if a { 7 } else { 9 } }\n#[test] fn t() { f(true); }");
+    job.step(as_user(&job.scratch, "cargo-wasi", WITNESS).arg("action")).exits(3);
+    holds(&job.hub.comment(), &["MC/DC 0.0%", "the gate wants 100%"]);
+}

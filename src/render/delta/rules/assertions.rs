@@ -1,9 +1,10 @@
-//! Finds the assertions in a test's own body. It reads spelling, which can add a line to a delta and never hides one.
+//! Finds the assertions in the source of tests, by their spelling.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::{Captures, Regex};
 use witness_core::model::sha256_hex;
 
 use crate::render::delta::matching::squeezed;
@@ -18,33 +19,71 @@ static INERT: LazyLock<Regex> =
 /// `fn NAME() {`, `void NAME(void) {` or `TEST(Suite, NAME) {`.
 static HEAD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\w+)\s*(?:\(\s*(?:void\s*)?)?\)\s*(?:->[^{};]*)?\{"));
 static ASSERTION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\w*(?:assert|ASSERT|EXPECT|REQUIRE|CHECK|check)\w*\s*!?\s*[(\[{]"));
+    LazyLock::new(|| pattern(r"\w*(?:(?:assert|ASSERT|EXPECT|REQUIRE|CHECK)\w*|check(?:[_A-Z]\w*)?)\s*!?\s*[(\[{]"));
+static PANIC_MESSAGE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"(?s)^should_panic\s*(?:\(\s*expected\s*)?=\s*r?#*"((?:\\.|[^"\\])*)""#));
 
 /// All the bodies that go by one name.
 #[derive(Clone, Debug, Default)]
 pub struct Body {
     /// As they are written, on one line.
     pub assertions: Vec<String>,
-    /// Of the text without its spacing, by which a renamed test is known.
+    /// Of the text without its spacing and comments.
     pub digest: String,
+    /// The `expected` of `#[should_panic]`.
+    pub panic_message: Option<String>,
 }
 
-/// Adds the bodies in `source` whose name is a key of `bodies`.
-pub fn read(source: &str, bodies: &mut HashMap<&str, Option<Body>>) {
+/// Adds the bodies in `source` whose name is a key of `bodies`, and gives the assertions outside them.
+pub fn read(source: &str, bodies: &mut HashMap<&str, Option<Body>>) -> Vec<String> {
     // What is blanked keeps its length, so that places in the two texts agree.
-    let code = INERT.replace_all(source, |found: &regex::Captures| " ".repeat(found[0].len()));
+    let code = INERT.replace_all(source, |found: &Captures| " ".repeat(found[0].len()));
+    let (mut outside, mut read_to) = (Vec::new(), 0);
     for head in HEAD.captures_iter(&code) {
         let Some(body) = bodies.get_mut(&head[1]) else { continue };
-        let start = head.get_match().end();
-        let Some(end) = closing(&code, start) else { return };
+        let (name, start) = (head.get_match().start(), head.get_match().end());
+        let Some(end) = closing(&code, start) else { break };
+        outside.extend(assertions(source, &code, read_to.min(name)..name));
+        read_to = read_to.max(end);
+
         let body = body.get_or_insert_default();
-        let mut next = start;
-        while let Some(found) = ASSERTION.find_at(&code[..end], next) {
-            next = closing(&code[..end], found.end()).map_or(end, |closing| closing + 1);
-            body.assertions.push(source[found.start()..next].split_whitespace().collect::<Vec<_>>().join(" "));
+        body.assertions.extend(assertions(source, &code, start..end));
+        let uncommented = INERT.replace_all(&source[start..end], |found: &Captures| {
+            if found[0].starts_with('/') { String::new() } else { found[0].to_owned() }
+        });
+        body.digest = sha256_hex(format!("{}{}", body.digest, unformatted(&uncommented)));
+        let attributes = code[..name].rfind(['{', '}', ';']).unwrap_or(0);
+        if let Some(at) = code[attributes..name].find("should_panic")
+            && let Some(found) = PANIC_MESSAGE.captures(&source[attributes + at..name])
+        {
+            body.panic_message.get_or_insert_default().push_str(&found[1]);
         }
-        body.digest = sha256_hex(format!("{}{}", body.digest, squeezed(&source[start..end])));
     }
+    outside.extend(assertions(source, &code, read_to..code.len()));
+    outside
+}
+
+fn assertions(source: &str, code: &str, Range { start: mut next, end }: Range<usize>) -> Vec<String> {
+    let mut all = Vec::new();
+    while let Some(found) = ASSERTION.find_at(&code[..end], next) {
+        next = closing(&code[..end], found.end()).map_or(end, |closing| closing + 1);
+        all.push(source[found.start()..next].split_whitespace().collect::<Vec<_>>().join(" "));
+    }
+    all
+}
+
+/// The code between the fences of Rust's documentation comments.
+pub fn examples(source: &str) -> String {
+    let (mut code, mut is_inside) = (String::new(), false);
+    for line in source.lines().map(str::trim_start) {
+        let Some(text) = line.strip_prefix("///").or(line.strip_prefix("//!")) else { continue };
+        if text.trim_start().starts_with("```") {
+            is_inside = !is_inside;
+        } else if is_inside {
+            code.extend([text, "\n"]);
+        }
+    }
+    code
 }
 
 /// Where the bracket just before `start` is closed.
@@ -57,23 +96,25 @@ fn closing(code: &str, start: usize) -> Option<usize> {
     Some(start + length?)
 }
 
-impl Body {
-    /// The assertions that `other` does not have. A formatter's spaces and last commas do not count.
-    pub fn assertions_not_in(&self, other: &Self) -> Vec<&str> {
-        let key = |text: &String| squeezed(text).replace(",)", ")").replace(",]", "]").replace(",}", "}");
-        let mut left: HashMap<String, usize> = HashMap::new();
-        for text in &other.assertions {
-            *left.entry(key(text)).or_default() += 1;
-        }
-        let mut lacking = Vec::new();
-        for text in &self.assertions {
-            match left.get_mut(&key(text)) {
-                Some(count) if *count > 0 => *count -= 1,
-                _ => lacking.push(text.as_str()),
-            }
-        }
-        lacking
+/// Without a formatter's spaces and last commas.
+fn unformatted(text: &str) -> String {
+    squeezed(text).replace(",)", ")").replace(",]", "]").replace(",}", "}")
+}
+
+/// The assertions of `ours` that `theirs` does not have.
+pub fn not_in<'a>(ours: &[String], theirs: impl IntoIterator<Item = &'a String>) -> Vec<String> {
+    let mut left: HashMap<String, usize> = HashMap::new();
+    for text in theirs {
+        *left.entry(unformatted(text)).or_default() += 1;
     }
+    let mut lacking = Vec::new();
+    for text in ours {
+        match left.get_mut(&unformatted(text)) {
+            Some(count) if *count > 0 => *count -= 1,
+            _ => lacking.push(text.clone()),
+        }
+    }
+    lacking
 }
 
 /// `both` of `tests::both`, and `Both` of `Suite.Both`.

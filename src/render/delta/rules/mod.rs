@@ -35,6 +35,8 @@ struct VerdictRules {
     settings: Option<Rules>,
     /// By the test's name.
     checks: BTreeMap<String, Checks>,
+    /// The assertions of the test code that are in no known test's function.
+    loose: Vec<String>,
 }
 
 impl Rulebook {
@@ -42,10 +44,12 @@ impl Rulebook {
         let Some(record) = &contents.record else { return Self::default() };
         let mut verdicts = BTreeMap::new();
         for (own, verdict) in record.verdicts.iter().zip(&contents.verdicts) {
+            let (checks, loose) = Checks::of_each_test(verdict, &contents.files);
             let rules = VerdictRules {
                 gate: own.gate.clone().unwrap_or_default(),
                 settings: record.rules.get(&own.name).cloned(),
-                checks: Checks::of_each_test(verdict, &contents.files),
+                checks,
+                loose,
             };
             verdicts.insert(own.name.clone(), rules);
         }
