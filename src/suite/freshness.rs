@@ -54,8 +54,8 @@ pub fn check(
         let too_late = if is_rewritten { built } else { built + COPYING_TIME };
         ensure!(
             !with_code.contains(&index) || modified(&path).is_none_or(|time| time < too_late),
-            "{} changed after the module was built, so it may not be what was compiled; build again, or have the \
-             compiler record checksums (`-gdwarf-5` for clang, `-C dwarf-version=5` for rustc)",
+            "{} changed after the module was built, so it may not be what was compiled; build again, or have \
+             clang record checksums with `-gdwarf-5`",
             file.path
         );
         if is_rewritten {

@@ -75,6 +75,10 @@ fn shipping_remarks(contents: &Contents, report: &McdcReport) -> Vec<String> {
             "{} ran on the shipped file; the tests of `{name}` ran on another build",
             counted(ran, "test")
         ));
+        if report.files.iter().any(|file| !file.link.is_verified()) {
+            lines
+                .push("nothing shows that it was built from these sources; a `build` in witness.toml would".to_owned());
+        }
     }
     let only = only_shipped(report, source);
     for OnlyShipped { source_file, source_line, what, .. } in only.iter().take(MAX_LISTED) {

@@ -36,6 +36,8 @@ pub struct ModuleTotals {
     pub source_verdict: Option<String>,
     /// How many pieces of its code the source verdict does not measure.
     pub only_shipped: usize,
+    /// Of how many of its source files nothing shows that they are what was compiled.
+    pub unverified_sources: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -98,6 +100,7 @@ fn modules(contents: &Contents) -> Vec<ModuleTotals> {
             verdict: name.clone(),
             source_verdict: source_verdict.clone(),
             only_shipped,
+            unverified_sources: report.files.iter().filter(|file| !file.link.is_verified()).count(),
         }));
     }
     modules

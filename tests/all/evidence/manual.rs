@@ -105,7 +105,7 @@ fn release() -> (Scratch, String) {
 }
 
 #[test]
-#[ignore = "needs git, python, cosign, gh and opa"]
+#[ignore = "needs git, python, clang, cosign, gh and opa"]
 fn the_policy_admits_one_module_and_refuses_another() {
     let page = std::fs::read_to_string(repository().join("docs/policy.md")).unwrap();
     let (policy, script) = (blocks(&page, "rego")[0], blocks(&page, "sh")[0]);
@@ -130,6 +130,19 @@ fn the_policy_admits_one_module_and_refuses_another() {
     let sigstore = Sigstore::start(&scratch, &[&format!("commit={commit}")]);
     sign(scratch.write("witness.toml", CONFIG), &sigstore).ok();
     is_refused(admits(&sigstore, policy, "sign.wasm"));
+
+    // Only the checksums of DWARF 5 tie a module that was built beforehand to its source.
+    let verdict = "[[verdict]]\nname = 'c'\nmodule = 'c.wasm'\n\
+        test = [{ name = 'no', invoke = 'f:0' }, { name = 'yes', invoke = 'f:1' }]";
+    scratch.write("witness.toml", verdict).write("c.c", "int f(int a) { if (a) return 7; return 9; }");
+    for (debug, code) in [("-gdwarf-4", 1), ("-gdwarf-5", 0)] {
+        scratch
+            .tool("clang", &["--target=wasm32", "-nostdlib", "-Wl,--no-entry,--export=f", debug, "c.c", "-oc.wasm"])
+            .ok();
+        let sigstore = Sigstore::start(&scratch, &[&format!("commit={}", scratch.commit())]);
+        sign(&scratch, &sigstore).ok();
+        admits(&sigstore, policy, "c.wasm").exits(code);
+    }
 }
 
 #[test]

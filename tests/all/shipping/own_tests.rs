@@ -24,6 +24,7 @@ pub fn unused<T>(v: T) -> T { v }
 #[test]
 fn both() { assert_eq!((dose(0), dose(4)), (0, 25)); }
 "#;
+const UNLINKED: &str = "built from these sources";
 const SHIPPED: &str = "target/wasm32-unknown-unknown/release/demo.wasm";
 
 #[test]
@@ -37,9 +38,10 @@ fn one_flag_binds_a_crates_tests_to_its_library() {
     let measure = || run(WITNESS, &["test", "--fail-under-mcdc=100", "--shipped", SHIPPED]);
     measure().exits(1).says("build it first");
     run("cargo", &["build", "--release", "--target=wasm32-unknown-unknown"]).ok();
-    measure().ok().says("traced to `tests`").says("only in the shipped build: src/lib.rs:");
+    measure().ok().says("traced to `tests`").says("only in the shipped build: src/lib.rs:").says(UNLINKED);
     verify(&project, &["--replay", "--module", SHIPPED])
         .ok()
+        .says(&format!("but nothing shows that the module was {UNLINKED}"))
         .says("0 tests ran on that very file; the tests of `tests` ran on another build");
     let only = listed(&stored(&project, "shipped", "source-to-object")["only_shipped"], &["source_line", "what"]);
     assert_eq!(only, ["4 the line", "9 the function `boost`", "12 the code under `cfg(not(debug_assertions))`"]);
@@ -53,6 +55,13 @@ fn one_flag_binds_a_crates_tests_to_its_library() {
     project.write("witness.toml", format!("{config}\nlibtest = true"));
     run(WITNESS, &["suite"]).ok();
     assert_eq!(listed(&stored(&project, "shipped", "report")["tests"], &["name", "result"]), ["both passed"]);
+
+    // A build that witness runs ties the library to its sources.
+    let build = "cargo clean --release --target=wasm32-unknown-unknown && cargo build --release --target=wasm32-unknown-unknown";
+    project.write("witness.toml", format!("{}\nbuild = '{build}'", config.replace("tests.wasm", SHIPPED)));
+    for ran in [run(WITNESS, &["suite"]), verify(&project, &["--replay", "--module", SHIPPED])] {
+        assert!(!ran.ok().says("ran on another build").stdout.contains(UNLINKED));
+    }
     std::fs::remove_file(project.path("witness.toml")).unwrap();
 
     // The library is now older than its source.

@@ -210,3 +210,27 @@ fn the_archive_has_the_headers_that_the_measured_code_includes() {
     suite(project.write("witness.toml", format!("omit_sources = true\n{verdict}")), &[]).ok();
     assert_eq!(holding(&project, "#define"), [""; 0]);
 }
+
+#[test]
+#[ignore = "needs git, cargo, cmake and clang"]
+fn the_projects_of_new_give_the_same_archive_in_two_clones() {
+    for name in ["cmake", "clang"] {
+        Ran::of(tool("--path").arg(name)).ok();
+    }
+    for flags in [&[][..], &["--cmake"]] {
+        let home = project("");
+        home.witness(&[&["new", "demo"], flags].concat()).ok();
+        for step in ["init -q", "add .", "commit -qm First"] {
+            home.git(&[vec!["-C", "demo"], step.split(' ').collect()].concat());
+        }
+        let archives = ["first", "deeper/second"].map(|clone| {
+            home.git(&["clone", "-q", "demo", clone]);
+            let mut command = as_user(&home, "cargo", WITNESS);
+            command.current_dir(home.path(clone)).args(["suite", "--secret-key"]).arg(home.path("key"));
+            assert!(!Ran::of(command.env("SOURCE_DATE_EPOCH", "1700000000")).ok().stderr.contains("warning"));
+            verify(&home, &format!("{clone}/{ARCHIVE}"), &["--replay"]).ok().says("with no change");
+            bytes(&home, &format!("{clone}/{ARCHIVE}"))
+        });
+        assert!(archives[0] == archives[1], "{flags:?}");
+    }
+}

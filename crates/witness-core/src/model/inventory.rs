@@ -108,6 +108,10 @@ pub enum SourceLink {
 }
 
 impl SourceLink {
+    pub fn is_verified(self) -> bool {
+        matches!(self, Self::Checksum | Self::Build)
+    }
+
     pub fn meaning(self) -> &'static str {
         match self {
             Self::Checksum => "verified by the compiler's checksum",

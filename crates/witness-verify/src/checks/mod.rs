@@ -122,9 +122,15 @@ impl Depth<'_> {
         };
         if let Some(given) = &self.module {
             let paths = module::find(given, index.subject.iter().filter(|subject| counts(&subject.name)), none);
-            let describe =
-                |paths: Vec<&str>| Ok(format!("{} is {}; {}", given.name, paths[0], module::tests_on(&paths, files)?));
-            findings.checks.push(Check::of("module", paths.and_then(describe)));
+            let described = paths.and_then(|paths| {
+                let standing = module::standing(&paths, files)?;
+                // Only its sources tie a module to a commit, or to tests that did not run on it.
+                if standing.has_unverified_source && (standing.is_only_traced || self.commit.is_some()) {
+                    findings.caveats.push("nothing shows that the module was built from these sources".to_owned());
+                }
+                Ok(format!("{} is {}; {}", given.name, paths[0], standing.tests))
+            });
+            findings.checks.push(Check::of("module", described));
         }
         if !self.checks_content() {
             return Some(());
