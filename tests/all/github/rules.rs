@@ -156,7 +156,8 @@ fn what_a_test_checks_outside_its_own_assertions_is_compared_too() {
         pub fn dose(v: u32) -> u32 { 100 / v }
         #[test] #[should_panic(expected = \"divide by zero\")] fn zero() { dose(0); }
         #[test] fn early() { dose(1); assert_eq!(dose(1), 100); }
-        #[test] fn explained() { assert_eq!(dose(2), 50); }";
+        #[test] fn explained() { assert_eq!(dose(2), 50); }
+        #[cfg(test)] mod more { fn is(v: u32) { assert_ne!(super::dose(v), 0); } #[test] fn helped() { is(3); } }";
     const HELPED: &str = "fn gives(v: u32, d: u32) { assert_eq!(demo::dose(v), d); }\n#[test] fn t() { gives(5, 20); }";
     const CONFIG: &str = "[[verdict]]\nname = 'v'\nlibtest = true\ndoctests = true";
     let project = Scratch::new();
@@ -175,11 +176,12 @@ fn what_a_test_checks_outside_its_own_assertions_is_compared_too() {
     let edited = LIBRARY
         .replace("assert_eq!(demo::dose(4), 25)", "demo::dose(4)")
         .replace("(expected = \"divide by zero\")", "")
+        .replace("assert_ne!(", "_ = (")
         .replace("dose(1); ", "if dose(1) > 0 { return; } ");
     project.write("src/lib.rs", edited).write("tests/t.rs", HELPED.replace("assert_eq!(", "_ = ("));
     let rules = "Weaker rules (2)
   the test `zero` of `v` lost its expected message, `divide by zero`
-  the test code of `v` lost 2 assertions, and no longer has `assert_eq!(demo::dose(v), d)`
+  the test code of `v` lost 3 assertions, and no longer has `assert_eq!(demo::dose(v), d)`
 
 Changed rules (1)
   the test `early` of `v` changed the code around its assertions

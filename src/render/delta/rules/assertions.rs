@@ -20,6 +20,9 @@ static INERT: LazyLock<Regex> =
 static HEAD: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\w+)\s*(?:\(\s*(?:void\s*)?)?\)\s*(?:->[^{};]*)?\{"));
 static ASSERTION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\w*(?:(?:assert|ASSERT|EXPECT|REQUIRE|CHECK)\w*|check(?:[_A-Z]\w*)?)\s*!?\s*[(\[{]"));
+/// `#[cfg(test)] mod tests {`, or a function under that attribute.
+static TEST_ITEM: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"#\[cfg\((?:all\((?:[^\]]*,)?\s*)?test\b[^\]]*\][^{};]*\{"));
 static PANIC_MESSAGE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"(?s)^should_panic\s*(?:\(\s*expected\s*)?=\s*r?#*"((?:\\.|[^"\\])*)""#));
 
@@ -34,8 +37,9 @@ pub struct Body {
     pub panic_message: Option<String>,
 }
 
-/// Adds the bodies in `source` whose name is a key of `bodies`, and gives the assertions outside them.
-pub fn read(source: &str, bodies: &mut HashMap<&str, Option<Body>>) -> Vec<String> {
+/// Adds the bodies in `source` whose name is a key of `bodies`, and gives the assertions of the test code outside them.
+/// That is all of a test's file, and of any other what is under `cfg(test)`.
+pub fn read(source: &str, is_test_file: bool, bodies: &mut HashMap<&str, Option<Body>>) -> Vec<String> {
     // What is blanked keeps its length, so that places in the two texts agree.
     let code = INERT.replace_all(source, |found: &Captures| " ".repeat(found[0].len()));
     let (mut outside, mut read_to) = (Vec::new(), 0);
@@ -43,7 +47,7 @@ pub fn read(source: &str, bodies: &mut HashMap<&str, Option<Body>>) -> Vec<Strin
         let Some(body) = bodies.get_mut(&head[1]) else { continue };
         let (name, start) = (head.get_match().start(), head.get_match().end());
         let Some(end) = closing(&code, start) else { break };
-        outside.extend(assertions(source, &code, read_to.min(name)..name));
+        outside.push(read_to..name);
         read_to = read_to.max(end);
 
         let body = body.get_or_insert_default();
@@ -59,8 +63,24 @@ pub fn read(source: &str, bodies: &mut HashMap<&str, Option<Body>>) -> Vec<Strin
             body.panic_message.get_or_insert_default().push_str(&found[1]);
         }
     }
-    outside.extend(assertions(source, &code, read_to..code.len()));
-    outside
+    outside.push(read_to..code.len());
+
+    let test_code = if is_test_file { Vec::from_iter(std::iter::once(0..code.len())) } else { test_items(&code) };
+    let mut loose = Vec::new();
+    for item in test_code {
+        let shared = outside.iter().map(|gap| gap.start.max(item.start)..gap.end.min(item.end));
+        loose.extend(shared.filter(|part| !part.is_empty()).flat_map(|part| assertions(source, &code, part)));
+    }
+    loose
+}
+
+fn test_items(code: &str) -> Vec<Range<usize>> {
+    let (mut items, mut next) = (Vec::new(), 0);
+    while let Some(head) = TEST_ITEM.find_at(code, next) {
+        next = closing(code, head.end()).unwrap_or(code.len());
+        items.push(head.end()..next);
+    }
+    items
 }
 
 fn assertions(source: &str, code: &str, Range { start: mut next, end }: Range<usize>) -> Vec<String> {

@@ -55,11 +55,9 @@ impl Checks {
             if (is_test || may_hold_tests)
                 && let Ok(text) = decode(bytes)
             {
-                let outside = assertions::read(&text, &mut bodies);
-                if is_test {
-                    loose.extend(outside);
-                } else if has_doctests {
-                    loose.extend(assertions::read(&assertions::examples(&text), &mut HashMap::new()));
+                loose.extend(assertions::read(&text, is_test, &mut bodies));
+                if has_doctests {
+                    loose.extend(assertions::read(&assertions::examples(&text), true, &mut HashMap::new()));
                 }
             }
         }
