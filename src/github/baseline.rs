@@ -31,7 +31,7 @@ pub struct Baseline {
 }
 
 pub enum State {
-    Found(Snapshot),
+    Found(Box<Snapshot>),
     NotWanted,
     Absent,
     /// There may be one, but it could not be read.
@@ -47,7 +47,7 @@ impl Baseline {
     pub fn given(inputs: &Inputs) -> Option<Self> {
         let path = inputs.base.as_ref()?;
         Some(match Results::open(path) {
-            Ok(results) => Self::new(State::Found(results.snapshot), Self::label_of(&path.to_string_lossy())),
+            Ok(results) => Self::new(State::Found(Box::new(results.snapshot)), Self::label_of(&path.to_string_lossy())),
             Err(error) => Self::unreadable(&error),
         })
     }
@@ -169,7 +169,7 @@ fn search(client: &Client, artifact_name: &str, base: &Branch) -> Result<Baselin
 }
 
 enum Held {
-    Evidence(Snapshot),
+    Evidence(Box<Snapshot>),
     Expired,
     Nothing,
 }
@@ -183,7 +183,7 @@ fn evidence_of(client: &Client, candidates: &[Artifact], commit: &str) -> Result
         } else if TRUSTED_EVENTS.contains(&&*artifact::workflow_run(client, run.id)?.event) {
             match artifact.download(client) {
                 Err(error) if status(&error) == Some(410) => held = Held::Expired,
-                zip => return Ok(Held::Evidence(artifact::open(&zip?)?.snapshot)),
+                zip => return Ok(Held::Evidence(Box::new(artifact::open(&zip?)?.snapshot))),
             }
         }
     }
