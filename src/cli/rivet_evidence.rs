@@ -3,6 +3,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use witness_core::model::{Criterion, Run};
+use witness_core::text::plain;
 use witness_io::log;
 
 use super::Exit;
@@ -59,9 +60,8 @@ pub fn run(args: Args) -> Result<Exit> {
         Entries::All => true,
     });
     ensure!(!coverage.evidence.is_empty(), "the map names no decision whose conditions were measured");
-    if let Some(test) = run.failed_tests().next() {
-        log!("warning: test `{}` {}, and rivet's format cannot say so", test.name, test.result.name());
-    }
     outputs::write(&args.output, serde_saphyr::to_string(&coverage)?)?;
-    Ok(Exit::Success)
+    let Some(test) = run.failed_tests().next() else { return Ok(Exit::Success) };
+    log!("test `{}` {}, and rivet's format cannot say so", plain(&test.name), test.result.name());
+    Ok(Exit::Unmet)
 }

@@ -1,5 +1,6 @@
 //! Runs the tests of all verdicts on one pool, or those that fall to one shard.
 
+use std::path::PathBuf;
 use std::sync::Mutex;
 use std::time::Instant;
 
@@ -53,13 +54,15 @@ pub fn named(verdict: &Verdict) -> impl Fn() -> String {
     || format!("verdict `{}`", verdict.name)
 }
 
-pub fn measure(config: &Config, verdicts: &[&Verdict], options: &Options) -> Result<Part> {
+/// Also gives the files that the compilers say they read.
+pub fn measure(config: &Config, verdicts: &[&Verdict], options: &Options) -> Result<(Part, Vec<PathBuf>)> {
     let timings = options.timings.clone().or(config.timings.as_ref().map(|path| config.root.join(path)));
     let earlier = Timings::load(timings.as_deref())?;
     // One after another, since builds may share a folder, or write the same module.
     let prepared =
         verdicts.iter().map(|verdict| prepare(config, verdict, options.no_build).with_context(named(verdict)));
     let prepared = prepared.collect::<Result<Vec<_>>>()?;
+    let compiler_inputs = prepared.iter().flat_map(|code| code.compiler_inputs.clone()).collect();
 
     let loading = Progress::stage("compiling for this machine".to_owned());
     let all_loaded =
@@ -95,7 +98,7 @@ pub fn measure(config: &Config, verdicts: &[&Verdict], options: &Options) -> Res
         }
         measured.push(conclude(config, code, run, replay));
     }
-    Ok(Part { measured, positions, totals, timings })
+    Ok((Part { measured, positions, totals, timings }, compiler_inputs))
 }
 
 fn run_jobs(all_loaded: &[LoadedVerdict], jobs: &[&Job]) -> Result<Results> {

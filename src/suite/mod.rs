@@ -55,8 +55,7 @@ use witness_io::log;
 use witness_verify::{Contents, Measured};
 
 use crate::evidence;
-use crate::evidence::{SecretKey, Suite};
-use witness_io::files;
+use crate::evidence::Suite;
 
 /// As much as the main thread has, since analysis that recurses runs on the pool.
 const WORKER_STACK_BYTES: usize = 8 << 20;
@@ -135,10 +134,10 @@ pub fn run(config: &Config, options: &Options) -> Result<Finished> {
     let before = provenance::Before::take(config, options);
 
     let (measured, timings, provenance) = if options.from_shards.is_empty() {
-        let part = pool.install(|| execute::measure(config, &verdicts, options))?;
-        refuse_packed_keys(&part.measured, &key)?;
+        let (part, compiler_inputs) = pool.install(|| execute::measure(config, &verdicts, options))?;
+        secrets::refuse_opened_keys(config, &part.measured, &key, &before)?;
         secrets::refuse_compiled_in(config, &part.measured)?;
-        let provenance = before.conclude(config, options, &part.measured)?;
+        let provenance = before.conclude(config, options, &part.measured, &compiler_inputs)?;
         if let Some(shard) = options.shard {
             let tests = part.positions.iter().map(Vec::len).sum();
             let file = shards::write(config, &verdicts, shard, part, provenance, &options.out)?;
@@ -146,7 +145,7 @@ pub fn run(config: &Config, options: &Options) -> Result<Finished> {
         }
         (part.measured, part.timings, provenance)
     } else {
-        let mut provenance = before.conclude(config, options, &[])?;
+        let mut provenance = before.conclude(config, options, &[], &[])?;
         let (measured, timings) = shards::join(config, &verdicts, &options.from_shards, &mut provenance)?;
         (measured, timings, provenance)
     };
@@ -216,22 +215,6 @@ fn requirements_gate(config: &Config, lacks: &[String]) -> Option<Gate> {
         return None;
     }
     Some(Gate { requirements: Some(wanted), ..Default::default() })
-}
-
-/// The files that tests open go into the archive, which is meant to be published.
-fn refuse_packed_keys(measured: &[Measured], signing: &SecretKey) -> Result<()> {
-    for Measured { name, replay, .. } in measured {
-        for (path, input) in replay {
-            let Ok(found) = SecretKey::parse(input) else { continue };
-            let packed =
-                format!("verdict `{name}`: its tests opened the secret key {}", files::file_name(path.as_ref()));
-            // Only witness writes the raw form. Another key in PEM may be a test's input.
-            let is_pem = input.len() != ed25519_dalek::KEYPAIR_LENGTH;
-            ensure!(is_pem && found.public() != signing.public(), "{packed}, which would be archived");
-            log!("warning: {packed}, which is archived");
-        }
-    }
-    Ok(())
 }
 
 /// Only running a test shows that it skips itself.

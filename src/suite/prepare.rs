@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use witness_core::model::{Manifest, NotRun, Premises, SourceLink};
-use witness_io::log;
+use witness_io::{depfile, log};
 use witness_verify::layout::binary_names;
 
 use super::build;
@@ -33,6 +33,8 @@ pub struct Prepared<'a> {
     pub skipped: Vec<TestSpec>,
     /// The commands that built it.
     pub build: Vec<String>,
+    /// What the compiler's dependency files list. That includes data, such as the file of an `include_bytes!`.
+    pub compiler_inputs: Vec<PathBuf>,
     /// For Mojo, with the folder that holds it.
     pub tree: Option<(mojo::BuildTree, ScratchFolder)>,
     pub debug: Option<witness_wasm::DebugFile>,
@@ -131,6 +133,10 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
             .collect::<Result<_>>()
             .context("cannot apply `trim_debug`")?;
     }
+    let mut compiler_inputs = Vec::new();
+    for file in &dependency_files {
+        compiler_inputs.extend(depfile::prerequisites(file, build_folder.as_deref().unwrap_or(&config.root))?);
+    }
     let mut remaps: Vec<_> = verdict.remap.iter().map(|(from, to)| (from.clone(), config.root.join(to))).collect();
     if let (true, Some(workspace)) = (verdict.uses_cargo(), &build_folder) {
         remaps.push((programs::WORKSPACE.to_owned(), workspace.clone()));
@@ -174,6 +180,7 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
             not_run,
             skipped,
             build: Vec::new(),
+            compiler_inputs,
             tree: None,
             debug: options.debug,
         },
@@ -212,6 +219,7 @@ fn instrument_mojo<'a>(config: &Config, verdict: &'a Verdict) -> Result<(Prepare
             not_run,
             skipped,
             build: Vec::new(),
+            compiler_inputs: Vec::new(),
             tree: Some((tree, folder)),
             debug: None,
         },

@@ -1,4 +1,5 @@
-//! Refuses to archive a secret that the build took from its environment, as `env!("API_TOKEN")` or `-DKEY=$KEY` does.
+//! Refuses to archive a secret: a signing key that a test opened, or what the build took from its environment, as
+//! `env!("API_TOKEN")` or `-DKEY=$KEY` does.
 //!
 //! A module is archived whole, so nothing can be taken out of it. Builds also compile in versions and commits, which are
 //! meant to be published. So only a variable whose name or value looks like a secret's stops the run.
@@ -8,9 +9,12 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use memchr::memmem::Finder;
 use witness_core::text::plain;
+use witness_io::files;
 use witness_verify::Measured;
 
-use super::Config;
+use super::provenance::Before;
+use super::{Config, Plan};
+use crate::evidence::SecretKey;
 
 const PARTS_OF_NAMES: [&str; 6] = ["TOKEN", "SECRET", "PASS", "KEY", "CREDENTIAL", "PRIVATE"];
 /// These are parts of other words too.
@@ -60,6 +64,33 @@ pub fn refuse_compiled_in(config: &Config, measured: &[Measured]) -> Result<()> 
                     plain(holder)
                 );
             }
+        }
+    }
+    Ok(())
+}
+
+/// The files that tests open go into the archive, which is meant to be published.
+pub fn refuse_opened_keys(
+    config: &Config,
+    measured: &[Measured],
+    signing: &SecretKey,
+    checkout: &Before,
+) -> Result<()> {
+    for Measured { name, replay, .. } in measured {
+        for (stored, bytes) in replay {
+            let Ok(found) = SecretKey::parse(bytes) else { continue };
+            let mut paths: Vec<_> = Plan::find(replay)?.iter().flat_map(Plan::opened_files).collect();
+            paths.retain(|path| files::read(&config.root.join(path)).is_ok_and(|own| own == *bytes));
+            let file = paths.first().map_or(stored.clone(), |path| path.display().to_string());
+            let refusal =
+                format!("verdict `{name}`: its tests opened the secret key {}, which would be archived", plain(&file));
+            // Only witness writes the raw form. A key in PEM may be a test's input, as public as the sources beside it.
+            let is_pem = bytes.len() != ed25519_dalek::KEYPAIR_LENGTH;
+            ensure!(is_pem && found.public() != signing.public(), "{refusal}");
+            ensure!(
+                paths.iter().any(|path| checkout.has_committed(path)),
+                "{refusal}; move it out of their folders, or commit it to git if it is only for tests"
+            );
         }
     }
     Ok(())

@@ -48,7 +48,22 @@ impl Before {
         }
     }
 
-    pub fn conclude(self, config: &Config, options: &Options, measured: &[Measured]) -> Result<Provenance> {
+    /// Whether the commit has that file of the project as it is.
+    pub fn has_committed(&self, path: &Path) -> bool {
+        let (Ok(checkout), Ok(real)) = (&self.checkout, dunce::canonicalize(self.root.join(path))) else {
+            return false;
+        };
+        tree::relative(&real, &checkout.top)
+            .is_some_and(|path| checkout.tracked.contains(&path) && !checkout.changed.contains(&path))
+    }
+
+    pub fn conclude(
+        self,
+        config: &Config,
+        options: &Options,
+        measured: &[Measured],
+        compiler_inputs: &[PathBuf],
+    ) -> Result<Provenance> {
         let root = &self.root;
         let mut inputs = inputs(config, root, measured)?;
         let checkouts = self.checkout.and_then(|before| {
@@ -75,6 +90,9 @@ impl Before {
         };
 
         inputs.extend(packages.build_files.into_iter().filter(|path| path.is_file()));
+        // A build script that stamps the commit has cargo list `.git/HEAD`, and may name whole folders.
+        let is_content = |path: &PathBuf| path.is_file() && !path.iter().any(|part| part == ".git");
+        inputs.extend(compiler_inputs.iter().filter_map(|path| dunce::canonicalize(path).ok()).filter(is_content));
         let products = Products::new(config, options, root);
         let ended = SystemTime::now();
         let is_product = |path: &Path| {

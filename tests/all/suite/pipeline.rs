@@ -70,6 +70,23 @@ fn the_secret_key_is_not_archived_as_a_test_input() {
 }
 
 #[test]
+#[ignore = "needs git"]
+fn a_pem_key_that_a_test_opened_is_archived_only_if_it_is_committed() {
+    let project = project(CAT_VERDICT);
+    project.commit();
+    std::fs::remove_file(project.path("data/in.txt")).unwrap();
+    project.witness(&["keygen", "--format=pem", "--secret=data/in.txt", "--public=other.pub"]).ok();
+    suite(&project, &[]).exits(1).says("opened the secret key data/in.txt").says("commit it");
+    assert!(!project.path("witness-output").exists());
+
+    project.commit();
+    project.witness(&["suite", "--secret-key=data/in.txt"]).exits(1).says("opened the secret key");
+    // The tests wanted another text.
+    suite(&project, &[]).exits(3);
+    assert!(project.path(ARCHIVE).exists());
+}
+
+#[test]
 fn archives_are_the_same_in_any_folder_and_with_any_jobs() {
     let config = leap_verdict("", &YEARS) + CAT_VERDICT;
     let (one, other) = (project(&config), project(&config));

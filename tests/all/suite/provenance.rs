@@ -95,6 +95,31 @@ fn an_ignored_input_and_a_build_that_edits_a_tracked_file_are_changes() {
 }
 
 #[test]
+#[ignore = "needs git, clang and cargo-wasi"]
+fn an_ignored_file_that_the_compiler_read_is_a_change() {
+    const BUILD: &str =
+        "clang --target=wasm32 -nostdlib -Wl,--no-entry,--export-all -g -MD -MF leap.d leap.c -o leap.wasm";
+    const SOURCE: &str = "#include <stdint.h>\nconst uint8_t every[] = {\n#embed \"c limit.bin\"\n};\n\
+        int is_leap(int year) { if (year % every[0] == 0) return 1; return 0; }";
+    const LIBRARY: &str = "pub fn over(v: u8) -> bool { v > include_bytes!(\"../limit.bin\")[0] }
+        #[test] fn t() { assert!(over(10)); }";
+    let build = format!("build = '{} {BUILD}'", repository().join("scripts/tool").display());
+    let project = project(&(leap_verdict(&build, &[2001]) + "\n[[verdict]]\nname = 'rust'\nlibtest = true"));
+    project.write("leap.c", SOURCE).write("c limit.bin", [4]);
+    project.write("Cargo.toml", "[package]\nname = 'demo'\nedition = '2024'\n[workspace]");
+    project.write("src/lib.rs", LIBRARY).write("limit.bin", [9]);
+    std::fs::remove_file(project.path("leap.wasm")).unwrap();
+    for (ignored, changes) in [
+        ("*.bin", json!(["`c limit.bin` is not in the commit", "`limit.bin` is not in the commit"])),
+        ("", Value::Null),
+    ] {
+        project.write(".gitignore", format!("target\nwitness-output\nleap.wasm\nleap.d\n{ignored}")).commit();
+        Ran::of(as_user(&project, "cargo-wasi", WITNESS).args(["suite", "--secret-key=key"])).ok();
+        assert_eq!(signed(&project)["changes"], changes);
+    }
+}
+
+#[test]
 #[ignore = "needs git"]
 fn a_remote_has_one_spelling_and_no_credential() {
     let (project, _) = checkout();

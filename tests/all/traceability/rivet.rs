@@ -54,6 +54,16 @@ fn branches_and_their_decisions_are_counted_per_requirement() {
 }
 
 #[test]
+fn a_failed_test_makes_the_exit_status_3() {
+    let scratch = Scratch::new();
+    scratch.wat("m.wasm", r#"(module (func (export "f") (param i32) (if (local.get 0) (then unreachable))))"#);
+    scratch.witness(&["instrument", "m.wasm", "-o", "i.wasm"]).ok();
+    scratch.witness(&["run", "i.wasm", "-o", "run.json", "--invoke-with-args=f:0", "--invoke-with-args=f:1"]).exits(3);
+    rivet(&scratch, "mappings: [{ artifact: A, branches: [0] }]").exits(3).says("test `f:1` failed");
+    assert_eq!(written(&scratch)["evidence"][0]["artifact"], "A");
+}
+
+#[test]
 fn a_map_that_does_not_fit_the_run_is_refused() {
     let scratch = measured();
     for (mappings, cause) in [
