@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use witness_core::judge::{BranchReport, Rollup, check_gate};
 use witness_core::model::{self, Criterion, Gate, McdcReport, Run, Shortfall};
 use witness_core::text::{counted, plain};
@@ -9,7 +9,7 @@ use witness_verify::{Contents, Verdict, layout};
 
 use super::{Exit, print, show};
 use crate::github::{Input, Results, report_markdown};
-use crate::render::{export, text};
+use crate::render::{export, pages, text};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -52,6 +52,8 @@ enum Format {
     Junit,
     /// The figures and the gaps, for a summary or a comment
     Markdown,
+    /// One file to hand over and print, with the gates, the matrix, the justifications, the account and the gaps
+    Html,
 }
 
 #[derive(clap::Args)]
@@ -105,6 +107,8 @@ pub fn run(args: Args) -> Result<Exit> {
     if let Some(unknown) = args.verdicts.iter().find(|name| contents.verdicts.iter().all(|v| v.name != **name)) {
         bail!("{} has no verdict `{unknown}`; it has {}", args.input.display(), names(&contents));
     }
+    let is_whole = args.verdicts.is_empty() || !matches!(args.format, Format::Html);
+    ensure!(is_whole, "--format html shows all verdicts, so that it cannot hide one that failed; leave out --verdict");
     contents.verdicts.retain(|verdict| args.verdicts.is_empty() || args.verdicts.contains(&verdict.name));
     let shortfalls = shortfalls(&contents.verdicts, &args.gate.gate());
     let failed = args.gate.gate() != Gate::default() && has_failed_test(contents.verdicts.iter().map(|v| &v.report));
@@ -131,6 +135,7 @@ pub fn run(args: Args) -> Result<Exit> {
         Format::Sarif => export::sarif(&Results::of(contents).export(&args.path_prefix))?,
         Format::Junit => export::junit(&Results::of(contents).export(&args.path_prefix))?,
         Format::Markdown => report_markdown(&Results::of(contents))?,
+        Format::Html => pages::one_file(&pages::Results::of(&contents))?,
     })?;
     witness_io::log::write(&witness_verify::shortfalls(&shortfalls));
     Ok(if shortfalls.is_empty() && !failed { Exit::Success } else { Exit::Unmet })

@@ -17,6 +17,8 @@ use super::{SecretKey, readable};
 pub struct Suite<'a> {
     pub verdicts: &'a [Measured],
     pub requirements: &'a Requirements,
+    /// The files of the requirements' records, by their path in the evidence.
+    pub records: FileSet,
     pub release_label: &'a str,
     /// Only its demand on requirements counts here; each verdict has its own gate.
     pub gate: Option<Gate>,
@@ -50,7 +52,7 @@ pub fn assemble(suite: Suite, key: &SecretKey) -> Result<Contents> {
     let assemble_one = |measured: &Measured| {
         assemble_verdict(measured, &record.measured_at, key).with_context(|| format!("verdict `{}`", measured.name))
     };
-    let (mut verdicts, mut files) = (Vec::new(), FileSet::new());
+    let (mut verdicts, mut files) = (Vec::new(), suite.records);
     for assembled in suite.verdicts.par_iter().map(assemble_one).collect::<Vec<_>>() {
         let (verdict, own) = assembled?;
         files.extend(own.into_iter().map(|(file, bytes)| (layout::path(&verdict.name, &file), bytes)));

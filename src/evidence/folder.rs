@@ -21,6 +21,7 @@ pub fn open(path: &Path) -> Result<Contents> {
         // Only real evidence has sources, and any other folder may be huge.
         let depth = if folder.join(RECORD).exists() { usize::MAX } else { 2 };
         Contents::read(read_folder(&folder, depth, |path| match path.split_once('/') {
+            Some((layout::VERIFICATIONS, _)) => true,
             Some((_, file)) => match file.strip_prefix(REPLAY) {
                 Some(file) => file == PLAN || file.starts_with(TEST_SOURCES),
                 None => [REPORT, RUN, ENVELOPE].contains(&file) || file.starts_with(SOURCES),

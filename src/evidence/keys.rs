@@ -1,5 +1,6 @@
 //! Ed25519 secret keys, raw or PEM, and key files.
 
+use std::io::Read;
 use std::io::Write;
 use std::path::Path;
 
@@ -104,5 +105,13 @@ fn create(path: &Path, bytes: &[u8], #[cfg_attr(not(unix), expect(unused_variabl
 }
 
 pub fn read_public_key(path: &Path) -> Result<PublicKey> {
+    // An archive is larger than any key, and that is not what is wrong with it.
+    let mut start = Vec::new();
+    if path.is_file()
+        && std::fs::File::open(path).and_then(|file| file.take(512).read_to_end(&mut start)).is_ok()
+        && let Some(what) = witness_verify::mistaken::for_a_key(&start)
+    {
+        anyhow::bail!("cannot use the key {}: {what}", path.display());
+    }
     read_key(path, PublicKey::parse)
 }

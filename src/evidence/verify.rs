@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use witness_core::model::Subject;
+use witness_core::model::{Subject, sha256_hex};
 use witness_verify::layout::{ARCHIVE, BUNDLE_SUFFIX, FOLDER};
 use witness_verify::{Check, Depth, Envelope, FileSet, Findings, PublicKey, Replay, Verification, archive};
 
@@ -63,6 +63,7 @@ impl Request<'_> {
             return depth_for(&files).check_evidence(&files, Some(key), None, findings);
         }
         let bytes = findings.require("file", files::read(path))?;
+        findings.sha256 = Some(sha256_hex(&bytes));
         let is_archive = matches!(self.target, Target::Any(_)) && archive::is_gzip(&bytes);
         let unpack =
             |findings: &mut Findings| findings.require("archive", archive::unpack(&bytes).with_context(unusable));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use witness_core::ledger::{Ledger, mcdc};
+use witness_core::ledger::{Ledger, Status, mcdc};
 use witness_core::model::*;
 use witness_verify::{OnlyShipped, only_shipped};
 
@@ -79,7 +79,7 @@ impl<'a> SourceToObject<'a> {
         Some(Self {
             schema: SOURCE_TO_OBJECT_SCHEMA,
             source_verdict: &trace.source_verdict,
-            totals: totals(trace, &branches),
+            totals: totals(&Ledger::of(shipped), trace, &branches),
             decisions: trace.decisions.iter().map(decision).collect(),
             branches,
             only_shipped: source.map(|source| only_shipped(shipped, source)).unwrap_or_default(),
@@ -105,14 +105,18 @@ fn measured(source: &McdcReport) -> HashMap<(String, u32, String), Vec<Metric>> 
     found
 }
 
-fn totals(trace: &ObjectTrace, branches: &[BranchRow]) -> TraceTotals {
+fn totals(ledger: &Ledger, trace: &ObjectTrace, branches: &[BranchRow]) -> TraceTotals {
     let (mut classes, mut fates) = (BTreeMap::new(), BTreeMap::new());
     for BranchRow { branch, both_ways, .. } in branches {
         let own = classes.entry(branch.class).or_insert(ClassTotals { class: branch.class, branches: 0, both_ways: 0 });
         (own.branches, own.both_ways) = (own.branches + 1, own.both_ways + u64::from(*both_ways));
     }
     trace.decisions.iter().for_each(|decision| *fates.entry(decision.fate).or_default() += 1);
-    let explained @ Metric { covered, total, justified } = trace.explained();
+    let mut explained = Metric::default();
+    for branch in ledger.shipped_branches() {
+        explained.count(branch.status == Status::Covered, branch.status == Status::Justified);
+    }
+    let Metric { covered, total, justified } = explained;
     TraceTotals {
         branches: total,
         explained: covered,

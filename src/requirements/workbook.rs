@@ -1,5 +1,7 @@
 //! The traceability matrix as an Excel workbook.
 
+use std::collections::HashMap;
+
 use anyhow::{Context, Result};
 use rust_xlsxwriter::{DocProperties, ExcelDateTime, Format, FormatAlign, Workbook};
 use witness_core::trace::{Matrix, Role};
@@ -14,6 +16,7 @@ pub fn of(matrix: &Matrix) -> Result<Vec<u8>> {
     workbook
         .set_properties(&DocProperties::new().set_title(fitted(&matrix.release_label)).set_creation_datetime(&created));
 
+    let texts: HashMap<&String, &String> = matrix.artifacts.iter().map(|own| (&own.id, &own.description)).collect();
     let requirements = matrix.requirements.iter().map(|requirement| {
         let tests = requirement.tests.iter().map(|test| {
             let via = test.via.as_ref().map(|via| format!(", through {via}")).unwrap_or_default();
@@ -28,6 +31,10 @@ pub fn of(matrix: &Matrix) -> Result<Vec<u8>> {
             lines(tests),
             lines(&requirement.refined_by),
             lines(requirement.supporting_decisions.iter().chain(&requirement.satisfied_by_features)),
+            lines(requirement.records.iter().filter_map(|&index| matrix.records.get(index)).map(|own| {
+                format!("{} of {}: {}, approved by {}", own.method.name(), own.requirement, own.record, own.approved_by)
+            })),
+            texts.get(&requirement.id).map_or(String::new(), |text| text.to_string()),
         ]
     });
     let columns = [
@@ -39,6 +46,8 @@ pub fn of(matrix: &Matrix) -> Result<Vec<u8>> {
         ("Tests", 50),
         ("Refined by", 16),
         ("Supported by", 16),
+        ("Verified without a test", 40),
+        ("Text", 80),
     ];
     add_sheet(&mut workbook, "Requirements", columns, requirements)?;
 

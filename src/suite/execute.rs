@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use witness_core::model::{Gate, Recorder, Run, TestCase, TestResult, sha256_hex};
+use witness_core::model::{Binary, Gate, Recorder, Run, Subject, TestCase, TestResult, sha256_hex};
 use witness_core::text::{counted, plain};
 use witness_verify::{FileSet, Measured};
 
@@ -18,6 +18,7 @@ use super::inputs;
 use super::loaded::{LoadedVerdict, Ran};
 use super::prepare::{Prepared, prepare};
 use super::private;
+use super::programs::Program;
 use super::progress::Progress;
 use super::records;
 use super::schedule::{Shard, Timings};
@@ -164,11 +165,21 @@ fn refuse_opened_sources(config: &Config, code: &Prepared, replay: &FileSet) -> 
     Ok(())
 }
 
+/// The same on every machine.
+fn module_name(verdict: &Verdict, program: &Program) -> String {
+    let name = match &verdict.module {
+        Some(path) if path.is_relative() => path.to_string_lossy().replace('\\', "/"),
+        Some(path) => witness_io::files::file_name(path),
+        None => program.name.clone(),
+    };
+    if verdict.trim_debug { format!("{name}, with less debug information") } else { name }
+}
+
 fn conclude(config: &Config, code: Prepared, mut run: Run, mut replay: FileSet) -> Measured {
     if !config.omit_sources {
         replay.extend(headers::included(&config.root, &code));
     }
-    let Prepared { verdict, mut manifest, originals, instrumented, sources, build, debug, .. } = code;
+    let Prepared { verdict, mut manifest, originals, instrumented, sources, build, debug, programs, .. } = code;
     let is_source_verdict = config.verdicts.iter().any(|other| other.source_verdict.as_ref() == Some(&verdict.name));
     if is_source_verdict || verdict.source_verdict.is_some() {
         run.setting.lines_with_code = code_lines::read(&originals, debug.as_ref().map(|file| &file.bytes), &manifest);
@@ -185,6 +196,11 @@ fn conclude(config: &Config, code: Prepared, mut run: Run, mut replay: FileSet) 
     }
     run.criterion = Some(config.criterion);
     run.setting.build = build;
+    let module = |(program, binary): (&Program, &Binary)| Subject {
+        name: module_name(verdict, program),
+        sha256: binary.original.sha256.clone(),
+    };
+    run.setting.modules = programs.iter().zip(&manifest.binaries).map(module).collect();
     run.setting.own_tests = verdict.own_tests;
     private::make_paths_relative(&mut run, &config.root);
     run.inventory.justifications.extend(verdict.justify.iter().map(Into::into));

@@ -29,6 +29,7 @@ mod shards;
 mod signed_before;
 mod signing;
 mod tree;
+mod verification;
 mod versions;
 mod withheld;
 
@@ -126,7 +127,8 @@ impl Outcome {
 pub fn run(config: &Config, options: &Options) -> Result<Finished> {
     config.validate()?;
     let verdicts = select(config, &options.verdicts)?;
-    let requirements = read_requirements(config)?;
+    let (recorded, records) = verification::read(config)?;
+    let requirements = read_requirements(config)?.with_records(recorded)?;
     let key = options.key()?;
     let measured_at = evidence::now()?;
     let output = options.claim_output()?;
@@ -136,7 +138,7 @@ pub fn run(config: &Config, options: &Options) -> Result<Finished> {
     let (measured, timings, provenance) = if options.from_shards.is_empty() {
         let (part, compiler_inputs) = pool.install(|| execute::measure(config, &verdicts, options))?;
         secrets::refuse_opened_keys(config, &part.measured, &key, &before)?;
-        secrets::refuse_compiled_in(config, &part.measured)?;
+        secrets::refuse_compiled_in(config, &part.measured, &records)?;
         let provenance = before.conclude(config, options, &part.measured, &compiler_inputs)?;
         if let Some(shard) = options.shard {
             let tests = part.positions.iter().map(Vec::len).sum();
@@ -157,6 +159,7 @@ pub fn run(config: &Config, options: &Options) -> Result<Finished> {
     let suite = Suite {
         verdicts: &measured,
         requirements: &requirements,
+        records,
         release_label: config.release_label.as_deref().unwrap_or("unreleased"),
         gate: requirements_gate(config, &lacks),
         lacks,

@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use memchr::memmem::Finder;
 use witness_core::text::plain;
 use witness_io::files;
-use witness_verify::Measured;
+use witness_verify::{FileSet, Measured};
 
 use super::provenance::Before;
 use super::{Config, Plan};
@@ -43,7 +43,7 @@ fn is_secret(name: &str, value: &str) -> bool {
         || login.is_some_and(|(user, _)| user.contains(':'))
 }
 
-pub fn refuse_compiled_in(config: &Config, measured: &[Measured]) -> Result<()> {
+pub fn refuse_compiled_in(config: &Config, measured: &[Measured], records: &FileSet) -> Result<()> {
     let secrets = std::env::vars_os().filter_map(|(name, value)| {
         let (name, value) = (name.into_string().ok()?, value.to_str()?.trim().to_owned());
         (is_secret(&name, &value) && !config.public_env.contains(&name)).then_some((name, value))
@@ -53,7 +53,8 @@ pub fn refuse_compiled_in(config: &Config, measured: &[Measured]) -> Result<()> 
         let finder = Finder::new(&value);
         for Measured { name, originals, sources, replay, run, .. } in measured {
             let modules = originals.iter().map(|bytes| ("its module", bytes.as_slice()));
-            let files = sources.iter().chain(replay).map(|(path, bytes)| (path.as_str(), bytes.as_slice()));
+            let files =
+                sources.iter().chain(replay).chain(records).map(|(path, bytes)| (path.as_str(), bytes.as_slice()));
             let reasons =
                 run.tests.iter().filter_map(|test| Some(("a test's result", test.detail.as_ref()?.as_bytes())));
             for (holder, bytes) in modules.chain(files).chain(reasons) {

@@ -16,12 +16,15 @@ const INDEX_PAGE: &str = "index.html";
 pub fn export(evidence: &Path, baselines: &[CommitFigures], out: &Path) -> Result<PathBuf> {
     let mut contents = crate::evidence::open(evidence)?;
     let mut site = pages::static_site(&pages::Results::with_baselines(&contents, baselines))?;
-    if contents.matrix.is_some() {
-        let cited = contents.verdicts.iter().map(|verdict| pages::signed_file(&verdict.name));
+    if let Some(matrix) = &contents.matrix {
+        let signed = contents.verdicts.iter().map(|verdict| pages::signed_file(&verdict.name));
+        let cited = signed.chain(matrix.records.iter().map(|own| layout::verification_path(&own.record)));
         site.extend(cited.chain([layout::MATRIX.to_owned()]).filter_map(|path| contents.files.remove_entry(&path)));
     }
     site.insert(INDEX_PAGE.to_owned(), site[FRONT_PAGE].clone());
     // Pages of decisions that are gone would otherwise stay there, with old results.
-    outputs::write_tree(out, &site, |path| Path::new(path).starts_with(FOLDER))?;
+    outputs::write_tree(out, &site, |path| {
+        [FOLDER, layout::VERIFICATIONS].iter().any(|own| Path::new(path).starts_with(own))
+    })?;
     Ok(out.join(INDEX_PAGE))
 }

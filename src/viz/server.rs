@@ -9,15 +9,18 @@ use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
-use http::header::{CACHE_CONTROL, CONTENT_LENGTH, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
+use http::header::{
+    CACHE_CONTROL, CONTENT_DISPOSITION, CONTENT_LENGTH, CONTENT_SECURITY_POLICY, CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS,
+};
 use http::{HeaderValue, StatusCode, Uri};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::json;
-use witness_verify::layout::MATRIX;
+use witness_verify::layout::{MATRIX, verification_path};
 
 use super::hosts::Hosts;
 use super::store::{Refusal, Store};
 use super::{Project, api, mcp};
-use crate::render::pages::{ASSETS, FOLDER, List, Page, SheetKind, Site, Topic, signed_file};
+use crate::render::pages::{ASSETS, FOLDER, List, Page, Part, SheetKind, Site, Topic, signed_file};
 use crate::render::trend::CommitFigures;
 
 /// Bars take their widths from `style` attributes. Nothing else is inline.
@@ -68,11 +71,13 @@ impl Server {
 fn pages() -> Router<Store> {
     let mut router = Router::new()
         .route("/", get(async |store| whole(store, Page::Dashboard).await))
-        .route("/matrix", get(async |store| whole(store, Page::Matrix).await))
+        .route("/matrix", get(async |store| whole(store, Page::Matrix(Part::FIRST)).await))
+        .route("/matrix/{part}", get(async |store, Path(part): Path<Part>| whole(store, Page::Matrix(part)).await))
+        .route("/record/{index}", get(record))
         .route("/verdict/{name}", get(async |store, Path(name): Path<String>| of(store, name, Topic::Overview).await))
         .route(
             "/verdict/{name}/{list}/{part}",
-            get(async |store, Path((name, list, part)): Path<(String, List, usize)>| {
+            get(async |store, Path((name, list, part)): Path<(String, List, Part)>| {
                 of(store, name, Topic::List { list, part }).await
             }),
         )
@@ -109,6 +114,24 @@ async fn of(State(store): State<Store>, verdict: String, topic: Topic) -> Result
 
 async fn signed(State(store): State<Store>, Path(verdict): Path<String>) -> Result<Response, Refusal> {
     file(store, move |site| Ok(signed_file(site.verdict(&verdict)?.name))).await
+}
+
+/// As a download, since it may be any kind of file, and a page among them must not run here.
+async fn record(State(store): State<Store>, Path(index): Path<usize>) -> Result<Response, Refusal> {
+    let found = store.ask(move |now| {
+        let record = now.site.results.matrix.and_then(|matrix| matrix.records.get(index));
+        let record = &record.with_context(|| format!("the matrix has no record {index}"))?.record;
+        let bytes = now
+            .contents
+            .files
+            .get(&verification_path(record))
+            .with_context(|| format!("the evidence has no {record}"))?;
+        let name = utf8_percent_encode(record.rsplit('/').next().unwrap_or(record), NON_ALPHANUMERIC);
+        Ok((format!("attachment; filename*=UTF-8''{name}"), bytes.clone()))
+    });
+    let (disposition, bytes) = found.await?;
+    Ok(([(CONTENT_TYPE, "application/octet-stream".to_owned()), (CONTENT_DISPOSITION, disposition)], bytes)
+        .into_response())
 }
 
 /// A JSON file of the evidence, by the path that `find` gives.

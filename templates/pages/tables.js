@@ -39,7 +39,7 @@ function entriesOf(table) {
 // On a narrow screen each cell shows its column's name.
 function labelCells(table) {
   const labels = [...table.tHead.rows[0].cells].map((heading) => heading.textContent.trim());
-  for (const cell of table.querySelectorAll("td")) {
+  for (const cell of table.querySelectorAll("tbody td")) {
     cell.dataset.label = labels[cell.cellIndex];
     cell.classList.toggle("blank", !cell.textContent.trim());
   }
@@ -128,11 +128,30 @@ function makeSortable(table) {
     change({ text: "", state: "" });
     location.replace(`#${id}`);
   });
-  for (const event of ["pageshow", "popstate"]) addEventListener(event, () => show(fromAddress()));
+  // Paper has no button for more.
+  addEventListener("beforeprint", () => show({ ...choice, rows: table.dataset.more ? entries.length : choice.rows }));
+  for (const event of ["pageshow", "popstate", "afterprint"]) addEventListener(event, () => show(fromAddress()));
   show(fromAddress());
 }
 
-addEventListener("DOMContentLoaded", () => document.querySelectorAll("table.data").forEach(makeSortable));
+// The folds of the matrix are known by their rows, so that Back finds them open.
+function keepFolds() {
+  const rests = [...document.querySelectorAll("tr[id] details.rest")].map((fold) => [fold.closest("tr").id, fold]);
+  const open = new Set(recall("folds")?.split(" "));
+  for (const [id, fold] of rests) fold.open = open.has(id);
+  addEventListener("click", ({ target }) => {
+    if (!target.matches("details.rest > summary")) return;
+    const id = target.closest("tr").id;
+    if (target.parentNode.open) open.delete(id);
+    else open.add(id);
+    remember({ folds: [...open].join(" ") });
+  });
+}
+
+addEventListener("DOMContentLoaded", () => {
+  keepFolds();
+  document.querySelectorAll("table.data").forEach(makeSortable);
+});
 
 // For browsers whose style sheets cannot open what is folded.
 addEventListener("beforeprint", () => {

@@ -1,7 +1,12 @@
 // Passes two files to the verifier, and shows its answer. All that comes from the evidence is set as text.
 
 const VERIFY = "pulseengine:witness/reporter@1.1.0#verify";
-const MAX_BYTES = { evidence: 2 ** 30, key: 2 ** 16 };
+const MAX_EVIDENCE_BYTES = 2 ** 30;
+// The start of a longer file is enough for the verifier to say what it is.
+const MAX_KEY_BYTES = 2 ** 16;
+const WATCH_MILLISECONDS = 1000;
+
+const TITLE = document.title;
 
 const byId = (id) => document.getElementById(id);
 
@@ -23,10 +28,12 @@ async function compile() {
   return WebAssembly.compile(await new Response(unpacked).arrayBuffer());
 }
 
-async function read(id) {
-  const [file] = byId(id).files;
-  if (file.size > MAX_BYTES[id]) throw new Error(`${file.name} is larger than the limit of ${MAX_BYTES[id]} bytes`);
-  return new Uint8Array(await file.arrayBuffer());
+async function read(file, most = file.size) {
+  try {
+    return new Uint8Array(await file.slice(0, most).arrayBuffer());
+  } catch {
+    throw new Error(`${file.name} cannot be read: it is a folder, or it has changed since it was chosen. Choose the file`);
+  }
 }
 
 let compiled;
@@ -54,13 +61,20 @@ function figure({ covered, total, justified }) {
   return `${percent}% (${covered}/${total}${justified ? `, ${justified} justified` : ""})`;
 }
 
-function figures({ name, tests, tests_failed, gate_met, metrics }, scope) {
-  const gate = { true: "met", false: "NOT MET", null: "none" }[gate_met];
+// `isArchive` is false for an envelope, which holds no gate.
+function figures({ name, tests, tests_failed, gate_met, metrics }, scope, isArchive) {
+  const gate = isArchive ? { true: "met", false: "NOT MET", null: "none" }[gate_met] : "not in an envelope";
   const { not_measured } = scope.find(({ verdict }) => verdict === name);
   const shown = ["statement", "line", "branch", "condition", "mcdc"].map((metric) =>
     not_measured.includes(metric) ? "not measured" : figure(metrics[metric]),
   );
   return row([name, `${tests_failed} of ${tests}`, gate, ...shown]);
+}
+
+function requirements({ met, figure: verified }) {
+  const made = row(["All requirements", "", met ? "met" : "NOT MET", `${figure(verified)} verified`]);
+  made.lastChild.colSpan = 5;
+  return made;
 }
 
 function check({ status, name, detail }) {
@@ -69,15 +83,28 @@ function check({ status, name, detail }) {
   return made;
 }
 
-function show({ ok, passed, heading, checks, notes, recomputed, scope }, text) {
+function show([evidence, key], { ok, passed, sha256, release, heading, gates, checks, notes, recomputed, scope }, text) {
   const items = (lines) => lines.map((line) => element("li", line));
-  say(text.split("\n", 1)[0], passed ? "passed" : ok ? "not-made" : "failed");
-  byId("subject").textContent = `${byId("evidence").files[0].name}, against the key ${byId("key").files[0].name}`;
-  byId("heading").replaceChildren(...heading.map(([label, fact]) => row([label, fact.replaceAll("`", "")])));
-  byId("about").hidden = heading.length === 0;
+  const isArchive = typeof release?.measured_at === "string";
+  const isBeyondDoubt = passed && isArchive && !release.faulty;
+  say(text.split("\n", 1)[0], isBeyondDoubt ? "passed" : ok ? "not-made" : "failed");
+  document.title = `${evidence.name} · ${TITLE}`;
+  const facts = [
+    ["Evidence", `${evidence.name}, sha256:${sha256}`],
+    ["Key", key.name],
+    ["Made by", release && `witness ${release.witness_version}`],
+    ["Measured at", release?.measured_at],
+    ...heading.map(([label, fact]) => [label, fact.replaceAll("`", "")]),
+  ];
+  byId("heading").replaceChildren(...facts.filter(([, fact]) => fact).map(row));
+  byId("problems").hidden = !release?.faulty;
+  byId("problems").querySelector("ul").replaceChildren(...items(release?.known_problems ?? []));
   byId("checks").replaceChildren(...checks.map(check));
   byId("notes").replaceChildren(...items(notes));
-  byId("figures").replaceChildren(...(recomputed?.verdicts ?? []).map((totals) => figures(totals, scope)));
+  byId("figures").replaceChildren(
+    ...(recomputed?.verdicts ?? []).map((totals) => figures(totals, scope, isArchive)),
+    ...gates.filter(({ verdict }) => verdict === null).map(requirements),
+  );
   byId("scope").replaceChildren(
     ...scope.map(({ verdict, summary }) => element("li", verdict, element("ul", ...items(summary)))),
   );
@@ -87,19 +114,41 @@ function show({ ok, passed, heading, checks, notes, recomputed, scope }, text) {
 }
 
 let latest = 0;
+// The files that the result is about, while it is shown.
+let checked = [];
+
+// Takes the result away. A check that is under way then shows nothing.
+function withdraw(text, className) {
+  checked = [];
+  byId("result").hidden = true;
+  document.title = TITLE;
+  say(text, className);
+  return ++latest;
+}
 
 async function update() {
-  const own = ++latest;
-  byId("result").hidden = true;
   const missing = ["evidence", "key"].filter((id) => byId(id).files.length === 0);
-  if (missing.length > 0) return say(`Choose the ${missing.join(" and the ")}.`);
-  say("Checking…");
+  if (missing.length > 0) return withdraw(`Choose the ${missing.join(" and the ")}.`);
+  const own = withdraw("Checking…");
+  const [evidence, key] = ["evidence", "key"].map((id) => byId(id).files[0]);
   try {
-    const answer = await verify(await read("evidence"), await read("key"));
-    if (own === latest) show(...answer);
+    if (evidence.size > MAX_EVIDENCE_BYTES) throw new Error(`${evidence.name} is larger than the limit of ${MAX_EVIDENCE_BYTES} bytes`);
+    const answer = await verify(await read(evidence), await read(key, MAX_KEY_BYTES));
+    if (own !== latest) return;
+    show([evidence, key], ...answer);
+    checked = [evidence, key];
   } catch (error) {
     const hint = error instanceof WebAssembly.RuntimeError ? ". It may have run out of memory; use the command." : "";
     if (own === latest) say(`NOT CHECKED: ${error.message}${hint}`, "failed");
+  }
+}
+
+// A browser refuses to read a file that has changed since it was chosen.
+async function watch() {
+  const own = latest;
+  for (const file of checked) {
+    const isSame = await read(file, 1).catch(() => false);
+    if (!isSame && own === latest) withdraw(`NOT CHECKED: ${file.name} has changed on disk. Choose it again.`, "failed");
   }
 }
 
@@ -107,16 +156,37 @@ async function update() {
 function drop(event) {
   event.preventDefault();
   const files = [...event.dataTransfer.files];
+  const folder = [...event.dataTransfer.items].map((item) => item.webkitGetAsEntry?.()).find((entry) => entry?.isDirectory);
   const aimedAt = files.length === 1 && event.target.closest?.("label")?.control;
-  for (const file of files) {
+  const boxes = files.map((file) => aimedAt || byId(file.size < 512 ? "key" : "evidence"));
+  if (folder) {
+    return withdraw(`NOT CHECKED: ${folder.name} is a folder. Drop its .tar.gz archive, or give the folder to witness verify.`, "failed");
+  }
+  const crowded = boxes.find((box, index) => boxes.indexOf(box) < index);
+  if (crowded) {
+    const names = files.filter((_, index) => boxes[index] === crowded).map((file) => file.name);
+    return withdraw(`NOT CHECKED: ${names.join(" and ")} were dropped together. Drop one archive and one key at a time.`, "failed");
+  }
+  files.forEach((file, index) => {
     const only = new DataTransfer();
     only.items.add(file);
-    (aimedAt || byId(file.size < 512 ? "key" : "evidence")).files = only.files;
-  }
+    boxes[index].files = only.files;
+  });
   update();
 }
 
+// Choosing the same path again is no change to a browser, though the file may be another by now.
+function forget({ target }) {
+  if (target.type !== "file") return;
+  target.value = "";
+  update();
+}
+
+// After Back, a browser puts the files back only once the page has loaded.
+addEventListener("pageshow", () => setTimeout(update));
+addEventListener("click", forget);
 addEventListener("change", update);
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", drop);
+setInterval(watch, WATCH_MILLISECONDS);
 update();

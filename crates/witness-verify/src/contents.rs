@@ -54,7 +54,10 @@ impl Record {
         let Some(note) = self.part_note() else { return matrix };
         for requirement in matrix.requirements.iter_mut().filter(|r| r.verification == Verification::Verified) {
             requirement.verification = Verification::Untested;
-            requirement.reason = Some(format!("its tests passed here, but {note}"));
+            requirement.reason = Some(match requirement.tests.is_empty() {
+                true => format!("it has a record, but {note}"),
+                false => format!("its tests passed here, but {note}"),
+            });
         }
         matrix.totals.requirements_untested += std::mem::take(&mut matrix.totals.requirements_verified);
         matrix
@@ -125,13 +128,13 @@ pub struct Contents {
     pub record: Option<Record>,
     pub verdicts: Vec<Verdict>,
     pub matrix: Option<Matrix>,
-    /// Of a folder that was opened for viewing, only the index, the runs, the reports, their envelopes, the sources, the tests and the matrix.
+    /// Of a folder that was opened for viewing, only the index, the runs, the reports, their envelopes, the sources, the tests, the matrix and its records.
     pub files: FileSet,
 }
 
 /// The verdict whose report lies at `path`.
 pub(super) fn reported_at(path: &str) -> Option<&str> {
-    path.split_once('/').filter(|(_, file)| *file == REPORT).map(|(name, _)| name)
+    layout::in_a_folder_of_a_verdict(path).filter(|(_, file)| *file == REPORT).map(|(name, _)| name)
 }
 
 impl Contents {

@@ -1,12 +1,12 @@
 //! DSSE envelopes around in-toto statements.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT, URL_SAFE_PAD_INDIFFERENT};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{PublicKey, json};
+use super::{PublicKey, json, mistaken};
 
 pub const PAYLOAD_TYPE: &str = "application/vnd.in-toto+json";
 
@@ -51,7 +51,10 @@ impl Envelope {
     }
 
     fn parse(file: &[u8]) -> Result<(Vec<u8>, Vec<Signature>)> {
-        let Self { payload_type, payload, signatures } = json::parse(file).context("it is not a DSSE envelope")?;
+        let Self { payload_type, payload, signatures } = match (json::parse(file), mistaken::for_evidence(file)) {
+            (Err(_), Some(what)) => bail!(what),
+            (parsed, _) => parsed.context("it is not a DSSE envelope")?,
+        };
         ensure!(payload_type == PAYLOAD_TYPE, "its payload type is {payload_type:.100}, not {PAYLOAD_TYPE}");
         ensure!(!signatures.is_empty(), "it has no signature");
         ensure!(signatures.len() <= MAX_SIGNATURES, "it has more signatures than the limit of {MAX_SIGNATURES}");

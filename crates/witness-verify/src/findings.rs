@@ -6,7 +6,7 @@ use serde::Serialize;
 use witness_core::model::{Account, FORMAT_VERSION, McdcReport};
 use witness_core::text;
 
-use crate::{Certified, Contents, GateResult, Heading, Provenance, Totals, heading, scoreboard};
+use crate::{Certified, Contents, GateResult, Heading, Provenance, Release, Totals, heading, scoreboard};
 
 /// Failures of one check.
 const MAX_LISTED: usize = 20;
@@ -70,6 +70,9 @@ pub struct Findings {
     pub(crate) provenance: Option<Provenance>,
     pub(crate) gates: Vec<GateResult>,
     pub(crate) heading: Heading,
+    /// Of the file that was given.
+    pub sha256: Option<String>,
+    pub(crate) release: Option<Release>,
     scope: Vec<VerdictScope>,
     /// The totals and the scoreboard.
     figures: Option<(Totals, String)>,
@@ -124,7 +127,10 @@ impl Findings {
         }
         if contents.record.is_some() {
             (self.heading, self.gates) = (contents.heading(), GateResult::all_in(contents));
+        } else {
+            self.caveats.push("an envelope does not say whether a gate was met; its archive does".to_owned());
         }
+        self.release = Some(Release::of(contents));
         self.figures = Some((Totals::of(contents), scoreboard(contents)));
     }
 
@@ -146,6 +152,8 @@ impl Findings {
             passed: ok && self.unmet.is_none() && self.withdrawn.is_empty(),
             caveats,
             complete,
+            sha256: self.sha256,
+            release: self.release.filter(|_| !has_failure),
             provenance: if has_failure { None } else { self.provenance },
             gates: if has_failure { Vec::new() } else { self.gates },
             heading: if has_failure { Vec::new() } else { self.heading },
@@ -182,6 +190,10 @@ pub struct Verification {
     pub caveats: Vec<String>,
     /// No check that was asked for is `not-made`.
     pub complete: bool,
+    /// Of the archive or the envelope. Null for a folder.
+    pub sha256: Option<String>,
+    /// Present where the content was checked and nothing failed.
+    pub release: Option<Release>,
     /// What the signer says was measured. This, `gates` and `heading` are empty if a check failed.
     pub provenance: Option<Provenance>,
     pub gates: Vec<GateResult>,

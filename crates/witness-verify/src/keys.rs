@@ -29,6 +29,9 @@ impl From<&VerifyingKey> for PublicKey {
 
 impl PublicKey {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
+        if let Some(what) = crate::mistaken::for_a_key(bytes) {
+            bail!(what);
+        }
         match (read_pem(bytes)?, bytes.try_into()) {
             (Some(pem), _) => {
                 ensure!(!pem.tag().ends_with("PRIVATE KEY"), "it is a secret key; give the public one");

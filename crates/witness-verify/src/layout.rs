@@ -22,6 +22,9 @@ pub const MATRIX_PAGE: &str = "traceability-matrix.html";
 /// The folder of every other page.
 pub const PAGES: &str = "witness-pages";
 
+/// The folder of the files that record an inspection, an analysis or a demonstration.
+pub const VERIFICATIONS: &str = "verification-records";
+
 // In each verdict's folder.
 pub const MANIFEST: &str = "manifest.json";
 pub const RUN: &str = "run.json";
@@ -50,6 +53,11 @@ pub fn source_path(verdict: &str, source: &str) -> String {
     format!("{verdict}/{SOURCES}{}", escape(source))
 }
 
+/// Where a record of verification lies, given its path in the matrix.
+pub fn verification_path(record: &str) -> String {
+    format!("{VERIFICATIONS}/{}", escape(record))
+}
+
 /// The file names of a verdict's original and instrumented binary.
 pub fn binary_names(index: usize) -> (String, String) {
     let rank = if index == 0 { String::new() } else { format!("-{}", index.saturating_add(1)) };
@@ -58,7 +66,12 @@ pub fn binary_names(index: usize) -> (String, String) {
 
 /// Whether `path` is where a verdict's module would lie.
 pub(super) fn is_binary(path: &str) -> bool {
-    path.ends_with(".wasm") && path.matches('/').count() == 1
+    in_a_folder_of_a_verdict(path).is_some_and(|(_, file)| file.ends_with(".wasm") && !file.contains('/'))
+}
+
+/// The first folder of `path` and the rest of it. A record of verification can have any name, and is no verdict's.
+pub(super) fn in_a_folder_of_a_verdict(path: &str) -> Option<(&str, &str)> {
+    path.split_once('/').filter(|(folder, _)| *folder != VERIFICATIONS)
 }
 
 pub fn is_original(path: &str) -> bool {
@@ -76,7 +89,8 @@ pub fn check_verdict_name(name: &str) -> Result<()> {
         "{name:?} cannot name a verdict: use up to 200 letters, digits and `_`, with `-` or `.` only between them"
     );
     let mut taken =
-        [INDEX, RECORD, SUMMARY, GUIDE, RAW_KEY, PEM_KEY, MATRIX, PAGES, FRONT_PAGE, MATRIX_PAGE].into_iter();
+        [INDEX, RECORD, SUMMARY, GUIDE, RAW_KEY, PEM_KEY, MATRIX, PAGES, FRONT_PAGE, MATRIX_PAGE, VERIFICATIONS]
+            .into_iter();
     ensure!(
         !taken.any(|taken| taken.eq_ignore_ascii_case(name)),
         "`{name}` cannot name a verdict: the evidence has a file of that name"

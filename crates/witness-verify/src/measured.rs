@@ -122,6 +122,9 @@ impl Measured {
             is(&names.0, &self.originals[index], &binary.original)?;
             is(&names.1, &self.instrumented[index], &binary.instrumented)?;
         }
+        let named = &self.run.setting.modules;
+        let is_each_held = named.iter().map(|own| &own.sha256).eq(binaries.iter().map(|own| &own.original.sha256));
+        ensure!(named.is_empty() || is_each_held, "{RUN} names other modules than it holds");
         let held: BTreeSet<_> = binaries.iter().flat_map(|b| [&b.instrumented.sha256, &b.original.sha256]).collect();
         let named: BTreeSet<_> = subjects.iter().map(|subject| &subject.sha256).collect();
         ensure!(binaries.is_empty() || held == named, "its subjects are not the modules that it holds");
@@ -155,6 +158,7 @@ impl Measured {
             tests: run.tests.clone(),
             rows: run.rows.clone(),
             lines_run: run.lines_run.clone(),
+            first_reached: run.first_reached.clone(),
             functions_run: run.functions_run.clone(),
             ..expected
         };

@@ -3,8 +3,10 @@
 use std::collections::BTreeMap;
 
 use witness_core::ledger::Total;
-use witness_core::model::{Figure, Figures, McdcReport, NOT_MEASURED, NotRun, Overall, Shortfall, TestResult};
-use witness_core::text::{counted, plain, qualifiers, scope_lines, table};
+use witness_core::model::{
+    Figure, Figures, Justification, McdcReport, NOT_MEASURED, NotRun, Overall, Shortfall, TestResult,
+};
+use witness_core::text::{counted, plain, qualifiers, refusal, scope_lines, table};
 
 use crate::{Contents, OnlyShipped, Record, Verdict, heading, only_shipped};
 
@@ -60,6 +62,11 @@ fn remarks(contents: &Contents, Verdict { name, report, gate }: &Verdict) -> Str
     lines.extend(scope_lines(report).iter().map(|line| format!("  {line}")));
     lines.extend(shipping_remarks(contents, report).iter().map(|line| format!("  {line}")));
     lines.extend(test_remarks(report).iter().map(|line| format!("  {line}")));
+    // A gate lists these itself.
+    for own in report.justifications.iter().filter(|_| gate.as_ref().is_none_or(Vec::is_empty)) {
+        let Justification { origin, reason, .. } = &own.justification;
+        lines.extend(refusal(own, &report.tests).map(|why| format!("  refused: {origin}: \"{reason}\" {why}")));
+    }
     lines.extend(shortfalls(gate.as_deref().unwrap_or_default()).lines().map(|line| format!("  {line}")));
     lines.iter().map(|line| plain(line) + "\n").collect()
 }
@@ -157,7 +164,16 @@ fn requirements(contents: &Contents) -> String {
             totals.requirements_verified, totals.requirements, totals.requirements_failed, totals.requirements_untested
         )
     });
-    line.unwrap_or_default() + &shortfalls(&contents.gate().unwrap_or_default())
+    let mut records = String::new();
+    if let Some(matrix) = &contents.matrix {
+        for requirement in matrix.verified_by_record() {
+            let how = if requirement.tests.is_empty() { "by no test, but by" } else { "by tests and by" };
+            let own: Vec<String> =
+                requirement.records.iter().filter_map(|&index| Some(matrix.records.get(index)?.to_string())).collect();
+            records += &(plain(&format!("  {} is verified {how} {}", requirement.id, own.join("; "))) + "\n");
+        }
+    }
+    line.unwrap_or_default() + &records + &shortfalls(&contents.gate().unwrap_or_default())
 }
 
 /// Each demand that was not met, with the start of what is missing.

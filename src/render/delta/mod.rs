@@ -127,7 +127,8 @@ pub fn compare(base: Option<&Snapshot>, head: &Snapshot, edits: Option<Edits>) -
         }
         let [old, new] = [before, after].map(|side| side.map(|(_, report)| report));
         let rejudged = judged_alike(old, new);
-        fallen.extend(delta.add_verdict(name, rejudged.as_ref().or(old), new, edits));
+        let needs_approval = head.rules.needs_approval(name);
+        fallen.extend(delta.add_verdict(name, [rejudged.as_ref().or(old), new], edits, needs_approval));
         base_reports.extend(rejudged.map(Cow::Owned).or(old.map(Cow::Borrowed)).map(|report| (name, report)));
     }
     let counted = delta.verdicts.iter().filter(|verdict| !total.shipped.contains(verdict.name.as_str()));
@@ -158,9 +159,9 @@ impl Delta {
     fn add_verdict(
         &mut self,
         name: &str,
-        old: Option<&McdcReport>,
-        new: Option<&McdcReport>,
+        [old, new]: [Option<&McdcReport>; 2],
         edits: Option<Edits>,
+        needs_approval: bool,
     ) -> Vec<&'static str> {
         let (nothing, has_base) = (McdcReport::default(), self.base.is_some());
         let sides = Sides::new(name, old.unwrap_or(&nothing), new.unwrap_or(&nothing));
@@ -173,7 +174,11 @@ impl Delta {
             (_, true) => Some(Sides::new(name, sides.head, sides.head)),
             _ => None,
         };
-        let compared = conditions::compare(alike.as_ref().unwrap_or(&sides), has_base, edits);
+        let mut compared = conditions::compare(alike.as_ref().unwrap_or(&sides), has_base, edits);
+        if needs_approval && compared.patch.is_some_and(|patch| patch.justified > 0) {
+            let approved = witness_core::judge::only_approved(sides.head);
+            compared.patch = conditions::compare(&Sides::new(name, sides.base, &approved), has_base, edits).patch;
+        }
         self.conditions.extend(compared.changes);
         self.reanalysed |= sides.is_reanalysed;
         self.verdicts.push(VerdictChange {

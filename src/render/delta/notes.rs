@@ -49,15 +49,16 @@ pub fn justifications(sides: &Sides) -> Vec<Note> {
         notes.push(Note::plain(format!(
             "displaced: {what}; its code moved from line {from} to {to}, so update `lines`"
         )));
-        *stale_by_moving.entry(what).or_default() += usize::from(entry.state != JustificationState::Applied);
+        *stale_by_moving.entry(what).or_default() += usize::from(entry.state.is_stale());
     }
     for what in old.keys().chain(new.keys()).collect::<BTreeSet<_>>() {
         let [before, after] = [&old, &new].map(|side| side.get(what).map_or(&[][..], Vec::as_slice));
-        let stale =
-            |states: &[JustificationState]| states.iter().filter(|&&s| s != JustificationState::Applied).count();
+        let stale = |states: &[JustificationState]| states.iter().filter(|state| state.is_stale()).count();
+        let refused = |states: &[JustificationState]| states.iter().filter(|state| state.is_refused()).count();
         let change = match after.len().cmp(&before.len()) {
             std::cmp::Ordering::Greater => "added",
             std::cmp::Ordering::Less => "removed",
+            _ if refused(after) > refused(before) => "now refused",
             _ if stale(after) > stale(before) + stale_by_moving.get(what).unwrap_or(&0) => "no longer needed",
             _ => continue,
         };

@@ -47,8 +47,7 @@ impl Advice {
         }
         let spot =
             Spot { file: decision.source_file.as_deref(), line: decision.source_line, function: &decision.function };
-        let selector = condition.text.as_deref().map(|text| ("condition", text));
-        let Some(opening) = advice.open(obligation, spot, selector) else { return advice };
+        let Some(opening) = advice.open(ledger, obligation) else { return advice };
 
         let with_outcome = |vector: &Vector| {
             let outcome = decision.graph.outcome(decision.conditions.len(), vector).ok()?;
@@ -89,7 +88,7 @@ impl Advice {
                 return advice;
             }
             let spot = Spot { file: Some(&found.source_file), line: Some(arm.source_line), function: &found.function };
-            let Some(opening) = advice.open(obligation, spot, Some(("arm", &arm.text))) else { return advice };
+            let Some(opening) = advice.open(ledger, obligation) else { return advice };
 
             let next = reached.partition_point(|&other| other < index);
             let neighbours = reached.iter().skip(next.saturating_sub(1)).take(2);
@@ -116,7 +115,7 @@ impl Advice {
         let spot = Spot { file: table.place.file, line: table.place.line, function: table.place.function };
         if !table.fact.is_shortfall() {
             advice.words.say("Tests took every target of this switch.");
-        } else if let Some(opening) = advice.open(table, spot, None) {
+        } else if let Some(opening) = advice.open(ledger, table) {
             advice.words.paragraph(opening).say("it takes each of those.");
             let purpose = format!("Make the switch at {} take a target that no test takes.", spot.name());
             let wanted = Wanted { suffix: format!("switch_{id}"), purpose, details: Vec::new() };
@@ -132,7 +131,7 @@ impl Advice {
 
     /// Says what comes before any test: the justification, what it lacks, and the obstacle. Returns how to ask for the
     /// test, if one would help.
-    fn open(&mut self, obligation: &Obligation, spot: Spot, selector: Option<(&str, &str)>) -> Option<&'static str> {
+    fn open(&mut self, ledger: &Ledger, obligation: &Obligation) -> Option<&'static str> {
         let given = obligation.justification;
         match given {
             Some(given) => {
@@ -145,7 +144,7 @@ impl Advice {
                     }
                 }
             }
-            None => self.justification_stub = Some(Stub::justification(spot, selector)),
+            None => self.justification_stub = Some(Stub::justification(ledger, obligation)),
         }
         if obligation.text.is_empty() {
             self.words.paragraph(format!("The {}", obligation.subject.kind()));

@@ -4,6 +4,7 @@ use minijinja::value::Serde;
 use minijinja::{Value, context};
 use witness_core::ledger::{Ledger, Obligation, Subject, Total, mcdc};
 use witness_core::model::{Figure, Figures, Level};
+use witness_core::trace::Matrix;
 
 use super::gaps::action;
 use super::view::Scene;
@@ -76,8 +77,14 @@ pub fn gap(scene: Scene, gap: &Obligation) -> Value {
         label => brief(if gap.text.is_empty() { gap.subject.kind() } else { &gap.text }, 100),
         standing => Standing::of(gap).name(),
         lack => gap.lack(),
+        needs => gap.remedy().filter(|_| gap.obstacle().is_none()),
         obstacle => gap.obstacle(),
         action => action(gap),
         href => scene.to_gap(gap),
     }
+}
+
+/// How many requirements stand how.
+pub fn requirements(matrix: &Matrix) -> Value {
+    context! { by_record => matrix.verified_by_record().count(), ..Serde(matrix.totals) }
 }

@@ -1,6 +1,8 @@
 //! Which pages there are, and their addresses on disk and on the server.
 
-use minijinja::Value;
+use std::ops::Range;
+
+use minijinja::{Value, context};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use witness_verify::layout::{self, ENVELOPE, FRONT_PAGE, MATRIX, MATRIX_PAGE, PAGES as FOLDER};
@@ -13,7 +15,7 @@ pub const ROWS_PER_PAGE: usize = 1000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Page<'a> {
     Dashboard,
-    Matrix,
+    Matrix(Part),
     /// A verdict's name, and one of its pages.
     Of(&'a str, Topic),
 }
@@ -28,12 +30,60 @@ pub enum Topic {
     },
     List {
         list: List,
-        part: usize,
+        part: Part,
     },
     Sheet(Sheet),
     /// A sheet, with one of its conditions or arms chosen.
     Panel(Sheet, usize),
     Batch(SheetKind, usize),
+}
+
+/// Long tables come in parts, which open quickly, and also whole, for printing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(try_from = "String")]
+pub enum Part {
+    Nth(usize),
+    Whole,
+}
+
+impl Part {
+    pub const FIRST: Self = Self::Nth(0);
+
+    /// The pages of `rows` rows, with `size` to a part.
+    pub(super) fn all(rows: usize, size: usize) -> impl Iterator<Item = Self> {
+        (0..rows.div_ceil(size).max(1)).map(Self::Nth).chain((rows > size).then_some(Self::Whole))
+    }
+
+    /// Which of `rows` rows it shows.
+    pub(super) fn of(self, rows: usize, size: usize) -> Range<usize> {
+        match self {
+            Self::Nth(part) => {
+                part.saturating_mul(size).min(rows)..part.saturating_add(1).saturating_mul(size).min(rows)
+            }
+            Self::Whole => 0..rows,
+        }
+    }
+}
+
+impl std::fmt::Display for Part {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Nth(part) => part.fmt(out),
+            Self::Whole => out.write_str("all"),
+        }
+    }
+}
+
+impl TryFrom<String> for Part {
+    type Error = &'static str;
+
+    fn try_from(text: String) -> Result<Self, Self::Error> {
+        if text == "all" {
+            Ok(Self::Whole)
+        } else {
+            text.parse().map(Self::Nth).or(Err("a part is a number, or `all`"))
+        }
+    }
 }
 
 /// The page of one decision, match or switch.
@@ -136,7 +186,7 @@ impl List {
     }
 
     pub fn start(self) -> Topic {
-        Topic::List { list: self, part: 0 }
+        Topic::List { list: self, part: Part::FIRST }
     }
 }
 
@@ -161,7 +211,9 @@ impl Page<'_> {
     pub(super) fn path(self) -> String {
         let (verdict, topic) = match self {
             Self::Dashboard => return FRONT_PAGE.to_owned(),
-            Self::Matrix => return MATRIX_PAGE.to_owned(),
+            Self::Matrix(Part::FIRST) => return MATRIX_PAGE.to_owned(),
+            // No verdict's folder has a full stop in its name.
+            Self::Matrix(part) => return format!("{FOLDER}/matrix.parts/{part}.html"),
             Self::Of(verdict, topic) => (verdict, topic),
         };
         let name = match topic {
@@ -179,7 +231,8 @@ impl Page<'_> {
     fn route(self) -> String {
         let (verdict, topic) = match self {
             Self::Dashboard => return "/".to_owned(),
-            Self::Matrix => return "/matrix".to_owned(),
+            Self::Matrix(Part::FIRST) => return "/matrix".to_owned(),
+            Self::Matrix(part) => return format!("/matrix/{part}"),
             Self::Of(verdict, topic) => (encode(verdict, "%"), topic),
         };
         match topic {
@@ -197,17 +250,23 @@ impl Page<'_> {
 pub struct Links {
     /// The page's folder on disk, with its final `/`. `None` on the server.
     folder: Option<String>,
+    /// The page stands alone, and every address of another is empty.
+    is_alone: bool,
 }
 
 impl Links {
     pub fn served() -> Self {
-        Self { folder: None }
+        Self { folder: None, is_alone: false }
+    }
+
+    pub fn none() -> Self {
+        Self { folder: None, is_alone: true }
     }
 
     pub fn on_disk(from: Page) -> Self {
         let mut folder = from.path();
         folder.truncate(folder.rfind('/').map_or(0, |slash| slash + 1));
-        Self { folder: Some(folder) }
+        Self { folder: Some(folder), is_alone: false }
     }
 
     fn relative(&self, path: &str) -> String {
@@ -219,6 +278,9 @@ impl Links {
     }
 
     pub fn address(&self, page: Page) -> String {
+        if self.is_alone {
+            return String::new();
+        }
         if self.folder.is_none() {
             return page.route();
         }
@@ -235,7 +297,33 @@ impl Links {
     }
 
     pub fn at(&self, page: Page, anchor: &str) -> Value {
-        Value::from_safe_string(format!("{}#{anchor}", self.address(page)))
+        Value::from_safe_string(if self.is_alone { String::new() } else { format!("{}#{anchor}", self.address(page)) })
+    }
+
+    /// Links to the other pages of `rows` rows, if there are any.
+    pub fn pager<'a>(&self, current: Part, rows: usize, size: usize, page: impl Fn(Part) -> Page<'a>) -> Option<Value> {
+        let link = |part| context! { first => part * size + 1, href => self.to(page(Part::Nth(part))) };
+        let shown = current.of(rows, size);
+        (rows > size).then(|| {
+            context! {
+                current => if let Part::Nth(part) = current { Some(part) } else { None },
+                parts => (0..rows.div_ceil(size)).map(link).collect::<Value>(),
+                whole => self.to(page(Part::Whole)),
+                first => shown.start + 1,
+                last => shown.end,
+                rows,
+            }
+        })
+    }
+
+    /// The file of the matrix's record with this index and path.
+    pub fn record(&self, index: usize, record: &str) -> Value {
+        let path: Vec<String> = layout::verification_path(record).split('/').map(|part| encode(part, "%")).collect();
+        Value::from_safe_string(match &self.folder {
+            _ if self.is_alone => String::new(),
+            Some(_) => self.relative(&path.join("/")),
+            None => format!("/record/{index}"),
+        })
     }
 
     /// The folder of the style sheets and the script.
@@ -249,8 +337,10 @@ impl Links {
 
     pub fn signed(&self, verdict: &str) -> Value {
         let name = encode(verdict, "%");
-        let address =
-            if self.folder.is_some() { self.relative(&signed_file(&name)) } else { format!("/signed/{name}") };
-        Value::from_safe_string(address)
+        Value::from_safe_string(match &self.folder {
+            _ if self.is_alone => String::new(),
+            Some(_) => self.relative(&signed_file(&name)),
+            None => format!("/signed/{name}"),
+        })
     }
 }

@@ -3,10 +3,11 @@
 use anyhow::{Result, ensure};
 use minijinja::value::Serde;
 use minijinja::{Value, context};
-use witness_core::model::{Excused, JustificationReport, MatchReport, TestCase};
+use witness_core::model::{Excused, Figure, JustificationReport, MatchReport, TestCase};
+use witness_core::text::refusal;
 
 use super::gaps::action;
-use super::links::{List, ROWS_PER_PAGE, SheetKind, Topic};
+use super::links::{List, Part, ROWS_PER_PAGE, SheetKind, Topic};
 use super::view::{Scene, View};
 use super::words::brief;
 use super::{account, figures, shipped};
@@ -29,10 +30,6 @@ pub fn len(view: &View, list: List) -> usize {
     }
 }
 
-pub fn parts(view: &View, list: List) -> usize {
-    len(view, list).div_ceil(ROWS_PER_PAGE).max(1)
-}
-
 /// The rows of one part of a list.
 #[derive(Clone, Copy)]
 struct Window {
@@ -47,18 +44,28 @@ impl Window {
     }
 }
 
-pub fn page(scene: Scene, list: List, part: usize) -> Result<Value> {
-    let parts = parts(scene.view, list);
-    ensure!(part < parts, "the list of {} has no part {part}", list.name());
-    let window = Window { first: part * ROWS_PER_PAGE, rows: len(scene.view, list).min(ROWS_PER_PAGE) };
-    Ok(context! {
-        list => list.name(),
+pub fn page(scene: Scene, list: List, part: Part) -> Result<Value> {
+    let rows = len(scene.view, list);
+    ensure!(
+        part == Part::Whole || Part::all(rows, ROWS_PER_PAGE).any(|own| own == part),
+        "the list of {} has no part {part}",
+        list.name()
+    );
+    Ok(context! { shown => contents(scene, list, part), pager => scene.list_pager(list, part, rows) })
+}
+
+/// A list's rows, and what stands above them.
+pub fn contents(scene: Scene, list: List, part: Part) -> Value {
+    let (report, shown) = (scene.view.report, part.of(len(scene.view, list), ROWS_PER_PAGE));
+    let figures = || figures::metrics(Figure::listed_for([report]), report.figures());
+    context! {
+        name => list.name(),
         title => list.title(),
-        items => rows(scene, list, window),
-        measured => !scene.view.report.setting.counts_only,
+        rows => rows(scene, list, Window { first: shown.start, rows: shown.len() }),
+        measured => !report.setting.counts_only,
         account => (list == List::Account).then(|| account::summary(scene)),
-        pager => scene.pager(part, parts, ROWS_PER_PAGE, |part| Topic::List { list, part }),
-    })
+        figures => (list == List::Justifications).then(figures),
+    }
 }
 
 /// Mostly the report's own records, with their links.
@@ -128,9 +135,14 @@ fn justification(scene: Scene, entry: &JustificationReport) -> Value {
         let href = scene.to_line(file.as_deref(), *line);
         context! { kind => &excused.kind, text => brief(&excused.text, 120), location, href }
     };
+    let share = |&(figure, count): &(Figure, u64)| {
+        context! { name => figure.name(), count, total => scene.view.report.metrics[figure].total }
+    };
     let first_line = entry.justification.lines.map_or(1, |[first, _]| first);
     context! {
         href => scene.to_line(entry.justification.file.as_deref(), Some(first_line)),
+        refusal => refusal(entry, &scene.view.report.tests),
+        share => entry.share.iter().map(share).collect::<Value>(),
         excuses => entry.excuses.iter().map(excused).collect::<Value>(),
         ..Serde(entry)
     }

@@ -7,6 +7,9 @@ mod links;
 mod results;
 mod words;
 
+// How the matrix is cut into parts.
+mod paging;
+
 // What is left to do.
 mod advice;
 mod gaps;
@@ -28,6 +31,7 @@ mod account;
 mod lists;
 mod matrix;
 mod overview;
+mod report;
 mod sheets;
 mod shipped;
 mod source;
@@ -37,8 +41,8 @@ mod templates;
 
 pub use advice::Advice;
 pub use gaps::action;
-pub use links::{List, Page, SheetKind, Topic, signed_file};
+pub use links::{List, Page, Part, SheetKind, Topic, signed_file};
 pub use results::{Results, Verdict};
-pub use site::{Site, static_site};
+pub use site::{Site, one_file, static_site};
 pub use templates::ASSETS;
 pub use witness_verify::layout::{FRONT_PAGE, PAGES as FOLDER};

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 use witness_core::ledger::{Obligation, Total};
-use witness_core::model::{DecisionReport, Figure, Gate, Level, Shortfall};
+use witness_core::model::{DecisionReport, Figure, Level, Shortfall};
 use witness_core::text::{qualifiers, scope_lines};
+use witness_verify::Demand;
 
 use super::figures;
 use super::gaps::panel_of;
@@ -39,7 +40,8 @@ pub fn dashboard(results: &Results, scenes: &[Scene]) -> Value {
         verdicts => scenes.iter().map(|&scene| summary(scene, listed)).collect::<Value>(),
         gaps => first_gaps(scenes, List::Gaps),
         other_gaps => first_gaps(scenes, List::OtherGaps),
-        requirements => results.matrix.map(|matrix| Serde(matrix.totals)),
+        requirements => results.matrix.map(figures::requirements),
+        requirements_gate => results.gate.as_ref().map(|missed| if missed.is_empty() { "passed" } else { "failed" }),
     }
 }
 
@@ -93,17 +95,7 @@ fn gate(verdicts: &[Verdict], own: Option<&[Shortfall]>) -> Value {
     }
 }
 
-/// `line 90%, MC/DC 100%`.
-fn demands(gate: &Gate) -> String {
-    let least = |figure: Figure| Some(format!("{} {}%", figure.name(), gate.least(figure)?));
-    let mut all: Vec<_> = Figure::ALL.into_iter().filter_map(least).collect();
-    all.extend(gate.untraced.map(|most| format!("at most {most} reshaped")));
-    let terms = [(gate.per_file, "in each file"), (gate.traced_only, "from tests that verify a requirement")];
-    let terms = terms.into_iter().filter(|(is_set, _)| *is_set == Some(true)).map(|(_, term)| term.to_owned());
-    if all.is_empty() { "no coverage".to_owned() } else { all.into_iter().chain(terms).collect::<Vec<_>>().join(", ") }
-}
-
-fn summary(scene: Scene, listed: &[Figure]) -> Value {
+pub fn summary(scene: Scene, listed: &[Figure]) -> Value {
     let (verdict, report) = (scene.view.verdict, scene.view.report);
     let scope = scope_lines(report);
     context! {
@@ -117,11 +109,15 @@ fn summary(scene: Scene, listed: &[Figure]) -> Value {
         account => scene.to(List::Account.start()),
         unmeasured => report.setting.counts_only.then_some(COUNTS_ONLY),
         warnings => report.justifications.iter().filter(|entry| entry.warning.is_some()).count(),
+        refused => report.justifications.iter().filter(|entry| entry.state.is_refused()).count(),
         justifications => scene.to(List::Justifications.start()),
         criterion => report.criterion.name(),
-        demands => verdict.demands.map(demands),
+        demands => verdict.demands.map(Demand::text_of),
         gate_result => verdict.gate_result(),
         failed_tests => verdict.failed_tests(),
+        modules => Serde(&verdict.modules),
+        producers => Serde(&report.producers),
+        build => Serde(&report.setting.build),
         tests_href => scene.to(List::Tests.start()),
     }
 }
@@ -147,9 +143,7 @@ pub fn verdict(scene: Scene, results: &Results) -> Value {
     let data = serde_json::to_string(&rows(rest)).expect("rows are plain data").replace('<', "\\u003c");
     context! {
         about => Serde(about.collect::<Vec<_>>()),
-        module => &report.module,
-        producers => Serde(&report.producers),
-        build => Serde(&report.setting.build),
+        module => report.module_name(),
         first_gap => scene.to_next_panel(None),
         gate => gate(std::slice::from_ref(scene.view.verdict), None),
         obligations => figures::obligations(&[scene], &Total::of([(scene.view.verdict.name, report)])),

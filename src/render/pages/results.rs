@@ -4,10 +4,13 @@ use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, ensure};
 use witness_core::ledger::Total;
-use witness_core::model::{DecisionReport, Gate, MatchReport, McdcReport, Shortfall, SwitchReport};
+use witness_core::model::{
+    DecisionReport, Gate, MatchReport, McdcReport, Shortfall, Subject, SwitchReport, sha256_hex,
+};
 use witness_core::trace::Matrix;
-use witness_verify::{Contents, Heading};
+use witness_verify::{Contents, Heading, indexed_digests, layout};
 
+use super::words::brief;
 use crate::render::trend::{CommitFigures, trend};
 
 /// One verdict of a suite.
@@ -16,6 +19,8 @@ pub struct Verdict<'a> {
     pub report: &'a McdcReport,
     /// By the report's `source_file`. Any may be absent.
     pub sources: BTreeMap<&'a str, &'a [u8]>,
+    /// The modules without probes. Empty if the evidence does not name them.
+    pub modules: Vec<Subject>,
     pub demands: Option<&'a Gate>,
     /// What its gate missed. `None` if it has no gate.
     pub gate: Option<Vec<Shortfall>>,
@@ -31,6 +36,8 @@ pub struct Results<'a> {
     pub part_note: Option<String>,
     /// The commit, and each gate's demand beside its result.
     pub heading: Heading,
+    /// What every printed sheet says that it is of.
+    pub identity: String,
     /// The baselines, and then these results.
     pub trend: Vec<CommitFigures>,
 }
@@ -42,7 +49,7 @@ impl<'a> Results<'a> {
             let sources = paths.filter_map(|path| Some((path, contents.source(name, path)?))).collect();
             let mut records = contents.record.iter().flat_map(|record| &record.verdicts);
             let demands = records.find(|record| record.name == *name).and_then(|record| record.gate.as_ref());
-            Verdict { name, report, sources, demands, gate: gate.clone() }
+            Verdict { name, report, sources, modules: modules(contents, name, report), demands, gate: gate.clone() }
         });
         Self {
             verdicts: verdicts.collect(),
@@ -50,6 +57,7 @@ impl<'a> Results<'a> {
             gate: contents.gate(),
             part_note: contents.part_note(),
             heading: contents.heading(),
+            identity: identity(contents),
             trend: Vec::new(),
         }
     }
@@ -61,6 +69,35 @@ impl<'a> Results<'a> {
     pub fn total(&self) -> Total<'a> {
         Total::of(self.verdicts.iter().map(|verdict| (verdict.name, verdict.report)))
     }
+}
+
+/// Formats 1 and 2 have the digests only in their index, under the names that the archive gives.
+fn modules(contents: &Contents, verdict: &str, report: &McdcReport) -> Vec<Subject> {
+    if report.format_version >= 3 {
+        return report.setting.modules.clone();
+    }
+    let indexed = contents.files.get(layout::INDEX).and_then(|index| indexed_digests(index).ok()).unwrap_or_default();
+    let paths = (0..).map(|index| layout::path(verdict, &layout::binary_names(index).0));
+    paths.map_while(|name| Some(Subject { sha256: indexed.get(&name)?.clone(), name })).collect()
+}
+
+/// The project, the release, the commit, the time, and a digest that the signed index has too.
+fn identity(contents: &Contents) -> String {
+    let provenance = contents.provenance();
+    let repository = provenance.and_then(|own| own.checkout.as_ref()?.uri.as_deref());
+    let package = provenance.and_then(|own| own.packages.first()?.name.as_deref());
+    let verdicts: Vec<&str> = contents.verdicts.iter().map(|verdict| verdict.name.as_str()).collect();
+    let project = repository.map(|uri| uri.trim_start_matches("git+")).or(package);
+    let mut parts = vec![brief(project.unwrap_or(&verdicts.join(", ")), 80)];
+    parts.extend(contents.matrix.as_ref().map(|matrix| brief(&matrix.release_label, 40)));
+    parts.push(match provenance.and_then(|own| Some((own.commit()?, own.differs()))) {
+        Some((commit, differs)) => format!("commit {commit:.12}{}", if differs { " with changes" } else { "" }),
+        None => "no commit".to_owned(),
+    });
+    parts.extend(contents.record.as_ref().map(|record| record.measured_at.clone()));
+    parts.extend(contents.files.get(layout::MATRIX).map(|bytes| format!("matrix sha256:{:.16}", sha256_hex(bytes))));
+    parts.retain(|part| !part.is_empty());
+    parts.join(" · ")
 }
 
 impl<'a> Verdict<'a> {

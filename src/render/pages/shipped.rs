@@ -5,7 +5,7 @@ use minijinja::value::Serde;
 use minijinja::{Value, context};
 use witness_core::model::{McdcReport, ObjectClass};
 
-use super::links::{List, Page, ROWS_PER_PAGE, Topic};
+use super::links::{List, Page, Part, ROWS_PER_PAGE, Topic};
 use super::results::Results;
 use super::view::Scene;
 use super::words::brief;
@@ -20,19 +20,20 @@ pub fn len(report: &McdcReport) -> usize {
 }
 
 /// What is unexplained comes first, then the decisions, then the other branches.
-pub fn page(scene: Scene, results: &Results, part: usize) -> Result<Value> {
+pub fn page(scene: Scene, results: &Results, part: Part) -> Result<Value> {
     let report = scene.view.report;
     let find = |name: &str| results.verdicts.iter().find(|verdict| verdict.name == name);
     let trace = SourceToObject::of(report, |name| Some(find(name)?.report)).context("it has no `source_verdict`")?;
-    let parts = len(report).div_ceil(ROWS_PER_PAGE).max(1);
-    ensure!(part < parts, "the trace has no part {part}");
+    let is_known = part == Part::Whole || Part::all(len(report), ROWS_PER_PAGE).any(|own| own == part);
+    ensure!(is_known, "the trace has no part {part}");
+    let window = part.of(len(report), ROWS_PER_PAGE);
 
     let mut branches: Vec<&BranchRow> = trace.branches.iter().collect();
     branches.sort_by_key(|row| row.branch.class);
     let (unexplained, explained) =
         branches.split_at(branches.partition_point(|row| row.branch.class == ObjectClass::Unexplained));
     let shown = |before: usize, rows: usize| {
-        let [first, end] = [part, part + 1].map(|part| (part * ROWS_PER_PAGE).saturating_sub(before).min(rows));
+        let [first, end] = [window.start, window.end].map(|row| row.saturating_sub(before).min(rows));
         first..end
     };
     let branch_rows = |rows: &[&BranchRow], before: usize| -> Value {
@@ -43,12 +44,12 @@ pub fn page(scene: Scene, results: &Results, part: usize) -> Result<Value> {
         source => trace.source_verdict,
         source_href => find(trace.source_verdict).map(|source| scene.links.to(Page::Of(source.name, Topic::Overview))),
         own_tests => report.setting.own_tests.then_some(report.tests.len()),
-        only_shipped => Serde(if part == 0 { &trace.only_shipped[..] } else { &[] }),
+        only_shipped => Serde(if window.start == 0 { &trace.only_shipped[..] } else { &[] }),
         totals => Serde(&trace.totals),
         unexplained => branch_rows(unexplained, 0),
         decisions => decisions.iter().map(|row| decision(scene, row, &trace.branches)).collect::<Value>(),
         explained => branch_rows(explained, unexplained.len() + trace.decisions.len()),
-        pager => scene.pager(part, parts, ROWS_PER_PAGE, |part| Topic::List { list: List::SourceToObject, part }),
+        pager => scene.list_pager(List::SourceToObject, part, len(report)),
     })
 }
 
@@ -66,12 +67,15 @@ fn branch(scene: Scene, row: &BranchRow) -> Value {
 
 fn decision(scene: Scene, row: &DecisionRow, branches: &[BranchRow]) -> Value {
     let own = row.decision;
-    let cited = || own.branches.iter().filter_map(|&id| branches.get(id as usize));
+    let named = || own.branches.iter().filter_map(|&id| branches.get(id as usize));
+    // A branch may test a value that passed through a decision, and still be no branch of it.
+    let cited = || named().filter(|row| row.branch.class != ObjectClass::Unexplained);
     context! {
         location => format!("{}:{}", own.source_file, own.source_line),
         href => scene.to_line(Some(&own.source_file), Some(own.source_line)),
         text => brief(&own.text, 120),
         offsets => cited().take(MAX_CITED).map(|row| format!("{:#x}", row.branch.byte_offset)).collect::<Value>(),
+        cited => cited().count(),
         both_ways => cited().filter(|row| row.both_ways).count(),
         ..Serde(row)
     }

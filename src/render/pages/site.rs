@@ -1,6 +1,7 @@
 //! Finds the page that was asked for, and gives it the frame that all pages share.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use minijinja::{Value, context};
@@ -9,16 +10,18 @@ use witness_core::ledger::Ledger;
 use witness_core::text::did_you_mean;
 use witness_verify::layout::PAGES as FOLDER;
 
-use super::links::{Links, List, Page, SHEETS_PER_FILE, SheetKind, Topic};
+use super::links::{Links, List, Page, Part, ROWS_PER_PAGE, SHEETS_PER_FILE, SheetKind, Topic};
+use super::paging::Paging;
 use super::results::{Results, Verdict};
 use super::templates::{self, ASSETS};
 use super::view::{Scene, View};
-use super::{lists, matrix, overview, sheets, shipped, source};
+use super::{lists, matrix, overview, report, sheets, shipped, source};
 
 /// Renders any page of some results. It keeps what it has worked out about source files.
 pub struct Site<'a> {
     pub results: &'a Results<'a>,
     views: Vec<View<'a>>,
+    paging: Option<Arc<Paging<'a>>>,
     /// What a served page compares with the server's, to notice new results.
     revision: Option<&'a str>,
 }
@@ -27,11 +30,22 @@ pub struct Site<'a> {
 pub fn static_site(results: &Results) -> Result<BTreeMap<String, Vec<u8>>> {
     let site = Site::on_disk(results);
     let of_verdicts = site.views.iter().flat_map(|view| topics(view).map(|topic| Page::Of(view.verdict.name, topic)));
-    let pages: Vec<_> = [Page::Dashboard, Page::Matrix].into_iter().chain(of_verdicts).collect();
+    let of_matrix = site.paging.iter().flat_map(|paging| paging.parts().skip(1)).map(Page::Matrix);
+    let pages: Vec<_> =
+        [Page::Dashboard, Page::Matrix(Part::FIRST)].into_iter().chain(of_matrix).chain(of_verdicts).collect();
     let render = |page: Page| Ok((page.path(), site.render(page)?.into_bytes()));
     let mut files: BTreeMap<String, Vec<u8>> = pages.into_par_iter().map(render).collect::<Result<_>>()?;
     files.extend(ASSETS.iter().map(|asset| (format!("{FOLDER}/{}", asset.name), asset.text.replace('\r', "").into())));
     Ok(files)
+}
+
+/// The whole report as one file, which needs no other and has no script.
+pub fn one_file(results: &Results) -> Result<String> {
+    let (site, links) = (Site::on_disk(results), &Links::none());
+    let scenes: Vec<_> = site.views.iter().map(|view| Scene { view, links }).collect();
+    let matrix = results.matrix.zip(site.paging.as_deref()).map(|matrix| matrix::for_report(matrix, &scenes, links));
+    let site = context! { version => crate::VERSION, identity => &results.identity, styles => templates::styles() };
+    templates::render("report.html", context! { site, matrix, ..report::page(results, &scenes) })
 }
 
 /// One for each of a verdict's files in the static site.
@@ -42,7 +56,7 @@ fn topics(view: &View) -> impl Iterator<Item = Topic> {
     }
     let is_traced = view.report.source_to_object.is_some();
     for list in List::ALL.into_iter().filter(|&list| list != List::SourceToObject || is_traced) {
-        topics.extend((0..lists::parts(view, list)).map(|part| Topic::List { list, part }));
+        topics.extend(Part::all(lists::len(view, list), ROWS_PER_PAGE).map(|part| Topic::List { list, part }));
     }
     for kind in SheetKind::ALL {
         let batches = sheets::count(view.report, kind).div_ceil(SHEETS_PER_FILE);
@@ -53,8 +67,9 @@ fn topics(view: &View) -> impl Iterator<Item = Topic> {
 
 impl<'a> Site<'a> {
     fn on_disk(results: &'a Results<'a>) -> Self {
-        let views = results.verdicts.iter().map(|verdict| View::new(verdict, results.matrix)).collect();
-        Self { results, views, revision: None }
+        let paging = results.matrix.map(|matrix| Arc::new(Paging::of(matrix, &results.verdicts)));
+        let views = results.verdicts.iter().map(|verdict| View::new(verdict, results.matrix, paging.clone())).collect();
+        Self { results, views, paging, revision: None }
     }
 
     /// A site whose links are the server's routes.
@@ -88,7 +103,11 @@ impl<'a> Site<'a> {
         let scenes = || self.views.iter().map(|view| Scene { view, links }).collect::<Vec<_>>();
         let (template, body) = match page {
             Page::Dashboard => ("dashboard.html", overview::dashboard(self.results, &scenes())),
-            Page::Matrix => ("matrix.html", matrix::page(self.results.matrix, &scenes(), links)),
+            Page::Matrix(part) => {
+                let matrix = self.results.matrix.zip(self.paging.as_deref());
+                let matrix = matrix.map(|matrix| matrix::page(matrix, part, &scenes(), links)).transpose()?;
+                ("matrix.html", context! { matrix })
+            }
             Page::Of(name, topic) => {
                 let scene = Scene { view: self.view(name)?, links };
                 let (template, body) = topic_page(scene, self.results, topic)?;
@@ -96,7 +115,8 @@ impl<'a> Site<'a> {
             }
         };
         let section = template.trim_end_matches(".html");
-        templates::render(template, context! { site => frame(links, self.revision), section, ..body })
+        let site = context! { identity => &self.results.identity, ..frame(links, self.revision) };
+        templates::render(template, context! { site, section, ..body })
     }
 
     /// The server's page for a request that it cannot answer.
@@ -127,7 +147,7 @@ fn frame(links: &Links, revision: Option<&str>) -> Value {
         revision,
         assets => links.assets(),
         dashboard => links.to(Page::Dashboard),
-        matrix => links.to(Page::Matrix),
+        matrix => links.to(Page::Matrix(Part::FIRST)),
     }
 }
 

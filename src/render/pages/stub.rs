@@ -2,7 +2,9 @@
 //!
 //! witness knows the values that the conditions need, not the inputs that give them. So no stub passes as it is.
 
-use witness_core::model::{McdcReport, TestCase, TestResult};
+use witness_core::judge::selectors_for;
+use witness_core::ledger::{Ledger, Obligation};
+use witness_core::model::{Justification, McdcReport, TestCase, TestResult};
 
 use super::words::{brief, portable};
 
@@ -111,18 +113,17 @@ impl Stub {
         Self { text: texts.join("\n"), inline: inline.into_iter().collect() }
     }
 
-    /// The narrowest selectors that witness.toml has. `selector` is a key, such as `arm`, and its text.
-    pub fn justification(spot: Spot, selector: Option<(&str, &str)>) -> Self {
+    /// Its selectors fit `gap` and nothing else.
+    pub fn justification(ledger: &Ledger, gap: &Obligation) -> Self {
         // A path into a package cache holds on one machine only.
-        let file = spot.file.filter(|file| portable(file) == *file);
-        let mut pairs = Vec::from_iter(file.map(|file| pair("file", file)));
-        pairs.push(pair("function", spot.function));
-        let narrowest = selector.map(|(key, text)| pair(key, text));
-        let narrowest = narrowest.or(file.and(spot.line).map(|line| format!("lines = [{line}, {line}]")));
-        let warning = if narrowest.is_none() { "# This excuses all of the function.\n" } else { "" };
-        pairs.extend(narrowest.into_iter().chain(["category = CATEGORY".to_owned(), "reason = REASON".to_owned()]));
-        let stub = Self::table("justify", &pairs);
-        Self { text: warning.to_owned() + &stub.text, ..stub }
+        let with_file = gap.place.file.is_some_and(|file| portable(file) == file);
+        let Justification { file, function, condition, arm, lines, nth, .. } = selectors_for(ledger, gap, with_file);
+        let texts = [("file", file), ("function", function), ("condition", condition), ("arm", arm)];
+        let mut pairs: Vec<String> = texts.into_iter().filter_map(|(key, text)| Some(pair(key, &text?))).collect();
+        pairs.extend(lines.map(|[first, last]| format!("lines = [{first}, {last}]")));
+        pairs.extend(nth.map(|nth| format!("nth = {nth}")));
+        pairs.extend(["category = CATEGORY", "reason = REASON"].map(str::to_owned));
+        Self::table("justify", &pairs)
     }
 }
 

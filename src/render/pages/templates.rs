@@ -42,6 +42,7 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
     environment.add_filter("breakable", breakable);
     environment.add_filter("place", place);
     environment.add_filter("portable", |place: &str| portable(place).to_owned());
+    environment.add_filter("css_string", css_string);
     environment.add_filter("prose", |message: &str| Words::default().message(message).html());
     let templates = named!(
         "frame.html",
@@ -53,6 +54,9 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
         "source.html",
         "sheets.html",
         "list.html",
+        "lists.html",
+        "report.html",
+        "traces.html",
         "shipped.html",
         "matrix.html",
         "error.html"
@@ -67,6 +71,21 @@ static TEMPLATES: LazyLock<Environment> = LazyLock::new(|| {
 /// The names end in `.html`, so every value is escaped unless it was made as a safe string.
 pub fn render(template: &str, context: Value) -> Result<String> {
     Ok(TEMPLATES.get_template(template)?.render(context)?)
+}
+
+/// The style sheets, for a page that holds them itself.
+pub fn styles() -> Value {
+    let sheets = ASSETS.iter().filter(|asset| asset.media_type == CSS);
+    Value::from_safe_string(sheets.map(|asset| asset.text.replace('\r', "")).collect())
+}
+
+/// A string of CSS, in which nothing means anything to CSS or to HTML.
+fn css_string(text: &str) -> Value {
+    let letter = |letter: char| match letter.is_alphanumeric() || " .,:-_/".contains(letter) {
+        true => letter.to_string(),
+        false => format!("\\{:x} ", u32::from(letter)),
+    };
+    Value::from_safe_string(format!("'{}'", text.chars().map(letter).collect::<String>()))
 }
 
 /// `12,345`.

@@ -9,9 +9,10 @@ use witness_core::model::{FileReport, McdcReport, TestResult};
 use witness_core::trace::Matrix;
 
 use super::gaps::{self, Effort, panel_of};
-use super::links::{LINES_PER_PAGE, Links, List, Page, ROWS_PER_PAGE, Sheet, Topic, requirement_anchor};
+use super::links::{LINES_PER_PAGE, Links, List, Page, Part, ROWS_PER_PAGE, Sheet, Topic, requirement_anchor};
 use super::listing::Listing;
 use super::marks;
+use super::paging::Paging;
 use super::results::Verdict;
 
 pub struct View<'a> {
@@ -23,7 +24,8 @@ pub struct View<'a> {
     pub open: Vec<(Obligation<'a>, Effort)>,
     /// By test, the requirements that it counts toward, as the matrix has them.
     requirements: Vec<&'a [String]>,
-    has_matrix: bool,
+    /// `None` if there is no matrix.
+    paging: Option<Arc<Paging<'a>>>,
     by_path: BTreeMap<&'a str, usize>,
 }
 
@@ -62,7 +64,7 @@ impl<'a> FileView<'a> {
 }
 
 impl<'a> View<'a> {
-    pub fn new(verdict: &'a Verdict<'a>, matrix: Option<&'a Matrix>) -> Self {
+    pub fn new(verdict: &'a Verdict<'a>, matrix: Option<&'a Matrix>, paging: Option<Arc<Paging<'a>>>) -> Self {
         let report = verdict.report;
         let ledger = Arc::new(Ledger::of(report));
         let file = |(index, file): (usize, &'a FileReport)| FileView {
@@ -91,7 +93,7 @@ impl<'a> View<'a> {
             requirements.get_mut(test.id as usize).into_iter().for_each(|own| *own = &test.requirements);
         }
         let open = gaps::with_effort(&ledger);
-        Self { verdict, report, files, ledger, open, requirements, has_matrix: matrix.is_some(), by_path }
+        Self { verdict, report, files, ledger, open, requirements, paging, by_path }
     }
 
     /// The requirements that `tests` count toward.
@@ -160,13 +162,19 @@ impl<'s, 'a> Scene<'s, 'a> {
 
     pub fn test_link(self, id: usize) -> Option<Value> {
         let test = self.view.report.tests.get(id)?;
-        let page = self.page(Topic::List { list: List::Tests, part: id / ROWS_PER_PAGE });
+        let page = self.page(Topic::List { list: List::Tests, part: Part::Nth(id / ROWS_PER_PAGE) });
         let href = self.links.at(page, &format!("t{id}"));
         Some(context! { name => &test.name, href, failed => test.result == TestResult::Failed })
     }
 
     pub fn requirement_link(self, id: &str) -> Value {
-        context! { id, href => self.view.has_matrix.then(|| self.links.at(Page::Matrix, &requirement_anchor(id))) }
+        let page = self.view.paging.as_ref().map(|paging| Page::Matrix(paging.part_of(id)));
+        context! { id, href => page.map(|page| self.links.at(page, &requirement_anchor(id))) }
+    }
+
+    /// Links to the other pages of a list that has `rows` rows.
+    pub fn list_pager(self, list: List, current: Part, rows: usize) -> Option<Value> {
+        self.links.pager(current, rows, ROWS_PER_PAGE, |part| self.page(Topic::List { list, part }))
     }
 
     /// Links to each of the `parts` of something long, which hold `size` items each.

@@ -2,7 +2,7 @@
 
 use witness_core::ledger::{Ledger, Obligation, Status};
 use witness_core::model::*;
-use witness_core::text::counted;
+use witness_core::text::{counted, refusal};
 
 use super::shortfall;
 
@@ -32,7 +32,10 @@ pub fn all(ledger: &Ledger) -> [(&'static str, Rows); 9] {
         ("Configured out (not counted)", report.account.configured_out.iter().map(configured_out).collect()),
         ("Generated code (not counted)", report.account.generated.iter().map(generated).collect()),
         ("Compiler guards (not counted)", guards.collect()),
-        ("Justifications (never counted as proved)", report.justifications.iter().flat_map(justification).collect()),
+        (
+            "Justifications (never counted as proved)",
+            report.justifications.iter().flat_map(|own| justification(own, report)).collect(),
+        ),
         ("Link from source to module", links.collect()),
     ]
 }
@@ -59,18 +62,20 @@ fn generated(code: &Generated) -> Vec<String> {
 }
 
 /// A row for it, then one for each thing that it stands for.
-fn justification(report: &JustificationReport) -> Rows {
-    let JustificationReport { justification: written, state, excuses, warning, .. } = report;
+fn justification(entry: &JustificationReport, report: &McdcReport) -> Rows {
+    let JustificationReport { justification: written, state, excuses, warning, share, .. } = entry;
     let state = match state {
         JustificationState::Applied => "applied",
         JustificationState::Closed => "STALE: its gap has closed",
         JustificationState::Unmatched => "STALE: it matches nothing",
+        JustificationState::Unreasoned | JustificationState::Ambiguous | JustificationState::Refuted => "REFUSED",
     };
     let lines =
         written.lines.map(|[first, last]| if first == last { first.to_string() } else { format!("{first}-{last}") });
     let place = written.file.as_ref().map(|file| lines.map_or(file.clone(), |lines| format!("{file}:{lines}")));
     let place = place.filter(|place| *place != written.origin);
-    let subject: Vec<&str> = [&place, &written.function, &written.condition, &written.arm]
+    let nth = written.nth.map(|nth| format!("(number {nth})"));
+    let subject: Vec<&str> = [&place, &written.function, &written.condition, &written.arm, &nth]
         .into_iter()
         .flatten()
         .map(String::as_str)
@@ -86,5 +91,14 @@ fn justification(report: &JustificationReport) -> Rows {
         let place = source_file.as_ref().zip(*source_line).map(|(file, line)| format!(" at {file}:{line}"));
         below(format!("excuses the {kind}{} {text}", place.unwrap_or_default()))
     });
-    [own].into_iter().chain(warning.iter().map(|warning| below(format!("WARNING: {warning}")))).chain(excused).collect()
+    let parts: Vec<String> = share
+        .iter()
+        .map(|&(figure, count)| format!("{} {count}/{}", figure.name(), report.metrics[figure].total))
+        .collect();
+    let remarks = [
+        refusal(entry, &report.tests).map(|why| format!("it {why}")),
+        warning.as_ref().map(|warning| format!("WARNING: {warning}")),
+        (!parts.is_empty()).then(|| format!("stands for {}", parts.join(", "))),
+    ];
+    [own].into_iter().chain(remarks.into_iter().flatten().map(below)).chain(excused).collect()
 }

@@ -27,7 +27,7 @@ pub fn overview(report: &McdcReport) -> String {
         report.overall;
     let mut out = format!(
         "{}: {} MC/DC, {passed} of {} passed\n{}",
-        plain(&report.module),
+        plain(report.module_name()),
         report.criterion.name(),
         counted(report.tests.len(), "test"),
         indented(&table(metrics))

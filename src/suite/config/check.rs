@@ -201,6 +201,8 @@ fn check_justification(justify: &Justify) -> Result<()> {
         named()
     );
     ensure!(condition.is_none() || arm.is_none(), "{} has both a `condition` and an `arm`", named());
+    ensure!(justify.nth != Some(0), "{} has `nth = 0`; it counts from 1", named());
+    refuse(&[("nth", justify.nth.is_some() && justify.unexplained)], "does not go with `unexplained`")?;
     if let Some([first, last]) = lines {
         ensure!(file.is_some(), "{} has `lines` and no `file`", named());
         ensure!((1..=*last).contains(first), "{} needs `lines = [FIRST, LAST]`, counted from 1", named());

@@ -14,6 +14,7 @@ pub(super) use check::{check_memory, check_stack, check_timeout};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use witness_core::model::{Category, Criterion, Gate, Justification};
+use witness_core::trace::Method;
 
 use witness_run::Framework;
 use witness_verify::Rules;
@@ -35,6 +36,8 @@ pub struct Config {
     pub requirements: Vec<PathBuf>,
     /// Your own names for the columns, attributes, types and links in those files.
     pub requirement_names: crate::requirements::RequirementNames,
+    /// Requirements that are shown without a test.
+    pub verification: Vec<Verification>,
     pub criterion: Criterion,
     /// What every verdict must reach, unless its own gate says otherwise.
     pub gate: Gate,
@@ -51,6 +54,18 @@ pub struct Config {
     /// What the file has and the command line left out, in words.
     #[serde(skip)]
     pub left_out: Vec<String>,
+}
+
+/// An inspection, an analysis or a demonstration of one requirement.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Verification {
+    /// Its id.
+    pub requirement: String,
+    pub method: Method,
+    /// A file of the project that records it, and that goes into the archive.
+    pub record: PathBuf,
+    pub approved_by: String,
 }
 
 /// One body of code with its tests.
@@ -253,6 +268,8 @@ pub struct Justify {
     pub condition: Option<String>,
     /// An arm's or an alternative's text. Spacing does not count.
     pub arm: Option<String>,
+    /// Which of the conditions, arms and jump tables that fit the other selectors, from 1 in the order of the source.
+    pub nth: Option<u32>,
     /// Only for the unexplained branches of a shipped module, and for no gap in coverage.
     #[serde(default)]
     pub unexplained: bool,
@@ -275,8 +292,20 @@ fn text_or_date<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<Str
 
 impl From<&Justify> for Justification {
     fn from(justify: &Justify) -> Self {
-        let Justify { file, function, lines, condition, arm, unexplained, category, reason, approved_by, date, ticket } =
-            justify.clone();
+        let Justify {
+            file,
+            function,
+            lines,
+            condition,
+            arm,
+            nth,
+            unexplained,
+            category,
+            reason,
+            approved_by,
+            date,
+            ticket,
+        } = justify.clone();
         let file = file.map(|path| path.replace('\\', "/").trim_start_matches("./").to_owned());
         let origin = FILE_NAME.to_owned();
         Self {
@@ -285,6 +314,7 @@ impl From<&Justify> for Justification {
             lines,
             condition,
             arm,
+            nth,
             unexplained,
             category,
             reason,
@@ -356,7 +386,7 @@ impl Config {
     /// What `verdict` must reach. Requirements are judged over all verdicts, by the top-level gate.
     pub fn gate_of(&self, verdict: &Verdict) -> Gate {
         // The shared percentages are about the source verdict's tests, which such a build does not run.
-        let of_shipped = Gate { unexplained: self.gate.unexplained, ..Gate::default() };
+        let of_shipped = Gate { unexplained: self.gate.unexplained, approved: self.gate.approved, ..Gate::default() };
         let (own, shared) = (&verdict.gate, if verdict.own_tests { &of_shipped } else { &self.gate });
         Gate {
             line: own.line.or(shared.line),
@@ -371,7 +401,9 @@ impl Config {
             patch: own.patch.or(shared.patch),
             traced_only: own.traced_only.or(shared.traced_only),
             unexplained: own.unexplained.or(shared.unexplained.filter(|_| verdict.source_verdict.is_some())),
-            ..Default::default()
+            configured_out: own.configured_out.or(shared.configured_out),
+            approved: own.approved.or(shared.approved),
+            requirements: None,
         }
     }
 }

@@ -117,6 +117,7 @@ impl Before {
 /// The real paths of the files that the evidence is known to rest on.
 fn inputs(config: &Config, root: &Path, measured: &[Measured]) -> Result<BTreeSet<PathBuf>> {
     let mut paths: Vec<PathBuf> = config.requirements.iter().chain(&config.file).cloned().collect();
+    paths.extend(config.verification.iter().map(|own| own.record.clone()));
     for Measured { manifest, replay, .. } in measured {
         paths.extend(manifest.inventory.files.iter().map(|file| PathBuf::from(&file.path)));
         for folder in [TEST_SOURCES, HEADERS] {

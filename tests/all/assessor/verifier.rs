@@ -34,15 +34,22 @@ fn measured() -> Scratch {
     let test =
         |values| format!("[[verdict.test]]\nname = '<img src=x>{values}'\ninvoke = 'gate:{values}'\nexpect = 0\n");
     let tests = ["1,1,0", "0,1,0", "1,0,0"].map(test).concat();
-    scratch.write("witness.toml", format!("[[verdict]]\nname = 'gate'\nmodule = 'm.wasm'\n{tests}"));
+    scratch.write("r.csv", "id,title\nREQ-1,It shall gate\n");
     scratch.witness(&["keygen", "--secret", "key", "--public", "key.pub"]).ok();
-    scratch.witness(&["suite", "--secret-key", "key"]).exits(3);
+    for (out, top, tests, status) in [
+        ("passed", "", &test("0,0,0"), 0),
+        ("gated", "gate = { mcdc = 100 }", &test("0,0,0"), 3),
+        ("witness-output", "requirements = ['r.csv']\ngate = { requirements = 100 }", &tests, 3),
+    ] {
+        scratch.write("witness.toml", format!("{top}\n[[verdict]]\nname = 'gate'\nmodule = 'm.wasm'\n{tests}"));
+        scratch.witness(&["suite", "--secret-key", "key", "--out", out]).exits(status);
+    }
     scratch
 }
 
 #[test]
-#[ignore = "needs clang, a Rust with the Wasm target, chromium and playwright"]
-fn the_page_verifies_from_disk_and_names_what_is_wrong() {
+#[ignore = "needs clang, a Rust with the Wasm target, chromium, playwright and pdftotext"]
+fn the_page_verifies_from_disk_or_served_and_names_what_is_wrong() {
     let scratch = measured();
     let mut changed = witness_verify::archive::unpack(&std::fs::read(scratch.path(ARCHIVE)).unwrap()).unwrap();
     *changed.get_mut("gate/source.wasm").unwrap().last_mut().unwrap() ^= 1;
@@ -51,12 +58,14 @@ fn the_page_verifies_from_disk_and_names_what_is_wrong() {
     scratch
         .write("changed.tar.gz", pack(&changed).unwrap())
         .write("forged.tar.gz", pack(forger.signed()).unwrap())
-        .write("format1.tar.gz", pack(&sample::files()).unwrap())
+        .write("earlier.tar.gz", include_bytes!("../suite/archives/format-1.tar.gz"))
+        .write("earlier.pem", include_bytes!("../suite/archives/format-1.pem"))
         .write("sample.pem", sample::key().public().pem().unwrap())
         .write("other.pub", SecretKey::generate().unwrap().public().raw().unwrap());
-    let chromium = scratch.tool("--path", &["chromium"]).ok().stdout;
+    let [chromium, pdftotext] = ["chromium", "pdftotext"].map(|name| scratch.tool("--path", &[name]).ok().stdout);
     let paths = [repository().join("tests/all/assessor/page.py"), PACKAGED.join("witness-verify.html")];
-    scratch.tool("python", &[paths[0].to_str().unwrap(), chromium.trim(), paths[1].to_str().unwrap(), ARCHIVE]).ok();
+    let args = [paths[0].to_str().unwrap(), chromium.trim(), pdftotext.trim(), paths[1].to_str().unwrap(), ARCHIVE];
+    scratch.tool("python", &args).ok().says("all checks passed");
 }
 
 #[test]
@@ -100,7 +109,7 @@ fn the_component_says_what_the_command_says() {
     for result in [&mut ours, &mut command] {
         result["checks"].as_array_mut().unwrap().retain(|check| check["name"] != "readable");
     }
-    for field in ["ok", "passed", "checks", "recomputed", "scope", "heading"] {
+    for field in ["ok", "passed", "checks", "recomputed", "scope", "heading", "release", "sha256"] {
         assert_eq!(ours[field], command[field]);
     }
 }

@@ -159,6 +159,7 @@ pub fn assemble(verdicts: &[Measured], keyless: bool) -> anyhow::Result<Contents
     let suite = Suite {
         verdicts,
         requirements: &witness::requirements::parse_requirements(&[("requirements.yaml", REQUIREMENTS)])?,
+        records: Default::default(),
         release_label: "v1",
         gate: Some(Gate { requirements: Some(100.0), ..Default::default() }),
         measured_at: "2026-01-01T00:00:00Z".into(),

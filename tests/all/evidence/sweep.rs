@@ -97,7 +97,7 @@ fn the_record_leaves_free_only_what_changes_no_result() {
 
 #[test]
 fn the_run_leaves_free_only_what_no_report_shows() {
-    assert_eq!(survivors_in("leap/run.json"), ["branches.hits"]);
+    assert_eq!(survivors_in("leap/run.json"), ["branches.hits", "first_reached"]);
 }
 
 #[test]

@@ -86,7 +86,7 @@ fn justifying(head: Sketch, lines: [u32; 2]) -> Sketch {
     let justification = Justification {
         file: Some("a.rs".into()),
         lines: Some(lines),
-        reason: "Never.".into(),
+        reason: "It never happens.".into(),
         origin: "witness.toml".into(),
         ..Default::default()
     };
@@ -100,7 +100,7 @@ fn what_an_old_justification_newly_excuses_is_listed() {
     let (delta, comment) =
         check(with(20, &["A", "B"]).json(), with(25, &["A", "B", "C"]), &changes, "no regression; 1 newly excused");
     assert_eq!(delta["excused"].as_array().unwrap().len(), 1);
-    holds(&comment, &["the arm `C` at `a.rs:28`, because `Never.`; it excuses every arm"]);
+    holds(&comment, &["the arm `C` at `a.rs:28`, because `It never happens.`; it excuses every arm"]);
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn justifications_satisfy_a_gate_but_prove_nothing() {
         if (a || len > 99) a = 2;
         if (len < 0) a = 3; // pragma: no branch
         if (a) a = 4; // witness: analysed: Since covered.
-        // witness: deactivated begin: Only for the ground rig.
+        // witness: analysed begin: Only for the ground rig.
         if (len == 7 && a)
             a = 5;
         // witness: end

@@ -2,6 +2,7 @@
 
 mod formats;
 mod gates;
+mod justifications;
 mod ledger;
 mod manual;
 mod not_measured;

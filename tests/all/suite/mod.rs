@@ -16,6 +16,7 @@ mod programs;
 mod provenance;
 mod refused;
 mod replay;
+mod review;
 mod rust_tests;
 mod scaffold;
 mod settings;

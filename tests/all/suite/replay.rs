@@ -16,6 +16,7 @@ fn replay(project: &Scratch, forged: Measured, flags: &[&str]) -> Ran {
     let suite = Suite {
         verdicts: &[forged],
         requirements: &Requirements::new(Vec::new()).unwrap(),
+        records: Default::default(),
         release_label: "forged",
         gate: None,
         measured_at: "2026-01-01T00:00:00Z".to_owned(),

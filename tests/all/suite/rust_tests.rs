@@ -138,7 +138,7 @@ fn the_crates_configuration_is_used_and_what_did_not_run_is_named() {
     witness_test(&package, "--no-config").ok();
     package.write(
         "witness.toml",
-        format!("{config}justify = [{{ condition = 'a', category = 'defensive', reason = 'x' }}]"),
+        format!("{config}justify = [{{ condition = 'a', category = 'defensive', reason = 'It is checked.' }}]"),
     );
     witness_test(&package, "").ok().says("1 condition justified");
 }

@@ -6,13 +6,13 @@ const BUILD: &str = "--target=wasm32 -g -nostdlib -Wl,--no-entry,--export-all -o
 const BOTH: &str = "int both(int a, int b) {\n    return a && b;\n}\n";
 
 /// One verdict of `m.wasm`, with a test for each call.
-fn configure(project: &Scratch, top: &str, keys: &str, calls: &str) {
+pub(super) fn configure(project: &Scratch, top: &str, keys: &str, calls: &str) {
     let test = |call: &str| format!("[[verdict.test]]\nname = '{call}'\ninvoke = '{call}'\n");
     let tests: String = calls.split_whitespace().map(test).collect();
     project.write("witness.toml", format!("{top}\n[[verdict]]\nname = 'v'\nmodule = 'm.wasm'\n{keys}\n{tests}"));
 }
 
-fn compiled(files: &[(&str, &str)], flags: &[&str]) -> Scratch {
+pub(super) fn compiled(files: &[(&str, &str)], flags: &[&str]) -> Scratch {
     let project = project("");
     files.iter().for_each(|(name, text)| _ = project.write(name, text));
     let names = files.iter().map(|(name, _)| *name);
@@ -21,7 +21,7 @@ fn compiled(files: &[(&str, &str)], flags: &[&str]) -> Scratch {
 }
 
 /// Covered, justified and total.
-fn mcdc(project: &Scratch) -> [u64; 3] {
+pub(super) fn mcdc(project: &Scratch) -> [u64; 3] {
     ["covered", "justified", "total"].map(|key| report(project, "v")["metrics"]["mcdc"][key].as_u64().unwrap())
 }
 
@@ -105,7 +105,7 @@ fn a_macro_that_the_verdict_names_is_listed_and_not_counted() {
 fn the_pages_show_the_approval_the_compiler_and_its_flags() {
     let project = compiled(&[("a.c", BOTH)], &[]);
     let clang = project.tool("--path", &["clang"]).ok().stdout;
-    let justify = "justify = [{ condition = 'b', category = 'defensive', reason = 'No.', approved_by = 'The board', \
+    let justify = "justify = [{ condition = 'b', category = 'defensive', reason = 'It is checked.', approved_by = 'The board', \
         date = 2026-03-04, ticket = 'CR-12' }]";
     configure(&project, "", &format!("build = '{} -DLEVEL=3 a.c {BUILD}'\n{justify}", clang.trim()), "both:1,1");
     suite(&project, &[]).ok();

@@ -102,7 +102,7 @@ fn the_dashboard_gives_the_gate_and_what_the_figures_leave_out() {
     let shown = ["33.3%", "2 of 6, and 1 justified", "Gate failed", "1 test failed", "1 source decision reshaped"];
     shown.iter().for_each(|text| assert_holds(page, text));
     assert_holds(page, "2 proved, 1 justified, 1 gap, 2 dead");
-    assert_holds(&site(0)["witness-pages/leap/index.html"], "It demands MC&#x2f;DC 100%.");
+    assert_holds(&site(0)["witness-pages/leap/index.html"], "It demands MC&#x2f;DC at least 100%.");
 }
 
 #[test]

@@ -186,7 +186,14 @@ pub fn site(report: &McdcReport, source: &str) -> std::collections::BTreeMap<Str
     let matrix = Matrix::of(MARKUP, &requirements, &[("leap", report)]).unwrap();
     let demands = Gate { mcdc: Some(100.0), ..Gate::default() };
     let (gate, demands) = (Some(check_gate(report, &demands)), Some(&demands));
-    let verdict = pages::Verdict { name: "leap", report, sources: [(FILE, source.as_bytes())].into(), demands, gate };
+    let verdict = pages::Verdict {
+        name: "leap",
+        report,
+        sources: [(FILE, source.as_bytes())].into(),
+        modules: Vec::new(),
+        demands,
+        gate,
+    };
     let files =
         pages::static_site(&pages::Results { verdicts: vec![verdict], matrix: Some(&matrix), ..Default::default() });
     files.unwrap().into_iter().map(|(path, bytes)| (path, String::from_utf8(bytes).unwrap())).collect()

@@ -177,6 +177,23 @@ fn files(run: &Run) -> Vec<FileReport> {
             });
         }
     }
+    let claims: Vec<&Justification> =
+        run.inventory.justifications.iter().filter(|own| own.category.is_refutable() && !own.names_one()).collect();
+    for (test, lines) in &run.first_reached {
+        for &Place(file, line) in lines {
+            let Some(file) = files.get_mut(file as usize) else { continue };
+            let may_apply = |claim: &&Justification| {
+                claim.file.as_ref().is_none_or(|path| *path == file.source_file)
+                    && claim.lines.is_none_or(|[first, last]| (first..=last).contains(&line))
+            };
+            if claims.iter().any(may_apply) {
+                file.first_reached.push([line, *test]);
+            }
+        }
+    }
+    for file in &mut files {
+        file.first_reached.sort_unstable();
+    }
     for (id, Item { kind, place: Place(file, line), column, text, cause }) in (0..).zip(&run.inventory.items) {
         let FileReport { items_run, items_missed, .. } = &mut files[*file as usize];
         match kind {

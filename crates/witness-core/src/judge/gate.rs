@@ -2,26 +2,34 @@
 
 use std::collections::HashMap;
 
-use crate::ledger::{Ledger, Obligation, Subject};
+use super::terms::Terms;
+use crate::ledger::{Ledger, Obligation};
 use crate::model::*;
-use crate::text::counted;
+use crate::text::{counted, refusal};
 
-/// The demands that `report` does not meet, apart from those on requirements.
+/// All that keeps `report` from passing `gate`, apart from its demand on requirements.
 pub fn check_gate(report: &McdcReport, gate: &Gate) -> Vec<Shortfall> {
-    let ledger = Ledger::of(report);
-    let traced_report = (gate.traced_only == Some(true)).then(|| by_traced_tests(report));
-    let traced = traced_report.as_ref().map(Ledger::of);
+    let mut shortfalls = check_demands(report, gate);
+    if gate.approved == Some(true) && !shortfalls.is_empty() {
+        shortfalls.extend(not_approved(report));
+    }
+    if *gate != Gate::default() {
+        shortfalls.splice(0..0, refused(report));
+    }
+    shortfalls
+}
+
+/// The percentages and limits of `gate` that `report` does not meet.
+pub fn check_demands(report: &McdcReport, gate: &Gate) -> Vec<Shortfall> {
+    let terms = Terms::of(report, gate);
+    let ledger = Ledger::of(&terms.whole);
+    let of_decisions = Ledger::of(terms.report_for(Figure::Mcdc));
 
     let mut shortfalls = Vec::new();
     for figure in Figure::ALL {
         let Some(wanted) = gate.least(figure).filter(|&wanted| wanted > 0.0) else { continue };
-        let demand = match &traced {
-            // A run does not say which test reached a line, a statement, a function or a call.
-            Some(traced) if figure.is_of_decisions() => {
-                Demand { ledger: traced, figure, name: format!("{} by tests of requirements", figure.name()), wanted }
-            }
-            _ => Demand { ledger: &ledger, figure, name: figure.name().to_owned(), wanted },
-        };
+        let ledger = if figure.is_of_decisions() { &of_decisions } else { &ledger };
+        let demand = Demand { ledger, figure, name: terms.name_of(figure), wanted };
         shortfalls.extend(demand.unmeasured());
         // There is no percentage to quote.
         if report.figure(figure).is_none() && report.format_version >= 3 {
@@ -34,12 +42,34 @@ pub fn check_gate(report: &McdcReport, gate: &Gate) -> Vec<Shortfall> {
     }
     if let Some(allowed) = gate.untraced {
         shortfalls.extend(too_many_reshaped(&ledger, allowed));
-        shortfalls.extend(sources_not_read(report));
+        shortfalls.extend(sources_not_read(report, "untraced decisions"));
     }
     if let Some(allowed) = gate.unexplained {
         shortfalls.extend(too_many_unexplained(&ledger, allowed));
     }
+    if let Some(allowed) = gate.configured_out {
+        shortfalls.extend(too_many_regions(&ledger, allowed));
+        shortfalls.extend(sources_not_read(report, "regions that are configured out"));
+    }
     shortfalls
+}
+
+fn refused(report: &McdcReport) -> Option<Shortfall> {
+    let line = |own: &JustificationReport| {
+        Some(format!("{}: \"{}\" {}", own.justification.origin, own.justification.reason, refusal(own, &report.tests)?))
+    };
+    let missing: Vec<String> = report.justifications.iter().filter_map(line).collect();
+    let summary = format!("{} refused", counted(missing.len(), "justification"));
+    (!missing.is_empty()).then_some(Shortfall { summary, missing })
+}
+
+fn not_approved(report: &McdcReport) -> Option<Shortfall> {
+    let applied = report.justifications.iter().filter(|own| own.state == JustificationState::Applied);
+    let written = applied.map(|own| &own.justification).filter(|own| !own.is_approved());
+    let missing: Vec<String> = written.map(|own| format!("{}: \"{}\"", own.origin, own.reason)).collect();
+    let summary =
+        format!("{} without an approver, which the gate does not count", counted(missing.len(), "justification"));
+    (!missing.is_empty()).then_some(Shortfall { summary, missing })
 }
 
 /// The least percentage of one figure.
@@ -112,19 +142,22 @@ fn listed<'a>(open: impl Iterator<Item = &'a Obligation<'a>>) -> Vec<String> {
 }
 
 fn too_many_reshaped(ledger: &Ledger, allowed: u32) -> Option<Shortfall> {
-    let missing = listed(ledger.obligations().iter().filter(|obligation| {
-        matches!(obligation.subject, Subject::Untraced { .. })
-            && obligation.fact.is_reshaped()
-            && obligation.status.is_open()
-    }));
+    let missing = listed(ledger.untraced().iter().filter(|own| own.fact.is_reshaped() && own.status.is_open()));
     let summary = format!("{} reshaped, and the gate allows {allowed}", counted(missing.len(), "source decision"));
     (missing.len() > allowed as usize).then_some(Shortfall { summary, missing })
 }
 
-/// A file that was not read has decisions that nobody counted.
-fn sources_not_read(report: &McdcReport) -> Option<Shortfall> {
+fn too_many_regions(ledger: &Ledger, allowed: u32) -> Option<Shortfall> {
+    let missing = listed(ledger.regions().iter().filter(|region| region.status.is_open()));
+    let regions = counted(missing.len(), "region");
+    let summary = format!("{regions} configured out with no justification, and the gate allows {allowed}");
+    (missing.len() > allowed as usize).then_some(Shortfall { summary, missing })
+}
+
+/// Nobody counted `what` a file holds that was not read.
+fn sources_not_read(report: &McdcReport, what: &str) -> Option<Shortfall> {
     let missing: Vec<String> = report.unread_files().map(|file| file.source_file.clone()).collect();
-    let summary = "some code has no usable source, so its untraced decisions cannot be counted".to_owned();
+    let summary = format!("some code has no usable source, so its {what} cannot be counted");
     (!missing.is_empty() || report.files.is_empty()).then_some(Shortfall { summary, missing })
 }
 
@@ -133,46 +166,8 @@ fn too_many_unexplained(ledger: &Ledger, allowed: u32) -> Option<Shortfall> {
         let summary = "it has no `source_verdict`, so its unexplained branches cannot be counted".to_owned();
         return Some(Shortfall { summary, missing: Vec::new() });
     }
-    let branches = ledger.obligations().iter().filter(|own| matches!(own.subject, Subject::ShippedBranch { .. }));
+    let branches = ledger.shipped_branches().iter();
     let missing: Vec<String> = branches.filter(|own| own.status.is_open()).map(Obligation::sentence).collect();
     let summary = format!("{} unexplained, and the gate allows {allowed}", counted(missing.len(), "branch"));
     (missing.len() > allowed as usize).then_some(Shortfall { summary, missing })
-}
-
-/// The report as it would be without the tests that verify no requirement.
-fn by_traced_tests(whole: &McdcReport) -> McdcReport {
-    let is_traced = |id: &u32| whole.tests.get(*id as usize).is_some_and(|test| !test.verifies.is_empty());
-    let mut report = whole.clone();
-    for decision in &mut report.decisions {
-        for row in &mut decision.truth_table {
-            row.tests.retain(is_traced);
-        }
-        decision.truth_table.retain(|row| !row.tests.is_empty());
-        for (id, row) in (0..).zip(&mut decision.truth_table) {
-            row.row_id = id;
-        }
-    }
-    for arm in report.matches.iter_mut().flat_map(|found| &mut found.arms) {
-        keep_tests(arm, &is_traced);
-    }
-    // Formats 1 and 2 do not say which test took a target, so any test without a requirement may have.
-    let has_untraced_test =
-        whole.tests.iter().any(|test| test.verifies.is_empty() && test.result != TestResult::Ignored);
-    for target in report.switches.iter_mut().flat_map(|switch| &mut switch.targets) {
-        let counts = if whole.format_version < 3 { !has_untraced_test } else { target.tests.iter().any(is_traced) };
-        if !counts {
-            target.hits = 0;
-        }
-    }
-    super::conclude(&mut report);
-    report
-}
-
-fn keep_tests(arm: &mut ArmReport, is_kept: &dyn Fn(&u32) -> bool) {
-    for tests in arm.values.iter_mut().chain([&mut arm.tests]) {
-        tests.retain(is_kept);
-    }
-    for alternative in &mut arm.alternatives {
-        keep_tests(alternative, is_kept);
-    }
 }

@@ -2,48 +2,60 @@
 
 use std::collections::HashMap;
 
-use super::selectors::Candidate;
+use super::objections::{Objection, objection};
+use super::selectors::select_all;
 use crate::ledger::{FilePart, Ledger, Obligation, Subject};
 use crate::model::*;
 
 /// Sets every justification of the report, once its verdicts are known.
 pub fn justify(report: &mut McdcReport) {
-    let mut justifier = Justifier::new(report);
+    let unjudged = |own: &JustificationReport| JustificationReport {
+        justification: own.justification.clone(),
+        ..Default::default()
+    };
+    let mut justifier =
+        Justifier { reports: report.justifications.iter().map(unjudged).collect(), ..Default::default() };
     if !report.justifications.is_empty() {
-        justifier.go_through(&Ledger::of(report));
+        let ledger = Ledger::of(report);
+        justifier.admit(&ledger);
+        justifier.go_through(&ledger);
     }
-    let Justifier { reports, chosen, .. } = justifier;
+    let Justifier { mut reports, chosen, .. } = justifier;
     write_back(report, |subject| chosen.get(&subject).map(|&index| reports[index].justification.clone()));
+    if report.format_version >= 3 && !chosen.is_empty() {
+        share_out(&Ledger::of(report), &chosen, &mut reports);
+    }
     report.justifications = reports;
 }
 
 /// Justifications are known by their index in the report.
+#[derive(Default)]
 struct Justifier {
     reports: Vec<JustificationReport>,
-    by_file: HashMap<String, Vec<usize>>,
-    for_any_file: Vec<usize>,
+    /// Those that fit each subject and are not refused. One that names the file comes first.
+    fitting: HashMap<Subject, Vec<usize>>,
     /// By file, the lines of each arm that is excused whole, and by which justification.
     excused_arms: HashMap<String, Vec<([u32; 2], usize)>>,
     chosen: HashMap<Subject, usize>,
 }
 
 impl Justifier {
-    fn new(report: &McdcReport) -> Self {
-        let mut justifier = Self {
-            reports: Vec::new(),
-            by_file: HashMap::new(),
-            for_any_file: Vec::new(),
-            excused_arms: HashMap::new(),
-            chosen: HashMap::new(),
-        };
-        for (index, JustificationReport { justification, .. }) in report.justifications.iter().enumerate() {
-            match &justification.file {
-                Some(file) => justifier.by_file.entry(file.clone()).or_default().push(index),
-                None => justifier.for_any_file.push(index),
+    fn admit(&mut self, ledger: &Ledger) {
+        let mut all: Vec<_> = select_all(ledger).into_iter().enumerate().collect();
+        all.sort_by_key(|&(index, _)| self.reports[index].justification.file.is_none());
+        for (index, selected) in all {
+            let report = &mut self.reports[index];
+            // Formats 1 and 2 keep the results that they were signed with.
+            if ledger.report.format_version >= 3
+                && let Some(Objection { state, fits, refuted_by }) = objection(ledger, &report.justification, &selected)
+            {
+                (report.state, report.fits, report.refuted_by) = (state, fits, refuted_by);
+                continue;
             }
-            justifier.reports.push(JustificationReport { justification: justification.clone(), ..Default::default() });
+            for candidate in selected {
+                self.fitting.entry(candidate.obligation.subject).or_default().push(index);
+            }
         }
-        justifier
     }
 
     /// Arms come first, since what lies in an excused arm is excused with it.
@@ -53,7 +65,7 @@ impl Justifier {
             let mut obligations = ledger.arms(of).iter();
             for arm in &found.arms {
                 let own = obligations.by_ref().take(arm.obligations().len());
-                let chosen: Vec<Option<usize>> = own.map(|own| self.select(&Candidate::of(own, report))).collect();
+                let chosen: Vec<Option<usize>> = own.map(|own| self.select(own)).collect();
                 if let (Some(first), true) = (chosen[0], chosen.iter().all(Option::is_some)) {
                     self.excuse_body(found, arm, first);
                 }
@@ -63,7 +75,7 @@ impl Justifier {
         }
         for obligation in ledger.obligations() {
             if !matches!(obligation.subject, Subject::Arm { .. } | Subject::Outcomes { .. }) {
-                self.select(&Candidate::of(obligation, report));
+                self.select(obligation);
             }
         }
         for decision in &report.decisions {
@@ -84,22 +96,17 @@ impl Justifier {
 
     /// Warns of each justification that names nothing, and covers just `line`.
     fn warn_if_broad(&mut self, file: &str, line: u32, reach: &str) {
-        for &index in self.by_file.get(file).into_iter().flatten() {
-            let report = &mut self.reports[index];
-            let Justification { lines, condition, arm, .. } = &report.justification;
-            if *lines == Some([line; 2]) && condition.is_none() && arm.is_none() {
+        for report in self.reports.iter_mut().filter(|own| !own.state.is_refused()) {
+            let own = &report.justification;
+            if own.lines == Some([line; 2]) && own.file.as_deref() == Some(file) && !own.names_one() {
                 report.warning = Some(format!("it excuses {reach}"));
             }
         }
     }
 
-    /// The first justification of the candidate, unless it is covered and needs none.
-    fn select(&mut self, candidate: &Candidate) -> Option<usize> {
-        let obligation = candidate.obligation;
-        let in_file = obligation.place.file.and_then(|file| self.by_file.get(file)).into_iter().flatten();
-        let possible = in_file.chain(&self.for_any_file).copied();
-        let mut selected: Vec<usize> =
-            possible.filter(|&index| candidate.is_selected_by(&self.reports[index].justification)).collect();
+    /// The first justification of the obligation, unless it is covered and needs none.
+    fn select(&mut self, obligation: &Obligation) -> Option<usize> {
+        let mut selected = self.fitting.remove(&obligation.subject).unwrap_or_default();
         if !obligation.fact.is_shortfall() {
             for index in selected {
                 let state = &mut self.reports[index].state;
@@ -131,6 +138,27 @@ impl Justifier {
     }
 }
 
+/// Gives each justification its part of each figure's `justified`.
+fn share_out(ledger: &Ledger, chosen: &HashMap<Subject, usize>, reports: &mut [JustificationReport]) {
+    let mut shares = vec![Metrics::default(); reports.len()];
+    for obligation in ledger.obligations() {
+        // A missing outcome is excused with the conditions that would give it.
+        let owners = match obligation.subject {
+            Subject::Outcomes { decision } => ledger.conditions(decision),
+            _ => std::slice::from_ref(obligation),
+        };
+        if let Some(&index) = owners.iter().find_map(|owner| chosen.get(&owner.subject)) {
+            for &figure in obligation.subject.figures() {
+                shares[index][figure] += obligation.count(figure);
+            }
+        }
+    }
+    for (report, share) in reports.iter_mut().zip(shares) {
+        let counts = Figure::ALL.into_iter().map(|figure| (figure, share[figure].justified));
+        report.share = counts.filter(|&(_, count)| count > 0).collect();
+    }
+}
+
 /// Puts into the report the justification that was `chosen` for each subject.
 fn write_back(report: &mut McdcReport, chosen: impl Fn(Subject) -> Option<Justification>) {
     for (of, found) in report.matches.iter_mut().enumerate() {
@@ -157,6 +185,9 @@ fn write_back(report: &mut McdcReport, chosen: impl Fn(Subject) -> Option<Justif
     for (index, branch) in report.source_to_object.iter_mut().flat_map(|trace| &mut trace.branches).enumerate() {
         branch.justification = chosen(Subject::ShippedBranch { index });
     }
+    let regions = 0..report.account.configured_out.len();
+    report.regions_justified =
+        regions.filter_map(|index| Some((index, chosen(Subject::ConfiguredOut { index })?))).collect();
     for (file, own) in report.files.iter_mut().enumerate() {
         let is_justified = |part: FilePart| chosen(Subject::InFile { file, part }).is_some();
         own.lines_justified =

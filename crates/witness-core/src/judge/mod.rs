@@ -6,16 +6,20 @@ mod facts;
 mod gate;
 mod justify;
 mod missing_rows;
+mod objections;
 mod pairs;
 mod rollup;
 mod selectors;
+mod terms;
 
 pub use branches::*;
 pub use conclude::{conclude, totals_by_file};
-pub use gate::check_gate;
+pub use gate::{check_demands, check_gate};
 pub use missing_rows::RowFinder;
 pub(crate) use pairs::judge_decision;
 pub use rollup::*;
+pub use selectors::selectors_for;
+pub use terms::{Terms, only_approved};
 
 use crate::model::{Criterion, JustificationState, McdcReport, Run};
 

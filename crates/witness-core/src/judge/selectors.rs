@@ -1,29 +1,133 @@
-//! Whether a justification speaks for an obligation.
+//! Which obligations a justification speaks for, and how to name just one.
 
-use crate::ledger::{Obligation, Subject};
-use crate::model::{Justification, McdcReport};
+use std::collections::HashMap;
+
+use crate::ledger::{Ledger, Obligation, Subject};
+use crate::model::{Justification, Level, McdcReport};
+
+/// For each of the report's justifications, what fits all of its selectors, covered or not.
+pub fn select_all<'a>(ledger: &'a Ledger<'a>) -> Vec<Vec<Candidate<'a>>> {
+    let written: Vec<&Justification> = ledger.report.justifications.iter().map(|own| &own.justification).collect();
+    let mut by_file: HashMap<Option<&str>, Vec<usize>> = HashMap::new();
+    for (index, justification) in written.iter().enumerate() {
+        by_file.entry(justification.file.as_deref()).or_default().push(index);
+    }
+    let mut selected = vec![Vec::new(); written.len()];
+    for obligation in ledger.obligations() {
+        let candidate = Candidate::of(obligation, ledger.report);
+        let in_file = obligation.place.file.and_then(|file| by_file.get(&Some(file)));
+        for &index in in_file.into_iter().chain(by_file.get(&None)).flatten() {
+            if candidate.is_selected_by(written[index]) {
+                selected[index].push(candidate);
+            }
+        }
+    }
+    for (candidates, justification) in selected.iter_mut().zip(written) {
+        if let Some(nth) = justification.nth {
+            let wanted = (nth as usize).checked_sub(1);
+            *candidates =
+                wanted.and_then(|index| choices(candidates, justification).into_iter().nth(index)).unwrap_or_default();
+        }
+    }
+    selected
+}
+
+/// The different things among `candidates`, in the order of the source. An arm is one with its alternatives, and a
+/// condition with its copies.
+pub fn choices<'a>(candidates: &[Candidate<'a>], justification: &Justification) -> Vec<Vec<Candidate<'a>>> {
+    let mut sorted = candidates.to_vec();
+    sorted.sort_by_key(|Candidate { obligation: own, .. }| {
+        (own.place.file, own.place.line, own.place.column, own.subject)
+    });
+    let (mut groups, mut index_of) = (Vec::<Vec<Candidate>>::new(), HashMap::new());
+    for candidate in sorted {
+        let index = *index_of.entry(candidate.identity(justification)).or_insert(groups.len());
+        if index == groups.len() {
+            groups.push(Vec::new());
+        }
+        groups[index].push(candidate);
+    }
+    groups
+}
+
+/// Selectors that fit `gap`, which is a condition, an arm or a jump table, and nothing else. Lines move with every edit
+/// above them, so it has those only where it needs them. Without `with_file` it has no path.
+pub fn selectors_for(ledger: &Ledger, gap: &Obligation, with_file: bool) -> Justification {
+    let text = has_own_text(gap).then(|| gap.text.to_string());
+    let is_arm = matches!(gap.subject, Subject::Arm { .. });
+    let mut selectors = Justification {
+        file: gap.place.file.filter(|_| with_file).map(str::to_owned),
+        function: Some(gap.place.function.to_owned()),
+        // With this, selectors that have no text fit only conditions, arms and jump tables.
+        nth: Some(1),
+        ..if is_arm {
+            Justification { arm: text, ..Justification::default() }
+        } else {
+            Justification { condition: text, ..Justification::default() }
+        }
+    };
+    let fitting = |selectors: &Justification| {
+        let near = ledger.choices_near(gap.place.function);
+        let in_file = near.filter(|other| selectors.file.is_none() || other.place.file == gap.place.file);
+        let candidates = in_file.map(|other| Candidate::of(other, ledger.report));
+        choices(&candidates.filter(|other| other.is_selected_by(selectors)).collect::<Vec<_>>(), selectors)
+    };
+    let mut found = fitting(&selectors);
+    if let (2.., Some(line), Some(_)) = (found.len(), gap.place.line, &selectors.file) {
+        selectors.lines = Some([line; 2]);
+        found = fitting(&selectors);
+    }
+    let rank = found.iter().position(|group| group.iter().any(|own| own.obligation.subject == gap.subject));
+    selectors.nth = rank.filter(|_| found.len() > 1 || !has_own_text(gap)).map(|rank| rank as u32 + 1);
+    selectors
+}
+
+/// At object level a condition has no text, only a number.
+fn has_own_text(obligation: &Obligation) -> bool {
+    match obligation.subject {
+        Subject::Condition { .. } => obligation.level == Level::Source,
+        subject => !matches!(subject, Subject::JumpTable { .. }),
+    }
+}
 
 /// An obligation, with the other lines and texts by which a justification may name it.
+#[derive(Clone, Copy)]
 pub struct Candidate<'a> {
     pub obligation: &'a Obligation<'a>,
     /// Of the arm, the `match` or the decision that it is part of.
     outer_lines: [Option<u32>; 2],
-    /// Of the arm that it is an alternative of.
-    outer_text: Option<&'a str>,
+    /// The text of the arm that it is an alternative of, and the index of that arm's first alternative.
+    outer_arm: Option<(&'a str, usize)>,
 }
 
 impl<'a> Candidate<'a> {
     pub fn of(obligation: &'a Obligation<'a>, report: &'a McdcReport) -> Self {
-        let (outer_lines, outer_text) = match obligation.subject {
+        let (outer_lines, outer_arm) = match obligation.subject {
             Subject::Arm { of, index } => {
                 let found = &report.matches[of];
                 let arm = found.arm_holding(index);
-                ([arm.map(|arm| arm.source_line), Some(found.source_line)], arm.map(|arm| arm.text.as_str()))
+                let lines = [arm.map(|(arm, _)| arm.source_line), Some(found.source_line)];
+                (lines, arm.map(|(arm, first)| (arm.text.as_str(), first)))
             }
             Subject::Condition { decision, .. } => ([report.decisions[decision].source_line, None], None),
             _ => ([None; 2], None),
         };
-        Self { obligation, outer_lines, outer_text }
+        Self { obligation, outer_lines, outer_arm }
+    }
+
+    /// What it shares with all else that is the same thing to a reader.
+    fn identity(&self, justification: &Justification) -> (Option<&'a str>, usize) {
+        let wanted = justification.arm.as_ref().or(justification.condition.as_ref());
+        let index = match (self.obligation.subject, self.outer_arm, wanted) {
+            (_, Some((text, first)), Some(wanted)) if unspaced(text).eq(unspaced(wanted)) => first,
+            (
+                Subject::Arm { index, .. } | Subject::Condition { index, .. } | Subject::JumpTable { switch: index },
+                ..,
+            ) => index,
+            // An untraced decision has the key of the decision whose only condition it is.
+            _ => 0,
+        };
+        (self.obligation.key, index)
     }
 
     /// The file is taken to fit already.
@@ -40,7 +144,10 @@ impl<'a> Candidate<'a> {
         }
         match (subject, &justification.condition, &justification.arm) {
             (Subject::Outcomes { .. }, ..) => false,
-            (Subject::InFile { .. }, None, None) => !justification.decisions_only,
+            (_, None, None) if justification.nth.is_some() => {
+                matches!(subject, Subject::Arm { .. } | Subject::Condition { .. } | Subject::JumpTable { .. })
+            }
+            (Subject::InFile { .. } | Subject::ConfiguredOut { .. }, None, None) => !justification.decisions_only,
             // A comment speaks of the source, and was not written for what an optimiser made of it.
             (Subject::ShippedBranch { .. }, None, None) => !justification.is_comment(),
             (_, None, None) => true,
@@ -53,11 +160,8 @@ impl<'a> Candidate<'a> {
     }
 
     fn has_text(&self, wanted: &str) -> bool {
-        // At object level a condition has no text, only a number.
-        let is_numbered = matches!(self.obligation.subject, Subject::Condition { .. })
-            && self.obligation.level == crate::model::Level::Object;
-        let mut texts = self.outer_text.into_iter().chain([&*self.obligation.text]);
-        !is_numbered && texts.any(|text| unspaced(text).eq(unspaced(wanted)))
+        let mut texts = self.outer_arm.map(|(text, _)| text).into_iter().chain([&*self.obligation.text]);
+        has_own_text(self.obligation) && texts.any(|text| unspaced(text).eq(unspaced(wanted)))
     }
 
     fn lies_within(&self, [first, last]: [u32; 2]) -> bool {

@@ -22,6 +22,7 @@ pub(super) fn obligations(report: &McdcReport) -> Vec<Obligation<'_>> {
     list.add_jump_tables();
     list.add_untraced();
     list.add_shipped_branches();
+    list.add_regions();
     for (index, file) in report.files.iter().enumerate() {
         list.add_lines_and_items(index, file);
     }
@@ -55,6 +56,23 @@ fn obligation<'a>(subject: Subject, place: Location<'a>, fact: Fact<'a>, is_just
 
 fn on_line<'a>(file: Option<&'a str>, line: Option<u32>, function: &'a str) -> Location<'a> {
     Location { file, line, column: None, function }
+}
+
+/// The functions of one file, in order.
+struct Functions<'a>(Vec<&'a FunctionReport>);
+
+impl<'a> Functions<'a> {
+    fn of(file: &'a FileReport) -> Self {
+        let mut functions: Vec<&FunctionReport> = file.functions.iter().collect();
+        functions.sort_by_key(|function| function.line);
+        Self(functions)
+    }
+
+    /// The name of the innermost one. Empty if `line` lies in none.
+    fn at(&self, line: u32) -> &'a str {
+        let earlier = &self.0[..self.0.partition_point(|function| function.line <= line)];
+        earlier.iter().rfind(|function| line <= function.last_line).map_or("", |function| &function.name)
+    }
 }
 
 impl<'a> List<'a> {
@@ -239,14 +257,31 @@ impl<'a> List<'a> {
         }
     }
 
+    fn add_regions(&mut self) {
+        // No justification of formats 1 and 2 spoke for one.
+        if self.report.format_version < 3 {
+            return;
+        }
+        let report = self.report;
+        let files: HashMap<&str, Functions> =
+            report.files.iter().map(|file| (file.source_file.as_str(), Functions::of(file))).collect();
+        let justified: HashMap<usize, &Justification> =
+            report.regions_justified.iter().map(|(index, justification)| (*index, justification)).collect();
+        for (index, region) in report.account.configured_out.iter().enumerate() {
+            let function = files.get(region.source_file.as_str()).map_or("", |own| own.at(region.source_line));
+            let place = on_line(Some(&region.source_file), Some(region.source_line), function);
+            let justification = justified.get(&index).copied();
+            self.obligations.push(Obligation {
+                text: Cow::Borrowed(&region.predicate),
+                justification,
+                ..obligation(Subject::ConfiguredOut { index }, place, Fact::ConfiguredOut, justification.is_some())
+            });
+        }
+    }
+
     fn add_lines_and_items(&mut self, index: usize, file: &'a FileReport) {
-        let mut functions: Vec<&FunctionReport> = file.functions.iter().collect();
-        functions.sort_by_key(|function| function.line);
-        let place = |line: u32| {
-            let earlier = &functions[..functions.partition_point(|function| function.line <= line)];
-            let innermost = earlier.iter().rfind(|function| line <= function.last_line);
-            on_line(Some(&file.source_file), Some(line), innermost.map_or("", |function| &function.name))
-        };
+        let functions = Functions::of(file);
+        let place = |line: u32| on_line(Some(&file.source_file), Some(line), functions.at(line));
         let subject = |part: FilePart| Subject::InFile { file: index, part };
         let unseen = if self.report.setting.counts_only { Fact::CountsOnly } else { Fact::NotReached };
 

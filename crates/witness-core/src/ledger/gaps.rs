@@ -20,7 +20,10 @@ impl<'a> Ledger<'a> {
                 Subject::Untraced { .. } => {
                     obligation.fact.is_reshaped() && !obligation.key.is_some_and(|key| counted.contains(key))
                 }
-                Subject::InFile { .. } | Subject::Outcomes { .. } | Subject::ShippedBranch { .. } => false,
+                Subject::InFile { .. }
+                | Subject::Outcomes { .. }
+                | Subject::ShippedBranch { .. }
+                | Subject::ConfiguredOut { .. } => false,
             };
             if is_gap {
                 gaps.push(obligation);

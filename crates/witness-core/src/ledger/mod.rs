@@ -10,7 +10,8 @@ pub(crate) mod older;
 mod total;
 mod words;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
+use std::sync::OnceLock;
 
 pub use obligation::*;
 pub use total::Total;
@@ -22,11 +23,13 @@ pub struct Ledger<'a> {
     /// In the order of their subjects. A report only counts the statements, functions and calls that were reached, so
     /// those have no entry.
     obligations: Vec<Obligation<'a>>,
+    /// By the last part of a function's name, the indices of its conditions, arms and jump tables.
+    by_function: OnceLock<HashMap<String, Vec<usize>>>,
 }
 
 impl<'a> Ledger<'a> {
     pub fn of(report: &'a McdcReport) -> Self {
-        Self { report, obligations: derive::obligations(report) }
+        Self { report, obligations: derive::obligations(report), by_function: OnceLock::new() }
     }
 
     pub fn obligations(&self) -> &[Obligation<'a>] {
@@ -56,6 +59,54 @@ impl<'a> Ledger<'a> {
     /// One for each of the report's untraced decisions, in order.
     pub fn untraced(&self) -> &[Obligation<'a>] {
         self.between(Subject::Untraced { index: 0 }, Subject::Untraced { index: usize::MAX })
+    }
+
+    /// Every branch of a shipped module, in order.
+    pub fn shipped_branches(&self) -> &[Obligation<'a>] {
+        self.between(Subject::ShippedBranch { index: 0 }, Subject::ShippedBranch { index: usize::MAX })
+    }
+
+    /// One for each region that is configured out, in order. None before format 3.
+    pub fn regions(&self) -> &[Obligation<'a>] {
+        self.between(Subject::ConfiguredOut { index: 0 }, Subject::ConfiguredOut { index: usize::MAX })
+    }
+
+    /// The conditions, arms, jump tables and untraced decisions of every function whose name ends as `function` does.
+    pub(crate) fn choices_near(&self, function: &str) -> impl Iterator<Item = &Obligation<'a>> {
+        fn last_part(name: &str) -> &str {
+            name.rsplit("::").next().unwrap_or(name)
+        }
+        let by_function = self.by_function.get_or_init(|| {
+            let mut by_function: HashMap<String, Vec<usize>> = HashMap::new();
+            for (index, obligation) in self.obligations.iter().enumerate() {
+                if obligation.subject.is_choice() {
+                    by_function.entry(last_part(obligation.place.function).to_owned()).or_default().push(index);
+                }
+            }
+            by_function
+        });
+        by_function.get(last_part(function)).into_iter().flatten().map(|&index| &self.obligations[index])
+    }
+
+    /// The first test that is known to have reached it.
+    pub fn first_test(&self, obligation: &Obligation) -> Option<u32> {
+        let report = self.report;
+        match obligation.subject {
+            Subject::Arm { of, index } => report.matches[of].obligations().nth(index)?.tests.first().copied(),
+            Subject::Condition { decision, index } => {
+                let rows = &report.decisions[decision].truth_table;
+                let evaluating = rows.iter().filter(|row| row.evaluated.contains_key(&(index as u32)));
+                evaluating.filter_map(|row| row.tests.first().copied()).min()
+            }
+            Subject::JumpTable { switch } => {
+                report.switches[switch].targets.iter().filter_map(|target| target.tests.first().copied()).min()
+            }
+            Subject::InFile { file, part: FilePart::Line(line) } => {
+                let reached = &report.files[file].first_reached;
+                Some(reached[reached.binary_search_by_key(&line, |&[line, _]| line).ok()?][1])
+            }
+            _ => None,
+        }
     }
 
     /// The lines of one file, and then its items that were not reached.

@@ -54,6 +54,10 @@ pub enum Subject {
     ShippedBranch {
         index: usize,
     },
+    /// A region that this configuration does not compile. Only the gate `configured_out` counts these.
+    ConfiguredOut {
+        index: usize,
+    },
     InFile {
         file: usize,
         part: FilePart,
@@ -127,6 +131,8 @@ pub enum Fact<'a> {
     NoProbes { reason: UntracedReason, cause: Option<Cause>, detail: &'a str },
     /// Nothing in the source explains this branch of a shipped module, for the reason given.
     Unexplained(&'a str),
+    /// This configuration does not compile it.
+    ConfiguredOut,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -199,7 +205,8 @@ impl<'a> Fact<'a> {
             | Self::Merged
             | Self::CountsOnly
             | Self::NoProbes { .. }
-            | Self::Unexplained(_) => Status::Unmeasured,
+            | Self::Unexplained(_)
+            | Self::ConfiguredOut => Status::Unmeasured,
         }
     }
 
@@ -217,6 +224,11 @@ impl Status {
 }
 
 impl Subject {
+    /// Whether a justification can name it by itself.
+    pub(crate) fn is_choice(self) -> bool {
+        matches!(self, Self::Arm { .. } | Self::Condition { .. } | Self::JumpTable { .. } | Self::Untraced { .. })
+    }
+
     /// Its kind, if it is a statement, a function or a call.
     pub fn item_kind(self) -> Option<ItemKind> {
         match self {
@@ -231,7 +243,7 @@ impl Subject {
             Self::Arm { .. } => &[Figure::Branch, Figure::Mcdc],
             Self::Condition { .. } => &[Figure::Condition, Figure::Mcdc],
             Self::Outcomes { .. } | Self::JumpTable { .. } => &[Figure::Branch],
-            Self::Untraced { .. } | Self::ShippedBranch { .. } => &[],
+            Self::Untraced { .. } | Self::ShippedBranch { .. } | Self::ConfiguredOut { .. } => &[],
             Self::InFile { part, .. } => match part {
                 FilePart::Line(_) => &[Figure::Line],
                 FilePart::Item(_, ItemKind::Statement) => &[Figure::Statement],

@@ -23,6 +23,7 @@ impl Subject {
             Self::JumpTable { .. } => "switch",
             Self::Untraced { .. } => "untraced decision",
             Self::ShippedBranch { .. } => "unexplained branch",
+            Self::ConfiguredOut { .. } => "region",
             Self::InFile { part: FilePart::Line(_), .. } => "line",
             Self::InFile { part: FilePart::Item(_, kind), .. } => kind.name(),
         }
@@ -35,6 +36,7 @@ impl Obligation<'_> {
         match (self.subject, self.part_of) {
             (Subject::Arm { .. }, Some(head)) => format!("`{}` of `{head}`", self.text),
             (Subject::ShippedBranch { .. }, _) => format!("the branch at {}", self.text),
+            (Subject::ConfiguredOut { .. }, _) => format!("the code under `{}`", self.text),
             _ if self.text.is_empty() => format!("the {}", self.subject.kind()),
             (Subject::InFile { .. }, _) => format!("the {} `{}`", self.subject.kind(), self.text),
             _ => format!("`{}`", self.text),
@@ -66,6 +68,7 @@ impl Obligation<'_> {
             (Fact::NoPair, _) => "cannot be proved",
             (Fact::Merged | Fact::CountsOnly | Fact::NoProbes { .. }, _) => "is not measured",
             (Fact::Unexplained(_), _) => "is unexplained",
+            (Fact::ConfiguredOut, _) => "is configured out",
         };
         words.to_owned()
     }
@@ -88,6 +91,7 @@ impl Obligation<'_> {
             Fact::NoPair => "no two paths of its decision would show its effect; simplify the decision, or justify it",
             Fact::Merged => "the code does not tell it from another arm; give it code of its own, or justify it",
             Fact::CountsOnly => "the harness gave branch counts only; have it write `witness-harness-v2`",
+            Fact::ConfiguredOut => "measure a build that has it, or justify it",
             Fact::NoProbes { detail, .. } | Fact::Unexplained(detail) => detail,
             _ => return None,
         };
@@ -103,6 +107,7 @@ impl Obligation<'_> {
             Fact::CountsOnly => Some(NOT_MEASURED),
             Fact::NoProbes { reason, .. } => Some(reason.name()),
             Fact::Unexplained(_) => Some("unexplained"),
+            Fact::ConfiguredOut => Some("configured out"),
             _ => None,
         }
     }

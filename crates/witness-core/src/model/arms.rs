@@ -119,13 +119,14 @@ impl MatchReport {
         self.arms.iter().flat_map(ArmReport::obligations)
     }
 
-    /// The arm that the obligation with this index is, or is an alternative of.
-    pub fn arm_holding(&self, mut index: usize) -> Option<&ArmReport> {
+    /// The arm that the obligation with this index is, or is an alternative of, and the index of its first one.
+    pub fn arm_holding(&self, index: usize) -> Option<(&ArmReport, usize)> {
+        let mut first = 0;
         for arm in &self.arms {
-            match index.checked_sub(arm.obligations().len()) {
-                Some(rest) => index = rest,
-                None => return Some(arm),
+            if index < first + arm.obligations().len() {
+                return Some((arm, first));
             }
+            first += arm.obligations().len();
         }
         None
     }

@@ -3,14 +3,14 @@
 use std::ops::{Index, IndexMut};
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Gate, McdcReport, Metric, Metrics};
 
 /// What every output says in place of a figure that there is not.
 pub const NOT_MEASURED: &str = "not measured";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Figure {
     Line,

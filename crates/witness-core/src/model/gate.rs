@@ -39,6 +39,12 @@ pub struct Gate {
     /// The most branches of a shipped module that trace to nothing and have no justification.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unexplained: Option<u32>,
+    /// The most regions that are configured out and have no justification.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub configured_out: Option<u32>,
+    /// Only justifications that name who approved them count.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub approved: Option<bool>,
 }
 
 /// One demand of a gate that was not met.

@@ -3,6 +3,8 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::Figure;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Category {
@@ -23,6 +25,11 @@ impl Category {
             Self::Infeasible => "infeasible",
             Self::Analysed => "analysed",
         }
+    }
+
+    /// Whether it claims that the code never runs, so that a test which gets there shows it to be false.
+    pub fn is_refutable(self) -> bool {
+        matches!(self, Self::Deactivated | Self::Infeasible)
     }
 }
 
@@ -60,6 +67,9 @@ pub struct Justification {
     /// It speaks only for unexplained branches of a shipped module.
     #[serde(default, skip_serializing_if = "super::is_default")]
     pub unexplained: bool,
+    /// Which of the conditions, arms and jump tables that fit the other selectors, from 1 in the order of the source.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nth: Option<u32>,
 }
 
 impl Justification {
@@ -67,4 +77,77 @@ impl Justification {
     pub fn is_comment(&self) -> bool {
         self.origin != "witness.toml"
     }
+
+    pub fn is_approved(&self) -> bool {
+        self.approved_by.as_ref().is_some_and(|name| name.chars().any(char::is_alphanumeric))
+    }
+
+    /// Whether it is about one condition, arm or jump table, and not about all that some place holds.
+    pub fn names_one(&self) -> bool {
+        self.condition.is_some() || self.arm.is_some() || self.nth.is_some()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum JustificationState {
+    /// It matches nothing.
+    #[default]
+    Unmatched,
+    /// All that it matches is covered.
+    Closed,
+    /// It stands for something that is not covered.
+    Applied,
+    /// Its reason is a placeholder, or less than two words.
+    Unreasoned,
+    /// It fits several things, and does not say which it means.
+    Ambiguous,
+    /// A test reached what it calls infeasible or deactivated.
+    Refuted,
+}
+
+impl JustificationState {
+    /// Such a justification excuses nothing, and fails any gate. Formats 1 and 2 have none.
+    pub fn is_refused(self) -> bool {
+        matches!(self, Self::Unreasoned | Self::Ambiguous | Self::Refuted)
+    }
+
+    pub fn is_stale(self) -> bool {
+        matches!(self, Self::Unmatched | Self::Closed)
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct JustificationReport {
+    #[serde(flatten)]
+    pub justification: Justification,
+    pub state: JustificationState,
+    /// All that it stands for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub excuses: Vec<Excused>,
+    /// Set if it reaches further than its author may think.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub warning: Option<String>,
+    /// Its part of each figure's `justified`. What several excuse counts for the first. Absent before format 3.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub share: Vec<(Figure, u64)>,
+    /// If it is ambiguous, the things that it fits. If it is refuted, the first that a test reached.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fits: Vec<Excused>,
+    /// The test that refutes it. Absent if a harness did not say which test that was.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refuted_by: Option<u32>,
+}
+
+/// Something that a justification stands for.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Excused {
+    /// Such as `line`, `statement`, `condition` or `arm`.
+    pub kind: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_file: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub source_line: Option<u32>,
+    /// Empty for a line.
+    pub text: String,
 }

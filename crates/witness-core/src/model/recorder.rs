@@ -44,6 +44,8 @@ pub struct Recorder {
     positions: Vec<usize>,
     rows: BTreeMap<Evaluation, Vec<u32>>,
     lines: BTreeSet<Place>,
+    /// For each line, the position and the id of the first test that reached it.
+    first_reached: BTreeMap<Place, (usize, u32)>,
     functions: BTreeSet<u32>,
     items: BTreeSet<u32>,
     choices: BTreeMap<u32, Vec<u32>>,
@@ -78,10 +80,10 @@ impl Recorder {
     }
 
     fn over(empty: Run) -> Self {
-        let (rows, lines, functions, items, choices, ways) = Default::default();
+        let (rows, lines, first_reached, functions, items, choices, ways) = Default::default();
         let tables = if empty.format_version >= 3 { &empty.inventory.switches[..] } else { &[] };
         let targets = tables.iter().flat_map(|table| table.targets.iter().flatten().copied()).collect();
-        Self { run: empty, positions: Vec::new(), rows, lines, functions, items, choices, ways, targets }
+        Self { run: empty, positions: Vec::new(), rows, lines, first_reached, functions, items, choices, ways, targets }
     }
 
     /// Adds a test. One that timed out or was ignored is listed, and what it reached is dropped.
@@ -89,6 +91,7 @@ impl Recorder {
         if matches!(test.result, TestResult::Passed | TestResult::Failed) {
             let id = self.run.tests.len() as u32;
             self.record_shared(&seen);
+            self.note_first(&seen.lines, position, id);
             for (branch, _) in seen.hits.iter().filter(|(branch, _)| self.targets.contains(branch)) {
                 if let Some(branch) = self.run.branches.get_mut(*branch as usize) {
                     branch.tests.push(id);
@@ -103,6 +106,16 @@ impl Recorder {
         }
         self.run.tests.push(test);
         self.positions.push(position);
+    }
+
+    fn note_first(&mut self, lines: &[Place], position: usize, id: u32) {
+        if self.run.format_version < 3 {
+            return;
+        }
+        for &line in lines {
+            let first = self.first_reached.entry(line).or_insert((position, id));
+            *first = (*first).min((position, id));
+        }
     }
 
     /// Adds counts and lines that belong to no one test, such as a harness's counters.
@@ -156,6 +169,9 @@ impl Recorder {
         for (ours, theirs) in self.run.branches.iter_mut().zip(&other.branches) {
             ours.tests.extend(theirs.tests.iter().map(|id| first + id));
         }
+        for (id, lines) in &other.first_reached {
+            self.note_first(lines, position(*id as usize), first + id);
+        }
         self.ways.extend(other.ways_taken);
         self.positions.extend((0..other.tests.len()).map(position));
         self.run.tests.extend(other.tests);
@@ -188,6 +204,11 @@ impl Recorder {
         for branch in &mut run.branches {
             branch.tests = numbered(std::mem::take(&mut branch.tests));
         }
+        let mut first_reached: BTreeMap<u32, Vec<Place>> = BTreeMap::new();
+        for (line, (_, arrival)) in self.first_reached {
+            first_reached.entry(ids[arrival as usize]).or_default().push(line);
+        }
+        run.first_reached = first_reached.into_iter().collect();
         run.items_run = self.items.into_iter().collect();
         run.ways_taken = self.ways.into_iter().collect();
         run.lines_run = self.lines.into_iter().collect();

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::inventory::first_analysis;
 use super::run::check_cited_tests;
 use super::{
-    Account, BranchClasses, Cause, Criterion, Graph, ItemsRun, Justification, Level, MatchReport, Metrics, MissedItem,
-    ObjectTrace, Overall, Scope, Setting, SourceLink, Span, Stored, TestCase, UntracedReason, Vector, is_default,
+    Account, BranchClasses, Cause, Criterion, Graph, ItemsRun, Justification, JustificationReport, Level, MatchReport,
+    Metrics, MissedItem, ObjectTrace, Overall, Scope, Setting, SourceLink, Span, Stored, TestCase, UntracedReason,
+    Vector, is_default,
 };
 
 pub const MCDC_SCHEMA: &str = "https://pulseengine.eu/witness-mcdc/v1";
@@ -51,6 +52,9 @@ pub struct McdcReport {
     pub producers: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source_to_object: Option<ObjectTrace>,
+    /// By their index in `configured_out`, the regions that have a justification.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub regions_justified: Vec<(usize, Justification)>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -323,6 +327,9 @@ pub struct FileReport {
     pub items_run: ItemsRun,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub items_missed: Vec<MissedItem>,
+    /// Each line that ran and the first test that reached it, where a justification that a test can refute may apply.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub first_reached: Vec<[u32; 2]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -333,45 +340,15 @@ pub struct FunctionReport {
     pub ran: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum JustificationState {
-    /// It matches nothing.
-    #[default]
-    Unmatched,
-    /// All that it matches is covered.
-    Closed,
-    /// It stands for something that is not covered.
-    Applied,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-pub struct JustificationReport {
-    #[serde(flatten)]
-    pub justification: Justification,
-    pub state: JustificationState,
-    /// All that it stands for.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub excuses: Vec<Excused>,
-    /// Set if it reaches further than its author may think.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub warning: Option<String>,
-}
-
-/// Something that is not covered, and that a justification stands for.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Excused {
-    /// Such as `line`, `statement`, `condition` or `arm`.
-    pub kind: String,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub source_file: Option<String>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub source_line: Option<u32>,
-    /// Empty for a line.
-    pub text: String,
-}
-
 impl McdcReport {
+    /// What its project calls the module, where the report knows that.
+    pub fn module_name(&self) -> &str {
+        match &self.setting.modules[..] {
+            [only] => &only.name,
+            _ => &self.module,
+        }
+    }
+
     /// Files whose decisions nobody could count.
     pub fn unread_files(&self) -> impl Iterator<Item = &FileReport> {
         self.files.iter().filter(|file| matches!(file.link, SourceLink::Missing | SourceLink::Mismatched))

@@ -39,6 +39,9 @@ pub struct Run {
     /// The ways of the inventory's `source_to_object` that tests took, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub ways_taken: Vec<u32>,
+    /// For each test, the lines that no earlier test reached. Absent before format 3.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub first_reached: Vec<(u32, Vec<Place>)>,
 }
 
 /// How the tests were run.
@@ -64,6 +67,9 @@ pub struct Setting {
     /// The commands that witness ran to build the modules.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub build: Vec<String>,
+    /// The modules without probes, by the names that their project gives them. Only a suite of format 3 has these.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub modules: Vec<Subject>,
     /// It is a shipped build that does not run the tests of its source verdict. It has its own, or none.
     #[serde(default, skip_serializing_if = "is_default")]
     pub own_tests: bool,
@@ -235,6 +241,11 @@ impl Stored for Run {
         let is_ordered = self.lines_run.is_sorted() && self.functions_run.is_sorted() && self.items_run.is_sorted();
         ensure!(is_ordered, "lines, functions or statements are out of order");
         ensure!(self.ways_taken.is_sorted_by(|a, b| a < b), "the ways taken repeat or are out of order");
+        for (test, lines) in &self.first_reached {
+            check_cited_tests(&[*test], &self.tests).context("a line")?;
+            let has_run = |line: &Place| self.lines_run.binary_search(line).is_ok();
+            ensure!(lines.iter().all(has_run), "test {test} reached a line that did not run");
+        }
         self.choices.values().try_for_each(|tests| check_cited_tests(tests, &self.tests)).context("an arm")?;
         for branch in self.branches.iter().filter(|branch| !branch.tests.is_empty()) {
             check_cited_tests(&branch.tests, &self.tests).with_context(|| format!("branch {}", branch.id))?;

@@ -1,11 +1,13 @@
 //! Wording that a verifier needs too: counts, tables, and what stands beside the figures.
 
 mod decode;
+mod refusal;
 mod scope;
 mod suggest;
 mod table;
 
 pub use decode::decode;
+pub use refusal::refusal;
 pub use scope::{qualifiers, scope_lines};
 pub use suggest::did_you_mean;
 pub use table::{plain, table};

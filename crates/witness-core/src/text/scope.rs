@@ -12,7 +12,8 @@ const MAX_NAME_CHARS: usize = 60;
 pub fn qualifiers(report: &McdcReport) -> Vec<String> {
     let conditions = || report.decisions.iter().flat_map(DecisionReport::obligations);
     let arms = || report.matches.iter().flat_map(MatchReport::obligations);
-    let stale = report.justifications.iter().filter(|j| j.state != JustificationState::Applied);
+    let stale = report.justifications.iter().filter(|j| j.state.is_stale());
+    let refused = report.justifications.iter().filter(|j| j.state.is_refused());
     let left_out =
         |wanted: fn(ScopeRule) -> bool| report.account.out_of_scope.iter().filter(move |entry| wanted(entry.rule));
     let unplaced = match report.analysis {
@@ -45,6 +46,7 @@ pub fn qualifiers(report: &McdcReport) -> Vec<String> {
             "optimised, with lines, statements and calls not measured",
         ),
         (stale.count(), "justification", "stale"),
+        (refused.count(), "justification", "REFUSED"),
         (report.guards.len(), "compiler guard", "not counted"),
         (report.account.generated.iter().map(|entry| entry.branch_ids.len()).sum(), "generated branch", "not counted"),
         (report.account.configured_out.len(), "region", "configured out"),

@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Artifact, Uncounted};
+use super::{Artifact, RecordedVerification, Uncounted};
 use crate::model::{DecisionStatus, Gate, Metric, Overall, Shortfall, TestResult};
 
 pub const MATRIX_SCHEMA: &str = "https://pulseengine.eu/witness-trace-matrix/v1";
 
-/// Everything here follows from `release_label`, `artifacts`, `uncounted` and the verdicts' reports.
+/// Everything here follows from `release_label`, `artifacts`, `uncounted`, `records` and the verdicts' reports.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Matrix {
     pub schema: String,
@@ -28,6 +28,9 @@ pub struct Matrix {
     /// All else that those files hold. Absent before format 3.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub uncounted: Vec<Uncounted>,
+    /// What is verified without a test. Absent before format 3.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub records: Vec<RecordedVerification>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -50,7 +53,7 @@ pub struct MatrixTotals {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Verification {
-    /// All its tests passed, and either one is its own or everything beneath it is verified.
+    /// All its tests passed, and either a test or a record is its own or everything beneath it is verified.
     Verified,
     /// One of its tests failed or timed out.
     Failed,
@@ -83,6 +86,9 @@ pub struct RequirementTrace {
     pub refined_by: Vec<String>,
     /// Its own tests, and those of everything beneath it.
     pub tests: Vec<CitedTest>,
+    /// The places in the matrix's `records` of its own, and of those of everything beneath it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub records: Vec<usize>,
     pub verification: Verification,
     /// Why it is not verified.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -149,6 +155,11 @@ pub struct DecisionTrace {
 }
 
 impl Matrix {
+    /// The verified requirements that rest on a record, wholly or in part.
+    pub fn verified_by_record(&self) -> impl Iterator<Item = &RequirementTrace> {
+        self.requirements.iter().filter(|own| own.verification == Verification::Verified && !own.records.is_empty())
+    }
+
     /// What `gate` demands of the requirements and does not get.
     pub fn check_gate(&self, gate: &Gate) -> Option<Shortfall> {
         let wanted = gate.requirements.filter(|&wanted| wanted > 0.0)?;

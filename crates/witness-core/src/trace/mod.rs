@@ -2,9 +2,11 @@
 
 mod artifact;
 mod matrix;
+mod record;
 mod requirements;
 mod tracing;
 
 pub use artifact::{Artifact, Flow, Link, Role, Uncounted, folded};
 pub use matrix::*;
+pub use record::{Method, RecordedVerification};
 pub use requirements::Requirements;

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{Artifact, Flow, Uncounted};
+use super::{Artifact, Flow, RecordedVerification, Uncounted};
 use crate::text::did_you_mean;
 
 const MAX_ARTIFACTS: usize = 200_000;
@@ -16,6 +16,8 @@ const MAX_DEPTH: usize = 64;
 pub struct Requirements {
     artifacts: Vec<Artifact>,
     uncounted: Vec<Uncounted>,
+    /// Each with the index of its artifact.
+    records: Vec<(usize, RecordedVerification)>,
     by_id: HashMap<String, usize>,
     /// For each artifact, those that trace to it.
     beneath: Vec<Vec<usize>>,
@@ -97,6 +99,22 @@ impl Requirements {
             index = self.beneath[index].iter().copied().find(|&lower| waiting[lower] > 0).unwrap_or(index);
         }
         bail!("{}: the links from `{}` lead back to it", origin(index), self.artifacts[index].id)
+    }
+
+    /// Adds what is verified without a test. Fails on an id that no file defines, and where nobody approved it.
+    pub fn with_records(mut self, records: Vec<RecordedVerification>) -> Result<Self> {
+        for record in records {
+            let named = || format!("the {} in {}", record.method.name(), record.record);
+            let index =
+                self.index(&record.requirement).with_context(|| format!("{} verifies an unknown id", named()))?;
+            ensure!(record.approved_by.chars().any(char::is_alphanumeric), "{} has an empty `approved_by`", named());
+            self.records.push((index, record));
+        }
+        Ok(self)
+    }
+
+    pub(super) fn records(&self) -> &[(usize, RecordedVerification)] {
+        &self.records
     }
 
     /// Fails on an id that no file defines, so that a suite can refuse it before it builds anything.

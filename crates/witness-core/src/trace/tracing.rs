@@ -43,14 +43,16 @@ impl Matrix {
             tests,
             artifacts: requirements.artifacts().to_vec(),
             uncounted: requirements.uncounted().to_vec(),
+            records: requirements.records().iter().map(|(_, record)| record.clone()).collect(),
         };
         matrix.totals = matrix.count(overall);
         Ok(matrix)
     }
 
-    /// The matrix that follows from this one's label and artifacts. An honest matrix equals it.
+    /// The matrix that follows from this one's label, artifacts and records. An honest matrix equals it.
     pub fn recompute(&self, verdicts: &[(&str, &McdcReport)]) -> Result<Self> {
-        let matrix = Self::of(&self.release_label, &Requirements::new(self.artifacts.clone())?, verdicts)?;
+        let requirements = Requirements::new(self.artifacts.clone())?.with_records(self.records.clone())?;
+        let matrix = Self::of(&self.release_label, &requirements, verdicts)?;
         Ok(Self { format_version: self.format_version, uncounted: self.uncounted.clone(), ..matrix })
     }
 
@@ -105,6 +107,8 @@ fn trace_tests(verdict: &str, report: &McdcReport) -> Vec<TestTrace> {
 struct ArtifactState {
     /// Each test at or beneath it, and the artifact that the test names.
     tests: BTreeMap<usize, usize>,
+    /// Each record at or beneath it.
+    records: BTreeSet<usize>,
     /// The first test that names it and reached nothing.
     idle_test: Option<usize>,
     verification: Verification,
@@ -135,6 +139,7 @@ fn trace_requirements(requirements: &Requirements, tests: &[TestTrace]) -> Resul
             supporting_decisions: ids(beneath(index, Role::DesignDecision).collect()),
             refined_by: ids(beneath(index, Role::Requirement).collect()),
             tests: state.tests.into_iter().map(cite).collect(),
+            records: state.records.into_iter().collect(),
             verification: state.verification,
             reason: state.reason,
         }
@@ -156,10 +161,15 @@ fn states_of(requirements: &Requirements, tests: &[TestTrace]) -> Result<Vec<Art
             }
         }
     }
+    for (record, (artifact, _)) in requirements.records().iter().enumerate() {
+        states[*artifact].records.insert(record);
+    }
     for &index in requirements.bottom_up() {
+        let mut records = std::mem::take(&mut states[index].records);
         let mut all = std::mem::take(&mut states[index].tests);
-        let (has_own_test, idle_test) = (!all.is_empty(), states[index].idle_test);
+        let (has_own, idle_test) = (!all.is_empty() || !records.is_empty(), states[index].idle_test);
         let beneath = requirements.beneath(index);
+        records.extend(beneath.iter().flat_map(|&lower| &states[lower].records));
         for (&test, &named) in beneath.iter().flat_map(|&lower| &states[lower].tests) {
             all.entry(test).or_insert(named);
         }
@@ -169,7 +179,10 @@ fn states_of(requirements: &Requirements, tests: &[TestTrace]) -> Result<Vec<Art
                 || !requirements.beneath(lower).is_empty()
         };
         let open = beneath.iter().find(|&&lower| states[lower].reason.is_some() && needs_tests(lower));
-        let is_whole = |&lower: &usize| requirements.can_verify(lower, index) && !states[lower].tests.is_empty();
+        let is_whole = |&lower: &usize| {
+            let ArtifactState { tests, records, .. } = &states[lower];
+            requirements.can_verify(lower, index) && !(tests.is_empty() && records.is_empty())
+        };
         let first = |wanted: fn(TestResult) -> bool| {
             let test = all.keys().map(|&test| &tests[test]).find(|test| wanted(test.result))?;
             let verb = if test.result == TestResult::Ignored { "was " } else { "" };
@@ -181,17 +194,17 @@ fn states_of(requirements: &Requirements, tests: &[TestTrace]) -> Result<Vec<Art
             (Verification::Untested, Some(reason))
         } else if let Some(TestTrace { name, verdict, .. }) = idle_test.filter(|_| all.is_empty()).map(|i| &tests[i]) {
             (Verification::Untested, Some(format!("test `{name}` of {verdict} reached nothing in scope")))
-        } else if all.is_empty() {
+        } else if all.is_empty() && records.is_empty() {
             (Verification::Untested, Some("no test verifies it".to_owned()))
-        } else if let (false, Some(&lower)) = (has_own_test, open) {
+        } else if let (false, Some(&lower)) = (has_own, open) {
             let reason = format!("it has no test of its own, and {} is not verified", artifacts[lower].id);
             (Verification::Untested, Some(reason))
-        } else if !has_own_test && !beneath.iter().any(is_whole) {
+        } else if !has_own && !beneath.iter().any(is_whole) {
             (Verification::Untested, Some("it has no test of its own, and its links verify it only in part".to_owned()))
         } else {
             (Verification::Verified, None)
         };
-        states[index] = ArtifactState { tests: all, idle_test, verification, reason };
+        states[index] = ArtifactState { tests: all, records, idle_test, verification, reason };
     }
     Ok(states)
 }

@@ -6,9 +6,9 @@ use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 use serde_json::Value;
 use witness_core::judge::judge;
-use witness_core::model::{McdcReport, Subject};
+use witness_core::model::{McdcReport, Subject, sha256_hex};
 use witness_core::text::counted;
-use witness_core::trace::Matrix;
+use witness_core::trace::{Matrix, RecordedVerification};
 
 use super::{Render, claims, readable};
 use crate::contents::{read_matrix, reported_at};
@@ -130,6 +130,10 @@ fn check_matrix(contents: &Contents, record: &Record) -> Result<Matrix> {
     let claimed = read_matrix(&contents.files)?;
     let derived = record.limit_to_part(claimed.recompute(&contents.reports()).context(MATRIX)?);
     json::ensure_same(&claimed, &derived).context(MATRIX)?;
+    for RecordedVerification { record, sha256, .. } in &claimed.records {
+        let path = verification_path(record);
+        ensure!(sha256_hex(file(&contents.files, &path)?) == *sha256, "{path} is not the record that the matrix names");
+    }
     Ok(claimed)
 }
 

@@ -11,14 +11,14 @@ use anyhow::{Context, Result};
 pub use index::indexed_digests;
 use serde::Deserialize;
 use serde_json::Value;
-use witness_core::model::Subject;
+use witness_core::model::{Subject, sha256_hex};
 
 use crate::findings::FAILURE;
 use crate::layout::{INDEX, RAW_KEY, is_binary, is_original};
 use crate::measured::file;
 use crate::{
-    Check, Contents, Envelope, FileSet, Findings, Measured, Provenance, PublicKey, Statement, Totals, Verification,
-    archive, heading,
+    Check, Contents, Envelope, FileSet, Findings, Measured, Provenance, PublicKey, Statement, Status, Totals,
+    Verification, archive, heading,
 };
 
 /// Renders the files that people read.
@@ -58,6 +58,7 @@ const OWN_KEY: &str = "this says who signed only if the key came from the signer
 /// Verifies an archive or an envelope that `key` must have signed.
 pub fn verify(bytes: &[u8], key: &PublicKey, depth: &Depth) -> Verification {
     depth.conclude(|findings| {
+        findings.sha256 = Some(sha256_hex(bytes));
         if !archive::is_gzip(bytes) {
             return depth.check_envelope(Envelope::open(bytes, key), key, findings);
         }
@@ -86,6 +87,13 @@ impl Depth<'_> {
         }
         if !findings.has_failure() && !self.checks_content() {
             findings.notes.push("no figure was checked; --check-content recomputes them.".to_owned());
+        }
+        if let Some(release) = findings.release.as_ref().filter(|_| !findings.has_failure()) {
+            // A replay that was made has named the proofs that are false.
+            let is_replayed =
+                self.replay.is_some() && findings.checks.iter().all(|check| check.status == Status::Passed);
+            findings.caveats.splice(0..0, release.caveat().filter(|_| !is_replayed));
+            findings.notes.extend(release.note());
         }
         findings.conclude(self.allow_partial)
     }

@@ -1,5 +1,7 @@
 //! The files that people read: that they say what the signed data says, and that there are no others.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, bail, ensure};
 use witness_core::model::{Metrics, Overall, TestResult};
 use witness_core::text::{counted, decode};
@@ -37,9 +39,9 @@ pub fn check(contents: &Contents, record: &Record, render: Option<Render>, findi
     findings.check_each(NAME, format!("{SUMMARY} has the signed figures, and every file is in the layout"), results)?;
     findings.caveats.push(format!("the other text and the pages of witness {version} were NOT compared"));
     findings.notes.push(match is_ours {
-        true => "`witness verify --check-content` compares text, LCOV and pages. Rely on the figures below.".to_owned(),
+        true => "`witness verify --check-content` compares text, LCOV and pages. The figures below are the signed ones.".to_owned(),
         false => format!(
-            "only witness {version} can render its pages again. Rely on the figures below, or on `witness viz`."
+            "only witness {version} can render its pages again. The signed figures are below, and `witness viz` shows them."
         ),
     });
     Some(())
@@ -58,8 +60,10 @@ fn in_a_verdict<'p>(path: &'p str, contents: &Contents) -> Option<&'p str> {
 
 /// A failure for each file that is not rendered, and that no earlier check or replay accounts for.
 fn strangers(contents: &Contents, is_rendered: impl Fn(&str) -> bool) -> impl Iterator<Item = Result<()>> {
-    let is_data = |path: &str| match in_a_verdict(path, contents) {
-        None => [INDEX, RECORD, MATRIX, RAW_KEY, PEM_KEY].contains(&path),
+    let records = contents.matrix.iter().flat_map(|matrix| &matrix.records);
+    let records: HashSet<String> = records.map(|own| verification_path(&own.record)).collect();
+    let is_data = move |path: &str| match in_a_verdict(path, contents) {
+        None => [INDEX, RECORD, MATRIX, RAW_KEY, PEM_KEY].contains(&path) || records.contains(path),
         Some(file) => {
             [MANIFEST, RUN, REPORT, PREDICATE, ENVELOPE, TEST_RESULT].contains(&file)
                 || is_binary(path)

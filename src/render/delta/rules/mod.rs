@@ -56,6 +56,11 @@ impl Rulebook {
         let requirements_gate = record.lacks.is_empty().then(|| record.gate.clone().unwrap_or_default());
         Self { verdicts, requirements_gate, matrix: contents.matrix.clone() }
     }
+
+    /// Whether the gate of `verdict` counts only approved justifications.
+    pub fn needs_approval(&self, verdict: &str) -> bool {
+        self.verdicts.get(verdict).is_some_and(|rules| rules.gate.approved == Some(true))
+    }
 }
 
 /// A verdict on one side.

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use witness_core::trace::{Artifact, Flow, Matrix, Role};
+use witness_core::trace::{Artifact, Flow, Matrix, RecordedVerification, Role};
 
 use super::quote::where_they_differ;
 use crate::render::delta::notes::Note;
@@ -33,6 +33,22 @@ pub fn changes(base: &Matrix, head: &Matrix) -> Vec<Note> {
             let text = format!("`{id}` {}; {}", words.join(", and "), second_look(tests.get(id)));
             notes.push(Note::rule(text, changes.iter().any(|(_, is_weaker)| *is_weaker)));
         }
+    }
+    notes.extend(changes_of_records(base, head));
+    notes
+}
+
+/// A record verifies a requirement that no test shows, so each new or changed one needs a reviewer.
+fn changes_of_records(base: &Matrix, head: &Matrix) -> Vec<Note> {
+    let is_same_file =
+        |a: &RecordedVerification, b: &RecordedVerification| (&a.requirement, &a.record) == (&b.requirement, &b.record);
+    let mut notes = Vec::new();
+    for new in head.records.iter().filter(|new| !base.records.contains(new)) {
+        let state = if base.records.iter().any(|old| is_same_file(old, new)) { "a changed" } else { "a new" };
+        notes.push(Note::rule(format!("`{}` has {state} record: {new}", new.requirement), false));
+    }
+    for old in base.records.iter().filter(|old| !head.records.iter().any(|new| is_same_file(old, new))) {
+        notes.push(Note::rule(format!("`{}` lost the record `{}`", old.requirement, old.record), false));
     }
     notes
 }

@@ -1,0 +1,114 @@
+//! Refuses a justification that gives no reason, that fits several things, or that a test has shown to be false.
+
+use std::collections::BTreeMap;
+
+use super::selectors::{Candidate, choices};
+use crate::ledger::{Ledger, Obligation, Status, Subject};
+use crate::model::*;
+
+/// What stands where a reason is still to be written.
+const PLACEHOLDERS: [&str; 5] = ["todo", "tbd", "tbc", "fixme", "xxx"];
+
+pub struct Objection {
+    pub state: JustificationState,
+    pub fits: Vec<Excused>,
+    pub refuted_by: Option<u32>,
+}
+
+/// `selected` is all that fits its selectors.
+pub fn objection(ledger: &Ledger, justification: &Justification, selected: &[Candidate]) -> Option<Objection> {
+    if !is_a_reason(&justification.reason) {
+        return Some(Objection { state: JustificationState::Unreasoned, fits: Vec::new(), refuted_by: None });
+    }
+    let fits = meanings(ledger.report, justification, selected);
+    if fits.len() > 1 {
+        return Some(Objection { state: JustificationState::Ambiguous, fits, refuted_by: None });
+    }
+    let reached = counterexamples(justification, selected);
+    let first = reached.into_iter().min_by_key(|own| (ledger.first_test(own).is_none(), own.order()))?;
+    Some(Objection {
+        state: JustificationState::Refuted,
+        fits: vec![first.as_excused()],
+        refuted_by: ledger.first_test(first),
+    })
+}
+
+/// No program can tell a good reason. This only keeps out what nobody would take for one.
+fn is_a_reason(reason: &str) -> bool {
+    let words: Vec<String> = (reason.split_whitespace())
+        .map(|word| word.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect())
+        .filter(|word: &String| !word.is_empty())
+        .collect();
+    let letters = || words.iter().flat_map(|word| word.chars()).filter(|letter| letter.is_alphabetic());
+    // Thai, Chinese and Japanese put no space between words.
+    let is_unspaced = letters().filter(|&letter| letter >= '\u{e00}').count() >= 4;
+    let has_two_words = words.len() >= 2 && letters().count() >= 4;
+    (has_two_words || is_unspaced) && !PLACEHOLDERS.contains(&words[0].as_str())
+}
+
+/// One entry for each thing that it could have been written for. That does not depend on what the tests covered.
+fn meanings(report: &McdcReport, justification: &Justification, selected: &[Candidate]) -> Vec<Excused> {
+    if justification.names_one() {
+        return choices(selected, justification).iter().map(|group| group[0].obligation.as_excused()).collect();
+    }
+    if justification.lines.is_some() {
+        return Vec::new();
+    }
+    functions(report, selected)
+}
+
+/// The functions that hold `selected`. Those of one name differ by their file, or as overloads do by their line.
+fn functions(report: &McdcReport, selected: &[Candidate]) -> Vec<Excused> {
+    let files: BTreeMap<&str, &FileReport> = report.files.iter().map(|file| (&*file.source_file, file)).collect();
+    let mut found: BTreeMap<&str, BTreeMap<(&str, u32), Excused>> = BTreeMap::new();
+    for Candidate { obligation: Obligation { place, level, .. }, .. } in selected {
+        let namesakes = found.entry(place.function).or_default();
+        // Compiled code has the positions of what was inlined into it.
+        let (Level::Source, Some(path), Some(line)) = (level, place.file, place.line) else { continue };
+        let is_around =
+            |own: &&FunctionReport| own.name == place.function && (own.line..=own.last_line).contains(&line);
+        let around = files.get(path).into_iter().flat_map(|file| &file.functions).filter(is_around);
+        if let Some(start) = around.map(|own| own.line).min() {
+            namesakes.entry((path, start)).or_insert_with(|| function(place.function, Some((path, start))));
+        }
+    }
+    found.remove("");
+    let mut all = Vec::new();
+    for (name, namesakes) in found {
+        if namesakes.is_empty() {
+            all.push(function(name, None));
+        }
+        all.extend(namesakes.into_values());
+    }
+    all
+}
+
+fn function(name: &str, start: Option<(&str, u32)>) -> Excused {
+    let (file, line) = start.unzip();
+    Excused {
+        kind: "function".to_owned(),
+        source_file: file.map(str::to_owned),
+        source_line: line,
+        text: name.to_owned(),
+    }
+}
+
+/// What the tests did, and the justification says that none can.
+fn counterexamples<'a>(justification: &Justification, selected: &[Candidate<'a>]) -> Vec<&'a Obligation<'a>> {
+    if !justification.category.is_refutable() {
+        return Vec::new();
+    }
+    // That a branch of a shipped module is explained says nothing of any test.
+    let all = || {
+        selected.iter().map(|own| own.obligation).filter(|own| !matches!(own.subject, Subject::ShippedBranch { .. }))
+    };
+    let is_covered = |own: &&Obligation| own.fact.status() == Status::Covered;
+    if justification.names_one() {
+        all().filter(is_covered).collect()
+    } else if justification.lines.is_some_and(|[first, last]| first == last) {
+        // Tests get to `if (never) fail();`, and the claim is about the rest of that line.
+        if all().all(|own| is_covered(&own)) { all().collect() } else { Vec::new() }
+    } else {
+        all().filter(|own| own.parts_seen > 0).collect()
+    }
+}
