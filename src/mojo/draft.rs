@@ -21,6 +21,7 @@ impl Draft {
     pub fn begin_file(&mut self, path: &str, source: &str) {
         let sha256 = Some(sha256_hex(source));
         self.inventory.files.push(SourceFile {
+            outline: Some(OutlineSource::Syntax),
             path: path.to_owned(),
             sha256,
             link: SourceLink::Build,

@@ -1,11 +1,14 @@
 //! Justifications written in source comments. `docs/concepts.md` gives the forms.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
-use witness_core::model::{Category, Justification};
+use witness_core::model::{Category, Justification, Premises};
 use witness_core::text::did_you_mean;
+
+use crate::{FunctionKind, Lines, Outline};
 
 /// A comment, in any language, with its markers or without.
 pub struct Comment<'a> {
@@ -106,7 +109,7 @@ static MARKER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\b(?:LCOV|GCOVR?)_EXCL_(BR_)?(LINE|START|STOP)\b").expect("valid"));
 
 /// What the markers of lcov and gcovr exclude, as justifications, and a warning for each marker that lacks its partner.
-pub fn exclusion_markers<'a>(
+fn exclusion_markers<'a>(
     file: &str,
     comments: impl IntoIterator<Item = Comment<'a>>,
 ) -> (Vec<Justification>, Vec<String>) {
@@ -151,4 +154,60 @@ pub fn exclusion_markers<'a>(
     }
     warnings.extend(starts.into_iter().flatten().map(|open| unpaired(open, "STOP")));
     (found, warnings)
+}
+
+/// Gives `outline` the justifications in the `comments` of a file, which are in order.
+pub fn read_comments(
+    path: &str,
+    file: &[u8],
+    lines: &Lines,
+    comments: &[Range<usize>],
+    premises: &Premises,
+    outline: &mut Outline,
+) {
+    let texts: Vec<_> = comments.iter().map(|bytes| String::from_utf8_lossy(&file[bytes.clone()])).collect();
+    let comments = || {
+        comments.iter().zip(&texts).map(|(bytes, text)| {
+            let (line, column) = lines.line_and_column(bytes.start);
+            let stands_alone = file[bytes.start + 1 - column as usize..bytes.start].trim_ascii().is_empty();
+            let next_code = if stands_alone { bytes.end + preamble(&file[bytes.end..]) } else { bytes.start };
+            Comment { line, text, covers: [lines.line_and_column(next_code).0; 2] }
+        })
+    };
+    // The body of an `async fn` is no function of its own to whoever reads the source.
+    let written = outline.functions.iter().filter(|function| function.kind != FunctionKind::Future);
+    let functions: Vec<[u32; 2]> =
+        written.map(|function| [function.extent.start.line, function.extent.end.line]).collect();
+    (outline.justifications, outline.warnings) = comment_justifications(path, comments(), &functions);
+    let (markers, unpaired) = exclusion_markers(path, comments());
+    if premises.exclusion_markers {
+        outline.justifications.extend(markers);
+        outline.warnings.extend(unpaired);
+    } else if let Some(first) = markers.first() {
+        let unused = "LCOV_EXCL and GCOVR_EXCL markers excuse nothing unless `exclusion_markers = true`";
+        outline.warnings.push(format!("{}: {unused} ({} in this file)", first.origin, markers.len()));
+    }
+}
+
+/// The length of the space, comments and attributes that stand before the code in `text`.
+fn preamble(text: &[u8]) -> usize {
+    let mut rest = text.trim_ascii_start();
+    loop {
+        let end = match rest {
+            [b'/', b'/', ..] => memchr::memchr(b'\n', rest),
+            [b'/', b'*', ..] => memchr::memmem::find(rest, b"*/").map(|end| end + 2),
+            [b'#', b'[', ..] | [b'[', b'[', ..] => {
+                let mut depth = 0;
+                rest.iter()
+                    .position(|&byte| {
+                        depth += i32::from(byte == b'[') - i32::from(byte == b']');
+                        byte == b']' && depth == 0
+                    })
+                    .map(|end| end + 1)
+            }
+            _ => None,
+        };
+        let Some(end) = end else { return text.len() - rest.len() };
+        rest = rest[end..].trim_ascii_start();
+    }
 }

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use witness_core::model::{Cause, Formula, Node, Step, Steps};
+use serde::{Deserialize, Serialize};
+use witness_core::model::{Cause, Formula};
 
 use super::{Extent, FunctionId, Point, Predicate, Quote};
 
 crate::index_type!(DecisionId for Decision);
 crate::index_type!(AtomId for Atom);
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Relation {
     Eq,
     Ne,
@@ -61,10 +62,10 @@ pub struct Decision {
     pub conditions: Vec<Quote>,
     /// Whether the last `&&` or `||` is under an odd number of `!`.
     pub tail_negated: bool,
-    /// The starts of the calls that it is an argument of, any of which may be a macro.
-    pub calls_around: Vec<Point>,
-    /// The preprocessor left it out.
-    pub is_inactive: bool,
+    /// Its value is converted before it is tested, as by a cast or `== 1`.
+    pub is_converted: bool,
+    /// For one with a fold expression, which has other conditions for each length of its pack.
+    pub variant: Option<Variant>,
     /// Why the conditions listed may not be all that it has.
     pub doubt: Option<Cause>,
     /// The macros that it comes from, in whole or in part.
@@ -75,7 +76,15 @@ pub struct Decision {
     pub is_in_macro: bool,
 }
 
-/// An operand of `&&` or `||`: one condition, or several that `&` and `|` join.
+/// Which instantiations a decision is of, by their symbols.
+#[derive(Clone)]
+pub struct Variant {
+    pub own: Vec<String>,
+    /// Those that have another.
+    pub others: Vec<String>,
+}
+
+/// What the compiler branches on: an operand of `&&`, `||` or `?:`. It works each out as one value.
 #[derive(Clone)]
 pub struct Atom {
     pub extent: Extent,
@@ -85,15 +94,40 @@ pub struct Atom {
     pub negated: bool,
     pub conditions: Range<usize>,
     /// How its conditions combine.
-    pub formula: Formula,
+    pub operand: Operand,
     pub shape: Shape,
     pub constancy: Constancy,
+    /// For a generic constant, its value in each instantiation that is known, by symbol.
+    pub values: Vec<(String, bool)>,
     /// A Rust macro's code has the positions of the macro's definition.
     pub has_macro: bool,
-    /// It only passes on the value of `&&` or `||`, as `(a && b) == 0` does.
+    /// It passes on the value of `&&` or `||`, and `operand` does not say how.
     pub wraps_logic: bool,
     /// The innermost function, closure or macro around it.
     pub owner: Option<FunctionId>,
+}
+
+/// How a truth value is worked out. Its conditions count from left to right.
+#[derive(Clone)]
+pub enum Operand {
+    Condition,
+    /// One of the values of `?:`.
+    Constant(bool),
+    Not(Box<Operand>),
+    /// Both sides always run.
+    Eager(Eager, Box<[Operand; 2]>),
+    /// A decision that leaves its outcome as a value, such as the `a && b` of `(bool)(a && b)`.
+    Logic(Box<Decision>),
+    /// `?:`, by the decision that chooses, and the values if that is false and if it is true.
+    Choice(Box<Decision>, Box<[Operand; 2]>),
+}
+
+/// `&`, `|`, and `^` or `!=`, between truth values.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Eager {
+    And,
+    Or,
+    Xor,
 }
 
 /// Whether the compiler can know an atom's value.
@@ -104,6 +138,8 @@ pub enum Constancy {
     Possible,
     /// The source gives it this value.
     Known(bool),
+    /// The compiler says that it has this value.
+    Settled(bool),
     /// `cfg!` or a generic constant.
     Configuration(Predicate),
     /// The same, once the target or the build has given its value.
@@ -120,10 +156,12 @@ pub enum Shape {
         with_zero: bool,
         operator: Point,
     },
-    /// A variable, a field, or arithmetic: true unless it is zero.
+    /// A variable, a field, a call or arithmetic: true unless it is zero.
     Plain,
-    /// In C, this may be a macro.
-    Call(String),
+    /// The same, of the type `bool`.
+    Truth,
+    /// Truth values that `&` or its kin join, by where the last of those operators is.
+    Eager(Point),
     /// `let PATTERN = …`, with the pattern's extent.
     Pattern(Extent),
     /// `for … in ITERATOR`, with where the iterator starts.
@@ -135,7 +173,11 @@ pub enum Shape {
 
 impl Constancy {
     pub fn value(&self) -> Option<bool> {
-        if let Self::Known(value) | Self::Configured(value) = self { Some(*value) } else { None }
+        if let Self::Known(value) | Self::Settled(value) | Self::Configured(value) = self { Some(*value) } else { None }
+    }
+
+    pub fn settled_value(&self) -> Option<bool> {
+        if let Self::Settled(value) = self { Some(*value) } else { None }
     }
 
     pub fn is_configuration(&self) -> bool {
@@ -151,9 +193,10 @@ impl Atom {
             extent,
             negated: false,
             conditions: 0..1,
-            formula: Formula::Leaf,
+            operand: Operand::Condition,
             shape,
             constancy: Constancy::Varies,
+            values: Vec::new(),
             has_macro: true,
             wraps_logic: false,
             owner: None,
@@ -174,8 +217,8 @@ impl Decision {
             atoms: Vec::new(),
             conditions: Vec::new(),
             tail_negated: false,
-            calls_around: Vec::new(),
-            is_inactive: false,
+            is_converted: false,
+            variant: None,
             doubt: None,
             macros: Vec::new(),
             is_composed: false,
@@ -199,13 +242,29 @@ impl Decision {
         self.atoms.iter().map(|atom| &atom.reach).chain(arms)
     }
 
-    /// A step for each atom.
-    pub fn steps(&self) -> Steps {
-        let step = |(atom, node): (&Atom, Node)| Step {
-            conditions: atom.conditions.clone().map(|condition| condition as u32).collect(),
-            on_true: node.on_true,
-            on_false: node.on_false,
-        };
-        Steps(self.atoms.iter().zip(self.formula.graph().0).map(step).collect())
+    /// Gives its atoms their owners, and those of the decisions inside them.
+    pub fn set_atom_owners(&mut self, owner_of: &dyn Fn(Point) -> Option<FunctionId>) {
+        for atom in &mut self.atoms {
+            atom.owner = owner_of(atom.extent.start);
+            atom.operand.set_owners(owner_of);
+        }
+    }
+}
+
+impl Operand {
+    fn set_owners(&mut self, owner_of: &dyn Fn(Point) -> Option<FunctionId>) {
+        if let Self::Logic(inner) | Self::Choice(inner, _) = self {
+            inner.owner = owner_of(inner.start());
+            inner.set_atom_owners(owner_of);
+        }
+        match self {
+            Self::Not(inner) => inner.set_owners(owner_of),
+            Self::Eager(_, parts) | Self::Choice(_, parts) => {
+                for part in parts.iter_mut() {
+                    part.set_owners(owner_of);
+                }
+            }
+            Self::Condition | Self::Constant(_) | Self::Logic(_) => {}
+        }
     }
 }

@@ -1,31 +1,38 @@
 //! What Rust, C and C++ source holds to be covered. Nothing here knows of Wasm.
 //!
-//! [`outline`] reads one file. Once all are read, [`Constants`] gives names their values, [`compose`] joins the
-//! decisions that macros and their arguments form, and [`Outline::link`] readies each outline for look-ups.
+//! - For C and C++, [`clang`] asks the compiler. It gives a [`tree::Tree`] for each file, which evidence keeps, and
+//!   [`outline_of_tree`] makes an outline of that.
+//! - For Rust, [`outline_of_syntax`] reads one file. Once all are read, [`Constants`] gives names their values, and
+//!   [`compose`] joins the decisions that macros and their arguments form.
+//!
+//! [`Outline::link`] readies an outline for look-ups.
 
-mod c;
+pub mod clang;
 mod comments;
 mod constants;
 mod decision;
+mod from_tree;
 pub mod index;
-mod language;
+mod logic;
 mod outline;
 mod parse;
 mod pattern;
 mod point;
 mod predicate;
 mod rust;
+mod text;
+pub mod tree;
 mod walk;
 
-pub use c::{FunctionMakers, MacroEffects, is_renumbered};
 pub use comments::{Comment, comment_justifications};
 pub use constants::{Constants, split_path};
 pub use decision::*;
-pub use language::Language;
+pub use from_tree::{TreeFile, outline_of_tree};
 pub use outline::*;
 pub use parse::evaluate;
 pub use pattern::*;
 pub use point::*;
-pub use predicate::{Configuration, Predicate};
+pub use predicate::{Configuration, Predicate, Preprocessed};
 pub use rust::{compose, macro_functions};
-pub use walk::{Text, outline};
+pub use text::Lines;
+pub use walk::outline_of_syntax;

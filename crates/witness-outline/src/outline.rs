@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use witness_core::model::Justification;
 
-use super::{Decision, DecisionId, Extent, Extents, Match, MatchId, Point, Predicate, Quote, Role};
+use super::{Decision, DecisionId, Extent, Extents, Line, Match, MatchId, Point, Predicate, Quote};
 use crate::index::each;
 
 crate::index_type!(FunctionId for Function);
@@ -32,8 +32,16 @@ pub struct Outline {
     /// Names, and the texts of their values. `None` where a name's value depends on the configuration.
     pub constants: Vec<(String, Option<String>)>,
     pub enums: Vec<Enum>,
-    /// The name of each C macro, and all that follows it.
-    pub definitions: Vec<(String, String)>,
+    /// Each use of a C macro in a function, with the macro's name.
+    pub expansions: Vec<(Extent, String)>,
+    /// The closing brace of each of C's blocks, and whether the test of `do … while` lies there too.
+    pub closing_braces: Vec<(Point, bool)>,
+    /// Where each line of a file that a function includes starts. One that is out of scope has no [`Line`].
+    pub included_lines: Vec<(Point, Option<Line>)>,
+    /// Decisions that the compiler settles.
+    pub settled: Vec<Quote>,
+    /// Source that may hold obligations, and that nothing could look into.
+    pub unknown: Vec<Quote>,
     pub macro_rules: Vec<MacroRule>,
     pub macro_uses: Vec<MacroUse>,
     /// Each macro argument, and each macro body that is one expression, as it would be as a decision. By its start.
@@ -48,6 +56,8 @@ pub struct Function {
     pub extent: Extent,
     pub body_start: Point,
     pub kind: FunctionKind,
+    /// Calling it may not start its body.
+    pub is_coroutine: bool,
     /// In Rust, the names of its generic constants, after those of its `impl` or trait.
     pub const_parameters: Vec<String>,
     pub parent: Option<FunctionId>,
@@ -67,12 +77,11 @@ pub enum FunctionKind {
 pub struct Statement {
     pub quote: Quote,
     pub kind: StatementKind,
+    pub control: Control,
     /// The block that it is in, by that block's start.
     pub block: Point,
     /// Whether control can enter it other than from the statement before it.
     pub is_labelled: bool,
-    /// A declaration that was parsed apart from what is around it. Outside a function it is no statement.
-    pub may_be_global: bool,
     /// The innermost statement around it.
     pub parent: Option<StatementId>,
     /// The statement before it in its block.
@@ -94,17 +103,57 @@ pub enum StatementKind {
     Block,
 }
 
+/// Where control goes from a statement, or from the end of one inside it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Control {
+    /// It ends when a block in it does: a bare block, or a `match`.
+    Block,
+    /// The same, and without `else` it also ends when its decision is false.
+    If {
+        has_else: bool,
+    },
+    /// The same, and `break` leaves it: a `switch`, or `do … while (0)`.
+    Switch,
+    /// `break` leaves it, and so does its decision when that is false.
+    Loop,
+    /// `break`, with no label.
+    Break,
+    Other,
+}
+
 pub struct Call {
     pub quote: Quote,
     /// Where compilers place the call itself.
     pub at: Point,
-    /// Its name is that of a type or a variant, so it may well be no call.
-    pub may_construct: bool,
+    pub callee: Callee,
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Callee {
+    /// The compiler says that this calls a function, by its name. A call through a pointer has none.
+    Function(String),
+    /// The compiler may work it out in place, as it does a built-in function or a trivial constructor.
+    MaybeInPlace(String),
+    /// It is spelt as a call.
+    Spelt,
+    /// It is spelt as a call, with the name of a type or a variant.
+    SpeltAsConstructor,
+}
+
+impl Callee {
+    /// As the compiler gives it.
+    pub fn name(&self) -> Option<&str> {
+        if let Self::Function(name) | Self::MaybeInPlace(name) = self {
+            Some(name.as_str()).filter(|name| !name.is_empty())
+        } else {
+            None
+        }
+    }
 }
 
 #[derive(Clone, PartialEq)]
 pub enum Construct {
-    /// A use of a macro, or an attribute that may be one. In C, any call.
+    /// A use of a Rust macro, or an attribute that may be one.
     Macro(String),
     Derive(String),
     /// The compiler's own code, by what it is for.
@@ -118,17 +167,15 @@ pub struct Region {
     pub predicate: Predicate,
     /// The predicate as the source has it.
     pub text: String,
-    /// Regions that are never compiled together with it.
-    pub rivals: Vec<Extent>,
 }
 
 impl Region {
     pub fn new(extent: Extent, predicate: Predicate, text: String) -> Self {
-        Self { telling: extent.clone(), extent, predicate, text, rivals: Vec::new() }
+        Self { telling: extent.clone(), extent, predicate, text }
     }
 }
 
-/// `mod NAME;` or `#include "NAME"`.
+/// `mod NAME;` or `include!`.
 #[derive(Clone)]
 pub struct Import {
     pub at: Point,
@@ -231,6 +278,8 @@ impl Outline {
         }
         self.statements.retain(|statement| is_kept(statement.quote.extent.start));
         self.calls.retain(|call| is_kept(call.at));
+        self.settled.retain(|quote| is_kept(quote.extent.start));
+        self.unknown.retain(|quote| is_kept(quote.extent.start));
         self.imports.retain(|import| is_kept(import.at));
         self.macro_rules.retain(|rule| is_kept(rule.body.start));
         self.macro_uses.retain(|used| is_kept(used.quote.extent.start));
@@ -243,8 +292,10 @@ impl Outline {
         self.decisions.sort_by_key(|decision| order(&decision.quote.extent));
         self.matches.sort_by_key(|found| order(&found.head.extent));
         self.statements.sort_by_key(|statement| order(&statement.quote.extent));
-        self.calls.sort_by_key(|call| call.at);
+        // Of calls in one place, the inner is made first.
+        self.calls.sort_by_key(|call| (call.at, call.quote.extent.end));
         self.jumps.sort();
+        self.closing_braces.sort();
         self.constructs.sort_by_key(|(extent, _)| extent.start);
 
         let parents = nest(self.functions.iter().map(|function| &function.extent));
@@ -260,7 +311,6 @@ impl Outline {
 
     fn link_statements(&mut self) {
         let mut statements = std::mem::take(&mut self.statements);
-        statements.retain(|statement| !statement.may_be_global || self.owner_of(statement.start()).is_some());
         let parents = nest(statements.iter().map(|statement| &statement.quote.extent));
         let mut last_in_block = HashMap::new();
         for (index, parent) in parents.into_iter().enumerate() {
@@ -285,12 +335,8 @@ impl Outline {
         }
         // A composed decision's atoms have their owners from where they are written.
         for decision in decisions.iter_mut().chain(operands.values_mut()).filter(|decision| !decision.is_composed) {
-            for atom in &mut decision.atoms {
-                atom.owner = self.owner_of(atom.extent.start);
-            }
+            decision.set_atom_owners(&|start| self.owner_of(start));
         }
-        // Outside a function, an expression is worked out by the compiler.
-        decisions.retain(|decision| decision.owner.is_some() || !matches!(decision.role, Role::Value | Role::Ternary));
         (self.decisions, self.operands) = (decisions, operands);
     }
 
@@ -366,6 +412,43 @@ impl Outline {
     /// Whether `extent` holds a jump of `owner`'s own, and not only of a closure in it.
     pub fn has_jump_in(&self, extent: &Extent, owner: Option<FunctionId>) -> bool {
         self.jumps[starting_in(&self.jumps, extent, |&jump| jump)].iter().any(|&jump| self.owner_of(jump) == owner)
+    }
+
+    /// The use of a C macro that `point` lies in.
+    pub fn expansion_at(&self, point: Point) -> Option<&(Extent, String)> {
+        let before = &self.expansions[..self.expansions.partition_point(|(extent, _)| extent.start <= point)];
+        before.last().filter(|(extent, _)| extent.contains(&point))
+    }
+
+    /// For the closing brace of a block, whether the test of `do … while` lies there too.
+    pub fn closing_brace_at(&self, point: Point) -> Option<bool> {
+        let index = self.closing_braces.binary_search_by_key(&point, |&(brace, _)| brace).ok()?;
+        Some(self.closing_braces[index].1)
+    }
+
+    /// The line that `point` is written on. `None` if that is in a file out of scope.
+    pub fn line_of(&self, point: Point) -> Option<Line> {
+        let before = &self.included_lines[..self.included_lines.partition_point(|(start, _)| *start <= point)];
+        before.last().filter(|(start, _)| start.line == point.line).map_or(Some(point.whole_line()), |(_, line)| *line)
+    }
+
+    /// Whether the positions of written text tell apart all that `extent` holds, so that no macro or `#if` hides any of it.
+    pub fn has_only_written_parts(&self, extent: &Extent) -> bool {
+        let is_written = |part: &Extent| part.start.part == 0 && part.end.part == 0;
+        let has_written_atoms = |decision: &Decision| {
+            decision.atoms.iter().all(|atom| is_written(&atom.reach))
+                && decision.conditions.iter().all(|condition| is_written(&condition.extent))
+        };
+        let mut arms = self.matches_in(extent).flat_map(|id| &self.matches[id].arms);
+        let is_conditional = |region: &Region| {
+            matches!(region.predicate, Predicate::Preprocessed(_)) && extent.contains(&region.extent.start)
+        };
+        extent.start.part == 0
+            && !self.regions.iter().any(is_conditional)
+            && self.statements_in(extent).all(|id| is_written(&self.statements[id].quote.extent))
+            && self.decisions_in(extent).all(|id| has_written_atoms(&self.decisions[id]))
+            && self.calls_in(extent).all(|id| self.calls[id].at.part == 0)
+            && arms.all(|arm| is_written(&arm.quote.extent))
     }
 
     /// Innermost first.

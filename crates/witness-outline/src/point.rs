@@ -15,6 +15,9 @@ pub struct Point {
     pub file: FileId,
     pub line: u32,
     pub column: u32,
+    /// All that a C macro expands to has the line and column of its name. This counts through the expansion: its n-th
+    /// token starts at 2n and ends at 2n + 1. Written text has 0.
+    pub part: u32,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -26,8 +29,17 @@ pub struct Line {
 pub type Extent = Range<Point>;
 
 impl Point {
+    pub fn new(file: FileId, line: u32, column: u32) -> Self {
+        Self { file, line, column, part: 0 }
+    }
+
     pub fn next(self) -> Self {
-        Self { column: self.column.saturating_add(1), ..self }
+        Self { part: self.part.saturating_add(1), ..self }
+    }
+
+    /// Where the compiler's own debug information would put it.
+    pub fn as_written(self) -> Self {
+        Self { part: 0, ..self }
     }
 
     /// The extent that holds only this point.
@@ -78,7 +90,7 @@ pub fn span(extent: &Extent) -> Span {
         line: extent.start.line,
         column: extent.start.column,
         end_line: extent.end.line,
-        end_column: extent.end.column,
+        end_column: extent.end.column.saturating_add(u32::from(extent.end.part > 0)),
     }
 }
 
@@ -86,7 +98,7 @@ pub fn span(extent: &Extent) -> Span {
 #[derive(Clone, Debug, Default)]
 pub struct Quote {
     pub extent: Extent,
-    /// It differs from `extent` where the compiler saw the text with its macros expanded.
+    /// It differs from `extent` for what a macro makes.
     pub shown: Extent,
     pub text: String,
 }

@@ -5,36 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use witness_core::model::BuildUnit;
 
-use super::parse::evaluate;
-
 const MAX_DEPTH: usize = 32;
-
-/// Macros that no C compiler for Wasm defines, and that every one does.
-const OTHER_TARGETS: [&str; 22] = [
-    "_WIN32",
-    "_WIN64",
-    "_MSC_VER",
-    "__MINGW32__",
-    "__CYGWIN__",
-    "__APPLE__",
-    "__MACH__",
-    "__linux__",
-    "__FreeBSD__",
-    "__ANDROID__",
-    "__x86_64__",
-    "__i386__",
-    "__SSE2__",
-    "__arm__",
-    "__thumb__",
-    "__aarch64__",
-    "__ARM_ARCH",
-    "__ARM_NEON",
-    "__riscv",
-    "__powerpc__",
-    "__mips__",
-    "__AVR__",
-];
-const THIS_TARGET: [&str; 3] = ["__wasm__", "__clang__", "__GNUC__"];
 
 static CFG_TOKEN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r#"(\w+)\s*=\s*"([^"]*)"|\w+\s*\(?|\S"#).expect("valid"));
@@ -46,13 +17,25 @@ pub enum Predicate {
     All(Vec<Predicate>),
     Any(Vec<Predicate>),
     Not(Box<Predicate>),
-    /// The expression of a C `#if`.
-    Directive(String),
-    /// The preprocessor was seen to leave it out.
-    Preprocessed,
+    /// The compiler says that it is left out.
+    Discarded,
     /// A constant selects it, and only the compiled code tells whether it did.
     Selected,
+    /// A constant selects it, and does so in some instantiation.
+    Instantiated,
+    /// An arm of `#if`.
+    Preprocessed(Preprocessed),
     Unknown,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Preprocessed {
+    Kept,
+    Skipped,
+    /// No flag would have kept it.
+    NotForTarget,
+    /// It was skipped with flags that are only a guess.
+    MaybeSkipped,
 }
 
 /// What is known of how a file was compiled.
@@ -89,8 +72,9 @@ impl Predicate {
             Self::All(parts) => settle(parts, false),
             Self::Any(parts) => settle(parts, true),
             Self::Not(inner) => inner.holds(known).map(|holds| !holds),
-            Self::Directive(text) => evaluate(text, &c_macro).map(|value| value != 0),
-            Self::Preprocessed | Self::Selected | Self::Unknown => return None,
+            Self::Discarded | Self::Selected | Self::Instantiated | Self::Preprocessed(_) | Self::Unknown => {
+                return None;
+            }
         };
         let is_opposite = |shown: &&Self| matches!(shown, Self::Not(inner) if **inner == *self);
         own.or(known.shown.contains(&self).then_some(true)).or(known.shown.iter().any(is_opposite).then_some(false))
@@ -145,14 +129,5 @@ fn cfg(name: &str, value: Option<&str>, known: Configuration) -> Option<bool> {
         ("target_vendor", Some(vendor)) => Some(vendor == "unknown"),
         ("target_os", Some(system)) => (!matches!(system, "wasi" | "unknown" | "emscripten" | "none")).then_some(false),
         _ => None,
-    }
-}
-
-fn c_macro(asked: &str) -> Option<i128> {
-    let name = asked.strip_prefix("defined ");
-    if OTHER_TARGETS.contains(&name.unwrap_or(asked)) {
-        Some(0)
-    } else {
-        name.filter(|name| THIS_TARGET.contains(name)).and(Some(1))
     }
 }

@@ -3,7 +3,7 @@
 //! Each layer uses only those before it:
 //!
 //! 1. `read`: a module, its debug information, and each function's control flow.
-//! 2. `sources`: the files that the debug information names, with their outlines.
+//! 2. `sources`: the files that the debug information names, with their outlines. `units` gets those of C and C++.
 //! 3. `find`: the compiler's checks, and the decisions that code shows by itself.
 //! 4. `fit`: which code is which decision or arm of the source.
 //! 5. `probe`: what to add to a function, and the rewriting.
@@ -26,14 +26,16 @@ mod reach;
 mod read;
 mod shipped;
 mod sources;
+mod units;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use component::{core_modules, replace_core_modules};
 pub use pipeline::instrument;
-pub use read::{LineTable, Sections, demangle, looks_foreign, signatures, trim, unplace};
-pub use sources::{ExpansionHeader, holds_sources};
+pub use read::{LineTable, Sections, demangle, holds_sources, looks_foreign, signatures, trim, unplace};
+pub use sources::OUTLINES_FILE;
+pub use units::Recorder;
 use witness_core::model::{Manifest, Premises};
 
 /// The largest module or component that witness instruments.
@@ -103,7 +105,7 @@ pub struct Instrumented {
     pub manifest: Manifest,
     /// One for each input.
     pub binaries: Vec<Vec<u8>>,
-    /// The in-scope source files that were read, by their path in the report, and what `witness cc` left for them.
+    /// The in-scope source files that were read, by their path in the report, and their outlines.
     pub sources: BTreeMap<String, Vec<u8>>,
     pub warnings: Vec<String>,
     /// The globs of `include` that match nothing. Each has a warning too.

@@ -10,7 +10,11 @@ use super::view::Scene;
 use crate::render::source_to_object::SourceToObject;
 
 pub fn len(account: &Account) -> usize {
-    account.out_of_scope.len() + account.remapped.len() + account.configured_out.len() + account.generated.len()
+    account.out_of_scope.len()
+        + account.remapped.len()
+        + account.configured_out.len()
+        + account.settled.len()
+        + account.generated.len()
 }
 
 /// What stands above the rows.
@@ -79,6 +83,15 @@ pub fn rows(scene: Scene) -> impl Iterator<Item = Value> {
             size => counted(region.last_line.saturating_sub(region.source_line) as usize + 1, "line"),
         }
     });
+    let settled = account.settled.iter().map(move |decision| {
+        context! {
+            class => "settled",
+            location => format!("{}:{}", decision.source_file, decision.source_line),
+            href => scene.to_line(Some(&decision.source_file), Some(decision.source_line)),
+            rule => format!("The compiler knows the value of `{}`.", decision.text),
+            size => "1 decision",
+        }
+    });
     let generated = account.generated.iter().map(move |code| {
         let maker = match code.kind {
             GeneratedKind::Derive => "A standard derive",
@@ -94,5 +107,5 @@ pub fn rows(scene: Scene) -> impl Iterator<Item = Value> {
             size => branches(code.branch_ids.len()).unwrap_or_default(),
         }
     });
-    out_of_scope.chain(remapped).chain(configured_out).chain(generated)
+    out_of_scope.chain(remapped).chain(configured_out).chain(settled).chain(generated)
 }

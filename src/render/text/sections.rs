@@ -23,6 +23,11 @@ pub fn all(ledger: &Ledger) -> [(&'static str, Rows); 9] {
         vec![table.place.to_string(), taken, shortfall(table, "")]
     });
     let guards = report.guards.iter().map(|guard| vec![guard.location(), guard.routine.clone()]);
+    let settled = report
+        .account
+        .settled
+        .iter()
+        .map(|own| vec![format!("{}:{}", own.source_file, own.source_line), own.text.clone()]);
     let links = report.files.iter().map(|file| vec![file.source_file.clone(), file.link.meaning().to_owned()]);
     [
         ("Tests that did not pass", failed.collect()),
@@ -30,6 +35,7 @@ pub fn all(ledger: &Ledger) -> [(&'static str, Rows); 9] {
         ("Untraced source decisions", untraced.collect()),
         ("Jump tables at object level (branch coverage, not MC/DC)", switches.collect()),
         ("Configured out (not counted)", report.account.configured_out.iter().map(configured_out).collect()),
+        ("Settled by the compiler (not counted)", settled.collect()),
         ("Generated code (not counted)", report.account.generated.iter().map(generated).collect()),
         ("Compiler guards (not counted)", guards.collect()),
         (

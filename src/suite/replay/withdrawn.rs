@@ -14,7 +14,10 @@ const MAX_LINES_SHOWN: usize = 20;
 pub fn describe(signed: &Measured, run: &Run, same: &SameBranches, replayed: &mut Replayed) {
     let (then, now) = (judge(&signed.run, signed.criterion), judge(run, signed.criterion));
     let today = Today::of(&now, &run.inventory);
-    for decision in &then.decisions {
+    let unjudged = unjudged_files(&now);
+    for decision in
+        then.decisions.iter().filter(|own| !unjudged.contains(own.source_file.as_deref().unwrap_or_default()))
+    {
         for condition in decision.conditions.iter().filter(|condition| condition.status == ConditionStatus::Proved) {
             let branch = condition.branch_id.and_then(|id| same.get(&id).copied());
             replayed.withdrawn.extend(today.objection(decision, condition, branch).map(|why| {
@@ -31,6 +34,13 @@ pub fn describe(signed: &Measured, run: &Run, same: &SameBranches, replayed: &mu
 
     replayed.withdrawn.extend(unearned_arms(&then, &now).map(|arm| format!("{}: {arm}", signed.name)));
 
+    if !unjudged.is_empty() {
+        let shown: Vec<&str> = unjudged.iter().copied().take(MAX_LINES_SHOWN).collect();
+        return replayed.notes.push(format!(
+            "{}: analysis {} signed it, and today's analysis {ANALYSIS} could not judge its figures for {}. That needs clang and libclang of the version that compiled it, and each header that it includes.",
+            signed.name, then.analysis, shown.join(", ")
+        ));
+    }
     let figure = |metric: Metric| format!("{}/{}", metric.covered, metric.total);
     replayed.notes.push(format!(
         "{}: analysis {} signed MC/DC {} and lines {}. Today's analysis {ANALYSIS} gives {} and {} for the same tests.",
@@ -55,6 +65,11 @@ pub fn describe(signed: &Measured, run: &Run, same: &SameBranches, replayed: &mu
             shown.join(", ")
         ));
     }
+}
+
+/// Evidence of an earlier analysis has no outlines, and no compiler here could make those of these files.
+fn unjudged_files(now: &McdcReport) -> BTreeSet<&str> {
+    now.untraced.iter().filter(|own| own.cause == Some(Cause::Unread)).map(|own| own.source_file.as_str()).collect()
 }
 
 /// Analysis 2 counted arms that it could not tell apart as covered, if a test took any of them.

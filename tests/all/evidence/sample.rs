@@ -58,6 +58,7 @@ fn inventory() -> Inventory {
     Inventory {
         analysis: ANALYSIS,
         files: vec![SourceFile {
+            outline: None,
             path: "../calendar.c".into(),
             sha256: Some(sha256_hex(SOURCE)),
             link: SourceLink::Checksum,

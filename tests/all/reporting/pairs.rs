@@ -23,6 +23,10 @@ fn evaluate(formula: &Formula, first: u32, values: u32, seen: &mut [Option<bool>
     match formula {
         Formula::Leaf => *seen[first as usize].insert(values >> first & 1 == 1),
         Formula::Not(inner) => !evaluate(inner, first, values, seen),
+        Formula::Choice(parts) if evaluate(&parts[0], first, values, seen) => {
+            evaluate(&parts[1], first + parts[0].leaves(), values, seen)
+        }
+        Formula::Choice(parts) => evaluate(&parts[2], first + parts[0].leaves() + parts[1].leaves(), values, seen),
         Formula::All(parts) | Formula::Any(parts) => {
             let (settles, mut next) = (matches!(formula, Formula::Any(_)), first);
             let is_settled = parts.iter().any(|part| {

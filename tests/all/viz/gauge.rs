@@ -179,12 +179,19 @@ fn inventory() -> Inventory {
         analysis: ANALYSIS,
         files: vec![
             SourceFile {
+                outline: None,
                 path: FILE.into(),
                 sha256: None,
                 link: SourceLink::Build,
                 lines: vec![2, 3, 6, 7, 11, 12, 18],
             },
-            SourceFile { path: PACKAGE.into(), sha256: None, link: SourceLink::Build, lines: Vec::new() },
+            SourceFile {
+                outline: None,
+                path: PACKAGE.into(),
+                sha256: None,
+                link: SourceLink::Build,
+                lines: Vec::new(),
+            },
         ],
         functions: vec![function("describe", 1, 9), function("alarm", 10, 17), function("unused", 18, 18)],
         decisions,

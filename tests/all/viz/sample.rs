@@ -92,7 +92,13 @@ fn inventory(more: usize) -> Inventory {
     Inventory {
         analysis: ANALYSIS,
         scope: Scope::default(),
-        files: vec![SourceFile { path: FILE.to_owned(), sha256, link: SourceLink::Build, lines: vec![3, 6, 7] }],
+        files: vec![SourceFile {
+            outline: None,
+            path: FILE.to_owned(),
+            sha256,
+            link: SourceLink::Build,
+            lines: vec![3, 6, 7],
+        }],
         functions: vec![function("is_leap", 2), function(&format!("is_tag</script>{MARKUP}"), 5)],
         decisions,
         switches: vec![Switch { function: 1, place: Some(place), targets: vec![vec![0], vec![1]] }],

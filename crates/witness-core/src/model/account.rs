@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 pub struct Account {
     #[serde(default)]
     pub configured_out: Vec<ConfiguredOut>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub settled: Vec<Settled>,
     #[serde(default)]
     pub generated: Vec<Generated>,
     #[serde(default)]
@@ -53,6 +55,14 @@ pub struct ConfiguredOut {
     /// As the source has it, such as `cfg(windows)`.
     pub predicate: String,
     pub basis: Basis,
+}
+
+/// A decision whose value the compiler knows, so that no test can change it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Settled {
+    pub source_file: String,
+    pub source_line: u32,
+    pub text: String,
 }
 
 /// What shows that a predicate does not hold.

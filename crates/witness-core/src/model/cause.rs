@@ -30,6 +30,7 @@ pub enum Cause {
     SharedTable,
     Unread,
     Changed,
+    Hidden,
 }
 
 impl Cause {
@@ -51,7 +52,9 @@ impl Cause {
             Self::Unparsed => "its text could not be parsed; write it in a plainer form, or justify it",
             Self::TooWide => "it joins too many conditions with `&` and `|`; split it, or justify it",
             Self::EagerChanged => "its `&` and `|` were compiled into something else; use `&&` and `||`, or justify it",
-            Self::InMacro => "a macro hides some of its conditions; compile through `witness cc` to name them",
+            Self::InMacro => {
+                "its code has conditions that its text does not show; write it in a plainer form, or justify it"
+            }
             Self::Split => {
                 "the compiler works out a part of it as a value of its own, and the proof of a part is no proof of the \
                  whole; write it in a plainer form, or justify it"
@@ -82,6 +85,9 @@ impl Cause {
             Self::NoCode => "it has no code, and no other code shows when it is reached; justify it",
             Self::Unread => {
                 "its source could not be followed, so nothing lists what it holds; see the warning about this file"
+            }
+            Self::Hidden => {
+                "the compiler does not show what this holds; move it into a statement of its own, or justify it"
             }
             Self::Changed => "its source is not the text that was compiled; build again",
         }

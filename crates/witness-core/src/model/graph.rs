@@ -46,6 +46,8 @@ pub enum Formula {
     Not(Box<Formula>),
     All(Vec<Formula>),
     Any(Vec<Formula>),
+    /// `?:`: its test, and its values if that is true and if it is false.
+    Choice(Box<[Formula; 3]>),
 }
 
 impl Formula {
@@ -54,6 +56,7 @@ impl Formula {
             Self::Leaf => 1,
             Self::Not(inner) => inner.leaves(),
             Self::All(parts) | Self::Any(parts) => parts.iter().map(Self::leaves).sum(),
+            Self::Choice(parts) => parts.iter().map(Self::leaves).sum(),
         }
     }
 
@@ -68,6 +71,13 @@ impl Formula {
         match self {
             Self::Leaf => nodes.push(Node { condition: nodes.len() as u32, on_true, on_false }),
             Self::Not(inner) => inner.lower(on_false, on_true, nodes),
+            Self::Choice(parts) => {
+                let [test, if_true, if_false] = &**parts;
+                let first = nodes.len() as u32 + test.leaves();
+                test.lower(Target::Node(first), Target::Node(first + if_true.leaves()), nodes);
+                if_true.lower(on_true, on_false, nodes);
+                if_false.lower(on_true, on_false, nodes);
+            }
             Self::All(parts) | Self::Any(parts) => {
                 for (index, part) in parts.iter().enumerate() {
                     let next = Target::Node(nodes.len() as u32 + part.leaves());

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::{Account, BranchClasses, Cause, Graph, Item, Justification, Match, ObjectTrace, is_default};
 
 /// Rises whenever witness may find something else in the same code. Format 1 names none, and is analysis 1.
-pub const ANALYSIS: u32 = 3;
+pub const ANALYSIS: u32 = 4;
 
 pub(super) fn first_analysis() -> u32 {
     1
@@ -87,8 +87,27 @@ pub struct SourceFile {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sha256: Option<String>,
     pub link: SourceLink,
+    /// Where its outline came from. Absent if it has none, and before analysis 4.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outline: Option<OutlineSource>,
     /// The lines that can run, in order, with those of code that was not compiled.
     pub lines: Vec<u32>,
+}
+
+/// What told witness what there is to cover in a file. The surest comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum OutlineSource {
+    /// The compiler, which witness's launcher asked as it compiled the file.
+    Launcher,
+    /// The compiler, with the command that the build ran.
+    Build,
+    /// The compiler, with the command in `compile_commands.json`.
+    CompileCommands,
+    /// The compiler, with flags that were guessed from the debug information.
+    Guess,
+    /// witness's own reading of the text.
+    Syntax,
 }
 
 /// How we know that a source file is the one that was compiled.

@@ -66,6 +66,9 @@ pub struct PathSlots {
     pub steps: Option<Steps>,
 }
 
+/// In a step, it stands for a value that only the conditions of earlier steps decide.
+pub const NO_CONDITION: u32 = u32::MAX;
+
 /// One two-way choice, made on one condition or on several that are all evaluated.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
 pub struct Step {
@@ -160,7 +163,7 @@ impl Numbering<'_> {
             at = if value { step.on_true } else { step.on_false };
             let bits = if step.patterns() == 1 { u32::from(value) } else { number / self.beyond(at) };
             number %= self.beyond(at);
-            for (bit, &condition) in step.conditions.iter().enumerate() {
+            for (bit, &condition) in step.conditions.iter().enumerate().filter(|(_, own)| **own != NO_CONDITION) {
                 *values.get_mut(condition as usize)? = Some(bits >> bit & 1 == 1);
             }
         }

@@ -50,6 +50,7 @@ pub fn qualifiers(report: &McdcReport) -> Vec<String> {
         (report.guards.len(), "compiler guard", "not counted"),
         (report.account.generated.iter().map(|entry| entry.branch_ids.len()).sum(), "generated branch", "not counted"),
         (report.account.configured_out.len(), "region", "configured out"),
+        (report.account.settled.len(), "decision", "settled by the compiler"),
         (left_out(|rule| matches!(rule, ScopeRule::Excluded | ScopeRule::NotIncluded)).count(), "file", "out of scope"),
         (report.unread_files().count(), "source file", "missing or changed"),
         (unplaced as usize, "function", "without debug information"),

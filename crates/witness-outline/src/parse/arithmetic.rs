@@ -12,7 +12,7 @@ static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"b?'(?:\\.[^']*|[^\\'])'|\w+(?:\s*::\s*\w+)*|<<|>>|[<>=!]=|&&|\|\||\S").expect("valid")
 });
 
-/// From the loosest to the tightest. The two languages rank `&`, `^` and `|` differently against comparisons.
+/// From the loosest to the tightest.
 const LEVELS: [&[&str]; 9] = [
     &["||"],
     &["&&"],
@@ -25,11 +25,10 @@ const LEVELS: [&[&str]; 9] = [
     &["*", "/", "%"],
 ];
 
-/// `name` gives the value of a name, and that of `defined NAME`.
+/// `name` gives the value of a name.
 pub fn evaluate(text: &str, name: &dyn Fn(&str) -> Option<i128>) -> Option<i128> {
     let tokens: Vec<&str> = TOKEN.find_iter(text).map(|token| token.as_str()).take(MAX_TOKENS + 1).collect();
-    let has = |operators: &[&[&str]]| tokens.iter().any(|token| operators.iter().any(|level| level.contains(token)));
-    if tokens.len() > MAX_TOKENS || has(&LEVELS[2..3]) && has(&LEVELS[3..6]) {
+    if tokens.len() > MAX_TOKENS {
         return None;
     }
     let mut reader = Reader { tokens: tokens.into_iter().peekable(), name };
@@ -61,48 +60,17 @@ impl Reader<'_> {
         Ok(left)
     }
 
-    /// Passes the rest of a C cast such as `(uint8_t) 2`, and gives the largest value that the type is sure to keep.
-    fn cast(&mut self) -> Option<i128> {
-        let is_word = |token: &&str| token.starts_with(|first: char| first.is_alphabetic() || first == '_');
-        let mut ahead = self.tokens.clone();
-        let mut words = Vec::new();
-        while let Some(word) = ahead.next_if(is_word) {
-            words.push(word);
-        }
-        ahead.next_if_eq(&")")?;
-        // An operator after the parenthesis would make it a plain `(NAME)`.
-        ahead
-            .peek()
-            .filter(|next| **next == "(" || next.starts_with(|first: char| first.is_alphanumeric() || first == '_'))?;
-        let most = match words[..] {
-            [] | ["bool" | "_Bool"] => return None,
-            ["uint8_t"] | ["unsigned", "char"] => u8::MAX.into(),
-            ["uint16_t"] | ["unsigned", "short"] => u16::MAX.into(),
-            ["uint32_t" | "int32_t" | "int" | "unsigned" | "long"] | ["unsigned", "int" | "long"] => i32::MAX.into(),
-            _ => i8::MAX.into(),
-        };
-        self.tokens = ahead;
-        Some(most)
-    }
-
     fn unary(&mut self) -> Result<Option<i128>, Malformed> {
         Ok(match self.tokens.next().ok_or(Malformed)? {
-            "(" if let Some(most) = self.cast() => self.unary()?.filter(|value| (0..=most).contains(value)),
             "(" => {
                 let inner = self.binary(0)?;
                 self.tokens.next_if_eq(&")").ok_or(Malformed)?;
                 inner
             }
             "-" => self.unary()?.and_then(i128::checked_neg),
-            // In Rust, `!0` has every bit set.
+            // `!0` has every bit set.
             "!" if self.tokens.peek().is_some_and(|next| literal(next).is_some()) => self.unary()?.and(None),
             "!" => self.unary()?.filter(|value| matches!(value, 0 | 1)).map(|value| 1 - value),
-            "defined" => {
-                let is_wrapped = self.tokens.next_if_eq(&"(").is_some();
-                let asked = self.tokens.next().ok_or(Malformed)?;
-                self.tokens.next_if(|token| is_wrapped && *token == ")");
-                (self.name)(&format!("defined {asked}"))
-            }
             "true" => Some(1),
             "false" => Some(0),
             word if word.starts_with(|first: char| first.is_ascii_digit()) || word.ends_with('\'') => literal(word),
@@ -144,13 +112,11 @@ fn literal(token: &str) -> Option<i128> {
         return character(inner.strip_suffix('\'')?);
     }
     let digits = token.to_ascii_lowercase().replace('_', "");
-    let digits = digits.split(['u', 'i', 'l']).next()?;
+    let digits = digits.split(['u', 'i']).next()?;
     match digits.split_at_checked(2) {
         Some(("0x", rest)) => i128::from_str_radix(rest, 16).ok(),
         Some(("0o", rest)) => i128::from_str_radix(rest, 8).ok(),
         Some(("0b", rest)) => i128::from_str_radix(rest, 2).ok(),
-        // Octal in C, and decimal in Rust.
-        _ if digits.starts_with('0') => digits.parse().ok().filter(|&value| value < 8),
         _ => digits.parse().ok(),
     }
 }
@@ -160,8 +126,11 @@ fn character(inner: &str) -> Option<i128> {
     match escape.split_at_checked(1)? {
         ("x", digits) => i128::from_str_radix(digits, 16).ok(),
         ("u", digits) => i128::from_str_radix(digits.trim_matches(['{', '}']), 16).ok(),
-        (letter, "") if let Some(index) = "abtnvfr".find(letter) => Some(7 + index as i128),
-        ("\\" | "'" | "\"" | "?", "") => Some(escape.as_bytes()[0].into()),
-        _ => i128::from_str_radix(escape, 8).ok(),
+        ("n", "") => Some(10),
+        ("r", "") => Some(13),
+        ("t", "") => Some(9),
+        ("0", "") => Some(0),
+        ("\\" | "'" | "\"", "") => Some(escape.as_bytes()[0].into()),
+        _ => None,
     }
 }

@@ -6,12 +6,11 @@ use rustc_hash::FxHashSet;
 use tree_sitter::Node;
 
 use super::syntax::{field, operands, outer_operands};
+use crate::text::{brief, one_line};
 use crate::{
-    Call, Construct, Extent, FileId, Function, FunctionKind, Language, Outline, Point, Quote, Statement, StatementKind,
+    Call, Callee, Construct, Control, Extent, FileId, Function, FunctionKind, Lines, Outline, Point, Quote, Statement,
+    StatementKind,
 };
-
-/// The longest text that is kept of a statement or a call.
-const MAX_BRIEF_BYTES: usize = 60;
 
 /// Text to parse, which stands for a part of the file.
 #[derive(Default)]
@@ -21,8 +20,6 @@ pub struct Piece {
     pub range: Range<usize>,
     /// How many bytes were put in front of it to make it parse.
     pub padding: usize,
-    /// The preprocessor left it out.
-    pub is_inactive: bool,
     pub role: PieceRole,
     pub depth: usize,
     /// The names of the modules, types and functions around it.
@@ -41,11 +38,11 @@ pub enum PieceRole {
     Rule(usize),
 }
 
+#[derive(Default)]
 pub struct Builder<'a> {
-    pub language: Language,
     pub file: &'a [u8],
     file_number: FileId,
-    line_starts: Vec<usize>,
+    pub lines: Lines,
     pub boolean_expressions: bool,
     pub piece: Piece,
     pub pending: Vec<Piece>,
@@ -58,47 +55,17 @@ pub struct Builder<'a> {
     pub scopes: Vec<(usize, String)>,
     /// The same for each generic parameter.
     pub generics: Vec<(usize, String)>,
-    /// The end and start of each call around it.
-    pub calls: Vec<(usize, Point)>,
-    /// The names of C's variables and parameters so far.
-    pub declared: FxHashSet<Vec<u8>>,
-    /// Those of them that are not `const`.
-    pub variables: FxHashSet<Vec<u8>>,
     pub comments: Vec<Range<usize>>,
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(language: Language, file_number: FileId, file: &'a [u8], boolean_expressions: bool) -> Self {
-        let line_starts = std::iter::once(0).chain(memchr::memchr_iter(b'\n', file).map(|end| end + 1)).collect();
-        let (piece, pending, outline, taken, parts, scopes, generics, calls, declared, variables, comments) =
-            Default::default();
-        Self {
-            language,
-            file,
-            file_number,
-            line_starts,
-            boolean_expressions,
-            piece,
-            pending,
-            outline,
-            taken,
-            parts,
-            scopes,
-            generics,
-            calls,
-            declared,
-            variables,
-            comments,
-        }
+    pub fn new(file_number: FileId, file: &'a [u8], boolean_expressions: bool) -> Self {
+        Self { file, file_number, lines: Lines::of(file), boolean_expressions, ..Self::default() }
     }
 
     pub fn point(&self, offset: usize) -> Point {
-        let line = self.line_starts.partition_point(|&start| start <= offset);
-        Point { file: self.file_number, line: line as u32, column: (offset - self.line_starts[line - 1] + 1) as u32 }
-    }
-
-    pub fn offset(&self, point: Point) -> usize {
-        self.line_starts[point.line as usize - 1] + point.column as usize - 1
+        let (line, column) = self.lines.line_and_column(offset);
+        Point::new(self.file_number, line, column)
     }
 
     /// Whether `node` is of the file, and not of what was put around the piece.
@@ -135,7 +102,7 @@ impl<'a> Builder<'a> {
     /// What is between the braces of a block. Compilers put clean-up code on the braces themselves.
     pub fn inside(&self, node: Node) -> Option<Extent> {
         let node = if node.kind() == "else_clause" { outer_operands(node).next()? } else { node };
-        if !matches!(node.kind(), "block" | "compound_statement") {
+        if node.kind() != "block" {
             return Some(self.extent(node));
         }
         Some(self.extent(outer_operands(node).next()?).start..self.extent(outer_operands(node).next_back()?).end)
@@ -147,10 +114,7 @@ impl<'a> Builder<'a> {
 
     /// With no more than the start of its first line.
     pub fn brief(&self, node: Node) -> Quote {
-        let text = &self.file[self.bytes(node)];
-        let start = &text[..text.len().min(MAX_BRIEF_BYTES)];
-        let start = start.split(|&byte| byte == b'\n').next().unwrap_or(start);
-        Quote::new(self.extent(node), one_line(start) + if start.len() < text.len() { "…" } else { "" })
+        Quote::new(self.extent(node), brief(&self.file[self.bytes(node)]))
     }
 
     pub fn function(&mut self, node: Node, name: String) {
@@ -168,13 +132,18 @@ impl<'a> Builder<'a> {
 
     fn add_function(&mut self, extent: Extent, body_start: Point, kind: FunctionKind, const_parameters: Vec<String>) {
         let name = self.scopes.iter().map(|(_, name)| name.as_str()).collect::<Vec<_>>().join("::");
-        self.outline.functions.push(Function { name, extent, body_start, kind, const_parameters, parent: None });
+        self.outline.functions.push(Function {
+            name,
+            extent,
+            body_start,
+            kind,
+            is_coroutine: false,
+            const_parameters,
+            parent: None,
+        });
     }
 
     fn const_parameters(&self, function: Node) -> Vec<String> {
-        if self.language != Language::Rust {
-            return Vec::new();
-        }
         let is_container = |item: &Node| matches!(item.kind(), "impl_item" | "trait_item");
         let container = function.parent().and_then(|items| items.parent()).filter(is_container);
         let lists = container.into_iter().chain([function]).filter_map(|item| field(item, "type_parameters"));
@@ -183,19 +152,17 @@ impl<'a> Builder<'a> {
     }
 
     /// `block` is the node that holds it and its siblings.
-    pub fn statement(&mut self, node: Node, block: Node, kind: StatementKind, is_labelled: bool) {
+    pub fn statement(&mut self, node: Node, block: Node, kind: StatementKind, control: Control) {
         if self.is_written(node) {
-            let may_be_global =
-                self.piece.is_inactive && block.kind() == "translation_unit" && node.kind() == "declaration";
             // Only a macro knows whether one of its arguments comes after another.
             let is_argument = matches!(self.piece.role, PieceRole::Arguments(..)) && !self.is_written(block);
             let (quote, block) = (self.brief(node), self.extent(if is_argument { node } else { block }).start);
             self.outline.statements.push(Statement {
                 quote,
                 kind,
+                control,
                 block,
-                is_labelled,
-                may_be_global,
+                is_labelled: false,
                 parent: None,
                 previous: None,
                 next: None,
@@ -211,21 +178,13 @@ impl<'a> Builder<'a> {
     }
 
     /// `name` is the token on which the compiler places it.
-    pub fn call(&mut self, node: Node, name: Node, may_construct: bool) {
+    pub fn call(&mut self, node: Node, name: Node, callee: Callee) {
         if self.is_written(node) {
-            self.outline.calls.push(Call { quote: self.brief(node), at: self.extent(name).start, may_construct });
+            self.outline.calls.push(Call { quote: self.brief(node), at: self.extent(name).start, callee });
         }
     }
 
     pub fn construct(&mut self, extent: Extent, construct: Construct) {
         self.outline.constructs.push((extent, construct));
     }
-}
-
-pub fn one_line(text: &[u8]) -> String {
-    let mut line = String::with_capacity(text.len());
-    for word in String::from_utf8_lossy(text).split_whitespace() {
-        line.extend([if line.is_empty() { "" } else { " " }, word]);
-    }
-    line
 }

@@ -1,26 +1,21 @@
-//! Splits a Boolean expression into its conditions. The three languages spell it alike.
+//! Splits a Boolean expression into its conditions.
 
 use tree_sitter::Node;
 use witness_core::model::{Cause, Formula, MAX_STEP_WIDTH};
 
+use super::Builder;
 use super::syntax::{
-    Bare, Join, bare, field, is_garbled, is_logical, is_truth, join, operands, operator, relation, unwrap,
-    wrapped_logic,
+    Bare, Join, bare, field, is_garbled, is_logical, join, operands, operator, relation, unwrap, wrapped_logic,
 };
-use super::{Builder, one_line};
-use crate::{Atom, Decision, Extent, Language, Predicate, Quote, Region, Role, Shape};
+use crate::logic::negate;
+use crate::text::{MAX_TEXT_BYTES, one_line};
+use crate::{Atom, Decision, Eager, Extent, Operand, Predicate, Quote, Region, Role, Shape};
 
 /// The deepest that groups of conditions are taken apart. A deeper group counts as one condition.
 const MAX_DEPTH: usize = 200;
-/// The longest text that is kept of a decision or a condition.
-const MAX_TEXT_BYTES: usize = 2000;
 
 fn group(mut parts: Vec<Formula>, join: fn(Vec<Formula>) -> Formula) -> Formula {
     if parts.len() == 1 { parts.remove(0) } else { join(parts) }
-}
-
-fn negate(formula: Formula, negated: bool) -> Formula {
-    if negated { Formula::Not(Box::new(formula)) } else { formula }
 }
 
 impl Builder<'_> {
@@ -38,7 +33,7 @@ impl Builder<'_> {
     /// `arms` is the code that runs when the outcome is false, and when it is true.
     pub fn decision(&mut self, node: Node, role: Role, arms: [Option<Extent>; 2]) -> Option<&mut Decision> {
         let decision = self.take_apart(node, role, arms);
-        // `while (1)` and `do … while (0)` decide nothing.
+        // `while true` decides nothing.
         if role == Role::Loop && matches!(decision.atoms[..], [Atom { shape: Shape::Literal(_), .. }]) {
             return None;
         }
@@ -62,7 +57,7 @@ impl Builder<'_> {
         while let Some((inner, false)) = unwrap(node).filter(|_| !is_garbled) {
             node = inner;
         }
-        let mut decision = self.blank(self.quote(node), role, arms);
+        let mut decision = Decision::new(self.quote(node), role, arms);
         decision.doubt = is_garbled
             .then_some(Cause::Unparsed)
             .or(self.parts.contains(&bare(node).node.id()).then_some(Cause::Split));
@@ -96,7 +91,7 @@ impl Builder<'_> {
         let decision = Decision {
             atoms: vec![Atom::opaque(tested, shape)],
             conditions: vec![quote.clone()],
-            ..self.blank(quote, role, arms)
+            ..Decision::new(quote, role, arms)
         };
         self.outline.decisions.push(decision);
     }
@@ -105,11 +100,6 @@ impl Builder<'_> {
     pub fn pattern_decision(&mut self, [first, last]: [Node; 2], shape: Shape, role: Role, arms: [Option<Extent>; 2]) {
         let extent = self.extent(first).start..self.extent(last).end;
         self.opaque_decision(Quote::new(extent.clone(), self.excerpt(first, last)), extent, shape, role, arms);
-    }
-
-    fn blank(&self, quote: Quote, role: Role, arms: [Option<Extent>; 2]) -> Decision {
-        let calls_around = self.calls.iter().take(MAX_DEPTH).map(|(_, start)| *start).collect();
-        Decision { calls_around, is_inactive: self.piece.is_inactive, ..Decision::new(quote, role, arms) }
     }
 
     /// The text from `first` to `last`, on one line and without comments.
@@ -154,14 +144,14 @@ impl Builder<'_> {
         negate(group(terms.collect(), Formula::Any), negated)
     }
 
-    /// `a && b || c` gives `[[a, b], [c]]`. The text says which operator is which; see [`super::ambiguity`].
+    /// `a && b || c` gives `[[a, b], [c]]`.
     fn terms<'t>(&mut self, node: Node<'t>) -> Vec<Vec<Node<'t>>> {
         let (mut terms, mut pending) = (Vec::<Vec<Node>>::new(), vec![(node, true)]);
         while let Some((node, starts_term)) = pending.pop() {
             match is_logical(node).then(|| ["left", "operator", "right"].map(|name| field(node, name))) {
                 Some([Some(left), Some(operator), Some(right)]) => {
                     self.taken.insert(node.id());
-                    pending.extend([(right, matches!(self.raw(operator), b"||" | b"or")), (left, starts_term)]);
+                    pending.extend([(right, self.raw(operator) == b"||"), (left, starts_term)]);
                 }
                 _ if node.kind() == "let_chain" => terms.push(operands(node).collect()),
                 _ => match terms.last_mut().filter(|_| !starts_term) {
@@ -177,22 +167,21 @@ impl Builder<'_> {
     fn atom(&mut self, outer: Node, is_operand: bool, decision: &mut Decision) {
         let Bare { node, negated } = bare(outer);
         let mut leaves = Vec::new();
-        let mut formula = self.eager(node, &mut leaves, MAX_DEPTH);
-        if formula.take_if(|_| leaves.len() > MAX_STEP_WIDTH).is_some() {
+        let mut operand = self.eager(node, &mut leaves, MAX_DEPTH);
+        if operand.take_if(|_| leaves.len() > MAX_STEP_WIDTH).is_some() {
             decision.doubt = Some(Cause::TooWide);
         }
-        if formula.is_none() {
+        if operand.is_none() {
             leaves = vec![node];
         }
         let first = decision.conditions.len();
         decision.conditions.extend(leaves.iter().map(|&leaf| self.quote(leaf)));
-        let wrapped: Vec<Node> = leaves.iter().filter_map(|&leaf| wrapped_logic(leaf, &self.piece.text)).collect();
+        let wrapped: Vec<Node> = leaves.iter().filter_map(|&leaf| wrapped_logic(leaf)).collect();
         if leaves.len() > 1 || is_operand {
             self.parts.extend(wrapped.iter().map(Node::id));
         }
         self.taken.extend(leaves.iter().filter(|&&leaf| !is_logical(leaf)).map(Node::id));
         let text = &self.raw(node)[..node.byte_range().len().min(MAX_TEXT_BYTES)];
-        let is_rust = self.language == Language::Rust;
         let opens_macro = |pair: &[u8]| pair[0] == b'!' && b"([{".contains(&pair[1]);
         let shape = if leaves.len() > 1 { Shape::Other } else { self.shape(node) };
         decision.atoms.push(Atom {
@@ -202,27 +191,29 @@ impl Builder<'_> {
             conditions: first..decision.conditions.len(),
             constancy: self.constancy(&shape, text),
             shape,
-            formula: formula.unwrap_or(Formula::Leaf),
+            values: Vec::new(),
+            operand: operand.unwrap_or(Operand::Condition),
             wraps_logic: !wrapped.is_empty(),
             owner: None,
-            has_macro: is_rust && text.windows(2).any(opens_macro),
+            has_macro: text.windows(2).any(opens_macro),
         });
     }
 
-    /// How `&` and `|` join truth values in `node`. In C they may as well join bits, so the text must show it.
-    fn eager<'t>(&self, node: Node<'t>, leaves: &mut Vec<Node<'t>>, depth_left: usize) -> Option<Formula> {
-        let kind = join(node).filter(|&kind| depth_left > 0 && matches!(kind, Join::BitAnd | Join::BitOr))?;
-        let mut parts = Vec::new();
-        for side in [field(node, "left")?, field(node, "right")?] {
+    /// How `&` and `|` join truth values in `node`.
+    fn eager<'t>(&self, node: Node<'t>, leaves: &mut Vec<Node<'t>>, depth_left: usize) -> Option<Operand> {
+        let operator = match join(node).filter(|_| depth_left > 0)? {
+            Join::BitAnd => Eager::And,
+            Join::BitOr => Eager::Or,
+            Join::And | Join::Or => return None,
+        };
+        let sides = [field(node, "left")?, field(node, "right")?].map(|side| {
             let inner = bare(side);
-            let known = leaves.len();
-            let part = self.eager(inner.node, leaves, depth_left - 1).or_else(|| {
-                leaves.truncate(known);
+            let part = self.eager(inner.node, leaves, depth_left - 1).unwrap_or_else(|| {
                 leaves.push(inner.node);
-                (self.language == Language::Rust || is_truth(side)).then_some(Formula::Leaf)
+                Operand::Condition
             });
-            parts.push(negate(part?, inner.negated));
-        }
-        Some(if kind == Join::BitAnd { Formula::All(parts) } else { Formula::Any(parts) })
+            part.negated_if(inner.negated)
+        });
+        Some(Operand::Eager(operator, Box::new(sides)))
     }
 }

@@ -1,4 +1,4 @@
-//! Builds an outline from syntax trees: all that the three languages spell alike.
+//! Builds an outline from Rust's syntax trees.
 
 mod arithmetic;
 mod builder;
@@ -7,4 +7,4 @@ mod shape;
 pub mod syntax;
 
 pub use arithmetic::evaluate;
-pub use builder::{Builder, Piece, PieceRole, one_line};
+pub use builder::{Builder, Piece, PieceRole};

@@ -4,18 +4,15 @@ use tree_sitter::Node;
 
 use super::Builder;
 use super::syntax::{Bare, bare, field, is_truth, operands, relation};
-use crate::{Constancy, Language, Predicate, Shape};
+use crate::{Constancy, Predicate, Shape};
 
 impl Builder<'_> {
     pub fn integer(&self, node: Node) -> Option<i32> {
         let Bare { node, negated } = bare(node);
-        let digits =
-            (matches!(node.kind(), "number_literal" | "integer_literal") && !negated).then(|| self.text(node))?;
-        digits.trim_end_matches(['u', 'U', 'l', 'L']).parse().ok()
+        (node.kind() == "integer_literal" && !negated).then(|| self.text(node))?.parse().ok()
     }
 
     pub fn shape(&self, node: Node) -> Shape {
-        let is_rust = self.language == Language::Rust;
         if let Some(operator) = field(node, "operator")
             && let Some(relation) = relation(&self.text(operator))
             && let [Some(left), Some(right)] = ["left", "right"].map(|name| field(node, name))
@@ -32,24 +29,13 @@ impl Builder<'_> {
             };
         }
         match (node.kind(), self.raw(node)) {
-            // The grammars for C take `TRUE` and `FALSE` for these too.
-            ("true", _) | (_, b"true") => Shape::Literal(true),
-            ("false", _) | (_, b"false") => Shape::Literal(false),
-            ("number_literal", _) => self.integer(node).map_or(Shape::Other, |value| Shape::Literal(value != 0)),
+            (_, b"true") => Shape::Literal(true),
+            (_, b"false") => Shape::Literal(false),
             ("let_condition", _) => {
                 field(node, "pattern").map_or(Shape::Other, |pattern| Shape::Pattern(self.extent(pattern)))
             }
-            ("call_expression", _) if !is_rust => {
-                field(node, "function").map_or(Shape::Other, |name| Shape::Call(self.text(name)))
-            }
-            // A name from elsewhere may be a macro.
-            ("identifier", name) if !is_rust && !self.declared.contains(name) => Shape::Other,
-            (
-                "identifier" | "field_expression" | "index_expression" | "subscript_expression" | "call_expression",
-                _,
-            ) => Shape::Plain,
-            ("pointer_expression" | "unary_expression" | "update_expression" | "binary_expression", _) => Shape::Plain,
-            ("try_expression", _) => Shape::Plain,
+            ("identifier" | "field_expression" | "index_expression" | "call_expression", _) => Shape::Plain,
+            ("unary_expression" | "binary_expression" | "try_expression", _) => Shape::Plain,
             ("macro_invocation", _) => field(node, "macro")
                 .map_or(Shape::Other, |path| Shape::Macro(self.text(field(path, "name").unwrap_or(path)))),
             ("block" | "unsafe_block", _) => {
@@ -81,32 +67,19 @@ impl Builder<'_> {
             text.split(|letter: char| !(letter.is_alphanumeric() || matches!(letter, '_' | ':')))
                 .filter(|path| !path.is_empty())
         };
-        let varies = |path: &str| match self.language {
-            // A constant's name is in capitals, and the names before it in a path are followed by `::`.
-            Language::Rust => {
-                let name = path.rsplit("::").find(|part| !part.is_empty()).unwrap_or(path);
-                name.starts_with(|first: char| first.is_lowercase() || first == '_')
-                    && !matches!(name, "true" | "false" | "size_of" | "align_of" | "needs_drop")
-            }
-            _ => self.variables.contains(path.as_bytes()),
-        };
-        // In C, a macro or `sizeof` may drop what it is given.
-        let is_asked = |path: &str| {
-            text.match_indices(path).any(|(at, _)| text[..at].matches('(').count() <= text[..at].matches(')').count())
+        // A constant's name is in capitals, and the names before it in a path are followed by `::`.
+        let varies = |path: &str| {
+            let name = path.rsplit("::").find(|part| !part.is_empty()).unwrap_or(path);
+            name.starts_with(|first: char| first.is_lowercase() || first == '_')
+                && !matches!(name, "true" | "false" | "size_of" | "align_of" | "needs_drop")
         };
         let is_generic = |path: &str| self.generics.iter().any(|(_, name)| path.split("::").next() == Some(name));
-        match paths().any(varies) {
-            true if self.language != Language::Rust && !paths().any(|path| varies(path) && is_asked(path)) => {
-                Constancy::Possible
-            }
-            true => Constancy::Varies,
-            false
-                if paths().any(is_generic)
-                    && (self.language == Language::Rust || !text.replace("sizeof(", "").contains('(')) =>
-            {
-                Constancy::Configuration(Predicate::Selected)
-            }
-            false => Constancy::Possible,
+        if paths().any(varies) {
+            Constancy::Varies
+        } else if paths().any(is_generic) {
+            Constancy::Configuration(Predicate::Selected)
+        } else {
+            Constancy::Possible
         }
     }
 }

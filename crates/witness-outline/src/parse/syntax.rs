@@ -1,4 +1,4 @@
-//! Questions about a node of an expression. The three languages spell one alike.
+//! Questions about a node of an expression.
 
 use tree_sitter::Node;
 
@@ -39,8 +39,8 @@ pub fn join(node: Node) -> Option<Join> {
         _ => return None,
     };
     match operator {
-        "&&" | "and" => Some(Join::And),
-        "||" | "or" => Some(Join::Or),
+        "&&" => Some(Join::And),
+        "||" => Some(Join::Or),
         "&" => Some(Join::BitAnd),
         "|" => Some(Join::BitOr),
         _ => None,
@@ -60,8 +60,7 @@ pub fn is_logical(node: Node) -> bool {
 pub fn unwrap(node: Node) -> Option<(Node, bool)> {
     match node.kind() {
         "parenthesized_expression" => Some((outer_operands(node).next_back()?, false)),
-        "condition_clause" => Some((field(node, "value")?, false)),
-        "unary_expression" if matches!(operator(node), "!" | "not") => Some((outer_operands(node).next_back()?, true)),
+        "unary_expression" if operator(node) == "!" => Some((outer_operands(node).next_back()?, true)),
         _ => None,
     }
 }
@@ -100,26 +99,20 @@ pub fn is_garbled(node: Node) -> bool {
         if node.is_error() || node.is_missing() {
             return true;
         }
-        if node.has_error() && !matches!(node.kind(), "argument_list" | "type_descriptor" | "token_tree") {
+        if node.has_error() && node.kind() != "token_tree" {
             suspects.extend(node.children(&mut node.walk()));
         }
     }
     false
 }
 
-/// The `&&` or `||` whose value `node` only passes on, through casts, hints, blocks and comparisons with a literal.
-pub fn wrapped_logic<'t>(node: Node<'t>, text: &[u8]) -> Option<Node<'t>> {
-    let is_literal = |side: Node| side.kind().ends_with("_literal") || matches!(side.kind(), "true" | "false");
+/// The `&&` or `||` whose value `node` only passes on, through casts, blocks and comparisons with a literal.
+pub fn wrapped_logic<'t>(node: Node<'t>) -> Option<Node<'t>> {
+    let is_literal = |side: Node| side.kind().ends_with("_literal");
     let inward = |&node: &Node<'t>| {
         let inner = match node.kind() {
-            "cast_expression" | "type_cast_expression" => field(node, "value"),
-            "block" | "unsafe_block" | "comma_expression" | "assignment_expression" => outer_operands(node).next_back(),
-            "call_expression" => {
-                let name = &text[field(node, "function")?.byte_range()];
-                let hints: [&[u8]; 5] = [b"__builtin_expect", b"likely", b"unlikely", b"static_cast", b"bool"];
-                let is_hint = hints.iter().any(|hint| name.to_ascii_lowercase().starts_with(hint));
-                operands(field(node, "arguments")?).next().filter(|_| is_hint)
-            }
+            "type_cast_expression" => field(node, "value"),
+            "block" | "unsafe_block" => outer_operands(node).next_back(),
             "binary_expression" if matches!(operator(node), "==" | "!=") => {
                 let [left, right] = [field(node, "left")?, field(node, "right")?];
                 if is_literal(bare(right).node) { Some(left) } else { is_literal(bare(left).node).then_some(right) }

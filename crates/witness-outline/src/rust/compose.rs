@@ -7,6 +7,7 @@ use std::collections::{HashMap, HashSet};
 
 use witness_core::model::{Cause, Formula};
 
+use crate::logic::tail_negated;
 use crate::{Atom, Constancy, Decision, Extent, MacroRule, MacroUse, Outline, Point, Role, Shape};
 
 /// The deepest that macros are followed into one another.
@@ -227,14 +228,6 @@ fn graft(formula: &Formula, leaves: &mut impl Iterator<Item = Formula>) -> Formu
         Formula::Not(inner) => Formula::Not(Box::new(graft(inner, leaves))),
         Formula::All(parts) => Formula::All(parts.iter().map(|part| graft(part, leaves)).collect()),
         Formula::Any(parts) => Formula::Any(parts.iter().map(|part| graft(part, leaves)).collect()),
-    }
-}
-
-/// Whether the last `&&` or `||` is under an odd number of `!`. `None` if there is none.
-fn tail_negated(formula: &Formula, negated: bool) -> Option<bool> {
-    match formula {
-        Formula::Leaf => None,
-        Formula::Not(inner) => tail_negated(inner, !negated),
-        Formula::All(parts) | Formula::Any(parts) => tail_negated(parts.last()?, negated).or(Some(negated)),
+        Formula::Choice(parts) => Formula::Choice(Box::new(parts.each_ref().map(|part| graft(part, leaves)))),
     }
 }

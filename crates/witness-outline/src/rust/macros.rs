@@ -7,7 +7,8 @@ use regex::bytes::Regex;
 use tree_sitter::Node;
 
 use crate::parse::syntax::{field, operands};
-use crate::parse::{Builder, Piece, PieceRole, one_line};
+use crate::parse::{Builder, Piece, PieceRole};
+use crate::text::one_line;
 use crate::{Construct, Function, FunctionKind, MacroRule, MacroUse, Quote, Role, Shape};
 
 /// Macros whose arguments are not run.
@@ -27,7 +28,6 @@ fn parse_again(builder: &mut Builder, bytes: Range<usize>, text: &[u8], around: 
         text: [around[0].as_bytes(), text, around[1].as_bytes()].concat(),
         range: start..start + bytes.len(),
         padding: around[0].len(),
-        is_inactive: false,
         role,
         depth: builder.piece.depth + 1,
         scopes: names(&builder.scopes),
@@ -77,6 +77,7 @@ pub fn definition(builder: &mut Builder, node: Node) {
             extent: extent.clone(),
             body_start: extent.start,
             kind: FunctionKind::Macro,
+            is_coroutine: false,
             parent: None,
         });
         parse_again(builder, bytes, &text, ["fn f(){", "\n}"], PieceRole::Rule(builder.outline.macro_rules.len()));

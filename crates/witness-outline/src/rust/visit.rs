@@ -5,7 +5,7 @@ use tree_sitter::Node;
 use super::{attributes, macros, patterns};
 use crate::parse::Builder;
 use crate::parse::syntax::{field, operands};
-use crate::{Construct, Enum, Extent, FunctionKind, Quote, Role, Shape, StatementKind};
+use crate::{Callee, Construct, Control, Enum, Extent, FunctionKind, Point, Quote, Role, Shape, StatementKind};
 
 const LOOPS: [&str; 3] = ["loop_expression", "while_expression", "for_expression"];
 const STATE_MACHINE: Construct = Construct::Compiler("the state machine of `async`");
@@ -62,7 +62,7 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
         }
         "closure_expression" | "async_block" => {
             let Extent { start, end } = builder.extent(node);
-            builder.closure(start.next()..end, FunctionKind::Closure);
+            builder.closure(Point { column: start.column + 1, ..start }..end, FunctionKind::Closure);
             if builder.raw(node).starts_with(b"async") {
                 [node]
                     .into_iter()
@@ -93,7 +93,8 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
                 let may_construct =
                     builder.text(field(callee, "name").unwrap_or(callee)).starts_with(char::is_uppercase)
                         && callee.kind() != "field_expression";
-                builder.call(node, field(callee, "field").unwrap_or(node), may_construct);
+                let kind = if may_construct { Callee::SpeltAsConstructor } else { Callee::Spelt };
+                builder.call(node, field(callee, "field").unwrap_or(node), kind);
             }
         }
         "if_expression" | "while_expression" => {
@@ -173,7 +174,14 @@ fn statement(builder: &mut Builder, node: Node, block: Node) {
         literal if literal.ends_with("_literal") => StatementKind::Idle,
         _ => StatementKind::Plain,
     };
-    builder.statement(node, block, kind, false);
+    let control = match inner.kind() {
+        "unsafe_block" | "match_expression" => Control::Block,
+        "if_expression" => Control::If { has_else: field(inner, "alternative").is_some() },
+        "break_expression" if inner.named_child_count() == 0 => Control::Break,
+        kind if LOOPS.contains(&kind) => Control::Loop,
+        _ => Control::Other,
+    };
+    builder.statement(node, block, kind, control);
 }
 
 fn enumeration(builder: &mut Builder, node: Node, name: String) {

@@ -143,6 +143,7 @@ impl Reader<'_> {
         if let Some(closure) = id.map(|id| &outline.functions[id])
             && closure.kind == FunctionKind::Closure
             && point == closure.extent.end
+            && !self.sources.file(point.file).is_c
             && self.function.declared(origin.frame).is_some_and(|at| at.line != closure.extent.start.line)
         {
             id = closure.parent;
@@ -161,6 +162,11 @@ impl Reader<'_> {
             return own;
         }
         let declared = self.declared_in_scope(origin.frame);
+        // C++ puts a member's initializer in its class. A line may declare many functions, and the frame ends in its own.
+        if declared.is_some_and(|at| self.sources.file(at.file).is_c) {
+            let last = self.function.origins.values().rfind(|own| own.frame == origin.frame && exact(own).is_some());
+            return self.owner(last?).and_then(|owner| Some(owner.beside(owner.id?)));
+        }
         let around =
             declared.and_then(|at| Some(InFile { file: at.file, id: self.sources.outline(at.file)?.declared_on(at)? }));
         around.or(own)

@@ -1,7 +1,7 @@
 //! Keeps the parts of a decision from being proved in place of the whole.
 //!
-//! With `#define IN_RANGE(x) ((x) > 0 && (x) < 10)`, the decision `IN_RANGE(x) || force` has a branch that its text does
-//! not show. A pair for that branch alone would ignore that `force` can mask it, so the decision is given up.
+//! Where a macro `in_range!` holds `&&`, the decision `in_range!(x) || force` has a branch that its text does not
+//! show. A pair for that branch alone would ignore that `force` can mask it, so the decision is given up.
 
 use std::collections::HashSet;
 
@@ -50,7 +50,7 @@ pub fn give_up_parts(context: Context, objects: &mut Vec<ObjectDecision>, fitted
         let parts = objects.extract_if(.., |object| object.compiled.ops(code).iter().any(|op| sites.contains(op)));
         let mut ops: Vec<OpId> = parts.flat_map(|object| object.compiled.ops(code)).collect();
         ops.extend(sites.iter().filter(|op| !fitted.claimed.contains(op) && !unexplained.all.contains(op)));
-        given_up.push(GivenUp { decision: misfit.decision, cause: unexplained.cause_of(misfit), ops });
+        given_up.push(GivenUp { decision: misfit.decision, cause: misfit.cause, ops });
     }
     // Neighbouring branches can form one object-level decision, so a part of a fitted one may have gone with those.
     let gone: HashSet<OpId> = given_up.iter().flat_map(|own| &own.ops).copied().collect();
@@ -91,14 +91,10 @@ impl Unexplained<'_> {
             && view_of(self.views, fit.frame).sites_in(&atom.reach, atom.owner).any(|op| self.all.contains(&op))
     }
 
-    /// The branches at a decision's atoms, or else at the macro whose argument it is.
+    /// The branches at a decision's atoms.
     fn sites_of(&self, id: InFile<DecisionId>, frame: FrameId) -> Vec<OpId> {
         let (decision, view) = (self.context.sources.decision(id), view_of(self.views, frame));
-        let own: Vec<OpId> = decision.atoms.iter().flat_map(|atom| view.sites_in(&atom.reach, atom.owner)).collect();
-        if !own.is_empty() {
-            return own;
-        }
-        decision.calls_around.iter().flat_map(|call| view.sites_in(&call.alone(), decision.owner)).collect()
+        decision.atoms.iter().flat_map(|atom| view.sites_in(&atom.reach, atom.owner)).collect()
     }
 
     /// clang tests the value of a loop's condition at its keyword, or for `do` at the end of its body.
@@ -113,14 +109,6 @@ impl Unexplained<'_> {
         let view = view_of(self.views, misfit.frame);
         let sites = keyword.into_iter().chain(after_body).flat_map(|place| view.sites_in(&place, decision.owner));
         sites.filter(|op| self.all.contains(op)).collect()
-    }
-
-    /// In C, another shape most often comes from a macro, and `witness cc` is then the remedy.
-    fn cause_of(&self, misfit: &Misfit) -> Cause {
-        let atoms = &self.context.sources.decision(misfit.decision).atoms;
-        let may_be_macro = !self.context.function.habits.places_branch_on_condition
-            && atoms.iter().any(|atom| self.starts_with_macro(misfit.decision, atom));
-        if misfit.cause == Cause::OtherShape && may_be_macro { Cause::InMacro } else { misfit.cause }
     }
 
     fn starts_with_macro(&self, decision: InFile<DecisionId>, atom: &Atom) -> bool {

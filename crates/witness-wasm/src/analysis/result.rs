@@ -92,7 +92,7 @@ pub struct DecisionCopy {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Instantiation {
     pub name: String,
-    /// For each atom of a source decision.
+    /// For each condition of a source decision.
     pub constants: Vec<Option<bool>>,
     /// Set for inlined code. Calls of one routine are the same code.
     pub inlined: Option<RoutineId>,

@@ -3,9 +3,6 @@
 //! Whatever is uncertain is left to be a condition.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
-
-use regex::bytes::Regex;
 
 use super::range_tests;
 use crate::read::{BlockId, Compiled, Edge, OpId, OpKind, Sink};
@@ -32,10 +29,6 @@ const ZIG_CHECKS: [&str; 8] = [
     "incorrectAlignment",
     "corruptSwitch",
 ];
-
-/// `while`, after any space and comments.
-static WHILE: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?-u)\A(\s|//.*|#.*|/\*(?s:.*?)\*/)*while\b").expect("valid"));
 
 /// How many blocks a walk along straight-line code looks at.
 const MAX_WALK: usize = 64;
@@ -115,6 +108,7 @@ fn classify(function: &Compiled, sources: &Sources, site: OpId) -> Option<Check>
     let (code, flow) = (&function.code, &function.flow);
     let block = code.block_of(site);
     let text = function.position(site).and_then(|at| sources.file(at.file).text_at(at));
+    let closing_brace = function.position(site).and_then(|at| sources.outline(at.file)?.closing_brace_at(at));
     if !flow.is_reachable(block) {
         return Some(Check::new("unreachable code", None));
     }
@@ -125,14 +119,20 @@ fn classify(function: &Compiled, sources: &Sources, site: OpId) -> Option<Check>
         OpKind::Select if function.is_unoptimised && !function.habits.selects_for_source => {
             Some(Check::new("enum tag or conversion", None))
         }
-        OpKind::Table if text.is_some_and(|text| resumes_after_clean_up(function, text)) => {
+        // All ways out of a scope share its destructors, after which clang's table on the brace sends each on its way.
+        OpKind::Table
+            if function.is_unoptimised && (closing_brace.is_some() || resumes_at_variable(function, site)) =>
+        {
             Some(Check::new("clean-up", None))
         }
         OpKind::Select | OpKind::Table => None,
         _ => {
             let by_target =
                 code.edges(block).find_map(|edge| failure(function, edge).or_else(|| helper(function, edge)));
-            let is_clean_up = || function.is_unoptimised && text.is_some_and(|text| ends_a_scope(function, text));
+            let is_clean_up = || {
+                function.is_unoptimised
+                    && (closing_brace == Some(false) || text.is_some_and(|text| ends_a_scope(function, text)))
+            };
             by_target.or_else(|| is_clean_up().then(|| Check::new("clean-up", None)))
         }
     }
@@ -140,17 +140,23 @@ fn classify(function: &Compiled, sources: &Sources, site: OpId) -> Option<Check>
 
 /// No expression starts at such text. A branch there destroys what may or may not have been made or moved.
 fn ends_a_scope(function: &Compiled, text: &[u8]) -> bool {
-    match text {
-        [b'}' | b';' | b',' | b')', ..] if function.habits.places_branch_on_condition => true,
-        // clang puts the test of `do { … } while` on the brace.
-        [b'}', rest @ ..] => !WHILE.is_match(rest),
-        _ => false,
-    }
+    function.habits.places_branch_on_condition && matches!(text, [b'}' | b';' | b',' | b')', ..])
 }
 
-/// All ways out of a scope share its destructors, after which clang's table on the brace sends each on its way.
-fn resumes_after_clean_up(function: &Compiled, text: &[u8]) -> bool {
-    function.is_unoptimised && !function.habits.places_branch_on_condition && text.starts_with(b"}")
+/// A scope without braces, such as that of `if (Lock lock{…})`, has that table at its variable. The table reads a slot
+/// that the source does not name and that only ever holds constants, where a `switch` reads what stands after its keyword.
+fn resumes_at_variable(function: &Compiled, table: OpId) -> bool {
+    let code = &function.code;
+    let Some((load, OpKind::Load(Some(slot)))) = code.operand(table).map(|op| (op, code.kind(op))) else {
+        return false;
+    };
+    let mut writes =
+        code.blocks.keys().flat_map(|block| code.writes(block)).filter(|write| write.sink == slot).peekable();
+    !function.habits.places_branch_on_condition
+        && function.position(table).is_some()
+        && function.position(load) == function.position(table)
+        && writes.peek().is_some()
+        && writes.all(|write| code.constant(write.value).is_some())
 }
 
 /// The ops that do something, in the block where an edge lands.

@@ -26,8 +26,10 @@ pub enum Observed {
     Constant(bool),
     /// Each of these edges is taken with the given value.
     Edges(Vec<(Edge, bool)>),
-    /// No branch tests it. One of these gives its value, which settles the outcome.
+    /// No branch tests it. One of these gives its value.
     Values(Vec<Reading>),
+    /// The code of a later step, which leads where this one does, tests it too: `c ? x : y` has one test for `x` and `y`.
+    SameAs(u32),
 }
 
 /// A truth value that can be read off the stack.
@@ -162,5 +164,9 @@ fn holds(formula: &Formula, row: u32, unread: &mut u32) -> bool {
         Formula::Not(inner) => !holds(inner, row, unread),
         Formula::All(parts) => parts.iter().filter(|part| holds(part, row, unread)).count() == parts.len(),
         Formula::Any(parts) => parts.iter().filter(|part| holds(part, row, unread)).count() > 0,
+        Formula::Choice(parts) => {
+            let [test, if_true, if_false] = parts.each_ref().map(|part| holds(part, row, unread));
+            if test { if_true } else { if_false }
+        }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! In `a()?.b()?` both start at one point, and the inner one comes first in the code.
 
-use witness_core::model::Cause;
+use witness_core::model::{Cause, Steps};
 use witness_outline::{DecisionId, Role};
 
 use super::{Context, Fit, Fitted, Misfit, View};
@@ -43,7 +43,7 @@ fn fit_chain(
     for (exit, &decision) in exits.into_iter().zip(chain.iter().rev().cycle()) {
         let observed = Observed::Edges(code.edges(exit.from).map(|edge| (edge, edge != exit)).collect());
         let tests = vec![Test { observed, leaves: Vec::new() }];
-        let compiled = CompiledDecision { steps: sources.decision(decision).steps(), tests };
+        let compiled = CompiledDecision { steps: Steps::of(&sources.decision(decision).graph()), tests };
         let claimed = vec![code.terminator(exit.from)];
         view.withdraw_sites(&claimed);
         fitted.add(Fit { decision, frame, compiled, constants: vec![None], claimed, read_values: Vec::new() });

@@ -16,7 +16,7 @@ pub struct Fit {
     pub decision: InFile<DecisionId>,
     pub frame: FrameId,
     pub compiled: CompiledDecision,
-    /// For each atom, its value if the compiler knew it.
+    /// For each condition, its value if the compiler knew it.
     pub constants: Vec<Option<bool>>,
     /// The branches that stand for nothing but this decision.
     pub claimed: Vec<OpId>,

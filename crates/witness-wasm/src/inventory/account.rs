@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use witness_core::model::{ConfiguredOut, OutOfScope, ScopeRule};
+use witness_core::model::{ConfiguredOut, OutOfScope, ScopeRule, Settled};
+use witness_outline::{FileId, Quote};
 
 use crate::analysis::{LeftOutCode, Rule};
 use crate::sources::Sources;
@@ -23,13 +24,27 @@ pub fn configured_out(sources: &Sources) -> Vec<ConfiguredOut> {
     let mut found: Vec<ConfiguredOut> = Vec::new();
     for (id, file) in sources.files.iter().filter(|(_, file)| file.is_in_scope()) {
         let is_in_every_form = |region: &&ConfiguredOut| {
-            sources.forms_of(id).iter().all(|&form| sources.file(form).configured_out.contains(region))
+            sources
+                .forms_of(id)
+                .iter()
+                .map(|&form| sources.file(form))
+                .all(|form| form.outline.is_none() || form.configured_out.contains(region))
         };
         found.extend(file.configured_out.iter().filter(is_in_every_form).cloned());
     }
     found.sort_by(|a, b| (&a.source_file, a.source_line).cmp(&(&b.source_file, b.source_line)));
     found.dedup();
     found
+}
+
+pub fn settled(sources: &Sources) -> Vec<Settled> {
+    let of = |(file, quote): (FileId, &Quote)| Settled {
+        source_file: sources.file(file).name.clone(),
+        source_line: quote.extent.start.line,
+        text: quote.text.clone(),
+    };
+    let all = sources.outlines().flat_map(|(file, outline)| outline.settled.iter().map(move |quote| (file, quote)));
+    Vec::from_iter(all.map(of).collect::<BTreeSet<Settled>>())
 }
 
 pub fn out_of_scope<'a>(sources: &Sources, code: impl Iterator<Item = &'a LeftOutCode>) -> Vec<OutOfScope> {

@@ -86,6 +86,7 @@ pub fn assemble(
         items: items.all,
         account: Account {
             configured_out: account::configured_out(sources),
+            settled: account::settled(sources),
             generated: branches::generated(&numbering, &parts),
             remapped: remapped(&sources.debug_paths),
             optimised_functions: optimised_functions(&numbering, &presence),
@@ -199,6 +200,7 @@ fn source_file(numbering: &Numbering, items: &Items, number: u32) -> SourceFile 
         path: forms[0].name.clone(),
         sha256: forms[0].written.as_ref().map(sha256_hex),
         link: if is_mismatched { SourceLink::Mismatched } else { forms[0].link },
+        outline: forms.iter().filter_map(|form| form.outline_source).max(),
         lines: items.lines.range(Place(number, 0)..Place(number + 1, 0)).map(|place| place.1).collect(),
     }
 }

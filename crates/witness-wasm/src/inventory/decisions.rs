@@ -13,8 +13,7 @@ use super::objects;
 use super::presence::Presence;
 use super::tables::{CopyIn, Tables};
 use crate::analysis::Original;
-use crate::find::expand;
-use crate::sources::{InFile, Sources};
+use crate::sources::InFile;
 
 /// All that was found of one source decision.
 #[derive(Default)]
@@ -36,6 +35,8 @@ struct Identity<'a> {
     /// Among those that start there, as the decisions of one macro do.
     rank: usize,
     conditions: Vec<&'a str>,
+    /// A header that is included several times can make several functions of one text.
+    function: &'a str,
 }
 
 struct Lister<'a, 'p> {
@@ -53,14 +54,11 @@ pub fn list<'p>(
     patterns: &HashMap<Point, Vec<u32>>,
     keys: &mut Keys,
 ) -> Tables<'p> {
-    let mut sightings = sightings(parts);
+    let sightings = sightings(parts);
     let mut of_objects = Vec::new();
     for table in objects::group(numbering, parts) {
-        match table.position.and_then(|at| expanded_elsewhere(numbering.sources, at)) {
-            Some(whole) => sightings.entry(whole).or_default().add_hidden(&table.copies),
-            None if table.position.is_some_and(|at| numbering.sources.file(at.file).link == SourceLink::Mismatched) => {
-            }
-            None => of_objects.push(table),
+        if !table.position.is_some_and(|at| numbering.sources.file(at.file).link == SourceLink::Mismatched) {
+            of_objects.push(table);
         }
     }
     let written = share_among_forms(numbering, sightings, patterns);
@@ -77,6 +75,9 @@ pub fn list<'p>(
     }
     for &file in numbering.files.iter().flatten().filter(|&&file| numbering.sources.file(file).is_unread()) {
         lister.add_unread(file, parts);
+    }
+    for (quote, cause) in numbering.files.iter().flatten().flat_map(|&file| numbering.sources.file(file).hidden()) {
+        lister.add_stand_in(quote, cause);
     }
     let Lister { mut tables, keys, .. } = lister;
     for table in of_objects {
@@ -110,25 +111,6 @@ impl<'a> Sightings<'a> {
         self.mismatch = self.mismatch.or(other.mismatch);
         self.branches.extend(other.branches);
     }
-
-    /// For copies of a part of it, from a unit in which a macro hides the whole.
-    fn add_hidden(&mut self, copies: &[CopyIn]) {
-        self.mismatch.get_or_insert(Cause::InMacro);
-        self.branches.extend(copies.iter().flat_map(|own| own.part.branches(&own.copy.all_branches)));
-    }
-}
-
-/// For a point in a header as it is written: the decision with macros that `witness cc` showed there in another unit.
-fn expanded_elsewhere(sources: &Sources, point: Point) -> Option<InFile<DecisionId>> {
-    if sources.file(point.file).is_expanded() {
-        return None;
-    }
-    sources.forms_of(point.file).iter().filter(|&&form| form != point.file).find_map(|&file| {
-        let mut decisions = indexed(&sources.outline(file)?.decisions);
-        let (id, _) =
-            decisions.rfind(|(_, own)| !own.macros.is_empty() && own.quote.shown.contains(&Point { file, ..point }))?;
-        Some(InFile { file, id })
-    })
 }
 
 /// Each decision once, in the order of the source.
@@ -146,9 +128,16 @@ fn share_among_forms<'a, 'p>(
             let rank = earlier_at.entry(start).or_default();
             *rank += 1;
             let conditions = written.conditions.iter().map(|condition| condition.text.as_str()).collect();
+            let function = written.owner.map_or("", |owner| &outline.functions[owner].name);
             identities.insert(
                 InFile { file, id },
-                Identity { place: numbering.place(start.whole_line()), column: start.column, rank: *rank, conditions },
+                Identity {
+                    place: numbering.place(start.whole_line()),
+                    column: start.column,
+                    rank: *rank,
+                    conditions,
+                    function,
+                },
             );
         }
     }
@@ -157,14 +146,7 @@ fn share_among_forms<'a, 'p>(
         let mut own = sightings.remove(&id).unwrap_or_default();
         let atoms = sources.decision(id).atoms.iter();
         own.branches.extend(atoms.filter_map(|atom| patterns.get(&atom.extent.start)).flatten());
-        let is_same_text =
-            |whole: &InFile<DecisionId>| sources.decision(*whole).quote.text == sources.decision(id).quote.text;
-        let whole = expanded_elsewhere(sources, sources.decision(id).start()).filter(is_same_text).unwrap_or(id);
-        if identities[&whole] != *identity {
-            let copies = std::mem::take(&mut own.copies);
-            own.add_hidden(&copies);
-        }
-        shared.entry(&identities[&whole]).or_insert_with(|| (sources.decision(whole), Sightings::default())).1.add(own);
+        shared.entry(identity).or_insert_with(|| (sources.decision(id), Sightings::default())).1.add(own);
     }
     shared.into_values().collect()
 }
@@ -172,19 +154,17 @@ fn share_among_forms<'a, 'p>(
 impl<'p> Lister<'_, 'p> {
     fn add_written(&mut self, written: &source::Decision, Sightings { copies, mismatch, branches }: Sightings<'p>) {
         let Some(named) = self.named(&written.quote) else { return };
-        let formulas: Vec<Formula> = written.atoms.iter().map(|atom| atom.formula.clone()).collect();
         let macros: BTreeSet<&str> = written.macros.iter().map(String::as_str).collect();
         let decision = Decision {
             conditions: conditions(written, &copies),
-            graph: expand(&written.steps(), &formulas),
+            graph: written.graph(),
             branches,
             note: (!macros.is_empty()).then(|| format!("with the expansion of {}", Vec::from_iter(macros).join(", "))),
             returns_early: written.role == Role::Try,
             ..named
         };
         let used = if written.is_composed { &written.quote.shown } else { &written.quote.extent };
-        let is_optimised =
-            !written.is_inactive && self.presence.is_optimised(self.numbering.sources.owner_of(used.start));
+        let is_optimised = self.presence.is_optimised(self.numbering.sources.owner_of(used.start));
         let doubt = mismatch.or(is_optimised.then_some(Cause::Optimised));
         let parts = written.atoms.iter().map(|atom| &atom.reach).chain([&written.quote.extent]);
         match doubt {
@@ -202,7 +182,6 @@ impl<'p> Lister<'_, 'p> {
                 self.tables.add_unmeasured(Decision { level: Level::Object, ..decision }, Cause::Optimised)
             }
             Some(cause) => self.tables.add_unmeasured(decision, cause),
-            None if written.is_inactive => self.tables.add_unmeasured(decision, Cause::Conditional),
             None => self.tables.add_unmeasured(decision, self.presence.why_absent(used)),
         }
     }
@@ -227,8 +206,11 @@ impl<'p> Lister<'_, 'p> {
         };
         if self.numbering.sources.file(file).link == SourceLink::Mismatched {
             self.tables.add_unmeasured(Decision { branches: branches_in(file, parts), ..decision }, Cause::Changed);
-        } else {
+        } else if self.numbering.sources.file(file).link == SourceLink::Missing {
             self.tables.list_untraced(&decision, Cause::Unread);
+        } else {
+            // What the linker dropped of it is in no figure, and knowing less must not pass a gate.
+            self.tables.add_unmeasured(decision, Cause::Unread);
         }
     }
 
@@ -248,9 +230,8 @@ impl<'p> Lister<'_, 'p> {
     /// A source decision that has its name and place, and nothing else yet.
     fn named(&mut self, quote: &Quote) -> Option<Decision> {
         let file = self.numbering.sources.file(quote.shown.start.file);
-        // Functions are placed as the compiler saw the text.
-        let function =
-            self.numbering.function_at(if file.is_expanded() { quote.extent.start } else { quote.shown.start })?;
+        // What a C macro makes has its own places, and a Rust macro those of its definition.
+        let function = self.numbering.function_at(if file.is_c { quote.extent.start } else { quote.shown.start })?;
         Some(Decision {
             key: self.keys.next(&file.name, self.numbering.function_name(function), &quote.text),
             level: Level::Source,
@@ -270,18 +251,22 @@ fn conditions(written: &source::Decision, copies: &[CopyIn]) -> Vec<Condition> {
         Condition { text: Some(quote.text.clone()), span: Some(span(shown)), ..Condition::default() }
     };
     let mut conditions: Vec<Condition> = written.conditions.iter().map(condition).collect();
-    for (index, atom) in written.atoms.iter().enumerate() {
-        let condition = &mut conditions[atom.conditions.start];
+    let (atoms, settled) = (written.atom_of_each_condition(), written.settled());
+    for (index, condition) in conditions.iter_mut().enumerate() {
+        let constancy = atoms[index].map_or(&Constancy::Varies, |atom| &atom.constancy);
         let folded: BTreeSet<Option<bool>> = copies.iter().map(|own| own.copy.instantiation.constants[index]).collect();
-        condition.constant = match (Vec::from_iter(folded).as_slice(), &atom.constancy) {
-            ([], Constancy::Known(value)) => Some(*value),
+        condition.constant = match (Vec::from_iter(folded).as_slice(), constancy) {
+            ([], Constancy::Known(value) | Constancy::Settled(value)) => Some(*value),
             ([in_every_copy], _) => *in_every_copy,
             _ => None,
         };
         // What is tested as the program runs is a condition, whatever it looks like.
-        let is_tested =
-            |own: &CopyIn| !own.copy.branches[index].is_empty() && own.copy.instantiation.constants[index].is_none();
-        condition.configuration = atom.constancy.is_configuration() && !copies.iter().any(is_tested);
+        let is_tested = |own: &CopyIn| {
+            let mut steps = own.copy.steps.0.iter().zip(&own.copy.branches);
+            own.copy.instantiation.constants[index].is_none()
+                && steps.any(|(step, branches)| step.conditions.contains(&(index as u32)) && !branches.is_empty())
+        };
+        condition.configuration = settled[index] || constancy.is_configuration() && !copies.iter().any(is_tested);
     }
     conditions
 }

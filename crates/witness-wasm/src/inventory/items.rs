@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use witness_core::model::{Cause, Item, ItemKind, Place, SourceLink};
 use witness_outline::index::indexed;
 use witness_outline::{
-    Call, Extent, FileId, FunctionKind, Language, Line, Outline, Point, Quote, Statement, StatementKind,
+    Call, Callee, Extent, FileId, FunctionKind, Line, Outline, Point, Quote, Statement, StatementKind,
 };
 
 use super::numbering::Numbering;
@@ -39,6 +39,9 @@ struct Identity {
     column: u32,
     kind: ItemKind,
     text: String,
+    /// One use of a macro can make many that read alike, in one function or in several.
+    function: String,
+    rank: usize,
 }
 
 #[derive(Default)]
@@ -56,6 +59,8 @@ struct Lister<'a> {
     observable: FxHashSet<Credit>,
     function_names: HashSet<&'a str>,
     listed: BTreeMap<Identity, Listed>,
+    /// How many of the current outline's items so far are alike in all but their rank.
+    alike: BTreeMap<(Point, ItemKind, String, String), usize>,
     items: Items,
 }
 
@@ -63,7 +68,7 @@ pub const ALL_OF_THE_FILE: &str = "all of this file";
 
 /// Where the obligations lie that stand for all of a file.
 pub fn stand_in(file: FileId) -> Point {
-    Point { file, line: 1, column: 1 }
+    Point::new(file, 1, 1)
 }
 
 pub fn list(numbering: &Numbering, presence: &Presence, analyses: &[&FunctionAnalysis]) -> Items {
@@ -75,9 +80,11 @@ pub fn list(numbering: &Numbering, presence: &Presence, analyses: &[&FunctionAna
         observable: segments.flat_map(|segment| &segment.credits).copied().collect(),
         function_names: functions.map(|function| function.name.as_str()).collect(),
         listed: BTreeMap::new(),
+        alike: BTreeMap::new(),
         items: Items::default(),
     };
     for (file, outline) in numbering.outlines() {
+        lister.alike.clear();
         lister.add_functions(file, outline);
         lister.add_statements(file, outline);
         lister.add_calls(file, outline);
@@ -90,6 +97,9 @@ pub fn list(numbering: &Numbering, presence: &Presence, analyses: &[&FunctionAna
     }
     for &file in numbering.files.iter().flatten() {
         lister.add_if_unread(file);
+        for (quote, cause) in numbering.sources.file(file).hidden() {
+            lister.add_stand_in(ItemKind::Statement, quote.shown.start, &quote.text, Some(cause));
+        }
     }
     lister.finish()
 }
@@ -121,8 +131,7 @@ impl Lister<'_> {
             }
             if !is_observable && self.is_hidden_by_macro(outline, statement, owner) {
                 // It counts as a statement, and puts no line into the count.
-                self.entry(ItemKind::Statement, quote.shown.start, &quote.text).cause =
-                    self.why_unobservable(&quote.extent);
+                self.entry(ItemKind::Statement, quote).cause = self.why_unobservable(&quote.extent);
             } else {
                 self.add(ItemKind::Statement, credit, quote, quote.shown.start);
             }
@@ -154,10 +163,14 @@ impl Lister<'_> {
         for (id, call) in indexed(&outline.calls) {
             let (owner, credit) = (InFile { file, id: outline.owner_of(call.at) }, Credit::Call(InFile { file, id }));
             if self.presence.is_countable(owner)
-                && !self.numbering.sources.is_macro_without_call(call)
                 && (self.observable.contains(&credit) || self.may_be_call(outline, call, owner))
             {
-                self.add(ItemKind::Call, credit, &call.quote, call.at);
+                self.add(
+                    ItemKind::Call,
+                    credit,
+                    &call.quote,
+                    if call.at.part > 0 { call.quote.shown.start } else { call.at },
+                );
             }
         }
     }
@@ -170,12 +183,16 @@ impl Lister<'_> {
         if owner.id.is_none() {
             return false;
         }
-        if call.may_construct {
-            let is_rust = Language::of(&self.numbering.sources.file(owner.file).name) == Some(Language::Rust);
-            return !self.presence.has_code(owner) && !outline.is_macro(owner.id) && (names_function || !is_rust);
-        }
         let statement = outline.statement_at(call.at).map(|id| Credit::Statement(owner.beside(id)));
-        names_function || !statement.is_some_and(|statement| self.observable.contains(&statement))
+        let has_no_code = !statement.is_some_and(|statement| self.observable.contains(&statement));
+        match call.callee {
+            Callee::Function(_) => true,
+            Callee::MaybeInPlace(_) => has_no_code && statement.is_some() || !self.presence.has_code(owner),
+            Callee::Spelt => names_function || has_no_code,
+            Callee::SpeltAsConstructor => {
+                names_function && !self.presence.has_code(owner) && !outline.is_macro(owner.id)
+            }
+        }
     }
 
     /// Those that have code are listed with their credits.
@@ -183,9 +200,12 @@ impl Lister<'_> {
         for decision in outline.decisions.iter().filter(|decision| !decision.is_composed) {
             let owner = self.numbering.sources.owner_of(decision.start());
             if owner.id.is_some() && !self.presence.has_code(owner) && self.presence.is_countable(owner) {
-                self.items
-                    .lines
-                    .extend(decision.operands().map(|operand| self.numbering.place(operand.start.whole_line())));
+                self.items.lines.extend(
+                    decision
+                        .operands()
+                        .filter_map(|operand| outline.line_of(operand.start))
+                        .map(|line| self.numbering.place(line)),
+                );
             }
         }
     }
@@ -201,9 +221,20 @@ impl Lister<'_> {
         }
     }
 
-    fn entry(&mut self, kind: ItemKind, start: Point, text: &str) -> &mut Listed {
+    fn entry(&mut self, kind: ItemKind, quote: &Quote) -> &mut Listed {
+        let (sources, start, text) = (self.numbering.sources, quote.shown.start, quote.text.clone());
+        let (mut function, mut rank) = (String::new(), 0);
+        if sources.file(start.file).is_c {
+            let owner = sources.owner_of(quote.extent.start);
+            function = owner.id.map(|id| sources.outlined(owner.file).functions[id].name.clone()).unwrap_or_default();
+            rank = *self
+                .alike
+                .entry((start.as_written(), kind, text.clone(), function.clone()))
+                .and_modify(|count| *count += 1)
+                .or_default();
+        }
         let place = self.numbering.place(start.whole_line());
-        self.listed.entry(Identity { place, column: start.column, kind, text: text.to_owned() }).or_default()
+        self.listed.entry(Identity { place, column: start.column, kind, text, function, rank }).or_default()
     }
 
     /// `on` is where it puts a line into the count.
@@ -211,14 +242,14 @@ impl Lister<'_> {
         let line = self.numbering.place(on.whole_line());
         self.items.lines.insert(line);
         if self.observable.contains(&credit) {
-            self.entry(kind, quote.shown.start, &quote.text).credits.push((credit, line));
+            self.entry(kind, quote).credits.push((credit, line));
         } else {
-            self.entry(kind, quote.shown.start, &quote.text).cause = self.why_unobservable(&quote.extent);
+            self.entry(kind, quote).cause = self.why_unobservable(&quote.extent);
         }
     }
 
     fn add_stand_in(&mut self, kind: ItemKind, start: Point, text: &str, cause: Option<Cause>) {
-        self.entry(kind, start, text).cause = cause;
+        self.entry(kind, &Quote::new(start.alone(), text.to_owned())).cause = cause;
         self.items.lines.insert(self.numbering.place(start.whole_line()));
     }
 
@@ -245,7 +276,7 @@ impl Lister<'_> {
                 items.covered_by.insert(credit, Covered { item: None, line: numbering.place(line) });
             }
         }
-        for (Identity { place, column, kind, text }, Listed { credits, cause }) in listed {
+        for (Identity { place, column, kind, text, .. }, Listed { credits, cause }) in listed {
             let item = Some(items.all.len() as u32);
             items.all.push(Item { kind, place, column, text, cause: cause.filter(|_| credits.is_empty()) });
             items.covered_by.extend(credits.into_iter().map(|(credit, line)| (credit, Covered { item, line })));

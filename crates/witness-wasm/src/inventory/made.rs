@@ -1,8 +1,8 @@
-//! Finds the functions that macros make and that have no code. No outline lists those, so the use of the macro stands in.
+//! Finds the functions that Rust macros make and that have no code. No outline lists those, so the use of the macro stands in.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use witness_outline::{FunctionMakers, Language, Line, MadeFunctions, Quote, macro_functions};
+use witness_outline::{Line, MadeFunctions, Quote, macro_functions};
 
 use crate::analysis::FunctionAnalysis;
 use crate::sources::{SourceText, Sources, is_generated};
@@ -32,16 +32,10 @@ pub fn unmade_functions(sources: &Sources, analyses: &[&FunctionAnalysis]) -> Ve
 /// By the line on which the compiler declares their functions.
 fn uses_by_line(sources: &Sources) -> BTreeMap<Line, Vec<MadeFunctions>> {
     let outlines = || sources.outlines().map(|(_, outline)| outline);
-    let makers = FunctionMakers::of(outlines());
     let mut by_line: BTreeMap<Line, Vec<MadeFunctions>> = BTreeMap::new();
     for (id, outline) in sources.outlines() {
         let file = sources.file(id);
-        let uses = match (Language::of(&file.name), &file.written) {
-            (Some(Language::Rust), _) => macro_functions(outline, outlines()),
-            (_, Some(text)) if !file.is_expanded() => makers.uses(id, text, outline),
-            _ => Vec::new(),
-        };
-        for made in uses.into_iter().filter(|made| counts(sources, file, &made.quote)) {
+        for made in macro_functions(outline, outlines()).into_iter().filter(|made| counts(sources, file, &made.quote)) {
             by_line.entry(made.declared.whole_line()).or_default().push(made);
         }
     }

@@ -61,7 +61,10 @@ impl<'a> Numbering<'a> {
         for (id, file) in sources.files.iter().filter(|(id, _)| with_obligations.contains(id)) {
             by_name.entry(&file.name).or_default().push(id);
         }
-        let files: Vec<Vec<FileId>> = by_name.into_values().collect();
+        let mut files: Vec<Vec<FileId>> = by_name.into_values().collect();
+        for forms in &mut files {
+            forms.sort_by_key(|&form| sources.outline(form).is_none());
+        }
         let file_numbers =
             files.iter().zip(0..).flat_map(|(forms, number)| forms.iter().map(move |&form| (form, number))).collect();
         let mut numbering = Self { sources, files, functions: Vec::new(), file_numbers };
@@ -148,7 +151,13 @@ fn files_with_obligations(sources: &Sources, analyses: &[&FunctionAnalysis], pre
         let declares = |outline: &Outline| {
             !(outline.functions.is_empty() && outline.decisions.is_empty() && outline.matches.is_empty())
         };
-        if file.obstacle().is_some() || file.outline.as_ref().is_some_and(declares) {
+        files.extend(
+            file.outline
+                .iter()
+                .flat_map(|outline| &outline.included_lines)
+                .filter_map(|(_, line)| Some(line.as_ref()?.file)),
+        );
+        if file.obstacle().is_some() || !file.unseen.is_empty() || file.outline.as_ref().is_some_and(declares) {
             files.insert(id);
         }
     }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use witness_core::model::{Condition, Decision, Keys};
-use witness_outline::{Construct, Language, Point};
+use witness_outline::{Construct, Point};
 
 use super::numbering::{Numbering, Part};
 use super::tables::CopyIn;
@@ -73,16 +73,13 @@ fn quoted_line(sources: &Sources, at: Point) -> Option<String> {
 
 fn why_object_level(sources: &Sources, at: Point, is_unoptimised: bool) -> Option<String> {
     let file = sources.file(at.file);
-    let Some(language) = Language::of(&file.name) else {
+    if !file.is_c && !file.is_rust() {
         return Some("witness does not parse its language".to_owned());
-    };
+    }
     if !is_unoptimised {
         return Some("in optimised code".to_owned());
     }
     match file.outline.as_ref().and_then(|outline| outline.constructs_at(at).next()) {
-        Some((_, Construct::Macro(name))) if language != Language::Rust => {
-            Some(format!("inside the macro `{name}`; compile through `witness cc` to name its conditions"))
-        }
         Some((_, Construct::Macro(name) | Construct::Derive(name))) => {
             Some(format!("inside the macro `{name}`, which `generated` can name"))
         }

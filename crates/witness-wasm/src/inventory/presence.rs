@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use witness_core::model::Cause;
-use witness_outline::{Extent, FileId, Point, Quote};
+use witness_outline::{Callee, Extent, FileId, Point, Quote};
 
 use super::made::unmade_functions;
 use crate::analysis::{FunctionAnalysis, Original};
@@ -83,7 +83,8 @@ impl<'a> Presence<'a> {
     /// Whether something else counts for a decision or a `match` in optimised code: the source verdict, or a test that
     /// lies in one of its `parts` or just past it.
     pub fn has_stand_in<'e>(&self, mut parts: impl Iterator<Item = &'e Extent>) -> bool {
-        let is_tested = |part: &Extent| self.tested_at.range(part.start..).next().is_some_and(|&at| at <= part.end);
+        let is_tested =
+            |part: &Extent| self.tested_at.range(part.start.as_written()..).next().is_some_and(|&at| at <= part.end);
         self.sources.premises.source_verdict.is_some() || parts.any(is_tested)
     }
 
@@ -109,7 +110,7 @@ impl<'a> Presence<'a> {
         let Some(rule) = owner.id.filter(|_| outline.is_macro(owner.id) && !self.has_code(owner)) else { return false };
         let extent = &outline.functions[rule].extent;
         let mut calls = outline.calls_in(extent).map(|id| &outline.calls[id]);
-        !calls.any(|call| !call.may_construct && outline.owner_of(call.at) == owner.id)
+        !calls.any(|call| call.callee != Callee::SpeltAsConstructor && outline.owner_of(call.at) == owner.id)
             && outline.decisions_in(extent).all(|id| outline.decisions[id].owner != owner.id)
     }
 }

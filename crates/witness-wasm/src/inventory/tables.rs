@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use witness_core::model::{Cause, Decision, Untraced};
+use witness_core::model::{Cause, Decision, NO_CONDITION, Untraced};
 
 use super::numbering::{CodeIdentity, Part};
 use crate::analysis::{DecisionCopy, Instantiation};
@@ -41,7 +41,7 @@ impl<'a> Tables<'a> {
         }
         if let Some(CopyIn { part, copy }) = copies.first() {
             for (step, branches) in copy.steps.0.iter().zip(&copy.branches) {
-                for &condition in &step.conditions {
+                for &condition in step.conditions.iter().filter(|&&own| own != NO_CONDITION) {
                     decision.conditions[condition as usize].branch_id =
                         branches.first().map(|id| id + part.first_branch);
                 }

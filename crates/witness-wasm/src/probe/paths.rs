@@ -30,6 +30,11 @@ impl Paths<'_> {
             number += self.numbering.increment(step as usize, value);
             target = self.edge(step as usize, value);
         }
+        if let Target::Node(step) = target
+            && let Observed::SameAs(other) = self.compiled.tests[step as usize].observed
+        {
+            target = Target::Node(other);
+        }
         (target, number)
     }
 
@@ -56,7 +61,8 @@ impl Paths<'_> {
         if let (Target::Node(entry), number) = self.settle(Target::Node(0), 0) {
             arrivals[entry as usize] = Some(vec![number]);
         }
-        for step in (0..arrivals.len()).filter(|&step| matches!(self.compiled.tests[step].observed, Observed::Edges(_)))
+        for step in (0..arrivals.len())
+            .filter(|&step| matches!(self.compiled.tests[step].observed, Observed::Edges(_) | Observed::Values(_)))
         {
             for value in [false, true] {
                 let Target::Node(next) = self.leave(step, value).0 else { continue };
@@ -93,10 +99,22 @@ impl Planner<'_> {
                     .collect(),
             };
             if let Observed::Values(readings) = &test.observed {
+                let goes_on = matches!(paths.leave(step, false).0, Target::Node(_));
+                // A value cannot choose between probes.
+                if paths.leave(step, false).0 != paths.leave(step, true).0
+                    && (goes_on || matches!(paths.leave(step, true).0, Target::Node(_)))
+                {
+                    return None;
+                }
                 for &reading in readings {
                     let mut number = sum(false);
                     number.terms.push((self.read(reading), paths.numbering.increment(step, true)));
-                    self.on_reading(reading, Probe::Finish { number, first, count });
+                    let probe = if goes_on {
+                        Probe::Advance(number, *running.get_or_insert_with(|| self.temp()))
+                    } else {
+                        Probe::Finish { number, first, count }
+                    };
+                    self.on_reading(reading, probe);
                 }
             }
             let Observed::Edges(edges) = &test.observed else { continue };

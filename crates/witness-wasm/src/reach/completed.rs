@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use witness_outline::{Decision, Extent, Point, Role, StatementId};
+use witness_outline::{Control, Decision, Extent, Point, Role, StatementId};
 
 use super::statements::FrameStatements;
 use super::{Credit, Credits, ProbedDecision};
@@ -64,13 +64,14 @@ fn ending_outcome(frame: &FrameStatements, id: InFile<StatementId>, decision: &D
     if decision.is_composed || may_be_guard || frame.cleans_up_in(whole) {
         return None;
     }
-    let rest = frame.context.sources.file(id.file).text_in(&(own.end..whole.end))?;
-    let has_else = decision.arms[0].as_ref().is_some_and(|arm| whole.contains(&arm.start))
-        || memchr::memmem::find(rest, b"else").is_some();
-    match (decision.role, frame.first_word(id)) {
-        (Role::If, "if") if !has_else => Some(false),
-        (Role::Loop, "while" | "for" | "do") => Some(false),
-        (Role::Try, _) if rest.trim_ascii() == b";" && is_only_operand(frame, id, decision) => Some(true),
+    let is_all = || {
+        frame.context.sources.file(id.file).text_in(&(own.end..whole.end)).is_some_and(|rest| rest.trim_ascii() == b";")
+    };
+    let has_own_else = decision.arms[0].as_ref().is_some_and(|arm| whole.contains(&arm.start));
+    match (decision.role, frame.statement(id).control) {
+        (Role::If, Control::If { has_else: false }) if !has_own_else => Some(false),
+        (Role::Loop, Control::Loop) => Some(false),
+        (Role::Try, _) if is_all() && is_only_operand(frame, id, decision) => Some(true),
         _ => None,
     }
 }
@@ -78,8 +79,7 @@ fn ending_outcome(frame: &FrameStatements, id: InFile<StatementId>, decision: &D
 /// Whether the statement is `VALUE?;` or `let NAME = VALUE?;`, and does nothing more with the value.
 fn is_only_operand(frame: &FrameStatements, id: InFile<StatementId>, decision: &Decision) -> bool {
     let before = frame.context.sources.file(id.file).text_in(&(frame.statement(id).start()..decision.start()));
-    before
-        .is_some_and(|text| text.is_empty() || frame.first_word(id) == "let" && text.trim_ascii_end().ends_with(b" ="))
+    before.is_some_and(|text| text.is_empty() || text.starts_with(b"let ") && text.trim_ascii_end().ends_with(b" ="))
 }
 
 /// What is reached with `next`, if that has no code to show it.

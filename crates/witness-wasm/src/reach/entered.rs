@@ -14,7 +14,7 @@ pub fn credit_functions(frame: &FrameStatements, credits: &mut Credits) {
         let (head, body) = (written.extent.start..written.body_start, written.body_start..written.extent.end);
         // The initialisers of a constructor run first, and need not return.
         let calls_first = view.all_ops_in(&head).any(|op| function.code.kind(op).is_call());
-        if written.kind == FunctionKind::Macro || calls_first {
+        if written.kind == FunctionKind::Macro || written.is_coroutine || calls_first {
             continue;
         }
         // The last instruction lies just past the end, where a closure's may as well be of the function around it.

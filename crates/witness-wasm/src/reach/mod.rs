@@ -10,6 +10,7 @@
 //! `onward` follows the source from there, as far as no instruction runs. Nothing else gives credit. In particular,
 //! coming earlier in the source does not.
 
+mod calls;
 mod completed;
 mod entered;
 mod onward;

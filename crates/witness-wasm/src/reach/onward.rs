@@ -1,16 +1,21 @@
 //! Where control goes in the source before it runs any instruction.
 
-use witness_outline::{Extent, StatementId, StatementKind};
+use witness_outline::{Control, Extent, StatementId, StatementKind};
 
 use super::Credit;
 use super::statements::FrameStatements;
-use crate::read::OpKind;
+use crate::read::{OpId, OpKind};
 use crate::sources::InFile;
 
-/// The words that start a statement which `break` leaves.
-const BREAKABLE: [&str; 5] = ["while", "for", "loop", "do", "switch"];
-/// Those of a statement that ends when one of its blocks does. A bare block may be the body of a macro that loops.
-const TRANSPARENT: [&str; 4] = ["unsafe", "if", "match", "switch"];
+/// Whether `break` leaves such a statement.
+fn is_breakable(control: Control) -> bool {
+    matches!(control, Control::Loop | Control::Switch)
+}
+
+/// Whether such a statement ends when one of its blocks does.
+fn is_transparent(control: Control) -> bool {
+    matches!(control, Control::Block | Control::If { .. } | Control::Switch)
+}
 
 type Id = InFile<StatementId>;
 
@@ -52,28 +57,28 @@ impl FrameStatements<'_> {
                 let between = statement.quote.extent.end..self.statement(next).start();
                 return (!self.may_stop_in(&between, statement.parent)).then_some(next);
             }
-            id = self.left_with(id, &TRANSPARENT)?;
+            id = self.left_with(id, is_transparent)?;
         }
     }
 
     /// For a plain `break`, the statement after the loop or the `switch`.
     pub fn after_break(&self, mut id: Id) -> Option<Id> {
-        if !matches!(self.text(id), b"break" | b"break;") {
+        if self.statement(id).control != Control::Break {
             return None;
         }
         loop {
-            if let Some(target) = self.left_with(id, &BREAKABLE) {
+            if let Some(target) = self.left_with(id, is_breakable) {
                 return self.after(target);
             }
-            id = self.left_with(id, &TRANSPARENT)?;
+            id = self.left_with(id, is_transparent)?;
         }
     }
 
-    /// The statement around `id`, if it starts with one of `words`, and control can leave it from `id` unhindered.
-    fn left_with(&self, id: Id, words: &[&str]) -> Option<Id> {
+    /// The statement around `id`, if it is of the kind wanted, and control can leave it from `id` unhindered.
+    fn left_with(&self, id: Id, is_wanted: fn(Control) -> bool) -> Option<Id> {
         let (outline, inner) = (self.outline(id), &self.statement(id).quote.extent);
         let parent = id.beside(self.statement(id).parent?);
-        if !words.contains(&self.first_word(parent)) {
+        if !is_wanted(self.statement(parent).control) {
             return None;
         }
         let outer = &self.statement(parent).quote.extent;
@@ -85,40 +90,35 @@ impl FrameStatements<'_> {
         (!is_hindered).then_some(parent)
     }
 
-    /// As the compiler saw it.
-    fn text(&self, id: Id) -> &[u8] {
-        self.context.sources.file(id.file).text_in(&self.statement(id).quote.extent).unwrap_or_default()
-    }
-
-    pub fn first_word(&self, id: Id) -> &str {
-        let word = self.text(id).split(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_').next();
-        str::from_utf8(word.unwrap_or_default()).unwrap_or_default()
-    }
-
     /// Whether the code in `extent` runs a destructor or drops a value. That comes on its way out, and may not return.
     pub fn cleans_up_in(&self, extent: &Extent) -> bool {
-        let mut callees =
-            self.view.all_ops_in(&(extent.start..extent.end.next())).filter_map(|op| self.context.function.callee(op));
+        let function = self.context.function;
+        let inlined = |op: OpId| {
+            function
+                .chain(op)
+                .take_while(|origin| origin.frame != self.view.frame)
+                .filter_map(|origin| function.routine(origin.frame))
+        };
+        let names = |op: OpId| inlined(op).map(|routine| routine.name.as_str()).chain(function.callee(op));
+        let mut callees = self.view.all_ops_in(&(extent.start..extent.end.next())).flat_map(names);
         callees.any(|name| name.contains("::~") || name.starts_with("core::ptr::drop_in_place"))
     }
 
     /// Whether code in `extent` that is `holder`'s own may not return, as the constructor in `Guard guard;` may not.
     pub fn may_stop_in(&self, extent: &Extent, holder: Option<StatementId>) -> bool {
         let (code, outline) = (&self.context.function.code, self.context.sources.outlined(extent.start.file));
-        self.context.sources.file(extent.start.file).includes_in(extent)
-            || self.view.all_ops_in(extent).any(|op| {
-                matches!(
-                    code.kind(op),
-                    OpKind::Call(_) | OpKind::Divide | OpKind::Truncate | OpKind::Unreachable | OpKind::Load(None)
-                ) && self.view.point(op).is_some_and(|point| outline.statement_at(point) == holder)
-            })
+        self.view.all_ops_in(extent).any(|op| {
+            matches!(
+                code.kind(op),
+                OpKind::Call(_) | OpKind::Divide | OpKind::Truncate | OpKind::Unreachable | OpKind::Load(None)
+            ) && self.view.point(op).is_some_and(|point| outline.statement_at(point) == holder)
+        })
     }
 
     /// Whether control goes straight through the statement. A loop without code may still never end.
     fn is_inert(&self, id: Id) -> bool {
         let (statement, outline) = (self.statement(id), self.outline(id));
-        let mut calls = outline.calls_in(&statement.quote.extent).map(|call| &outline.calls[call]);
-        let may_call = calls.any(|call| !self.context.sources.is_macro_without_call(call));
+        let may_call = outline.calls_in(&statement.quote.extent).next().is_some();
         let holds_block = self.with_inner(id).any(|inner| self.statement(inner).kind == StatementKind::Block);
         !self.has_code(id) && !may_call && !holds_block && !self.may_jump(id) && statement.kind != StatementKind::Macro
     }
@@ -129,7 +129,7 @@ impl FrameStatements<'_> {
         if outer.kind != StatementKind::Block {
             return None;
         }
-        let inner = self.with_inner(id).nth(1)?;
+        let inner = self.with_inner(id).nth(1).filter(|&inner| !self.statement(inner).is_labelled)?;
         (!self.may_stop_in(&(outer.start()..self.statement(inner).start()), Some(id.id))).then_some(inner)
     }
 }

@@ -87,15 +87,13 @@ impl<'a> FrameStatements<'a> {
         }
         for same in self.view.ops.chunk_by(|a, b| a.point == b.point) {
             let (point, file) = (same[0].point, sources.file(same[0].point.file));
-            let call = sources.outlined(point.file).calls_in(&point.alone()).next();
+            for (op, id) in super::calls::pair_up(self.context, self.view, point, same.iter().map(|placed| placed.op)) {
+                credits.add(op, [Credit::Call(InFile { file: point.file, id })]);
+            }
             let shows_line = file.operands.contains(point) && !file.may_be_borrowed(point);
             for op in same.iter().map(|placed| placed.op).filter(|&op| function.code.kind(op) != OpKind::Marker) {
-                let is_inlined_call = function.origins[op].frame != self.view.frame;
-                if let (Some(id), true) = (call, is_inlined_call || function.code.kind(op).is_call()) {
-                    credits.add(op, [Credit::Call(InFile { file: point.file, id })]);
-                }
                 if shows_line && function.code.kind(op).does_work() && !self.hoisted.contains(&op) {
-                    credits.add(op, [Credit::Line(point.whole_line())]);
+                    credits.add(op, sources.outlined(point.file).line_of(point).map(Credit::Line));
                 }
             }
         }
@@ -134,7 +132,7 @@ impl<'a> FrameStatements<'a> {
         let Statement { quote, owner, kind, .. } = self.statement(id);
         *kind == StatementKind::Jump
             || self.outline(id).has_jump_in(&quote.extent, *owner)
-            || self.context.sources.may_hide_jump(&quote.extent)
+            || self.context.sources.uses_rust_macro(&quote.extent)
     }
 
     /// Whether the configuration may have left the statement out of this frame. That the code around it ran then says

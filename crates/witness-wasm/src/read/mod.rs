@@ -5,6 +5,7 @@ mod compiled;
 mod debug_file;
 mod decode;
 mod dwarf;
+mod embedded;
 mod flow;
 mod foreign;
 mod habits;
@@ -19,6 +20,7 @@ pub use code::*;
 pub use compiled::*;
 pub use debug_file::{adopt_debug_file, describes};
 pub use dwarf::*;
+pub use embedded::holds_sources;
 pub use flow::*;
 pub use foreign::{is_installed, is_outside, is_toolchain_name, looks_foreign, package_of};
 pub use habits::Habits;
@@ -30,6 +32,3 @@ pub use sections::Sections;
 
 /// The magic number and the version.
 pub const HEADER_BYTES: usize = 8;
-
-/// Where `witness cc` names the text that it compiled. Whatever strips debug information strips this too.
-pub const EXPANSION_SECTION: &str = ".debug_witness";

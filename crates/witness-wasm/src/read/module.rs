@@ -209,6 +209,20 @@ impl<'a> Module<'a> {
             .any(|name| name == TEST_MAIN || name.starts_with("__wbgt_") || name.starts_with("wasm_bindgen_test::"))
     }
 
+    pub fn is_emscripten(&self) -> bool {
+        self.names.values().any(|name| name.trim_start_matches('_').starts_with("emscripten_"))
+    }
+
+    /// The features that its compilers say that they used, such as `simd128`.
+    pub fn features(&self) -> Vec<String> {
+        let mut reader = wasmparser::BinaryReader::new(self.custom("target_features").unwrap_or_default(), 0);
+        let count = reader.read_var_u32().unwrap_or(0);
+        let listed = (0..count).map_while(|_| reader.read_u8().ok().zip(reader.read_string().ok()));
+        let is_plain =
+            |name: &str| name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-') && name != "llvm";
+        listed.filter(|&(sign, name)| sign == b'+' && is_plain(name)).map(|(_, name)| name.to_owned()).collect()
+    }
+
     /// Its name, or else its index.
     pub fn label(&self, function: u32) -> String {
         self.name(function).map_or_else(|| format!("function {function}"), str::to_owned)

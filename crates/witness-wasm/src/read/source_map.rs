@@ -26,6 +26,7 @@ impl SourceMap {
             // A source map counts lines and columns from 0.
             let position = token.has_source().then(|| Point {
                 file: FileId::new(token.get_src_id() as usize),
+                part: 0,
                 line: line + 1,
                 column: column + 1,
             });

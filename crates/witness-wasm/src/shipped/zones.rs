@@ -88,7 +88,7 @@ impl<'a> Zones<'a> {
 }
 
 fn written<'a>(sources: &'a Sources, quote: &'a Quote) -> Written<'a> {
-    let Point { file, line, column } = quote.shown.start;
+    let Point { file, line, column, .. } = quote.shown.start;
     Written { file: &sources.file(file).name, line, column, text: &quote.text }
 }
 

@@ -4,8 +4,8 @@ use witness_core::model::{Basis, BuildUnit, ConfiguredOut, Premises};
 
 use super::file::SourceText;
 use witness_outline::{
-    Configuration, Constancy, Constants, Decision, Extent, Extents, FunctionKind, Outline, Point, Predicate, Region,
-    Statement, StatementKind, split_path,
+    Configuration, Constancy, Constants, Control, Decision, Extent, Extents, FunctionKind, Outline, Point, Predicate,
+    Preprocessed, Quote, Region, Role, Statement, StatementKind, split_path,
 };
 
 enum Fate {
@@ -13,6 +13,8 @@ enum Fate {
     /// It counts, though some copies of its function may lack it.
     Selective,
     Doubtful,
+    /// It may have been compiled, and nothing lists what it holds.
+    Unseen,
     TestCode,
     ConfiguredOut(Basis),
 }
@@ -33,11 +35,9 @@ impl SourceText {
 
         let mut regions = std::mem::take(&mut outline.regions);
         regions.sort_by_key(|region| (region.extent.start, std::cmp::Reverse(region.extent.end)));
-        // With `#if`, another unit may have seen other macros.
         let is_shown = |region: &&Region| {
             self.has_code_in(&region.extent)
-                && region.rivals.is_empty()
-                && !is_directive(&region.predicate)
+                && !is_opaque(&region.predicate)
                 && !(is_test_build && mentions_test(&region.predicate))
         };
         let shown: Vec<&Predicate> = regions.iter().filter(is_shown).map(|region| &region.predicate).collect();
@@ -56,10 +56,12 @@ impl SourceText {
         let (starts, mut removed) = (outline.starts(), Extents::default());
         let imports_in =
             |extent: Extent| outline.imports.iter().filter(move |import| extent.contains(&import.at)).cloned();
-        for (Region { extent, text, .. }, fate) in regions.into_iter().zip(fates) {
+        for (Region { extent, text, predicate, .. }, fate) in regions.into_iter().zip(fates) {
+            let is_directive = matches!(predicate, Predicate::Preprocessed(_));
             match fate {
                 Fate::Stays => {}
                 Fate::Selective => self.selective.push(extent),
+                Fate::Unseen => self.unseen.push(Quote::new(extent.start.alone(), text)),
                 Fate::Doubtful => _ = self.doubtful.add(extent),
                 Fate::TestCode => {
                     self.test_imports.extend(imports_in(removed.add(extent.clone())));
@@ -71,7 +73,7 @@ impl SourceText {
                     let holds_any = first.is_some_and(|start| new.contains(start));
                     self.unused_imports.extend(imports_in(new));
                     let last_line = (extent.end.line - u32::from(extent.end.column == 1)).max(extent.start.line);
-                    if holds_any || self.is_expanded() && basis == Basis::Build {
+                    if holds_any || is_directive {
                         self.configured_out.push(ConfiguredOut {
                             source_file: self.name.clone(),
                             source_line: extent.start.line,
@@ -97,9 +99,22 @@ impl SourceText {
         let has_code = self.has_code_in(&region.telling);
         let around = || outline.owner_of(region.extent.start).map(|owner| &outline.functions[owner].extent);
         match &region.predicate {
+            Predicate::Preprocessed(Preprocessed::Kept) => Fate::Stays,
+            Predicate::Preprocessed(Preprocessed::NotForTarget) => Fate::ConfiguredOut(Basis::Target),
+            Predicate::Preprocessed(Preprocessed::Skipped) => Fate::ConfiguredOut(Basis::Build),
+            // The module has the code of another arm, or that of the function as it is without this one.
+            Predicate::Preprocessed(Preprocessed::MaybeSkipped) => {
+                let is_linked = |extent: &Extent| self.points.iter().any(|point| extent.contains(point));
+                if is_linked(around().unwrap_or(&region.telling)) {
+                    Fate::ConfiguredOut(Basis::Code)
+                } else {
+                    Fate::Unseen
+                }
+            }
+            Predicate::Instantiated => Fate::Selective,
             predicate if predicate.needs_test() && (is_test_build || !has_code) => Fate::TestCode,
             _ if has_code => Fate::Selective,
-            Predicate::Preprocessed => Fate::ConfiguredOut(Basis::Build),
+            Predicate::Discarded => Fate::ConfiguredOut(Basis::Build),
             // A use of a macro has its code elsewhere.
             Predicate::Selected
                 if outline.macro_uses.iter().any(|used| {
@@ -122,7 +137,6 @@ impl SourceText {
                 ];
                 match bases.into_iter().find_map(|(known, basis)| Some((predicate.holds(known)?, basis))) {
                     Some((false, basis)) => Fate::ConfiguredOut(basis),
-                    _ if region.rivals.iter().any(|rival| self.has_code_in(rival)) => Fate::ConfiguredOut(Basis::Code),
                     Some((true, _)) => Fate::Stays,
                     None => Fate::Doubtful,
                 }
@@ -156,25 +170,10 @@ impl SourceText {
             .iter()
             .filter(|function| function.kind == FunctionKind::Macro && is_generated(premises, &function.name));
         let mut found: Vec<(Extent, String)> = rules.map(|rule| (rule.extent.clone(), rule.name.clone())).collect();
-        // Of C's macros, only decisions that are wholly theirs.
-        let is_wholly_made = |decision: &&Decision| {
-            decision.conditions.iter().all(|condition| condition.shown == decision.quote.shown)
-                && decision.quote.shown != decision.quote.extent
-        };
-        // A statement that is one use of such a macro still counts, as a plain one.
-        let mut uses: Vec<Statement> = Vec::new();
-        for decision in outline.decisions.iter().filter(is_wholly_made) {
-            let Some(name) = decision.macros.first().filter(|name| is_generated(premises, name)) else { continue };
-            let around =
-                std::iter::successors(outline.statement_at(decision.start()), |&id| outline.statements[id].parent);
-            let is_the_use = |statement: &&Statement| statement.quote.shown.start == decision.quote.shown.start;
-            let whole = around.map(|id| &outline.statements[id]).take_while(is_the_use).last();
-            found.push((whole.map_or(&decision.quote, |whole| &whole.quote).extent.clone(), name.clone()));
-            uses.extend(whole.map(|whole| Statement { kind: StatementKind::Plain, ..whole.clone() }));
-        }
-        uses.dedup_by_key(|statement| statement.start());
         outline.remove(&found.iter().map(|(extent, _)| extent.clone()).collect());
-        outline.statements.extend(uses);
+        let uses: Vec<(Extent, String)> =
+            outline.expansions.iter().filter(|(_, name)| is_generated(premises, name)).cloned().collect();
+        found.extend(take_expansions(outline, uses));
         outline.link();
         self.generated = found;
     }
@@ -196,8 +195,39 @@ impl SourceText {
     }
 }
 
-fn is_directive(predicate: &Predicate) -> bool {
-    predicate.any_part(&|part| matches!(part, Predicate::Directive(_) | Predicate::Selected | Predicate::Unknown))
+/// Takes out what lies wholly in some uses of C macros, and gives those that are no part of a decision which stays.
+fn take_expansions(outline: &mut Outline, mut uses: Vec<(Extent, String)>) -> Vec<(Extent, String)> {
+    let is_inside = |used: &Extent, part: &Extent| used.start <= part.start && part.end <= used.end;
+    let is_users_own = |used: &Extent, decision: &Decision| {
+        let is_test = matches!(decision.role, Role::If | Role::Loop) && decision.start() == used.start;
+        let joins_it = decision.atoms.len() > 1 && decision.atoms.iter().any(|atom| is_inside(used, &atom.extent));
+        is_test || joins_it && !is_inside(used, &decision.quote.extent)
+    };
+    uses.retain(|(used, _)| {
+        let around = outline.statement_at(used.start).map_or(used.start, |id| outline.statements[id].start());
+        !outline.decisions_in(&(around..used.end)).any(|id| is_users_own(used, &outline.decisions[id]))
+    });
+    // A statement that starts with such a use still counts, as a plain one. So do a decision and a call around it.
+    let inner: Extents = uses.iter().map(|(used, _)| used.start.next()..used.end).collect();
+    let is_made = |part: &Extent| {
+        uses.get(uses.partition_point(|(used, _)| used.end < part.end)).is_some_and(|(used, _)| is_inside(used, part))
+    };
+    outline.decisions.retain(|decision| !is_made(&decision.quote.extent));
+    outline.calls.retain(|call| !is_made(&call.quote.extent));
+    outline.functions.retain(|function| !is_made(&function.extent));
+    outline.remove(&inner);
+    for statement in outline
+        .statements
+        .iter_mut()
+        .filter(|own| inner.contains(own.start().next()) && own.kind == StatementKind::Block)
+    {
+        *statement = Statement { kind: StatementKind::Plain, control: Control::Other, ..statement.clone() };
+    }
+    uses
+}
+
+fn is_opaque(predicate: &Predicate) -> bool {
+    predicate.any_part(&|part| !matches!(part, Predicate::Cfg(..)))
 }
 
 fn mentions_test(predicate: &Predicate) -> bool {

@@ -3,15 +3,13 @@
 use std::collections::BTreeSet;
 
 use md5::{Digest, Md5};
-use witness_core::model::{ConfiguredOut, Premises, SourceLink};
+use witness_core::model::{Cause, ConfiguredOut, OutlineSource, Premises, SourceLink};
 
-use super::expansion::Expanded;
 use super::locate::Locator;
 use super::scope::LeftOut;
-use witness_outline::{Extent, Extents, FileId, Import, Language, Outline, Point, Text, is_renumbered, outline};
+use witness_outline::clang::{MAX_SOURCE_BYTES, renumbers_itself};
+use witness_outline::{Extent, Extents, FileId, Import, Lines, Outline, Point, Quote, outline_of_syntax};
 
-/// The largest source file that is read. A larger one is measured at object level.
-pub const MAX_SOURCE_BYTES: u64 = 64 << 20;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 /// A header that units expand differently is several of these, under one name.
@@ -24,10 +22,13 @@ pub struct SourceText {
     pub is_foreign: bool,
     /// Whether the debug information names it.
     pub is_recorded: bool,
+    /// A compiler read it as C or C++.
+    pub is_c: bool,
     pub link: SourceLink,
     pub written: Option<Vec<u8>>,
     /// Absent unless the file is in scope, matches the code, and is in a language that can be parsed.
     pub outline: Option<Outline>,
+    pub outline_source: Option<OutlineSource>,
     /// The build said that it is optimised.
     pub is_optimised: bool,
     /// What only tests compile.
@@ -45,68 +46,101 @@ pub struct SourceText {
     pub operands: Extents,
     /// The code of macros that the verdict names.
     pub generated: Vec<(Extent, String)>,
-    pub(super) expanded: Option<Expanded>,
+    /// Source that the flags of the real build may have kept, and that nothing has looked into.
+    pub unseen: Vec<Quote>,
+    pub(super) is_read: bool,
+    /// Its columns may count in preprocessed text.
+    pub(super) has_other_columns: bool,
     pub(super) checksums: BTreeSet<[u8; 16]>,
     /// Where it has instructions, in order.
     pub(super) points: Vec<Point>,
+    /// The same before linking, which drops what nothing calls.
+    pub(super) twin_points: Vec<Point>,
     /// Those of its lines with instructions that may be optimised.
     pub(super) optimised_lines: BTreeSet<u32>,
-    line_starts: Vec<usize>,
-    /// The lines that have an `#include`, in order.
-    include_lines: Vec<u32>,
+    lines: Lines,
     /// Why it cannot be used.
     fault: Option<String>,
 }
 
 impl SourceText {
-    pub(super) fn new(name: String, is_foreign: bool, left_out: Option<LeftOut>, expanded: Option<Expanded>) -> Self {
-        Self { name, is_foreign, left_out, expanded, ..Self::default() }
+    pub(super) fn new(name: String, is_foreign: bool, left_out: Option<LeftOut>) -> Self {
+        Self { name, is_foreign, left_out, ..Self::default() }
     }
 
     pub fn is_in_scope(&self) -> bool {
         self.left_out.is_none()
     }
 
-    pub fn is_expanded(&self) -> bool {
-        self.expanded.is_some()
+    pub fn is_rust(&self) -> bool {
+        !self.is_c && self.name.ends_with(".rs")
     }
 
-    /// What the compiler's positions point into.
-    fn compiled(&self) -> Option<&[u8]> {
-        match &self.expanded {
-            Some(Expanded::Text { text, .. }) => Some(text),
-            Some(Expanded::Ambiguous | Expanded::Lost) => None,
-            None => self.written.as_deref(),
+    /// No outline looks into the toolchain's headers, even if the scope takes them.
+    pub(super) fn is_foreign_header(&self) -> bool {
+        self.is_foreign && crate::read::package_of(&self.name).is_none()
+    }
+
+    /// The same text, with no code and no outline yet.
+    pub(super) fn as_form(&self) -> Self {
+        let (name, written) = (self.name.clone(), self.written.clone());
+        let lines = Lines::of_c(written.as_deref().unwrap_or_default());
+        Self {
+            name,
+            written,
+            lines,
+            is_foreign: self.is_foreign,
+            link: self.link,
+            is_c: true,
+            is_read: true,
+            ..Self::default()
         }
+    }
+
+    /// rustc drops the mark before it counts columns.
+    fn compiled(&self) -> Option<&[u8]> {
+        let text = self.written.as_deref()?;
+        Some(text.strip_prefix(BYTE_ORDER_MARK).filter(|_| self.is_rust()).unwrap_or(text))
+    }
+
+    fn set_text(&mut self, text: Vec<u8>) {
+        self.written = Some(text);
+        let count_lines = if self.is_c { Lines::of_c } else { Lines::of };
+        self.lines = count_lines(self.compiled().unwrap_or_default());
     }
 
     pub(super) fn read(&mut self, id: FileId, locator: &Locator, premises: &Premises) {
+        self.is_read = true;
         match locator.read(&self.name, MAX_SOURCE_BYTES) {
-            Ok(bytes) => self.written = Some(bytes),
+            Ok(text) => self.set_text(text),
             Err(error) => return self.note_missing(locator, &error),
         }
-        self.line_starts = line_starts(self.compiled().unwrap_or_default());
-        self.include_lines = include_lines(self.written.as_deref().unwrap_or_default());
-        let name = &self.name;
-        (self.link, self.fault) = match (self.hindrance(), self.check()) {
-            (Some(why), link) => (
-                link.unwrap_or(SourceLink::Unverified),
-                Some(format!("{name} {why}, so its code is measured at object level")),
-            ),
-            (None, None) => (
-                SourceLink::Mismatched,
-                Some(format!("{name} does not match the module, so it earns nothing; build the module again")),
-            ),
-            (None, Some(link)) => (link, None),
-        };
+        match self.check() {
+            Some(link) => self.link = link,
+            None => self.note_mismatch(),
+        }
+        // The `main` that libtest generates lies on line 1 with no column, and may be all the code that a file has.
+        if self.is_rust()
+            && self.points.iter().any(|point| point.line > 1)
+            && self.points.iter().all(|point| point.column == 0)
+        {
+            self.refuse("was compiled without column information");
+        }
+        if let (true, Some(text), None) = (self.is_rust(), self.compiled(), &self.fault) {
+            (self.outline, self.outline_source) =
+                (Some(outline_of_syntax(&self.name, id, text, premises)), Some(OutlineSource::Syntax));
+        }
+    }
 
-        let (Some(language), Some(text), None) = (Language::of(name), &self.written, &self.fault) else { return };
-        // rustc drops the mark before it counts columns.
-        let written = text.strip_prefix(BYTE_ORDER_MARK).filter(|_| language == Language::Rust).unwrap_or(text);
-        let lines_with_code = &self.points.iter().map(|point| point.line).collect();
-        let expanded = self.compiled().filter(|_| self.is_expanded());
-        self.outline =
-            Some(outline(Text { path: name, number: id, language, written, expanded, lines_with_code }, premises));
+    pub(super) fn note_mismatch(&mut self) {
+        self.link = SourceLink::Mismatched;
+        self.fault =
+            Some(format!("{} does not match the module, so it earns nothing; build the module again", self.name));
+    }
+
+    /// The first reason stands.
+    pub(super) fn refuse(&mut self, why: &str) {
+        self.fault.get_or_insert(format!("{} is measured at object level, since it {why}", self.name));
     }
 
     fn note_missing(&mut self, locator: &Locator, error: &anyhow::Error) {
@@ -123,48 +157,34 @@ impl SourceText {
         }
     }
 
-    /// Why positions cannot be followed into the text.
-    fn hindrance(&self) -> Option<&'static str> {
-        let language = Language::of(&self.name)?;
-        // The `main` that libtest generates lies on line 1 with no column, and may be all the code that a file has.
-        let has_code = self.points.iter().any(|point| point.line > 1 || language != Language::Rust);
-        if language != Language::Rust && is_renumbered(&self.name, self.written.as_deref().unwrap_or_default()) {
-            Some("renumbers its own lines with #line")
-        } else if self.expanded == Some(Expanded::Ambiguous) {
-            Some("is included in several forms by one unit")
-        } else if self.expanded == Some(Expanded::Lost) {
-            Some("was compiled through `witness cc`, whose `.witness` folder is not in the project")
-        } else if has_code && self.points.iter().all(|point| point.column == 0) {
-            Some("was compiled without column information")
-        } else {
-            None
-        }
+    pub(super) fn md5(&self) -> [u8; 16] {
+        Md5::digest(self.written.as_deref().unwrap_or_default()).into()
     }
 
     /// How the text is known to be what was compiled. `None` if it is not.
     fn check(&self) -> Option<SourceLink> {
-        let checksums = match &self.expanded {
-            Some(Expanded::Text { md5, .. }) => md5.iter().copied().collect(),
-            Some(_) => BTreeSet::new(),
-            None => self.checksums.clone(),
+        let says_nothing = || {
+            self.has_other_columns
+                || self.is_c && renumbers_itself(&self.name, self.written.as_deref().unwrap_or_default())
         };
-        let own = || <[u8; 16]>::from(Md5::digest(self.written.as_deref().unwrap_or_default()));
-        match checksums.len() {
-            0 if self.points.iter().all(|&point| self.could_have_code_at(point)) => Some(SourceLink::Unverified),
-            1 if checksums.contains(&own()) => Some(SourceLink::Checksum),
+        match self.checksums.len() {
+            0 if self.points.iter().all(|&point| self.could_have_code_at(point)) || says_nothing() => {
+                Some(SourceLink::Unverified)
+            }
+            1 if self.checksums.contains(&self.md5()) => Some(SourceLink::Checksum),
             _ => None,
         }
     }
 
     /// Whether it has code, and nothing but its path ties that code to this text.
     pub(super) fn rests_on_its_path(&self) -> bool {
-        !self.points.is_empty() && self.checksums.is_empty() && !self.is_expanded()
+        !self.points.is_empty() && self.checksums.is_empty() && !self.has_other_columns
     }
 
     /// Whether its code could as well have been compiled from `text`.
     pub(super) fn could_be(&self, text: Vec<u8>) -> bool {
-        let other =
-            Self { name: self.name.clone(), line_starts: line_starts(&text), written: Some(text), ..Self::default() };
+        let mut other = Self { name: self.name.clone(), is_c: self.is_c, ..Self::default() };
+        other.set_text(text);
         self.points.iter().all(|&point| other.could_have_code_at(point))
     }
 
@@ -172,21 +192,17 @@ impl SourceText {
     fn could_have_code_at(&self, point: Point) -> bool {
         let Some(line) = self.line(point.line) else { return false };
         let at = |column: u32| line.get((column as usize).wrapping_sub(1)).filter(|byte| !byte.is_ascii_whitespace());
-        let is_exact = Language::of(&self.name).is_some() && point.line > 1 && point.column > 1;
+        let is_exact = (self.is_c || self.is_rust()) && point.line > 1 && point.column > 1;
         !is_exact || at(point.column).or(at(point.column - 1)).is_some()
     }
 
     pub fn line(&self, number: u32) -> Option<&[u8]> {
-        let (text, index) = (self.compiled()?, (number as usize).checked_sub(1)?);
-        Some(&text[*self.line_starts.get(index)?..self.line_starts.get(index + 1).copied().unwrap_or(text.len())])
+        self.compiled()?.get(self.lines.line(number)?)
     }
 
     /// The rest of a file that is known to match the code.
     pub fn text_at(&self, point: Point) -> Option<&[u8]> {
-        let skipped = (point.column as usize)
-            .checked_sub(1)
-            .filter(|&skipped| self.line(point.line).is_some_and(|line| skipped <= line.len()))?;
-        self.compiled()?.get(self.line_starts[point.line as usize - 1] + skipped..).filter(|_| self.outline.is_some())
+        self.compiled()?.get(self.lines.offset(point.line, point.column)?..).filter(|_| self.outline.is_some())
     }
 
     pub fn text_in(&self, extent: &Extent) -> Option<&[u8]> {
@@ -220,16 +236,11 @@ impl SourceText {
         Some(memchr::memmem::find_iter(later, name).map(move |at| later[..at].trim_ascii_end()))
     }
 
-    /// Whether another file is included in `extent`. Nothing here knows what its statements do.
-    pub fn includes_in(&self, extent: &Extent) -> bool {
-        let next = self.include_lines.partition_point(|&line| line <= extent.start.line);
-        self.include_lines.get(next).is_some_and(|&line| line < extent.end.line)
-    }
-
-    /// Whether any instruction lies in `extent`.
+    /// Whether any instruction lies in `extent`, linked or not.
     pub fn has_code_in(&self, extent: &Extent) -> bool {
-        let from = self.points.partition_point(|&point| point < extent.start);
-        self.points.get(from).is_some_and(|&point| point < extent.end)
+        [&self.points, &self.twin_points].iter().any(|points| {
+            points.get(points.partition_point(|&point| point < extent.start)).is_some_and(|&point| point < extent.end)
+        })
     }
 
     /// The parts of `extent` that one unit or instantiation may have and another lack.
@@ -238,9 +249,15 @@ impl SourceText {
         &self.selective[index(extent.start)..index(extent.end.max(extent.start))]
     }
 
+    /// Source that may hold obligations, and that nothing lists.
+    pub fn hidden(&self) -> impl Iterator<Item = (&Quote, Cause)> {
+        let unknown = self.outline.iter().flat_map(|outline| &outline.unknown).map(|quote| (quote, Cause::Hidden));
+        unknown.chain(self.unseen.iter().map(|quote| (quote, Cause::Conditional)))
+    }
+
     /// Whether it is in a language that witness parses, and yet has no outline.
     pub fn is_unread(&self) -> bool {
-        self.fault.is_some() && Language::of(&self.name).is_some()
+        self.fault.is_some() && (self.is_c || self.is_rust())
     }
 
     /// Why its code is at object level, if all of it is.
@@ -252,19 +269,4 @@ impl SourceText {
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         self.fault.iter().chain(self.outline.iter().flat_map(|outline| &outline.warnings)).cloned()
     }
-}
-
-fn line_starts(text: &[u8]) -> Vec<usize> {
-    std::iter::once(0).chain(memchr::memchr_iter(b'\n', text).map(|end| end + 1)).collect()
-}
-
-fn include_lines(text: &[u8]) -> Vec<u32> {
-    let is_include = |line: &[u8]| {
-        line.trim_ascii_start().strip_prefix(b"#").is_some_and(|rest| rest.trim_ascii_start().starts_with(b"include"))
-    };
-    (1..)
-        .zip(text.split(|&byte| byte == b'\n'))
-        .filter(|(_, line)| is_include(line))
-        .map(|(number, _)| number)
-        .collect()
 }

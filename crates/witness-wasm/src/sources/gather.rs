@@ -4,19 +4,21 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Result, ensure};
 use rayon::prelude::*;
+use witness_outline::clang::MAX_SOURCE_BYTES;
 use witness_outline::index::PrimaryMap;
-use witness_outline::{Constants, FileId, MacroEffects};
+use witness_outline::{Constants, FileId};
 
-use super::expansion::{Expanded, Kept, Record, Reference, records};
-use super::file::MAX_SOURCE_BYTES;
+use super::locate::has_c_extension;
+use super::outlines::Built;
 use super::{Locator, Scope, SourceText, Sources};
 use crate::Options;
 use crate::read::{
-    DebugInfo, Descriptions, Module, UnitId, UnitPaths, is_absolute, note_unoptimised_units, unit_paths,
+    DebugInfo, DebugPath, Descriptions, Module, UnitId, UnitPaths, is_absolute, looks_foreign, note_unoptimised_units,
+    unit_paths,
 };
 
 /// For each unit of a module, each file that it lists.
-type UnitFiles = PrimaryMap<UnitId, Vec<Option<FileId>>>;
+pub type UnitFiles = PrimaryMap<UnitId, Vec<Option<FileId>>>;
 
 /// A core module, and the name of the input that it is from.
 pub type NamedModule<'m> = (&'m str, &'m Module<'m>);
@@ -27,7 +29,13 @@ impl<'a> Sources<'a> {
         let units: Vec<Vec<UnitPaths>> =
             modules.par_iter().map(|(_, module)| unit_paths(module).unwrap_or_default()).collect();
         let paths = units.iter().flatten().flat_map(|unit| &unit.files).flatten();
-        let recorded: BTreeSet<&str> = paths.clone().map(|path| path.recorded.as_str()).collect();
+        // A unit does not list its own file if nothing of that was compiled.
+        let mains = units
+            .iter()
+            .flatten()
+            .map(|unit| unit.main.as_str())
+            .filter(|main| has_c_extension(main) && !looks_foreign(main));
+        let recorded: BTreeSet<&str> = paths.clone().map(|path| path.recorded.as_str()).chain(mains.clone()).collect();
         let mut sources = Self::new(options, Locator::new(options, &recorded)?)?;
         for path in paths {
             sources.locator.follow(path);
@@ -36,19 +44,27 @@ impl<'a> Sources<'a> {
         let names = sources.name_all(&recorded, &listed);
 
         let mut unit_files = Vec::new();
-        for (&module, units) in modules.iter().zip(&units) {
+        for (&(_, module), units) in modules.iter().zip(&units) {
             unit_files.push(sources.add_units(module, units, &names));
         }
-        let debug = sources.read_debug(modules, &unit_files);
+        let mut debug = sources.read_debug(modules, &unit_files);
         // Without positions all code is measured at object level, and nothing shows which sources were left out.
         let has_positions = sources.files.values().any(|file| !file.points.is_empty() && sources.is_own(file));
         if has_positions || modules.iter().all(|(_, module)| module.bodies.is_empty()) {
-            for name in listed {
+            for name in listed.into_iter().chain(
+                mains.map(|main| names[main].clone()).filter(|name| sources.locator.exists(name)).collect::<Vec<_>>(),
+            ) {
                 sources.add_unless_known(name);
             }
         }
         sources.load(modules.iter().any(|(_, module)| module.is_test_build()));
         sources.refuse_ambiguous_paths(&units, &names)?;
+        let built = Built { modules, units: &units, files: &unit_files, names: &names };
+        let (needs, outlines) = sources.find_outlines(&built, &debug)?;
+        if !needs.is_empty() || !outlines.units.is_empty() || !outlines.failures.is_empty() {
+            sources.add_forms(&built, &needs, &outlines, &mut debug)?;
+            sources.outlines_file = Some(serde_json::to_vec(&outlines)?);
+        }
         sources.join(&debug);
         Ok((sources, debug))
     }
@@ -61,10 +77,9 @@ impl<'a> Sources<'a> {
             premises: &options.premises,
             files: PrimaryMap::new(),
             debug_paths: BTreeMap::new(),
-            expansion_files: BTreeMap::new(),
+            outlines_file: None,
             constants: Constants::default(),
             warnings: locator.moved_from.iter().map(moved).collect(),
-            macro_effects: MacroEffects::default(),
             composed: HashMap::new(),
             locator,
             by_name: HashMap::new(),
@@ -82,7 +97,7 @@ impl<'a> Sources<'a> {
         recorded.iter().map(|&path| (path, self.name_of(path))).collect()
     }
 
-    fn takes(&self, name: &str) -> bool {
+    pub(super) fn takes(&self, name: &str) -> bool {
         self.scope.leaves_out(name, self.locator.is_foreign(name)).is_none()
     }
 
@@ -94,75 +109,32 @@ impl<'a> Sources<'a> {
         name
     }
 
-    fn add_units(
-        &mut self,
-        (input, module): NamedModule,
-        units: &[UnitPaths],
-        names: &HashMap<&str, String>,
-    ) -> UnitFiles {
-        let mut records = records(module).unwrap_or_else(|error| {
-            self.warnings.push(format!("what `witness cc` left in {input} is broken: {error}"));
-            Vec::new()
-        });
-        let mut found = UnitFiles::new();
-        for unit in units {
-            let record = records.iter().position(|record| record.unit == unit.main).map(|index| records.remove(index));
-            let expanded = record.map(|record| self.add_expanded(record, unit)).unwrap_or_default();
-            let mut files = Vec::new();
-            for path in &unit.files {
-                files.push(path.as_ref().map(|path| {
-                    let as_expanded = expanded.get(&path.recorded).copied();
-                    let file = as_expanded.unwrap_or_else(|| self.add(names[path.recorded.as_str()].clone(), None));
-                    self.files[file].checksums.extend(path.md5);
-                    self.files[file].is_recorded = true;
-                    file
-                }));
-            }
-            found.push(files);
-        }
-        found
+    fn add_units(&mut self, module: &Module, units: &[UnitPaths], names: &HashMap<&str, String>) -> UnitFiles {
+        let mut add = |path: &DebugPath| {
+            let id = self.add(names[path.recorded.as_str()].clone());
+            let file = &mut self.files[id];
+            file.checksums.extend(path.md5.filter(|_| !module.is_expanded()));
+            file.has_other_columns |= module.is_expanded();
+            file.is_recorded = true;
+            id
+        };
+        units.iter().map(|unit| unit.files.iter().map(|path| path.as_ref().map(&mut add)).collect()).collect()
     }
 
-    /// Adds the files of a unit that are in scope, as `witness cc` saw them. The text of the others is not even read.
-    fn add_expanded(&mut self, record: Record, unit: &UnitPaths) -> HashMap<String, FileId> {
-        let mut forms = HashMap::new();
-        for (recorded, kept) in record.files {
-            let name = self.name_of(&recorded);
-            if self.takes(&name) {
-                let expanded = match kept {
-                    Kept::InModule(expanded) => expanded,
-                    Kept::Beside(reference) => self.read_beside(&reference, unit).unwrap_or(Expanded::Lost),
-                };
-                forms.insert(recorded, self.add(name, Some(expanded)));
-            }
-        }
-        forms
-    }
-
-    fn read_beside(&mut self, reference: &Reference, unit: &UnitPaths) -> Option<Expanded> {
-        let text = self.locator.find_beside_build(&unit.folder, &reference.path())?;
-        let expanded = reference.with_text(&text)?;
-        self.expansion_files.insert(reference.path(), text);
-        Some(expanded)
-    }
-
-    fn add(&mut self, name: String, expanded: Option<Expanded>) -> FileId {
-        let mut forms = self.by_name.get(&name).into_iter().flatten();
-        if let Some(&known) = forms.find(|&&known| self.files[known].expanded == expanded) {
-            return known;
+    fn add(&mut self, name: String) -> FileId {
+        if let Some(forms) = self.by_name.get(&name) {
+            return forms[0];
         }
         let is_foreign = self.locator.is_foreign(&name);
         let left_out = self.scope.leaves_out(&name, is_foreign);
-        let file = self.files.push(SourceText::new(name.clone(), is_foreign, left_out, expanded));
-        self.by_name.entry(name).or_default().push(file);
+        let file = self.files.push(SourceText::new(name.clone(), is_foreign, left_out));
+        self.by_name.insert(name, vec![file]);
         file
     }
 
     pub(super) fn add_unless_known(&mut self, name: String) {
         let name = self.locator.usual_name(name);
-        if !self.by_name.contains_key(&name) {
-            self.add(name, None);
-        }
+        self.add(name);
     }
 
     fn read_debug(&mut self, modules: &[NamedModule], unit_files: &[UnitFiles]) -> Vec<DebugInfo> {
@@ -179,16 +151,20 @@ impl<'a> Sources<'a> {
                 self.warnings.push(format!("the debug information of {input} is broken: {error}"));
                 DebugInfo::default()
             });
-            self.note_code(&debug);
+            self.note_code(&debug, |_| true);
             all.push(debug);
         }
         all
     }
 
-    fn note_code(&mut self, debug: &DebugInfo) {
+    pub(super) fn note_code(&mut self, debug: &DebugInfo, is_wanted: fn(&SourceText) -> bool) {
         for row in &debug.rows {
             let (Some(point), Some(unit)) = (row.position, row.unit) else { continue };
             let file = &mut self.files[point.file];
+            file.is_c |= debug.units[unit].is_c || debug.units[unit].is_cpp;
+            if !is_wanted(file) {
+                continue;
+            }
             file.points.push(point);
             if file.is_in_scope() && !debug.units[unit].is_unoptimised {
                 file.optimised_lines.insert(point.line);

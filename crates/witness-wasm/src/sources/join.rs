@@ -1,9 +1,9 @@
-//! What takes more than one file to know: constants, macros that jump, and the decisions that macros compose.
+//! What takes more than one file to know: constants, and the decisions that macros compose.
 
 use std::collections::{BTreeSet, HashMap};
 
 use witness_outline::index::indexed;
-use witness_outline::{Constants, Decision, DecisionId, MacroEffects, compose};
+use witness_outline::{Constants, Decision, DecisionId, compose};
 
 use super::{InFile, Owner, Sources};
 use crate::read::DebugInfo;
@@ -12,11 +12,10 @@ impl Sources<'_> {
     pub(super) fn join(&mut self, debug: &[DebugInfo]) {
         let mut constants = Constants::of(self.outlines().map(|(_, outline)| outline));
         constants.add_compiled(debug.iter().flat_map(|debug| &debug.enums));
-        for file in self.files.values_mut() {
+        for file in self.files.values_mut().filter(|file| !file.is_c) {
             file.settle_constants(&constants);
         }
         self.constants = constants;
-        self.macro_effects = MacroEffects::of(self.outlines().map(|(_, outline)| outline));
 
         compose(&mut self.files.values_mut().map(|file| file.outline.as_mut()).collect::<Vec<_>>());
         for outline in self.files.values_mut().filter_map(|file| file.outline.as_mut()) {

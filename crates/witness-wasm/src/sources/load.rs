@@ -18,14 +18,7 @@ impl Sources<'_> {
         let mut inclusions: Vec<Inclusion> = Vec::new();
         let mut done = 0;
         while done < self.files.len() {
-            let (locator, premises) = (&self.locator, self.premises);
-            let unread: Vec<(FileId, &mut SourceText)> =
-                self.files.iter_mut().skip(done).filter(|(_, file)| file.is_in_scope()).collect();
-            unread.into_par_iter().for_each(|(id, file)| {
-                file.points.sort_unstable();
-                file.read(id, locator, premises);
-                file.configure(premises, is_test_build);
-            });
+            self.read_new_files(is_test_build);
             let found: Vec<Inclusion> = self.files.values().skip(done).flat_map(|file| self.inclusions(file)).collect();
             done = self.files.len();
             for inclusion in found {
@@ -35,6 +28,17 @@ impl Sources<'_> {
         }
         self.leave_out_modules(&inclusions, |file| &file.unused_imports, false);
         self.leave_out_modules(&inclusions, |file| &file.test_imports, is_test_build);
+    }
+
+    pub(super) fn read_new_files(&mut self, is_test_build: bool) {
+        let (locator, premises) = (&self.locator, self.premises);
+        let unread: Vec<(FileId, &mut SourceText)> =
+            self.files.iter_mut().filter(|(_, file)| file.is_in_scope() && !file.is_read).collect();
+        unread.into_par_iter().for_each(|(id, file)| {
+            file.points.sort_unstable();
+            file.read(id, locator, premises);
+            file.configure(premises, is_test_build);
+        });
     }
 
     fn inclusions(&self, file: &SourceText) -> Vec<Inclusion> {

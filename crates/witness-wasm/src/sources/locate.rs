@@ -7,11 +7,10 @@ use std::sync::OnceLock;
 use anyhow::{Context, Result};
 use witness_core::model::Remapped;
 
-use super::expansion::{EXPANSION_FOLDER, MAX_TEXT_BYTES};
 use super::scope::FUNCTIONS;
 use crate::read::{DebugPath, is_absolute, is_installed, is_outside, join_paths, looks_foreign};
+use crate::units::FOLDER;
 use crate::{Options, Origin};
-use witness_outline::Language;
 
 pub struct Locator<'a> {
     options: &'a Options,
@@ -25,6 +24,24 @@ pub struct Locator<'a> {
     past_links: HashMap<String, String>,
     /// Every folder of the project. Seldom needed.
     folders: OnceLock<Vec<PathBuf>>,
+}
+
+/// A name only ever brings a file into the count. What a compiler read counts whatever it is called.
+pub fn has_c_extension(name: &str) -> bool {
+    let known = ["c", "h", "cc", "cpp", "cxx", "c++", "hh", "hpp", "hxx", "h++"];
+    name.rsplit_once('.').is_some_and(|(_, extension)| known.contains(&extension.to_lowercase().as_str()))
+}
+
+fn may_be_source(name: &str) -> bool {
+    name.ends_with(".rs") || has_c_extension(name)
+}
+
+pub fn folders_in(root: &Path) -> Vec<PathBuf> {
+    let is_wanted = |entry: &walkdir::DirEntry| {
+        entry.file_type().is_dir() && ![".git", FOLDER].iter().any(|name| entry.file_name() == *name)
+    };
+    let entries = walkdir::WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(is_wanted);
+    entries.flatten().map(walkdir::DirEntry::into_path).collect()
 }
 
 fn text(path: &Path) -> String {
@@ -64,7 +81,7 @@ impl<'a> Locator<'a> {
     /// A last resort: nothing that was recorded lies in the project, and all that is missing lies at one offset from it.
     fn find_move(&self, recorded: &BTreeSet<&str>) -> Option<String> {
         let own = recorded.iter().copied().filter(|path| {
-            !looks_foreign(path) && is_absolute(path) && Language::of(path).is_some() && self.remap(path).is_none()
+            !looks_foreign(path) && is_absolute(path) && may_be_source(path) && self.remap(path).is_none()
         });
         let (found, missing): (Vec<&str>, Vec<&str>) = own.partition(|path| Path::new(path).is_file());
         let first = missing.first().filter(|_| found.iter().all(|path| self.relative(path).starts_with(['.', '/'])))?;
@@ -146,7 +163,7 @@ impl<'a> Locator<'a> {
         self.is_on_disk().then(|| self.on_disk(name).canonicalize().ok())?
     }
 
-    fn is_on_disk(&self) -> bool {
+    pub fn is_on_disk(&self) -> bool {
         matches!(self.options.sources, Origin::Disk { .. })
     }
 
@@ -163,14 +180,36 @@ impl<'a> Locator<'a> {
         is_asked_for && is_absolute(name)
     }
 
-    /// Reads what `witness cc` left at `path` in the folder where the compiler ran, or else anywhere in the project.
-    pub fn find_beside_build(&self, recorded_folder: &str, path: &str) -> Option<Vec<u8>> {
-        let read = |name: &str| self.read(name, MAX_TEXT_BYTES).ok();
-        if !self.is_on_disk() {
-            return read(path);
+    /// The name of a file that the compiler read. In replay, `root` is that of [`Self::copy_of_evidence`].
+    pub fn name_from(&self, root: &Path, path: &str) -> String {
+        match &self.options.sources {
+            Origin::Disk { .. } => self.relative(path),
+            Origin::Archived { files, .. } => {
+                let is_it = |name: &&String| join_paths(&text(root), name) == path;
+                files.keys().find(is_it).map_or(path, String::as_str).to_owned()
+            }
         }
-        let elsewhere = || self.folders().iter().find_map(|folder| read(&text(&folder.join(path))));
-        read(&self.name(&join_paths(recorded_folder, path))).or_else(elsewhere)
+    }
+
+    /// In replay of evidence that has no outlines: its sources on the disk, for the compiler, and the project's folder there.
+    pub fn copy_of_evidence(&self) -> Result<Option<(tempfile::TempDir, PathBuf)>> {
+        let Origin::Archived { files, .. } = &self.options.sources else { return Ok(None) };
+        let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
+        let (top, depth) =
+            (text(&scratch.path().canonicalize()?), files.keys().map(|name| name.matches("../").count()).max());
+        let root = format!("{top}{}", "/project".repeat(depth.unwrap_or(0).min(32) + 1));
+        std::fs::create_dir_all(&root)?;
+        for (name, contents) in files {
+            let path = join_paths(&root, name);
+            if below(&path, &top).is_some() {
+                witness_io::files::write(path.as_ref(), contents)?;
+            }
+        }
+        Ok(Some((scratch, root.into())))
+    }
+
+    pub fn exists_in_evidence(&self, name: &str) -> bool {
+        !self.is_on_disk() && self.exists(name)
     }
 
     /// The files of the project other than `name` that a compiler could have recorded as the relative path `recorded`.
@@ -183,14 +222,8 @@ impl<'a> Locator<'a> {
             .collect()
     }
 
-    fn folders(&self) -> &[PathBuf] {
-        self.folders.get_or_init(|| {
-            let is_wanted = |entry: &walkdir::DirEntry| {
-                entry.file_type().is_dir() && ![".git", EXPANSION_FOLDER].iter().any(|name| entry.file_name() == *name)
-            };
-            let entries = walkdir::WalkDir::new(&self.root).sort_by_file_name().into_iter().filter_entry(is_wanted);
-            entries.flatten().map(walkdir::DirEntry::into_path).collect()
-        })
+    pub fn folders(&self) -> &[PathBuf] {
+        self.folders.get_or_init(|| folders_in(self.root.as_ref()))
     }
 
     pub fn exists(&self, name: &str) -> bool {
@@ -200,7 +233,7 @@ impl<'a> Locator<'a> {
         }
     }
 
-    fn on_disk(&self, name: &str) -> PathBuf {
+    pub fn on_disk(&self, name: &str) -> PathBuf {
         Path::new(&self.root).join(name)
     }
 
@@ -216,13 +249,13 @@ impl<'a> Locator<'a> {
         let (dependency_files, build_folder) = match &self.options.sources {
             Origin::Disk { dependency_files, build_folder, .. } => (dependency_files, build_folder),
             Origin::Archived { files, .. } => {
-                return Ok(files.keys().filter(|name| Language::of(name).is_some()).cloned().collect());
+                return Ok(files.keys().filter(|name| may_be_source(name)).cloned().collect());
             }
         };
         let (root, mut paths) = (Path::new(&self.root), Vec::new());
         let start = build_folder.as_deref().unwrap_or(root);
         for file in dependency_files {
-            paths.extend(prerequisites(&witness_io::files::read_text(file)?).map(|path| start.join(path)));
+            paths.extend(witness_io::depfile::prerequisites(file, start)?);
         }
         for glob in self.options.include.iter().filter(|glob| !glob.starts_with(FUNCTIONS)) {
             let fixed: PathBuf =
@@ -235,7 +268,7 @@ impl<'a> Locator<'a> {
             let entries = walkdir::WalkDir::new(root.join(fixed)).follow_links(true).sort_by_file_name().into_iter();
             paths.extend(entries.filter_entry(|entry| !is_skipped(entry)).flatten().map(walkdir::DirEntry::into_path));
         }
-        let is_source = |path: &PathBuf| Language::of(&path.to_string_lossy()).is_some() && path.is_file();
+        let is_source = |path: &PathBuf| may_be_source(&path.to_string_lossy()) && path.is_file();
         // Cargo lists a build script among the sources, though it runs on the host.
         let is_build_script = |path: &PathBuf| path.ends_with("build.rs") && path.with_file_name("Cargo.toml").exists();
         Ok(paths
@@ -257,13 +290,4 @@ pub fn remapped(debug_paths: &BTreeMap<String, String>) -> Vec<Remapped> {
     };
     let distinct: BTreeSet<[String; 2]> = debug_paths.iter().map(prefixes).collect();
     distinct.into_iter().map(|[from, to]| Remapped { from, to }).collect()
-}
-
-/// What the rules of a make-style dependency file depend on.
-fn prerequisites(text: &str) -> impl Iterator<Item = String> + use<> {
-    let text = text.replace("\\\r\n", " ").replace("\\\n", " ").replace("\\ ", "\0");
-    let rules = text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.split_once(": "));
-    let paths: Vec<String> =
-        rules.flat_map(|(_, paths)| paths.split_whitespace()).map(|path| path.replace('\0', " ")).collect();
-    paths.into_iter()
 }

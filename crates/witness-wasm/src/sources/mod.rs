@@ -1,31 +1,31 @@
 //! The source files behind the modules: which they are, which are in scope, and what they hold.
 //!
 //! `gather` lists the files that the debug information and the build name, `load` reads them and what they bring in,
-//! and `join` works out what takes more than one file to know.
+//! `outlines` and `forms` bring in what clang says of C and C++, and `join` works out what takes more than one file to know.
 
 mod configure;
-mod expansion;
 mod file;
+mod forms;
 mod gather;
 mod join;
 mod load;
 mod locate;
+mod outlines;
 mod scope;
 
 use std::collections::{BTreeMap, HashMap};
 
 pub use configure::is_generated;
-pub use expansion::{ExpansionHeader, holds_sources};
 pub use file::SourceText;
 use locate::Locator;
 pub use locate::remapped;
+pub use outlines::OUTLINES_FILE;
 pub use scope::FUNCTIONS;
 use scope::Scope;
 use witness_core::model::Premises;
 use witness_outline::index::{PrimaryMap, indexed};
 use witness_outline::{
-    Call, Constants, Decision, DecisionId, Extent, FileId, FunctionId, Language, MacroEffects, MacroUse, Match,
-    MatchId, Outline, Point,
+    Constants, Decision, DecisionId, Extent, FileId, FunctionId, MacroUse, Match, MatchId, Outline, Point,
 };
 
 /// LLVM keeps a column in 16 bits, and records none past that.
@@ -47,15 +47,14 @@ pub struct Sources<'a> {
     pub files: PrimaryMap<FileId, SourceText>,
     /// The name of each path of the debug information, where it is another.
     pub debug_paths: BTreeMap<String, String>,
-    /// The files that `witness cc` left for sources in scope, by their names in the evidence.
-    pub expansion_files: BTreeMap<String, Vec<u8>>,
+    /// What the compiler said of the sources in scope, for evidence to keep.
+    pub outlines_file: Option<Vec<u8>>,
     pub constants: Constants,
     pub warnings: Vec<String>,
-    macro_effects: MacroEffects,
     /// The decisions that macros compose, by the owner whose code shows a use of them.
     composed: HashMap<Owner, Vec<InFile<DecisionId>>>,
     locator: Locator<'a>,
-    /// The forms of each file.
+    /// The forms of each file. The first is the file as the debug information names it.
     by_name: HashMap<String, Vec<FileId>>,
 }
 
@@ -130,38 +129,12 @@ impl Sources<'_> {
         self.rust_macros_in(extent).any(|used| !used.is_standard())
     }
 
-    /// Whether a macro may leave the statement in `extent` by a jump that the outline does not show.
-    pub fn may_hide_jump(&self, extent: &Extent) -> bool {
-        let file = self.file(extent.start.file);
-        if Language::of(&file.name) == Some(Language::Rust) {
-            return self.uses_rust_macro(extent);
-        }
-        file.includes_in(extent)
-            || !file.is_expanded() && file.text_in(extent).is_none_or(|text| self.macro_effects.may_jump(text))
-    }
-
-    /// Whether what looks like a call is the use of a C macro that makes none, or of one that the verdict names.
-    pub fn is_macro_without_call(&self, call: &Call) -> bool {
-        let name = call.quote.text.split('(').next().unwrap_or_default().trim();
-        Language::of(&self.file(call.at.file).name) != Some(Language::Rust)
-            && (self.macro_effects.calls_nothing(name) || is_generated(self.premises, name))
-    }
-
     /// The macros in `extent` whose decisions only their code would show.
     pub fn macros_that_may_branch(&self, extent: &Extent) -> Vec<String> {
-        let file = self.file(extent.start.file);
-        let mut names: Vec<String> = Vec::new();
-        if Language::of(&file.name) == Some(Language::Rust) {
-            let is_outlined = |name: &str| {
-                self.outlines().any(|(_, outline)| outline.macro_rules.iter().any(|rule| rule.name == name))
-            };
-            let uses = self.rust_macros_in(extent).filter(|used| !used.is_standard() && !is_outlined(&used.name));
-            names.extend(uses.map(|used| used.name.clone()));
-        } else if let (false, Some(text)) = (file.is_expanded(), file.text_in(extent)) {
-            names.extend(self.macro_effects.branching_in(text).map(|name| String::from_utf8_lossy(name).into_owned()));
-        }
-        names.retain(|name| !is_generated(self.premises, name));
-        names
+        let is_outlined =
+            |name: &str| self.outlines().any(|(_, outline)| outline.macro_rules.iter().any(|rule| rule.name == name));
+        let uses = self.rust_macros_in(extent).filter(|used| !used.is_standard() && !is_outlined(&used.name));
+        uses.filter(|used| !is_generated(self.premises, &used.name)).map(|used| used.name.clone()).collect()
     }
 
     fn rust_macros_in(&self, extent: &Extent) -> impl Iterator<Item = &MacroUse> {

@@ -1,13 +1,12 @@
-//! Conditions that `&` and `|` join, all of which always run.
+//! Conditions that `&`, `|` and `^` join, all of which always run.
 
-use witness_core::model::Formula;
-use witness_outline::Atom;
+use witness_outline::{Atom, Eager, Operand, Relation};
 
 use super::Fitter;
 use crate::find::{Observed, Reading};
 use crate::read::{OpId, OpKind};
 
-/// The compiled operations that mirror a formula.
+/// The compiled operations that mirror an operand.
 #[derive(Default)]
 struct Mirror {
     leaves: Vec<Reading>,
@@ -36,13 +35,15 @@ impl Fitter<'_> {
             _ => return None,
         };
         // The edges have settled the polarity of the whole, so negations above the root do not matter.
-        let (root, _) = code.layers(tested).last()?;
         let mut mirror = Mirror::default();
-        self.mirror(&atom.formula, root, false, &mut mirror)?;
+        self.mirror(atom.operand.without_negations(), tested, None, &mut mirror)?;
 
-        let conditions = &self.decision.conditions[atom.conditions.clone()];
-        for (index, leaf) in mirror.leaves.iter().enumerate() {
-            let is_swapped = conditions[index + 1..].iter().any(|later| self.view.lies_in(leaf.op, &later.extent));
+        let (sides, mut later) = (atom.operand.sides(), atom.conditions.start);
+        for (side, leaf) in sides.into_iter().zip(&mirror.leaves) {
+            later += side.conditions();
+            let is_swapped = self.decision.conditions[later..atom.conditions.end]
+                .iter()
+                .any(|own| self.view.lies_in(leaf.op, &own.extent));
             if is_swapped {
                 return None;
             }
@@ -51,25 +52,45 @@ impl Fitter<'_> {
         Some(mirror.leaves)
     }
 
-    fn mirror(&self, formula: &Formula, op: OpId, negated: bool, found: &mut Mirror) -> Option<()> {
-        let (parts, kind) = match formula {
-            Formula::Leaf => {
-                found.leaves.push(Reading::result(op, negated));
+    /// `negated` is `None` for the root, where it does not matter.
+    fn mirror(&self, operand: &Operand, op: OpId, negated: Option<bool>, found: &mut Mirror) -> Option<()> {
+        let (operator, sides) = match operand {
+            Operand::Not(inner) => return self.mirror(inner, op, negated.map(|negated| !negated), found),
+            Operand::Eager(operator, sides) => (*operator, sides),
+            _ => {
+                found.leaves.push(Reading::result(op, negated?));
                 return Some(());
             }
-            Formula::Not(inner) => return self.mirror(inner, op, !negated, found),
-            Formula::All(parts) => (parts, OpKind::And),
-            Formula::Any(parts) => (parts, OpKind::Or),
         };
-        let (join, is_flipped) = self.code.layers(op).last()?;
-        if self.code.kind(join) != kind || is_flipped != negated {
+        let (join, is_flipped) = self.under_conversions(op)?;
+        let (compiled, flips) = match self.code.kind(join) {
+            OpKind::And => (Eager::And, false),
+            OpKind::Or => (Eager::Or, false),
+            OpKind::Xor | OpKind::Compare(Relation::Ne) => (Eager::Xor, false),
+            OpKind::Compare(Relation::Eq) => (Eager::Xor, true),
+            _ => return None,
+        };
+        if compiled != operator || negated.is_some_and(|negated| negated != (is_flipped != flips)) {
             return None;
         }
         found.joins.push(join);
         let [right, left, _] = self.code.ops[join].operands;
-        for (part, side) in parts.iter().zip([left?, right?]) {
-            self.mirror(part, side, false, found)?;
+        for (side, op) in sides.iter().zip([left?, right?]) {
+            self.mirror(side, op, Some(false), found)?;
         }
         Some(())
+    }
+
+    /// The source says that `op` is a truth value, so `== 1` only passes it on too.
+    fn under_conversions(&self, op: OpId) -> Option<(OpId, bool)> {
+        let (inner, negated) = self.code.layers(op).last()?;
+        let (value, flips) = match (self.code.kind(inner), self.code.with_constant(inner)) {
+            (OpKind::Compare(Relation::Eq), Some((value, 1))) | (OpKind::And, Some((value, 0xff | 0xffff))) => {
+                (value, false)
+            }
+            (OpKind::Compare(Relation::Ne), Some((value, 1))) => (value, true),
+            _ => return Some((inner, negated)),
+        };
+        self.under_conversions(value).map(|(join, is_flipped)| (join, is_flipped ^ flips ^ negated))
     }
 }

@@ -1,17 +1,21 @@
-//! The value of a condition on generic constants, from the name of the instantiation, such as `sum<u8, 4>`.
+//! The value of a condition on generic constants: from the compiler, or from the name of the instantiation, such as `sum<u8, 4>`.
 
 use witness_outline::{Atom, FunctionKind, evaluate};
 
 use super::Fitter;
+use crate::read::demangle;
 
 impl Fitter<'_> {
     pub(super) fn generic_value(&self, atom: &Atom) -> Option<bool> {
+        let name = self.function.instantiation(self.view.frame);
+        if let Some(&(_, value)) = atom.values.iter().find(|(symbol, _)| demangle(symbol) == name) {
+            return Some(value);
+        }
         if !atom.constancy.is_configuration() || atom.conditions.len() != 1 {
             return None;
         }
         let text = &self.decision.conditions[atom.conditions.start].text;
-        let name = self.function.instantiation(self.view.frame);
-        self.worked_out(atom, text, &name).or_else(|| only_boolean(text, &name))
+        self.worked_out(atom, text, &name)
     }
 
     fn worked_out(&self, atom: &Atom, text: &str, instantiation: &str) -> Option<bool> {
@@ -48,15 +52,4 @@ fn const_arguments(instantiation: &str) -> Vec<i128> {
         }
     }
     own.split(',').filter_map(|argument| evaluate(argument, &|_| None)).collect()
-}
-
-/// Where the parameters are not listed, as in C++, a lone name can still be the one Boolean argument.
-fn only_boolean(text: &str, instantiation: &str) -> Option<bool> {
-    let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
-    let words = instantiation.split(|letter| !is_word(letter));
-    let values: Vec<bool> = words.filter_map(|word| word.parse().ok()).collect();
-    match values[..] {
-        [only] if text.chars().all(is_word) && instantiation.matches('<').count() == 1 => Some(only),
-        _ => None,
-    }
 }

@@ -7,11 +7,13 @@
 //!    that, `operation` compares the instruction with the text.
 //! 5. Had it been `return a && b`, `b` would have no branch, and `value` would find where it is written.
 //!
-//! `shape` takes these steps, and accepts the result only if all of them agree with the source.
+//! `shape` takes these steps, and accepts the result only if all of them agree with the source. `operands` then looks into
+//! each atom that holds several conditions.
 
 mod constants;
 mod eager;
 mod generics;
+mod operands;
 mod operation;
 mod polarity;
 mod routes;
@@ -25,11 +27,12 @@ use witness_core::model::Cause;
 use witness_outline::{Atom, AtomId, Decision, DecisionId, Extent, Role};
 
 use super::{Context, Fit, Fitted, Misfit, View};
-use crate::find::{Checks, Observed};
-use crate::read::{Code, Compiled, OpId};
+use crate::find::Checks;
+use crate::read::{Code, Compiled, OpId, demangle};
 use crate::sources::{InFile, Sources, is_past_last_column};
 
 /// One decision, and the frame that it is fitted to.
+#[derive(Clone, Copy)]
 pub struct Fitter<'a> {
     function: &'a Compiled<'a>,
     code: &'a Code,
@@ -71,16 +74,22 @@ impl<'a> Fitter<'a> {
         let shares_position = |atom: &Atom| sources.file(atom.extent.start.file).may_share_branches(&atom.extent);
         if is_past_last_column(&decision.quote.extent) {
             vec![Err(Cause::LongLine)]
-        } else if decision.is_inactive || !self.has_code() {
-            // clang gives all of a macro's code the position of its name, so an argument has none of its own.
-            let is_macro_argument =
-                decision.calls_around.iter().any(|call| self.view.has_site_in(&call.alone(), decision.owner));
-            if is_macro_argument { vec![Err(Cause::InMacro)] } else { Vec::new() }
+        } else if !self.has_code() || self.is_of_other_variant() {
+            Vec::new()
         } else if decision.atoms.iter().any(shares_position) {
             vec![Err(Cause::OtherShape)]
         } else {
             self.fit_copies()
         }
+    }
+
+    /// A fold expression is one decision for each length of its pack.
+    fn is_of_other_variant(&self) -> bool {
+        let instantiation = || self.function.instantiation(self.view.frame);
+        self.decision
+            .variant
+            .as_ref()
+            .is_some_and(|variant| variant.others.iter().any(|symbol| demangle(symbol) == instantiation()))
     }
 
     pub fn has_code(&self) -> bool {
@@ -102,15 +111,11 @@ impl<'a> Fitter<'a> {
         if let Some(cause) = self.decision.doubt {
             return Err(cause);
         }
-        let fit = self.forms(sites).iter().find_map(|&form| self.fit_as(form, sites));
-        let mut fit = fit.ok_or_else(|| self.why_no_fit(sites))?;
-        for (atom, test) in self.decision.atoms.iter().zip(&mut fit.compiled.tests) {
-            if atom.conditions.len() > 1 && !matches!(test.observed, Observed::Never) {
-                test.leaves =
-                    self.eager_leaves(atom, &test.observed, &mut fit.read_values).ok_or(Cause::EagerChanged)?;
-            }
-        }
-        Ok(fit)
+        self.open_atoms(self.fit_atoms(sites)?)
+    }
+
+    fn fit_atoms(&self, sites: &Sites) -> Result<Fit, Cause> {
+        self.forms(sites).iter().find_map(|&form| self.fit_as(form, sites)).ok_or_else(|| self.why_no_fit(sites))
     }
 
     /// The ways in which compilers translate a decision in this role, likeliest first.

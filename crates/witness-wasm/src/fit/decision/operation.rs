@@ -55,11 +55,10 @@ impl Fitter<'_> {
                 (with_zero || !uses_locals).then_some(relation == Relation::Ne)
             }
             // After `let done = n == 0`, `if done` tests `n`. A real `bool` has its lowest bit taken first.
-            (Shape::Plain, _) => {
+            (Shape::Plain | Shape::Truth, _) => {
                 let is_masked = code.layers(code.operand(site)?).any(|(op, _)| code.kind(op) == OpKind::And);
                 (is_masked || !uses_locals).then_some(true)
             }
-            (Shape::Call(name), OpKind::Call(_)) => is_named(self.function.callee(tested)?, name).then_some(true),
             _ => None,
         }
     }
@@ -127,11 +126,4 @@ impl Fitter<'_> {
         }
         [true, false].into_iter().find(|&outcome| gives(outcome, if_nonzero) || gives(!outcome, if_zero))
     }
-}
-
-/// Whether `callee`, such as `ns::Queue::empty() const`, is what `written`, such as `queue.empty`, calls.
-fn is_named(callee: &str, written: &str) -> bool {
-    let head = callee.rsplit_once('(').map_or(callee, |(head, _)| head);
-    let [called, named] = [head, written].map(|path| path.rsplit([':', '.', '>', ' ']).next());
-    called == named && called != Some("")
 }

@@ -1,5 +1,6 @@
 //! Accepts a fit only where the compiled edges have the shape of the source's graph.
 
+use witness_core::model::Steps;
 use witness_outline::index::PrimaryMap;
 use witness_outline::{AtomId, Shape};
 
@@ -61,7 +62,7 @@ impl Fitter<'_> {
         let mut earlier = self.atom_ids().filter(|&id| id != self.last_id());
         match form {
             Form::Branches => sites.values().any(|blocks| !blocks.is_empty()),
-            Form::Value => self.decision.atoms.len() > 1 || self.is_lone_comparison(),
+            Form::Value => self.decision.atoms.len() > 1 || self.is_lone_operation(),
             Form::Select => earlier.all(|id| sites[id].is_empty() && self.atom(id).constancy.value().is_some()),
         }
     }
@@ -72,7 +73,10 @@ impl Fitter<'_> {
         Fit {
             decision: self.id,
             frame: self.view.frame,
-            compiled: CompiledDecision { steps: self.decision.steps(), tests: vec![Test::default(); count] },
+            compiled: CompiledDecision {
+                steps: Steps::of(&self.decision.formula.graph()),
+                tests: vec![Test::default(); count],
+            },
             constants: vec![None; count],
             claimed: Vec::new(),
             read_values: Vec::new(),

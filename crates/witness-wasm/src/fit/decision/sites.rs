@@ -48,6 +48,9 @@ impl Fitter<'_> {
     /// Only the first atom has others at its position, which come later in the code.
     fn only_copy(&self, mut sites: Sites) -> Sites {
         let (decision, atoms) = (self.decision, &self.decision.atoms);
+        if decision.variant.is_some() {
+            return self.one_for_each_of_pack(sites);
+        }
         let first = &mut sites[AtomId::FIRST];
         // What clang adds after the last atom.
         let is_in_later_atom = |&op: &OpId| {
@@ -68,6 +71,18 @@ impl Fitter<'_> {
         // A range-based `for` tests its iterator last.
         if let Shape::Iteration(_) = atoms[0].shape {
             *first = Vec::from_iter(first.pop());
+        }
+        sites
+    }
+
+    /// The operands of a pack share their text, so its branches are theirs in turn.
+    fn one_for_each_of_pack(&self, mut sites: Sites) -> Sites {
+        for id in self.atom_ids() {
+            let copies = || self.atom_ids().filter(|&other| self.atom(other).extent == self.atom(id).extent);
+            let rank = copies().take_while(|&other| other != id).count();
+            // Branches that are left over stay with the last, which then does not fit.
+            let count = if copies().next_back() == Some(id) { usize::MAX } else { 1 };
+            sites[id] = sites[id].iter().copied().skip(rank).take(count).collect();
         }
         sites
     }

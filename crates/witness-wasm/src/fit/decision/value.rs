@@ -28,7 +28,7 @@ impl Fitter<'_> {
         let (entry, previous) = (*sites.values().flatten().min()?, *sites.values().flatten().max()?);
         // rustc may have made several copies. clang's first atom may have branches side by side.
         let follows = |block: BlockId| {
-            flow.dominates(entry, block) || !self.function.habits.repeats_decisions && block > previous
+            if self.function.habits.repeats_decisions { flow.dominates(entry, block) } else { block > previous }
         };
         let blocks = self.ops_of(atom).filter(|&op| code.kind(op).does_work()).map(|op| code.block_of(op));
         let first = blocks.filter(|&block| block != entry && follows(block)).min();
@@ -106,19 +106,36 @@ impl Fitter<'_> {
         let is_two_way = |op: OpId| code.kind(op).is_branch() || code.kind(op) == OpKind::Select;
         let site = code.ops_along(&path).find(|&op| is_two_way(op) && !self.checks.contains(op))?;
         let (value, _) = code.tested(site)?;
-        (matches!(code.kind(value), OpKind::Get(_)) || code.kind(value) == OpKind::Load(Some(sink))).then_some(site)
+        // The source may convert the value first, as in `(a && b) == 1`.
+        let converts = self.decision.is_converted && self.view.point(value).is_none_or(|at| self.decision.holds(at));
+        (converts || matches!(code.kind(value), OpKind::Get(_)) || code.kind(value) == OpKind::Load(Some(sink)))
+            .then_some(site)
     }
 
-    /// Such as `return t > 100`, which `boolean_expressions` makes a decision.
-    pub(super) fn is_lone_comparison(&self) -> bool {
-        let is_comparison = |atom: &Atom| matches!(atom.shape, Shape::Comparison { .. }) && atom.conditions.len() == 1;
-        self.decision.role == Role::Value && self.decision.atoms.iter().all(is_comparison)
+    /// Such as `return a & b`, or `return t > 100`, which `boolean_expressions` makes a decision.
+    pub(super) fn is_lone_operation(&self) -> bool {
+        let is_operation = |atom: &Atom| {
+            matches!((&atom.shape, atom.conditions.len()), (Shape::Comparison { .. }, 1) | (Shape::Eager(_), _))
+        };
+        self.decision.role == Role::Value && self.decision.atoms.iter().all(is_operation)
     }
 
     /// The last atom where there are no others, or constants have taken their place, as in `true && v`.
     pub(super) fn lone_value(&self) -> Option<Reading> {
         use OpKind::{Compare, Const, Get, Jump, Write};
         let (code, atom) = (self.code, self.atom(self.last_id()));
+        if let (Role::Value, Shape::Eager(operator)) = (self.decision.role, &atom.shape) {
+            let joins = |&op: &OpId| {
+                matches!(code.kind(op), OpKind::And | OpKind::Or | OpKind::Xor | Compare(_))
+                    && code.with_constant(op).is_none()
+            };
+            return self
+                .view
+                .ops_in(&operator.alone(), atom.owner)
+                .filter(joins)
+                .max()
+                .map(|op| Reading::result(op, false));
+        }
         if self.decision.role != Role::Value || self.view.has_site_in(&atom.reach, atom.owner) {
             return None;
         }
@@ -130,9 +147,12 @@ impl Fitter<'_> {
                 let mut layers = code.layers(last).map(|(op, _)| op);
                 layers.find(|&op| self.view.lies_in(op, &atom.extent) && code.kind(op) == Compare(relation))
             }
-            Shape::Plain if !self.function.habits.keeps_variables_in_locals => {
+            Shape::Plain | Shape::Truth if !self.function.habits.keeps_variables_in_locals => {
                 let mut later = each(last..code.blocks[code.block_of(last)].ops.end);
-                later.find(|&op| code.kind(op) == Compare(Relation::Ne) && code.with_constant(op) == Some((last, 0)))
+                let tests_it =
+                    |&op: &OpId| code.kind(op) == Compare(Relation::Ne) && code.with_constant(op) == Some((last, 0));
+                // A `bool` is tested by its lowest bit.
+                later.find(tests_it).or((atom.shape == Shape::Truth).then_some(last))
             }
             _ => None,
         };

@@ -30,6 +30,9 @@ pub struct Row {
 #[derive(Clone, Default)]
 pub struct Unit {
     pub is_rust: bool,
+    /// clang compiled it from C, or from C++.
+    pub is_c: bool,
+    pub is_cpp: bool,
     pub producer: String,
     /// It describes its calls, or a variable that has no place in memory. Only optimised code is described so.
     pub has_optimiser_marks: bool,
@@ -101,6 +104,28 @@ impl DebugInfo {
 
     pub fn unit_of(&self, body: Range<usize>) -> Option<&Unit> {
         self.unit_id_of(body).map(|unit| &self.units[unit])
+    }
+
+    /// Gives each of some bodies, which are in order, other rows and other places for its inlined calls.
+    pub fn move_functions(&mut self, moved: Vec<(Range<usize>, Vec<Row>, Vec<Option<Point>>)>) {
+        let mut old = std::mem::take(&mut self.rows).into_iter().peekable();
+        for (body, rows, calls) in moved {
+            while let Some(row) = old.next_if(|row| (row.offset as usize) < body.end) {
+                self.rows.extend(Some(row).filter(|row| (row.offset as usize) < body.start || row.unit.is_none()));
+            }
+            self.rows.extend(rows);
+            let frames = self
+                .frames
+                .range_mut(body.start as u32..body.end as u32)
+                .next()
+                .into_iter()
+                .flat_map(|(_, frames)| frames);
+            for ((_, place), moved) in frames.filter_map(|frame| frame.caller.as_mut()).zip(calls) {
+                *place = moved;
+            }
+        }
+        self.rows.extend(old);
+        self.rows.sort_by_key(|row| row.offset);
     }
 
     /// Whether nothing at all is said of `body`.

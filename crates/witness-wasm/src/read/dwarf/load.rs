@@ -149,7 +149,7 @@ impl<'a> Loader<'a, '_> {
 
     fn position(&self, file: u64, line: u64, column: u64) -> Option<Point> {
         let line = line.try_into().ok().filter(|&line| line > 0)?;
-        Some(Point { file: (self.files)(self.current_unit(), file)?, line, column: column.try_into().ok()? })
+        Some(Point::new((self.files)(self.current_unit(), file)?, line, column.try_into().ok()?))
     }
 
     fn place(&self, entry: &Entry<'a>, attributes: PlaceAttributes) -> Option<Point> {
@@ -208,6 +208,13 @@ impl<'a> Loader<'a, '_> {
                 walk.unit.is_rust = language == Some(AttributeValue::Language(gimli::DW_LANG_Rust));
                 let producer = text(unit, entry, gimli::DW_AT_producer);
                 walk.unit.producer = producer.map(|text| text.to_string_lossy().into_owned()).unwrap_or_default();
+                if let (Some(AttributeValue::Language(language)), true) =
+                    (language, walk.unit.producer.contains("clang"))
+                {
+                    let name = language.static_string().unwrap_or_default().trim_start_matches("DW_LANG_");
+                    walk.unit.is_cpp = name.starts_with("C_plus_plus");
+                    walk.unit.is_c = name.trim_end_matches(|last: char| last.is_ascii_digit()) == "C";
+                }
             }
             gimli::DW_TAG_enumeration_type | gimli::DW_TAG_variant_part => {
                 walk.enums.enter(unit, entry, walk.namespaces.last().map(|(_, name)| name.as_str()));

@@ -1,0 +1,91 @@
+//! Calls, of constructors and operators too.
+
+use clang_sys::*;
+
+use super::{Converter, Draft, Reads};
+use crate::clang::cursor::Cursor;
+use crate::clang::source::Tokens;
+use crate::tree::{Kind, Purpose};
+
+impl<'a> Converter<'a> {
+    pub(super) fn call(&mut self, cursor: Cursor<'a>, tokens: Tokens) -> Draft {
+        let (mut operands, callee) = (cursor.operands(), cursor.referenced().filter(|callee| callee.is_function()));
+        let name = callee.map(Cursor::spelling).unwrap_or_default();
+        let operator = self.binary_operator(&operands);
+        // In a template, an operator is a call wherever some overload of it is in sight.
+        if callee.is_none() && cursor.type_kind() == CXType_Dependent {
+            if operator.is_some() && operands.len() == 3 {
+                operands.remove(1);
+                return self.binary(cursor, operands, tokens);
+            }
+            if let ([_, operand], "!") = (&operands[..], self.word(tokens.start)) {
+                return Draft::around(Kind::Transparent(true), tokens, self.expression(*operand));
+            }
+        }
+        if name.starts_with("__builtin_") || name.starts_with("__sync_") {
+            self.add_construct(tokens.clone(), Purpose::Builtin);
+        }
+        match (name.as_str(), cursor.arguments().first()) {
+            ("__builtin_expect" | "__builtin_expect_with_probability" | "__builtin_unpredictable", Some(&value)) => {
+                return Draft::around(Kind::Conversion(false), tokens, self.expression(value));
+            }
+            ("__builtin_assume" | "__builtin_constant_p" | "__builtin_classify_type", _) => {
+                return Draft::leaf(tokens, Reads::Nothing);
+            }
+            _ => {}
+        }
+        if let Some(callee) = callee.filter(|_| self.is_cpp) {
+            self.note_reference(callee, tokens.start);
+            self.note_default_arguments(cursor, callee, tokens.start);
+        }
+        if self.is_cpp && ![CXType_Void, CXType_Bool, CXType_Int, CXType_Pointer].contains(&cursor.type_kind()) {
+            self.temporaries.push(tokens.start);
+        }
+        let member = operands
+            .first()
+            .filter(|first| first.kind() == CXCursor_MemberRefExpr && callee.is_some_and(|own| !own.is_constructor()));
+        let at = operator.or_else(|| self.name_token(*member?)).unwrap_or(tokens.start);
+        let kind = match callee {
+            Some(callee) if callee.is_defaulted() => Kind::Plain,
+            Some(callee) => Kind::Call(name, self.is_sure_to_be_called(callee)),
+            None => Kind::Call(name, cursor.type_kind() != CXType_Dependent && !self.is_cpp),
+        };
+        let is_constant = callee.is_none_or(|callee| {
+            callee.definition().is_some_and(|own| self.is_declared(own, &["constexpr", "consteval"]))
+        });
+        let draft = Draft::over(kind, tokens, self.expressions(operands));
+        Draft { at, reads: if is_constant && self.is_cpp { draft.reads } else { Reads::Variable }, ..draft }
+    }
+
+    /// The operator of `a + b`, whose children are `a`, the function and `b`.
+    fn binary_operator(&self, operands: &[Cursor]) -> Option<usize> {
+        let [left, function, _] = operands else { return None };
+        let (left, function) = (self.tokens(*left)?, self.tokens(*function)?);
+        (self.is_cpp && function.start == left.end && !["(", "[", ","].contains(&self.word(left.end)))
+            .then_some(left.end)
+    }
+
+    /// The compiler may do the work of the C library's functions in place, leave a copy out, or run a `constexpr` function.
+    fn is_sure_to_be_called(&self, callee: Cursor) -> bool {
+        let first = callee.first_declaration().unwrap_or(callee);
+        let is_written = self.tokens(first).is_some_and(|tokens| tokens.len() > 1 && self.is_outlined(tokens.start));
+        is_written && !callee.copies_or_moves() && !self.is_declared(first, &["constexpr", "consteval"])
+    }
+
+    /// A default argument is compiled into each call that uses it, with no position of its own. Its branches count there.
+    fn note_default_arguments(&mut self, call: Cursor<'a>, callee: Cursor<'a>, at: usize) {
+        for (argument, parameter) in call.arguments().into_iter().rev().zip(callee.arguments().into_iter().rev()) {
+            let default = parameter.initializer().filter(|_| argument.bytes().is_none());
+            let Some(tokens) = default.and_then(|default| self.tokens(default)) else { continue };
+            let own: Vec<&str> = tokens.clone().map(|token| self.word(token)).collect();
+            let has = |words: &[&str]| own.iter().any(|word| words.contains(word));
+            if has(&["&&", "||", "?", "and", "or"]) {
+                self.defaulting_calls.push(at);
+            }
+            // These leave no branch, so nothing would count in their place.
+            if !has(&["&", "|", "^"]) {
+                self.found.by_program.insert(tokens.start);
+            }
+        }
+    }
+}

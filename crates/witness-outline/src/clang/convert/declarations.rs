@@ -1,0 +1,210 @@
+//! Declarations: functions, and the variables, members and parameters whose initializers have code.
+
+use clang_sys::*;
+
+use super::{Converter, Draft, Reads};
+use crate::clang::cursor::Cursor;
+use crate::clang::lexer::is_word;
+use crate::clang::source::Tokens;
+use crate::tree::{Kind, Purpose, Slot};
+
+const CLASSES: [CXCursorKind; 5] = [
+    CXCursor_StructDecl,
+    CXCursor_ClassDecl,
+    CXCursor_UnionDecl,
+    CXCursor_ClassTemplate,
+    CXCursor_ClassTemplatePartialSpecialization,
+];
+const SCOPES: [CXCursorKind; 3] = [CXCursor_Namespace, CXCursor_LinkageSpec, CXCursor_FriendDecl];
+
+impl<'a> Converter<'a> {
+    pub(super) fn members(&mut self, scope: Cursor<'a>, drafts: &mut Vec<Draft>) {
+        for member in scope.children().into_iter().filter(|member| member.is_declaration()) {
+            let Some(tokens) = self.tokens(member) else { continue };
+            let includes = |own: &Tokens| tokens.contains(&own.start);
+            if self.is_outlined(tokens.start) || self.is_outlined(tokens.end - 1) || self.outlined.iter().any(includes)
+            {
+                self.nested(|converter| converter.declaration(member, tokens, drafts));
+            }
+        }
+    }
+
+    pub(super) fn declaration(&mut self, cursor: Cursor<'a>, tokens: Tokens, drafts: &mut Vec<Draft>) {
+        let kind = cursor.kind();
+        if cursor.is_function() {
+            return self.function(cursor, tokens, drafts);
+        }
+        // In C all that lies outside functions is constant.
+        if !self.is_cpp {
+            return;
+        }
+        if CLASSES.contains(&kind) {
+            // The members that the compiler adds lie at the name.
+            let name = self.name_token(cursor).unwrap_or(tokens.start);
+            self.add_construct(name..name + 1, Purpose::SpecialMember);
+            self.members(cursor, drafts);
+        } else if let Some(initializer) = self.initializer_of(cursor) {
+            self.static_initializer(cursor, tokens, initializer).add_essence_to(drafts);
+        } else if SCOPES.contains(&kind) || kind == CXCursor_UnexposedDecl {
+            self.members(cursor, drafts);
+        } else {
+            self.note_constant(cursor);
+        }
+    }
+
+    /// That of a variable, a member or a parameter.
+    pub(super) fn initializer_of(&self, cursor: Cursor<'a>) -> Option<Cursor<'a>> {
+        let follows_sign = |last: &Cursor| {
+            self.start(*last).is_some_and(|start| self.word(start) == "{" || self.word(start.wrapping_sub(1)) == "=")
+        };
+        let of_member = || cursor.operands().pop().filter(follows_sign);
+        cursor.initializer().or_else(|| (cursor.kind() == CXCursor_FieldDecl).then(of_member)?)
+    }
+
+    /// What runs of an initializer that does not run as a plain statement does.
+    pub(super) fn static_initializer(
+        &mut self,
+        variable: Cursor<'a>,
+        tokens: Tokens,
+        initializer: Cursor<'a>,
+    ) -> Draft {
+        let mut draft = self.expression(initializer);
+        self.note_array(variable, &tokens);
+        if self.is_declared(variable, &["constexpr", "constinit"])
+            || initializer.evaluate().is_some() && !draft.any(&is_sure_call)
+        {
+            self.fold(&mut draft);
+            draft.reads = Reads::Nothing;
+        } else if variable.is_static_variable() {
+            self.add_construct(tokens, Purpose::StaticGuard);
+        }
+        draft
+    }
+
+    pub(super) fn note_array(&mut self, variable: Cursor, tokens: &Tokens) {
+        if [CXType_ConstantArray, CXType_VariableArray, CXType_DependentSizedArray].contains(&variable.type_kind())
+            || variable.kind() == CXCursor_UnexposedDecl
+        {
+            self.add_construct(tokens.clone(), Purpose::ArrayLoop);
+        }
+    }
+
+    /// Whether one of `keywords` stands before its name.
+    pub(super) fn is_declared(&self, cursor: Cursor, keywords: &[&str]) -> bool {
+        let head = self.start(cursor).zip(self.name_token(cursor));
+        self.is_cpp && head.is_some_and(|(start, name)| (start..name).any(|token| keywords.contains(&self.word(token))))
+    }
+
+    pub(super) fn body_of(&self, function: Cursor<'a>) -> Option<Cursor<'a>> {
+        let bodies = [CXCursor_CompoundStmt, CXCursor_CXXTryStmt, CXCursor_UnexposedStmt];
+        function.children().pop().filter(|last| bodies.contains(&last.kind()))
+    }
+
+    fn function(&mut self, cursor: Cursor<'a>, tokens: Tokens, drafts: &mut Vec<Draft>) {
+        let children = cursor.children();
+        if self.is_cpp {
+            self.default_arguments(&children, drafts);
+        }
+        if cursor.is_defaulted()
+            || [tokens.end - 1, tokens.end + 1]
+                .iter()
+                .any(|&last| self.word(last) == "default" && self.word(last - 1) == "=")
+        {
+            return self.add_construct(tokens.start..tokens.end + 2, Purpose::SpecialMember);
+        }
+        let Some((body, inside)) = self.body_of(cursor).and_then(|body| Some((body, self.tokens(body)?))) else {
+            return;
+        };
+        if !self.is_outlined(inside.start) && !self.is_outlined(tokens.start) || !self.bodies.insert(inside.start) {
+            return;
+        }
+        if self.is_declared(cursor, &["consteval"]) {
+            return self.note_constant(body);
+        }
+        let mut parts = Vec::new();
+        if cursor.is_constructor() {
+            let initializers = children.iter().filter(|child| child.is_expression());
+            initializers.for_each(|&initializer| self.expression(initializer).add_essence_to(&mut parts));
+            self.note_temporaries(tokens.start..inside.start, &parts);
+        }
+        if cursor.is_constructor() || cursor.kind() == CXCursor_Destructor {
+            self.note_member_arrays(cursor, tokens.start..inside.start + 1, inside.end - 1);
+        }
+        if self.is_declared(cursor, &["constexpr"]) {
+            self.constexpr_bodies.push(tokens.start..inside.end);
+        }
+        let name = Kind::Function(self.declared_name(cursor));
+        drafts.push(self.with_body(name, tokens.start..inside.end, parts, body));
+    }
+
+    /// A function or a lambda.
+    pub(super) fn with_body(
+        &mut self,
+        kind: Kind,
+        tokens: Tokens,
+        mut parts: Vec<Draft>,
+        mut body: Cursor<'a>,
+    ) -> Draft {
+        let at = self.start(body).unwrap_or(tokens.start);
+        if body.kind() == CXCursor_UnexposedStmt
+            && let Some(&written) = body.children().first()
+        {
+            parts.push(Draft::new(Kind::Coroutine, at..at + 1, Vec::new()));
+            self.add_construct(tokens.clone(), Purpose::Coroutine);
+            body = written;
+        }
+        self.statement(body, Slot::Then, &mut parts);
+        Draft { at, reads: Reads::Variable, ..Draft::new(kind, tokens, parts) }
+    }
+
+    fn note_member_arrays(&mut self, function: Cursor, head: Tokens, closing_brace: usize) {
+        let members = function.parent().map(Cursor::children).unwrap_or_default();
+        if members.iter().any(|member| [CXType_ConstantArray, CXType_DependentSizedArray].contains(&member.type_kind()))
+        {
+            self.add_construct(head, Purpose::ArrayLoop);
+            self.add_construct(closing_brace..closing_brace + 1, Purpose::ArrayLoop);
+        }
+    }
+
+    /// With the classes before it, as in `Brake::level`.
+    fn declared_name(&self, function: Cursor) -> String {
+        let Some(name) = self.name_token(function) else { return function.spelling() };
+        let mut first = name;
+        while first > 1
+            && self.word(first - 1) == "::"
+            && self.source.word(first - 2).first().is_some_and(|&byte| is_word(byte) || byte == b'>')
+        {
+            let mut depth = 0;
+            let is_class = |&token: &usize| {
+                let word = self.word(token);
+                let is_outside = depth == 0 && !word.starts_with('>');
+                depth += word.matches('>').count() as i32 - word.matches('<').count() as i32;
+                is_outside
+            };
+            first = (0..first - 1).rev().find(is_class).unwrap_or(0);
+        }
+        let own = match self.word(name) {
+            "operator" => function.spelling(),
+            "~" => format!("~{}", self.word(name + 1)),
+            plain => plain.to_owned(),
+        };
+        (first..name).map(|token| self.word(token)).chain([own.as_str()]).collect()
+    }
+
+    pub(super) fn default_arguments(&mut self, children: &[Cursor<'a>], drafts: &mut Vec<Draft>) {
+        for parameter in children.iter().filter(|child| child.kind() == CXCursor_ParmDecl) {
+            let Some((value, tokens)) = parameter.initializer().and_then(|value| Some((value, self.tokens(value)?)))
+            else {
+                continue;
+            };
+            if self.is_outlined(tokens.start) && self.bodies.insert(tokens.start) {
+                let draft = Draft::over(Kind::DefaultArgument, tokens, vec![self.expression(value)]);
+                drafts.extend(Some(draft).filter(|draft| !draft.children.is_empty()));
+            }
+        }
+    }
+}
+
+pub(super) fn is_sure_call(draft: &Draft) -> bool {
+    matches!(draft.kind, Kind::Call(_, true))
+}

@@ -1,0 +1,151 @@
+//! What the unit does with its templates and its `constexpr` functions.
+//!
+//! libclang lists no instantiations. It leads to those that the project's own code refers to, and the compiled code
+//! speaks for the rest.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use clang_sys::*;
+
+use super::{Converter, Draft, Reference};
+use crate::clang::cursor::Cursor;
+use crate::clang::source::Tokens;
+use crate::tree::{Kind, Slot, Value};
+
+/// Parts of it go by their first and last tokens.
+pub struct Instantiation {
+    /// The first token of its body.
+    pub body: usize,
+    pub symbol: String,
+    /// The conditions that are constant in it.
+    pub constants: BTreeMap<(usize, usize), bool>,
+    /// How many times it has each operand of a fold expression.
+    pub lengths: BTreeMap<(usize, usize), u32>,
+}
+
+/// The parts of all functions that an instantiation may have more to say of.
+#[derive(Default)]
+struct Questions {
+    conditions: BTreeSet<(usize, usize)>,
+    folded: BTreeSet<(usize, usize)>,
+}
+
+impl Questions {
+    fn add(&mut self, draft: &Draft, is_tested: bool) {
+        if is_tested && !matches!(draft.value, Value::Known(_)) && !draft.kind.is_logic() {
+            self.conditions.insert((draft.tokens.start, draft.tokens.end));
+        }
+        for child in &draft.children {
+            if matches!(draft.kind, Kind::Fold(_)) {
+                self.folded.insert((child.tokens.start, child.tokens.end));
+            }
+            let passes_on = matches!(draft.kind, Kind::Transparent(_) | Kind::Conversion(_));
+            self.add(child, child.slot == Slot::Condition || draft.kind.is_logic() || passes_on && is_tested);
+        }
+    }
+}
+
+impl<'a> Converter<'a> {
+    pub(super) fn note_reference(&mut self, function: Cursor<'a>, at: usize) {
+        let is_own = |defined: &Cursor| self.name_token(*defined).is_some_and(|name| self.is_outlined(name));
+        let Some(defined) = self.is_cpp.then(|| function.definition()).flatten().filter(is_own) else { return };
+        if self.is_declared(defined, &["constexpr"])
+            && let Some(body) = self.body_of(defined).and_then(|body| self.start(body))
+        {
+            self.references.push(Reference { at, body });
+        }
+        if defined.template().is_some() && self.symbols.insert(defined.symbol()) {
+            self.pending.push(defined);
+        }
+    }
+
+    /// Notes the functions that the compiler may run to work out `cursor`.
+    pub(super) fn note_constant(&mut self, cursor: Cursor<'a>) {
+        let Some(tokens) = self.tokens(cursor).filter(|_| self.is_cpp) else { return };
+        let mut open = vec![cursor];
+        while let Some(inner) = open.pop() {
+            open.extend(inner.children());
+            self.note_callee(inner);
+        }
+        self.constant_parts.push(tokens);
+    }
+
+    fn note_callee(&mut self, cursor: Cursor<'a>) {
+        if [CXCursor_CallExpr, CXCursor_DeclRefExpr, CXCursor_MemberRefExpr].contains(&cursor.kind())
+            && let Some((function, at)) = cursor.referenced().filter(|own| own.is_function()).zip(self.start(cursor))
+        {
+            self.note_reference(function, at);
+        }
+    }
+
+    pub(super) fn look_into_instantiations(&mut self, drafts: &[Draft]) {
+        let mut questions = Questions::default();
+        drafts.iter().filter(|_| !self.pending.is_empty()).for_each(|draft| questions.add(draft, false));
+        while let Some(function) = self.pending.pop() {
+            let Some(tokens) = self.body_of(function).and_then(|body| self.tokens(body)) else { continue };
+            let whole = (self.start(function).unwrap_or(tokens.start), 0)..(tokens.end, 0);
+            let lengths = questions.folded.range(whole).map(|&operand| (operand, 0)).collect();
+            let mut found =
+                Instantiation { body: tokens.start, symbol: function.symbol(), constants: BTreeMap::new(), lengths };
+            self.answer(function, &questions, &mut found);
+            self.found.instantiations.push(found);
+        }
+    }
+
+    fn answer(&mut self, function: Cursor<'a>, questions: &Questions, found: &mut Instantiation) {
+        let mut values: HashMap<(usize, usize), Option<bool>> = HashMap::new();
+        let mut open: Vec<(Cursor, Option<Tokens>)> = vec![(function, None)];
+        while let Some((cursor, outer)) = open.pop() {
+            let (children, tokens) = (cursor.children(), self.tokens(cursor).filter(|_| cursor.is_expression()));
+            self.note_callee(cursor);
+            if let Some(own) = &tokens {
+                if let [operand] = children[..] {
+                    self.note_conversion(cursor, operand, own);
+                }
+                if tokens != outer && !self.joins_pack(cursor, &children) {
+                    found.lengths.entry((own.start, own.end)).and_modify(|length| *length += 1);
+                }
+                if tokens != outer && questions.conditions.contains(&(own.start, own.end)) {
+                    // The copies of a pack's operand share their tokens, and are a constant only if they agree.
+                    let value = cursor.evaluate().map(|(value, _)| value != 0);
+                    values
+                        .entry((own.start, own.end))
+                        .and_modify(|known| *known = value.filter(|_| *known == value))
+                        .or_insert(value);
+                }
+            }
+            let outer = tokens.filter(|_| !self.joins_pack(cursor, &children));
+            open.extend(children.into_iter().map(|child| (child, outer.clone())));
+        }
+        found.constants = values.into_iter().filter_map(|(tokens, value)| Some((tokens, value?))).collect();
+    }
+
+    /// An operator that a fold expression became has the tokens of its operands.
+    fn joins_pack(&self, cursor: Cursor, children: &[Cursor]) -> bool {
+        let overlap = |left: Tokens, right: Tokens| left.end > right.start;
+        cursor.kind() == CXCursor_BinaryOperator
+            && matches!(children, [left, right] if self.tokens(*left).zip(self.tokens(*right)).is_none_or(|(left, right)| overlap(left, right)))
+    }
+
+    /// Follows the references from what the compiler works out, and from all else.
+    pub(super) fn find_who_runs_what(&mut self) {
+        let (mut by_compiler, mut by_program, mut inner) = (Vec::new(), Vec::new(), Vec::new());
+        for Reference { at, body } in &self.references {
+            let is_constant = self.constant_parts.iter().any(|part| part.contains(at));
+            match self.constexpr_bodies.iter().find(|outer| outer.contains(at)) {
+                _ if is_constant => by_compiler.push(*body),
+                Some(outer) => inner.push((outer, *body)),
+                None => by_program.push(*body),
+            }
+        }
+        for (mut open, reached) in
+            [(by_compiler, &mut self.found.by_compiler), (by_program, &mut self.found.by_program)]
+        {
+            while let Some(body) = open.pop() {
+                if reached.insert(body) {
+                    open.extend(inner.iter().filter(|(outer, _)| outer.contains(&body)).map(|&(_, callee)| callee));
+                }
+            }
+        }
+    }
+}

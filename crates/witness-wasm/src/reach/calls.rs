@@ -1,0 +1,56 @@
+//! Which instruction makes which call. Several calls can share a position, as the two of `pick(k)(3)` do.
+
+use witness_outline::{CallId, Callee, Point};
+
+use crate::fit::{Context, View};
+use crate::read::{OpId, OpKind};
+
+/// A call instruction, or the first op of a call that was inlined.
+struct Made<'a> {
+    op: OpId,
+    name: Option<&'a str>,
+}
+
+/// `ops` are all of the frame's at `point`, in order. Gives those that show each call to be made.
+pub fn pair_up(context: Context, view: &View, point: Point, ops: impl Iterator<Item = OpId>) -> Vec<(OpId, CallId)> {
+    let (function, outline) = (context.function, context.sources.outlined(point.file));
+    let calls: Vec<CallId> = outline.calls_in(&point.alone()).collect();
+    let Some(&first) = calls.first() else { return Vec::new() };
+    let inlined_frame =
+        |op: OpId| function.chain(op).take_while(|origin| origin.frame != view.frame).last().map(|origin| origin.frame);
+    let ops = ops.filter(|&op| function.code.kind(op) != OpKind::Marker);
+    let ops: Vec<OpId> = ops.filter(|&op| inlined_frame(op).is_some() || function.code.kind(op).is_call()).collect();
+    if matches!(outline.calls[first].callee, Callee::Spelt | Callee::SpeltAsConstructor) {
+        return ops.into_iter().map(|op| (op, first)).collect();
+    }
+    let name = |op: OpId| inlined_frame(op).map_or(function.callee(op), |frame| Some(&function.routine(frame)?.name));
+    let is_same_call = |&a: &OpId, &b: &OpId| inlined_frame(a).is_some() && inlined_frame(a) == inlined_frame(b);
+    let mut made: Vec<Made> = ops.chunk_by(is_same_call).map(|own| Made { op: own[0], name: name(own[0]) }).collect();
+
+    // The compiler adds calls of its own, such as those of destructors. Names tell which are the source's, or else order does.
+    let (mut pairs, mut unnamed) = (Vec::new(), Vec::new());
+    for id in calls {
+        let is_it = |own: &Made| {
+            own.name.zip(outline.calls[id].callee.name()).is_some_and(|(compiled, written)| is_named(compiled, written))
+        };
+        match made.iter().position(is_it) {
+            Some(index) => pairs.push((made.remove(index).op, id)),
+            None => unnamed.push(id),
+        }
+    }
+    made.retain(|own| own.name.is_none_or(|name| !name.contains("::~")));
+    if made.len() < unnamed.len() {
+        unnamed.retain(|&id| matches!(outline.calls[id].callee, Callee::Function(_)));
+    }
+    // The later of two instructions can only show less.
+    pairs.extend(made.iter().rev().map(|own| own.op).zip(unnamed.into_iter().rev()));
+    pairs
+}
+
+/// Whether `compiled`, such as `ns::Queue<4>::empty() const`, is a function that the source calls `written`.
+fn is_named(compiled: &str, written: &str) -> bool {
+    compiled.match_indices(written).any(|(at, _)| {
+        let (before, after) = (&compiled[..at], &compiled[at + written.len()..]);
+        (before.is_empty() || before.ends_with([':', ' '])) && (after.is_empty() || after.starts_with(['(', '<', '[']))
+    })
+}

@@ -1,0 +1,18 @@
+//! The outline of each unit of C or C++: which command compiled it, and what the compiler says of it.
+//!
+//! A command comes from the build, from `compile_commands.json`, or from a guess. Whichever it is, an outline speaks for a
+//! function of the module only if the `twin` that the same command gives has that function's very code.
+
+mod commands;
+mod guess;
+mod outline;
+mod search;
+mod store;
+mod twin;
+
+pub use commands::{Commands, Recorder};
+pub use guess::Clues;
+pub use outline::{FileOutline, UnitOutline};
+pub use search::{Search, Wanted};
+pub use store::FOLDER;
+pub use twin::{Fingerprint, Position, TwinFunction};
