@@ -90,7 +90,7 @@ fn a_jump_that_a_generic_constant_selects_is_not_configured_out() {
 
 #[test]
 #[ignore = "needs clang"]
-fn the_branch_of_a_loop_on_a_macro_is_no_proof_in_its_place() {
+fn a_loop_on_a_macro_is_judged_by_the_conditions_of_the_macro() {
     let source = "#define IN_RANGE(i, n) ((i) >= 0 && (i) < (n))
     int f(int n) {
         int i;
@@ -103,8 +103,7 @@ fn the_branch_of_a_loop_on_a_macro_is_no_proof_in_its_place() {
     }";
     let scratch = compiled("m.c", 0, source);
     let mcdc = scratch.measure("f:2").metrics.mcdc;
-    assert_eq!((mcdc.covered, mcdc.total), (0, 3));
-    scratch.witness(&["report", "--format", "mcdc"]).ok().says("3 decisions that `witness cc` would name");
+    assert_eq!((mcdc.covered, mcdc.total), (3, 6));
 }
 
 #[test]
@@ -128,7 +127,7 @@ fn a_macros_hidden_condition_does_not_go_with_the_next_decision() {
 
 #[test]
 #[ignore = "needs clang"]
-fn left_out_statements_and_folded_calls_are_listed() {
+fn left_out_statements_are_listed_and_an_operand_that_is_never_evaluated_is_no_call() {
     let source = "static const int OFF = 0;
     int odd(int n) { return n & 1; }
     int f(int n) {
@@ -139,7 +138,7 @@ fn left_out_statements_and_folded_calls_are_listed() {
     }";
     let report = compiled("m.c", 0, source).measure("f:1");
     assert_eq!(Vec::from_iter(report.account.configured_out.iter().map(|region| region.source_line)), [5]);
-    assert_eq!((report.metrics.call.covered, report.metrics.call.total), (0, 1));
+    assert_eq!((report.metrics.call.covered, report.metrics.call.total), (0, 0));
 }
 
 #[test]

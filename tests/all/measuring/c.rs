@@ -55,7 +55,7 @@ fn loops_and_the_conditional_operator() {
 #[ignore = "needs clang"]
 fn the_conditional_operator_can_be_a_condition() {
     let source = "int f(int a, int b, int c) { if ((a ? 0 : 1) && c) return 1; return 0; }";
-    check("m.c", source, "f:0,0,1 f:0,0,0", &["a ? 0 : 1, c: TF=F TT=T: gap proved", "a: F=F: gap"]);
+    check("m.c", source, "f:0,0,1 f:0,0,0", &["a, c: FF=F FT=T: gap proved"]);
 }
 
 #[test]
@@ -82,21 +82,21 @@ fn folded_conditions_are_constant_and_unproved() {
 
 #[test]
 #[ignore = "needs clang"]
-fn a_macro_with_two_conditions_is_an_object_level_decision() {
+fn a_decision_that_a_macro_makes_says_so() {
     let source = "#define OK(a, b) a && b\nint f(int a, int b) { return OK(a, b); }";
     let report = compiled("m.c", 0, source).measure("f:0,0 f:1,0 f:1,1");
     assert_eq!(verdicts(&report), ["proved proved"]);
-    let note = "inside the macro `OK`; compile through `witness cc` to name its conditions";
+    let note = "with the expansion of OK";
     assert_eq!((report.decisions[0].note.as_deref(), report.guards.len()), (Some(note), 0));
 }
 
 #[test]
 #[ignore = "needs clang"]
-fn a_decision_is_not_proved_while_a_macro_hides_some_of_its_conditions() {
+fn the_conditions_of_a_macro_are_part_of_the_decision_around_it() {
     let source =
         "#define DIGIT(c) (c >= 48 && c <= 57)\nint f(int c, int on) { if (on && DIGIT(c)) return 1; return 0; }";
     let report = compiled("m.c", 0, source).measure("f:50,0 f:50,1 f:10,1");
-    assert_eq!(tables(&report), ["on, DIGIT(c): : dead dead", "reshaped: on && DIGIT(c)"]);
+    assert_eq!(tables(&report), ["on, c >= 48, c <= 57: F--=F TF-=F TTT=T: proved proved gap"]);
 }
 
 #[test]
@@ -144,11 +144,10 @@ fn autosar_declarations_and_truth_macros() {
 
 #[test]
 #[ignore = "needs clang"]
-fn a_condition_that_does_not_parse_proves_nothing() {
+fn an_operator_can_come_from_a_macro() {
     let source = "#include <iso646.h>\nint f(int a, int b) { if (a and b) return 1; return 0; }";
     let report = compiled("m.c", 0, source).measure("f:0,0 f:1,1");
-    assert_eq!(verdicts(&report), ["dead"]);
-    assert_eq!(tables(&report)[1..], ["reshaped: (a and b)"]);
+    assert_eq!(tables(&report), ["a, b: F-=F TT=T: proved gap"]);
 }
 
 #[test]
@@ -156,9 +155,9 @@ fn a_condition_that_does_not_parse_proves_nothing() {
 fn a_file_that_renumbers_its_lines_is_left_at_object_level() {
     let functions = "int f(int a, int b) { return a && b; }\nint g(int a, int b) { return a || b; }";
     let scratch = compiled("m.c", 0, &format!("#line 1\n{functions}"));
-    scratch.witness(&["instrument", "m.wasm", "-o", "p.wasm"]).ok().says("m.c renumbers its own lines");
+    scratch.witness(&["instrument", "m.wasm", "-o", "p.wasm"]).ok().says("since it renumbers its own lines");
     let report = scratch.measure("f:1,1");
-    assert!(report.decisions.iter().all(|decision| decision.level == witness_core::model::Level::Object));
+    assert_eq!(report.decisions.iter().filter(|decision| decision.level == witness_core::model::Level::Object).count(), 2);
     assert_eq!(report.untraced[0].cause, Some(witness_core::model::Cause::Unread));
     // A generated parser returns to its own lines in this way.
     let restored = format!("#line 70 \"grammar.y\"\n#line 3 \"m.c\"\n{functions}");

@@ -116,7 +116,7 @@ fn copies_that_read_two_statics_of_one_name_do_not_pair() {
     let scratch = Scratch::new();
     scratch.write("m.c", "static int on;\nstatic int go(int a) { return on && a; }\n__attribute__((export_name(NAME))) int F(int set, int a) { on = set; return go(a); }");
     for name in ["f", "g"] {
-        clang(&scratch, &format!("--target=wasm32 -g -DF={name} -DNAME=\"{name}\" -c m.c -o {name}.o"));
+        super::launcher::through_cc(&scratch, &format!("-DF={name} -DNAME=\"{name}\" -c m.c -o {name}.o")).ok();
     }
     clang(&scratch, &format!("{LINK} f.o g.o"));
     assert_eq!(mcdc(&scratch.measure("f:1,1 g:0,1 g:1,0")), (0, 2));

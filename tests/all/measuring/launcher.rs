@@ -1,4 +1,4 @@
-//! `witness cc`, which names the conditions inside C's macros.
+//! `witness cc`, which records how each unit of C is compiled.
 
 use super::*;
 use crate::support::{Ran, tool};
@@ -9,7 +9,7 @@ int f(int x, int force) {
     return 0;
 }";
 
-fn through_cc(scratch: &Scratch, arguments: &str) -> Ran {
+pub fn through_cc(scratch: &Scratch, arguments: &str) -> Ran {
     let clang = Ran::of(tool("--path").arg("clang")).ok().stdout;
     let flags = "--target=wasm32 -g -nostdlib -Wl,--no-entry,--export-all";
     scratch.witness(
@@ -55,28 +55,23 @@ fn an_option_takes_the_next_word_only_if_it_does_for_the_compiler() {
 
 #[test]
 #[ignore = "needs clang"]
-fn errors_are_the_compilers_own_and_bitcode_is_passed_through() {
+fn errors_are_the_compilers_own_and_bitcode_is_compiled_as_asked() {
     let scratch = Scratch::new();
     through_cc(scratch.write("bad.c", "int f() { return missing; }"), "bad.c -o m.wasm")
         .exits(1)
         .says("bad.c:1:18: error");
-    through_cc(scratch.write("m.c", RANGE), "-flto -c m.c -o m.o").ok().says("the command was passed through");
+    through_cc(scratch.write("m.c", RANGE), "-flto -c m.c -o m.o").ok();
+    assert!(std::fs::read(scratch.path("m.o")).unwrap().starts_with(b"BC"));
 }
 
 #[test]
 #[ignore = "needs clang"]
-fn the_text_stays_beside_the_build_and_out_of_the_module() {
-    let build = |scratch: &Scratch| {
-        through_cc(scratch.write("m.c", RANGE), "-ffile-compilation-dir=. m.c -o m.wasm").ok();
-        std::fs::read(scratch.path("m.wasm")).unwrap()
-    };
-    let (scratch, elsewhere) = (Scratch::new(), Scratch::new());
-    let module = build(&scratch);
-    assert!(!witness_wasm::holds_sources(&module) && module == build(&elsewhere));
-    assert_eq!(verdicts_after(&scratch), ["gap proved proved"]);
-
-    std::fs::remove_dir_all(scratch.path(".witness")).unwrap();
-    scratch.witness(&["instrument", "m.wasm", "-o", "p.wasm"]).ok().says("`.witness` folder is not in the project");
+fn the_module_is_byte_for_byte_what_the_compiler_gives() {
+    let scratch = Scratch::new();
+    through_cc(scratch.write("m.c", RANGE), "m.c -o m.wasm").ok();
+    let launched = std::fs::read(scratch.path("m.wasm")).unwrap();
+    scratch.tool("clang", &["--target=wasm32", "-g", "-nostdlib", "-Wl,--no-entry,--export-all", "m.c", "-o", "m.wasm"]).ok();
+    assert!(launched == std::fs::read(scratch.path("m.wasm")).unwrap());
 }
 
 #[test]

@@ -124,6 +124,7 @@ fn unit(path: &str, source: &str, name: &str, function: &Listing, body: &Body) -
     let text = |text: &str| AttributeValue::String(text.into());
     let root = unit.root();
     unit.get_mut(root).set(gimli::DW_AT_producer, text("clang version 19"));
+    unit.get_mut(root).set(gimli::DW_AT_language, AttributeValue::Language(gimli::DW_LANG_C11));
     unit.get_mut(root).set(gimli::DW_AT_name, text(path));
     let routine = unit.add(root, gimli::DW_TAG_subprogram);
     let routine = unit.get_mut(routine);

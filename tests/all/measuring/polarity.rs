@@ -17,7 +17,7 @@ fn matched(file: &str, prelude: &str, frame: &str, places: &[&str], conditions: 
         let report = scratch.measure(&(0..cases.len()).map(|index| format!("f{index}:{n} ")).collect::<String>());
         let is_measured = |(index, (place, (condition, at_zero))): &(usize, &(&&str, &(&str, bool)))| {
             let line = Some((prelude.lines().count() + index + 1) as u32);
-            let is_it = |text: Option<&str>| text == Some(condition.trim_start_matches('!'));
+            let is_it = |text: Option<&str>| text == Some(condition.trim_start_matches('!')) || text == Some(condition);
             let mut own =
                 report.decisions.iter().filter(|found| found.source_line == line && found.level == Level::Source);
             let Some(decision) = own.find(|found| is_it(found.conditions[0].text.as_deref())) else {
@@ -27,8 +27,10 @@ fn matched(file: &str, prelude: &str, frame: &str, places: &[&str], conditions: 
                 );
                 return false;
             };
+            // An overloaded `!` is a call, and so part of the condition.
+            let is_negated = decision.conditions[0].text.as_ref().is_some_and(|text| text.starts_with('!'));
             for row in &decision.truth_table {
-                let is_true = decision.vector(&row.evaluated).0.starts_with('T');
+                let is_true = decision.vector(&row.evaluated).0.starts_with('T') != is_negated;
                 assert_eq!(is_true, *at_zero == (n == 0), "`{condition}` in `{place}`, where n is {n}");
             }
             !decision.truth_table.is_empty()

@@ -127,11 +127,10 @@ fn a_stripped_module_is_counted_once_at_object_level() {
 
 #[test]
 #[ignore = "needs clang"]
-fn a_file_without_columns_is_not_called_changed() {
+fn a_file_without_columns_is_measured_as_any_other() {
     let project = compiled(&[("a.c", BOTH)], &["-gno-column-info"]);
     configure(&project, "", "", "both:1,0");
-    let ran = suite(&project, &[]).ok().says("without column information");
-    assert!(!ran.stdout.contains("changed"), "{}", ran.stdout);
+    suite(&project, &[]).ok().says("MC/DC is 0/2 at source level and 0/0 at object level");
 }
 
 #[test]

@@ -4,7 +4,6 @@ use clang_sys::*;
 
 use super::{Converter, Draft, Reads};
 use crate::clang::cursor::Cursor;
-use crate::clang::lexer::is_word;
 use crate::clang::source::Tokens;
 use crate::tree::{Kind, Purpose, Slot};
 
@@ -133,7 +132,7 @@ impl<'a> Converter<'a> {
         if self.is_declared(cursor, &["constexpr"]) {
             self.constexpr_bodies.push(tokens.start..inside.end);
         }
-        let name = Kind::Function(self.declared_name(cursor));
+        let name = Kind::Function(qualified_name(cursor));
         drafts.push(self.with_body(name, tokens.start..inside.end, parts, body));
     }
 
@@ -166,31 +165,6 @@ impl<'a> Converter<'a> {
         }
     }
 
-    /// With the classes before it, as in `Brake::level`.
-    fn declared_name(&self, function: Cursor) -> String {
-        let Some(name) = self.name_token(function) else { return function.spelling() };
-        let mut first = name;
-        while first > 1
-            && self.word(first - 1) == "::"
-            && self.source.word(first - 2).first().is_some_and(|&byte| is_word(byte) || byte == b'>')
-        {
-            let mut depth = 0;
-            let is_class = |&token: &usize| {
-                let word = self.word(token);
-                let is_outside = depth == 0 && !word.starts_with('>');
-                depth += word.matches('>').count() as i32 - word.matches('<').count() as i32;
-                is_outside
-            };
-            first = (0..first - 1).rev().find(is_class).unwrap_or(0);
-        }
-        let own = match self.word(name) {
-            "operator" => function.spelling(),
-            "~" => format!("~{}", self.word(name + 1)),
-            plain => plain.to_owned(),
-        };
-        (first..name).map(|token| self.word(token)).chain([own.as_str()]).collect()
-    }
-
     pub(super) fn default_arguments(&mut self, children: &[Cursor<'a>], drafts: &mut Vec<Draft>) {
         for parameter in children.iter().filter(|child| child.kind() == CXCursor_ParmDecl) {
             let Some((value, tokens)) = parameter.initializer().and_then(|value| Some((value, self.tokens(value)?)))
@@ -203,6 +177,18 @@ impl<'a> Converter<'a> {
             }
         }
     }
+}
+
+/// With its namespaces and classes, as in `pump::Valve::open`.
+fn qualified_name(function: Cursor) -> String {
+    let is_scope = |outer: &Cursor| CLASSES.contains(&outer.kind()) || outer.kind() == CXCursor_Namespace;
+    let scopes = std::iter::successors(function.parent(), |inner| inner.parent()).filter(is_scope).map(Cursor::spelling);
+    let mut names: Vec<String> = scopes.filter(|name| !name.is_empty() && !name.contains('(')).collect();
+    names.reverse();
+    // A template's constructor is spelt with the parameters of its class.
+    let own = function.spelling();
+    names.push(if own.starts_with("operator") { own } else { own.split('<').next().unwrap_or_default().to_owned() });
+    names.join("::")
 }
 
 pub(super) fn is_sure_call(draft: &Draft) -> bool {
