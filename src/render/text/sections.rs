@@ -8,7 +8,7 @@ use super::shortfall;
 
 type Rows = Vec<Vec<String>>;
 
-pub fn all(ledger: &Ledger) -> [(&'static str, Rows); 9] {
+pub fn all(ledger: &Ledger) -> [(&'static str, Rows); 10] {
     let report = ledger.report;
     let failed = report.tests.iter().filter(|test| test.result != TestResult::Passed);
     let failed = failed

@@ -25,7 +25,7 @@ pub fn qualifiers(report: &McdcReport) -> Vec<String> {
         (
             report.untraced.iter().filter(|untraced| untraced.cause == Some(Cause::InMacro)).count(),
             "decision",
-            "that `witness cc` would name",
+            "with conditions that a macro hides",
         ),
         (report.count_untraced(UntracedReason::NotCompiled), "source decision", "not compiled"),
         (report.decisions.iter().filter(|d| d.level == Level::Object).count(), "decision", "at object level"),
