@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Context, Result, ensure};
-use witness_core::model::{ConditionStatus, Criterion, DecisionReport, Level, McdcReport, TestResult};
+use witness_core::model::{ConditionStatus, Criterion, DecisionReport, ItemKind, Level, McdcReport, TestResult};
 
 use super::definition::Expression;
 use super::program::{ARMS, Case, Program};
@@ -19,11 +19,12 @@ pub enum Requirement {
     Arms,
     Behaviour,
     Evidence,
+    Items,
 }
 
 impl Requirement {
     /// In the order of their ids, from TOR-1.
-    pub const ALL: [(Self, &str); 8] = [
+    pub const ALL: [(Self, &str); 9] = [
         (
             Self::Decisions,
             "Each decision of the source is reported once, at source level, with the text and position of each condition.",
@@ -38,6 +39,7 @@ impl Requirement {
         (Self::Arms, "Each arm of a match or switch is reported with exactly the tests that selected it."),
         (Self::Behaviour, "The instrumented module returns what the source says."),
         (Self::Evidence, "The signed archive verifies, its verdicts are recomputed, and its tests replay."),
+        (Self::Items, "A statement, a function or a call is reported as missed exactly when it did not run."),
     ];
 }
 
@@ -61,9 +63,11 @@ pub fn compare(program: &Program, inputs: &[u32], report: &McdcReport) -> Vec<Fi
         find(proofs, &case.name, decision().and_then(|found| check_proofs(case, found, inputs, report.criterion)));
         if case.has_body {
             find(Requirement::Lines, &case.name, check_line(case, inputs, report));
+            find(Requirement::Items, &case.name, check_statements(case, inputs, report));
         }
     }
     find(Requirement::Decisions, "run", check_count(program, report));
+    find(Requirement::Items, "uncalled", check_uncalled(program, report));
     find(Requirement::Arms, "arms", check_arms(inputs, report));
     for (index, input) in inputs.iter().enumerate() {
         find(Requirement::Behaviour, &format!("run({input})"), check_test(index, report));
@@ -123,6 +127,40 @@ fn check_line(case: &Case, inputs: &[u32], report: &McdcReport) -> Result<()> {
     let is_listed =
         report.files.iter().any(|file| if ran { &file.lines_run } else { &file.lines_missed }.contains(&line));
     ensure!(is_listed, "line {line} is not reported as {}", if ran { "run" } else { "missed" });
+    Ok(())
+}
+
+fn missed_lines(kind: ItemKind, report: &McdcReport) -> Vec<u32> {
+    let items = report.files.iter().flat_map(|file| &file.items_missed);
+    items.filter(|item| item.kind == kind).map(|item| item.line).collect()
+}
+
+fn check_statements(case: &Case, inputs: &[u32], report: &McdcReport) -> Result<()> {
+    let never = |outcome: bool| inputs.iter().all(|&input| case.expression.evaluate(input).1 != outcome);
+    let expected: Vec<u32> = [(case.line + 1, true), (case.line + 3, false)]
+        .into_iter()
+        .filter(|&(_, outcome)| never(outcome))
+        .map(|(line, _)| line)
+        .collect();
+    let mut found = missed_lines(ItemKind::Statement, report);
+    found.retain(|line| (case.line..=case.line + 3).contains(line));
+    ensure!(found == expected, "statements are reported as missed on the lines {found:?}, and are on {expected:?}");
+    Ok(())
+}
+
+fn check_uncalled(program: &Program, report: &McdcReport) -> Result<()> {
+    let line = program.uncalled_line;
+    for kind in [ItemKind::Function, ItemKind::Call] {
+        let found = missed_lines(kind, report);
+        ensure!(
+            found == [line],
+            "of the kind {kind:?}, the lines {found:?} are reported as missed, and only {line} is"
+        );
+    }
+    ensure!(
+        missed_lines(ItemKind::Statement, report).contains(&line),
+        "the statement on line {line} is not reported as missed"
+    );
     Ok(())
 }
 

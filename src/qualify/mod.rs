@@ -159,8 +159,9 @@ impl Compiler {
         let mut words: Vec<&str> = self.command.split_whitespace().collect();
         let program = Path::new(*words.first().context("it names no program")?);
         let program = if program.components().count() > 1 { std::path::absolute(program)? } else { program.to_owned() };
+        let recorder = witness_wasm::Recorder::new()?;
         let run = |arguments: &[&str]| {
-            let output = Command::new(&program).args(arguments).current_dir(folder).output();
+            let output = Command::new(&program).args(arguments).envs(recorder.variable()).current_dir(folder).output();
             let output = output.with_context(|| format!("cannot start {}", program.display()))?;
             ensure!(output.status.success(), "the compiler failed:\n{:.4000}", String::from_utf8_lossy(&output.stderr));
             Ok(output.stdout)
@@ -168,7 +169,7 @@ impl Compiler {
         let version = run(&[&words[1..], &["--version"]].concat())?;
         // Each is added unless the user gave a flag that starts with one of its names.
         let defaults: &[(&[&str], &str)] = match self.language {
-            Language::C => &[
+            Language::C | Language::Cpp => &[
                 (&["--target", "-target"], "--target=wasm32"),
                 (&["-g"], "-g"),
                 (&[], "-nostdlib"),
@@ -185,6 +186,7 @@ impl Compiler {
         let added: Vec<&str> = defaults.iter().filter(|(names, _)| !is_given(names)).map(|(_, flag)| *flag).collect();
         words.extend(added.into_iter().chain([source, "-o", "cases.wasm"]));
         run(&words[1..])?;
+        recorder.finish(folder)?;
         Ok((plain(&words.join(" ")), plain(String::from_utf8_lossy(&version).lines().next().unwrap_or_default())))
     }
 }

@@ -26,9 +26,12 @@ fn clang_and_rustc_pass_and_the_report_is_signed() {
     let scratch = Scratch::new();
     scratch.witness(&["keygen", "--secret", "key", "--public", "key.pub"]).ok();
     let (cc, rustc) = (format!("{} -O0 -std=c11", path_of("clang")), path_of("rustc"));
-    scratch.witness(&["qualify", "--cc", &cc, "--rustc", &rustc, "--secret-key", "key"]).ok().says("PASSED");
+    scratch
+        .witness(&["qualify", "--cc", &cc, "--cxx", &path_of("clang"), "--rustc", &rustc, "--secret-key", "key"])
+        .ok()
+        .says("PASSED");
     let report = scratch.read(REPORT);
-    assert_eq!(report.matches("| passed |").count(), 16, "{report}");
+    assert_eq!(report.matches("| passed |").count(), 27, "{report}");
     assert!(["clang version", "-std=c11", "rustc 1."].iter().all(|text| report.contains(text)), "{report}");
 
     let envelope = "witness-qualification/qualification.dsse.json";

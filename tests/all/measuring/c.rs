@@ -157,7 +157,10 @@ fn a_file_that_renumbers_its_lines_is_left_at_object_level() {
     let scratch = compiled("m.c", 0, &format!("#line 1\n{functions}"));
     scratch.witness(&["instrument", "m.wasm", "-o", "p.wasm"]).ok().says("since it renumbers its own lines");
     let report = scratch.measure("f:1,1");
-    assert_eq!(report.decisions.iter().filter(|decision| decision.level == witness_core::model::Level::Object).count(), 2);
+    assert_eq!(
+        report.decisions.iter().filter(|decision| decision.level == witness_core::model::Level::Object).count(),
+        2
+    );
     assert_eq!(report.untraced[0].cause, Some(witness_core::model::Cause::Unread));
     // A generated parser returns to its own lines in this way.
     let restored = format!("#line 70 \"grammar.y\"\n#line 3 \"m.c\"\n{functions}");

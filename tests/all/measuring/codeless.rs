@@ -129,7 +129,10 @@ fn a_declaration_that_the_preprocessor_left_out_is_listed_unless_it_is_global() 
     #endif";
     let scratch = compiled("m.c", 0, source);
     assert_eq!(missed_statements(&scratch, "m.c", "f"), [0; 0]);
-    assert_eq!(Vec::from_iter(scratch.measure("f").account.configured_out.iter().map(|region| region.source_line)), [6]);
+    assert_eq!(
+        Vec::from_iter(scratch.measure("f").account.configured_out.iter().map(|region| region.source_line)),
+        [6]
+    );
 }
 
 /// The lines of the statements that the calls leave uncovered, in a file of its own.

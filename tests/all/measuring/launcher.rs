@@ -70,7 +70,9 @@ fn the_module_is_byte_for_byte_what_the_compiler_gives() {
     let scratch = Scratch::new();
     through_cc(scratch.write("m.c", RANGE), "m.c -o m.wasm").ok();
     let launched = std::fs::read(scratch.path("m.wasm")).unwrap();
-    scratch.tool("clang", &["--target=wasm32", "-g", "-nostdlib", "-Wl,--no-entry,--export-all", "m.c", "-o", "m.wasm"]).ok();
+    scratch
+        .tool("clang", &["--target=wasm32", "-g", "-nostdlib", "-Wl,--no-entry,--export-all", "m.c", "-o", "m.wasm"])
+        .ok();
     assert!(launched == std::fs::read(scratch.path("m.wasm")).unwrap());
 }
 

@@ -99,7 +99,9 @@ impl SourceText {
         let has_code = self.has_code_in(&region.telling);
         let around = || outline.owner_of(region.extent.start).map(|owner| &outline.functions[owner].extent);
         match &region.predicate {
-            Predicate::Preprocessed(arm) if *arm == Preprocessed::Kept || self.has_code_in(&region.extent) => Fate::Stays,
+            Predicate::Preprocessed(arm) if *arm == Preprocessed::Kept || self.has_code_in(&region.extent) => {
+                Fate::Stays
+            }
             Predicate::Preprocessed(Preprocessed::NotForTarget) => Fate::ConfiguredOut(Basis::Target),
             Predicate::Preprocessed(Preprocessed::Skipped) => Fate::ConfiguredOut(Basis::Build),
             // The module has the code of another arm, or that of the function as it is without this one.

@@ -182,7 +182,8 @@ impl<'a> Converter<'a> {
 /// With its namespaces and classes, as in `pump::Valve::open`.
 fn qualified_name(function: Cursor) -> String {
     let is_scope = |outer: &Cursor| CLASSES.contains(&outer.kind()) || outer.kind() == CXCursor_Namespace;
-    let scopes = std::iter::successors(function.parent(), |inner| inner.parent()).filter(is_scope).map(Cursor::spelling);
+    let scopes =
+        std::iter::successors(function.parent(), |inner| inner.parent()).filter(is_scope).map(Cursor::spelling);
     let mut names: Vec<String> = scopes.filter(|name| !name.is_empty() && !name.contains('(')).collect();
     names.reverse();
     // A template's constructor is spelt with the parameters of its class.

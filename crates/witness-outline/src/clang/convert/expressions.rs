@@ -20,6 +20,13 @@ const CASTS: [CXCursorKind; 6] = [
 const UNEVALUATED: [CXCursorKind; 4] =
     [CXCursor_UnaryExpr, CXCursor_SizeOfPackExpr, CXCursor_RequiresExpr, CXCursor_ConceptSpecializationExpr];
 
+/// Whether it runs even where the value around it is known.
+fn may_run(draft: &Draft) -> bool {
+    is_sure_call(draft)
+        || draft.kind == Kind::Block
+        || matches!(draft.kind, Kind::Call(..)) && draft.reads == Reads::Variable
+}
+
 impl Draft {
     /// One that passes on the value of `inner`, or with `Kind::…(true)` its negation.
     pub(super) fn around(kind: Kind, tokens: Tokens, inner: Draft) -> Self {
@@ -72,11 +79,12 @@ impl<'a> Converter<'a> {
         }
         let value = match (cursor.evaluate(), draft.reads) {
             (Some((value, _)), _) => Value::Known(if value as i64 == 0 { (value != 0).into() } else { value as i64 }),
-            (None, Reads::Nothing) => draft.value.min(Value::Possible),
+            (None, _) if draft.value.truth().is_some() => draft.value,
+            (None, Reads::Nothing) => Value::Possible,
             (None, Reads::TemplateArgument) => Value::Generic,
             (None, Reads::Variable) => Value::Varies,
         };
-        if value.truth().is_some() && !draft.any(&|part| is_sure_call(part) || part.kind == Kind::Block) {
+        if value.truth().is_some() && !draft.any(&may_run) {
             self.fold(draft);
         }
         draft.set_value(value);

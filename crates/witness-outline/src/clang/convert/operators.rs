@@ -91,14 +91,18 @@ impl<'a> Converter<'a> {
             "&&" | "and" => self.short_circuit(Kind::And, [left, right], tokens),
             "||" | "or" => self.short_circuit(Kind::Or, [left, right], tokens),
             "," => {
-                let (aside, value) = (self.discarded(left), self.expression(right));
+                let (aside, value) = (self.discarded(left), self.constant_or_not(right));
                 let aside = Draft::over(Kind::Opaque, aside.tokens.clone(), vec![aside]).in_slot(Slot::Aside);
                 if value.holds_logic() {
                     let mut draft = Draft::around(Kind::Conversion(false), tokens, value);
                     draft.children.insert(0, aside);
                     draft
                 } else {
-                    Draft { is_truth: value.is_truth, ..Draft::over(Kind::Opaque, tokens, vec![aside, value]) }
+                    Draft {
+                        is_truth: value.is_truth,
+                        value: value.value,
+                        ..Draft::over(Kind::Opaque, tokens, vec![aside, value])
+                    }
                 }
             }
             _ => {
@@ -173,16 +177,22 @@ impl<'a> Converter<'a> {
             draft.children.insert(0, Draft { kind: Kind::Settled, slot: Slot::Aside, ..test });
             return draft;
         }
-        let arms = [(if_true, Slot::Then), (if_false, Slot::Else)].map(|(cursor, slot)| {
-            let mut arm = self.expression(cursor);
-            if arm.reads != Reads::Variable {
-                self.settle(cursor, &mut arm);
-            }
-            arm.in_slot(slot)
-        });
-        let is_truth = arms.iter().all(|arm| arm.is_truth || matches!(arm.value, Value::Known(0 | 1)));
+        let arms =
+            [(if_true, Slot::Then), (if_false, Slot::Else)].map(|(arm, slot)| self.constant_or_not(arm).in_slot(slot));
+        let is_bit =
+            |arm: &Draft, cursor: Cursor| arm.value.truth().is_some() && matches!(cursor.number(), Some(0 | 1));
+        let is_truth = arms.iter().zip([if_true, if_false]).all(|(arm, cursor)| arm.is_truth || is_bit(arm, cursor));
         let children = [test.in_slot(Slot::Condition)].into_iter().chain(arms).collect();
         Draft { is_truth, ..Draft::new(Kind::Choice, tokens, children) }
+    }
+
+    /// An expression, with its value if it reads no variable.
+    fn constant_or_not(&mut self, cursor: Cursor<'a>) -> Draft {
+        let mut draft = self.expression(cursor);
+        if draft.reads != Reads::Variable {
+            self.settle(cursor, &mut draft);
+        }
+        draft
     }
 
     /// `a ?: b`.
