@@ -58,9 +58,9 @@ enum Command {
     ///
     /// Exits with 1 if a check fails, and with 3 if sound evidence shows a failure or only a part of a suite.
     Verify(verify::Args),
-    /// Launch a C or C++ compiler, so that the conditions inside macros can be named
+    /// Launch a C or C++ compiler and record its flags, in a build that witness does not run
     ///
-    /// It keeps the preprocessed text in `.witness/`, in the current folder.
+    /// It keeps each command and its outline in `.witness/`, in the current folder.
     Cc(cc::Args),
     /// Add probes to a module, a component or Mojo sources
     Instrument(instrument::Args),

@@ -184,7 +184,7 @@ fn conclude(config: &Config, code: Prepared, mut run: Run, mut replay: FileSet) 
     if is_source_verdict || verdict.source_verdict.is_some() {
         run.setting.lines_with_code = code_lines::read(&originals, debug.as_ref().map(|file| &file.bytes), &manifest);
     }
-    // A source map may quote the sources whole, as `witness cc` does in a twin.
+    // A source map may quote the sources whole, as the `witness cc` of 1.1 did in a twin.
     let debug = debug
         .filter(|debug| !(config.omit_sources && (debug.is_source_map() || witness_wasm::holds_sources(&debug.bytes))));
     replay.extend(debug.map(|debug| (records::DEBUG_FILE.to_owned(), debug.bytes)));

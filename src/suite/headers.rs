@@ -60,7 +60,7 @@ pub fn included(root: &Path, code: &Prepared) -> FileSet {
     });
     let excluded = code.verdict.exclude.iter().flat_map(|glob| Glob::new(glob)).map(|glob| glob.compile_matcher());
     let excluded: Vec<_> = excluded.collect();
-    // Debug information names the headers whose types or functions are used, and `witness cc` names all.
+    // Debug information names the headers whose types or functions are used.
     let is_named_by_the_build = |path: &str| {
         let name = files::file_name(Path::new(path));
         let mut built = code.originals.iter().chain(code.debug.as_ref().map(|debug| &debug.bytes));

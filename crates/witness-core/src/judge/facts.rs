@@ -161,6 +161,7 @@ fn files(run: &Run) -> Vec<FileReport> {
             source_file: file.path.clone(),
             sha256: file.sha256.clone(),
             link: file.link,
+            outline: file.outline,
             lines_run,
             lines_missed,
             ..Default::default()

@@ -316,6 +316,8 @@ pub struct FileReport {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sha256: Option<String>,
     pub link: SourceLink,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub outline: Option<super::OutlineSource>,
     pub overall: Overall,
     pub metrics: Metrics,
     pub lines_run: Vec<u32>,

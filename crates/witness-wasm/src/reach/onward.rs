@@ -119,7 +119,9 @@ impl FrameStatements<'_> {
     fn is_inert(&self, id: Id) -> bool {
         let (statement, outline) = (self.statement(id), self.outline(id));
         let may_call = outline.calls_in(&statement.quote.extent).next().is_some();
-        let holds_block = self.with_inner(id).any(|inner| self.statement(inner).kind == StatementKind::Block);
+        let is_empty = self.with_inner(id).nth(1).is_none() && is_transparent(statement.control);
+        let holds_block =
+            !is_empty && self.with_inner(id).any(|inner| self.statement(inner).kind == StatementKind::Block);
         !self.has_code(id) && !may_call && !holds_block && !self.may_jump(id) && statement.kind != StatementKind::Macro
     }
 

@@ -130,24 +130,25 @@ impl Recorder {
 
     /// Keeps the commands in `home`, where a later run finds those of the units that it does not compile again.
     pub fn finish(self, home: &Path) -> Result<Vec<Invocation>> {
-        let mut invocations = Vec::new();
+        let (mut entries, mut invocations): (Vec<Entry>, _) = (Vec::new(), Vec::new());
         for fragment in self.fragments.path().read_dir()? {
-            let text = files::read(&fragment?.path())?;
-            let Ok(entry) = serde_json::from_slice::<Entry>(text.trim_ascii_end().strip_suffix(b",").unwrap_or(&text))
-            else {
-                continue;
-            };
+            let text = files::read_text(&fragment?.path())?;
+            entries.extend(text.lines().filter_map(|line| serde_json::from_str(line.trim_end_matches(',')).ok()));
+        }
+        for entry in entries {
             let is_wasm = entry.arguments.iter().any(|flag| flag.starts_with("--target=wasm"));
             let Some(invocation) = entry.invocation().filter(|own| is_wasm && own.path().is_file()) else { continue };
             // A command that links as well compiles to a temporary file, whose name says nothing.
-            let output = if entry.arguments.iter().any(|flag| flag == "-c") {
+            let output = if entry.directory.join(&entry.output).exists() {
                 entry.output
             } else {
                 format!("{:?}", invocation.flags)
             };
             let name = sha256_hex(format!("{:?} {output}", invocation.path()));
             files::write_json(&store::create(home)?.join("commands").join(name + ".json"), &invocation)?;
-            invocations.push(invocation);
+            if !invocations.contains(&invocation) {
+                invocations.push(invocation);
+            }
         }
         Ok(invocations)
     }
