@@ -64,7 +64,7 @@ pub struct Decision {
     pub tail_negated: bool,
     /// Its value is converted before it is tested, as by a cast or `== 1`.
     pub is_converted: bool,
-    /// For one with a fold expression, which has other conditions for each length of its pack.
+    /// For one in a template whose conditions depend on the instantiation, as those of a fold expression do.
     pub variant: Option<Variant>,
     /// Why the conditions listed may not be all that it has.
     pub doubt: Option<Cause>,

@@ -136,6 +136,8 @@ pub enum Kind {
     Association,
     /// A decision whose value the compiler knows, and which was replaced by what it selects.
     Settled,
+    /// The node around it is what it says only in the instantiations that are known.
+    AsInstantiated,
     /// Source that the compiler would not show.
     Unknown,
 }

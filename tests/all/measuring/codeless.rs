@@ -113,7 +113,7 @@ fn what_the_optimiser_leaves_no_code_for_is_not_configured_out() {
 
 #[test]
 #[ignore = "needs clang"]
-fn a_declaration_that_the_preprocessor_left_out_is_listed_unless_it_is_global() {
+fn what_guessed_flags_leave_out_of_a_function_counts() {
     let source = "int next(void) { return 1; }
     int f(void) {
         next();
@@ -128,11 +128,7 @@ fn a_declaration_that_the_preprocessor_left_out_is_listed_unless_it_is_global() 
     int global = 1;
     #endif";
     let scratch = compiled("m.c", 0, source);
-    assert_eq!(missed_statements(&scratch, "m.c", "f"), [0; 0]);
-    assert_eq!(
-        Vec::from_iter(scratch.measure("f").account.configured_out.iter().map(|region| region.source_line)),
-        [6]
-    );
+    assert_eq!(missed_statements(&scratch, "m.c", "f"), [6]);
 }
 
 /// The lines of the statements that the calls leave uncovered, in a file of its own.

@@ -15,11 +15,13 @@ mod lines;
 mod listing;
 mod object;
 mod other_languages;
+mod outlines;
 mod polarity;
 mod recording;
 mod rust;
 mod scope;
 mod traps;
+mod whole_decisions;
 
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use witness_core::model::{ConditionStatus, DecisionReport, McdcReport};

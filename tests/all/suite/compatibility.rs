@@ -31,7 +31,9 @@ fn the_archive_of_format_1_verifies_and_replays() {
 /// `gear` is Rust with a `match` and a macro. `valve` is C with a `switch`, and with `IN_RANGE(bar) || force`, whose
 /// tests make `bar > 0` false only where `force` masks it.
 #[test]
+#[ignore = "needs clang"]
 fn replay_withdraws_the_proofs_that_a_macro_hid_from_format_1() {
+    crate::support::Ran::of(crate::support::tool("--path").arg("clang")).ok();
     let auditor = given("format-1-macros");
     let found = verify(&auditor, "evidence.tar.gz", &["--replay", "--format=json"]).exits(3).json();
     assert!(found["checks"].as_array().unwrap().iter().all(|check| check["status"] == "passed"));

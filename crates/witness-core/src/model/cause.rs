@@ -31,6 +31,7 @@ pub enum Cause {
     Unread,
     Changed,
     Hidden,
+    UnseenInstance,
 }
 
 impl Cause {
@@ -88,6 +89,9 @@ impl Cause {
             }
             Self::Hidden => {
                 "the compiler does not show what this holds; move it into a statement of its own, or justify it"
+            }
+            Self::UnseenInstance => {
+                "its conditions depend on an instantiation that the compiler does not show, such as one that only a library calls; move it into a function that your code calls by name, or justify it"
             }
             Self::Changed => "its source is not the text that was compiled; build again",
         }

@@ -62,7 +62,9 @@ impl<'a> Builder<'a> {
             let mut decision = splitter.decision(condition, role, arms.clone(), literal_arms);
             let taken = splitter.taken;
             decision.macros = self.macros_of(&taken);
-            if taken.iter().any(|&node| matches!(self.kind(node), Kind::Fold(_))) {
+            let is_marked =
+                |node: usize| self.tree.children(node).any(|child| *self.kind(child) == Kind::AsInstantiated);
+            if taken.iter().any(|&node| matches!(self.kind(node), Kind::Fold(_)) || is_marked(node)) {
                 let others = variants.iter().filter(|(other, _)| *other != lengths).flat_map(|(_, symbols)| symbols);
                 decision.variant = Some(Variant { own: own.clone(), others: others.cloned().collect() });
             }

@@ -106,8 +106,11 @@ impl<'a> Builder<'a> {
                 self.outline.settled.push(self.quote(node))
             }
             Kind::Unknown => self.outline.unknown.push(self.brief(node)),
-            // One that some call uses counts there.
-            Kind::DefaultArgument => return !self.file.usage.by_program.contains(&(node as u32)),
+            // One that some call uses counts there, by its branches. A lambda, `&` and its kin leave none.
+            Kind::DefaultArgument if self.file.usage.by_program.contains(&(node as u32)) => {
+                return (node..self.tree.after(node))
+                    .any(|inner| matches!(self.kind(inner), Kind::Lambda | Kind::Eager(..)));
+            }
             Kind::Switch => self.add_switch(node),
             _ => {}
         }

@@ -4,7 +4,7 @@ use witness_core::model::MatchKind;
 
 use super::Builder;
 use crate::tree::{Kind, Slot};
-use crate::{Arm, Extent, Match, MatchForm, Pattern, Quote};
+use crate::{Arm, Constancy, Extent, Match, MatchForm, Pattern, Predicate, Quote, Region};
 
 impl Builder<'_> {
     pub(super) fn add_switch(&mut self, node: usize) {
@@ -19,6 +19,16 @@ impl Builder<'_> {
             let last = run[run.len() - 1];
             let own = self.extent(last).end..next.map_or(body.end, |next| self.extent(next).start);
             arms.push(self.arm(run, own, self.last_before(last, next), node));
+        }
+        match self.constancy(head) {
+            (Constancy::Settled(_), _) => return self.outline.settled.push(self.quote(head)),
+            (Constancy::Configuration(_), values) if !values.is_empty() => {
+                let regions = arms
+                    .into_iter()
+                    .filter_map(|arm| Some(Region::new(arm.body?, Predicate::Selected, arm.quote.text)));
+                return self.outline.regions.extend(regions);
+            }
+            _ => {}
         }
         let head = self.quote(head);
         if !labels.iter().any(|&label| *self.kind(label) == Kind::Default) {

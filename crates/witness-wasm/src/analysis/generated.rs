@@ -84,8 +84,9 @@ pub fn compiler_branch(function: &Compiled, sources: &Sources, op: OpId) -> Opti
     } else if is_longjmp_dispatch(function, op) {
         "`longjmp` dispatch"
     } else {
-        // The branches of a loop that the compiler adds have no line.
-        let point = each(OpId::FIRST..op.next()).rev().find_map(|earlier| function.position(earlier))?;
+        // The branches of a loop that the compiler adds have no line, nor has the guard that starts a variable's initializer.
+        let earlier = each(OpId::FIRST..op.next()).rev();
+        let point = earlier.chain(function.code.ops.keys()).find_map(|near| function.position(near))?;
         sources.outline(point.file)?.constructs_at(point).find_map(|(_, construct)| match construct {
             Construct::Compiler(purpose) => Some(*purpose),
             _ => None,

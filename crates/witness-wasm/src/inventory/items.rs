@@ -98,7 +98,9 @@ pub fn list(numbering: &Numbering, presence: &Presence, analyses: &[&FunctionAna
     for &file in numbering.files.iter().flatten() {
         lister.add_if_unread(file);
         for (quote, cause) in numbering.sources.file(file).hidden() {
-            lister.add_stand_in(ItemKind::Statement, quote.shown.start, &quote.text, Some(cause));
+            for kind in [ItemKind::Statement, ItemKind::Function, ItemKind::Call] {
+                lister.add_stand_in(kind, quote.shown.start, &quote.text, Some(cause));
+            }
         }
     }
     lister.finish()

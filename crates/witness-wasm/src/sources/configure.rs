@@ -104,14 +104,10 @@ impl SourceText {
             }
             Predicate::Preprocessed(Preprocessed::NotForTarget) => Fate::ConfiguredOut(Basis::Target),
             Predicate::Preprocessed(Preprocessed::Skipped) => Fate::ConfiguredOut(Basis::Build),
-            // The module has the code of another arm, or that of the function as it is without this one.
+            // Only the code of another arm shows that the real flags left this one out too.
             Predicate::Preprocessed(_) => {
                 let is_linked = |extent: &Extent| self.points.iter().any(|point| extent.contains(point));
-                if is_linked(around().unwrap_or(&region.telling)) {
-                    Fate::ConfiguredOut(Basis::Code)
-                } else {
-                    Fate::Unseen
-                }
+                if is_linked(&region.telling) { Fate::ConfiguredOut(Basis::Code) } else { Fate::Unseen }
             }
             Predicate::Instantiated => Fate::Selective,
             predicate if predicate.needs_test() && (is_test_build || !has_code) => Fate::TestCode,

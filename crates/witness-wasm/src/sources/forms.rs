@@ -2,7 +2,7 @@
 //!
 //! Code that stays with the file as the debug information names it has no outline, and is measured at object level.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use anyhow::{Context, Result};
@@ -210,6 +210,18 @@ impl Sources<'_> {
                 file.configure(premises, false);
             } else if !file.points.is_empty() && !file.is_foreign_header() && file.link != SourceLink::Missing {
                 file.refuse(OTHER_CODE);
+            }
+        }
+        // What one reading of a header skips, as the second does behind a guard, another may have seen.
+        for forms in self.by_name.values().filter(|forms| forms.len() > 2) {
+            let lines = |form: &FileId| -> BTreeSet<u32> {
+                self.files[*form].unseen.iter().map(|quote| quote.extent.start.line).collect()
+            };
+            let never_seen = forms[1..].iter().map(lines).reduce(|all, next| &all & &next).unwrap_or_default();
+            for &form in forms {
+                self.files[form]
+                    .unseen
+                    .retain(|quote| never_seen.contains(&quote.extent.start.line) && form == forms[1]);
             }
         }
     }

@@ -35,7 +35,7 @@ impl<'a> Converter<'a> {
             _ => {}
         }
         if let Some(callee) = callee.filter(|_| self.is_cpp) {
-            self.note_reference(callee, tokens.start);
+            self.note_reference(callee, tokens.start, false);
             self.note_default_arguments(cursor, callee, tokens.start);
         }
         if self.is_cpp && ![CXType_Void, CXType_Bool, CXType_Int, CXType_Pointer].contains(&cursor.type_kind()) {
@@ -45,16 +45,22 @@ impl<'a> Converter<'a> {
             .first()
             .filter(|first| first.kind() == CXCursor_MemberRefExpr && callee.is_some_and(|own| !own.is_constructor()));
         let at = operator.or_else(|| self.name_token(*member?)).unwrap_or(tokens.start);
+        let is_indirect = callee.is_none()
+            && !self.has_dependent_type(cursor)
+            && operands.first().is_some_and(|first| {
+                [CXType_Pointer, CXType_FunctionProto, CXType_FunctionNoProto].contains(&first.type_kind())
+            });
         let kind = match callee {
             Some(callee) if callee.is_defaulted() => Kind::Plain,
             Some(callee) => Kind::Call(name, self.is_sure_to_be_called(callee)),
-            None => Kind::Call(name, cursor.type_kind() != CXType_Dependent && !self.is_cpp),
+            None => Kind::Call(name, is_indirect),
         };
-        let is_constant = callee.is_none_or(|callee| {
-            callee.definition().is_some_and(|own| self.is_declared(own, &["constexpr", "consteval"]))
+        let has_effect = callee.map_or(is_indirect, |callee| {
+            !callee.is_defaulted()
+                && !self.is_declared(callee.definition().unwrap_or(callee), &["constexpr", "consteval"])
         });
         let draft = Draft::over(kind, tokens, self.expressions(operands));
-        Draft { at, reads: if is_constant && self.is_cpp { draft.reads } else { Reads::Variable }, ..draft }
+        Draft { at, has_effect, reads: if has_effect { Reads::Variable } else { draft.reads }, ..draft }
     }
 
     /// The operator of `a + b`, whose children are `a`, the function and `b`.
@@ -77,15 +83,10 @@ impl<'a> Converter<'a> {
         for (argument, parameter) in call.arguments().into_iter().rev().zip(callee.arguments().into_iter().rev()) {
             let default = parameter.initializer().filter(|_| argument.bytes().is_none());
             let Some(tokens) = default.and_then(|default| self.tokens(default)) else { continue };
-            let own: Vec<&str> = tokens.clone().map(|token| self.word(token)).collect();
-            let has = |words: &[&str]| own.iter().any(|word| words.contains(word));
-            if has(&["&&", "||", "?", "and", "or"]) {
+            if tokens.clone().any(|token| ["&&", "||", "?", "and", "or"].contains(&self.word(token))) {
                 self.defaulting_calls.push(at);
             }
-            // These leave no branch, so nothing would count in their place.
-            if !has(&["&", "|", "^"]) {
-                self.found.by_program.insert(tokens.start);
-            }
+            self.found.by_program.insert(tokens.start);
         }
     }
 }

@@ -2,6 +2,7 @@
 
 use clang_sys::*;
 
+use super::expressions::may_run;
 use super::{Converter, Draft, Reads};
 use crate::clang::cursor::Cursor;
 use crate::clang::source::Tokens;
@@ -45,10 +46,20 @@ impl<'a> Converter<'a> {
         } else if let Some(initializer) = self.initializer_of(cursor) {
             self.static_initializer(cursor, tokens, initializer).add_essence_to(drafts);
         } else if SCOPES.contains(&kind) || kind == CXCursor_UnexposedDecl {
+            // libclang shows nothing of a variable template.
+            if kind == CXCursor_UnexposedDecl && cursor.children().is_empty() && self.has_lambda(&tokens) {
+                drafts.push(Draft::new(Kind::Unknown, tokens, Vec::new()));
+            }
             self.members(cursor, drafts);
         } else {
             self.note_constant(cursor);
         }
+    }
+
+    fn has_lambda(&self, tokens: &Tokens) -> bool {
+        let starts_one =
+            |&token: &usize| self.word(token) == "[" && ["=", "(", ",", "{"].contains(&self.word(token - 1));
+        tokens.clone().skip(1).any(|token| starts_one(&token))
     }
 
     /// That of a variable, a member or a parameter.
@@ -68,9 +79,10 @@ impl<'a> Converter<'a> {
         initializer: Cursor<'a>,
     ) -> Draft {
         let mut draft = self.expression(initializer);
-        self.note_array(variable, &tokens);
+        self.note_type(variable, &tokens, &draft);
         if self.is_declared(variable, &["constexpr", "constinit"])
-            || initializer.evaluate().is_some() && !draft.any(&is_sure_call)
+            || variable.is_static_variable() && draft.reads == Reads::Nothing && !draft.any(&may_run)
+            || initializer.evaluate().is_some() && !draft.any(&may_run)
         {
             self.fold(&mut draft);
             draft.reads = Reads::Nothing;
@@ -80,7 +92,12 @@ impl<'a> Converter<'a> {
         draft
     }
 
-    pub(super) fn note_array(&mut self, variable: Cursor, tokens: &Tokens) {
+    pub(super) fn note_type(&mut self, variable: Cursor<'a>, tokens: &Tokens, initializer: &Draft) {
+        for constant in variable.operands().into_iter().filter(|_| self.is_cpp).collect::<Vec<_>>() {
+            if self.tokens(constant).is_some_and(|own| own.end <= initializer.tokens.start) {
+                self.note_constant(constant);
+            }
+        }
         if [CXType_ConstantArray, CXType_VariableArray, CXType_DependentSizedArray].contains(&variable.type_kind())
             || variable.kind() == CXCursor_UnexposedDecl
         {
@@ -190,8 +207,4 @@ fn qualified_name(function: Cursor) -> String {
     let own = function.spelling();
     names.push(if own.starts_with("operator") { own } else { own.split('<').next().unwrap_or_default().to_owned() });
     names.join("::")
-}
-
-pub(super) fn is_sure_call(draft: &Draft) -> bool {
-    matches!(draft.kind, Kind::Call(_, true))
 }

@@ -1,8 +1,9 @@
 //! Expressions other than operators and calls, and the values that the compiler knows.
 
+use std::collections::BTreeSet;
+
 use clang_sys::*;
 
-use super::declarations::is_sure_call;
 use super::{Converter, Draft, Reads};
 use crate::clang::cursor::Cursor;
 use crate::clang::source::Tokens;
@@ -21,10 +22,20 @@ const UNEVALUATED: [CXCursorKind; 4] =
     [CXCursor_UnaryExpr, CXCursor_SizeOfPackExpr, CXCursor_RequiresExpr, CXCursor_ConceptSpecializationExpr];
 
 /// Whether it runs even where the value around it is known.
-fn may_run(draft: &Draft) -> bool {
-    is_sure_call(draft)
-        || draft.kind == Kind::Block
-        || matches!(draft.kind, Kind::Call(..)) && draft.reads == Reads::Variable
+pub(super) fn may_run(draft: &Draft) -> bool {
+    draft.has_effect || draft.kind == Kind::Block
+}
+
+/// Adds the body of each lambda that is called where it stands.
+fn note_called_lambdas(draft: &Draft, bodies: &mut BTreeSet<usize>) {
+    let is_called = matches!(&draft.kind, Kind::Call(name, _) if name == "operator()");
+    bodies
+        .extend(draft.children.first().filter(|first| is_called && first.kind == Kind::Lambda).map(|lambda| lambda.at));
+    draft
+        .children
+        .iter()
+        .filter(|child| child.kind != Kind::Lambda)
+        .for_each(|child| note_called_lambdas(child, bodies));
 }
 
 impl Draft {
@@ -99,6 +110,7 @@ impl<'a> Converter<'a> {
             }
         }
         self.constant_parts.extend(self.is_cpp.then(|| draft.tokens.clone()));
+        note_called_lambdas(draft, &mut self.found.by_compiler);
         if draft.kind != Kind::Lambda {
             for child in std::mem::take(&mut draft.children) {
                 keep_lambdas(child, &mut draft.children);
@@ -135,6 +147,12 @@ impl<'a> Converter<'a> {
             {
                 self.cast(cursor, inner, tokens)
             }
+            // `bool{a && b}` is a cast too.
+            CXCursor_InitListExpr | CXCursor_CompoundLiteralExpr
+                if let ([only], CXType_Bool..=CXType_LongDouble) = (&cursor.operands()[..], cursor.type_kind()) =>
+            {
+                self.cast(cursor, *only, tokens)
+            }
             kind if UNEVALUATED.contains(&kind) => self.unevaluated(cursor, tokens),
             kind => self.other(kind, cursor, tokens),
         }
@@ -165,13 +183,14 @@ impl<'a> Converter<'a> {
         let declared = cursor.referenced().filter(|declared| declared.is_declaration());
         let reads = match declared {
             Some(function) if function.is_function() => {
-                self.note_reference(function, tokens.start);
+                self.note_reference(function, tokens.start, false);
                 Reads::Nothing
             }
-            Some(constant) if constant.kind() == CXCursor_EnumConstantDecl => Reads::Nothing,
+            Some(constant) if constant.kind() == CXCursor_EnumConstantDecl && !self.is_cpp => Reads::Nothing,
             Some(variable)
-                if variable.kind() == CXCursor_NonTypeTemplateParameter
-                    || self.is_declared(variable, &["constexpr"]) =>
+                if [CXCursor_NonTypeTemplateParameter, CXCursor_EnumConstantDecl].contains(&variable.kind())
+                    || self.is_declared(variable, &["constexpr"])
+                    || self.is_constant_of_template(variable) =>
             {
                 Reads::TemplateArgument
             }
@@ -185,6 +204,13 @@ impl<'a> Converter<'a> {
         Draft::leaf(tokens, reads)
     }
 
+    fn is_constant_of_template(&self, variable: Cursor) -> bool {
+        self.is_declared(variable, &["const"])
+            && variable.parent().is_some_and(|class| class.kind() == CXCursor_ClassTemplate)
+            && variable.initializer().is_some()
+            && (CXType_Bool..=CXType_LongLong).contains(&variable.type_kind())
+    }
+
     fn member(&mut self, cursor: Cursor<'a>, tokens: Tokens) -> Draft {
         let name = self.name_token(cursor).unwrap_or(tokens.end);
         let object =
@@ -192,13 +218,14 @@ impl<'a> Converter<'a> {
         if self.is_cpp
             && let Some(function) = cursor.referenced().filter(|declared| declared.is_function())
         {
-            self.note_reference(function, tokens.start);
+            self.note_reference(function, tokens.start, false);
         }
         Draft { reads: Reads::Variable, ..Draft::over(Kind::Plain, tokens, self.expressions(object)) }
     }
 
     /// Only the size of an array whose length varies is worked out as the program runs.
     fn unevaluated(&mut self, cursor: Cursor<'a>, tokens: Tokens) -> Draft {
+        self.note_constant(cursor);
         match cursor.evaluate() {
             Some(_) => Draft::leaf(tokens, Reads::Nothing),
             None if self.is_cpp => Draft::leaf(tokens, Reads::TemplateArgument),
@@ -320,12 +347,26 @@ impl<'a> Converter<'a> {
     /// `({ … })`.
     fn statement_expression(&mut self, cursor: Cursor<'a>, tokens: Tokens) -> Draft {
         let Some(body) = cursor.children().pop() else { return Draft::new(Kind::Unknown, tokens, Vec::new()) };
-        if let [only] = body.children()[..]
-            && only.is_expression()
-        {
-            return Draft::around(Kind::Conversion(false), tokens, self.expression(only));
+        let mut statements = body.children();
+        let mut block = Draft {
+            at: tokens.end - 2,
+            reads: Reads::Variable,
+            ..Draft::new(Kind::Block, tokens.start + 1..tokens.end - 1, Vec::new())
+        };
+        let last = statements.pop_if(|last| last.is_expression());
+        for statement in statements {
+            self.statement(statement, Slot::Part, &mut block.children);
         }
-        let block = self.block(body, tokens.start + 1..tokens.end - 1);
+        let mut value = last.map(|last| self.expression(last));
+        if let Some(value) = value.take_if(|value| value.holds_logic() || block.children.is_empty()) {
+            let mut draft = Draft::around(Kind::Conversion(false), tokens, value);
+            if !block.children.is_empty() {
+                draft.reads = Reads::Variable;
+                draft.children.insert(0, block.in_slot(Slot::Aside));
+            }
+            return draft;
+        }
+        block.children.extend(value.map(|value| self.as_statement(value)));
         Draft::new(Kind::Opaque, tokens, vec![block.in_slot(Slot::Then)])
     }
 
@@ -339,11 +380,12 @@ impl<'a> Converter<'a> {
         if candidates.len() == 1 {
             return Draft::around(Kind::Transparent(false), tokens, candidates.remove(0));
         }
+        let may_be_logic = candidates.iter().any(Draft::holds_logic);
         let candidates =
             candidates.into_iter().map(|own| Draft::over(Kind::Association, own.tokens.clone(), vec![own]));
         let mut draft = Draft::new(Kind::Opaque, tokens, candidates.collect());
         draft.children.retain(|association| !association.children.is_empty());
-        draft
+        Draft { may_be_logic, ..draft }
     }
 }
 

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use clang_sys::*;
 
+use super::meanings::Meaning;
 use super::{Converter, Draft, Reference};
 use crate::clang::cursor::Cursor;
 use crate::clang::source::Tokens;
@@ -46,13 +47,13 @@ impl Questions {
 }
 
 impl<'a> Converter<'a> {
-    pub(super) fn note_reference(&mut self, function: Cursor<'a>, at: usize) {
+    pub(super) fn note_reference(&mut self, function: Cursor<'a>, at: usize, is_constant: bool) {
         let is_own = |defined: &Cursor| self.name_token(*defined).is_some_and(|name| self.is_outlined(name));
         let Some(defined) = self.is_cpp.then(|| function.definition()).flatten().filter(is_own) else { return };
         if self.is_declared(defined, &["constexpr"])
             && let Some(body) = self.body_of(defined).and_then(|body| self.start(body))
         {
-            self.references.push(Reference { at, body });
+            self.references.push(Reference { at, body, is_constant });
         }
         if defined.template().is_some() && self.symbols.insert(defined.symbol()) {
             self.pending.push(defined);
@@ -61,20 +62,24 @@ impl<'a> Converter<'a> {
 
     /// Notes the functions that the compiler may run to work out `cursor`.
     pub(super) fn note_constant(&mut self, cursor: Cursor<'a>) {
-        let Some(tokens) = self.tokens(cursor).filter(|_| self.is_cpp) else { return };
-        let mut open = vec![cursor];
+        let mut open = if self.is_cpp { vec![cursor] } else { Vec::new() };
         while let Some(inner) = open.pop() {
-            open.extend(inner.children());
-            self.note_callee(inner);
+            // A lambda in a type can still be called.
+            if inner.kind() == CXCursor_LambdaExpr {
+                let lambda = self.expression(inner);
+                lambda.add_essence_to(&mut self.found.drafts);
+            } else {
+                open.extend(inner.children());
+                self.note_callee(inner, true);
+            }
         }
-        self.constant_parts.push(tokens);
     }
 
-    fn note_callee(&mut self, cursor: Cursor<'a>) {
+    fn note_callee(&mut self, cursor: Cursor<'a>, is_constant: bool) {
         if [CXCursor_CallExpr, CXCursor_DeclRefExpr, CXCursor_MemberRefExpr].contains(&cursor.kind())
             && let Some((function, at)) = cursor.referenced().filter(|own| own.is_function()).zip(self.start(cursor))
         {
-            self.note_reference(function, at);
+            self.note_reference(function, at, is_constant);
         }
     }
 
@@ -94,10 +99,9 @@ impl<'a> Converter<'a> {
 
     fn answer(&mut self, function: Cursor<'a>, questions: &Questions, found: &mut Instantiation) {
         let mut values: HashMap<(usize, usize), Option<bool>> = HashMap::new();
-        let mut open: Vec<(Cursor, Option<Tokens>)> = vec![(function, None)];
-        while let Some((cursor, outer)) = open.pop() {
+        let mut open: Vec<(Cursor, Option<Tokens>, bool)> = vec![(function, None, false)];
+        while let Some((cursor, outer, mut is_constant)) = open.pop() {
             let (children, tokens) = (cursor.children(), self.tokens(cursor).filter(|_| cursor.is_expression()));
-            self.note_callee(cursor);
             if let Some(own) = &tokens {
                 if let [operand] = children[..] {
                     self.note_conversion(cursor, operand, own);
@@ -105,17 +109,22 @@ impl<'a> Converter<'a> {
                 if tokens != outer && !self.joins_pack(cursor, &children) {
                     found.lengths.entry((own.start, own.end)).and_modify(|length| *length += 1);
                 }
+                if let Some(meanings) = self.meanings.get_mut(own).filter(|_| tokens != outer) {
+                    meanings.push(Meaning::of(cursor));
+                }
                 if tokens != outer && questions.conditions.contains(&(own.start, own.end)) {
                     // The copies of a pack's operand share their tokens, and are a constant only if they agree.
                     let value = cursor.evaluate().map(|(value, _)| value != 0);
+                    is_constant |= value.is_some();
                     values
                         .entry((own.start, own.end))
                         .and_modify(|known| *known = value.filter(|_| *known == value))
                         .or_insert(value);
                 }
             }
+            self.note_callee(cursor, is_constant);
             let outer = tokens.filter(|_| !self.joins_pack(cursor, &children));
-            open.extend(children.into_iter().map(|child| (child, outer.clone())));
+            open.extend(children.into_iter().map(|child| (child, outer.clone(), is_constant)));
         }
         found.constants = values.into_iter().filter_map(|(tokens, value)| Some((tokens, value?))).collect();
     }
@@ -130,8 +139,8 @@ impl<'a> Converter<'a> {
     /// Follows the references from what the compiler works out, and from all else.
     pub(super) fn find_who_runs_what(&mut self) {
         let (mut by_compiler, mut by_program, mut inner) = (Vec::new(), Vec::new(), Vec::new());
-        for Reference { at, body } in &self.references {
-            let is_constant = self.constant_parts.iter().any(|part| part.contains(at));
+        for Reference { at, body, is_constant } in &self.references {
+            let is_constant = *is_constant || self.constant_parts.iter().any(|part| part.contains(at));
             match self.constexpr_bodies.iter().find(|outer| outer.contains(at)) {
                 _ if is_constant => by_compiler.push(*body),
                 Some(outer) => inner.push((outer, *body)),

@@ -4,6 +4,7 @@ mod calls;
 mod declarations;
 mod expressions;
 mod instances;
+mod meanings;
 mod operators;
 mod statements;
 
@@ -11,6 +12,7 @@ use std::collections::{BTreeSet, HashSet};
 
 use anyhow::{Result, ensure};
 pub use instances::Instantiation;
+use meanings::Meanings;
 
 use super::cursor::Cursor;
 use super::source::{Source, Tokens};
@@ -33,6 +35,10 @@ pub struct Draft {
     is_truth: bool,
     /// It is a name or a literal, which needs no code.
     is_idle: bool,
+    /// It is a call that the compiler cannot work out itself.
+    has_effect: bool,
+    /// It may pass on the value of logic inside it, and libclang does not say whether it does.
+    may_be_logic: bool,
 }
 
 /// What the value of an expression depends on, at most.
@@ -60,6 +66,8 @@ struct Reference {
     at: usize,
     /// The first token of the function's body.
     body: usize,
+    /// An instantiation works it out as a constant.
+    is_constant: bool,
 }
 
 struct Converter<'a> {
@@ -83,9 +91,15 @@ struct Converter<'a> {
     defaulting_calls: Vec<usize>,
     /// Each call so far that gives an object, which may need to be destroyed.
     temporaries: Vec<usize>,
+    meanings: Meanings,
 }
 
 pub fn convert(root: Cursor, source: &Source, is_cpp: bool) -> Result<Converted> {
+    let (converted, meanings) = walk(root, source, is_cpp, Meanings::new())?;
+    if meanings.values().all(Vec::is_empty) { Ok(converted) } else { Ok(walk(root, source, is_cpp, meanings)?.0) }
+}
+
+fn walk(root: Cursor, source: &Source, is_cpp: bool, meanings: Meanings) -> Result<(Converted, Meanings)> {
     let outlined = source.inclusions.iter().filter(|own| own.is_outlined).map(|own| own.tokens.clone());
     let mut converter = Converter {
         source,
@@ -102,16 +116,19 @@ pub fn convert(root: Cursor, source: &Source, is_cpp: bool) -> Result<Converted>
         symbols: HashSet::new(),
         defaulting_calls: Vec::new(),
         temporaries: Vec::new(),
+        meanings,
     };
     let mut drafts = Vec::new();
     converter.members(root, &mut drafts);
     ensure!(!converter.is_too_deep, "its code nests deeper than the limit of {MAX_DEPTH}");
+    drafts.append(&mut converter.found.drafts);
+    drafts.sort_by_key(|draft| draft.tokens.start);
     converter.look_into_instantiations(&drafts);
     converter.find_who_runs_what();
     // The branches of a default argument lie at the call, and must not pass for the compiler's.
-    let Converter { mut found, defaulting_calls, .. } = converter;
+    let Converter { mut found, defaulting_calls, meanings, .. } = converter;
     found.constructs.retain(|(tokens, _)| !defaulting_calls.iter().any(|call| tokens.contains(call)));
-    Ok(Converted { drafts, ..found })
+    Ok((Converted { drafts, ..found }, meanings))
 }
 
 impl Draft {
@@ -126,6 +143,8 @@ impl Draft {
             children,
             is_truth: false,
             is_idle: false,
+            has_effect: false,
+            may_be_logic: false,
         }
     }
 
@@ -145,7 +164,8 @@ impl Draft {
             Kind::Transparent(_) | Kind::Conversion(_) if !self.holds_logic() && !is_comparison => {
                 self.children.into_iter().for_each(|child| child.add_essence_to(list));
             }
-            Kind::Block => list.push(self),
+            Kind::Block => list.push(self.in_slot(Slot::Then)),
+            Kind::AsInstantiated => {}
             _ => list.push(self.in_slot(Slot::Part)),
         }
     }

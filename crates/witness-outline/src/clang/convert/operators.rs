@@ -88,6 +88,9 @@ impl<'a> Converter<'a> {
         };
         let (left, right, operator) = (*left, *right, self.word(at));
         let draft = match operator {
+            "&&" | "and" | "||" | "or" if self.is_call_everywhere(cursor, &tokens) => {
+                Draft::over(Kind::Call(format!("operator{operator}"), false), tokens, self.expressions(operands))
+            }
             "&&" | "and" => self.short_circuit(Kind::And, [left, right], tokens),
             "||" | "or" => self.short_circuit(Kind::Or, [left, right], tokens),
             "," => {
@@ -122,27 +125,43 @@ impl<'a> Converter<'a> {
         if relation(operator).is_none() && eager(operator).is_none() {
             return Draft::over(if is_assignment { Kind::Opaque } else { Kind::Plain }, tokens, sides.into());
         }
-        let is_constant = |side: usize| sides[side].reads != Reads::Variable || sides[1 - side].is_truth;
-        let constants = [0, 1].map(|side| is_constant(side).then(|| cursors[side].number()).flatten());
-        if let Some(side) = (0..2).find(|&side| sides[side].is_truth && constants[1 - side].is_some()) {
-            let result = |truth: i128| apply(operator, constants[0].unwrap_or(truth), constants[1].unwrap_or(truth));
-            if let (Some(if_false @ (0 | 1)), Some(if_true @ (0 | 1)), true) =
-                (result(0), result(1), sides[side].holds_logic())
-                && if_false != if_true
-            {
+        let may_be_constant = |side: usize| sides[side].reads != Reads::Variable || sides[1 - side].is_truth;
+        let constants = [0, 1].map(|side| may_be_constant(side).then(|| cursors[side].number()).flatten());
+        let is_constant = [0, 1].map(|side| {
+            constants[side].is_some() || sides[side].reads != Reads::Variable && !sides[side].holds_logic()
+        });
+        let truths = [0, 1].map(|side| self.is_truth_somewhere(cursors[side], &sides[side]));
+        let mut is_doubtful = false;
+        if let Some(side) =
+            (0..2).find(|&side| sides[side].is_truth && sides[side].holds_logic() && is_constant[1 - side])
+        {
+            let constant = constants[1 - side].or_else(|| self.number_everywhere(&sides[1 - side]));
+            let result = |truth: i128| {
+                if side == 0 { apply(operator, truth, constant?) } else { apply(operator, constant?, truth) }
+            };
+            if let (Some(if_false @ 0), Some(1)) | (Some(if_false @ 1), Some(0)) = (result(0), result(1)) {
                 self.fold(&mut sides[1 - side]);
                 let [left, right] = sides;
                 let draft =
                     Draft::around(Kind::Conversion(if_false == 1), tokens, if side == 0 { left } else { right });
+                let draft = if constants[1 - side].is_some() { draft } else { draft.marked(Kind::AsInstantiated) };
                 return Draft { is_truth: true, ..draft };
             }
-        } else if let (Some((operator, negated)), true) = (eager(operator), sides.iter().all(|side| side.is_truth)) {
-            return Draft { is_truth: true, ..Draft::new(Kind::Eager(operator, negated), tokens, sides.into()) };
+            is_doubtful = constant.is_none();
+        } else if let (Some((operator, negated)), false) = (eager(operator), is_constant.contains(&true)) {
+            if truths.iter().all(|&(_, everywhere)| everywhere) {
+                let is_as_written = sides.iter().all(|side| side.is_truth);
+                let draft =
+                    Draft { is_truth: true, ..Draft::new(Kind::Eager(operator, negated), tokens, sides.into()) };
+                return if is_as_written { draft } else { draft.marked(Kind::AsInstantiated) };
+            }
+            is_doubtful = truths.iter().all(|&(somewhere, _)| somewhere);
         }
         let with_zero = constants.contains(&Some(0)) || sides.iter().any(|side| side.value == Value::Known(0));
         let is_truth = relation(operator).is_some() || sides.iter().all(|side| side.is_truth);
         let kind = relation(operator).map_or(Kind::Plain, |relation| Kind::Comparison(relation, with_zero));
-        Draft { is_truth, ..Draft::over(kind, tokens, sides.into()) }
+        let draft = Draft { is_truth, ..Draft::over(kind, tokens, sides.into()) };
+        if is_doubtful { draft.marked(Kind::Unknown) } else { draft }
     }
 
     fn short_circuit(&mut self, kind: Kind, [left, right]: [Cursor<'a>; 2], tokens: Tokens) -> Draft {
@@ -156,10 +175,12 @@ impl<'a> Converter<'a> {
             (Some(_), Some(truth)) => Value::Known(truth.into()),
             _ => left.value.max(right.value),
         };
-        let reads = left.reads.max(right.reads);
+        let (reads, may_be_split) =
+            (left.reads.max(right.reads), left.innermost().may_be_logic || right.innermost().may_be_logic);
         let mut children = if left.kind == kind { left.children } else { vec![left] };
         children.push(right);
-        Draft { value, reads, is_truth: true, children, ..Draft::new(kind, tokens, Vec::new()) }
+        let draft = Draft { value, reads, is_truth: true, children, ..Draft::new(kind, tokens, Vec::new()) };
+        if may_be_split { draft.marked(Kind::Unknown) } else { draft }
     }
 
     pub(super) fn choice(&mut self, operands: Vec<Cursor<'a>>, tokens: Tokens) -> Draft {
@@ -177,13 +198,22 @@ impl<'a> Converter<'a> {
             draft.children.insert(0, Draft { kind: Kind::Settled, slot: Slot::Aside, ..test });
             return draft;
         }
-        let arms =
-            [(if_true, Slot::Then), (if_false, Slot::Else)].map(|(arm, slot)| self.constant_or_not(arm).in_slot(slot));
-        let is_bit =
-            |arm: &Draft, cursor: Cursor| arm.value.truth().is_some() && matches!(cursor.number(), Some(0 | 1));
-        let is_truth = arms.iter().zip([if_true, if_false]).all(|(arm, cursor)| arm.is_truth || is_bit(arm, cursor));
-        let children = [test.in_slot(Slot::Condition)].into_iter().chain(arms).collect();
-        Draft { is_truth, ..Draft::new(Kind::Choice, tokens, children) }
+        let (mut children, mut is_truth, mut is_as_written) = (vec![test.in_slot(Slot::Condition)], true, true);
+        for (cursor, slot) in [(if_true, Slot::Then), (if_false, Slot::Else)] {
+            let mut arm = self.constant_or_not(cursor);
+            let mut number = arm.value.truth().and_then(|_| cursor.number());
+            if arm.value.truth().is_none()
+                && children[0].holds_logic()
+                && let Some(bit @ (0 | 1)) = self.number_everywhere(&arm)
+            {
+                self.fold(&mut arm);
+                (arm.value, number, is_as_written) = (Value::Known(bit as i64), Some(bit), false);
+            }
+            is_truth &= arm.is_truth || matches!(number, Some(0 | 1));
+            children.push(arm.in_slot(slot));
+        }
+        let draft = Draft { is_truth, ..Draft::new(Kind::Choice, tokens, children) };
+        if is_as_written { draft } else { draft.marked(Kind::AsInstantiated) }
     }
 
     /// An expression, with its value if it reads no variable.

@@ -73,7 +73,10 @@ impl<'a> Converter<'a> {
                 let operand = self.after_keyword(cursor, &tokens);
                 self.simple(Kind::Return, operand.into_iter().collect(), tokens)
             }
-            _ if cursor.is_expression() => self.expression_statement(cursor, tokens),
+            _ if cursor.is_expression() => {
+                let expression = self.discarded(cursor);
+                self.as_statement(expression)
+            }
             _ => Draft::new(Kind::Unknown, tokens, Vec::new()),
         };
         let head = draft
@@ -87,7 +90,7 @@ impl<'a> Converter<'a> {
         draft
     }
 
-    pub(super) fn block(&mut self, cursor: Cursor<'a>, tokens: Tokens) -> Draft {
+    fn block(&mut self, cursor: Cursor<'a>, tokens: Tokens) -> Draft {
         let mut statements = Vec::new();
         for child in cursor.children() {
             self.statement(child, Slot::Part, &mut statements);
@@ -103,8 +106,8 @@ impl<'a> Converter<'a> {
         Draft::over(kind, self.with_semicolon(tokens), self.expressions(operands))
     }
 
-    fn expression_statement(&mut self, cursor: Cursor<'a>, tokens: Tokens) -> Draft {
-        let expression = self.discarded(cursor);
+    pub(super) fn as_statement(&self, expression: Draft) -> Draft {
+        let tokens = expression.tokens.clone();
         let value =
             if expression.is_idle && expression.reads == Reads::Nothing { Value::Known(0) } else { Value::Varies };
         let kind = match self.word(tokens.start) {
@@ -148,7 +151,7 @@ impl<'a> Converter<'a> {
             return if may_run { Kind::Idle } else { Kind::Empty };
         }
         let mut draft = self.expression(initializer);
-        self.note_array(declared, &tokens);
+        self.note_type(declared, &tokens, &draft);
         if self.is_declared(declared, &["constexpr"]) {
             self.fold(&mut draft);
         } else if self.is_declared(declared, &["const"]) {
@@ -235,7 +238,9 @@ impl<'a> Converter<'a> {
         } else if is_truth {
             self.condition(first)
         } else {
-            Draft::over(Kind::Opaque, tokens, vec![self.expression(first)])
+            let mut value = self.expression(first);
+            self.settle(first, &mut value);
+            Draft { value: value.value, ..Draft::over(Kind::Opaque, tokens, vec![value]) }
         };
         Some(draft.in_slot(Slot::Condition))
     }

@@ -65,8 +65,15 @@ fn add_arms(group: Group, last_line: u32, written: &Written, active: &[u32], fou
             found.retain(|inner| !(first..end).contains(&inner.lines[0]));
         }
         let tokens = written.first_on(first)..written.first_on(end);
-        if !tokens.is_empty() {
-            let (may_define, is_about_target) = (may_define_function(written, tokens), !group.asks_about_flags);
+        let directives = &written.lexed.directives;
+        let directives = directives[directives.partition_point(|bytes| written.place(bytes.start).0 < first)..]
+            .iter()
+            .take_while(|bytes| written.place(bytes.start).0 < end);
+        let brings_code =
+            is_skipped && directives.clone().any(|bytes| may_bring_code(&words_of(&written.text[bytes.clone()])));
+        if !tokens.is_empty() || brings_code {
+            let (may_define, is_about_target) =
+                (brings_code || may_define_function(written, tokens), !group.asks_about_flags);
             found.push(Conditional {
                 directive,
                 lines: [first, end],
@@ -76,6 +83,17 @@ fn add_arms(group: Group, last_line: u32, written: &Written, active: &[u32], fou
                 is_about_target,
             });
         }
+    }
+}
+
+/// Whether a directive includes a file of the project, or defines a macro that may make a function.
+fn may_bring_code(words: &[&[u8]]) -> bool {
+    match words {
+        [b"include", file, ..] => *file != b"<",
+        [b"define", rest @ ..] => {
+            rest.windows(2).any(|pair| matches!(pair, [b")", b"{"])) && !rest.contains(&&b"do"[..])
+        }
+        _ => false,
     }
 }
 
@@ -92,7 +110,8 @@ fn may_define_function(written: &Written, tokens: Range<usize>) -> bool {
         let word = written.word(token);
         has_parameters = word == b")" || has_parameters && word != b";";
         let starts_item = token == tokens.start || matches!(written.word(token - 1), b";" | b"}");
-        has_parameters && word == b"{" || starts_item && is_word(word[0]) && written.word(token + 1) == b"("
+        has_parameters && word == b"{"
+            || starts_item && is_word(word[0]) && (written.word(token + 1) == b"(" || token + 1 == tokens.end)
     })
 }
 

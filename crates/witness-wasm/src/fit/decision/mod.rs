@@ -21,6 +21,9 @@ mod shape;
 mod sites;
 mod value;
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use shape::Form;
 use sites::Sites;
 use witness_core::model::Cause;
@@ -74,8 +77,15 @@ impl<'a> Fitter<'a> {
         let shares_position = |atom: &Atom| sources.file(atom.extent.start.file).may_share_branches(&atom.extent);
         if is_past_last_column(&decision.quote.extent) {
             vec![Err(Cause::LongLine)]
-        } else if !self.has_code() || self.is_of_other_variant() {
+        } else if !self.has_code()
+            || decision
+                .variant
+                .as_ref()
+                .is_some_and(|variant| self.is_among(&variant.others) && !self.is_among(&variant.own))
+        {
             Vec::new()
+        } else if decision.variant.as_ref().is_some_and(|variant| !self.is_among(&variant.own)) {
+            vec![Err(Cause::UnseenInstance)]
         } else if decision.atoms.iter().any(shares_position) {
             vec![Err(Cause::OtherShape)]
         } else {
@@ -83,13 +93,17 @@ impl<'a> Fitter<'a> {
         }
     }
 
-    /// A fold expression is one decision for each length of its pack.
-    fn is_of_other_variant(&self) -> bool {
-        let instantiation = || self.function.instantiation(self.view.frame);
-        self.decision
-            .variant
-            .as_ref()
-            .is_some_and(|variant| variant.others.iter().any(|symbol| demangle(symbol) == instantiation()))
+    /// Whether the frame is one of some instantiations, or a lambda in one. libclang numbers lambdas in its own way.
+    fn is_among(&self, symbols: &[String]) -> bool {
+        static LAMBDA: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\$_\d+").expect("valid"));
+        let plain = |name: &str| LAMBDA.replace_all(name, "").into_owned();
+        let own = plain(&self.function.instantiation(self.view.frame));
+        // The name of a lambda holds that of its function, without what that returns.
+        let is_around = |name: &str| name.split_once(' ').is_some_and(|(_, rest)| own.contains(&format!("{rest}::")));
+        symbols
+            .iter()
+            .map(|symbol| plain(&demangle(symbol)))
+            .any(|name| name == own || is_around(&name) || own.contains(&format!("{name}::")))
     }
 
     pub fn has_code(&self) -> bool {
@@ -125,7 +139,9 @@ impl<'a> Fitter<'a> {
             Role::Assert => &[Form::Branches, Form::Value],
             _ if self.function.habits.stores_values_in_slots => &[Form::Branches],
             Role::Loop => &[Form::Value, Form::Branches],
-            _ if sites[self.last_id()].is_empty() => &[Form::Select, Form::Value, Form::Branches],
+            _ if sites[self.last_id()].is_empty() || !self.decision.literal_arms.contains(&None) => {
+                &[Form::Select, Form::Value, Form::Branches]
+            }
             _ => &[Form::Branches, Form::Value],
         }
     }

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use witness_outline::index::PrimaryMap;
-use witness_outline::{Atom, AtomId, Role, Shape};
+use witness_outline::{Atom, AtomId, Operand, Role, Shape};
 
 use super::Fitter;
 use crate::find::is_impossible;
-use crate::read::{BlockId, OpId, OpKind};
+use crate::read::{BlockId, OpId, OpKind, Sink};
 
 /// The most blocks that are passed within one atom.
 const MAX_WALK: usize = 256;
@@ -38,17 +38,37 @@ impl Fitter<'_> {
         };
         let sites = self.view.sites_in(&extent, atom.owner).filter(|&op| self.code.kind(op) != OpKind::Select);
         let mut blocks: Vec<BlockId> = sites.map(|op| self.code.block_of(op)).collect();
+        blocks.extend(self.tests_of_value(atom));
         // A branch on a folded condition can have the position of another.
         blocks.retain(|&block| self.code.fixed_edge(block).is_none());
         blocks.sort_unstable();
+        blocks.dedup();
         blocks
+    }
+
+    /// The logic inside an atom leaves its value in a local. A cast may need no instruction, and the branch on that local then
+    /// has nothing of the atom's position.
+    fn tests_of_value(&self, atom: &Atom) -> Vec<BlockId> {
+        let code = self.code;
+        // Nothing tests the last value of a decision that yields one.
+        let is_tested = self.decision.role != Role::Value || atom.extent != self.atom(self.last_id()).extent;
+        if !is_tested || matches!(atom.operand, Operand::Condition) || self.function.habits.places_branch_on_condition {
+            return Vec::new();
+        }
+        let test_of = |write: OpId| {
+            let OpKind::Write(Sink::Local(local)) = code.kind(write) else { return None };
+            let meeting = *self.checks.straight_line(self.function, code.block_of(write)).last()?;
+            let site = code.ops_of(meeting).next_back().filter(|&op| code.kind(op).is_branch())?;
+            (code.kind(code.tested(site)?.0) == OpKind::Get(local)).then_some(meeting)
+        };
+        self.view.all_ops_in(&atom.reach).filter_map(test_of).collect()
     }
 
     /// clang branches from inside an atom that holds `?:`, or a macro with `&&`, so an atom keeps all of its branches.
     /// Only the first atom has others at its position, which come later in the code.
     fn only_copy(&self, mut sites: Sites) -> Sites {
         let (decision, atoms) = (self.decision, &self.decision.atoms);
-        if decision.variant.is_some() {
+        if decision.variant.is_some() && atoms.windows(2).any(|pair| pair[0].extent.start >= pair[1].extent.start) {
             return self.one_for_each_of_pack(sites);
         }
         let first = &mut sites[AtomId::FIRST];

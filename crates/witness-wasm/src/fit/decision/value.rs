@@ -107,9 +107,10 @@ impl Fitter<'_> {
         let site = code.ops_along(&path).find(|&op| is_two_way(op) && !self.checks.contains(op))?;
         let (value, _) = code.tested(site)?;
         // The source may convert the value first, as in `(a && b) == 1`.
-        let converts = self.decision.is_converted && self.view.point(value).is_none_or(|at| self.decision.holds(at));
-        (converts || matches!(code.kind(value), OpKind::Get(_)) || code.kind(value) == OpKind::Load(Some(sink)))
-            .then_some(site)
+        (self.decision.is_converted
+            || matches!(code.kind(value), OpKind::Get(_))
+            || code.kind(value) == OpKind::Load(Some(sink)))
+        .then_some(site)
     }
 
     /// Such as `return a & b`, or `return t > 100`, which `boolean_expressions` makes a decision.

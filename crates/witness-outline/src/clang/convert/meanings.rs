@@ -1,0 +1,78 @@
+//! What an expression in a template is, where only the instantiations can tell.
+//!
+//! `a & b` joins two conditions if `T` is `bool`, and is one if it is `int`. The first walk over a unit asks such
+//! questions, its instantiations answer them, and a second walk uses the answers.
+
+use std::collections::HashMap;
+
+use clang_sys::*;
+
+use super::{Converter, Draft, Reads};
+use crate::clang::cursor::Cursor;
+use crate::clang::source::Tokens;
+use crate::tree::{Kind, Slot};
+
+/// In one instantiation.
+#[derive(Clone, Copy)]
+pub struct Meaning {
+    is_bool: bool,
+    number: Option<i128>,
+    is_call: bool,
+}
+
+/// For each expression that was asked about.
+pub type Meanings = HashMap<Tokens, Vec<Meaning>>;
+
+impl Meaning {
+    pub fn of(cursor: Cursor) -> Self {
+        let implicit = |outer: &Cursor| outer.kind() == CXCursor_UnexposedExpr;
+        let layers = || std::iter::successors(Some(cursor), |outer| outer.operands().pop().filter(|_| implicit(outer)));
+        Self {
+            is_bool: layers().any(|layer| layer.type_kind() == CXType_Bool),
+            number: cursor.number(),
+            is_call: layers().any(|layer| layer.kind() == CXCursor_CallExpr),
+        }
+    }
+}
+
+impl Draft {
+    /// Adds a note of what its reading rests on.
+    pub(super) fn marked(mut self, kind: Kind) -> Self {
+        self.children.push(Self::new(kind, self.tokens.clone(), Vec::new()).in_slot(Slot::Aside));
+        self
+    }
+}
+
+impl Converter<'_> {
+    fn meanings(&mut self, tokens: &Tokens) -> &[Meaning] {
+        self.meanings.entry(tokens.clone()).or_default()
+    }
+
+    pub(super) fn has_dependent_type(&self, cursor: Cursor) -> bool {
+        self.is_cpp && [CXType_Dependent, CXType_Unexposed, CXType_Auto].contains(&cursor.type_kind())
+    }
+
+    /// Whether it is a truth value in some instantiation, and whether it is in all.
+    pub(super) fn is_truth_somewhere(&mut self, cursor: Cursor, draft: &Draft) -> (bool, bool) {
+        if draft.is_truth || !self.has_dependent_type(cursor) {
+            return (draft.is_truth, draft.is_truth);
+        }
+        let meanings = self.meanings(&draft.tokens);
+        let is_somewhere = meanings.iter().any(|own| own.is_bool);
+        (is_somewhere, is_somewhere && meanings.iter().all(|own| own.is_bool))
+    }
+
+    /// The value that every instantiation gives it.
+    pub(super) fn number_everywhere(&mut self, draft: &Draft) -> Option<i128> {
+        let meanings = (self.is_cpp && draft.reads != Reads::Variable).then(|| self.meanings(&draft.tokens))?;
+        meanings.first()?.number.filter(|_| meanings.iter().all(|own| own.number == meanings[0].number))
+    }
+
+    /// Whether an operator is an overloaded one in every instantiation.
+    pub(super) fn is_call_everywhere(&mut self, cursor: Cursor, tokens: &Tokens) -> bool {
+        self.has_dependent_type(cursor) && {
+            let all = self.meanings(tokens);
+            !all.is_empty() && all.iter().all(|own| own.is_call)
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! What clang says there is to cover in C and C++, and where witness gets its flags.
+
+use witness_core::model::{Cause, ItemKind, OutlineSource};
+
+use super::launcher::through_cc;
+use super::*;
+
+fn missed(report: &McdcReport, kind: ItemKind) -> Vec<&str> {
+    let items = report.files.iter().flat_map(|file| &file.items_missed);
+    items.filter(|item| item.kind == kind).map(|item| item.text.as_str()).collect()
+}
+
+fn cpp(source: &str, calls: &str) -> McdcReport {
+    let scratch = Scratch::new();
+    through_cc(
+        scratch.write("m.cpp", source.replace("export", "extern \"C\"")),
+        "-std=c++20 -fno-rtti m.cpp -o m.wasm",
+    )
+    .ok();
+    scratch.measure(calls)
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_macro_that_hides_control_flow_gives_no_statement_credit() {
+    let bodies = [
+        "NEVER { (void) n; } return 0;",
+        "if (n > 5) n++; ELSE return 0; (void) n; return 1;",
+        "LOOP { if (n < 5) return 0; } (void) n; return 1;",
+    ];
+    for body in bodies {
+        let source =
+            format!("#define NEVER if (0)\n#define ELSE else\n#define LOOP while (1)\nint f(int n) {{ n++; {body} }}");
+        let report = compiled("m.c", 0, &source).measure("f:0");
+        assert!(report.metrics.statement.covered <= 3, "{body}: {:?}", missed(&report, ItemKind::Statement));
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn an_inlined_destructor_that_traps_ends_the_credit() {
+    let source = "struct Fuse { __attribute__((always_inline)) ~Fuse() { __builtin_trap(); } };
+    export int f(int n) { if (Fuse fuse; n) return 1; (void) n; return 0; }";
+    assert_eq!(missed(&cpp(source, "f:0"), ItemKind::Statement), ["return 1;", "(void) n;", "return 0;"]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn an_operator_in_a_template_is_what_its_instantiations_make_it() {
+    let source = "template <class T> int g(T a, T b, T c) { if ((a & b) || c) return 1; return 0; }
+    export int f(int a, int b, int c) { return g<TYPE>(a, b, c); }";
+    assert_eq!(
+        tables(&cpp(&source.replace("TYPE", "bool"), "f:1,1,0 f:0,1,0")),
+        ["a, b, c: FTF=F TT-=T: proved gap gap"]
+    );
+    assert_eq!(tables(&cpp(&source.replace("TYPE", "int"), "f:1,1,0 f:0,1,0")), ["a & b, c: FF=F T-=T: proved gap"]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_fold_in_an_instantiation_that_libclang_does_not_show_proves_nothing() {
+    let source = "struct Base { virtual bool has(int) { return false; } };
+    template <int... N> struct Set : Base { bool has(int n) override { return ((n == N) || ...); } };
+    export int f(int n) { Set<1, 2> set; Base *base = &set; return base->has(n); }";
+    let report = cpp(source, "f:1 f:3");
+    assert_eq!((report.metrics.mcdc.covered, report.untraced[0].cause), (0, Some(Cause::UnseenInstance)));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_lambda_counts_wherever_it_stands() {
+    let places = [
+        "using Less = decltype(@);",
+        "int g(int (*h)() = @) { return 0; } int n = g();",
+        "template <class T> auto v = @;",
+    ];
+    for place in places {
+        let source = place.replace('@', "[] { return 1; }") + "\nexport int f() { return 0; }";
+        assert!(!missed(&cpp(&source, "f"), ItemKind::Function).is_empty(), "{place}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_function_that_only_the_compiler_runs_is_no_obligation() {
+    for used in ["int v[twice(2)] = {};", "static const int v[] = {twice(2)};", "enum { V = twice(2) };"] {
+        let source = format!(
+            "constexpr int twice(int n) {{ return n > 0 ? 2 * n : 0; }}\nexport int f() {{ {used} return 0; }}"
+        );
+        let metrics = cpp(&source, "f").metrics;
+        assert_eq!((metrics.function.covered, metrics.function.total, metrics.mcdc.total), (1, 1, 0), "{used}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn the_test_of_an_assertion_is_all_of_its_decision() {
+    let source = "void fail(void) {}\n#define CHECK(x) ((void) ((x) || (fail(), 0)))\nvoid f(int a, int b) { CHECK(a > 0 && b > 0); }";
+    let report = compiled("m.c", 0, source).measure("f:1,1");
+    assert_eq!(
+        (tables(&report), missed(&report, ItemKind::Call)),
+        (vec!["a > 0, b > 0: TT=T: gap gap".to_owned()], vec!["fail()"])
+    );
+}
+
+const CONFIGURED: &str =
+    "#if LEVEL > 1\nint extra(void) { return 1; }\n#endif\nint f(int n) { return n > 0 && n < 9; }";
+
+#[test]
+#[ignore = "needs clang"]
+fn each_unit_of_one_command_is_recorded() {
+    let scratch = Scratch::new();
+    through_cc(
+        scratch.write("g.c", "int g(void) { return 0; }").write("m.c", CONFIGURED),
+        "-DLEVEL=1 g.c m.c -o m.wasm",
+    )
+    .ok();
+    let report = scratch.measure("f:1 g");
+    assert_eq!(Vec::from_iter(report.files.iter().map(|file| file.outline)), [Some(OutlineSource::Launcher); 2]);
+    assert_eq!((missed(&report, ItemKind::Function).len(), report.account.configured_out.len()), (0, 1));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn what_guessed_flags_leave_out_counts_until_compile_commands_json_settles_it() {
+    let scratch = compiled("m.c", 0, CONFIGURED);
+    let report = scratch.measure("f:1");
+    assert_eq!(
+        (report.files[0].outline, missed(&report, ItemKind::Function)),
+        (Some(OutlineSource::Guess), vec!["#if LEVEL > 1"])
+    );
+
+    let clang = crate::support::Ran::of(crate::support::tool("--path").arg("clang")).ok().stdout;
+    let command = format!("{} --target=wasm32 -DLEVEL=1 -g -c m.c", clang.trim());
+    scratch.write(
+        "compile_commands.json",
+        serde_json::json!([{"directory": scratch.root(), "file": "m.c", "command": command}]).to_string(),
+    );
+    let report = scratch.measure("f:1");
+    assert_eq!(
+        (report.files[0].outline, missed(&report, ItemKind::Function)),
+        (Some(OutlineSource::CompileCommands), vec![])
+    );
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn without_libclang_no_gate_passes_and_replay_still_does() {
+    let scratch = compiled("m.c", 0, "int f(int n) { if (n > 0) return 1; return 0; }");
+    let test = |n: u8| format!("[[verdict.test]]\nname = 't{n}'\ninvoke = 'f:{n}'\n");
+    scratch.write(
+        "witness.toml",
+        format!("[gate]\nmcdc = 100\n[[verdict]]\nname = 'v'\nmodule = 'm.wasm'\n{}{}", test(0), test(1)),
+    );
+    let without = |arguments: &[&str]| {
+        crate::support::Ran::of(scratch.command(arguments).env("LIBCLANG_PATH", scratch.path("none")))
+    };
+    without(&["suite", "--out", "without"]).exits(3).says("apt install clang");
+
+    scratch.witness(&["suite"]).ok();
+    let evidence = "witness-output/compliance/verdict-evidence";
+    without(&["verify", evidence, "--public-key", &format!("{evidence}/verifying-key.pub"), "--replay"]).ok();
+}
+
+#[test]
+fn replay_without_libclang_withdraws_nothing_from_an_earlier_archive_of_c() {
+    let (scratch, archives) = (Scratch::new(), crate::support::repository().join("tests/all/suite/archives"));
+    let [archive, key] =
+        ["tar.gz", "pem"].map(|kind| archives.join(format!("format-1-macros.{kind}")).display().to_string());
+    let mut command = scratch.command(&["verify", &archive, "--public-key", &key, "--replay"]);
+    let ran = crate::support::Ran::of(command.env("LIBCLANG_PATH", scratch.path("none")))
+        .ok()
+        .says("needs clang and libclang");
+    assert!(!ran.stdout.contains("Withdrawn"), "{}", ran.stdout);
+}
