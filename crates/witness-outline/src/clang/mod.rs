@@ -98,7 +98,7 @@ fn read_files(
     source: &mut Source,
     is_toolchain: IsToolchain,
 ) -> Result<Vec<Reading>> {
-    source.align(&|path, is_system| {
+    source.align(|path, is_system| {
         let path = invocation.directory.join(path);
         (!is_system || !is_toolchain(&path)).then(|| files::read_at_most(&path, MAX_SOURCE_BYTES))
     });

@@ -146,7 +146,7 @@ impl<'a> Builder<'a> {
         for arm in &self.tree.conditionals {
             let is_in_function = self.outline.owner_of(extent(arm.lines).start).is_some();
             let predicate = match (arm.is_skipped, self.file.is_guessed) {
-                _ if !is_in_function && !(arm.is_skipped && arm.may_define) => continue,
+                _ if !(is_in_function || arm.is_skipped && arm.may_define) => continue,
                 (false, _) => Predicate::Preprocessed(Preprocessed::Kept),
                 (true, _) if arm.is_about_target => Predicate::Preprocessed(Preprocessed::NotForTarget),
                 (true, false) => Predicate::Preprocessed(Preprocessed::Skipped),

@@ -3,7 +3,6 @@
 //! Code that stays with the file as the debug information names it has no outline, and is measured at object level.
 
 use std::collections::{BTreeSet, HashMap};
-use std::ops::Range;
 
 use anyhow::{Context, Result};
 use rayon::prelude::*;
@@ -13,7 +12,7 @@ use witness_outline::{FileId, Point, TreeFile, outline_of_tree};
 
 use super::outlines::{Built, Need, Outlines};
 use super::{SourceText, Sources};
-use crate::read::{Body, DebugInfo, Module, Row};
+use crate::read::{Body, DebugInfo, Module, Positions, Row};
 use crate::units::{Fingerprint, Position, TwinFunction, UnitOutline};
 
 const OTHER_CODE: &str = "has code that clang does not give with the flags that witness could find; build it with `witness suite` or through `witness cc`, or write a compile_commands.json";
@@ -143,62 +142,52 @@ impl Sources<'_> {
         }
     }
 
-    /// The rows of a function, and the places of its inlined calls, in the forms. `None` if they cannot be trusted there.
-    fn moved(
-        &self,
-        module: &Module,
-        debug: &DebugInfo,
-        body: &Body,
-        placed: Placed,
-    ) -> Option<(Range<usize>, Vec<Row>, Vec<Option<Point>>)> {
-        let range = body.code.range();
-        let own: Vec<Row> = debug.rows_in(range.clone()).iter().copied().filter(|row| row.unit.is_some()).collect();
-        let calls: Vec<Option<Point>> =
-            debug.frames_in(range.clone()).iter().filter_map(|frame| Some(frame.caller?.1)).collect();
-        if !own
-            .iter()
-            .filter_map(|row| row.position)
-            .chain(calls.iter().flatten().copied())
-            .any(|at| self.file(at.file).is_in_scope())
-        {
+    /// The positions of a function in the forms. `None` if they cannot be trusted there.
+    fn moved(&self, module: &Module, debug: &DebugInfo, body: &Body, placed: Placed) -> Option<Positions> {
+        let own = debug.positions_of(body.code.range());
+        let mut points = own.rows.iter().map(|row| &row.position).chain(&own.calls).flatten();
+        if !points.any(|at| self.file(at.file).is_in_scope()) {
             return None;
         }
-        let is_unoptimised = debug.unit_of(range.clone())?.is_unoptimised;
-        let fingerprint = is_unoptimised.then(|| Fingerprint::of(module, debug, body).ok()).flatten();
-        let twin = fingerprint.and_then(|own| placed.unit.twin_of(&own)).filter(|twin| twin.calls.len() == calls.len());
-        let (rows, calls) = match twin {
-            Some(twin) => by_twin(twin, placed, &range, &own, &calls),
-            None => self.as_written(placed, is_unoptimised && !module.is_expanded(), is_unoptimised, own, calls)?,
-        };
-        Some((range, rows, calls))
+        if !debug.unit_of(body.code.range())?.is_unoptimised {
+            return Some(self.as_written(own, placed));
+        }
+        let twin = placed.unit.twin_of(&Fingerprint::of(module, debug, body).ok()?);
+        match twin.filter(|twin| twin.calls.len() == own.calls.len()) {
+            Some(twin) => Some(by_twin(twin, placed, own)),
+            None => Some(self.as_written(own, placed))
+                .filter(|moved| !module.is_expanded() && self.hides_nothing(moved, placed)),
+        }
     }
 
-    /// The module's own positions do for optimised code, and for a function in which no macro or `#if` hides anything.
-    fn as_written(
-        &self,
-        placed: Placed,
-        has_written_columns: bool,
-        is_unoptimised: bool,
-        mut rows: Vec<Row>,
-        mut calls: Vec<Option<Point>>,
-    ) -> Option<(Vec<Row>, Vec<Option<Point>>)> {
-        let mut plain_functions: HashMap<_, bool> = HashMap::new();
-        for at in rows.iter_mut().map(|row| &mut row.position).chain(&mut calls).flatten() {
-            let all = self.forms_of(at.file);
-            let mut forms = placed.forms.iter().flatten().filter(|form| all.contains(form));
-            let Some(&file) = forms.next() else { continue };
-            *at = Point { file, ..*at };
-            if is_unoptimised && at.column > 0 {
-                let (outline, owner) = (self.outline(file)?, self.outline(file)?.owner(*at)?);
-                let is_plain = *plain_functions
-                    .entry((file, owner))
-                    .or_insert_with(|| outline.has_only_written_parts(&outline.functions[owner].extent));
-                if !is_plain || !has_written_columns || forms.next().is_some() {
-                    return None;
-                }
+    /// The unit's forms of the file that `point` lies in.
+    fn forms_at(&self, point: Point, placed: Placed) -> impl Iterator<Item = FileId> {
+        placed.forms.iter().flatten().copied().filter(move |form| self.forms_of(point.file).contains(form))
+    }
+
+    fn as_written(&self, mut own: Positions, placed: Placed) -> Positions {
+        for at in own.rows.iter_mut().map(|row| &mut row.position).chain(&mut own.calls).flatten() {
+            at.file = self.forms_at(*at, placed).next().unwrap_or(at.file);
+        }
+        own
+    }
+
+    /// The module's own positions do for a function in which no macro or `#if` hides anything.
+    fn hides_nothing(&self, moved: &Positions, placed: Placed) -> bool {
+        let points =
+            moved.rows.iter().map(|row| &row.position).chain(&moved.calls).flatten().filter(|at| at.column > 0);
+        let mut checked = BTreeSet::new();
+        for (&at, outline) in points.filter_map(|at| Some((at, self.outline(at.file)?))) {
+            let Some(owner) = outline.owner(at) else { return false };
+            let is_plain = || {
+                self.forms_at(at, placed).count() == 1
+                    && outline.has_only_written_parts(&outline.functions[owner].extent)
+            };
+            if checked.insert((at.file, owner)) && !is_plain() {
+                return false;
             }
         }
-        Some((rows, calls))
+        true
     }
 
     fn finish_forms(&mut self) {
@@ -227,20 +216,15 @@ impl Sources<'_> {
     }
 }
 
-fn by_twin(
-    twin: &TwinFunction,
-    placed: Placed,
-    body: &Range<usize>,
-    own: &[Row],
-    calls: &[Option<Point>],
-) -> (Vec<Row>, Vec<Option<Point>>) {
+fn by_twin(twin: &TwinFunction, placed: Placed, own: Positions) -> Positions {
     let row = |&(offset, position): &(u32, Position)| {
-        let offset = offset.saturating_add(body.start as u32);
-        let before = own[..own.partition_point(|row| row.offset <= offset)].last();
-        Row { offset, position: placed.point(position, before.and_then(|row| row.position)), unit: own[0].unit }
+        let offset = offset.saturating_add(own.body.start as u32);
+        let before = own.rows[..own.rows.partition_point(|row| row.offset <= offset)].last();
+        Row { offset, position: placed.point(position, before.and_then(|row| row.position)), unit: own.rows[0].unit }
     };
-    let rows = twin.rows.iter().map(row).filter(|row| body.contains(&(row.offset as usize))).collect();
-    (rows, twin.calls.iter().zip(calls).map(|(&position, &own)| placed.point(position, own)).collect())
+    let rows = twin.rows.iter().map(row).filter(|row| own.body.contains(&(row.offset as usize))).collect();
+    let calls = twin.calls.iter().zip(&own.calls).map(|(&position, &at)| placed.point(position, at)).collect();
+    Positions { rows, calls, ..own }
 }
 
 impl SourceText {

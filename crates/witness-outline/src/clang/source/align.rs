@@ -62,7 +62,7 @@ impl<'a> Written<'a> {
 
 impl Source {
     /// `read` gives the text of a file by its path and whether it is the system's, or `None` if it is not to be outlined.
-    pub fn align(&mut self, read: &dyn Fn(&str, bool) -> Option<Result<Vec<u8>>>) {
+    pub fn align(&mut self, read: impl Fn(&str, bool) -> Option<Result<Vec<u8>>>) {
         let mut by_path: HashMap<String, Vec<usize>> = HashMap::new();
         for (index, inclusion) in self.inclusions.iter().enumerate().filter(|(_, own)| !own.path.starts_with('<')) {
             by_path.entry(inclusion.path.clone()).or_default().push(index);

@@ -56,6 +56,14 @@ pub struct Frame {
     pub caller: Option<(FrameId, Option<Point>)>,
 }
 
+/// All the positions of one function.
+pub struct Positions {
+    pub body: Range<usize>,
+    pub rows: Vec<Row>,
+    /// Where each call that was inlined into it is made.
+    pub calls: Vec<Option<Point>>,
+}
+
 #[derive(Default)]
 pub struct DebugInfo {
     /// In order of their offsets.
@@ -106,10 +114,16 @@ impl DebugInfo {
         self.unit_id_of(body).map(|unit| &self.units[unit])
     }
 
-    /// Gives each of some bodies, which are in order, other rows and other places for its inlined calls.
-    pub fn move_functions(&mut self, moved: Vec<(Range<usize>, Vec<Row>, Vec<Option<Point>>)>) {
+    pub fn positions_of(&self, body: Range<usize>) -> Positions {
+        let rows = self.rows_in(body.clone()).iter().copied().filter(|row| row.unit.is_some()).collect();
+        let calls = self.frames_in(body.clone()).iter().filter_map(|frame| Some(frame.caller?.1)).collect();
+        Positions { body, rows, calls }
+    }
+
+    /// Gives each of some functions, which are in order, other positions.
+    pub fn move_functions(&mut self, moved: Vec<Positions>) {
         let mut old = std::mem::take(&mut self.rows).into_iter().peekable();
-        for (body, rows, calls) in moved {
+        for Positions { body, rows, calls } in moved {
             while let Some(row) = old.next_if(|row| (row.offset as usize) < body.end) {
                 self.rows.extend(Some(row).filter(|row| (row.offset as usize) < body.start || row.unit.is_none()));
             }
