@@ -6,20 +6,17 @@ use std::ffi::{OsStr, OsString};
 use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Result};
-use witness_io::log;
+use witness_core::model::OutlineSource;
 use witness_wasm::Recorder;
 
 pub fn launch(compiler: &OsStr, arguments: &[OsString]) -> Result<ExitStatus> {
-    let recorder = (!Recorder::is_active()).then(Recorder::new).transpose()?;
-    let status = Command::new(compiler)
-        .args(arguments)
-        .envs(recorder.as_ref().and_then(Recorder::variable))
-        .status()
-        .with_context(|| format!("cannot start {}", compiler.display()))?;
-    if let (true, Some(recorder)) = (status.success(), recorder)
-        && let Err(error) = recorder.finish_with_outlines(&std::env::current_dir()?)
-    {
-        log!("witness cc: warning: {error:#}");
+    let compile = |variable: Option<(&str, OsString)>| {
+        let status = Command::new(compiler).args(arguments).envs(variable).status();
+        status.with_context(|| format!("cannot start {}", compiler.display()))
+    };
+    if Recorder::is_active() {
+        return compile(None);
     }
-    Ok(status)
+    Recorder { home: &std::env::current_dir()?, source: OutlineSource::Launcher, is_wanted: &|_| true }
+        .record(compile)?
 }

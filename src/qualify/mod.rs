@@ -5,6 +5,7 @@ mod definition;
 mod program;
 mod report;
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -14,7 +15,7 @@ pub use program::Language;
 use program::Program;
 use report::{CompilerResults, PREDICATE_TYPE, Report, RequirementResults};
 use serde_json::json;
-use witness_core::model::{ANALYSIS, Criterion, Subject};
+use witness_core::model::{ANALYSIS, Criterion, OutlineSource, Subject};
 use witness_core::text::plain;
 use witness_verify::Statement;
 use witness_verify::layout::{ARCHIVE, RAW_KEY};
@@ -159,14 +160,13 @@ impl Compiler {
         let mut words: Vec<&str> = self.command.split_whitespace().collect();
         let program = Path::new(*words.first().context("it names no program")?);
         let program = if program.components().count() > 1 { std::path::absolute(program)? } else { program.to_owned() };
-        let recorder = witness_wasm::Recorder::new()?;
-        let run = |arguments: &[&str]| {
-            let output = Command::new(&program).args(arguments).envs(recorder.variable()).current_dir(folder).output();
+        let run = |arguments: &[&str], variable: Option<(&str, OsString)>| {
+            let output = Command::new(&program).args(arguments).envs(variable).current_dir(folder).output();
             let output = output.with_context(|| format!("cannot start {}", program.display()))?;
             ensure!(output.status.success(), "the compiler failed:\n{:.4000}", String::from_utf8_lossy(&output.stderr));
             Ok(output.stdout)
         };
-        let version = run(&[&words[1..], &["--version"]].concat())?;
+        let version = run(&[&words[1..], &["--version"]].concat(), None)?;
         // Each is added unless the user gave a flag that starts with one of its names.
         let defaults: &[(&[&str], &str)] = match self.language {
             Language::C | Language::Cpp => &[
@@ -185,8 +185,8 @@ impl Compiler {
         let is_given = |names: &[&str]| words[1..].iter().any(|word| names.iter().any(|name| word.starts_with(name)));
         let added: Vec<&str> = defaults.iter().filter(|(names, _)| !is_given(names)).map(|(_, flag)| *flag).collect();
         words.extend(added.into_iter().chain([source, "-o", "cases.wasm"]));
-        run(&words[1..])?;
-        recorder.finish(folder)?;
+        let recorder = witness_wasm::Recorder { home: folder, source: OutlineSource::Build, is_wanted: &|_| true };
+        recorder.record(|variable| run(&words[1..], variable))??;
         Ok((plain(&words.join(" ")), plain(String::from_utf8_lossy(&version).lines().next().unwrap_or_default())))
     }
 }

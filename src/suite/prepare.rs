@@ -47,7 +47,7 @@ pub fn prepare<'a>(config: &Config, verdict: &'a Verdict, no_build: bool) -> Res
     let building = builds.then(|| Progress::stage(format!("building {}", verdict.name)));
     let before = (builds && !is_mojo).then(|| Snapshot::take(&config.root));
     if let Some(command) = command {
-        build::run(command, &config.root)?;
+        build::run(command, &config.root, verdict)?;
     }
     let mut found = (!is_mojo).then(|| programs::find(&config.root, verdict)).transpose()?;
     drop(building);

@@ -34,7 +34,7 @@ use std::path::{Path, PathBuf};
 pub use component::{core_modules, replace_core_modules};
 pub use pipeline::instrument;
 pub use read::{LineTable, Sections, demangle, holds_sources, looks_foreign, signatures, trim, unplace};
-pub use sources::OUTLINES_FILE;
+pub use sources::globs;
 pub use units::Recorder;
 use witness_core::model::{Manifest, Premises};
 

@@ -67,6 +67,12 @@ class Audit:
     def is_configured_out(self, place: Place) -> bool:
         return place in self.configured_out and self.program.case_at[place].configurable
 
+    def is_accounted_for(self, place: Place) -> bool:
+        """Whether the report says why nothing is listed there, or has an uncovered obligation that stands for it."""
+        settled = any((own["source_file"], own["source_line"]) == place for own in self.report.get("settled", []))
+        stand_ins = (own for own in self.report["untraced"] if own["text"].startswith(("#", "all of this file")))
+        return settled or self.is_configured_out(place) or any(own["source_file"] == place[0] for own in stand_ins)
+
     def note(self, severity: str, claim: str, piece: str, place: Place, detail: str = "") -> None:
         case: Case = self.program.case_at[place]
         if case.optimised and severity != "overstated":

@@ -89,7 +89,7 @@ def check_account(audit: Audit, decision: Decision, read: list[tuple[Place, Json
     elif all(node.constant for node in leaves):
         return
     elif not listed and not untraced:
-        is_settled = audit.is_configured_out(place) and (not ran or any(node.constant for node in leaves))
+        is_settled = audit.is_accounted_for(place) and (not ran or any(node.constant for node in leaves))
         # What a macro holds cannot be known where it has no code, and an optimiser may leave none.
         may_lack_code = audit.program.case_at[place].optimised or any(node.constant for node in leaves)
         is_hidden = decision.in_macro and (not ran or may_lack_code)

@@ -31,7 +31,7 @@ def check_lines_are_listed(audit: Audit) -> None:
     listed |= audit.missed.keys()
     for place, item in audit.program.owners.items():
         is_code = item.assigns and item.required and not audit.program.case_at[place].optimised
-        if is_code and item.event not in audit.log.hits and place not in listed and not audit.is_configured_out(place):
+        if is_code and item.event not in audit.log.hits and place not in listed and not audit.is_accounted_for(place):
             audit.overstated("a line that was not logged is not in the report", item.piece, place)
 
 
@@ -48,7 +48,10 @@ def check_items(audit: Audit, case: Case) -> None:
         listed = [missed for missed in audit.missed.get(place, []) if missed["kind"] == kind]
         unlogged = [item for item in items if item.event not in audit.log.hits]
         required = [item for item in unlogged if item.required]
-        if len(listed) < len(required) and not audit.is_configured_out(place):
+        # A call behind a constant operand is never evaluated.
+        conditions = (own for entry in audit.decisions.get(place, []) for own in entry["conditions"])
+        is_settled = kind == "call" and any(own.get("configuration") for own in conditions)
+        if len(listed) < len(required) and not is_settled and not audit.is_accounted_for(place):
             audit.overstated(f"a {kind} that was not logged is not missed", required[0].piece, place)
         # The twin does not log every call, nor what the use of a macro holds.
         expands = listed and any(item.expands for item in case.items if audit.program.places[item.mark] == place)
@@ -115,7 +118,7 @@ def check_matches(audit: Audit, case: Case) -> None:
             sites[place].append((match, site))
         audit.results.checked["arms and alternatives", ""] += sum(map(len, match.arms))
         if not any(place in audit.matches or place in audit.untraced for place in places):
-            if match.required and not audit.is_configured_out(places[0]):
+            if match.required and not audit.is_accounted_for(places[0]):
                 audit.overstated("a match is not in the report", match.piece, places[0])
             elif any(event in audit.log.hits for arm in match.arms for event in arm):
                 audit.understated("arms or alternatives are not listed", match.piece, places[0])

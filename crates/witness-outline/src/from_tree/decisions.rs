@@ -107,7 +107,7 @@ impl<'a> Builder<'a> {
         let is_decided = atoms.iter().zip(&settled).any(|(atom, &is_settled)| !is_settled && !selects(atom));
         if atoms.iter().any(selects) {
             self.add_regions(&decision, is_decided);
-        } else if !is_decided && decision.role != Role::Loop && self.outline.expansion_at(decision.start()).is_none() {
+        } else if !is_decided && (decision.role != Role::Loop || atoms.len() > 1) && decision.start().part == 0 {
             self.outline.settled.push(decision.quote.clone());
         }
         if is_decided {
@@ -173,7 +173,10 @@ impl<'a> Builder<'a> {
         let values: Vec<(String, bool)> = instances.iter().filter_map(value).collect();
         let constancy = match self.node(node).value {
             Value::Known(value) => Constancy::Settled(value != 0),
-            _ if !values.is_empty() && values.len() == instances.len() => Constancy::Configuration(Predicate::Selected),
+            // What reads a variable is no configuration, even if the stubs of some tests make it constant.
+            Value::Generic | Value::Possible if !values.is_empty() && values.len() == instances.len() => {
+                Constancy::Configuration(Predicate::Selected)
+            }
             Value::Generic if instances.is_empty() => Constancy::Configuration(Predicate::Selected),
             Value::Varies if values.is_empty() => Constancy::Varies,
             _ => Constancy::Possible,

@@ -102,9 +102,7 @@ impl<'a> Builder<'a> {
                 self.outline.regions.push(Region::new(extent, Predicate::Selected, "_Generic".to_owned()))
             }
             Kind::Suspend | Kind::Break | Kind::Return | Kind::Jump => self.outline.jumps.push(extent.start),
-            Kind::Settled if self.outline.expansion_at(extent.start).is_none() => {
-                self.outline.settled.push(self.quote(node))
-            }
+            Kind::Settled if extent.start.part == 0 => self.outline.settled.push(self.quote(node)),
             Kind::Unknown => self.outline.unknown.push(self.brief(node)),
             // One that some call uses counts there, by its branches. A lambda, `&` and its kin leave none.
             Kind::DefaultArgument if self.file.usage.by_program.contains(&(node as u32)) => {

@@ -28,7 +28,7 @@ pub fn configured_out(sources: &Sources) -> Vec<ConfiguredOut> {
                 .forms_of(id)
                 .iter()
                 .map(|&form| sources.file(form))
-                .all(|form| form.outline.is_none() || form.configured_out.contains(region))
+                .all(|form| form.outline.is_none() && !form.is_unread() || form.configured_out.contains(region))
         };
         found.extend(file.configured_out.iter().filter(is_in_every_form).cloned());
     }

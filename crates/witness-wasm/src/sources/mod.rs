@@ -20,8 +20,8 @@ pub use file::SourceText;
 use locate::Locator;
 pub use locate::remapped;
 pub use outlines::OUTLINES_FILE;
-pub use scope::FUNCTIONS;
 use scope::Scope;
+pub use scope::{FUNCTIONS, globs};
 use witness_core::model::Premises;
 use witness_outline::index::{PrimaryMap, indexed};
 use witness_outline::{

@@ -75,7 +75,8 @@ impl<'a> Scope<'a> {
     }
 }
 
-fn globs(patterns: &[String]) -> Result<GlobSet> {
+/// Globs as `include` and `exclude` mean them.
+pub fn globs(patterns: &[String]) -> Result<GlobSet> {
     let glob = |pattern: &String| {
         // A folder stands for all that is in it.
         let bare = pattern.trim_start_matches("./").trim_end_matches('/');

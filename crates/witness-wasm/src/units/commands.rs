@@ -1,31 +1,26 @@
 //! The commands that compiled a project: as clang records them during a build, or as `compile_commands.json` lists them.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
 use serde::Deserialize;
-use witness_core::model::{OutlineSource, sha256_hex};
+use witness_core::model::OutlineSource;
 use witness_io::files;
 use witness_outline::clang::Invocation;
 
-use super::{UnitOutline, store};
+use super::store;
 
-/// Any clang applies the edits in this variable to its own command line, however it was called.
-const EDITS: &str = "CCC_OVERRIDE_OPTIONS";
-const RECORDING_FLAG: &str = "-gen-cdb-fragment-path";
 const MAX_DATABASE_BYTES: u64 = 256 << 20;
 
 /// An entry of a compilation database.
 #[derive(Deserialize)]
-struct Entry {
+pub struct Entry {
     directory: PathBuf,
     file: String,
     #[serde(default)]
-    output: String,
+    pub output: String,
     #[serde(default)]
-    arguments: Vec<String>,
+    pub arguments: Vec<String>,
     #[serde(default)]
     command: String,
 }
@@ -42,13 +37,8 @@ pub struct Command {
 #[derive(Default)]
 pub struct Commands(HashMap<PathBuf, Vec<Command>>);
 
-/// Has every clang that a build starts write its command down. That changes nothing in what it compiles.
-pub struct Recorder {
-    fragments: tempfile::TempDir,
-}
-
 impl Entry {
-    fn invocation(&self) -> Option<Invocation> {
+    pub fn invocation(&self) -> Option<Invocation> {
         let arguments = if self.arguments.is_empty() { shlex::split(&self.command)? } else { self.arguments.clone() };
         let is_launcher = |first: &&String| {
             ["ccache", "sccache", "witness", "cc"].contains(&files::file_name(first.as_ref()).as_str())
@@ -105,67 +95,5 @@ impl Commands {
 
     pub fn has(&self, source: &Path) -> bool {
         !self.of(source).is_empty()
-    }
-}
-
-impl Recorder {
-    pub fn new() -> Result<Self> {
-        Ok(Self { fragments: tempfile::tempdir().context("cannot make a temporary folder")? })
-    }
-
-    /// Whether this process runs in a build that is recorded already.
-    pub fn is_active() -> bool {
-        std::env::var(EDITS).is_ok_and(|edits| edits.contains(RECORDING_FLAG))
-    }
-
-    /// The variable that the build needs. clang cuts it at each space, so a folder with one records nothing.
-    pub fn variable(&self) -> Option<(&'static str, OsString)> {
-        let folder = self.fragments.path().to_str().filter(|path| !path.contains(' '))?;
-        let own = std::env::var(EDITS).unwrap_or_default();
-        let own = own.trim_start_matches('#');
-        let edits =
-            format!("# {own} +--start-no-unused-arguments +{RECORDING_FLAG} +{folder} +--end-no-unused-arguments");
-        Some((EDITS, edits.into()))
-    }
-
-    /// Keeps the commands in `home`, where a later run finds those of the units that it does not compile again.
-    pub fn finish(self, home: &Path) -> Result<Vec<Invocation>> {
-        let (mut entries, mut invocations): (Vec<Entry>, _) = (Vec::new(), Vec::new());
-        for fragment in self.fragments.path().read_dir()? {
-            let text = files::read_text(&fragment?.path())?;
-            entries.extend(text.lines().filter_map(|line| serde_json::from_str(line.trim_end_matches(',')).ok()));
-        }
-        for entry in entries {
-            let is_wasm = entry.arguments.iter().any(|flag| flag.starts_with("--target=wasm"));
-            let Some(invocation) = entry.invocation().filter(|own| is_wasm && own.path().is_file()) else { continue };
-            // A command that links as well compiles to a temporary file, whose name says nothing.
-            let output = if entry.directory.join(&entry.output).exists() {
-                entry.output
-            } else {
-                format!("{:?}", invocation.flags)
-            };
-            let name = sha256_hex(format!("{:?} {output}", invocation.path()));
-            files::write_json(&store::create(home)?.join("commands").join(name + ".json"), &invocation)?;
-            if !invocations.contains(&invocation) {
-                invocations.push(invocation);
-            }
-        }
-        Ok(invocations)
-    }
-
-    /// The same, and outlines each unit at once. That ties its outline to the very text that was compiled.
-    pub fn finish_with_outlines(self, home: &Path) -> Result<()> {
-        for invocation in self.finish(home)? {
-            let kept = store::kept_outline(home, &invocation);
-            if !kept.is_some_and(|kept| kept.source == OutlineSource::Launcher && kept.is_fresh()) {
-                let outline = UnitOutline::make(&invocation, OutlineSource::Launcher);
-                store::keep_outline(
-                    home,
-                    &invocation,
-                    &outline.with_context(|| format!("cannot outline {}", invocation.source))?,
-                )?;
-            }
-        }
-        Ok(())
     }
 }

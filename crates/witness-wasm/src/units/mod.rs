@@ -6,13 +6,15 @@
 mod commands;
 mod guess;
 mod outline;
+mod recorder;
 mod search;
 mod store;
 mod twin;
 
-pub use commands::{Commands, Recorder};
+pub use commands::Commands;
 pub use guess::Clues;
 pub use outline::{FileOutline, UnitOutline};
+pub use recorder::Recorder;
 pub use search::{Search, Wanted};
 pub use store::FOLDER;
 pub use twin::{Fingerprint, Position, TwinFunction};

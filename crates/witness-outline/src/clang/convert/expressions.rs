@@ -88,14 +88,15 @@ impl<'a> Converter<'a> {
         if draft.holds_logic() {
             return;
         }
-        let value = match (cursor.evaluate(), draft.reads) {
+        let evaluated = cursor.evaluate();
+        let value = match (evaluated, draft.reads) {
             (Some((value, _)), _) => Value::Known(if value as i64 == 0 { (value != 0).into() } else { value as i64 }),
             (None, _) if draft.value.truth().is_some() => draft.value,
             (None, Reads::Nothing) => Value::Possible,
             (None, Reads::TemplateArgument) => Value::Generic,
             (None, Reads::Variable) => Value::Varies,
         };
-        if value.truth().is_some() && !draft.any(&may_run) {
+        if evaluated.is_some() && !draft.any(&may_run) {
             self.fold(draft);
         }
         draft.set_value(value);
