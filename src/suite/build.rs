@@ -17,6 +17,7 @@ pub fn run(command: &str, folder: &Path, verdict: &Verdict) -> Result<()> {
     let _group = ProcessGroup::of(&mut shell).context("cannot start the shell for the build")?;
     let (include, exclude, home) = (globs(&verdict.include)?, globs(&verdict.exclude)?, dunce::canonicalize(folder)?);
     let is_wanted = |source: &Path| {
+        let source = dunce::canonicalize(source).unwrap_or_default();
         source
             .strip_prefix(&home)
             .is_ok_and(|name| (include.is_empty() || include.is_match(name)) && !exclude.is_match(name))
