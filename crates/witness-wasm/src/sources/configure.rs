@@ -104,10 +104,17 @@ impl SourceText {
             }
             Predicate::Preprocessed(Preprocessed::NotForTarget) => Fate::ConfiguredOut(Basis::Target),
             Predicate::Preprocessed(Preprocessed::Skipped) => Fate::ConfiguredOut(Basis::Build),
-            // Only the code of another arm shows that the real flags left this one out too.
+            // The code of another arm shows that the real flags left this one out too. So does that of its function, if it
+            // has no statement, which might be one without code.
             Predicate::Preprocessed(_) => {
                 let is_linked = |extent: &Extent| self.points.iter().any(|point| extent.contains(point));
-                if is_linked(&region.telling) { Fate::ConfiguredOut(Basis::Code) } else { Fate::Unseen }
+                let has_statement = (region.extent.start.line..region.extent.end.line)
+                    .any(|line| self.line(line).is_some_and(|text| text.contains(&b';')));
+                if is_linked(around().filter(|_| !has_statement).unwrap_or(&region.telling)) {
+                    Fate::ConfiguredOut(Basis::Code)
+                } else {
+                    Fate::Unseen
+                }
             }
             Predicate::Instantiated => Fate::Selective,
             predicate if predicate.needs_test() && (is_test_build || !has_code) => Fate::TestCode,
