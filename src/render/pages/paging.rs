@@ -9,7 +9,7 @@ use super::links::{Part, ROWS_PER_PAGE};
 use super::results::Verdict;
 
 /// About how many entries the rows of one table may have on one page.
-const ENTRIES_PER_PART: usize = 30_000;
+const ENTRIES_PER_PART: usize = 10_000;
 const FEWEST_ROWS: usize = 100;
 
 pub struct Paging<'a> {
@@ -35,9 +35,11 @@ impl<'a> Paging<'a> {
             matrix.uncounted.len(),
         ];
         let entries: usize = matrix.tests.iter().map(|test| test.exercised.len() + test.requirements.len()).sum();
-        let per_test = entries.div_ceil(matrix.tests.len().max(1)).max(1);
+        // They stand once beside the tests, and again beside the requirements. The shorter table has the longer rows.
+        let shorter = [matrix.tests.len(), matrix.requirements.len()].into_iter().filter(|&rows| rows > 0).min();
+        let per_row = if entries > ENTRIES_PER_PART { entries.div_ceil(shorter.unwrap_or(1)) } else { 1 };
         Self {
-            size: (ENTRIES_PER_PART / per_test).clamp(FEWEST_ROWS, ROWS_PER_PAGE),
+            size: (ENTRIES_PER_PART / per_row).clamp(FEWEST_ROWS, ROWS_PER_PAGE),
             rows: tables.into_iter().max().unwrap_or(0),
             row_of: requirements.zip(0..).chain(others.zip(0..)).collect(),
         }

@@ -171,3 +171,26 @@ fn positions_outside_the_source_are_harmless() {
         assert_holds(&sample::site(&report, &sample::source())["witness-pages/leap/decisions-0.html"], "c2<span> gap");
     }
 }
+
+#[test]
+fn an_unexplained_branch_is_cited_for_no_decision() {
+    use witness_core::model::{Fate, ObjectBranch, ObjectClass, ObjectTrace, TracedDecision};
+    let branch = |byte_offset, class| ObjectBranch { byte_offset, class, ways: 2, ..Default::default() };
+    let mut report = sample::report(&YEARS, 0);
+    report.source_to_object = Some(ObjectTrace {
+        source_verdict: "other".to_owned(),
+        branches: vec![branch(0xabc, ObjectClass::Unexplained), branch(0xdef, ObjectClass::Decision)],
+        decisions: vec![TracedDecision { fate: Fate::Merged, branches: vec![0, 1], ..Default::default() }],
+    });
+    let verdict = pages::Verdict {
+        name: "v",
+        report: &report,
+        sources: [].into(),
+        modules: Vec::new(),
+        demands: None,
+        gate: None,
+    };
+    let site = pages::static_site(&pages::Results { verdicts: vec![verdict], ..Default::default() }).unwrap();
+    let page = String::from_utf8_lossy(&site["witness-pages/v/source-to-object-0.html"]);
+    assert_eq!(["0xabc", "0xdef"].map(|offset| page.matches(offset).count()), [1, 2]);
+}
