@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
-use witness_core::model::{Manifest, NotRun, Premises, SourceLink};
+use witness_core::model::{Justification, Manifest, NotRun, Premises, SourceLink};
 use witness_io::{depfile, log};
 use witness_verify::layout::binary_names;
 
@@ -154,6 +154,8 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
             exclusion_markers: verdict.exclusion_markers,
             source_verdict: verdict.source_verdict.clone(),
             units,
+            justified_macros: verdict.justify.iter().filter_map(|own| Justification::from(own).macro_name).collect(),
+            per_copy: config.gate_of(verdict).per_copy == Some(true),
         },
         sources: witness_wasm::Origin::Disk { root: config.root.clone(), remaps, dependency_files, build_folder },
         debug: None,

@@ -1,5 +1,6 @@
 //! Justifications written in source comments. `docs/concepts.md` gives the forms.
 
+use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -8,7 +9,7 @@ use regex::Regex;
 use witness_core::model::{Category, Justification, Premises};
 use witness_core::text::did_you_mean;
 
-use crate::{FunctionKind, Lines, Outline};
+use crate::{FunctionKind, Lines, Macro, Outline};
 
 /// A comment, in any language, with its markers or without.
 pub struct Comment<'a> {
@@ -16,6 +17,8 @@ pub struct Comment<'a> {
     pub text: &'a str,
     /// The first and last line that it speaks for: its own, or the next if it stands alone.
     pub covers: [u32; 2],
+    /// The macro whose definition starts on that line.
+    pub defined: Option<Macro>,
 }
 
 static PRAGMA: LazyLock<Regex> = LazyLock::new(|| {
@@ -25,6 +28,13 @@ static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?is)^[\s/*#!]*witness:\s*(\w+)\s*(function|begin|`[^`]+`)?\s*(?::(.*?))?\s*(?:\*/)?\s*$")
         .expect("valid")
 });
+
+/// Such as `; approved by QA` or `(approved_by = "QA")`. It must start a clause, as in "not approved by" it does not.
+static APPROVER: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"(?i)^(.*?)(?:([.!])\s+|\s*[;(\[]\s*)approved[ _]by[\s:=]+"?([^;()\[\]"]+?)"?[\s)\].]*$"#)
+        .expect("valid")
+});
+static DEFINE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^\s*#\s*define\s+([\w$]+)").expect("valid"));
 
 /// The justifications in one file, and a warning for each comment that tries to be one and is not.
 /// `functions` has the first and last line of each function.
@@ -85,13 +95,18 @@ impl Reader<'_> {
         };
         let mut justification = justify(category, directive.get(3).map_or("", |reason| reason.as_str()));
         ensure!(!justification.reason.is_empty(), "give a reason, as in `witness: {word}: REASON`");
+        if let Some(parts) = APPROVER.captures(&justification.reason.clone()) {
+            justification.reason = format!("{}{}", &parts[1], parts.get(2).map_or("", |stop| stop.as_str()));
+            justification.approved_by = Some(parts[3].to_owned());
+        }
         match directive.get(2).map(|extent| extent.as_str()) {
             None => {}
             Some(extent) if extent.eq_ignore_ascii_case("begin") => {
-                self.open.push(Justification { lines: Some([comment.line; 2]), ..justification });
+                self.open.push(Justification { lines: Some([comment.line; 2]), is_region: true, ..justification });
                 return Ok(());
             }
             Some(extent) if extent.eq_ignore_ascii_case("function") => {
+                justification.is_region = true;
                 let line = comment.covers[0];
                 let own = self.functions.iter().find(|[first, _]| *first == line);
                 let around = self.functions.iter().filter(|[first, last]| (*first..=*last).contains(&comment.line));
@@ -99,6 +114,10 @@ impl Reader<'_> {
                     Some(*own.or(around.max_by_key(|[first, _]| first)).context("no function is there")?);
             }
             Some(condition) => justification.condition = Some(condition.trim_matches('`').to_owned()),
+        }
+        if let Some(Macro { name, definition }) = comment.defined.clone().filter(|_| !justification.is_region) {
+            justification =
+                Justification { file: None, lines: None, macro_name: Some(name), definition, ..justification };
         }
         self.found.push(justification);
         Ok(())
@@ -143,6 +162,7 @@ fn exclusion_markers<'a>(
                         file: Some(file.to_owned()),
                         lines: Some(lines),
                         decisions_only,
+                        is_region: true,
                         category: Category::Analysed,
                         reason: format!("marked {}", marker[0].replace("STOP", "START")),
                         origin: format!("{file}:{}", lines[0]),
@@ -166,12 +186,22 @@ pub fn read_comments(
     outline: &mut Outline,
 ) {
     let texts: Vec<_> = comments.iter().map(|bytes| String::from_utf8_lossy(&file[bytes.clone()])).collect();
+    let rules: HashMap<u32, &str> =
+        outline.macro_rules.iter().map(|rule| (rule.definition.line, rule.name.as_str())).collect();
+    let digest = Macro::digest_of(file);
+    let defined = |line: u32| {
+        let text = String::from_utf8_lossy(&file[lines.line(line)?]);
+        let name =
+            rules.get(&line).map(|name| name.to_string()).or_else(|| Some(DEFINE.captures(&text)?[1].to_owned()))?;
+        Some(Macro::new(name, digest.as_deref(), line))
+    };
     let comments = || {
         comments.iter().zip(&texts).map(|(bytes, text)| {
             let (line, column) = lines.line_and_column(bytes.start);
             let stands_alone = file[bytes.start + 1 - column as usize..bytes.start].trim_ascii().is_empty();
             let next_code = if stands_alone { bytes.end + preamble(&file[bytes.end..]) } else { bytes.start };
-            Comment { line, text, covers: [lines.line_and_column(next_code).0; 2] }
+            let covered = lines.line_and_column(next_code).0;
+            Comment { line, text, covers: [covered; 2], defined: digest.as_ref().and_then(|_| defined(covered)) }
         })
     };
     // The body of an `async fn` is no function of its own to whoever reads the source.

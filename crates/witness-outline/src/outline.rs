@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use witness_core::model::Justification;
 
-use super::{Decision, DecisionId, Extent, Extents, Line, Match, MatchId, Point, Predicate, Quote};
+use super::{Decision, DecisionId, Extent, Extents, Line, Macro, Match, MatchId, Point, Predicate, Quote};
 use crate::index::each;
 
 crate::index_type!(FunctionId for Function);
@@ -34,6 +34,8 @@ pub struct Outline {
     pub enums: Vec<Enum>,
     /// Each use of a C macro in a function, with the macro's name.
     pub expansions: Vec<(Extent, String)>,
+    /// For some of those, by their start: the macro, and then each that the one before only wraps.
+    pub macros_behind: HashMap<Point, Vec<Macro>>,
     /// The closing brace of each of C's blocks, and whether the test of `do … while` lies there too.
     pub closing_braces: Vec<(Point, bool)>,
     /// Where each line of a file that a function includes starts. One that is out of scope has no [`Line`].
@@ -418,6 +420,11 @@ impl Outline {
     pub fn expansion_at(&self, point: Point) -> Option<&(Extent, String)> {
         let before = &self.expansions[..self.expansions.partition_point(|(extent, _)| extent.start <= point)];
         before.last().filter(|(extent, _)| extent.contains(&point))
+    }
+
+    /// The macros that one of [`Self::expansions`] is a use of.
+    pub fn macros_of(&self, (extent, name): &(Extent, String)) -> Vec<Macro> {
+        self.macros_behind.get(&extent.start).cloned().unwrap_or_else(|| vec![Macro::new(name.clone(), None, 0)])
     }
 
     /// For the closing brace of a block, whether the test of `do … while` lies there too.

@@ -69,6 +69,10 @@ impl Extents {
         new
     }
 
+    pub fn parts(&self) -> &[Extent] {
+        &self.parts
+    }
+
     pub fn contains(&self, point: Point) -> bool {
         self.parts.get(self.parts.partition_point(|part| part.end <= point)).is_some_and(|part| part.start <= point)
     }

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::{Eager, FileId, Point, Relation};
+use crate::{Eager, FileId, Macro, Point, Relation};
 
 /// A [`Point`] without its file: line, column and part.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -20,6 +20,12 @@ pub struct Tree {
     pub nodes: Vec<Node>,
     /// The start, the end and the name of each use of a macro in a function, in order.
     pub expansions: Vec<(Place, Place, String)>,
+    /// For some of those, by their index: the macro, and then each that the one before only wraps.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub macros_behind: Vec<(usize, Vec<Macro>)>,
+    /// Its text has what may be a justification. One at a macro's definition counts though the file has no code.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub may_justify: bool,
     pub conditionals: Vec<Conditional>,
     /// The files that its functions include in their bodies.
     pub included: Vec<String>,

@@ -47,6 +47,7 @@ impl Demand {
             traced_only,
             configured_out,
             approved,
+            per_copy,
         } = *gate;
         let term = |is_set: Option<bool>| (is_set == Some(true)).then_some(Bound::Term);
         let keys = [
@@ -64,6 +65,7 @@ impl Demand {
             ("configured_out", "regions configured out", configured_out.map(Bound::Most)),
             ("per_file", "in each file", term(per_file)),
             ("traced_only", "from tests that verify a requirement", term(traced_only)),
+            ("per_copy", "with each copy on its own", term(per_copy)),
             ("approved", "with approved justifications only", term(approved)),
         ];
         keys.into_iter().filter_map(|(key, subject, bound)| Some(Self { key, subject, bound: bound? })).collect()

@@ -150,6 +150,7 @@ impl Measured {
         expected.inventory.justifications.clone_from(&run.inventory.justifications);
         let expected = Run {
             items_run: run.items_run.clone(),
+            items_in_copies: run.items_in_copies.clone(),
             choices: run.choices.clone(),
             ways_taken: run.ways_taken.clone(),
             criterion: run.criterion.and(Some(self.criterion)),

@@ -90,8 +90,8 @@ pub fn newly_excused<'a>(base: &'a McdcReport, head: &'a McdcReport) -> Vec<Note
 }
 
 fn describe(justification: &Justification) -> String {
-    let Justification { condition, arm, function, file, category, reason, approved_by, .. } = justification;
-    let selectors = [condition, arm, function, file].into_iter().flatten();
+    let Justification { condition, arm, function, file, category, reason, approved_by, macro_name, .. } = justification;
+    let selectors = [condition, arm, macro_name, function, file].into_iter().flatten();
     let selectors: Vec<String> = selectors.map(|selector| format!("`{selector}`")).collect();
     let approval = approved_by.as_ref().map(|name| format!(", approved by `{name}`")).unwrap_or_default();
     format!("{} as {}, because `{reason}`{approval}", selectors.join(" in "), category.name())

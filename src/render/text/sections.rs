@@ -80,8 +80,9 @@ fn justification(entry: &JustificationReport, report: &McdcReport) -> Rows {
         written.lines.map(|[first, last]| if first == last { first.to_string() } else { format!("{first}-{last}") });
     let place = written.file.as_ref().map(|file| lines.map_or(file.clone(), |lines| format!("{file}:{lines}")));
     let place = place.filter(|place| *place != written.origin);
+    let of_macro = written.macro_name.as_ref().map(|name| format!("each use of {name}"));
     let nth = written.nth.map(|nth| format!("(number {nth})"));
-    let subject: Vec<&str> = [&place, &written.function, &written.condition, &written.arm, &nth]
+    let subject: Vec<&str> = [&place, &written.function, &written.condition, &written.arm, &of_macro, &nth]
         .into_iter()
         .flatten()
         .map(String::as_str)

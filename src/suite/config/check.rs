@@ -138,6 +138,8 @@ fn check_keys(verdict: &Verdict) -> Result<()> {
                 ("all", verdict.all),
                 ("generated", !verdict.generated.is_empty()),
                 ("boolean_expressions", verdict.boolean_expressions),
+                ("per_copy", verdict.gate.per_copy == Some(true)),
+                ("macro", verdict.justify.iter().any(|own| own.macro_name.is_some())),
                 ("remap", !verdict.remap.is_empty()),
                 ("single_memory", verdict.single_memory),
                 ("no_counters", verdict.no_counters),
@@ -196,13 +198,14 @@ fn check_justification(justify: &Justify) -> Result<()> {
     ensure!(!reason.trim().is_empty(), "a justification has an empty `reason`");
     let named = || format!("the justification \"{reason}\"");
     ensure!(
-        file.is_some() || function.is_some() || condition.is_some() || arm.is_some(),
-        "{} needs a `file`, a `function` or a `condition`, or else an `arm`",
+        file.is_some() || function.is_some() || condition.is_some() || arm.is_some() || justify.macro_name.is_some(),
+        "{} needs a `file`, a `function` or a `condition`, or else an `arm` or a `macro`",
         named()
     );
     ensure!(condition.is_none() || arm.is_none(), "{} has both a `condition` and an `arm`", named());
     ensure!(justify.nth != Some(0), "{} has `nth = 0`; it counts from 1", named());
-    refuse(&[("nth", justify.nth.is_some() && justify.unexplained)], "does not go with `unexplained`")?;
+    let parts = [("nth", justify.nth.is_some()), ("macro", justify.macro_name.is_some())];
+    refuse(if justify.unexplained { &parts } else { &[] }, "does not go with `unexplained`")?;
     if let Some([first, last]) = lines {
         ensure!(file.is_some(), "{} has `lines` and no `file`", named());
         ensure!((1..=*last).contains(first), "{} needs `lines = [FIRST, LAST]`, counted from 1", named());

@@ -268,6 +268,9 @@ pub struct Justify {
     pub condition: Option<String>,
     /// An arm's or an alternative's text. Spacing does not count.
     pub arm: Option<String>,
+    /// A macro's name. It speaks for what lies in each use of that macro, or of one that only wraps it.
+    #[serde(rename = "macro")]
+    pub macro_name: Option<String>,
     /// Which of the conditions, arms and jump tables that fit the other selectors, from 1 in the order of the source.
     pub nth: Option<u32>,
     /// Only for the unexplained branches of a shipped module, and for no gap in coverage.
@@ -292,36 +295,22 @@ fn text_or_date<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<Str
 
 impl From<&Justify> for Justification {
     fn from(justify: &Justify) -> Self {
-        let Justify {
-            file,
-            function,
-            lines,
-            condition,
-            arm,
-            nth,
-            unexplained,
-            category,
-            reason,
-            approved_by,
-            date,
-            ticket,
-        } = justify.clone();
-        let file = file.map(|path| path.replace('\\', "/").trim_start_matches("./").to_owned());
-        let origin = FILE_NAME.to_owned();
+        let own = justify.clone();
         Self {
-            file,
-            function,
-            lines,
-            condition,
-            arm,
-            nth,
-            unexplained,
-            category,
-            reason,
-            origin,
-            approved_by,
-            date,
-            ticket,
+            file: own.file.map(|path| path.replace('\\', "/").trim_start_matches("./").to_owned()),
+            function: own.function,
+            lines: own.lines,
+            condition: own.condition,
+            arm: own.arm,
+            macro_name: own.macro_name.map(|name| name.trim_end_matches('!').to_owned()),
+            nth: own.nth,
+            unexplained: own.unexplained,
+            category: own.category,
+            reason: own.reason,
+            origin: FILE_NAME.to_owned(),
+            approved_by: own.approved_by,
+            date: own.date,
+            ticket: own.ticket,
             ..Default::default()
         }
     }
@@ -403,6 +392,7 @@ impl Config {
             unexplained: own.unexplained.or(shared.unexplained.filter(|_| verdict.source_verdict.is_some())),
             configured_out: own.configured_out.or(shared.configured_out),
             approved: own.approved.or(shared.approved),
+            per_copy: own.per_copy.or(shared.per_copy),
             requirements: None,
         }
     }

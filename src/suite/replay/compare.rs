@@ -110,6 +110,8 @@ struct Reached<'a> {
     items_run: &'a [u32],
     choices: &'a BTreeMap<u32, Vec<u32>>,
     ways_taken: &'a [u32],
+    items_in_copies: &'a [[u32; 2]],
+    first_reached: &'a [(u32, Vec<Place>)],
     stubbed_imports: &'a [String],
     counts_only: bool,
 }
@@ -118,6 +120,18 @@ impl<'a> Reached<'a> {
     fn by(run: &'a Run) -> Self {
         let Run { branches, lines_run, functions_run, items_run, choices, ways_taken, setting, .. } = run;
         let (stubbed_imports, counts_only) = (&setting.stubbed_imports, setting.counts_only);
-        Self { branches, lines_run, functions_run, items_run, choices, ways_taken, stubbed_imports, counts_only }
+        let Run { items_in_copies, first_reached, .. } = run;
+        Self {
+            branches,
+            lines_run,
+            functions_run,
+            items_run,
+            choices,
+            ways_taken,
+            items_in_copies,
+            first_reached,
+            stubbed_imports,
+            counts_only,
+        }
     }
 }

@@ -88,6 +88,7 @@ fn justifying(head: Sketch, lines: [u32; 2]) -> Sketch {
         lines: Some(lines),
         reason: "It never happens.".into(),
         origin: "witness.toml".into(),
+        is_region: true,
         ..Default::default()
     };
     head.changed(|run| run.inventory.justifications.push(justification))

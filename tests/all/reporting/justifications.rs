@@ -179,3 +179,21 @@ fn each_region_that_is_configured_out_needs_a_reason() {
     let unread = sketch.changed(|run| run.inventory.files[0].link = SourceLink::Missing).report();
     assert!(unmet(&unread, gate(9)).contains("cannot be counted"));
 }
+
+#[test]
+fn a_line_does_not_speak_for_the_arms_on_other_lines_unless_it_is_a_marked_region() {
+    let sketch = Sketch::new().with("a.c:1", "f", "a", "T F").matching(10, &["A", "B"], &["A"]);
+    assert_eq!(
+        [outcome(&sketch, of_lines(10, 10)), outcome(&sketch, of_lines(12, 12))],
+        [(Ambiguous, 0), (Applied, 1)]
+    );
+    assert_eq!(outcome(&sketch, Justification { is_region: true, ..of_lines(10, 10) }), (Applied, 1));
+}
+
+#[test]
+fn a_run_that_did_not_record_its_copies_meets_no_gate_on_each() {
+    let report = Sketch::new().with("a.c:1", "f", "a", "T F").report();
+    assert!(
+        unmet(&report, Gate { per_copy: Some(true), ..any_gate() }).contains("does not say what each copy covered")
+    );
+}

@@ -124,3 +124,66 @@ fn a_comparison_shows_a_new_record() {
     head.witness(&["diff", "--base", base.to_str().unwrap(), "--head", ARCHIVE]).ok().says("1 changed rule");
     assert!(head.read("witness-delta.json").contains("`REQ-2` has a new record: inspection"));
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn the_gate_on_a_patch_counts_only_approved_justifications() {
+    let base = compiled(&[("a.c", "int f(int a) {\n  return a;\n}\n")], &[]);
+    let head = compiled(&[("a.c", "int f(int a) {\n  if (a > 9) return 9;\n  return a;\n}\n")], &[]);
+    let gate = "gate = { patch = 100, approved = true }";
+    configure(&base, gate, "", "f:1");
+    suite(&base, &[]).ok();
+    for (approver, status) in [("", 3), (", approved_by = 'QA'", 0)] {
+        let justify =
+            format!("justify = [{{ condition = 'a > 9', category = 'defensive', reason = 'One digit.'{approver} }}]");
+        configure(&head, gate, &justify, "f:1");
+        suite(&head, &[]).ok();
+        head.witness(&["diff", "--base", base.path(ARCHIVE).to_str().unwrap(), "--head", ARCHIVE]).exits(status);
+    }
+}
+
+#[test]
+#[ignore = "needs clang and rustc"]
+fn a_comment_at_the_head_of_a_region_speaks_for_it_and_one_further_in_does_not() {
+    let in_c = "int f(int a) {
+#if 1
+  a++;
+#else // witness: deactivated: On the directive.
+  a--;
+#endif
+  // witness: deactivated: Above the directive.
+#if 0
+  a--;
+#endif
+#if 0
+  // witness: deactivated: On the first line.
+  a--;
+#endif
+#if 0
+  a--;
+  if (a) a--; // witness: defensive: About this line only.
+#endif
+  return a;
+}
+";
+    let in_rust = "// witness: deactivated: Above the attribute.
+#[cfg(windows)]
+#[inline]
+fn g() {}
+#[cfg(windows)]
+fn h(a: bool) {
+    if a {} // witness: defensive: About this line only.
+}
+#[unsafe(no_mangle)]
+pub extern \"C\" fn f(a: i32) -> i32 { a }
+";
+    for (file, source, open) in [("a.c", in_c, "a.c:16"), ("a.rs", in_rust, "a.rs:5")] {
+        let project = project("");
+        project.write(file, source).compile(file, 0);
+        configure(&project, "gate = { configured_out = 0 }", "", "f:1");
+        suite(&project, &[])
+            .exits(3)
+            .says("gate failed: 1 region configured out")
+            .says(&format!("{open}: the code under"));
+    }
+}

@@ -286,9 +286,9 @@ pub fn counted() -> McdcReport {
     run(inventory(), true)
 }
 
-/// A comment on the line of the `match` is all that is justified.
+/// A marker on the line of the `match` is all that is justified.
 pub fn broadly_justified() -> McdcReport {
-    let comment = Justification { lines: Some([3, 3]), arm: None, ..justifications().remove(1) };
+    let comment = Justification { lines: Some([3, 3]), arm: None, is_region: true, ..justifications().remove(1) };
     run(Inventory { justifications: vec![comment], ..inventory() }, false)
 }
 

@@ -16,6 +16,9 @@ pub fn conclude(report: &mut McdcReport) {
         judge_arms(found);
     }
     justify(report);
+    if report.per_copy {
+        keep_what_a_copy_needs(report);
+    }
     add_up(report);
 
     let has_any = !report.decisions.is_empty() || !report.matches.is_empty();
@@ -23,6 +26,20 @@ pub fn conclude(report: &mut McdcReport) {
     report.interpretation_polarity = if all_source { Polarity::SourceEquivalent } else { Polarity::WasmEarlyExit };
     report.trace_health.overflow = false;
     report.trace_health.rows = report.decisions.iter().map(|decision| decision.truth_table.len() as u64).sum();
+}
+
+/// A justification is not stale while some copy still lacks what another covers.
+fn keep_what_a_copy_needs(report: &mut McdcReport) {
+    if report.justifications.iter().all(|own| own.state != JustificationState::Closed) {
+        return;
+    }
+    let mut apart = super::copies::apart(report);
+    conclude(&mut apart);
+    for (own, of_copies) in report.justifications.iter_mut().zip(apart.justifications) {
+        if (own.state, of_copies.state) == (JustificationState::Closed, JustificationState::Applied) {
+            (own.state, own.excuses) = (of_copies.state, of_copies.excuses);
+        }
+    }
 }
 
 fn judge_arms(found: &mut MatchReport) {

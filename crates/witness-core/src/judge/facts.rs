@@ -1,6 +1,6 @@
 //! Copies what a run recorded into a report, with no verdict yet.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::model::*;
 
@@ -84,8 +84,9 @@ pub fn gather(run: &Run, criterion: Criterion) -> McdcReport {
         source_file: inventory.path(found.place).to_owned(),
         source_line: found.place.1,
         text: found.text.clone(),
-        arms: found.arms.iter().map(|own| arm(own, run)).collect(),
+        arms: arms(&found.arms, run, 0),
         note: found.note.clone(),
+        copies: found.copies.iter().map(|(name, offset)| (name.clone(), arms(&found.arms, run, *offset))).collect(),
     });
     McdcReport {
         schema: MCDC_SCHEMA.to_owned(),
@@ -110,6 +111,8 @@ pub fn gather(run: &Run, criterion: Criterion) -> McdcReport {
         untraced: untraced.collect(),
         files: files(run),
         justifications: justifications.collect(),
+        macro_uses: inventory.macro_uses.clone(),
+        per_copy: inventory.premises.per_copy,
         tests: run.tests.clone(),
         scope: inventory.scope.clone(),
         setting: run.setting.clone(),
@@ -137,8 +140,13 @@ fn condition((index, condition): (u32, &Condition)) -> ConditionReport {
     }
 }
 
-fn arm(own: &Arm, run: &Run) -> ArmReport {
-    let tests = |choice: &u32| run.choices.get(choice).cloned().unwrap_or_default();
+/// With an `offset`, as one copy took them.
+fn arms(all: &[Arm], run: &Run, offset: u32) -> Vec<ArmReport> {
+    all.iter().map(|own| arm(own, run, offset)).collect()
+}
+
+fn arm(own: &Arm, run: &Run, offset: u32) -> ArmReport {
+    let tests = |choice: &u32| run.choices.get(&choice.saturating_add(offset)).cloned().unwrap_or_default();
     let any_value: BTreeSet<u32> = own.values.iter().flat_map(tests).collect();
     ArmReport {
         text: own.text.clone(),
@@ -148,7 +156,7 @@ fn arm(own: &Arm, run: &Run) -> ArmReport {
         tests: if own.values.is_empty() { tests(&own.choice) } else { any_value.into_iter().collect() },
         values: own.values.iter().map(tests).collect(),
         cause: own.cause,
-        alternatives: own.alternatives.iter().map(|alternative| arm(alternative, run)).collect(),
+        alternatives: arms(&own.alternatives, run, offset),
         ..Default::default()
     }
 }
@@ -178,8 +186,34 @@ fn files(run: &Run) -> Vec<FileReport> {
             });
         }
     }
-    let claims: Vec<&Justification> =
-        run.inventory.justifications.iter().filter(|own| own.category.is_refutable() && !own.names_one()).collect();
+    for (id, item) in (0..).zip(&run.inventory.items) {
+        let file = &mut files[item.place.0 as usize];
+        if run.items_run.binary_search(&id).is_ok() {
+            *file.items_run.of_kind(item.kind) += 1;
+        } else {
+            file.items_missed.push(missed(item));
+        }
+    }
+    add_first_tests(run, &mut files);
+    add_what_copies_miss(run, &mut files);
+    files
+}
+
+fn missed(Item { kind, place: Place(_, line), column, text, cause }: &Item) -> MissedItem {
+    MissedItem {
+        kind: *kind,
+        line: *line,
+        column: *column,
+        text: text.clone(),
+        justified: false,
+        copy: None,
+        cause: *cause,
+    }
+}
+
+fn add_first_tests(run: &Run, files: &mut [FileReport]) {
+    let is_claim = |own: &&Justification| own.category.is_refutable() && !own.names_one() && own.macro_name.is_none();
+    let claims: Vec<&Justification> = run.inventory.justifications.iter().filter(is_claim).collect();
     for (test, lines) in &run.first_reached {
         for &Place(file, line) in lines {
             let Some(file) = files.get_mut(file as usize) else { continue };
@@ -192,24 +226,32 @@ fn files(run: &Run) -> Vec<FileReport> {
             }
         }
     }
-    for file in &mut files {
+    for file in files {
         file.first_reached.sort_unstable();
     }
-    for (id, Item { kind, place: Place(file, line), column, text, cause }) in (0..).zip(&run.inventory.items) {
-        let FileReport { items_run, items_missed, .. } = &mut files[*file as usize];
-        match kind {
-            _ if run.items_run.binary_search(&id).is_err() => items_missed.push(MissedItem {
-                kind: *kind,
-                line: *line,
-                column: *column,
-                text: text.clone(),
-                justified: false,
-                cause: *cause,
-            }),
-            ItemKind::Statement => items_run.statements += 1,
-            ItemKind::Function => items_run.functions += 1,
-            ItemKind::Call => items_run.calls += 1,
+}
+
+/// A copy misses a line if it has items there, and none of them ran.
+fn add_what_copies_miss(run: &Run, files: &mut [FileReport]) {
+    let (mut items, mut lines) = (BTreeMap::new(), BTreeSet::new());
+    for (index, copy) in (0..).zip(&run.inventory.copies) {
+        let mut has_run: BTreeMap<Place, bool> = BTreeMap::new();
+        for &id in &copy.items {
+            let ran = run.items_in_copies.binary_search(&[index, id]).is_ok();
+            *has_run.entry(run.inventory.items[id as usize].place).or_default() |= ran;
+            if !ran && run.items_run.binary_search(&id).is_ok() {
+                items.entry(id).or_insert(&copy.name);
+            }
         }
+        lines.extend(has_run.into_iter().filter(|&(_, ran)| !ran).map(|(line, _)| line));
     }
-    files
+    for (id, copy) in items {
+        let item = &run.inventory.items[id as usize];
+        files[item.place.0 as usize]
+            .items_missed_in_a_copy
+            .push(MissedItem { copy: Some(copy.clone()), ..missed(item) });
+    }
+    for Place(file, line) in lines.into_iter().filter(|line| run.lines_run.binary_search(line).is_ok()) {
+        files[file as usize].lines_missed_in_a_copy.push(line);
+    }
 }

@@ -26,6 +26,10 @@ pub fn check_demands(report: &McdcReport, gate: &Gate) -> Vec<Shortfall> {
     let of_decisions = Ledger::of(terms.report_for(Figure::Mcdc));
 
     let mut shortfalls = Vec::new();
+    if gate.per_copy == Some(true) && !report.per_copy {
+        let summary = "the run does not say what each copy covered, and the gate wants each on its own".to_owned();
+        shortfalls.push(Shortfall { summary, missing: Vec::new() });
+    }
     for figure in Figure::ALL {
         let Some(wanted) = gate.least(figure).filter(|&wanted| wanted > 0.0) else { continue };
         let ledger = if figure.is_of_decisions() { &of_decisions } else { &ledger };
@@ -99,7 +103,7 @@ impl Demand<'_> {
 
     fn overall(&self) -> Option<Shortfall> {
         let summary = self.falls_short(&self.name, self.ledger.report.metrics[self.figure])?;
-        Some(Shortfall { summary, missing: listed(self.ledger.open_in(self.figure)) })
+        Some(Shortfall { summary, missing: listed(self.ledger, self.ledger.open_in(self.figure)) })
     }
 
     fn in_each_file(&self) -> Vec<Shortfall> {
@@ -111,7 +115,7 @@ impl Demand<'_> {
         for file in &self.ledger.report.files {
             let path = file.source_file.as_str();
             if let Some(summary) = self.falls_short(&format!("{} of {path}", self.name), file.metrics[self.figure]) {
-                let missing = listed(open.remove(&Some(path)).into_iter().flatten());
+                let missing = listed(self.ledger, open.remove(&Some(path)).into_iter().flatten());
                 shortfalls.push(Shortfall { summary, missing });
             }
         }
@@ -135,20 +139,24 @@ fn source_has_none(report: &McdcReport, figure: Figure) -> bool {
     report.format_version > 1 && is_all_read && has_run && report.why_unmeasured(figure).is_none()
 }
 
-fn listed<'a>(open: impl Iterator<Item = &'a Obligation<'a>>) -> Vec<String> {
+fn listed<'a>(ledger: &Ledger, open: impl Iterator<Item = &'a Obligation<'a>>) -> Vec<String> {
     let mut open: Vec<&Obligation> = open.collect();
     open.sort_by_key(|obligation| obligation.order());
-    open.iter().map(|obligation| format!("{}: {}", obligation.place, obligation.sentence())).collect()
+    let line = |obligation: &&Obligation| {
+        let copy = ledger.copy_of(obligation).map(|name| format!(", in `{name}`")).unwrap_or_default();
+        format!("{}{copy}: {}", obligation.place, obligation.sentence())
+    };
+    open.iter().map(line).collect()
 }
 
 fn too_many_reshaped(ledger: &Ledger, allowed: u32) -> Option<Shortfall> {
-    let missing = listed(ledger.untraced().iter().filter(|own| own.fact.is_reshaped() && own.status.is_open()));
+    let missing = listed(ledger, ledger.untraced().iter().filter(|own| own.fact.is_reshaped() && own.status.is_open()));
     let summary = format!("{} reshaped, and the gate allows {allowed}", counted(missing.len(), "source decision"));
     (missing.len() > allowed as usize).then_some(Shortfall { summary, missing })
 }
 
 fn too_many_regions(ledger: &Ledger, allowed: u32) -> Option<Shortfall> {
-    let missing = listed(ledger.regions().iter().filter(|region| region.status.is_open()));
+    let missing = listed(ledger, ledger.regions().iter().filter(|region| region.status.is_open()));
     let regions = counted(missing.len(), "region");
     let summary = format!("{regions} configured out with no justification, and the gate allows {allowed}");
     (missing.len() > allowed as usize).then_some(Shortfall { summary, missing })

@@ -2,8 +2,10 @@
 
 mod branches;
 mod conclude;
+mod copies;
 mod facts;
 mod gate;
+mod in_macros;
 mod justify;
 mod missing_rows;
 mod objections;

@@ -48,13 +48,24 @@ fn is_a_reason(reason: &str) -> bool {
 
 /// One entry for each thing that it could have been written for. That does not depend on what the tests covered.
 fn meanings(report: &McdcReport, justification: &Justification, selected: &[Candidate]) -> Vec<Excused> {
-    if justification.names_one() {
-        return choices(selected, justification).iter().map(|group| group[0].obligation.as_excused()).collect();
+    let each = |candidates: &[Candidate]| {
+        choices(candidates, justification).iter().map(|group| group[0].obligation.as_excused()).collect()
+    };
+    if justification.macro_name.is_some() {
+        Vec::new()
+    } else if justification.names_one() {
+        each(selected)
+    } else if let Some(line) = justification.only_line().filter(|_| !justification.decisions_only) {
+        // On the first line of a `match` or of a long decision, it would speak for those on other lines too.
+        let mut parts = selected.to_vec();
+        parts.retain(|own| matches!(own.obligation.subject, Subject::Arm { .. } | Subject::Condition { .. }));
+        let is_elsewhere = |own: &Candidate| own.obligation.place.line != Some(line) && !own.is_in_arm_on(line);
+        if parts.iter().any(is_elsewhere) { each(&parts) } else { Vec::new() }
+    } else if justification.lines.is_some() {
+        Vec::new()
+    } else {
+        functions(report, selected)
     }
-    if justification.lines.is_some() {
-        return Vec::new();
-    }
-    functions(report, selected)
 }
 
 /// The functions that hold `selected`. Those of one name differ by their file, or as overloads do by their line.
@@ -103,9 +114,9 @@ fn counterexamples<'a>(justification: &Justification, selected: &[Candidate<'a>]
         selected.iter().map(|own| own.obligation).filter(|own| !matches!(own.subject, Subject::ShippedBranch { .. }))
     };
     let is_covered = |own: &&Obligation| own.fact.status() == Status::Covered;
-    if justification.names_one() {
+    if justification.names_one() || justification.macro_name.is_some() {
         all().filter(is_covered).collect()
-    } else if justification.lines.is_some_and(|[first, last]| first == last) {
+    } else if justification.only_line().is_some() {
         // Tests get to `if (never) fail();`, and the claim is about the rest of that line.
         if all().all(|own| is_covered(&own)) { all().collect() } else { Vec::new() }
     } else {

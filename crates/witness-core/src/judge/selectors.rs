@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::in_macros::Uses;
 use crate::ledger::{Ledger, Obligation, Subject};
 use crate::model::{Justification, Level, McdcReport};
 
@@ -12,12 +13,14 @@ pub fn select_all<'a>(ledger: &'a Ledger<'a>) -> Vec<Vec<Candidate<'a>>> {
     for (index, justification) in written.iter().enumerate() {
         by_file.entry(justification.file.as_deref()).or_default().push(index);
     }
+    let uses: Vec<Option<Uses>> = written.iter().map(|own| Uses::named_by(own, ledger.report)).collect();
     let mut selected = vec![Vec::new(); written.len()];
     for obligation in ledger.obligations() {
         let candidate = Candidate::of(obligation, ledger.report);
         let in_file = obligation.place.file.and_then(|file| by_file.get(&Some(file)));
         for &index in in_file.into_iter().chain(by_file.get(&None)).flatten() {
-            if candidate.is_selected_by(written[index]) {
+            if candidate.is_selected_by(written[index]) && uses[index].as_ref().is_none_or(|uses| uses.hold(obligation))
+            {
                 selected[index].push(candidate);
             }
         }
@@ -94,7 +97,7 @@ fn has_own_text(obligation: &Obligation) -> bool {
 #[derive(Clone, Copy)]
 pub struct Candidate<'a> {
     pub obligation: &'a Obligation<'a>,
-    /// Of the arm, the `match` or the decision that it is part of.
+    /// Of the arm, the `match`, the decision or the `#if` that it is part of.
     outer_lines: [Option<u32>; 2],
     /// The text of the arm that it is an alternative of, and the index of that arm's first alternative.
     outer_arm: Option<(&'a str, usize)>,
@@ -110,6 +113,10 @@ impl<'a> Candidate<'a> {
                 (lines, arm.map(|(arm, first)| (arm.text.as_str(), first)))
             }
             Subject::Condition { decision, .. } => ([report.decisions[decision].source_line, None], None),
+            // The region of an `#if` starts below that line.
+            Subject::ConfiguredOut { .. } if obligation.text.starts_with('#') => {
+                ([obligation.place.line.and_then(|line| line.checked_sub(1)), None], None)
+            }
             _ => ([None; 2], None),
         };
         Self { obligation, outer_lines, outer_arm }
@@ -130,10 +137,15 @@ impl<'a> Candidate<'a> {
         (self.obligation.key, index)
     }
 
+    /// Whether it is an alternative of an arm that starts on `line`.
+    pub fn is_in_arm_on(&self, line: u32) -> bool {
+        self.outer_arm.is_some() && self.outer_lines[0] == Some(line)
+    }
+
     /// The file is taken to fit already.
     pub fn is_selected_by(&self, justification: &Justification) -> bool {
         self.fits_kind_and_text(justification)
-            && justification.lines.is_none_or(|lines| self.lies_within(lines))
+            && self.lines_of(justification).is_none_or(|lines| self.lies_within(lines))
             && justification.function.as_ref().is_none_or(|wanted| self.lies_in_function(wanted))
     }
 
@@ -162,6 +174,16 @@ impl<'a> Candidate<'a> {
     fn has_text(&self, wanted: &str) -> bool {
         let mut texts = self.outer_arm.map(|(text, _)| text).into_iter().chain([&*self.obligation.text]);
         has_own_text(self.obligation) && texts.any(|text| unspaced(text).eq(unspaced(wanted)))
+    }
+
+    /// A comment is about the item below any attributes, and a region starts with its `#[cfg]`.
+    fn lines_of(&self, justification: &Justification) -> Option<[u32; 2]> {
+        let [first, last] = justification.lines?;
+        let is_region = matches!(self.obligation.subject, Subject::ConfiguredOut { .. });
+        match justification.comment_line() {
+            Some(own) if is_region => Some([own.min(first), last]),
+            _ => Some([first, last]),
+        }
     }
 
     fn lies_within(&self, [first, last]: [u32; 2]) -> bool {

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::model::*;
 
 pub struct Terms<'a> {
-    /// Without the justifications that do not count.
+    /// Without the justifications that do not count, and with its copies apart if they must be.
     pub whole: Cow<'a, McdcReport>,
     /// Set if further terms bear on the figures of decisions, and only on those: a run does not say which tests reached
     /// a statement, a function or a call.
@@ -15,7 +15,11 @@ pub struct Terms<'a> {
 
 impl<'a> Terms<'a> {
     pub fn of(report: &'a McdcReport, gate: &'a Gate) -> Self {
-        let whole = if gate.approved == Some(true) { only_approved(report) } else { Cow::Borrowed(report) };
+        let mut whole = if gate.approved == Some(true) { only_approved(report) } else { Cow::Borrowed(report) };
+        if gate.per_copy == Some(true) {
+            whole = Cow::Owned(super::copies::apart(&whole));
+            super::conclude(whole.to_mut());
+        }
         let of_decisions = (gate.traced_only == Some(true)).then(|| by_traced_tests(&whole));
         Self { whole, of_decisions, gate }
     }
@@ -30,6 +34,9 @@ impl<'a> Terms<'a> {
         let mut name = figure.name().to_owned();
         if figure.is_of_decisions() && self.gate.traced_only == Some(true) {
             name += " by tests of requirements";
+        }
+        if self.gate.per_copy == Some(true) {
+            name += " with each copy on its own";
         }
         name
     }

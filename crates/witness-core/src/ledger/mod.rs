@@ -88,6 +88,27 @@ impl<'a> Ledger<'a> {
         by_function.get(last_part(function)).into_iter().flatten().map(|&index| &self.obligations[index])
     }
 
+    /// The copy that it belongs to, in a report whose copies are apart. No other lists just one.
+    pub(crate) fn copy_of(&self, obligation: &Obligation) -> Option<&'a str> {
+        let report = self.report;
+        match obligation.subject {
+            Subject::Condition { decision, .. } | Subject::Outcomes { decision } => {
+                if let [name] = &report.decisions[decision].instantiations[..] { Some(name) } else { None }
+            }
+            Subject::Arm { of, .. } => {
+                if let [(name, _)] = &report.matches[of].copies[..] {
+                    Some(name)
+                } else {
+                    None
+                }
+            }
+            Subject::InFile { file, part: FilePart::Item(index, _) } => {
+                report.files[file].items_missed[index].copy.as_deref()
+            }
+            _ => None,
+        }
+    }
+
     /// The first test that is known to have reached it.
     pub fn first_test(&self, obligation: &Obligation) -> Option<u32> {
         let report = self.report;

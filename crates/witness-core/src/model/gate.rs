@@ -45,6 +45,9 @@ pub struct Gate {
     /// Only justifications that name who approved them count.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub approved: Option<bool>,
+    /// Each instantiation, each use of a macro and each build of the same source must be covered on its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub per_copy: Option<bool>,
 }
 
 /// One demand of a gate that was not met.

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Account, BranchClasses, Cause, Graph, Item, Justification, Match, ObjectTrace, is_default};
+use super::{Account, BranchClasses, Cause, Graph, Item, Justification, MacroUses, Match, ObjectTrace, is_default};
 
 /// Rises whenever witness may find something else in the same code. Format 1 names none, and is analysis 1.
 pub const ANALYSIS: u32 = 4;
@@ -40,6 +40,18 @@ pub struct Inventory {
     pub premises: Premises,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub source_to_object: Option<ObjectTrace>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub macro_uses: Vec<MacroUses>,
+    /// With [`Premises::per_copy`], each compiled function that shares an item with another, which is other code.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub copies: Vec<FunctionCopy>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct FunctionCopy {
+    pub name: String,
+    /// The ids of the items that it has code for, in order.
+    pub items: Vec<u32>,
 }
 
 /// What the analysis takes on trust from the verdict and from the build.
@@ -56,6 +68,12 @@ pub struct Premises {
     /// With one, every branch of the module is traced.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source_verdict: Option<String>,
+    /// The macros that a justification in `witness.toml` names.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub justified_macros: Vec<String>,
+    /// Arms and items are also recorded for each copy, as rows always are.
+    #[serde(skip_serializing_if = "is_default")]
+    pub per_copy: bool,
 }
 
 /// How the build compiled one package.
@@ -304,6 +322,9 @@ impl Inventory {
             if let Some(Place(file, _)) = place {
                 ensure!((file as usize) < self.files.len(), "there is no file {file}");
             }
+        }
+        for item in self.copies.iter().flat_map(|copy| &copy.items) {
+            ensure!((*item as usize) < self.items.len(), "there is no item {item}");
         }
         let cited = (self.decisions.iter().flat_map(|d| &d.conditions).filter_map(|c| c.branch_id))
             .chain(self.switches.iter().flat_map(|s| s.targets.iter().flatten().copied()))

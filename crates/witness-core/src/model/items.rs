@@ -46,6 +46,14 @@ pub struct ItemsRun {
 }
 
 impl ItemsRun {
+    pub(crate) fn of_kind(&mut self, kind: ItemKind) -> &mut u32 {
+        match kind {
+            ItemKind::Statement => &mut self.statements,
+            ItemKind::Function => &mut self.functions,
+            ItemKind::Call => &mut self.calls,
+        }
+    }
+
     /// What they add to the figures.
     pub fn metrics(&self) -> Metrics {
         let [statement, function, call] = [self.statements, self.functions, self.calls].map(|count| Metric {
@@ -65,6 +73,9 @@ pub struct MissedItem {
     pub text: String,
     #[serde(default, skip_serializing_if = "super::is_default")]
     pub justified: bool,
+    /// The first copy that missed it, if it ran in another.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub copy: Option<String>,
     /// Why no probe can show it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Figure;
+use super::{Figure, Span};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -70,6 +70,27 @@ pub struct Justification {
     /// Which of the conditions, arms and jump tables that fit the other selectors, from 1 in the order of the source.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub nth: Option<u32>,
+    /// A macro's name. It speaks for what lies in each use of that macro, or of one that only wraps it.
+    #[serde(rename = "macro", default, skip_serializing_if = "Option::is_none")]
+    pub macro_name: Option<String>,
+    /// For a comment at a macro's definition, what tells that macro from another of its name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub definition: Option<String>,
+    /// Its `lines` are a function or a marked region, even if they are only one.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub is_region: bool,
+}
+
+/// Where one file uses a macro that a justification names.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct MacroUses {
+    pub name: String,
+    /// As [`Justification::definition`], if that is known.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub definition: Option<String>,
+    pub source_file: String,
+    /// In order, and apart. A Rust macro has its code in its definition, which is among these.
+    pub spans: Vec<Span>,
 }
 
 impl Justification {
@@ -78,8 +99,18 @@ impl Justification {
         self.origin != "witness.toml"
     }
 
+    pub(crate) fn comment_line(&self) -> Option<u32> {
+        self.origin.rsplit_once(':')?.1.parse().ok()
+    }
+
     pub fn is_approved(&self) -> bool {
         self.approved_by.as_ref().is_some_and(|name| name.chars().any(char::is_alphanumeric))
+    }
+
+    /// The line that it is about, if that is all that it says.
+    pub fn only_line(&self) -> Option<u32> {
+        let [first, last] = self.lines?;
+        (first == last && !self.is_region && !self.names_one() && self.macro_name.is_none()).then_some(first)
     }
 
     /// Whether it is about one condition, arm or jump table, and not about all that some place holds.

@@ -193,6 +193,9 @@ pub struct Segment {
     /// The arms that it shows to have been selected.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub choices: Vec<u32>,
+    /// Which of the inventory's `copies` it lies in.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub copy: Option<u32>,
 }
 
 impl Probes {
@@ -236,6 +239,9 @@ impl Probes {
                 seen.functions.extend(&segment.functions);
                 seen.items.extend(&segment.items);
                 seen.choices.extend(&segment.choices);
+                if let Some(copy) = segment.copy {
+                    seen.items_in_copies.extend(segment.items.iter().map(|&item| [copy, item]));
+                }
                 if let Some(earlier) = segment.after {
                     ran[earlier as usize] = true;
                 }

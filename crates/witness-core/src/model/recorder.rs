@@ -23,6 +23,8 @@ pub struct Observation {
     pub functions: Vec<u32>,
     /// Ids of the inventory's items.
     pub items: Vec<u32>,
+    /// Each of the inventory's `copies` with each item that ran in it.
+    pub items_in_copies: Vec<[u32; 2]>,
     /// The `choice` of each arm that was selected.
     pub choices: Vec<u32>,
     /// Ways out of a shipped module's branches, in scope or not.
@@ -48,6 +50,7 @@ pub struct Recorder {
     first_reached: BTreeMap<Place, (usize, u32)>,
     functions: BTreeSet<u32>,
     items: BTreeSet<u32>,
+    items_in_copies: BTreeSet<[u32; 2]>,
     choices: BTreeMap<u32, Vec<u32>>,
     ways: BTreeSet<u32>,
     /// The branches whose tests are recorded: the targets of jump tables, since format 3.
@@ -80,10 +83,22 @@ impl Recorder {
     }
 
     fn over(empty: Run) -> Self {
-        let (rows, lines, first_reached, functions, items, choices, ways) = Default::default();
+        let (rows, lines, first_reached, functions, items, items_in_copies, choices, ways) = Default::default();
         let tables = if empty.format_version >= 3 { &empty.inventory.switches[..] } else { &[] };
         let targets = tables.iter().flat_map(|table| table.targets.iter().flatten().copied()).collect();
-        Self { run: empty, positions: Vec::new(), rows, lines, first_reached, functions, items, choices, ways, targets }
+        Self {
+            run: empty,
+            positions: Vec::new(),
+            rows,
+            lines,
+            first_reached,
+            functions,
+            items,
+            items_in_copies,
+            choices,
+            ways,
+            targets,
+        }
     }
 
     /// Adds a test. One that timed out or was ignored is listed, and what it reached is dropped.
@@ -128,6 +143,7 @@ impl Recorder {
         self.lines.extend(&seen.lines);
         self.functions.extend(&seen.functions);
         self.items.extend(&seen.items);
+        self.items_in_copies.extend(&seen.items_in_copies);
         self.ways.extend(&seen.ways);
     }
 
@@ -173,6 +189,7 @@ impl Recorder {
             self.note_first(lines, position(*id as usize), first + id);
         }
         self.ways.extend(other.ways_taken);
+        self.items_in_copies.extend(other.items_in_copies);
         self.positions.extend((0..other.tests.len()).map(position));
         self.run.tests.extend(other.tests);
         let hits = other.branches.iter().map(|branch| (branch.id, branch.hits)).collect();
@@ -210,6 +227,7 @@ impl Recorder {
         }
         run.first_reached = first_reached.into_iter().collect();
         run.items_run = self.items.into_iter().collect();
+        run.items_in_copies = self.items_in_copies.into_iter().collect();
         run.ways_taken = self.ways.into_iter().collect();
         run.lines_run = self.lines.into_iter().collect();
         run.functions_run = self.functions.into_iter().collect();

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::inventory::first_analysis;
 use super::run::check_cited_tests;
 use super::{
-    Account, BranchClasses, Cause, Criterion, Graph, ItemsRun, Justification, JustificationReport, Level, MatchReport,
-    Metrics, MissedItem, ObjectTrace, Overall, Scope, Setting, SourceLink, Span, Stored, TestCase, UntracedReason,
-    Vector, is_default,
+    Account, BranchClasses, Cause, Criterion, Graph, ItemsRun, Justification, JustificationReport, Level, MacroUses,
+    MatchReport, Metrics, MissedItem, ObjectTrace, Overall, Scope, Setting, SourceLink, Span, Stored, TestCase,
+    UntracedReason, Vector, is_default,
 };
 
 pub const MCDC_SCHEMA: &str = "https://pulseengine.eu/witness-mcdc/v1";
@@ -55,6 +55,11 @@ pub struct McdcReport {
     /// By their index in `configured_out`, the regions that have a justification.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub regions_justified: Vec<(usize, Justification)>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub macro_uses: Vec<MacroUses>,
+    /// Arms and items were recorded for each copy. The figures count what any copy covers, whatever this says.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub per_copy: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -332,6 +337,12 @@ pub struct FileReport {
     /// Each line that ran and the first test that reached it, where a justification that a test can refute may apply.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub first_reached: Vec<[u32; 2]>,
+    /// Under `per_copy`, the items that ran in one copy and not in another.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub items_missed_in_a_copy: Vec<MissedItem>,
+    /// The same for lines.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub lines_missed_in_a_copy: Vec<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -376,7 +387,11 @@ impl Stored for McdcReport {
                 .with_context(|| format!("decision {id} at {}", decision.location()))?;
         }
         for found in &self.matches {
-            let arms = found.arms.iter().flat_map(|arm| arm.alternatives.iter().chain([arm]));
+            let arms = found
+                .arms
+                .iter()
+                .chain(found.copies.iter().flat_map(|(_, arms)| arms))
+                .flat_map(|arm| arm.alternatives.iter().chain([arm]));
             for tests in arms.flat_map(|arm| arm.values.iter().chain([&arm.tests])).filter(|tests| !tests.is_empty()) {
                 check_cited_tests(tests, &self.tests).with_context(|| found.location())?;
             }

@@ -42,6 +42,9 @@ pub struct Run {
     /// For each test, the lines that no earlier test reached. Absent before format 3.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub first_reached: Vec<(u32, Vec<Place>)>,
+    /// Each of the inventory's `copies` with each item that ran in it, in order.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub items_in_copies: Vec<[u32; 2]>,
 }
 
 /// How the tests were run.
@@ -239,7 +242,7 @@ impl Stored for Run {
         };
         ensure!(self.rows.is_sorted_by(ascending), "rows repeat or are out of order");
         let is_ordered = self.lines_run.is_sorted() && self.functions_run.is_sorted() && self.items_run.is_sorted();
-        ensure!(is_ordered, "lines, functions or statements are out of order");
+        ensure!(is_ordered && self.items_in_copies.is_sorted(), "lines, functions or statements are out of order");
         ensure!(self.ways_taken.is_sorted_by(|a, b| a < b), "the ways taken repeat or are out of order");
         for (test, lines) in &self.first_reached {
             check_cited_tests(&[*test], &self.tests).context("a line")?;

@@ -6,15 +6,17 @@ use std::ops::Range;
 use super::convert::{Converted, Draft};
 use super::lexer::{lex, nesting};
 use super::source::{Expansion, Source, Token, Tokens};
-use crate::Lines;
 use crate::text::{MAX_BRIEF_BYTES, MAX_TEXT_BYTES, one_line};
 use crate::tree::{Instance, Kind, Node, Place, Shown, Tree, Usage};
+use crate::{Lines, Macro};
 
 struct Placer<'a> {
     source: &'a Source,
     /// Where each token is written, if that is in a file which a function includes.
     included: &'a HashMap<usize, Token>,
     lines: HashMap<&'a str, Lines>,
+    /// Of the files in which a comment may speak for a macro.
+    digests: HashMap<&'a str, String>,
     trees: BTreeMap<usize, (Tree, Usage)>,
     /// For the first token of each body: its inclusion, its node, and the tokens of that node and of each inside it.
     functions: HashMap<usize, (usize, u32)>,
@@ -32,12 +34,19 @@ pub fn place(source: &mut Source, converted: &Converted) -> BTreeMap<usize, (Tre
         source,
         included: &included,
         lines,
+        digests: source
+            .written
+            .iter()
+            .filter_map(|(path, text)| Some((path.as_str(), Macro::digest_of(text)?)))
+            .collect(),
         trees: BTreeMap::new(),
         functions: HashMap::new(),
         tokens: HashMap::new(),
     };
     for (index, inclusion) in source.inclusions.iter().enumerate().filter(|(_, own)| own.is_outlined) {
-        placer.trees.entry(index).or_default().0.conditionals = inclusion.conditionals.clone();
+        let may_justify = placer.digests.contains_key(inclusion.path.as_str());
+        let tree = placer.tree(index);
+        (tree.conditionals, tree.may_justify) = (inclusion.conditionals.clone(), may_justify);
     }
     for draft in converted.drafts.iter().filter(|draft| source.inclusion_of(draft.tokens.start).is_outlined) {
         let inclusion = source.tokens[draft.tokens.start].inclusion as usize;
@@ -120,9 +129,13 @@ impl Placer<'_> {
                 self.token(expansion.tokens.end - 1).end,
                 expansion.name.clone(),
             );
-            let list = &mut self.tree(inclusion).expansions;
-            if list.last().is_none_or(|last| last.0 < own.0) {
-                list.push(own);
+            let behind = self.source.macros_behind(&expansion.name, expansion.tokens.start, &self.digests);
+            let tree = self.tree(inclusion);
+            if tree.expansions.last().is_none_or(|last| last.0 < own.0) {
+                if behind.len() > 1 || behind.iter().any(|own| own.definition.is_some()) {
+                    tree.macros_behind.push((tree.expansions.len(), behind));
+                }
+                tree.expansions.push(own);
             }
         }
         for token in tokens.filter(|_| !self.included.is_empty()) {

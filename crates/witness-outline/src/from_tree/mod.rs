@@ -65,6 +65,10 @@ pub fn outline_of_tree(file: TreeFile, premises: &Premises) -> Result<Outline> {
     for (start, end, name) in &tree.expansions {
         builder.outline.expansions.push((builder.point(*start)..builder.point(*end), name.clone()));
     }
+    for (index, macros) in &tree.macros_behind {
+        let used = builder.outline.expansions.get(*index).map(|(extent, _)| extent.start);
+        builder.outline.macros_behind.extend(used.map(|start| (start, macros.clone())));
+    }
     for &(start, end, purpose) in &file.usage.constructs {
         // A function that the compiler writes has a line and no column.
         let start = if purpose == Purpose::SpecialMember { Place(start.0, 0, 0) } else { start };

@@ -7,6 +7,7 @@ use witness_outline::index::indexed;
 use witness_outline::{self as source, MatchId, Point, Quote, span};
 
 use super::choices::{Choices, Member};
+use super::copies::Names;
 use super::numbering::{Numbering, Part};
 use super::presence::Presence;
 use super::tables::{note, untraced};
@@ -107,20 +108,44 @@ impl Matches {
             }
         }
 
-        let slots: Vec<(&Part, &ArmSlot)> =
-            copies.iter().flat_map(|&(part, copy)| copy.slots.iter().map(move |slot| (part, slot))).collect();
-        let choices =
-            Choices::of(written, &slots.iter().map(|&(_, slot)| slot).collect::<Vec<_>>(), &mut self.next_choice);
-        for (part, slot) in slots {
-            self.slots.push(ChoiceSlot {
-                core: part.core,
-                slot: part.first_slot + slot.slot,
-                choices: choices.shown_by(slot),
-            });
+        let slots: Vec<&ArmSlot> = copies.iter().flat_map(|(_, copy)| &copy.slots).collect();
+        let first_choice = self.next_choice;
+        let choices = Choices::of(written, &slots, &mut self.next_choice);
+        // Each copy that is told apart has choices of its own, after those that all share.
+        let (numbers, names) =
+            if numbering.sources.premises.per_copy { told_apart(copies) } else { Default::default() };
+        let count = self.next_choice - first_choice;
+        self.next_choice += count * names.len() as u32;
+        let offset = |number: u32| count * (number + 1);
+        for (index, (part, copy)) in copies.iter().enumerate() {
+            for slot in &copy.slots {
+                let mut choices = choices.shown_by(slot);
+                if let Some(&number) = numbers.get(index) {
+                    choices.extend(choices.clone().into_iter().map(|shared| shared + offset(number)));
+                }
+                self.slots.push(ChoiceSlot { core: part.core, slot: part.first_slot + slot.slot, choices });
+            }
         }
-        let arms = arms(written, &choices, cause);
-        self.all.push(Match { key, kind: written.kind, function, place, text, arms, branches, note: cause.map(note) });
+        let (arms, copies) = (arms(written, &choices, cause), names.into_iter().zip((0..).map(offset)).collect());
+        let (kind, note) = (written.kind, cause.map(note));
+        self.all.push(Match { key, kind, function, place, text, arms, branches, note, copies });
     }
+}
+
+/// The number of each copy, and the name of each number. Both are empty if all are the same code.
+fn told_apart(copies: &Copies) -> (Vec<u32>, Vec<String>) {
+    let (mut numbers, mut names, mut namesakes) = (Vec::new(), Vec::new(), Names::default());
+    let mut known = HashMap::new();
+    for same_function in copies.chunk_by(|(a, _), (b, _)| std::ptr::eq(*a, *b)) {
+        // One function has a copy for each use of the macro that holds the `match`.
+        for (rank, (part, _)) in same_function.iter().enumerate() {
+            numbers.push(*known.entry((part.code, rank)).or_insert_with(|| {
+                names.push(namesakes.next(&part.analysis.name));
+                names.len() as u32 - 1
+            }));
+        }
+    }
+    if names.len() > 1 { (numbers, names) } else { Default::default() }
 }
 
 /// `cause` is set if the whole `match` has no probes.

@@ -15,7 +15,7 @@ use super::items::Items;
 use super::numbering::{CodeIdentity, Numbering, Part};
 use super::presence::Presence;
 use super::tables::{CopyIn, Table};
-use super::{account, arms, branches, decisions, items};
+use super::{account, arms, branches, copies, decisions, items, macros};
 use crate::Options;
 use crate::analysis::{FunctionAnalysis, source_function};
 use crate::copies::FunctionAt;
@@ -43,8 +43,9 @@ pub fn assemble(
     let numbering = Numbering::of(sources, &all, &presence);
     let items = items::list(&numbering, &presence, &all);
     let (parts, mut probes) = lay_out(&numbering, analyses, same_code, options)?;
+    let copies = if options.premises.per_copy { copies::of_functions(&parts, &items) } else { Default::default() };
     for part in &parts {
-        add_segments(part, &items, &mut probes[part.core]);
+        add_segments(part, &items, copies.index_of.get(&part.code).copied(), &mut probes[part.core]);
     }
     if options.no_counters {
         probes.values_mut().for_each(mark_instead_of_counting);
@@ -94,7 +95,10 @@ pub fn assemble(
         },
         premises: options.premises.clone(),
         source_to_object: None,
+        macro_uses: Vec::new(),
+        copies: copies.all,
     };
+    inventory.macro_uses = macros::uses(&numbering, &options.premises, &inventory.justifications);
     branches::settle_classes(&mut inventory, &numbering, &parts);
     Ok(Assembled { inventory, branches, probes })
 }
@@ -154,13 +158,14 @@ fn lay_out<'a>(
     Ok((parts, probes))
 }
 
-fn add_segments(part: &Part, items: &Items, layout: &mut Probes) {
+fn add_segments(part: &Part, items: &Items, copy: Option<u32>, layout: &mut Probes) {
     let first = layout.segments.len() as u32;
     for own in &part.analysis.segments {
         let mut segment = Segment {
             after: own.after.map(|index| index + first),
             slots: own.slots.iter().map(|slot| slot + part.first_slot).collect(),
             branches: part.branches(&own.branches),
+            copy,
             ..Segment::default()
         };
         for credit in &own.credits {

@@ -150,6 +150,7 @@ fn files_with_obligations(sources: &Sources, analyses: &[&FunctionAnalysis], pre
     for (id, file) in &sources.files {
         let declares = |outline: &Outline| {
             !(outline.functions.is_empty() && outline.decisions.is_empty() && outline.matches.is_empty())
+                || outline.justifications.iter().any(|own| own.macro_name.is_some())
         };
         files.extend(
             file.outline

@@ -1,9 +1,10 @@
 //! Gives each decision one truth table, which all its compiled copies share.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use witness_core::model::{Cause, Decision, NO_CONDITION, Untraced};
 
+use super::copies::Names;
 use super::numbering::{CodeIdentity, Part};
 use crate::analysis::{DecisionCopy, Instantiation};
 
@@ -87,12 +88,10 @@ pub fn untraced(cause: Cause) -> Untraced {
 fn instantiations(copies: &[CopyIn]) -> (Vec<u32>, Vec<String>) {
     let mut distinct: BTreeMap<_, u32> = copies.iter().map(|own| (own.identity(), 0)).collect();
     let mut names = Vec::new();
-    let mut namesakes: HashMap<&str, u32> = HashMap::new();
+    let mut namesakes = Names::default();
     for ((Instantiation { name, .. }, _), number) in &mut distinct {
         *number = names.len() as u32;
-        let count = namesakes.entry(name).or_default();
-        *count += 1;
-        names.push(if *count == 1 { name.clone() } else { format!("{name} #{count}") });
+        names.push(namesakes.next(name));
     }
     (copies.iter().map(|own| distinct[&own.identity()]).collect(), names)
 }

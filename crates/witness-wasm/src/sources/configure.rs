@@ -176,8 +176,11 @@ impl SourceText {
             .filter(|function| function.kind == FunctionKind::Macro && is_generated(premises, &function.name));
         let mut found: Vec<(Extent, String)> = rules.map(|rule| (rule.extent.clone(), rule.name.clone())).collect();
         outline.remove(&found.iter().map(|(extent, _)| extent.clone()).collect());
-        let uses: Vec<(Extent, String)> =
-            outline.expansions.iter().filter(|(_, name)| is_generated(premises, name)).cloned().collect();
+        let named = |used: &(Extent, String)| {
+            let own = outline.macros_of(used).into_iter().find(|own| is_generated(premises, &own.name))?;
+            Some((used.0.clone(), own.name))
+        };
+        let uses: Vec<(Extent, String)> = outline.expansions.iter().filter_map(named).collect();
         found.extend(take_expansions(outline, uses));
         outline.link();
         self.generated = found;

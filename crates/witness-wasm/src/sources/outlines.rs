@@ -243,7 +243,7 @@ impl Sources<'_> {
         for file in &unit.files {
             let name = self.locator.usual_name(self.locator.name_from(root, &file.path));
             let is_needed = self.by_name.contains_key(&name)
-                || file.tree.as_ref().map_or(true, Tree::may_hold_code)
+                || file.tree.as_ref().map_or(true, |tree| tree.may_hold_code() || tree.may_justify)
                 || unit.files.iter().flat_map(|own| &own.tree).any(|tree| tree.included.contains(&file.path));
             let is_kept = is_needed && self.takes(&name) && (file.tree.is_ok() || self.locator.exists(&name));
             numbers.push(is_kept.then_some(files.len() as u32));

@@ -2,6 +2,7 @@
 
 mod align;
 mod conditionals;
+mod definitions;
 mod output;
 mod pattern;
 
@@ -30,6 +31,8 @@ pub struct Source {
     pub written: HashMap<String, Vec<u8>>,
     /// The name of each macro that is ever defined, and whether it ever takes arguments.
     macros: HashMap<Vec<u8>, bool>,
+    /// By the macro's name, in order.
+    definitions: HashMap<Vec<u8>, Vec<definitions::Definition>>,
     segments: Vec<Segment>,
     lines: Lines,
 }

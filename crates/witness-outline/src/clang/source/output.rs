@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use anyhow::{Result, ensure};
 use regex::bytes::Regex;
 
+use super::definitions::Definition;
 use super::{Inclusion, Segment, Source, Token};
 use crate::Lines;
 use crate::clang::lexer::{is_word, lex};
@@ -126,6 +127,9 @@ impl Reader<'_> {
         if let Some(definition) = directive.strip_prefix(b"#define ").or(directive.strip_prefix(b"#undef ")) {
             let (name, rest) = definition.split_at(definition.iter().take_while(|&&byte| is_word(byte)).count());
             *self.source.macros.entry(name.to_vec()).or_default() |= rest.starts_with(b"(");
+            let rest = directive.starts_with(b"#define").then(|| rest.to_vec());
+            let own = Definition { from: self.source.tokens.len(), inclusion: self.current(), line: self.line, rest };
+            self.source.definitions.entry(name.to_vec()).or_default().push(own);
             self.note_active_line();
             self.copied = bytes.end;
         } else if let Some(marker) = MARKER.captures(directive) {
