@@ -173,3 +173,33 @@ fn replay_without_libclang_withdraws_nothing_from_an_earlier_archive_of_c() {
         .says("needs clang and libclang");
     assert!(!ran.stdout.contains("Withdrawn"), "{}", ran.stdout);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_trap_that_loops_for_ever_is_a_statement() {
+    let report = compiled("m.c", 0, "int f(int n) { if (n < 0) { for (;;) {} } return n; }").measure("f:1");
+    assert_eq!(missed(&report, ItemKind::Statement), ["for (;;) {}"]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn of_two_commands_for_one_file_each_unit_gets_its_own() {
+    let scratch = Scratch::new();
+    scratch.write("m.c", "#if ONE\n__attribute__((export_name(\"f\"))) int f(void) { return 1; }\n#else\nint g(void) { return 2; }\n#endif");
+    through_cc(&scratch, "-DONE=0 -c m.c -o g.o").ok();
+    through_cc(&scratch, "-DONE=1 -c m.c -o f.o").ok();
+    scratch.tool("clang", &["--target=wasm32", "-nostdlib", "-Wl,--no-entry", "f.o", "g.o", "-o", "m.wasm"]).ok();
+    assert_eq!(missed(&scratch.measure("f"), ItemKind::Function), ["g"]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_constant_of_one_unit_does_not_settle_the_variable_of_another() {
+    let scratch = Scratch::new();
+    scratch.write("h.h", "static int go(int a) { if (on && a) return 1; return 0; }");
+    scratch.write("f.c", "static const int on = 1;\n#include \"h.h\"\nint f(int a) { return go(a); }");
+    scratch.write("g.c", "int on = 1;\n#include \"h.h\"\nint g(int a) { return go(a); }");
+    through_cc(&scratch, "f.c g.c -o m.wasm").ok();
+    let mcdc = scratch.measure("f:0 f:1 g:0 g:1").metrics.mcdc;
+    assert_eq!((mcdc.covered, mcdc.total), (2, 3));
+}

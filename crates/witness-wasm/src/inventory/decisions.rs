@@ -37,6 +37,8 @@ struct Identity<'a> {
     conditions: Vec<&'a str>,
     /// A header that is included several times can make several functions of one text.
     function: &'a str,
+    /// A constant of one unit may be a variable of another.
+    settled: Vec<bool>,
 }
 
 struct Lister<'a, 'p> {
@@ -137,6 +139,7 @@ fn share_among_forms<'a, 'p>(
                     rank: *rank,
                     conditions,
                     function,
+                    settled: written.settled(),
                 },
             );
         }

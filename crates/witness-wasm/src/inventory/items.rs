@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use witness_core::model::{Cause, Item, ItemKind, Place, SourceLink};
 use witness_outline::index::indexed;
 use witness_outline::{
-    Call, Callee, Extent, FileId, FunctionKind, Line, Outline, Point, Quote, Statement, StatementKind,
+    Call, Callee, Control, Extent, FileId, FunctionKind, Line, Outline, Point, Quote, Statement, StatementKind,
 };
 
 use super::numbering::Numbering;
@@ -71,6 +71,13 @@ pub fn stand_in(file: FileId) -> Point {
     Point::new(file, 1, 1)
 }
 
+/// A block counts through what it holds. A loop that holds nothing, such as the trap `for (;;) {}`, counts itself.
+fn is_only_a_frame(outline: &Outline, statement: &Statement) -> bool {
+    let mut inner = outline.statements_in(&statement.quote.extent).map(|id| &outline.statements[id]);
+    statement.kind == StatementKind::Block
+        && (statement.control != Control::Loop || inner.any(|own| own.kind != StatementKind::Block))
+}
+
 pub fn list(numbering: &Numbering, presence: &Presence, analyses: &[&FunctionAnalysis]) -> Items {
     let segments = analyses.iter().flat_map(|analysis| &analysis.segments);
     let functions = numbering.outlines().flat_map(|(_, outline)| &outline.functions);
@@ -124,7 +131,7 @@ impl Lister<'_> {
     fn add_statements(&mut self, file: FileId, outline: &Outline) {
         for (id, statement) in indexed(&outline.statements) {
             let (owner, credit) = (InFile { file, id: statement.owner }, Credit::Statement(InFile { file, id }));
-            if statement.kind == StatementKind::Block || owner.id.is_none() || !self.presence.is_countable(owner) {
+            if is_only_a_frame(outline, statement) || owner.id.is_none() || !self.presence.is_countable(owner) {
                 continue;
             }
             let (quote, is_observable) = (&statement.quote, self.observable.contains(&credit));

@@ -213,7 +213,10 @@ fn take_expansions(outline: &mut Outline, mut uses: Vec<(Extent, String)>) -> Ve
     };
     uses.retain(|(used, _)| {
         let around = outline.statement_at(used.start).map_or(used.start, |id| outline.statements[id].start());
-        !outline.decisions_in(&(around..used.end)).any(|id| is_users_own(used, &outline.decisions[id]))
+        let mut statements = outline.statements_in(used).map(|id| &outline.statements[id]);
+        // A statement that is written in an argument is the user's own, and so is all around it.
+        !statements.any(|own| own.quote.shown.start > used.start)
+            && !outline.decisions_in(&(around..used.end)).any(|id| is_users_own(used, &outline.decisions[id]))
     });
     // A statement that starts with such a use still counts, as a plain one. So do a decision and a call around it.
     let inner: Extents = uses.iter().map(|(used, _)| used.start.next()..used.end).collect();

@@ -103,6 +103,8 @@ impl Sources<'_> {
             let own = files.iter().map(|&file| self.file(file)).filter(|file| !file.is_foreign);
             let folders: BTreeSet<PathBuf> =
                 own.filter_map(|file| Some(Path::new(&file.name).parent()?.to_owned())).collect();
+            let compiled = described.compiled.iter().filter(|at| described.is_unoptimised && self.is_usable(at.file));
+            let lines = compiled.map(|at| at.line).collect();
             let clues = Clues {
                 producer: described.producer.clone(),
                 is_cpp: described.is_cpp,
@@ -113,7 +115,7 @@ impl Sources<'_> {
             };
             needs.insert(
                 unit,
-                Need { main, unit: Some((index, unit)), files, wanted: Wanted { clues, functions: Vec::new() } },
+                Need { main, unit: Some((index, unit)), files, wanted: Wanted { clues, functions: Vec::new(), lines } },
             );
         }
         for body in &module.bodies {
@@ -148,7 +150,8 @@ impl Sources<'_> {
         {
             if !read.contains(file.name.as_str()) && file.written.as_deref().is_some_and(may_define_functions) {
                 let is_cpp = !file.name.ends_with(".c") && (has_cpp || !file.name.ends_with(".h"));
-                let wanted = Wanted { clues: Clues { is_cpp, ..model.clone() }, functions: Vec::new() };
+                let wanted =
+                    Wanted { clues: Clues { is_cpp, ..model.clone() }, functions: Vec::new(), lines: BTreeSet::new() };
                 unread.push(Need { main: file.name.clone(), unit: None, files: vec![id], wanted });
             }
         }

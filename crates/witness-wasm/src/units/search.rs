@@ -1,6 +1,6 @@
 //! Finds the outline that fits a unit best.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -20,6 +20,8 @@ pub struct Wanted {
     pub clues: Clues,
     /// Its functions that are in scope.
     pub functions: Vec<Fingerprint>,
+    /// The lines that declare those, and the ones that the linker dropped.
+    pub lines: BTreeSet<u32>,
 }
 
 /// For one source file, which may be a unit of many modules.
@@ -37,7 +39,13 @@ pub struct Search<'a> {
 impl Wanted {
     /// How many of its functions `outline` has no twin of.
     pub fn unmatched<T>(&self, outline: &UnitOutline<T>) -> usize {
-        self.functions.iter().filter(|function| outline.twin_of(function).is_none()).count()
+        self.functions.iter().filter(|function| outline.twin_of(function).is_none()).count() + self.missing(outline)
+    }
+
+    /// How many functions the real unit has on lines where `outline` has none.
+    fn missing<T>(&self, outline: &UnitOutline<T>) -> usize {
+        let known: BTreeSet<u32> = outline.functions.iter().filter_map(|twin| twin.fingerprint.line).collect();
+        self.lines.difference(&known).count()
     }
 }
 
@@ -70,7 +78,9 @@ impl Search<'_> {
         let demoted =
             |outline: &Arc<UnitOutline>| Arc::new(UnitOutline { source: OutlineSource::Guess, ..(**outline).clone() });
         let best = best.map(|best| {
-            if best.source != OutlineSource::Guess && wanted.unmatched(best) == wanted.functions.len() {
+            if best.source != OutlineSource::Guess
+                && (wanted.missing(best) > 0 || wanted.unmatched(best) == wanted.functions.len())
+            {
                 demoted(best)
             } else {
                 best.clone()

@@ -110,8 +110,12 @@ impl<'a> Converter<'a> {
             }
             _ => {
                 self.note_arithmetic(left, &tokens);
-                if [".*", "->*"].contains(&operator) {
-                    self.add_construct(tokens.start..self.source.closing(tokens.end + 1) + 1, Purpose::MemberPointer);
+                // The call through such a pointer starts at the parenthesis before it.
+                if self.is_cpp && [left, right].iter().any(|side| side.type_kind() == CXType_MemberPointer) {
+                    self.add_construct(
+                        tokens.start - usize::from(operator.ends_with('*'))..tokens.end,
+                        Purpose::MemberPointer,
+                    );
                 }
                 let is_assignment = operator == "=" || cursor.kind() == CXCursor_CompoundAssignOperator;
                 self.on_values(operator, is_assignment, [left, right], tokens)

@@ -157,6 +157,10 @@ impl<'a> Converter<'a> {
         } else if self.is_declared(declared, &["const"]) {
             self.settle(initializer, &mut draft);
         }
+        // clang may work an array or a structure out too.
+        if self.is_cpp && draft.reads == Reads::Nothing {
+            self.constant_parts.push(draft.tokens.clone());
+        }
         draft.add_essence_to(parts);
         // The constructor that the compiler writes for a plain class does nothing.
         let may_do_nothing = initializer.kind() == CXCursor_CallExpr

@@ -252,6 +252,9 @@ impl<'a> Loader<'a, '_> {
             declared: self.place(entry, DECLARED),
             refers_to: referent(unit, entry),
         };
+        if !walk.unit.is_rust && entry.attr(gimli::DW_AT_low_pc).is_some() {
+            walk.unit.compiled.extend(function.declared);
+        }
         let offset = unit.header.offset().0 + entry.offset().0;
         self.functions.entries.insert(offset, function);
         let ranges = self.ranges(unit, entry)?;
