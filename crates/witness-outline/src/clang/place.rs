@@ -200,7 +200,16 @@ impl Placer<'_> {
         let offset = |place: Place| lines?.offset(place.0, place.1).filter(|_| place.2 == 0);
         let whole = offset(first.start).zip(offset(last.end)).map(|(start, end)| start..end.max(start));
         let expansion = self.source.expansion_of(tokens.start).filter(|own| own.tokens.end >= tokens.end);
-        match (whole.or_else(|| self.in_arguments(tokens.clone(), expansion?, text)), lines) {
+        // The macro may add the `;` of a statement that is its argument.
+        let without_semicolon = || {
+            self.in_arguments(
+                tokens.start..tokens.end - 1,
+                expansion.filter(|_| self.source.word(tokens.end - 1) == b";" && tokens.len() > 2)?,
+                text,
+            )
+        };
+        match (whole.or_else(|| self.in_arguments(tokens.clone(), expansion?, text)).or_else(without_semicolon), lines)
+        {
             (Some(bytes), Some(lines)) => {
                 let [start, end] = [bytes.start, bytes.end]
                     .map(|at| lines.line_and_column(at))

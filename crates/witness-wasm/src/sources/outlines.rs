@@ -15,7 +15,7 @@ use witness_outline::{FileId, Point};
 use super::Sources;
 use super::gather::{NamedModule, UnitFiles};
 use super::locate::has_c_extension;
-use crate::read::{DebugInfo, UnitId, UnitPaths};
+use crate::read::{DebugInfo, UnitId, UnitPaths, demangle};
 use crate::units::{Clues, Commands, FileOutline, Fingerprint, Search, UnitOutline, Wanted};
 
 /// The name of the outlines among the sources that evidence keeps.
@@ -103,8 +103,9 @@ impl Sources<'_> {
             let own = files.iter().map(|&file| self.file(file)).filter(|file| !file.is_foreign);
             let folders: BTreeSet<PathBuf> =
                 own.filter_map(|file| Some(Path::new(&file.name).parent()?.to_owned())).collect();
-            let compiled = described.compiled.iter().filter(|at| described.is_unoptimised && self.is_usable(at.file));
-            let lines = compiled.map(|at| at.line).collect();
+            let compiled =
+                described.compiled.iter().filter(|(at, _)| described.is_unoptimised && self.is_usable(at.file));
+            let names = compiled.map(|(_, symbol)| demangle(symbol)).collect();
             let clues = Clues {
                 producer: described.producer.clone(),
                 is_cpp: described.is_cpp,
@@ -115,7 +116,7 @@ impl Sources<'_> {
             };
             needs.insert(
                 unit,
-                Need { main, unit: Some((index, unit)), files, wanted: Wanted { clues, functions: Vec::new(), lines } },
+                Need { main, unit: Some((index, unit)), files, wanted: Wanted { clues, functions: Vec::new(), names } },
             );
         }
         for body in &module.bodies {
@@ -151,7 +152,7 @@ impl Sources<'_> {
             if !read.contains(file.name.as_str()) && file.written.as_deref().is_some_and(may_define_functions) {
                 let is_cpp = !file.name.ends_with(".c") && (has_cpp || !file.name.ends_with(".h"));
                 let wanted =
-                    Wanted { clues: Clues { is_cpp, ..model.clone() }, functions: Vec::new(), lines: BTreeSet::new() };
+                    Wanted { clues: Clues { is_cpp, ..model.clone() }, functions: Vec::new(), names: BTreeSet::new() };
                 unread.push(Need { main: file.name.clone(), unit: None, files: vec![id], wanted });
             }
         }

@@ -20,8 +20,8 @@ pub struct Wanted {
     pub clues: Clues,
     /// Its functions that are in scope.
     pub functions: Vec<Fingerprint>,
-    /// The lines that declare those, and the ones that the linker dropped.
-    pub lines: BTreeSet<u32>,
+    /// The names of those, and of the ones that the linker dropped.
+    pub names: BTreeSet<String>,
 }
 
 /// For one source file, which may be a unit of many modules.
@@ -42,10 +42,10 @@ impl Wanted {
         self.functions.iter().filter(|function| outline.twin_of(function).is_none()).count() + self.missing(outline)
     }
 
-    /// How many functions the real unit has on lines where `outline` has none.
+    /// How many functions the real unit has that `outline` does not know.
     fn missing<T>(&self, outline: &UnitOutline<T>) -> usize {
-        let known: BTreeSet<u32> = outline.functions.iter().filter_map(|twin| twin.fingerprint.line).collect();
-        self.lines.difference(&known).count()
+        let known: BTreeSet<&String> = outline.functions.iter().map(|twin| &twin.fingerprint.name).collect();
+        self.names.iter().filter(|name| !known.contains(name)).count()
     }
 }
 

@@ -34,8 +34,8 @@ pub struct Unit {
     pub is_c: bool,
     pub is_cpp: bool,
     pub producer: String,
-    /// Where each function of C or C++ that it compiled is declared, linked or not.
-    pub compiled: Vec<Point>,
+    /// Each function of C or C++ that it compiled, linked or not: where it is declared, and its symbol.
+    pub compiled: Vec<(Point, String)>,
     /// It describes its calls, or a variable that has no place in memory. Only optimised code is described so.
     pub has_optimiser_marks: bool,
     /// See [`crate::read::note_unoptimised_units`].

@@ -253,7 +253,8 @@ impl<'a> Loader<'a, '_> {
             refers_to: referent(unit, entry),
         };
         if !walk.unit.is_rust && entry.attr(gimli::DW_AT_low_pc).is_some() {
-            walk.unit.compiled.extend(function.declared);
+            let symbol = function.linkage_name.or(plain_name).map(|name| name.to_string_lossy().into_owned());
+            walk.unit.compiled.extend(function.declared.zip(symbol));
         }
         let offset = unit.header.offset().0 + entry.offset().0;
         self.functions.entries.insert(offset, function);
