@@ -33,7 +33,11 @@ OTHER = "other obligations on its lines"
 VARIABLE = re.compile(r"\b(?!(false|true|sizeof|void|char|int|long|unsigned)\b)[A-Za-z_]")
 # The two C libraries make different decisions of `assert`, so both builds get this one.
 ASSERT = """#undef assert
+#ifdef NDEBUG
+#define assert(x) ((void) 0)
+#else
 #define assert(x) ((x) ? (void) 0 : __builtin_trap())
+#endif
 #ifndef __cplusplus
 #define static_assert _Static_assert
 #endif
@@ -64,7 +68,9 @@ def by_witness(witness: Path, command: list[str], include: list[str], stdin: Pat
     output(witness, "cc", *command, "-g", "--target=wasm32-wasi", "-o", module)
     output(witness, "instrument", module, "-o", probed, *(f"--include={name}" for name in include))
     fed = ["--stdin", stdin] if stdin else ["--dir", "."]
-    subprocess.run([witness, "run", probed, "--call-start", *fed, "--timeout", "600", "-o", run], capture_output=True)
+    subprocess.run(
+        [witness, "run", probed, "--call-start", *fed, "--timeout", "600", "-o", run], capture_output=True, check=False
+    )
     report = json.loads(output(witness, "report", "--input", run, "--format=mcdc-json", "--criterion=unique-cause"))
     found = Coverage()
     for decision in report["decisions"]:
@@ -78,9 +84,15 @@ def by_witness(witness: Path, command: list[str], include: list[str], stdin: Pat
             seen = {row["evaluated"].get(str(condition["index"])) for row in decision["truth_table"]} - {None}
             line = condition["span"]["line"] if "span" in condition else decision["source_line"]
             found.conditions[file, line].append((len(seen),))
-    found.absent = {(entry["source_file"], entry["source_line"] + at) for entry in report.get("settled", []) for at in range(entry["text"].count("&&") + 1)}
+    found.absent = {
+        (entry["source_file"], entry["source_line"] + at)
+        for entry in report.get("settled", [])
+        for at in range(entry["text"].count("&&") + 1)
+    }
     for region in report.get("configured_out", []):
-        found.absent |= {(region["source_file"], line) for line in range(region["source_line"], region["last_line"] + 1)}
+        found.absent |= {
+            (region["source_file"], line) for line in range(region["source_line"], region["last_line"] + 1)
+        }
     for switch in report.get("matches", []):
         for label in (label for arm in switch["arms"] for label in arm.get("alternatives") or [arm]):
             found.labels[switch["source_file"], label["span"]["line"]].append((int(label["status"] == "taken"),))
@@ -108,7 +120,7 @@ def by_clang(command: list[str], include: list[str], stdin: Path | None, scratch
     native, raw, merged = (scratch / name for name in ("native", "raw", "merged"))
     output(*flags, *COUNTERS, *units, "-lm", "-o", native)
     fed = stdin.read_bytes() if stdin else b""
-    subprocess.run([native], input=fed, env={"LLVM_PROFILE_FILE": str(raw)}, capture_output=True)
+    subprocess.run([native], input=fed, env={"LLVM_PROFILE_FILE": str(raw)}, capture_output=True, check=False)
     output(TOOL, "llvm-profdata", "merge", raw, "-o", merged)
     export = json.loads(output(TOOL, "llvm-cov", "export", native, f"-instr-profile={merged}"))
 

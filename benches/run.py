@@ -13,7 +13,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from workloads import SQL, TOOL, WORK, crates, output, semver, sqlite_wasm
+from workloads import SQL, SQLITE_FLAGS, TOOL, WASM, WORK, crates, output, semver, sqlite_sources, sqlite_wasm
 
 # Rounds that take about a quarter of a second without probes: optimised, and not.
 ROUNDS = {"serde_json": (500, 10), "miniz_oxide": (250, 8), "httparse": (700, 15), "regex_lite": (100, 3)}
@@ -75,6 +75,8 @@ def sqlite(witness: Path, old: Path | None) -> None:
     print("| SQLite at `-O0` | Cost |\n|---|--:|")
     if old:
         print(f"| instrument, 0.43 | {best(old, 'instrument', module, '-o', 'old.wasm', cwd=folder)} |")
+    # This keeps the unit's command and its outline.
+    cost(witness, "cc", output(TOOL, "--path", "clang").strip(), *SQLITE_FLAGS, *WASM, "-o", module, cwd=folder)
     hidden = (folder / "sqlite3.c").rename(folder / "hidden")
     try:
         print(f"| instrument, object level | {best(witness, 'instrument', module, '-o', 'object.wasm', cwd=folder)} |")
@@ -86,6 +88,24 @@ def sqlite(witness: Path, old: Path | None) -> None:
     print(f"| slowdown | {probed_over_plain(witness, busy, idle, folder):.2f} |")
     cost(witness, "run", "probed.wasm", *busy, cwd=folder)
     print(f"| report | {best(witness, 'report', '--format', 'mcdc-json', cwd=folder)} |")
+
+
+def outlines(witness: Path, _old: Path | None) -> None:
+    folder = sqlite_sources()
+    flags = [flag for flag in SQLITE_FLAGS + WASM if flag != "main.c" and not flag.startswith("-l")]
+    command = [output(TOOL, "--path", "clang").strip(), *flags, "-c"]
+
+    def cold() -> Cost:
+        shutil.rmtree(folder / ".witness", ignore_errors=True)
+        return cost(witness, "cc", *command, cwd=folder)
+
+    print("| Compiling SQLite | Time | Processor time |\n|---|--:|--:|")
+    for name, found in [
+        ("clang alone", best(*command, cwd=folder)),
+        ("with its outline", min((cold() for _ in range(REPEATS)), key=lambda own: own.seconds)),
+        ("again, unchanged", best(witness, "cc", *command, cwd=folder)),
+    ]:
+        print(f"| {name} | {found.seconds:.2f} s | {found.processor:.2f} s |")
 
 
 def whole_run(witness: Path, old: Path | None) -> None:
@@ -165,7 +185,9 @@ def crate_tests(witness: Path, _old: Path | None) -> None:
 
 
 def main() -> None:
-    benchmarks = {bench.__name__: bench for bench in [crate_tests, slowdown, whole_run, sqlite, scaling, huge_function]}
+    benchmarks = {
+        bench.__name__: bench for bench in [crate_tests, slowdown, whole_run, sqlite, outlines, scaling, huge_function]
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("witness", type=Path)
     parser.add_argument("--old", type=Path, help="a witness 0.43 binary to measure beside it")
