@@ -126,20 +126,41 @@ impl<'a> Builder<'a> {
             Kind::Function(name) => (name.as_str(), FunctionKind::Named),
             _ => (self.name_around(node), FunctionKind::Closure),
         };
-        let (extent, usage) = (self.extent(node), self.file.usage);
-        if usage.by_compiler.contains(&(node as u32)) && !usage.by_program.contains(&(node as u32)) {
-            let text = "only the compiler runs it".to_owned();
-            self.outline.regions.push(Region::new(extent.clone(), Predicate::Discarded, text));
+        if self.is_run_only_by_compiler(node) {
+            self.discard(node);
         }
         self.outline.functions.push(Function {
             name: name.to_owned(),
-            extent,
+            extent: self.extent(node),
             body_start: self.at(node),
             kind,
             is_coroutine: self.tree.children(node).any(|child| *self.kind(child) == Kind::Coroutine),
             const_parameters: Vec::new(),
             parent: None,
         });
+    }
+
+    fn is_run_only_by_compiler(&self, function: usize) -> bool {
+        let (usage, function) = (self.file.usage, function as u32);
+        usage.by_compiler.contains(&function) && !usage.by_program.contains(&function)
+    }
+
+    /// Leaves out a function, but not those inside it that it may hand to the program.
+    fn discard(&mut self, function: usize) {
+        let (mut rest, mut pieces) = (self.extent(function), Vec::new());
+        for inner in function + 1..self.tree.after(function) {
+            let extent = self.extent(inner);
+            if self.kind(inner).is_function() && !self.is_run_only_by_compiler(inner) && extent.start >= rest.start {
+                pieces.push(rest.start..extent.start);
+                rest.start = extent.end;
+            }
+        }
+        pieces.push(rest);
+        for piece in &pieces {
+            let region = Region::new(piece.clone(), Predicate::Discarded, "only the compiler runs it".to_owned());
+            // Its code, if it has any, starts in the first piece.
+            self.outline.regions.push(Region { telling: pieces[0].clone(), ..region });
+        }
     }
 
     fn add_conditionals(&mut self) {

@@ -119,6 +119,7 @@ impl SourceText {
             Predicate::Instantiated => Fate::Selective,
             predicate if predicate.needs_test() && (is_test_build || !has_code) => Fate::TestCode,
             _ if has_code => Fate::Selective,
+            Predicate::Discarded if self.has_code_in(&region.extent) => Fate::Selective,
             Predicate::Discarded => Fate::ConfiguredOut(Basis::Build),
             // A use of a macro has its code elsewhere.
             Predicate::Selected

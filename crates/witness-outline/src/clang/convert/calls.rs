@@ -38,7 +38,7 @@ impl<'a> Converter<'a> {
             self.note_reference(callee, tokens.start, false);
             self.note_default_arguments(cursor, callee, tokens.start);
         }
-        if self.is_cpp && ![CXType_Void, CXType_Bool, CXType_Int, CXType_Pointer].contains(&cursor.type_kind()) {
+        if self.is_object_somewhere(cursor, &tokens) {
             self.temporaries.push(tokens.start);
         }
         let member = operands
@@ -60,7 +60,13 @@ impl<'a> Converter<'a> {
                 && !self.is_declared(callee.definition().unwrap_or(callee), &["constexpr", "consteval"])
         });
         let draft = Draft::over(kind, tokens, self.expressions(operands));
-        Draft { at, has_effect, reads: if has_effect { Reads::Variable } else { draft.reads }, ..draft }
+        // A `constexpr` function may read a variable for some arguments.
+        let reads = match draft.reads {
+            _ if has_effect => Reads::Variable,
+            Reads::Nothing if callee.is_some() => Reads::Nothing,
+            _ => Reads::Unknown,
+        };
+        Draft { at, has_effect, ..draft.reading(reads) }
     }
 
     /// The operator of `a + b`, whose children are `a`, the function and `b`.

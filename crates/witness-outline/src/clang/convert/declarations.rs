@@ -8,7 +8,7 @@ use crate::clang::cursor::Cursor;
 use crate::clang::source::Tokens;
 use crate::tree::{Kind, Purpose, Slot};
 
-const CLASSES: [CXCursorKind; 5] = [
+pub(super) const CLASSES: [CXCursorKind; 5] = [
     CXCursor_StructDecl,
     CXCursor_ClassDecl,
     CXCursor_UnionDecl,
@@ -57,9 +57,12 @@ impl<'a> Converter<'a> {
     }
 
     fn has_lambda(&self, tokens: &Tokens) -> bool {
-        let starts_one =
-            |&token: &usize| self.word(token) == "[" && ["=", "(", ",", "{"].contains(&self.word(token - 1));
-        tokens.clone().skip(1).any(|token| starts_one(&token))
+        // A subscript follows an operand, and an attribute has two brackets.
+        let ends_operand = |word: &str| word.ends_with(|last: char| last.is_alphanumeric() || "_)][".contains(last));
+        let starts_one = |token: usize| {
+            self.word(token) == "[" && !ends_operand(self.word(token - 1)) && self.word(token + 1) != "["
+        };
+        tokens.clone().skip(1).any(starts_one)
     }
 
     /// That of a variable, a member or a parameter.

@@ -18,7 +18,7 @@ const CASTS: [CXCursorKind; 6] = [
     CXCursor_CXXDynamicCastExpr,
 ];
 /// What the compiler looks at and does not run.
-const UNEVALUATED: [CXCursorKind; 4] =
+pub(super) const UNEVALUATED: [CXCursorKind; 4] =
     [CXCursor_UnaryExpr, CXCursor_SizeOfPackExpr, CXCursor_RequiresExpr, CXCursor_ConceptSpecializationExpr];
 
 /// Whether it runs even where the value around it is known.
@@ -65,6 +65,9 @@ impl<'a> Converter<'a> {
         for child in &draft.children {
             draft.tokens = draft.tokens.start.min(child.tokens.start)..draft.tokens.end.max(child.tokens.end);
         }
+        if self.has_dependent_type(cursor) {
+            draft = draft.reading(Reads::Unknown);
+        }
         draft.is_truth = draft.is_truth || cursor.type_kind() == CXType_Bool;
         if draft.kind == Kind::Plain
             && [CXCursor_DeclRefExpr, CXCursor_MemberRefExpr].contains(&cursor.kind())
@@ -89,12 +92,10 @@ impl<'a> Converter<'a> {
             return;
         }
         let evaluated = cursor.evaluate();
-        let value = match (evaluated, draft.reads) {
-            (Some((value, _)), _) => Value::Known(if value as i64 == 0 { (value != 0).into() } else { value as i64 }),
-            (None, _) if draft.value.truth().is_some() => draft.value,
-            (None, Reads::Nothing) => Value::Possible,
-            (None, Reads::TemplateArgument) => Value::Generic,
-            (None, Reads::Variable) => Value::Varies,
+        let value = match evaluated {
+            Some((value, _)) => Value::Known(if value as i64 == 0 { (value != 0).into() } else { value as i64 }),
+            None if draft.value.truth().is_some() => draft.value,
+            None => draft.reads.value(),
         };
         if evaluated.is_some() && !draft.any(&may_run) {
             self.fold(draft);
@@ -176,8 +177,12 @@ impl<'a> Converter<'a> {
         let operands = self.expressions(cursor.operands());
         let has_effect = [CXCursor_CXXNewExpr, CXCursor_CXXDeleteExpr, CXCursor_CXXThrowExpr].contains(&kind);
         let is_idle = operands.is_empty() && !has_effect;
-        let draft = Draft::over(own, tokens, operands);
-        Draft { is_idle, reads: if has_effect { Reads::Variable } else { draft.reads }, ..draft }
+        let reads = match kind {
+            _ if has_effect => Reads::Variable,
+            CXCursor_ArraySubscriptExpr => Reads::Unknown,
+            _ => Reads::Nothing,
+        };
+        Draft { is_idle, ..Draft::over(own, tokens, operands).reading(reads) }
     }
 
     fn name(&mut self, cursor: Cursor<'a>, tokens: Tokens) -> Draft {
@@ -193,11 +198,13 @@ impl<'a> Converter<'a> {
                     || self.is_declared(variable, &["constexpr"])
                     || self.is_constant_of_template(variable) =>
             {
-                Reads::TemplateArgument
+                // A constant may refer to a variable, or be an object whose conversion reads one.
+                let is_number = matches!(variable.type_kind(), CXType_Bool..=CXType_LongDouble | CXType_Enum);
+                if is_number { Reads::TemplateArgument } else { Reads::Unknown }
             }
             Some(_) => Reads::Variable,
             // Only an instantiation says what it names.
-            None => Reads::TemplateArgument,
+            None => Reads::Unknown,
         };
         if tokens.len() > 1 {
             cursor.operands().into_iter().for_each(|argument| self.note_constant(argument));
@@ -290,14 +297,15 @@ impl<'a> Converter<'a> {
             _ if let Some(is_and) = self.folded_logic(&tokens) => {
                 let operands = operands.into_iter().map(|operand| self.condition(operand)).collect();
                 let draft = Draft { is_truth: true, ..Draft::new(Kind::Fold(is_and), tokens, operands) };
-                Draft { value: if draft.reads == Reads::Variable { Value::Varies } else { Value::Generic }, ..draft }
+                Draft { value: draft.reads.max(Reads::TemplateArgument).value(), ..draft }
             }
             _ => {
                 if first.starts_with("__c11_atomic") || first.starts_with("__atomic") {
                     self.add_construct(tokens.clone(), Purpose::Atomic);
                 }
-                let draft = Draft::over(Kind::Opaque, tokens, self.expressions(operands));
-                Draft { reads: draft.reads.max(Reads::TemplateArgument), ..draft }
+                // Without operands it asks about types, as `__is_enum(T)` does.
+                let reads = if operands.is_empty() { Reads::TemplateArgument } else { Reads::Unknown };
+                Draft::over(Kind::Opaque, tokens, self.expressions(operands)).reading(reads)
             }
         }
     }

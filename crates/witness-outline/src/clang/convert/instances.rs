@@ -7,6 +7,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use clang_sys::*;
 
+use super::declarations::CLASSES;
+use super::expressions::UNEVALUATED;
 use super::meanings::Meaning;
 use super::{Converter, Draft, Reference};
 use crate::clang::cursor::Cursor;
@@ -50,10 +52,12 @@ impl<'a> Converter<'a> {
     pub(super) fn note_reference(&mut self, function: Cursor<'a>, at: usize, is_constant: bool) {
         let is_own = |defined: &Cursor| self.name_token(*defined).is_some_and(|name| self.is_outlined(name));
         let Some(defined) = self.is_cpp.then(|| function.definition()).flatten().filter(is_own) else { return };
-        if self.is_declared(defined, &["constexpr"])
-            && let Some(body) = self.body_of(defined).and_then(|body| self.start(body))
-        {
-            self.references.push(Reference { at, body, is_constant });
+        if let Some(body) = self.body_of(defined).and_then(|body| self.start(body)) {
+            let is_lambda = defined.parent().is_some_and(|class| class.spelling().starts_with("(lambda"));
+            let is_in_constexpr = || self.constexpr_bodies.iter().any(|outer| outer.contains(&body));
+            if self.is_declared(defined, &["constexpr"]) || is_lambda && is_in_constexpr() {
+                self.references.push(Reference { at, body, is_constant });
+            }
         }
         if defined.template().is_some() && self.symbols.insert(defined.symbol()) {
             self.pending.push(defined);
@@ -62,17 +66,33 @@ impl<'a> Converter<'a> {
 
     /// Notes the functions that the compiler may run to work out `cursor`.
     pub(super) fn note_constant(&mut self, cursor: Cursor<'a>) {
-        let mut open = if self.is_cpp { vec![cursor] } else { Vec::new() };
-        while let Some(inner) = open.pop() {
-            // A lambda in a type can still be called.
+        let mut open = if self.is_cpp { vec![(cursor, true)] } else { Vec::new() };
+        while let Some((inner, is_run)) = open.pop() {
+            // The program can still call a lambda or a class that is defined there.
             if inner.kind() == CXCursor_LambdaExpr {
                 let lambda = self.expression(inner);
                 lambda.add_essence_to(&mut self.found.drafts);
+            } else if CLASSES.contains(&inner.kind()) {
+                let mut members = Vec::new();
+                self.members(inner, &mut members);
+                self.found.drafts.append(&mut members);
             } else {
-                open.extend(inner.children());
-                self.note_callee(inner, true);
+                let is_run = is_run && !self.is_only_looked_at(inner);
+                open.extend(inner.children().into_iter().map(|child| (child, is_run)));
+                if is_run {
+                    self.note_callee(inner, true);
+                }
             }
         }
+    }
+
+    /// Whether only its type or its size is asked for.
+    fn is_only_looked_at(&self, cursor: Cursor) -> bool {
+        let asks_type = |start: usize| {
+            let keyword = self.word(start.wrapping_sub(2)).trim_matches('_');
+            self.word(start.wrapping_sub(1)) == "(" && ["decltype", "typeof"].contains(&keyword)
+        };
+        UNEVALUATED.contains(&cursor.kind()) || self.start(cursor).is_some_and(asks_type)
     }
 
     fn note_callee(&mut self, cursor: Cursor<'a>, is_constant: bool) {
@@ -142,6 +162,7 @@ impl<'a> Converter<'a> {
         for Reference { at, body, is_constant } in &self.references {
             let is_constant = *is_constant || self.constant_parts.iter().any(|part| part.contains(at));
             match self.constexpr_bodies.iter().find(|outer| outer.contains(at)) {
+                _ if self.skipped_parts.iter().any(|part| part.contains(at)) => {}
                 _ if is_constant => by_compiler.push(*body),
                 Some(outer) => inner.push((outer, *body)),
                 None => by_program.push(*body),

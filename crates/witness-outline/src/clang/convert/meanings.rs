@@ -18,6 +18,7 @@ pub struct Meaning {
     is_bool: bool,
     number: Option<i128>,
     is_call: bool,
+    is_object: bool,
 }
 
 /// For each expression that was asked about.
@@ -31,6 +32,7 @@ impl Meaning {
             is_bool: layers().any(|layer| layer.type_kind() == CXType_Bool),
             number: cursor.number(),
             is_call: layers().any(|layer| layer.kind() == CXCursor_CallExpr),
+            is_object: layers().any(|layer| layer.type_kind() == CXType_Record),
         }
     }
 }
@@ -66,6 +68,22 @@ impl Converter<'_> {
     pub(super) fn number_everywhere(&mut self, draft: &Draft) -> Option<i128> {
         let meanings = (self.is_cpp && draft.reads != Reads::Variable).then(|| self.meanings(&draft.tokens))?;
         meanings.first()?.number.filter(|_| meanings.iter().all(|own| own.number == meanings[0].number))
+    }
+
+    pub(super) fn is_constant_everywhere(&mut self, draft: &Draft) -> bool {
+        if draft.reads != Reads::Unknown || !self.is_cpp {
+            return draft.reads < Reads::Unknown;
+        }
+        let all = self.meanings(&draft.tokens);
+        !all.is_empty() && all.iter().all(|own| own.number.is_some())
+    }
+
+    /// Whether it gives an object of some class, which may need to be destroyed.
+    pub(super) fn is_object_somewhere(&mut self, cursor: Cursor, tokens: &Tokens) -> bool {
+        if self.has_dependent_type(cursor) {
+            return self.meanings(tokens).iter().any(|own| own.is_object);
+        }
+        self.is_cpp && cursor.type_kind() == CXType_Record
     }
 
     /// Whether an operator is an overloaded one in every instantiation.

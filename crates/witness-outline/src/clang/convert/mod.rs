@@ -45,8 +45,22 @@ pub struct Draft {
 #[derive(Clone, Copy, PartialEq, PartialOrd, Eq, Ord)]
 enum Reads {
     Nothing,
+    /// A number that is constant in every instantiation.
     TemplateArgument,
+    /// Perhaps a variable: what a pointer, a reference or a dependent name leads to.
+    Unknown,
     Variable,
+}
+
+impl Reads {
+    /// The value of an expression for which the compiler gives none.
+    fn value(self) -> Value {
+        match self {
+            Self::Nothing | Self::Unknown => Value::Possible,
+            Self::TemplateArgument => Value::Generic,
+            Self::Variable => Value::Varies,
+        }
+    }
 }
 
 /// A function goes by the token of its name in its definition.
@@ -61,7 +75,7 @@ pub struct Converted {
     pub by_program: BTreeSet<usize>,
 }
 
-/// One mention of a `constexpr` function.
+/// One mention of a `constexpr` function, or one call of a lambda in such a function.
 struct Reference {
     at: usize,
     /// The first token of the function's body.
@@ -84,6 +98,8 @@ struct Converter<'a> {
     /// What the compiler works out, and the bodies of the functions that it could run.
     constant_parts: Vec<Tokens>,
     constexpr_bodies: Vec<Tokens>,
+    /// Operands that a constant keeps from being evaluated.
+    skipped_parts: Vec<Tokens>,
     /// Instantiations that are yet to be looked into, and the symbols of all so far.
     pending: Vec<Cursor<'a>>,
     symbols: HashSet<String>,
@@ -112,6 +128,7 @@ fn walk(root: Cursor, source: &Source, is_cpp: bool, meanings: Meanings) -> Resu
         references: Vec::new(),
         constant_parts: Vec::new(),
         constexpr_bodies: Vec::new(),
+        skipped_parts: Vec::new(),
         pending: Vec::new(),
         symbols: HashSet::new(),
         defaulting_calls: Vec::new(),
@@ -168,6 +185,10 @@ impl Draft {
             Kind::AsInstantiated => {}
             _ => list.push(self.in_slot(Slot::Part)),
         }
+    }
+
+    fn reading(self, reads: Reads) -> Self {
+        Self { reads: self.reads.max(reads), ..self }
     }
 
     fn in_slot(self, slot: Slot) -> Self {

@@ -63,11 +63,9 @@ impl<'a> Converter<'a> {
                 if operator == "+" && inner.holds_logic() {
                     return Draft::around(Kind::Conversion(false), tokens, inner);
                 }
-                Draft::over(
-                    if ["++", "--"].contains(&operator) { Kind::Opaque } else { Kind::Plain },
-                    tokens,
-                    vec![inner],
-                )
+                let kind = if ["++", "--"].contains(&operator) { Kind::Opaque } else { Kind::Plain };
+                let reads = if operator == "*" { Reads::Unknown } else { Reads::Nothing };
+                Draft::over(kind, tokens, vec![inner]).reading(reads)
             }
         }
     }
@@ -132,7 +130,7 @@ impl<'a> Converter<'a> {
         let may_be_constant = |side: usize| sides[side].reads != Reads::Variable || sides[1 - side].is_truth;
         let constants = [0, 1].map(|side| may_be_constant(side).then(|| cursors[side].number()).flatten());
         let is_constant = [0, 1].map(|side| {
-            constants[side].is_some() || sides[side].reads != Reads::Variable && !sides[side].holds_logic()
+            constants[side].is_some() || !sides[side].holds_logic() && self.is_constant_everywhere(&sides[side])
         });
         let truths = [0, 1].map(|side| self.is_truth_somewhere(cursors[side], &sides[side]));
         let mut is_doubtful = false;
@@ -173,6 +171,7 @@ impl<'a> Converter<'a> {
         let value = match (left.value.truth(), right.value.truth()) {
             (Some(truth), _) if truth == decisive => {
                 // It is never evaluated.
+                self.skipped_parts.push(right.tokens.clone());
                 self.fold(&mut right);
                 Value::Known(truth.into())
             }

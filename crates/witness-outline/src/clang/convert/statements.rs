@@ -146,7 +146,7 @@ impl<'a> Converter<'a> {
             let Some(draft) = self.is_cpp.then(|| self.static_initializer(declared, tokens, initializer)) else {
                 return Kind::Empty;
             };
-            let may_run = draft.reads == Reads::Variable;
+            let may_run = draft.reads >= Reads::Unknown;
             draft.add_essence_to(parts);
             return if may_run { Kind::Idle } else { Kind::Empty };
         }
