@@ -6,6 +6,7 @@ mod as_data;
 mod behaviour;
 mod c;
 mod codeless;
+mod compile_time;
 mod damage;
 mod deleting_tests;
 mod identity;

@@ -5,12 +5,12 @@ use witness_core::model::{Cause, ItemKind, OutlineSource};
 use super::launcher::through_cc;
 use super::*;
 
-fn missed(report: &McdcReport, kind: ItemKind) -> Vec<&str> {
+pub(super) fn missed(report: &McdcReport, kind: ItemKind) -> Vec<&str> {
     let items = report.files.iter().flat_map(|file| &file.items_missed);
     items.filter(|item| item.kind == kind).map(|item| item.text.as_str()).collect()
 }
 
-fn cpp(source: &str, calls: &str) -> McdcReport {
+pub(super) fn cpp(source: &str, calls: &str) -> McdcReport {
     let scratch = Scratch::new();
     through_cc(
         scratch.write("m.cpp", source.replace("export", "extern \"C\"")),

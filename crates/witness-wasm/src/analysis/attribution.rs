@@ -138,7 +138,7 @@ impl Reader<'_> {
     fn owner(&self, origin: &Provenance) -> Option<Owner> {
         let point = self.point(origin)?;
         let outline = self.sources.outline(point.file)?;
-        let mut id = outline.owner(point);
+        let mut id = outline.owner(point).filter(|_| !self.function.is_artificial(origin.frame));
         // Just past a closure's end lies its own return, but also what the function around it does next.
         if let Some(closure) = id.map(|id| &outline.functions[id])
             && closure.kind == FunctionKind::Closure

@@ -55,6 +55,9 @@ impl View {
                 // A prologue has a line, but no column.
                 let Some(point) = position.filter(|at| at.column > 0) else { continue };
                 let Some(outline) = sources.outline(point.file) else { continue };
+                if function.is_artificial(origin.frame) && outline.owner(point).is_some() {
+                    continue;
+                }
                 let view = views.entry(origin.frame).or_insert_with(|| View {
                     frame: origin.frame,
                     first_op: op,

@@ -102,6 +102,12 @@ impl<'a> Compiled<'a> {
         self.routine(frame)?.declared
     }
 
+    /// Whether the compiler wrote its function, such as the one behind a pointer to a lambda. That may have its positions
+    /// in a written function, and runs none of it.
+    pub fn is_artificial(&self, frame: FrameId) -> bool {
+        self.routine(frame).is_some_and(|routine| routine.is_artificial)
+    }
+
     /// The name of the instantiation that a frame is a copy of.
     pub fn instantiation(&self, frame: FrameId) -> String {
         match self.routine(frame) {

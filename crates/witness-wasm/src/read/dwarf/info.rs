@@ -47,6 +47,8 @@ pub struct Unit {
 pub struct Routine {
     pub name: String,
     pub declared: Option<Point>,
+    /// The compiler wrote it.
+    pub is_artificial: bool,
 }
 
 /// A compiled function, or a call that was inlined into one.

@@ -63,6 +63,7 @@ struct FunctionEntry<'a> {
     linkage_name: Option<Reader<'a>>,
     plain_name: Option<Reader<'a>>,
     is_rust: bool,
+    is_artificial: bool,
     declared: Option<Point>,
     refers_to: Option<EntryOffset>,
 }
@@ -94,6 +95,7 @@ impl<'a> Functions<'a> {
         Routine {
             name: name.or_else(|| self.chain(entry).find_map(|own| own.name.clone())).unwrap_or_default(),
             declared: self.chain(entry).find_map(|own| own.declared),
+            is_artificial: self.chain(entry).any(|own| own.is_artificial),
         }
     }
 
@@ -249,6 +251,7 @@ impl<'a> Loader<'a, '_> {
             linkage_name: text(unit, entry, gimli::DW_AT_linkage_name),
             plain_name,
             is_rust: walk.unit.is_rust,
+            is_artificial: entry.attr(gimli::DW_AT_artificial).is_some(),
             declared: self.place(entry, DECLARED),
             refers_to: referent(unit, entry),
         };

@@ -1,0 +1,86 @@
+//! What C++ leaves to the compiler is no obligation. What only looks so still is one.
+
+use witness_core::model::ItemKind;
+
+use super::outlines::{cpp, missed};
+
+#[test]
+#[ignore = "needs clang"]
+fn what_a_template_argument_leads_to_may_vary() {
+    let forms = [
+        ("class T", "Port", "T::ready()"),
+        ("class T", "Port", "T::flag"),
+        ("class T", "Port", "T{}"),
+        ("bool (*F)()", "Port::ready", "F()"),
+        ("bool &R", "Port::flag", "R"),
+        ("bool *P", "&Port::flag", "*P"),
+        ("bool *P", "&Port::flag", "P[0]"),
+    ];
+    for (parameter, argument, condition) in forms {
+        // libclang does not lead to the instantiation of a virtual function.
+        let source = format!(
+            "struct Port {{ static inline bool flag = true; static bool ready() {{ return flag; }} operator bool() {{ return flag; }} }};
+            struct Base {{ virtual int poll() {{ return 0; }} }};
+            template <{parameter}> struct Driver : Base {{ int poll() override {{ if ({condition}) return 1; return 0; }} }};
+            export int f() {{ Driver<{argument}> driver; Base *base = &driver; return base->poll(); }}"
+        );
+        let mcdc = cpp(&source, "f").metrics.mcdc;
+        assert_eq!((mcdc.covered, mcdc.total), (0, 1), "{condition}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_register_at_a_fixed_address_is_no_constant() {
+    let source = "#define READY (*(volatile bool *) 2048)
+    export int f(int n) { READY = true; if ((n > 0) & READY) return 1; return 0; }";
+    let mcdc = cpp(source, "f:1 f:0").metrics.mcdc;
+    assert_eq!((mcdc.covered, mcdc.total), (1, 2));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn what_the_compiler_hands_to_the_program_counts() {
+    let makers = [
+        "constexpr auto make() { return [](int n) { return n + 1; }; }",
+        "constexpr auto make() { struct Step { int operator()(int n) const { return n + 1; } }; return Step{}; }",
+        "consteval auto make() { struct Step { int operator()(int n) const { return n + 1; } }; return Step{}; }",
+    ];
+    for maker in makers {
+        for (body, covered) in [("0", 1), ("step(1)", 2)] {
+            let source = format!("{maker}\nconstexpr auto step = make();\nexport int f() {{ return {body}; }}");
+            let functions = cpp(&source, "f").metrics.function;
+            assert_eq!((functions.covered, functions.total), (covered, 2), "{source}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_call_through_a_pointer_to_a_lambda_does_not_run_the_function_around_it() {
+    let source = "constexpr auto make() { return +[](int n) { return n + 1; }; }
+    constexpr auto step = make();
+    export int f() { return step(1); }";
+    assert_eq!(cpp(source, "f").metrics.function.covered, 2);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_lambda_that_helps_only_the_compiler_is_no_obligation() {
+    let source = "constexpr int mask() { auto bit = [](int n) { return 1 << n; }; return bit(1) | bit(3); }
+    constexpr int MASK = mask();
+    export int f() { return MASK; }";
+    assert_eq!(missed(&cpp(source, "f"), ItemKind::Function), [""; 0]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_function_that_nobody_runs_counts() {
+    for used in
+        ["decltype(twice(n)) v = 0;", "n = sizeof(twice(n));", "n = noexcept(twice(n));", "n = false && twice(n);"]
+    {
+        let source =
+            format!("constexpr int twice(int n) {{ return 2 * n; }}\nexport int f(int n) {{ {used} return n; }}");
+        assert_eq!(missed(&cpp(&source, "f:1"), ItemKind::Function), ["twice"], "{used}");
+    }
+}
