@@ -51,7 +51,7 @@ def main(paths: list[Path]) -> int:
         Draft202012Validator.check_schema(schema)
         validators[stored.name.split(".")[0]] = Draft202012Validator(schema)
     found = [file for path in paths for file in [path, *path.rglob("*")]]
-    files = [file for file in found if file.suffix in READERS]
+    files = [file for file in found if file.suffix in READERS and "sources" not in file.parts]
     unused, errors = set(validators), 0
     for file in files:
         for name, document in documents(file):

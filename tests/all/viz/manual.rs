@@ -15,7 +15,7 @@ fn the_manuals_commands_work() {
     let served = Served::start(&scratch, &[]);
     let mut ran = 0;
     for line in commands.lines() {
-        let words: Vec<&str> = line.split_whitespace().take_while(|&word| word != "#").collect();
+        let words: Vec<&str> = line.split_whitespace().take_while(|&word| word != "#" && word != ">").collect();
         match words[..] {
             ["witness", "viz", ref args @ ..] => assert_eq!(Served::start(&scratch, args).get("/").status, 200),
             ["witness", ref args @ ..] => _ = scratch.witness(args).ok(),
