@@ -44,6 +44,8 @@ pub struct Outline {
     pub settled: Vec<Quote>,
     /// Source that may hold obligations, and that nothing could look into.
     pub unknown: Vec<Quote>,
+    /// Expressions of templates that are such source if the code at their operator joins two truth values.
+    pub maybe_eager: Vec<(Quote, Point)>,
     pub macro_rules: Vec<MacroRule>,
     pub macro_uses: Vec<MacroUse>,
     /// Each macro argument, and each macro body that is one expression, as it would be as a decision. By its start.
@@ -282,6 +284,7 @@ impl Outline {
         self.calls.retain(|call| is_kept(call.at));
         self.settled.retain(|quote| is_kept(quote.extent.start));
         self.unknown.retain(|quote| is_kept(quote.extent.start));
+        self.maybe_eager.retain(|(_, operator)| is_kept(*operator));
         self.imports.retain(|import| is_kept(import.at));
         self.macro_rules.retain(|rule| is_kept(rule.body.start));
         self.macro_uses.retain(|used| is_kept(used.quote.extent.start));

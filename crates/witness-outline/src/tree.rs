@@ -144,6 +144,8 @@ pub enum Kind {
     Settled,
     /// The node around it is what it says only in the instantiations that are known.
     AsInstantiated,
+    /// An operator that joins conditions in an instantiation, should there be one where its operands are truth values.
+    MaybeEager,
     /// Source that the compiler would not show.
     Unknown,
 }
@@ -266,6 +268,9 @@ impl Kind {
 }
 
 impl Purpose {
+    /// Those for which the compiler also joins truth values with `&` or `|`.
+    pub const WITH_LOGIC: [Self; 5] = [Self::New, Self::MemberPointer, Self::Atomic, Self::Arithmetic, Self::Builtin];
+
     pub fn name(self) -> &'static str {
         match self {
             Self::New => "`new`",

@@ -203,3 +203,52 @@ fn a_constant_of_one_unit_does_not_settle_the_variable_of_another() {
     let mcdc = scratch.measure("f:0 f:1 g:0 g:1").metrics.mcdc;
     assert_eq!((mcdc.covered, mcdc.total), (2, 3));
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_decision_in_a_template_goes_on_through_negations_and_casts() {
+    let forms = ["not not (@)", "!!(@)", "bool(@)", "bool{@}", "T(@)", "Byte(@) == 1"];
+    for form in forms {
+        let source = "struct Other {}; bool operator!(Other); typedef unsigned char Byte;
+        template <class T> int g(T a, T b, T c) { if (FORM || c > 0) return 1; return 0; }
+        export int f(int a, int b, int c) { return g(a, b, c); }";
+        let source = source.replace("FORM", &form.replace('@', "a > 0 && b > 0"));
+        // Where `b > 0` is false, `c > 0` masks it.
+        let mcdc = cpp(&source, "f:1,1,0 f:0,0,0 f:0,0,1 f:1,0,1").metrics.mcdc;
+        assert_eq!((mcdc.covered, mcdc.total), (2, 3), "{form}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn the_code_tells_whether_an_unseen_instantiation_joins_truth_values() {
+    let source = "template <class T> struct Pair { T a, b; int differs(); };
+    template <class T> int Pair<T>::differs() { if (a != b) return 1; return 0; }
+    template struct Pair<TYPE>;
+    struct Base { virtual int run(int, int) { return 0; } };
+    template <class T> struct Run : Base { int run(int a, int b) override { return Pair<T>{T(a), T(b)}.differs(); } };
+    export int f(int a, int b) { Run<TYPE> run; return static_cast<Base &>(run).run(a, b); }";
+    for (kind, is_full) in [("bool", false), ("int", true)] {
+        let mcdc = cpp(&source.replace("TYPE", kind), "f:1,1 f:0,1").metrics.mcdc;
+        assert_eq!(mcdc.covered == mcdc.total, is_full, "{kind}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_truth_value_stays_one_through_a_constant_or_a_block() {
+    for side in ["((a > 0) ^ 1)", "(1 & (a > 0))", "({ int v = a; v > 0; })"] {
+        let source = format!("int f(int a, int b) {{ if ({side} != (b > 0)) return 1; return 0; }}");
+        let mcdc = compiled("m.c", 0, &source).measure("f:1,1 f:0,1").metrics.mcdc;
+        assert!(mcdc.total == 2 && mcdc.covered <= 1, "{side}: {mcdc:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_switch_may_declare_its_value_or_take_it_from_a_template() {
+    let source = "template <int N> int g() { switch (N) { case 1: return 5; default: return 6; } }
+    export int f(int a) { switch (const int m = a + 1; m) { case 1: return g<1>(); default: return 0; } }";
+    let metrics = cpp(source, "f:0 f:1").metrics;
+    assert_eq!((metrics.branch.covered, metrics.branch.total), (2, 2));
+}

@@ -108,6 +108,7 @@ impl<'a> Builder<'a> {
             Kind::Suspend | Kind::Break | Kind::Return | Kind::Jump => self.outline.jumps.push(extent.start),
             Kind::Settled if extent.start.part == 0 => self.outline.settled.push(self.quote(node)),
             Kind::Unknown => self.outline.unknown.push(self.brief(node)),
+            Kind::MaybeEager => self.outline.maybe_eager.push((self.brief(node), self.at(node))),
             // One that some call uses counts there, by its branches. A lambda, `&` and its kin leave none.
             Kind::DefaultArgument if self.file.usage.by_program.contains(&(node as u32)) => {
                 return (node..self.tree.after(node))

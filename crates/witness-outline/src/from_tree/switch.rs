@@ -20,7 +20,7 @@ impl Builder<'_> {
             let own = self.extent(last).end..next.map_or(body.end, |next| self.extent(next).start);
             arms.push(self.arm(run, own, self.last_before(last, next), node));
         }
-        match self.constancy(head) {
+        match self.constancy(self.child(head, Slot::Condition).unwrap_or(head)) {
             (Constancy::Settled(_), _) => return self.outline.settled.push(self.quote(head)),
             (Constancy::Configuration(_), values) if !values.is_empty() => {
                 let regions = arms
@@ -30,14 +30,13 @@ impl Builder<'_> {
             }
             _ => {}
         }
-        let head = self.quote(head);
+        let (tests_at, head) = (self.at(head).alone(), self.quote(head));
         if !labels.iter().any(|&label| *self.kind(label) == Kind::Default) {
             let at = |extent: &Extent| extent.start..extent.start;
             let quote = Quote { extent: at(&head.extent), shown: at(&head.shown), text: "default".to_owned() };
             arms.push(Arm { last_line: quote.shown.start.line, quote, pattern: Pattern::Default, ..Arm::default() });
         }
         if arms.len() > 1 || arms.iter().any(|arm| !arm.alternatives.is_empty()) {
-            let tests_at = head.extent.start.alone();
             let (kind, form) = (MatchKind::Switch, MatchForm::Arms);
             self.outline.matches.push(Match { owner: None, kind, form, head, tests_at, value_macro: None, arms });
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use witness_outline::{Decision, Extent, Role};
+use witness_outline::{Decision, Extent, Point, Role};
 
 use super::attribution::Attributions;
 use super::branches::BranchList;
@@ -66,8 +66,21 @@ pub fn analyse(function: &Compiled, sources: &Sources, measures_unplaced: bool) 
         declared: routines.filter_map(|routine| Some((routine.declared?.whole_line(), routine.name.clone()))).collect(),
         functions: attributions.functions,
         owners: attributions.owners,
+        joins_truths_at: joined_truths(function, sources),
         ..found
     }
+}
+
+fn joined_truths(function: &Compiled, sources: &Sources) -> Vec<Point> {
+    let code = &function.code;
+    let is_truth =
+        |side: &Option<OpId>| side.is_some_and(|op| code.ops[op].is_boolean) && code.constant(*side).is_none();
+    let joins = |&op: &OpId| {
+        matches!(code.kind(op), OpKind::And | OpKind::Or | OpKind::Xor | OpKind::Compare(_))
+            && code.ops[op].operands[..2].iter().all(is_truth)
+    };
+    let is_asked = |at: &Point| sources.outline(at.file).is_some_and(|outline| !outline.maybe_eager.is_empty());
+    code.ops.keys().filter(joins).filter_map(|op| function.position(op)).filter(is_asked).collect()
 }
 
 /// What made the branch at `op`, if no one wrote it.

@@ -2,6 +2,7 @@
 
 use witness_core::model::GeneratedKind;
 use witness_outline::index::{PrimaryMap, each};
+use witness_outline::tree::Purpose;
 use witness_outline::{Construct, Point, split_path};
 
 use super::Generator;
@@ -87,8 +88,10 @@ pub fn compiler_branch(function: &Compiled, sources: &Sources, op: OpId) -> Opti
         // The branches of a loop that the compiler adds have no line, nor has the guard that starts a variable's initializer.
         let earlier = each(OpId::FIRST..op.next()).rev();
         let point = earlier.chain(function.code.ops.keys()).find_map(|near| function.position(near))?;
+        let explains =
+            |name: &str| function.code.kind(op).is_site() || Purpose::WITH_LOGIC.iter().any(|own| own.name() == name);
         sources.outline(point.file)?.constructs_at(point).find_map(|(_, construct)| match construct {
-            Construct::Compiler(purpose) => Some(*purpose),
+            Construct::Compiler(purpose) if explains(purpose) => Some(*purpose),
             _ => None,
         })?
     };

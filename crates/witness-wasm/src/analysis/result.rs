@@ -29,6 +29,8 @@ pub struct FunctionAnalysis {
     pub tables: Vec<JumpTable>,
     /// In optimised code, where its object-level decisions and tables lie, and the values that they test.
     pub tested_at: Vec<Point>,
+    /// In C++, where it joins two truth values with `&`, `==` or their kin.
+    pub joins_truths_at: Vec<Point>,
     pub segments: Vec<Segment<Credit>>,
     pub plan: ProbePlan,
 }

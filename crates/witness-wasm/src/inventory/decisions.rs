@@ -78,7 +78,7 @@ pub fn list<'p>(
     for &file in numbering.files.iter().flatten().filter(|&&file| numbering.sources.file(file).is_unread()) {
         lister.add_unread(file, parts);
     }
-    for (quote, cause) in numbering.files.iter().flatten().flat_map(|&file| numbering.sources.file(file).hidden()) {
+    for (quote, cause) in numbering.files.iter().flatten().flat_map(|&file| presence.hidden(file)) {
         lister.add_stand_in(quote, cause);
     }
     let Lister { mut tables, keys, .. } = lister;

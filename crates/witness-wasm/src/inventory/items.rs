@@ -104,7 +104,7 @@ pub fn list(numbering: &Numbering, presence: &Presence, analyses: &[&FunctionAna
     }
     for &file in numbering.files.iter().flatten() {
         lister.add_if_unread(file);
-        for (quote, cause) in numbering.sources.file(file).hidden() {
+        for (quote, cause) in presence.hidden(file) {
             for kind in [ItemKind::Statement, ItemKind::Function, ItemKind::Call] {
                 lister.add_stand_in(kind, quote.shown.start, &quote.text, Some(cause));
             }

@@ -21,6 +21,7 @@ pub struct Presence<'a> {
     disputed: HashSet<Owner>,
     /// Where optimised code tests something.
     tested_at: BTreeSet<Point>,
+    joins_truths_at: HashSet<Point>,
     /// Uses of macros that make a function which has no code.
     pub unmade: Vec<Quote>,
 }
@@ -51,6 +52,7 @@ impl<'a> Presence<'a> {
             optimised,
             disputed: disputed.iter().map(|&point| named(sources, sources.owner_of(point))).collect(),
             tested_at: analyses.iter().flat_map(|analysis| &analysis.tested_at).copied().collect(),
+            joins_truths_at: analyses.iter().flat_map(|analysis| &analysis.joins_truths_at).copied().collect(),
             unmade: unmade_functions(sources, analyses),
         }
     }
@@ -86,6 +88,13 @@ impl<'a> Presence<'a> {
         let is_tested =
             |part: &Extent| self.tested_at.range(part.start.as_written()..).next().is_some_and(|&at| at <= part.end);
         self.sources.premises.source_verdict.is_some() || parts.any(is_tested)
+    }
+
+    /// Source that may hold obligations, and that nothing lists.
+    pub fn hidden(&self, file: FileId) -> impl Iterator<Item = (&Quote, Cause)> {
+        let operators = self.sources.outline(file).into_iter().flat_map(|outline| &outline.maybe_eager);
+        let eager = operators.filter(|(_, operator)| self.joins_truths_at.contains(operator));
+        self.sources.file(file).hidden().chain(eager.map(|(quote, _)| (quote, Cause::UnseenInstance)))
     }
 
     /// Why the source in `extent` has no probes.

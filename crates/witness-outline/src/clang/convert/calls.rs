@@ -18,9 +18,12 @@ impl<'a> Converter<'a> {
                 operands.remove(1);
                 return self.binary(cursor, operands, tokens);
             }
-            if let ([_, operand], "!") = (&operands[..], self.word(tokens.start)) {
-                return Draft::around(Kind::Transparent(true), tokens, self.expression(*operand));
+            if let ([operand, _], "!" | "not") = (&operands[..], self.word(tokens.start)) {
+                return self.unary(*operand, tokens);
             }
+        }
+        if let Some(value) = self.cast_operand(cursor, &tokens).filter(|_| callee.is_none()) {
+            return self.cast(cursor, value, tokens);
         }
         if name.starts_with("__builtin_") || name.starts_with("__sync_") {
             self.add_construct(tokens.clone(), Purpose::Builtin);
@@ -67,6 +70,15 @@ impl<'a> Converter<'a> {
             _ => Reads::Unknown,
         };
         Draft { at, has_effect, ..draft.reading(reads) }
+    }
+
+    /// In a template, `bool(x)` and `T{x}` are calls until their types are known. Unlike others, they start with no callee.
+    fn cast_operand(&mut self, call: Cursor<'a>, tokens: &Tokens) -> Option<Cursor<'a>> {
+        let [mut operand] = call.operands()[..] else { return None };
+        if let (CXCursor_InitListExpr, &[only]) = (operand.kind(), &operand.operands()[..]) {
+            operand = only;
+        }
+        (self.start(operand)? > tokens.start && !self.is_object_somewhere(call, tokens)).then_some(operand)
     }
 
     /// The operator of `a + b`, whose children are `a`, the function and `b`.

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use clang_sys::*;
 
+use super::operators::eager;
 use super::{Converter, Draft, Reads};
 use crate::clang::cursor::Cursor;
 use crate::clang::source::Tokens;
@@ -125,7 +126,7 @@ impl<'a> Converter<'a> {
         match cursor.kind() {
             CXCursor_DeclRefExpr => self.name(cursor, tokens),
             CXCursor_MemberRefExpr => self.member(cursor, tokens),
-            CXCursor_UnaryOperator => self.unary(cursor, tokens),
+            CXCursor_UnaryOperator if let Some(&operand) = cursor.operands().first() => self.unary(operand, tokens),
             CXCursor_BinaryOperator | CXCursor_CompoundAssignOperator => self.binary(cursor, cursor.operands(), tokens),
             CXCursor_ConditionalOperator => self.choice(cursor.operands(), tokens),
             CXCursor_CallExpr => self.call(cursor, tokens),
@@ -245,7 +246,7 @@ impl<'a> Converter<'a> {
     }
 
     /// Written or not.
-    fn cast(&mut self, cursor: Cursor<'a>, operand: Cursor<'a>, tokens: Tokens) -> Draft {
+    pub(super) fn cast(&mut self, cursor: Cursor<'a>, operand: Cursor<'a>, tokens: Tokens) -> Draft {
         self.note_conversion(cursor, operand, &tokens);
         let inner = self.expression(operand);
         let keeps_truth = inner.is_truth && cursor.type_kind() != CXType_Void || cursor.type_kind() == CXType_Bool;
@@ -294,11 +295,7 @@ impl<'a> Converter<'a> {
                     self.expression(if value == 0 { if_false } else { if_true }),
                 )
             }
-            _ if let Some(is_and) = self.folded_logic(&tokens) => {
-                let operands = operands.into_iter().map(|operand| self.condition(operand)).collect();
-                let draft = Draft { is_truth: true, ..Draft::new(Kind::Fold(is_and), tokens, operands) };
-                Draft { value: draft.reads.max(Reads::TemplateArgument).value(), ..draft }
-            }
+            _ if let Some(dots) = self.dots_of_fold(&tokens) => self.fold_expression(operands, dots, tokens),
             _ => {
                 if first.starts_with("__c11_atomic") || first.starts_with("__atomic") {
                     self.add_construct(tokens.clone(), Purpose::Atomic);
@@ -310,15 +307,20 @@ impl<'a> Converter<'a> {
         }
     }
 
-    /// Whether a fold expression has `&&`, if it has that or `||`.
-    fn folded_logic(&self, tokens: &Tokens) -> Option<bool> {
+    fn dots_of_fold(&self, tokens: &Tokens) -> Option<usize> {
         let inside = (self.word(tokens.start) == "(").then(|| tokens.start + 1..tokens.end - 1)?;
-        let &dots = self.source.outermost(inside, "...").first()?;
-        [dots - 1, dots + 1]
-            .map(|token| self.word(token))
-            .into_iter()
-            .find(|word| ["&&", "||"].contains(word))
-            .map(|word| word == "&&")
+        self.source.outermost(inside, "...").first().copied()
+    }
+
+    fn fold_expression(&mut self, operands: Vec<Cursor<'a>>, dots: usize, tokens: Tokens) -> Draft {
+        let operator = self.word(if dots == tokens.start + 1 { dots + 1 } else { dots - 1 });
+        if ["&&", "and", "||", "or"].contains(&operator) {
+            let operands = operands.into_iter().map(|operand| self.condition(operand)).collect();
+            let draft = Draft::new(Kind::Fold(["&&", "and"].contains(&operator)), tokens, operands);
+            return Draft { is_truth: true, value: draft.reads.max(Reads::TemplateArgument).value(), ..draft };
+        }
+        let draft = Draft { at: dots, ..Draft::over(Kind::Opaque, tokens, self.expressions(operands)) };
+        if eager(operator).is_some() { draft.marked(Kind::MaybeEager) } else { draft }
     }
 
     /// The operand of `co_await` and its kin, which lies deep in the calls that the compiler makes of them.
@@ -375,8 +377,9 @@ impl<'a> Converter<'a> {
             }
             return draft;
         }
+        let is_truth = value.as_ref().is_some_and(|value| value.is_truth);
         block.children.extend(value.map(|value| self.as_statement(value)));
-        Draft::new(Kind::Opaque, tokens, vec![block.in_slot(Slot::Then)])
+        Draft { is_truth, ..Draft::new(Kind::Opaque, tokens, vec![block.in_slot(Slot::Then)]) }
     }
 
     /// libclang does not say which association `_Generic` selects. Its type may tell, and otherwise the code does.

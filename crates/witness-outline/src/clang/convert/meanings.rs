@@ -40,7 +40,7 @@ impl Meaning {
 impl Draft {
     /// Adds a note of what its reading rests on.
     pub(super) fn marked(mut self, kind: Kind) -> Self {
-        self.children.push(Self::new(kind, self.tokens.clone(), Vec::new()).in_slot(Slot::Aside));
+        self.children.push(Self { at: self.at, slot: Slot::Aside, ..Self::new(kind, self.tokens.clone(), Vec::new()) });
         self
     }
 }
@@ -62,6 +62,13 @@ impl Converter<'_> {
         let meanings = self.meanings(&draft.tokens);
         let is_somewhere = meanings.iter().any(|own| own.is_bool);
         (is_somewhere, is_somewhere && meanings.iter().all(|own| own.is_bool))
+    }
+
+    /// Whether it is a truth value, or could be one in an instantiation that libclang does not show.
+    pub(super) fn may_be_truth(&self, cursor: Cursor, draft: &Draft) -> bool {
+        let inner = draft.innermost();
+        let is_arithmetic = inner.kind == Kind::Plain && inner.at != inner.tokens.start;
+        draft.is_truth || self.has_dependent_type(cursor) && !is_arithmetic
     }
 
     /// The value that every instantiation gives it.

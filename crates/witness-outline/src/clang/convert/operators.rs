@@ -21,7 +21,7 @@ fn relation(operator: &str) -> Option<Relation> {
 }
 
 /// What the operator is between truth values, and whether it is the negation of that.
-fn eager(operator: &str) -> Option<(Eager, bool)> {
+pub(super) fn eager(operator: &str) -> Option<(Eager, bool)> {
     Some(match operator {
         "&" | "bitand" => (Eager::And, false),
         "|" | "bitor" => (Eager::Or, false),
@@ -47,8 +47,7 @@ fn apply(operator: &str, left: i128, right: i128) -> Option<i128> {
 }
 
 impl<'a> Converter<'a> {
-    pub(super) fn unary(&mut self, cursor: Cursor<'a>, tokens: Tokens) -> Draft {
-        let Some(&operand) = cursor.operands().first() else { return Draft::leaf(tokens, Reads::Variable) };
+    pub(super) fn unary(&mut self, operand: Cursor<'a>, tokens: Tokens) -> Draft {
         let is_prefix = self.start(operand) != Some(tokens.start);
         match self.word(if is_prefix { tokens.start } else { tokens.end - 1 }) {
             "!" | "not" => {
@@ -116,14 +115,14 @@ impl<'a> Converter<'a> {
                     );
                 }
                 let is_assignment = operator == "=" || cursor.kind() == CXCursor_CompoundAssignOperator;
-                self.on_values(operator, is_assignment, [left, right], tokens)
+                self.on_values(at, is_assignment, [left, right], tokens)
             }
         };
         Draft { at, ..draft }
     }
 
-    fn on_values(&mut self, operator: &str, is_assignment: bool, cursors: [Cursor<'a>; 2], tokens: Tokens) -> Draft {
-        let mut sides = cursors.map(|side| self.expression(side));
+    fn on_values(&mut self, at: usize, is_assignment: bool, cursors: [Cursor<'a>; 2], tokens: Tokens) -> Draft {
+        let (operator, mut sides) = (self.word(at), cursors.map(|side| self.expression(side)));
         if relation(operator).is_none() && eager(operator).is_none() {
             return Draft::over(if is_assignment { Kind::Opaque } else { Kind::Plain }, tokens, sides.into());
         }
@@ -133,7 +132,7 @@ impl<'a> Converter<'a> {
             constants[side].is_some() || !sides[side].holds_logic() && self.is_constant_everywhere(&sides[side])
         });
         let truths = [0, 1].map(|side| self.is_truth_somewhere(cursors[side], &sides[side]));
-        let mut is_doubtful = false;
+        let mut doubt = None;
         if let Some(side) =
             (0..2).find(|&side| sides[side].is_truth && sides[side].holds_logic() && is_constant[1 - side])
         {
@@ -149,7 +148,7 @@ impl<'a> Converter<'a> {
                 let draft = if constants[1 - side].is_some() { draft } else { draft.marked(Kind::AsInstantiated) };
                 return Draft { is_truth: true, ..draft };
             }
-            is_doubtful = constant.is_none();
+            doubt = constant.is_none().then_some(Kind::Unknown);
         } else if let (Some((operator, negated)), false) = (eager(operator), is_constant.contains(&true)) {
             if truths.iter().all(|&(_, everywhere)| everywhere) {
                 let is_as_written = sides.iter().all(|side| side.is_truth);
@@ -157,13 +156,19 @@ impl<'a> Converter<'a> {
                     Draft { is_truth: true, ..Draft::new(Kind::Eager(operator, negated), tokens, sides.into()) };
                 return if is_as_written { draft } else { draft.marked(Kind::AsInstantiated) };
             }
-            is_doubtful = truths.iter().all(|&(somewhere, _)| somewhere);
+            if truths.iter().all(|&(somewhere, _)| somewhere) {
+                doubt = Some(Kind::Unknown);
+            } else if (0..2).all(|side| self.may_be_truth(cursors[side], &sides[side])) {
+                doubt = Some(Kind::MaybeEager);
+            }
         }
         let with_zero = constants.contains(&Some(0)) || sides.iter().any(|side| side.value == Value::Known(0));
-        let is_truth = relation(operator).is_some() || sides.iter().all(|side| side.is_truth);
+        // A truth value stays one when it is joined with 0 or 1, as in `ready ^ ACTIVE_LOW`.
+        let is_bit = |side: usize| truths[side].1 || truths[1 - side].1 && matches!(constants[side], Some(0 | 1));
+        let is_truth = relation(operator).is_some() || is_bit(0) && is_bit(1);
         let kind = relation(operator).map_or(Kind::Plain, |relation| Kind::Comparison(relation, with_zero));
-        let draft = Draft { is_truth, ..Draft::over(kind, tokens, sides.into()) };
-        if is_doubtful { draft.marked(Kind::Unknown) } else { draft }
+        let draft = Draft { is_truth, at, ..Draft::over(kind, tokens, sides.into()) };
+        if let Some(doubt) = doubt { draft.marked(doubt) } else { draft }
     }
 
     fn short_circuit(&mut self, kind: Kind, [left, right]: [Cursor<'a>; 2], tokens: Tokens) -> Draft {

@@ -259,10 +259,16 @@ impl<'a> Converter<'a> {
     fn controlled(&mut self, kind: Kind, cursor: Cursor<'a>, tokens: Tokens) -> Draft {
         let (parts, mut drafts) = (self.parts(cursor, &tokens), Vec::new());
         let test = self.first_clause(cursor, &parts, &mut drafts);
+        // The tests of a `switch` lie at its first clause if it has two, and otherwise at its keyword.
+        let at = if test == parts.inside { tokens.start } else { parts.inside.start };
         let test = self.tested(&parts.head, test, kind != Kind::Switch);
-        // The tests of a `switch` lie at its keyword.
-        let head = |test: Draft| {
-            if kind == Kind::Switch { Draft { tokens: tokens.start..parts.inside.end + 1, ..test } } else { test }
+        let head = |test: Draft| match kind {
+            Kind::Switch => Draft {
+                at,
+                slot: Slot::Condition,
+                ..Draft::new(Kind::Opaque, tokens.start..parts.inside.end + 1, vec![test])
+            },
+            _ => test,
         };
         drafts.extend(test.map(head));
         self.with_bodies(kind, tokens, drafts, parts.bodies)
