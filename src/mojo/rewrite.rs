@@ -62,7 +62,7 @@ impl Lines {
             let line = next.map_or(remark.line, |token| token.span.line);
             let statement = self.statements.get(self.statements.partition_point(|[_, last]| *last < line));
             let covers = statement.copied().filter(|ends| ends.contains(&line)).unwrap_or([line; 2]);
-            Comment { line: remark.line, text: remark.text, covers, defined: None }
+            Comment { line: remark.line, text: remark.text, covers, defined: None, is_inside_define: false }
         })
     }
 }

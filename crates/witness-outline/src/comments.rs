@@ -1,4 +1,4 @@
-//! Justifications written in source comments. `docs/concepts.md` gives the forms.
+//! Justifications written in source comments. `docs/justifications.md` gives the forms.
 
 use std::collections::HashMap;
 use std::ops::Range;
@@ -19,6 +19,8 @@ pub struct Comment<'a> {
     pub covers: [u32; 2],
     /// The macro whose definition starts on that line.
     pub defined: Option<Macro>,
+    /// It stands on a later line of a `#define`, where no code is ever placed.
+    pub is_inside_define: bool,
 }
 
 static PRAGMA: LazyLock<Regex> = LazyLock::new(|| {
@@ -29,12 +31,13 @@ static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("valid")
 });
 
-/// Such as `; approved by QA` or `(approved_by = "QA")`. It must start a clause, as in "not approved by" it does not.
+/// Such as `; approved by QA` or `approved_by = "QA"`. In words it must start a clause, which "not approved by" does not.
 static APPROVER: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"(?i)^(.*?)(?:([.!])\s+|\s*[;(\[]\s*)approved[ _]by[\s:=]+"?([^;()\[\]"]+?)"?[\s)\].]*$"#)
+    Regex::new(r#"(?i)^(.*?)(?:(?:([.!])\s+|\s*[;,(\[]\s*|\s+[-–—]+\s*)approved[ _-]by[\s:=]|\s+approved[_-]by\s*[:=])[\s:=]*"?([^;()\[\]"]+?(?: \([^()]*\))?)"?[\s)\].]*$"#)
         .expect("valid")
 });
-static DEFINE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"^\s*#\s*define\s+([\w$]+)").expect("valid"));
+static DEFINE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"^\s*(?:/\*.*?\*/\s*)?#\s*define\s+([\w$]+)").expect("valid"));
 
 /// The justifications in one file, and a warning for each comment that tries to be one and is not.
 /// `functions` has the first and last line of each function.
@@ -73,7 +76,7 @@ impl Reader<'_> {
             condition: None,
             decisions_only: false,
             category,
-            reason: reason.split_whitespace().collect::<Vec<_>>().join(" "),
+            reason: in_one_line(reason),
             origin: format!("{file}:{}", comment.line),
             ..Default::default()
         };
@@ -99,6 +102,7 @@ impl Reader<'_> {
             justification.reason = format!("{}{}", &parts[1], parts.get(2).map_or("", |stop| stop.as_str()));
             justification.approved_by = Some(parts[3].to_owned());
         }
+        ensure!(!comment.is_inside_define, "put it above the `#define`, where it speaks for every use");
         match directive.get(2).map(|extent| extent.as_str()) {
             None => {}
             Some(extent) if extent.eq_ignore_ascii_case("begin") => {
@@ -122,6 +126,13 @@ impl Reader<'_> {
         self.found.push(justification);
         Ok(())
     }
+}
+
+/// Without the stars that start the later lines of a block comment.
+fn in_one_line(reason: &str) -> String {
+    let lines = reason.lines().enumerate();
+    let bare = lines.map(|(index, line)| if index > 0 { line.trim_start().trim_start_matches('*') } else { line });
+    bare.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
 }
 
 static MARKER: LazyLock<Regex> =
@@ -195,13 +206,20 @@ pub fn read_comments(
             rules.get(&line).map(|name| name.to_string()).or_else(|| Some(DEFINE.captures(&text)?[1].to_owned()))?;
         Some(Macro::new(name, digest.as_deref(), line))
     };
+    let is_inside_define = |line: u32| {
+        let text = |line: u32| String::from_utf8_lossy(&file[lines.line(line).unwrap_or_default()]);
+        let continued = (1..line).rev().take_while(|&above| text(above).trim_end().ends_with('\\'));
+        continued.last().is_some_and(|first| DEFINE.is_match(&text(first)))
+    };
     let comments = || {
         comments.iter().zip(&texts).map(|(bytes, text)| {
             let (line, column) = lines.line_and_column(bytes.start);
             let stands_alone = file[bytes.start + 1 - column as usize..bytes.start].trim_ascii().is_empty();
             let next_code = if stands_alone { bytes.end + preamble(&file[bytes.end..]) } else { bytes.start };
             let covered = lines.line_and_column(next_code).0;
-            Comment { line, text, covers: [covered; 2], defined: digest.as_ref().and_then(|_| defined(covered)) }
+            let justifies = DIRECTIVE.is_match(text);
+            let defined = if justifies { defined(covered) } else { None };
+            Comment { line, text, covers: [covered; 2], defined, is_inside_define: justifies && is_inside_define(line) }
         })
     };
     // The body of an `async fn` is no function of its own to whoever reads the source.

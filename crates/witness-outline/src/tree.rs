@@ -44,6 +44,9 @@ pub struct Conditional {
     pub is_skipped: bool,
     /// Its text may hold a function. Otherwise it has code only if it lies in one.
     pub may_define: bool,
+    /// It is skipped, and defines a macro that holds a decision.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub defines_logic: bool,
     /// No flag of the user's would select it: it asks only about the target and the language.
     pub is_about_target: bool,
 }
@@ -301,7 +304,8 @@ impl Usage {
 
 impl Tree {
     pub fn may_hold_code(&self) -> bool {
-        !self.nodes.is_empty() || self.conditionals.iter().any(|arm| arm.is_skipped && arm.may_define)
+        !self.nodes.is_empty()
+            || self.conditionals.iter().any(|arm| arm.is_skipped && arm.may_define || arm.defines_logic)
     }
 
     /// The index after the last node inside `node`.

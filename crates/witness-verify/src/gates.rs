@@ -182,7 +182,7 @@ fn count(report: &McdcReport, key: &str) -> Option<u64> {
     match key {
         "untraced" => Some(open(|ledger| ledger.untraced(), |own| own.fact.is_reshaped())),
         "unexplained" if report.source_to_object.is_some() => Some(open(|ledger| ledger.shipped_branches(), |_| true)),
-        "configured_out" => Some(open(|ledger| ledger.regions(), |_| true)),
+        "configured_out" => Some(Ledger::of(report).open_regions().len() as u64),
         _ => None,
     }
 }

@@ -110,6 +110,8 @@ fn a_comment_gives_an_approver_only_in_a_clause_of_its_own() {
         (" (approved by: J. Doe)", Some("J. Doe")),
         (" [approved_by = \"QA board\"]", Some("QA board")),
         (". Approved by QA.", Some("QA")),
+        (", approved by J. Doe (QA)", Some("J. Doe (QA)")),
+        (" approved_by=QA", Some("QA")),
         (", and not approved by QA", None),
         (" (to be approved by QA)", None),
         ("; approved by", None),
@@ -122,4 +124,31 @@ fn a_comment_gives_an_approver_only_in_a_clause_of_its_own() {
         suite(&project, &[]).exits(if approver.is_some() { 0 } else { 3 });
         assert_eq!(report(&project, "v")["justifications"][0]["approved_by"].as_str(), approver, "{ending}");
     }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_comment_speaks_for_a_macro_made_of_uses_and_not_for_statements_that_are_passed_in() {
+    let source = "/* witness: defensive: The lock never fails. */
+#define LOCKED(body) do { if (!ready) __builtin_trap(); body; } while (0)
+/**
+ * witness: defensive: Callers never
+ * pass this.
+ */
+#define REQUIRE(c) do { if (!(c)) __builtin_trap(); } while (0)
+#define DIGIT(a) do { REQUIRE(a >= 0); REQUIRE(a <= 9); } while (0U)
+#define STEP(a) \\
+  if (a == 7) a = 0 /* witness: defensive: In the wrong place. */
+int ready = 1;
+int f(int a) {
+  DIGIT(a);
+  LOCKED(if (a > 5) a++);
+  return a;
+}
+";
+    let project = compiled(&[("a.c", source)], &[]);
+    configure(&project, "", "", "f:1");
+    suite(&project, &[]).ok().says("a.c:10: this comment justifies nothing: put it above the `#define`");
+    assert_eq!(open_gaps(&project), ["a.c:14 a > 5", "a.c:14 a++"]);
+    assert_eq!(report(&project, "v")["justifications"][1]["reason"], "Callers never pass this.");
 }

@@ -103,7 +103,8 @@ fn a_record_that_shows_nothing_or_must_not_be_archived_is_refused() {
     let elsewhere = outside.write("notes.md", "Private.").path("notes.md");
     for (entries, fault) in [
         (entry("REQ-9", "reviews/heap.md", "QA"), "no requirements file defines `REQ-9`"),
-        (entry("REQ-2", "reviews/heap.md", " "), "empty `approved_by`"),
+        (entry("REQ-2", "reviews/heap.md", " "), "names nobody in `approved_by`"),
+        (entry("REQ-2", "reviews/heap.md", "TBD"), "names nobody in `approved_by`"),
         (entry("REQ-2", "reviews/gone.md", "QA"), "cannot use reviews/gone.md as the record of `REQ-2`"),
         (entry("REQ-2", "reviews/empty.md", "QA"), "it is empty"),
         (entry("REQ-2", "reviews", "QA"), "it is not a file"),
@@ -185,5 +186,58 @@ pub extern \"C\" fn f(a: i32) -> i32 { a }
             .exits(3)
             .says("gate failed: 1 region configured out")
             .says(&format!("{open}: the code under"));
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn an_excused_arm_takes_its_own_body_with_it_unless_a_test_fell_into_that() {
+    let named = regex::Regex::new("the statement `[^`]*`").unwrap();
+    for (arms, open) in [
+        ("case 1: return a > 5 ? 5 : 4; case 2: return 6;", vec!["the statement `return 6;`"]),
+        ("case 0: a++;\n case 1: if (a > 7) return 5;\n break;", vec!["the statement `return 5;`"]),
+        ("case 1: return 5;", vec![]),
+    ] {
+        let source = format!("int f(int a) {{\n switch (a) {{ {arms} }}\n return 0;\n}}\n");
+        let project = compiled(&[("a.c", &source)], &[]);
+        let justify = "justify = [{ arm = 'case 1', category = 'infeasible', reason = 'It is never one.' }]";
+        configure(&project, "gate = { statement = 100 }", justify, "f:0");
+        let said = suite(&project, &[]).exits(if open.is_empty() { 0 } else { 3 }).stdout;
+        assert_eq!(Vec::from_iter(named.find_iter(&said).map(|found| found.as_str())), open, "{said}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_decision_in_a_macro_that_only_the_target_has_is_configured_out() {
+    for (body, status) in [("((a) > 9 ? 9 : (a))", 3), ("((a) > 0 && (a) < 9)", 3), ("((a) + 1)", 0)] {
+        let header = format!("#ifdef BOARD\n#define FIT(a) {body}\n#else\n#define FIT(a) (a)\n#endif\n");
+        let project = project("");
+        project.write("fit.h", header).write("a.c", "#include \"fit.h\"\nint f(int a) { return FIT(a); }\n");
+        project.compile("a.c", 0);
+        configure(&project, "gate = { configured_out = 0 }", "", "f:1");
+        let said = suite(&project, &[]).exits(status).stdout;
+        assert_eq!(said.contains("fit.h:2: the code under `#ifdef BOARD`"), status == 3, "{said}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang and rustc"]
+fn code_that_may_be_configured_out_needs_a_reason_too() {
+    let in_c = "int f(int a) {\n  // REASON\n#ifdef BOARD\n  a++;\n#endif\n  return a;\n}\n";
+    let in_rust = "// REASON
+#[cfg(feature = \"board\")]
+pub fn g(a: i32) -> i32 { a }
+#[unsafe(no_mangle)]
+pub extern \"C\" fn f(a: i32) -> i32 { a }
+";
+    for (file, source) in [("a.c", in_c), ("a.rs", in_rust)] {
+        for (comment, status) in [("", 3), ("witness: deactivated: Only the board has it.", 0)] {
+            let project = project("");
+            project.write(file, source.replace("REASON", comment)).compile(file, 0);
+            configure(&project, "gate = { configured_out = 0 }", "", "f:1");
+            let said = suite(&project, &[]).exits(status).stdout;
+            assert_eq!(said.contains("gate failed: 1 region"), status == 3, "{said}");
+        }
     }
 }

@@ -152,6 +152,7 @@ fn arm(own: &Arm, run: &Run, offset: u32) -> ArmReport {
         text: own.text.clone(),
         source_line: own.span.line,
         span: own.span,
+        body: own.body,
         choice: own.choice,
         tests: if own.values.is_empty() { tests(&own.choice) } else { any_value.into_iter().collect() },
         values: own.values.iter().map(tests).collect(),

@@ -156,7 +156,7 @@ fn too_many_reshaped(ledger: &Ledger, allowed: u32) -> Option<Shortfall> {
 }
 
 fn too_many_regions(ledger: &Ledger, allowed: u32) -> Option<Shortfall> {
-    let missing = listed(ledger, ledger.regions().iter().filter(|region| region.status.is_open()));
+    let missing = listed(ledger, ledger.open_regions().into_iter());
     let regions = counted(missing.len(), "region");
     let summary = format!("{regions} configured out with no justification, and the gate allows {allowed}");
     (missing.len() > allowed as usize).then_some(Shortfall { summary, missing })

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use super::objections::{Objection, objection};
 use super::selectors::select_all;
+use super::spans::Positions;
 use crate::ledger::{FilePart, Ledger, Obligation, Subject};
 use crate::model::*;
 
@@ -16,9 +17,9 @@ pub fn justify(report: &mut McdcReport) {
     let mut justifier =
         Justifier { reports: report.justifications.iter().map(unjudged).collect(), ..Default::default() };
     if !report.justifications.is_empty() {
-        let ledger = Ledger::of(report);
-        justifier.admit(&ledger);
-        justifier.go_through(&ledger);
+        let (ledger, positions) = (Ledger::of(report), Positions::of(report));
+        justifier.admit(&ledger, &positions);
+        justifier.go_through(&ledger, &positions);
     }
     let Justifier { mut reports, chosen, .. } = justifier;
     write_back(report, |subject| chosen.get(&subject).map(|&index| reports[index].justification.clone()));
@@ -34,14 +35,33 @@ struct Justifier {
     reports: Vec<JustificationReport>,
     /// Those that fit each subject and are not refused. One that names the file comes first.
     fitting: HashMap<Subject, Vec<usize>>,
-    /// By file, the lines of each arm that is excused whole, and by which justification.
-    excused_arms: HashMap<String, Vec<([u32; 2], usize)>>,
+    /// By file.
+    excused_arms: HashMap<String, Vec<ExcusedArm>>,
     chosen: HashMap<Subject, usize>,
 }
 
+/// An arm that is excused whole.
+struct ExcusedArm {
+    lines: [u32; 2],
+    body: Option<Span>,
+    justification: usize,
+}
+
+impl ExcusedArm {
+    fn holds(&self, obligation: &Obligation, positions: &Positions) -> bool {
+        if let Some(is_inside) = self.body.and_then(|body| positions.lies_in(obligation, &[body], &[])) {
+            return is_inside;
+        }
+        let ([first, last], Some(line)) = (self.lines, obligation.place.line) else { return false };
+        // On an arm's first line, a condition or an arm may be its neighbour and not its body.
+        let may_be_on_first_line = matches!(obligation.subject, Subject::InFile { .. });
+        (first..=last).contains(&line) && (line > first || may_be_on_first_line)
+    }
+}
+
 impl Justifier {
-    fn admit(&mut self, ledger: &Ledger) {
-        let mut all: Vec<_> = select_all(ledger).into_iter().enumerate().collect();
+    fn admit(&mut self, ledger: &Ledger, positions: &Positions) {
+        let mut all: Vec<_> = select_all(ledger, positions).into_iter().enumerate().collect();
         all.sort_by_key(|&(index, _)| self.reports[index].justification.file.is_none());
         for (index, selected) in all {
             let report = &mut self.reports[index];
@@ -59,14 +79,17 @@ impl Justifier {
     }
 
     /// Arms come first, since what lies in an excused arm is excused with it.
-    fn go_through(&mut self, ledger: &Ledger) {
+    fn go_through(&mut self, ledger: &Ledger, positions: &Positions) {
         let report = ledger.report;
         for (of, found) in report.matches.iter().enumerate() {
             let mut obligations = ledger.arms(of).iter();
             for arm in &found.arms {
                 let own = obligations.by_ref().take(arm.obligations().len());
-                let chosen: Vec<Option<usize>> = own.map(|own| self.select(own)).collect();
-                if let (Some(first), true) = (chosen[0], chosen.iter().all(Option::is_some)) {
+                let chosen: Vec<Option<usize>> = own.map(|own| self.select(own, positions)).collect();
+                // A body that tests entered, as by falling into it, needs tests or reasons of its own.
+                if let (Some(first), true) = (chosen[0], chosen.iter().all(Option::is_some))
+                    && !arm.body.is_some_and(|body| positions.was_entered(&found.source_file, &body))
+                {
                     self.excuse_body(found, arm, first);
                 }
             }
@@ -75,7 +98,7 @@ impl Justifier {
         }
         for obligation in ledger.obligations() {
             if !matches!(obligation.subject, Subject::Arm { .. } | Subject::Outcomes { .. }) {
-                self.select(obligation);
+                self.select(obligation, positions);
             }
         }
         for decision in &report.decisions {
@@ -91,7 +114,8 @@ impl Justifier {
         // A line on which the next arm starts is not this one's alone.
         let next = found.arms.iter().map(|other| other.source_line).filter(|&line| line > arm.source_line).min();
         let last = next.map_or(u32::MAX, |line| line - 1).min(arm.span.end_line);
-        self.excused_arms.entry(found.source_file.clone()).or_default().push(([arm.source_line, last], justification));
+        let excused = ExcusedArm { lines: [arm.source_line, last], body: arm.body, justification };
+        self.excused_arms.entry(found.source_file.clone()).or_default().push(excused);
     }
 
     /// Warns of each justification that names nothing, and covers just `line`.
@@ -105,7 +129,7 @@ impl Justifier {
     }
 
     /// The first justification of the obligation, unless it is covered and needs none.
-    fn select(&mut self, obligation: &Obligation) -> Option<usize> {
+    fn select(&mut self, obligation: &Obligation, positions: &Positions) -> Option<usize> {
         let mut selected = self.fitting.remove(&obligation.subject).unwrap_or_default();
         if !obligation.fact.is_shortfall() {
             for index in selected {
@@ -117,7 +141,7 @@ impl Justifier {
             return None;
         }
         if selected.is_empty() {
-            selected.extend(self.excused_arm_around(obligation));
+            selected.extend(self.excused_arm_around(obligation, positions));
         }
         for &index in &selected {
             self.reports[index].state = JustificationState::Applied;
@@ -128,13 +152,9 @@ impl Justifier {
         Some(first)
     }
 
-    fn excused_arm_around(&self, obligation: &Obligation) -> Option<usize> {
-        let line = obligation.place.line?;
-        // On an arm's first line, a condition or an arm may be its neighbour and not its body.
-        let may_be_on_first_line = matches!(obligation.subject, Subject::InFile { .. });
-        let holds = |[first, last]: [u32; 2]| (first..=last).contains(&line) && (line > first || may_be_on_first_line);
+    fn excused_arm_around(&self, obligation: &Obligation, positions: &Positions) -> Option<usize> {
         let arms = self.excused_arms.get(obligation.place.file?)?;
-        arms.iter().find(|(lines, _)| holds(*lines)).map(|(_, justification)| *justification)
+        arms.iter().find(|arm| arm.holds(obligation, positions)).map(|arm| arm.justification)
     }
 }
 

@@ -5,13 +5,13 @@ mod conclude;
 mod copies;
 mod facts;
 mod gate;
-mod in_macros;
 mod justify;
 mod missing_rows;
 mod objections;
 mod pairs;
 mod rollup;
 mod selectors;
+mod spans;
 mod terms;
 
 pub use branches::*;

@@ -5,9 +5,7 @@ use std::collections::BTreeMap;
 use super::selectors::{Candidate, choices};
 use crate::ledger::{Ledger, Obligation, Status, Subject};
 use crate::model::*;
-
-/// What stands where a reason is still to be written.
-const PLACEHOLDERS: [&str; 5] = ["todo", "tbd", "tbc", "fixme", "xxx"];
+use crate::text::is_a_reason;
 
 pub struct Objection {
     pub state: JustificationState,
@@ -31,19 +29,6 @@ pub fn objection(ledger: &Ledger, justification: &Justification, selected: &[Can
         fits: vec![first.as_excused()],
         refuted_by: ledger.first_test(first),
     })
-}
-
-/// No program can tell a good reason. This only keeps out what nobody would take for one.
-fn is_a_reason(reason: &str) -> bool {
-    let words: Vec<String> = (reason.split_whitespace())
-        .map(|word| word.chars().filter(|letter| letter.is_alphanumeric()).flat_map(char::to_lowercase).collect())
-        .filter(|word: &String| !word.is_empty())
-        .collect();
-    let letters = || words.iter().flat_map(|word| word.chars()).filter(|letter| letter.is_alphabetic());
-    // Thai, Chinese and Japanese put no space between words.
-    let is_unspaced = letters().filter(|&letter| letter >= '\u{e00}').count() >= 4;
-    let has_two_words = words.len() >= 2 && letters().count() >= 4;
-    (has_two_words || is_unspaced) && !PLACEHOLDERS.contains(&words[0].as_str())
 }
 
 /// One entry for each thing that it could have been written for. That does not depend on what the tests covered.

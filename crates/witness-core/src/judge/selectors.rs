@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::in_macros::Uses;
+use super::spans::{Positions, Uses};
 use crate::ledger::{Ledger, Obligation, Subject};
-use crate::model::{Justification, Level, McdcReport};
+use crate::model::{Cause, Justification, Level, McdcReport};
 
 /// For each of the report's justifications, what fits all of its selectors, covered or not.
-pub fn select_all<'a>(ledger: &'a Ledger<'a>) -> Vec<Vec<Candidate<'a>>> {
+pub fn select_all<'a>(ledger: &'a Ledger<'a>, positions: &Positions) -> Vec<Vec<Candidate<'a>>> {
     let written: Vec<&Justification> = ledger.report.justifications.iter().map(|own| &own.justification).collect();
     let mut by_file: HashMap<Option<&str>, Vec<usize>> = HashMap::new();
     for (index, justification) in written.iter().enumerate() {
@@ -19,7 +19,8 @@ pub fn select_all<'a>(ledger: &'a Ledger<'a>) -> Vec<Vec<Candidate<'a>>> {
         let candidate = Candidate::of(obligation, ledger.report);
         let in_file = obligation.place.file.and_then(|file| by_file.get(&Some(file)));
         for &index in in_file.into_iter().chain(by_file.get(&None)).flatten() {
-            if candidate.is_selected_by(written[index]) && uses[index].as_ref().is_none_or(|uses| uses.hold(obligation))
+            if candidate.is_selected_by(written[index])
+                && uses[index].as_ref().is_none_or(|uses| uses.hold(obligation, positions))
             {
                 selected[index].push(candidate);
             }
@@ -112,11 +113,11 @@ impl<'a> Candidate<'a> {
                 let lines = [arm.map(|(arm, _)| arm.source_line), Some(found.source_line)];
                 (lines, arm.map(|(arm, first)| (arm.text.as_str(), first)))
             }
-            Subject::Condition { decision, .. } => ([report.decisions[decision].source_line, None], None),
             // The region of an `#if` starts below that line.
-            Subject::ConfiguredOut { .. } if obligation.text.starts_with('#') => {
+            _ if report.format_version >= 3 && is_region(obligation) && obligation.text.starts_with('#') => {
                 ([obligation.place.line.and_then(|line| line.checked_sub(1)), None], None)
             }
+            Subject::Condition { decision, .. } => ([report.decisions[decision].source_line, None], None),
             _ => ([None; 2], None),
         };
         Self { obligation, outer_lines, outer_arm }
@@ -179,9 +180,10 @@ impl<'a> Candidate<'a> {
     /// A comment is about the item below any attributes, and a region starts with its `#[cfg]`.
     fn lines_of(&self, justification: &Justification) -> Option<[u32; 2]> {
         let [first, last] = justification.lines?;
-        let is_region = matches!(self.obligation.subject, Subject::ConfiguredOut { .. });
         match justification.comment_line() {
-            Some(own) if is_region => Some([own.min(first), last]),
+            Some(own) if matches!(self.obligation.subject, Subject::ConfiguredOut { .. }) => {
+                Some([own.min(first), last])
+            }
             _ => Some([first, last]),
         }
     }
@@ -195,6 +197,11 @@ impl<'a> Candidate<'a> {
         let path = self.obligation.place.function.strip_suffix(wanted);
         path.is_some_and(|path| path.is_empty() || path.ends_with("::"))
     }
+}
+
+/// Whether conditional compilation left it out, or may have.
+fn is_region(obligation: &Obligation) -> bool {
+    matches!(obligation.subject, Subject::ConfiguredOut { .. }) || obligation.fact.cause() == Some(Cause::Conditional)
 }
 
 fn unspaced(text: &str) -> impl Iterator<Item = char> {

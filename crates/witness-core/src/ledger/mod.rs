@@ -16,7 +16,7 @@ use std::sync::OnceLock;
 pub use obligation::*;
 pub use total::Total;
 
-use crate::model::{Figure, Level, McdcReport, Metric, Metrics};
+use crate::model::{Cause, Figure, Level, McdcReport, Metric, Metrics};
 
 pub struct Ledger<'a> {
     pub report: &'a McdcReport,
@@ -69,6 +69,20 @@ impl<'a> Ledger<'a> {
     /// One for each region that is configured out, in order. None before format 3.
     pub fn regions(&self) -> &[Obligation<'a>] {
         self.between(Subject::ConfiguredOut { index: 0 }, Subject::ConfiguredOut { index: usize::MAX })
+    }
+
+    /// The regions that have no justification. Where witness cannot tell whether conditional compilation left code
+    /// out, each line of that stands for one.
+    pub fn open_regions(&self) -> Vec<&Obligation<'a>> {
+        let open = || self.obligations.iter().filter(|own| own.status.is_open());
+        let mut in_doubt = BTreeMap::new();
+        for own in open().filter(|own| own.fact.cause() == Some(Cause::Conditional)) {
+            in_doubt.entry((own.place.file, own.place.line)).or_insert(own);
+        }
+        open()
+            .filter(|own| matches!(own.subject, Subject::ConfiguredOut { .. }))
+            .chain(in_doubt.into_values())
+            .collect()
     }
 
     /// The conditions, arms, jump tables and untraced decisions of every function whose name ends as `function` does.

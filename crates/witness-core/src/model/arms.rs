@@ -38,6 +38,9 @@ pub struct Arm {
     pub text: String,
     /// That of its text, but an arm's `end_line` is the last line of its body.
     pub span: Span,
+    /// What a justification of the arm excuses with it. Without this, that is its lines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<Span>,
     /// What a test records when it selects this. Those that cannot be told apart share one.
     pub choice: u32,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -82,6 +85,9 @@ pub struct ArmReport {
     pub text: String,
     pub source_line: u32,
     pub span: Span,
+    /// What a justification of the arm excuses with it. Without this, that is its lines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub body: Option<Span>,
     /// Arms that share it cannot be told apart.
     pub choice: u32,
     pub status: ArmStatus,

@@ -91,6 +91,9 @@ pub struct MacroUses {
     pub source_file: String,
     /// In order, and apart. A Rust macro has its code in its definition, which is among these.
     pub spans: Vec<Span>,
+    /// The arguments of each use that is passed statements. They are the caller's code, and not the macro's.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub except: Vec<Span>,
 }
 
 impl Justification {
@@ -104,7 +107,7 @@ impl Justification {
     }
 
     pub fn is_approved(&self) -> bool {
-        self.approved_by.as_ref().is_some_and(|name| name.chars().any(char::is_alphanumeric))
+        self.approved_by.as_deref().is_some_and(crate::text::is_an_approver)
     }
 
     /// The line that it is about, if that is all that it says.

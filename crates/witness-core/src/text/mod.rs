@@ -1,12 +1,14 @@
 //! Wording that a verifier needs too: counts, tables, and what stands beside the figures.
 
 mod decode;
+mod placeholder;
 mod refusal;
 mod scope;
 mod suggest;
 mod table;
 
 pub use decode::decode;
+pub(crate) use placeholder::{is_a_reason, is_an_approver};
 pub use refusal::refusal;
 pub use scope::{qualifiers, scope_lines};
 pub use suggest::did_you_mean;

@@ -107,7 +107,7 @@ impl Requirements {
             let named = || format!("the {} in {}", record.method.name(), record.record);
             let index =
                 self.index(&record.requirement).with_context(|| format!("{} verifies an unknown id", named()))?;
-            ensure!(record.approved_by.chars().any(char::is_alphanumeric), "{} has an empty `approved_by`", named());
+            ensure!(crate::text::is_an_approver(&record.approved_by), "{} names nobody in `approved_by`", named());
             self.records.push((index, record));
         }
         Ok(self)

@@ -169,8 +169,10 @@ impl<'a> Builder<'a> {
             |[first, end]: [u32; 2]| Point::new(self.file.number, first, 1)..Point::new(self.file.number, end, 1);
         for arm in &self.tree.conditionals {
             let is_in_function = self.outline.owner_of(extent(arm.lines).start).is_some();
-            let predicate = match (arm.is_skipped, self.file.is_guessed) {
-                _ if !(is_in_function || arm.is_skipped && arm.may_define) => continue,
+            let has_code = is_in_function || arm.is_skipped && arm.may_define;
+            // An arm with only a macro has no code that wrong flags could hide.
+            let predicate = match (arm.is_skipped, self.file.is_guessed && has_code) {
+                _ if !(has_code || arm.defines_logic) => continue,
                 (false, _) => Predicate::Preprocessed(Preprocessed::Kept),
                 (true, _) if arm.is_about_target => Predicate::Preprocessed(Preprocessed::NotForTarget),
                 (true, false) => Predicate::Preprocessed(Preprocessed::Skipped),

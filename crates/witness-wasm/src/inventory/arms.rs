@@ -153,6 +153,7 @@ fn arms(written: &source::Match, choices: &Choices, cause: Option<Cause>) -> Vec
     let listed = |member: Member, quote: &Quote| Arm {
         text: quote.text.clone(),
         span: span(&quote.shown),
+        body: None,
         choice: choices.number(member),
         alternatives: Vec::new(),
         values: choices.values(member),
@@ -167,9 +168,17 @@ fn arms(written: &source::Match, choices: &Choices, cause: Option<Cause>) -> Vec
             .enumerate()
             .map(|(index, quote)| listed(Member { arm, alternative: Some(index) }, quote));
         let span = Span { end_line: own.last_line.max(whole.span.end_line), ..whole.span };
-        arms.push(Arm { span, alternatives: alternatives.collect(), ..whole });
+        arms.push(Arm { span, body: Some(body_of(own)), alternatives: alternatives.collect(), ..whole });
     }
     arms
+}
+
+/// Empty where it starts inside what a C macro makes, all of which has one column.
+fn body_of(arm: &source::Arm) -> Span {
+    match &arm.body {
+        Some(body) if body.start.part == 0 => span(&(body.start..body.end.as_written())),
+        _ => Span::default(),
+    }
 }
 
 fn why_unprobed(numbering: &Numbering, presence: &Presence, written: &source::Match) -> Cause {

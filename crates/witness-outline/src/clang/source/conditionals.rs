@@ -69,9 +69,11 @@ fn add_arms(group: Group, last_line: u32, written: &Written, active: &[u32], fou
         let directives = directives[directives.partition_point(|bytes| written.place(bytes.start).0 < first)..]
             .iter()
             .take_while(|bytes| written.place(bytes.start).0 < end);
-        let brings_code =
-            is_skipped && directives.clone().any(|bytes| may_bring_code(&words_of(&written.text[bytes.clone()])));
-        if !tokens.is_empty() || brings_code {
+        let skips = |is_wanted: fn(&[&[u8]]) -> bool| {
+            is_skipped && directives.clone().any(|bytes| is_wanted(&words_of(&written.text[bytes.clone()])))
+        };
+        let (brings_code, defines_logic) = (skips(may_bring_code), skips(defines_logic));
+        if !tokens.is_empty() || brings_code || defines_logic {
             let (may_define, is_about_target) =
                 (brings_code || may_define_function(written, tokens), !group.asks_about_flags);
             found.push(Conditional {
@@ -80,6 +82,7 @@ fn add_arms(group: Group, last_line: u32, written: &Written, active: &[u32], fou
                 group: whole,
                 is_skipped,
                 may_define,
+                defines_logic,
                 is_about_target,
             });
         }
@@ -95,6 +98,16 @@ fn may_bring_code(words: &[&[u8]]) -> bool {
         }
         _ => false,
     }
+}
+
+/// Whether a directive defines a macro that holds a decision, which `do … while (0)` is not.
+fn defines_logic(words: &[&[u8]]) -> bool {
+    let [b"define", rest @ ..] = words else { return false };
+    (0..rest.len()).any(|index| match &rest[index..] {
+        [b"while", b"(", b"0" | b"0U" | b"0u" | b"false", b")", ..] => false,
+        [word, ..] => matches!(*word, b"if" | b"for" | b"while" | b"switch" | b"?" | b"&&" | b"||"),
+        [] => false,
+    })
 }
 
 /// Whether the text of a file may hold a function.
