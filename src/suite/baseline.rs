@@ -72,7 +72,7 @@ fn measure<'a>(config: &Config, loaded: &'a LoadedVerdict, plan: &'a Plan) -> Re
     let mut recorder = Recorder::new(manifest, loaded.setting.clone());
     for (position, ran) in run_each(plan, |position| loaded.run(position))?.into_iter().enumerate() {
         if let Ran::Test(case, seen, _) = ran {
-            recorder.record(position, *case, seen);
+            recorder.record(position, *case, *seen);
         }
     }
     let mut run = recorder.finish()?;

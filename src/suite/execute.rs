@@ -132,7 +132,7 @@ fn run_jobs(all_loaded: &[LoadedVerdict], jobs: &[&Job]) -> Result<Results> {
                 if loaded.archives_output(job.position) && case.result != TestResult::TimedOut {
                     results.outputs[job.verdict].extend(records::output(job.position, &output));
                 }
-                results.recorders[job.verdict].record(job.position, *case, seen);
+                results.recorders[job.verdict].record(job.position, *case, *seen);
             }
         }
         progress.advance();

@@ -43,7 +43,7 @@ enum Tests<'a> {
 
 pub enum Ran {
     /// With what it printed.
-    Test(Box<TestCase>, Observation, String),
+    Test(Box<TestCase>, Box<Observation>, String),
     /// All of a harness's tests.
     Whole(Box<Run>),
 }
@@ -105,7 +105,7 @@ impl<'a> LoadedVerdict<'a> {
                 self.withheld.hide_in_case(test, &mut outcome.case);
                 self.withheld.hide(&mut outcome.output);
                 super::private::make_relative(&mut outcome.output, self.root);
-                Ok(Ran::Test(Box::new(outcome.case), outcome.seen, outcome.output))
+                Ok(Ran::Test(Box::new(outcome.case), Box::new(outcome.seen), outcome.output))
             }
             Tests::Harness(command) => Ok(Ran::Whole(Box::new(self.run_harness(command, timeout)?))),
             Tests::Bindgen => Ok(Ran::Whole(Box::new(self.run_bindgen(timeout)?))),
@@ -113,7 +113,7 @@ impl<'a> LoadedVerdict<'a> {
             Tests::Mojo(tree, verifies) => {
                 let SuiteRun { test, seen, output } = tree.run_suite(&tree.suites()[position], timeout)?;
                 let case = TestCase { verifies: verifies[position].clone(), ..test }.having_seen(&seen);
-                Ok(Ran::Test(Box::new(case), seen, output))
+                Ok(Ran::Test(Box::new(case), Box::new(seen), output))
             }
         }
     }
