@@ -11,6 +11,7 @@ pub mod evidence;
 mod explore;
 pub mod github;
 mod launch;
+mod launch_rust;
 pub mod mojo;
 mod qualify;
 pub mod render;

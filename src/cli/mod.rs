@@ -21,6 +21,7 @@ mod quickstart;
 mod report;
 mod rivet_evidence;
 mod run;
+mod rustc;
 mod suite;
 mod test;
 mod values;
@@ -62,6 +63,10 @@ enum Command {
     ///
     /// It keeps each command and its outline in `.witness/`, in the current folder.
     Cc(cc::Args),
+    /// Compile Rust, and ask rustc what there is to cover
+    ///
+    /// It keeps the answer in `.witness/`, in the current folder. For cargo, set `RUSTC_WRAPPER=witness`.
+    Rustc(rustc::Args),
     /// Add probes to a module, a component or Mojo sources
     Instrument(instrument::Args),
     /// Run tests against what was instrumented, and record what they reach
@@ -116,13 +121,28 @@ pub enum Exit {
 pub fn main() -> ExitCode {
     // SAFETY: this is the first thing that the program does.
     unsafe { crate::credentials::withhold() };
-    let result = match Cli::parse().command {
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let result = if crate::launch_rust::is_wrapper_call(&arguments) {
+        rustc::launch(&arguments, true)
+    } else {
+        run(Cli::parse().command)
+    };
+    let exit = result.unwrap_or_else(|error| {
+        log!("error: {error:#}");
+        Exit::Failure
+    });
+    ExitCode::from(exit as u8)
+}
+
+fn run(command: Command) -> anyhow::Result<Exit> {
+    match command {
         Command::Suite(args) => suite::run(args),
         Command::Test(args) => test::run(args),
         Command::Explore(args) => explore::run(args),
         Command::Minimize(args) => minimize::run(args),
         Command::Verify(args) => verify::run(args),
         Command::Cc(args) => cc::run(args),
+        Command::Rustc(args) => rustc::run(args),
         Command::Instrument(args) => instrument::run(args),
         Command::Run(args) => run::run(args),
         Command::Report(args) => report::run(args),
@@ -142,12 +162,7 @@ pub fn main() -> ExitCode {
         Command::New(args) => new::run(args),
         Command::Quickstart(args) => quickstart::run(args),
         Command::Completions(args) => completions::run(args),
-    };
-    let exit = result.unwrap_or_else(|error| {
-        log!("error: {error:#}");
-        Exit::Failure
-    });
-    ExitCode::from(exit as u8)
+    }
 }
 
 /// Writes a result that people read, on a terminal or in the log of a CI job.

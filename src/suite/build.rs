@@ -14,6 +14,7 @@ use super::config::Verdict;
 pub fn run(command: &str, folder: &Path, verdict: &Verdict) -> Result<()> {
     let mut shell = shell(command).with_context(|| format!("cannot run the build `{command}`"))?;
     shell.current_dir(folder).stdin(Stdio::null()).stdout(std::io::stderr());
+    crate::launch_rust::prepare(&mut shell, folder, verdict.asks_rustc());
     let _group = ProcessGroup::of(&mut shell).context("cannot start the shell for the build")?;
     let (include, exclude, home) = (globs(&verdict.include)?, globs(&verdict.exclude)?, dunce::canonicalize(folder)?);
     let is_wanted = |source: &Path| {

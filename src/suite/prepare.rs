@@ -156,6 +156,7 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
             units,
             justified_macros: verdict.justify.iter().filter_map(|own| Justification::from(own).macro_name).collect(),
             per_copy: config.gate_of(verdict).per_copy == Some(true),
+            without_rustc: !verdict.asks_rustc(),
         },
         sources: witness_wasm::Origin::Disk { root: config.root.clone(), remaps, dependency_files, build_folder },
         debug: None,

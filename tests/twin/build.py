@@ -32,7 +32,7 @@ class CommandFailed(Exception):
 class Options:
     witness: str
     language: str
-    # Whether C and C++ are compiled through `witness cc`.
+    # Whether it is compiled through `witness cc` or `witness rustc`.
     cc: bool
     # Whether the optimised unit goes through unoptimised code generation at link time.
     lto: bool = False
@@ -59,6 +59,8 @@ def write_sources(program: Program, options: Options, folder: Path, twin: bool) 
     folder.mkdir(parents=True)
     for name, text in program.files.items():
         (folder / name).write_text(as_twin(text) if twin else as_plain(text))
+    if options.language == "rust":
+        shutil.copy(RUNTIME / "foreign.rs", folder)
     for stem in ["support", "log"] if twin else ["support"]:
         shutil.copy(RUNTIME / f"{stem}.{'rs' if options.language == 'rust' else 'h'}", folder)
 
@@ -93,12 +95,17 @@ def wasm_clang(options: Options, command: list[str]) -> list[str]:
     return [*([options.witness, "cc"] if options.cc else []), *command, "--target=wasm32-wasi", "-g"]
 
 
+def wasm_rustc(options: Options) -> list[str]:
+    return [*([options.witness, "rustc"] if options.cc else []), *RUST_WASM, "-L.", "--extern=foreign=libforeign.rlib"]
+
+
 def compile_plain(program: Program, options: Options, folder: Path) -> None:
     """Does all that does not depend on the tests."""
     write_sources(program, options, folder, twin=False)
     if options.language == "rust":
         (folder / "optimised.rs").write_text("#![no_std]\nmod support;\npub mod fast;\n")
-        run([*RUST_WASM, "--crate-type=rlib", "-Copt-level=2", "optimised.rs"], folder)
+        run([*RUST_WASM, "--crate-type=rlib", "foreign.rs"], folder)
+        run([*wasm_rustc(options), "--crate-type=rlib", "-Copt-level=2", "optimised.rs"], folder)
         return
     for unit in DEFINES:
         level = ["-O2", *(["-flto"] if options.lto else [])] if unit == "fast" else []
@@ -116,7 +123,7 @@ def link(tests: Sequence[Test], options: Options, folder: Path, module: str) -> 
             text += f" -> i32 {{ {entry.unit}::{entry.name}(a, b, c, d, e, f) }}\n"
         (folder / f"{module}.rs").write_text(text)
         flags = ["--crate-type=cdylib", "--extern=optimised=liboptimised.rlib", *(["-Clto"] if options.lto else [])]
-        run([*RUST_WASM, *flags, f"{module}.rs", "-o", f"{module}.wasm"], folder)
+        run([*wasm_rustc(options), *flags, f"{module}.rs", "-o", f"{module}.wasm"], folder)
     else:
         flags = ["-mexec-model=reactor", "-Wl,--no-entry,--lto-O0", *(f"-Wl,--export={e.name}" for e in entries)]
         objects = [f"{unit}.o" for unit in DEFINES]

@@ -17,6 +17,7 @@ class Node:
     children: tuple[Node, ...] = ()
     text: str = ""
     # A leaf's text in the twin, with `@` for its event, where it is not a Boolean expression that can be wrapped.
+    # In a wrapper's, `@` stands for its child.
     twin: str = ""
     # Other texts that a report may give it. `*` is any text.
     aliases: tuple[str, ...] = ()
@@ -45,6 +46,8 @@ def evaluate(root: Node, logged: Mapping[int, bool]) -> Values:
         value = logged[node.event] if node.op == "leaf" else visit(node.children[0])
         if node.op == "!":
             value = not value
+        elif node.op == "^":
+            value = value != visit(node.children[1])
         elif node.op in CONTROLLING:
             if value != CONTROLLING[node.op]:
                 value = visit(node.children[1])
@@ -62,7 +65,7 @@ def decisive(node: Node, values: Values) -> Iterator[Node]:
     yield node
     for child in node.children:
         others = (other for other in node.children if other is not child)
-        if child in values and all(values.get(other) != CONTROLLING[node.op] for other in others):
+        if child in values and (node.op == "^" or all(values.get(other) != CONTROLLING[node.op] for other in others)):
             yield from decisive(child, values)
 
 

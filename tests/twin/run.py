@@ -31,14 +31,12 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--language", choices=["c", "cpp", "rust"], required=True)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--functions", type=int, default=BATCH, help="each has about three decisions")
-    parser.add_argument("--cc", action="store_true", help="compile C or C++ through `witness cc`")
+    parser.add_argument("--cc", action="store_true", help="compile through `witness cc` or `witness rustc`")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the programs and the examples in this folder")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--examples", type=int, default=2, help="how many to shrink and print for each kind of finding")
     parser.add_argument("--show-all", action="store_true", help="also give examples of understating and giving up")
     args = parser.parse_args()
-    if args.cc and args.language == "rust":
-        parser.error("--cc is for C and C++")
     if not shutil.which(args.witness):
         parser.error(f"{args.witness} is not a program")
     return args
@@ -86,7 +84,7 @@ def check(args: argparse.Namespace, folder: Path) -> bool:
         for done in [pool.submit(try_batch, *batch, bool(args.keep)) for batch in batches]:
             results.findings += done.result().findings
             results.checked += done.result().checked
-    print(f"{args.language}{' through witness cc' if args.cc else ''}, seed {args.seed}, {args.functions} functions")
+    print(f"{args.language}{' through witness' if args.cc else ''}, seed {args.seed}, {args.functions} functions")
     print_counts(results)
     sys.stdout.flush()
 

@@ -1,6 +1,6 @@
 //! The values of named constants and variants, as far as the source gives them.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::parse::evaluate;
 use super::{Enum, Outline};
@@ -29,7 +29,7 @@ type KnownEnum = (String, Vec<String>, Option<Variants>);
 #[derive(Default)]
 pub struct Constants {
     texts: HashMap<String, Option<String>>,
-
+    structs: HashSet<String>,
     enums: Vec<KnownEnum>,
     /// They are asked only where the source has no such enum, since they include all of the toolchain's.
     compiled_enums: Vec<KnownEnum>,
@@ -41,6 +41,7 @@ impl Constants {
         for (name, text) in outlines.clone().flat_map(|outline| &outline.constants) {
             constants.define(name, text.clone());
         }
+        constants.structs.extend(outlines.clone().flat_map(|outline| &outline.structs).cloned());
         for (name, first, variants) in STANDARD_ENUMS {
             let names: Vec<String> = variants.iter().map(|&variant| variant.to_owned()).collect();
             constants.enums.push((name.to_owned(), names.clone(), Some(names.into_iter().zip(first..).collect())));
@@ -99,9 +100,21 @@ impl Constants {
         })
     }
 
+    pub fn is_constant(&self, name: &str) -> bool {
+        self.texts.contains_key(name)
+    }
+
     /// Whether any enum has a variant that `path` could name.
     pub fn is_variant(&self, path: &str) -> bool {
         self.enums_with(&[path]).next().is_some()
+    }
+
+    /// Whether a pattern with this path can fail. It can unless it is known to name a struct, or the only variant.
+    pub fn has_other_forms(&self, path: &str) -> bool {
+        if self.is_variant(path) {
+            return self.variants(&[path]).is_none_or(|variants| variants.len() > 1);
+        }
+        path != "Self" && !self.structs.contains(split_path(path).1)
     }
 
     /// The variants of the enum that has all of `paths`.

@@ -74,6 +74,8 @@ pub struct Decision {
     pub is_composed: bool,
     /// It lies in the definition of a Rust macro.
     pub is_in_macro: bool,
+    /// If it is the guard of an arm, its extent as that arm has it.
+    pub guard: Option<Extent>,
 }
 
 /// Which instantiations a decision is of, by their symbols.
@@ -162,13 +164,30 @@ pub enum Shape {
     Truth,
     /// Truth values that `&` or its kin join, by where the last of those operators is.
     Eager(Point),
-    /// `let PATTERN = …`, with the pattern's extent.
-    Pattern(Extent),
+    /// `let PATTERN = …` or one part of it, with the whole pattern's extent.
+    Pattern(Extent, PartOf),
     /// `for … in ITERATOR`, with where the iterator starts.
     Iteration(Point),
     /// Wholly a use of a Rust macro, by its name.
     Macro(String),
     Other,
+}
+
+/// Which of the parts of a pattern that can fail, in the order in which they are tested.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct PartOf {
+    pub index: usize,
+    pub count: usize,
+    /// The last part may test several values, as `Some(1) | None` does, and no other part can.
+    pub last_is_wide: bool,
+}
+
+impl PartOf {
+    pub const WHOLE: Self = Self { index: 0, count: 1, last_is_wide: true };
+
+    pub fn is_last(self) -> bool {
+        self.index + 1 == self.count
+    }
 }
 
 impl Constancy {
@@ -223,6 +242,7 @@ impl Decision {
             macros: Vec::new(),
             is_composed: false,
             is_in_macro: false,
+            guard: None,
         }
     }
 
@@ -252,6 +272,15 @@ impl Decision {
 }
 
 impl Operand {
+    /// The decision whose value it is, negated or not.
+    pub fn logic_mut(&mut self) -> Option<&mut Decision> {
+        match self {
+            Self::Logic(inner) => Some(inner),
+            Self::Not(inner) => inner.logic_mut(),
+            _ => None,
+        }
+    }
+
     fn set_owners(&mut self, owner_of: &dyn Fn(Point) -> Option<FunctionId>) {
         if let Self::Logic(inner) | Self::Choice(inner, _) = self {
             inner.owner = owner_of(inner.start());

@@ -2,8 +2,9 @@
 //!
 //! - For C and C++, [`clang`] asks the compiler. It gives a [`tree::Tree`] for each file, which evidence keeps, and
 //!   [`outline_of_tree`] makes an outline of that.
-//! - For Rust, [`outline_of_syntax`] reads one file. Once all are read, [`Constants`] gives names their values, and
-//!   [`compose`] joins the decisions that macros and their arguments form.
+//! - For Rust, [`rustc`] asks the compiler for facts about each file, which evidence keeps. [`outline_of_syntax`] reads one
+//!   file, with those facts if there are any. Once all are read, [`Constants`] gives names their values, [`compose`] and
+//!   [`take_expanded`] join the decisions that macros and their arguments form, and [`split_patterns`] takes patterns apart.
 //!
 //! [`Outline::link`] readies an outline for look-ups.
 
@@ -21,6 +22,7 @@ mod pattern;
 mod point;
 mod predicate;
 mod rust;
+pub mod rustc;
 mod text;
 pub mod tree;
 mod walk;
@@ -35,6 +37,9 @@ pub use parse::evaluate;
 pub use pattern::*;
 pub use point::*;
 pub use predicate::{Configuration, Predicate, Preprocessed};
-pub use rust::{compose, macro_functions};
+pub use rust::{
+    Expanded, compose, doubt_arguments, is_standard_derive, macro_functions, repeated_match, split_patterns,
+    take_expanded,
+};
 pub use text::Lines;
 pub use walk::outline_of_syntax;

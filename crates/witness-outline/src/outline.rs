@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use witness_core::model::Justification;
 
-use super::{Decision, DecisionId, Extent, Extents, Line, Macro, Match, MatchId, Point, Predicate, Quote};
+use super::{Decision, DecisionId, Extent, Extents, Line, Macro, Match, MatchId, Point, Predicate, Quote, TestedPattern};
 use crate::index::each;
 
 crate::index_type!(FunctionId for Function);
@@ -32,6 +32,12 @@ pub struct Outline {
     /// Names, and the texts of their values. `None` where a name's value depends on the configuration.
     pub constants: Vec<(String, Option<String>)>,
     pub enums: Vec<Enum>,
+    /// The names of its structs.
+    pub structs: Vec<String>,
+    /// Those that are still to be taken apart.
+    pub patterns: Vec<TestedPattern>,
+    /// The head of each `match` whose arms a macro repeats, unless rustc has listed them for every use.
+    pub unlisted: Vec<Quote>,
     /// Each use of a C macro in a function, with the macro's name.
     pub expansions: Vec<(Extent, String)>,
     /// For some of those, by their start: the macro, and then each that the one before only wraps.
@@ -221,6 +227,8 @@ pub struct MacroUse {
     pub arguments: Vec<(Point, String)>,
     /// It stands among items, and not in a function.
     pub is_item: bool,
+    /// It may expand to branches that have no position but its own.
+    pub may_branch: bool,
 }
 
 impl MacroUse {
@@ -254,7 +262,8 @@ pub struct MadeFunctions {
     pub declared: Point,
     /// Their name, if it is known.
     pub name: Option<String>,
-    pub count: usize,
+    /// Otherwise it makes one.
+    pub may_make_more: bool,
 }
 
 impl Outline {
@@ -280,6 +289,9 @@ impl Outline {
         for found in &mut self.matches {
             found.arms.retain(|arm| is_kept(arm.quote.extent.start));
         }
+        self.matches.retain(Match::offers_choice);
+        self.patterns.retain(|pattern| is_kept(pattern.whole.extent.start));
+        self.unlisted.retain(|quote| is_kept(quote.extent.start));
         self.statements.retain(|statement| is_kept(statement.quote.extent.start));
         self.calls.retain(|call| is_kept(call.at));
         self.settled.retain(|quote| is_kept(quote.extent.start));

@@ -24,6 +24,10 @@ pub struct Match {
 #[derive(Clone, Copy, PartialEq)]
 pub enum MatchForm {
     Arms,
+    /// The same, of a macro that repeats its arms. It is shown at the one use that it has these arms at.
+    Repeated,
+    /// The same, on a constant. Each instantiation has only the arm that this chooses.
+    OnConstant,
     /// `matches!`, whose two arms leave 1 and 0.
     Value,
     /// `if let` and its kin: the two arms are the values of the condition that starts here.
@@ -70,8 +74,52 @@ pub enum Pattern {
 }
 
 impl Match {
+    /// Whether it is a `match` or a `switch` as such.
+    pub fn has_written_arms(&self) -> bool {
+        matches!(self.form, MatchForm::Arms | MatchForm::Repeated | MatchForm::OnConstant)
+    }
+
+    pub fn offers_choice(&self) -> bool {
+        self.kind == MatchKind::Switch
+            || self.arms.len() > 1
+            || self.arms.iter().any(|arm| !arm.alternatives.is_empty())
+    }
+
     /// The arms that are obligations.
     pub fn counted_arms(&self) -> impl Iterator<Item = (ArmId, &Arm)> {
         indexed(&self.arms).filter(|(_, arm)| !arm.is_counted_elsewhere)
     }
+}
+
+/// The pattern of `if let`, `while let`, `let … else` or `matches!`.
+pub struct TestedPattern {
+    /// The condition that it is.
+    pub whole: Quote,
+    pub is_macro: bool,
+    pub root: Part,
+}
+
+/// A pattern, by what can make it fail.
+pub struct Part {
+    pub quote: Quote,
+    pub test: Test,
+    pub inner: Vec<Part>,
+    /// How many of those follow the `..` of a slice.
+    pub after_rest: usize,
+}
+
+/// What a pattern tests, apart from the patterns inside it.
+#[derive(PartialEq)]
+pub enum Test {
+    None,
+    /// One number: a tag, a length or an integer.
+    One,
+    /// A constant, which may have fields or elements.
+    Constant,
+    /// `a | b`. What is inside them is no part of its own.
+    Alternatives,
+    /// Without rustc: a variant or a struct, whichever its path names.
+    Path(String),
+    /// Without rustc: a binding, unless a constant or a variant has this name.
+    Name(String),
 }

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use witness_core::model::BuildUnit;
 
+use crate::rustc::Options;
+
 const MAX_DEPTH: usize = 32;
 
 static CFG_TOKEN: LazyLock<Regex> =
@@ -44,6 +46,8 @@ pub struct Configuration<'a> {
     pub is_test: bool,
     /// Absent unless witness ran the build.
     pub unit: Option<&'a BuildUnit>,
+    /// Absent unless rustc was asked.
+    pub options: Option<&'a Options>,
     /// Predicates whose code is in the module.
     pub shown: &'a [&'a Predicate],
 }
@@ -54,13 +58,27 @@ impl Predicate {
         list(&mut CFG_TOKEN.captures_iter(text), MAX_DEPTH).pop().unwrap_or(Self::Unknown)
     }
 
+    /// The same for `cfg_attr`, in which attributes follow it.
+    pub fn first_of(text: &str) -> Self {
+        list(&mut CFG_TOKEN.captures_iter(text), MAX_DEPTH).into_iter().next().unwrap_or(Self::Unknown)
+    }
+
     pub fn test() -> Self {
         Self::Cfg("test".to_owned(), None)
     }
 
     pub fn holds(&self, known: Configuration) -> Option<bool> {
+        self.value(&|part| {
+            let own = if let Self::Cfg(name, value) = part { cfg(name, value.as_deref(), known) } else { None };
+            let is_opposite = |shown: &&Self| matches!(shown, Self::Not(inner) if **inner == *part);
+            own.or(known.shown.contains(&part).then_some(true)).or(known.shown.iter().any(is_opposite).then_some(false))
+        })
+    }
+
+    /// `known` is asked of each option, and of each group that its parts do not settle.
+    fn value(&self, known: &dyn Fn(&Self) -> Option<bool>) -> Option<bool> {
         let settle = |parts: &[Self], decisive: bool| {
-            let values: Vec<Option<bool>> = parts.iter().map(|part| part.holds(known)).collect();
+            let values: Vec<Option<bool>> = parts.iter().map(|part| part.value(known)).collect();
             if values.contains(&Some(decisive)) {
                 Some(decisive)
             } else {
@@ -68,16 +86,15 @@ impl Predicate {
             }
         };
         let own = match self {
-            Self::Cfg(name, value) => cfg(name, value.as_deref(), known),
+            Self::Cfg(..) => None,
             Self::All(parts) => settle(parts, false),
             Self::Any(parts) => settle(parts, true),
-            Self::Not(inner) => inner.holds(known).map(|holds| !holds),
+            Self::Not(inner) => inner.value(known).map(|holds| !holds),
             Self::Discarded | Self::Selected | Self::Instantiated | Self::Preprocessed(_) | Self::Unknown => {
                 return None;
             }
         };
-        let is_opposite = |shown: &&Self| matches!(shown, Self::Not(inner) if **inner == *self);
-        own.or(known.shown.contains(&self).then_some(true)).or(known.shown.iter().any(is_opposite).then_some(false))
+        own.or_else(|| known(self))
     }
 
     pub fn any_part(&self, is_it: &dyn Fn(&Self) -> bool) -> bool {
@@ -88,10 +105,22 @@ impl Predicate {
         }
     }
 
-    /// Whether only a build of tests can compile it.
+    /// Whether only a build of tests can compile it, for any target.
     pub fn needs_test(&self) -> bool {
-        let holds = |is_test| self.holds(Configuration { is_test, ..Configuration::default() });
-        holds(false) == Some(false) && holds(true) != Some(false)
+        self.with_test(false) == Some(false) && self.with_test(true) != Some(false)
+    }
+
+    /// Its value if nothing is known but whether tests or documentation are built.
+    pub fn with_test(&self, is_test: bool) -> Option<bool> {
+        self.value(&|part| match part {
+            Self::Cfg(name, None) if name == "test" => Some(is_test),
+            Self::Cfg(name, None) if matches!(&name[..], "doc" | "doctest" | "miri" | "false") => Some(false),
+            _ => None,
+        })
+    }
+
+    pub fn mentions_test(&self) -> bool {
+        self.any_part(&|part| *part == Self::test())
     }
 }
 
@@ -118,6 +147,7 @@ fn cfg(name: &str, value: Option<&str>, known: Configuration) -> Option<bool> {
     match (name, value) {
         ("test", None) => Some(known.is_test),
         ("true", None) => Some(true),
+        _ if let Some(options) = known.options => options.holds(name, value),
         // Emscripten is the one Wasm target that is `unix`. Its code is then in the module, and is never taken out.
         ("false" | "windows" | "unix" | "doc" | "doctest" | "miri", None) => Some(false),
         ("debug_assertions", None) => known.unit.map(|unit| unit.debug_assertions),

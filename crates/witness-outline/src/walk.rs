@@ -6,6 +6,7 @@ use witness_core::model::Premises;
 
 use super::comments::read_comments;
 use super::parse::{Builder, Piece};
+use super::rustc::Facts;
 use super::{FileId, Outline, Role, rust};
 
 /// The deepest that macro arguments are parsed inside one another.
@@ -14,8 +15,14 @@ const MAX_PIECE_DEPTH: usize = 16;
 const PIECES_AT_ONCE: usize = 16;
 
 /// Its points will have `number` as their `file`.
-pub fn outline_of_syntax(path: &str, number: FileId, text: &[u8], premises: &Premises) -> Outline {
-    let mut builder = Builder::new(number, text, premises.boolean_expressions);
+pub fn outline_of_syntax(
+    path: &str,
+    number: FileId,
+    text: &[u8],
+    facts: Option<&Facts>,
+    premises: &Premises,
+) -> Outline {
+    let mut builder = Builder::new(number, text, facts, premises.boolean_expressions);
     builder.pending = vec![Piece { text: text.to_vec(), range: 0..text.len(), ..Default::default() }];
     let parse = |piece: Piece| {
         let mut parser = Parser::new();
@@ -33,6 +40,9 @@ pub fn outline_of_syntax(path: &str, number: FileId, text: &[u8], premises: &Pre
     }
     let mut outline = std::mem::take(&mut builder.outline);
     outline.link();
+    if let Some(facts) = facts {
+        rust::mark_unused_arguments(&mut outline, number, facts);
+    }
     // Outside a function, an expression is worked out by the compiler.
     outline
         .decisions

@@ -4,14 +4,14 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 use rayon::prelude::*;
-use witness_core::model::{Probes, ScopeRule};
+use witness_core::model::{Cause, Probes, ScopeRule};
 use witness_io::parallel::in_order;
-use witness_outline::FileId;
+use witness_outline::{Constancy, FileId};
 
-use crate::analysis::{FunctionAnalysis, LeftOutCode, analyse, left_out};
+use crate::analysis::{FunctionAnalysis, LeftOutCode, Reshaped, analyse, left_out};
 use crate::copies::{Party, Program};
 use crate::probe::{Placed, rewrite};
-use crate::read::{Body, Compiled, DebugInfo, Module, Producer, TEST_MAIN, optimised_rust_files};
+use crate::read::{Body, Compiled, DebugInfo, FrameId, Module, Producer, TEST_MAIN, optimised_rust_files};
 use crate::sources::Sources;
 
 pub struct CoreModule<'a> {
@@ -86,10 +86,17 @@ impl<'a> CoreModule<'a> {
     }
 
     pub fn rewrite(&self, analyses: &[FunctionAnalysis], probes: &Probes) -> Result<Vec<u8>> {
-        let (mut first_slot, mut first_branch, mut plans) = (0, 0, Vec::new());
+        let (mut first_slot, mut first_branch, mut first_parked, mut plans) = (0, 0, 0, Vec::new());
         for analysis in analyses {
-            plans.push(Placed { function: analysis.function_index, plan: &analysis.plan, first_slot, first_branch });
+            plans.push(Placed {
+                function: analysis.function_index,
+                plan: &analysis.plan,
+                first_slot,
+                first_branch,
+                first_parked,
+            });
             first_slot += analysis.plan.slots;
+            first_parked += analysis.plan.parked;
             first_branch += analysis.branches.len() as u32;
         }
         rewrite(&self.module, probes, &plans)
@@ -104,7 +111,8 @@ impl Analyser<'_> {
         let is_in_scope = if is_unplaced {
             self.takes_unplaced(&module.label(body.index()))
         } else {
-            self.has_position_in_scope(body)
+            let is_made = |routine| self.sources.made_function_of(routine).is_some();
+            self.has_position_in_scope(body) || debug.routine_of(body.code.range()).is_some_and(is_made)
         };
         if !is_in_scope {
             body.validator().validate(&body.code)?;
@@ -119,7 +127,29 @@ impl Analyser<'_> {
             function.is_unoptimised &=
                 !self.sources.file(at.file).is_optimised && !self.optimised_files.contains(&at.file);
         }
-        Ok(Some(analyse(&function, self.sources, is_unplaced || self.measures_unplaced)))
+        let mut analysis = analyse(&function, self.sources, is_unplaced || self.measures_unplaced);
+        if self.was_optimised_by_its_crate(&function, &analysis) {
+            function.is_unoptimised = false;
+            analysis = analyse(&function, self.sources, is_unplaced || self.measures_unplaced);
+        }
+        Ok(Some(analysis))
+    }
+
+    /// Where the build does not say how a generic function's own crate was compiled, its code must. Without
+    /// optimisation, rustc keeps the branch of an `if` that has two arms.
+    fn was_optimised_by_its_crate(&self, function: &Compiled, analysis: &FunctionAnalysis) -> bool {
+        let has_lost_branch = |reshaped: &Reshaped| {
+            let (decision, file) =
+                (self.sources.decision(reshaped.decision), self.sources.file(reshaped.decision.file));
+            reshaped.cause == Cause::NoBranch
+                && file.is_rust()
+                && file.facts.is_none()
+                && decision.arms.iter().all(Option::is_some)
+                && decision.atoms.iter().all(|atom| atom.constancy == Constancy::Varies)
+        };
+        self.sources.premises.units.is_empty()
+            && function.instantiation(FrameId::FIRST).ends_with('>')
+            && analysis.reshaped.iter().any(has_lost_branch)
     }
 
     fn takes_unplaced(&self, name: &str) -> bool {

@@ -36,7 +36,9 @@ pub use pipeline::instrument;
 pub use read::{LineTable, Sections, demangle, holds_sources, looks_foreign, signatures, trim, unplace};
 pub use sources::globs;
 pub use units::Recorder;
+pub use units::rust::{is_recorded as is_rust_recorded, record as record_rust};
 use witness_core::model::{Manifest, Premises};
+pub use witness_outline::rustc::Command as RustCommand;
 
 /// The largest module or component that witness instruments.
 pub const MAX_MODULE_BYTES: u64 = 512 << 20;

@@ -18,7 +18,7 @@ use crate::inventory::{Assembled, assemble, out_of_scope};
 use crate::probe::ProbePlan;
 use crate::read::{CoreId, Module, Producer, adopt_debug_file};
 use crate::shipped::{Traced, Tracer};
-use crate::sources::{FUNCTIONS, OUTLINES_FILE, Sources};
+use crate::sources::{FACTS_FILE, FUNCTIONS, OUTLINES_FILE, Sources};
 use crate::{DebugFile, Input, Instrumented, MAX_MODULE_BYTES, Options, component};
 
 /// JavaScript engines refuse a module with more exports.
@@ -60,9 +60,11 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     let rewritten = (0..inputs.len()).into_par_iter().map(|input| project.rewrite(input, &analyses, &probes));
     let (binaries, bytes): (Vec<Binary>, Vec<Vec<u8>>) = in_order(rewritten)?.into_iter().unzip();
     let producers = project.producers();
+    let facts_file = project.sources.facts_file()?;
     let Sources { mut files, debug_paths, outlines_file, .. } = project.sources;
     let mut texts: BTreeMap<String, Vec<u8>> =
         outlines_file.map(|text| (OUTLINES_FILE.to_owned(), text)).into_iter().collect();
+    texts.extend(facts_file.map(|text| (FACTS_FILE.to_owned(), text)));
     texts.extend(files.values_mut().filter_map(|file| Some((file.name.clone(), file.written.take()?))));
     let instrumented = binaries.iter().map(|binary| binary.instrumented.clone());
     let manifest = Manifest {

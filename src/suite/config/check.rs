@@ -140,6 +140,7 @@ fn check_keys(verdict: &Verdict) -> Result<()> {
                 ("boolean_expressions", verdict.boolean_expressions),
                 ("per_copy", verdict.gate.per_copy == Some(true)),
                 ("macro", verdict.justify.iter().any(|own| own.macro_name.is_some())),
+                ("ask_rustc", verdict.ask_rustc.is_some()),
                 ("remap", !verdict.remap.is_empty()),
                 ("single_memory", verdict.single_memory),
                 ("no_counters", verdict.no_counters),

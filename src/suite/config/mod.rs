@@ -106,6 +106,8 @@ pub struct Verdict {
     /// A lone comparison that yields a value is a decision too.
     #[serde(default)]
     pub boolean_expressions: bool,
+    /// With `false`, rustc is not run a second time to say what there is to cover, and only the syntax is read.
+    pub ask_rustc: Option<bool>,
     /// Take `LCOV_EXCL_*` and `GCOVR_EXCL_*` comments as justifications.
     #[serde(default)]
     pub exclusion_markers: bool,
@@ -331,6 +333,10 @@ impl Verdict {
     /// How a list of what did not run names it.
     pub(super) fn mention(&self) -> String {
         format!("verdict `{}`", self.name)
+    }
+
+    pub(super) fn asks_rustc(&self) -> bool {
+        self.ask_rustc != Some(false)
     }
 
     /// A shipped file on which no test runs.

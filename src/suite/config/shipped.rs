@@ -79,6 +79,7 @@ impl Verdict {
         self.generated.extend(source.generated.clone());
         self.remap = source.remap.clone().into_iter().chain(std::mem::take(&mut self.remap)).collect();
         self.boolean_expressions |= source.boolean_expressions;
+        self.ask_rustc = self.ask_rustc.or(source.ask_rustc);
         self.exclusion_markers |= source.exclusion_markers;
         self.own_tests = self.has_own_tests(&source);
         if self.own_tests { Ok(()) } else { self.take_tests(source) }

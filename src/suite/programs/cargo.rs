@@ -20,6 +20,15 @@ pub const WORKSPACE: &str = "/witness-workspace";
 const TARGET_SWITCHES: [&str; 7] = ["--lib", "--bins", "--tests", "--examples", "--benches", "--all-targets", "--doc"];
 const TARGET_OPTIONS: [&str; 4] = ["--bin", "--test", "--example", "--bench"];
 
+/// How cargo is to build.
+struct Settings {
+    /// For rustc, if cargo can be given any.
+    flags: Option<String>,
+    /// Without optimisation, whatever the profiles say.
+    is_plain: bool,
+    asks_rustc: bool,
+}
+
 /// The program that cargo names to those it starts, or else the one on the path.
 fn program(name: &str, folder: &Path) -> Command {
     let mut command = Command::new(std::env::var_os(name.to_uppercase()).unwrap_or(name.into()));
@@ -45,14 +54,16 @@ pub fn programs(root: &Path, verdict: &Verdict) -> Result<Programs> {
     let only_doctests = arguments.iter().any(|argument| argument == "--doc");
     let is_bindgen = target(arguments) == Some(BINDGEN_TARGET);
     ensure!(!is_bindgen || !only_doctests && !verdict.doctests, "documentation tests need a WASI target");
-    let flags = flags_that_hide_the_folder(root, arguments);
+    let is_plain = verdict.source_verdict.is_none() && !names_profile(arguments);
+    let settings =
+        Settings { flags: rustc_flags(root, arguments, is_plain), is_plain, asks_rustc: verdict.asks_rustc() };
     let mut artifacts = Vec::new();
     if !only_doctests {
-        artifacts = build_tests_here(root, arguments, flags.as_deref())?;
+        artifacts = build_tests_here(root, arguments, &settings)?;
     }
     let mut documented = doctests::Collected::default();
     if only_doctests || verdict.doctests {
-        let cargo = || cargo_test(root, &without_targets(arguments), flags.as_deref());
+        let cargo = || cargo_test(root, &without_targets(arguments), &settings);
         documented = doctests::collect(cargo, target(arguments).unwrap_or(TARGET), &verdict.filter, scratch.path())
             .map_err(|error| missing_target(root, arguments).unwrap_or(error))?;
         artifacts.extend(artifacts_in(documented.messages.as_bytes()));
@@ -66,6 +77,10 @@ pub fn programs(root: &Path, verdict: &Verdict) -> Result<Programs> {
 
     let build = Build { root, workspace: &workspace, artifacts: &local, documented: &documented.files };
     let mut found = build.programs(scratch.path(), only_doctests || verdict.doctests)?;
+    // cargo reports a package's profile, which the flags override.
+    for unit in &mut found.units {
+        unit.is_optimised &= !(is_plain && settings.flags.is_some());
+    }
     if is_bindgen {
         bindgen::adopt(&mut found, scratch.path())?;
     } else {
@@ -109,9 +124,15 @@ fn target(arguments: &[String]) -> Option<&str> {
     value_of("--target", arguments)
 }
 
+/// Whoever names a profile wants that build measured as it is.
+fn names_profile(arguments: &[String]) -> bool {
+    value_of("--profile", arguments).is_some()
+        || arguments.iter().any(|argument| argument == "--release" || argument == "-r")
+}
+
 /// The user's flags for rustc, after one that maps the workspace to [`WORKSPACE`]. cargo takes such flags from only
 /// one place, so this is `None` unless the user's are known. cargo then reports what is wrong with its settings.
-fn flags_that_hide_the_folder(root: &Path, arguments: &[String]) -> Option<String> {
+fn rustc_flags(root: &Path, arguments: &[String], is_plain: bool) -> Option<String> {
     if value_of("--config", arguments).is_some() {
         return None;
     }
@@ -123,12 +144,20 @@ fn flags_that_hide_the_folder(root: &Path, arguments: &[String]) -> Option<Strin
     let settings = cargo_config2::Config::load_with_cwd(root).ok()?;
     let mut flags = settings.rustflags(target(arguments).unwrap_or(TARGET)).ok()?.unwrap_or_default();
     flags.flags.insert(0, format!("--remap-path-prefix={workspace}={WORKSPACE}"));
+    if is_plain {
+        // Without the passes that run even then, `#[inline(always)]` functions stay apart.
+        flags.flags.extend(["-Copt-level=0", "-Cno-prepopulate-passes"].map(str::to_owned));
+    }
     flags.encode().ok()
 }
 
-fn cargo_test(root: &Path, arguments: &[String], flags: Option<&str>) -> Command {
+fn cargo_test(root: &Path, arguments: &[String], settings: &Settings) -> Command {
     let mut cargo = program("cargo", root);
-    cargo.envs(flags.map(|flags| ("CARGO_ENCODED_RUSTFLAGS", flags)));
+    cargo.envs(settings.flags.as_ref().map(|flags| ("CARGO_ENCODED_RUSTFLAGS", flags)));
+    if settings.is_plain {
+        cargo.env("CARGO_PROFILE_TEST_OPT_LEVEL", "0");
+    }
+    crate::launch_rust::prepare(&mut cargo, root, settings.asks_rustc);
     cargo.args(["test", "--message-format=json-render-diagnostics", "--no-fail-fast"]);
     cargo.args(arguments.iter().filter(|argument| *argument != "--no-fail-fast"));
     if target(arguments).is_none() {
@@ -146,19 +175,27 @@ fn is_local(artifact: &&Artifact) -> bool {
 
 /// cargo takes a `target` folder that was copied with its checkout for fresh, though its code names the sources of the
 /// other checkout. It builds again whatever is missing.
-fn build_tests_here(root: &Path, arguments: &[String], flags: Option<&str>) -> Result<Vec<Artifact>> {
-    let artifacts = build_tests(root, arguments, flags)?;
+fn build_tests_here(root: &Path, arguments: &[String], settings: &Settings) -> Result<Vec<Artifact>> {
+    let artifacts = build_tests(root, arguments, settings)?;
     let mut is_stale = false;
     for artifact in artifacts.iter().filter(is_local).filter(|artifact| artifact.fresh) {
         for file in &artifact.filenames {
-            if was_compiled_elsewhere(file.as_std_path(), artifact.manifest_path.as_std_path())? {
-                std::fs::remove_file(file)
-                    .with_context(|| format!("cannot remove {file}, which was built in another folder"))?;
+            // cargo does not build again for the sake of a wrapper.
+            let is_linked =
+                file.extension() == Some("rlib") || artifact.profile.test && file.extension() == Some("wasm");
+            let is_for_wasm = file.iter().any(|part| part.starts_with("wasm"))
+                && file.parent().is_some_and(|own| own.ends_with("deps"));
+            let is_unasked = settings.asks_rustc
+                && is_linked
+                && is_for_wasm
+                && !witness_wasm::is_rust_recorded(root, file.as_std_path());
+            if is_unasked || was_compiled_elsewhere(file.as_std_path(), artifact.manifest_path.as_std_path())? {
+                std::fs::remove_file(file).with_context(|| format!("cannot remove {file}, to build it again"))?;
                 is_stale = true;
             }
         }
     }
-    if is_stale { build_tests(root, arguments, flags) } else { Ok(artifacts) }
+    if is_stale { build_tests(root, arguments, settings) } else { Ok(artifacts) }
 }
 
 /// rustc records the folder that it ran in, which is the package's or its workspace's.
@@ -174,8 +211,8 @@ fn was_compiled_elsewhere(product: &Path, manifest: &Path) -> Result<bool> {
     Ok(has("\0asm") && has(".debug_str") && !is_of_here)
 }
 
-fn build_tests(root: &Path, arguments: &[String], flags: Option<&str>) -> Result<Vec<Artifact>> {
-    let mut cargo = cargo_test(root, arguments, flags);
+fn build_tests(root: &Path, arguments: &[String], settings: &Settings) -> Result<Vec<Artifact>> {
+    let mut cargo = cargo_test(root, arguments, settings);
     let _group = ProcessGroup::of(&mut cargo)?;
     let output = cargo.arg("--no-run").output().context("cannot start cargo")?;
     if !output.status.success() {

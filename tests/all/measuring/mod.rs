@@ -20,6 +20,7 @@ mod outlines;
 mod polarity;
 mod recording;
 mod rust;
+mod rustc;
 mod scope;
 mod traps;
 mod whole_decisions;

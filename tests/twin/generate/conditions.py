@@ -39,6 +39,8 @@ def spell(node: Node, leaf_text: Callable[[Node], str], expand: bool = False, ga
         return leaf_text(node)
     if node.op == "wrap" and not expand:
         return node.text
+    if node.op == "wrap" and node.twin:
+        return node.twin.replace("@", spell(node.children[0], leaf_text, expand, gap))
     operands = []
     for position, child in enumerate(node.children):
         text = spell(child, leaf_text, expand, gap)
@@ -47,7 +49,7 @@ def spell(node: Node, leaf_text: Callable[[Node], str], expand: bool = False, ga
         else:
             bare = re.fullmatch(r"[\w$!\x05\x06]+(\([^()]*\))?", text) is not None
         operands.append(text if bare else f"({text})")
-    if node.op in CONTROLLING:
+    if node.op in (*CONTROLLING, "^"):
         return f"{operands[0]}{gap}{node.op} {operands[1]}"
     return f"!{operands[0]}" if node.op == "!" else operands[0]
 
@@ -127,7 +129,7 @@ class Draft:
 
         twin = spell(root, logged, expand=True)
         # `let` and `?` give no Boolean to log. Their outcome follows from their conditions.
-        if not any(node.twin and not node.twin.startswith("(") for node in leaves):
+        if not any(node.twin and not node.twin.startswith("(") for node in root.walk()):
             twin = f"log_condition({event}, {twin})"
         text = spell(root, plain, gap="\n        " if w.chance(0.1) and scope.piece != "assertion" else " ")
         decision.lines += text.count("\n")
@@ -151,7 +153,12 @@ class Draft:
     def eager(self) -> list[Node]:
         self.unusual = "eager"
         sides = tuple(leaf(self.fill(self.w.rng.choice(COMPARISONS))) for _ in range(2))
-        return [Node(self.w.rng.choice("&|"), sides)]
+        return [Node(self.w.rng.choice("&|^" if self.w.rust else "&|"), sides)]
+
+    def foreign(self) -> list[Node]:
+        self.unusual, operands = "foreign-macro", (self.group([1, 1, 2]), self.group([1, 1, 2]))
+        name, op = self.w.rng.choice([("both", "&&"), ("any", "||")])
+        return [Node("wrap", (Node(op, operands),), f"foreign::{name}!({', '.join(map(written, operands))})")]
 
     def expected(self) -> list[Node]:
         inner = self.group([1, 1, 2])
@@ -168,7 +175,8 @@ class Draft:
 
     def matches(self) -> list[Node]:
         self.unusual = "matches!"
-        return [patterns.test(self.w, self.scope, as_let=False)]
+        guard = self.group([1, 2])
+        return [patterns.test(self.w, self.scope, False, (guard, written(guard)) if self.w.chance(0.3) else None)]
 
     def predicate(self) -> list[Node]:
         if not self.scope.can_pass_arguments:
@@ -229,7 +237,7 @@ EVERYWHERE = [Draft.constant, Draft.constant, Draft.compared, Draft.eager, Draft
 UNUSUAL: dict[str, list[Callable[[Draft], list[Node]]]] = {
     "c": [*EVERYWHERE, Draft.expected],
     "cpp": [*EVERYWHERE, Draft.expected, Draft.temporary],
-    "rust": [*EVERYWHERE, Draft.matches, Draft.matches, Draft.temporary],
+    "rust": [*EVERYWHERE, Draft.matches, Draft.matches, Draft.temporary, Draft.foreign],
 }
 
 

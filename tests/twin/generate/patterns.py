@@ -1,6 +1,8 @@
 """Rust's patterns, and the values that they are matched against."""
 
+import re
 from dataclasses import dataclass, replace
+from functools import reduce
 from random import Random
 
 from logic import Node
@@ -68,18 +70,48 @@ def pattern(rng: Random, kind: str) -> Pattern:
     return Pattern(alternatives, f"({{}}, {rng.choice(['_', number(rng)])})" if kind == "tuple" else "{}")
 
 
-def test(w: Writer, scope: Scope, as_let: bool) -> Node:
-    """A condition that matches a pattern, as `let` or as `matches!`."""
+def levels(text: str) -> tuple[list[tuple[str, str]], list[tuple[str, str]]]:
+    """The outer and the inner parts of one alternative, each with a pattern that fails where only it can."""
+    if found := re.fullmatch(r"(Some\(|Mode::Run\(|Mode::Fault \{ code: )([^_]+?)(\)| \})", text):
+        outer = f"{found[1]}_{found[3]}"
+        return [(outer, outer)], [(found[2], text)]
+    if text.startswith("["):
+        numbers = list(re.finditer(r"\d", text))
+        outer = re.sub(r"\d", "_", text)
+        return [(outer, outer)], [(n[0], outer[: n.start()] + n[0] + outer[n.end() :]) for n in numbers]
+    return [(text, text)], []
+
+
+def parts(chosen: Pattern) -> list[tuple[str, str]]:
+    """What can fail in a pattern: outer parts before inner ones, and alternatives last."""
+    whole, is_tuple = " | ".join(chosen.alternatives), chosen.frame.startswith("(")
+    outer, inner = ([], [(whole, whole)]) if len(chosen.alternatives) > 1 else levels(whole)
+    if not is_tuple:
+        around = [] if chosen.frame == "{}" else [("Some(_)", "Some(_)")]
+        return around + [(text, chosen.frame.format(test)) for text, test in outer + inner]
+    second = chosen.frame.removeprefix("({}, ").removesuffix(")")
+    outer, inner = ([(text, f"({test}, _)") for text, test in own] for own in (outer, inner))
+    return outer + ([] if second == "_" else [(second, f"(_, {second})")]) + inner
+
+
+def test(w: Writer, scope: Scope, as_let: bool, guard: tuple[Node, str] | None = None) -> Node:
+    """A condition that matches a pattern, as `let` or as `matches!`. Only the latter can have a guard."""
     kind = w.rng.choice(SUBJECTS)
     value, chosen = subject(w, scope, kind), pattern(w.rng, kind)
-    place, log = "", f"log_condition(@, matches!({value}, {chosen}))"
+    place, hit = "", ""
+    leaves = [Node("leaf", text=t, twin=f"(log_condition(@, matches!({value}, {p})))") for t, p in parts(chosen)]
     if len(chosen.alternatives) > 1:
         events, other = [next(w.numbers) for _ in chosen.alternatives], next(w.numbers)
         w.case.matches.append(Match("let" if as_let else "matches!", [events, [other]], [Site(other)], required=False))
-        place, log = mark(other), f"log_hit(match {value} {{ {chosen.selectors(events)}_ => {other} }}); {log}"
+        place, hit = mark(other), f"log_hit(match {value} {{ {chosen.selectors(events)}_ => {other} }}); "
+        guard = None
     if as_let:
         # `let … else` needs the parentheses.
         chosen = replace(chosen, frame=f"({chosen.frame})") if place and scope.piece == "let-else" else chosen
-        twin = f"let {chosen} = ({{ {log}; {value} }})"
-        return Node("leaf", text=f"{place}let {chosen} = {value}", twin=twin, aliases=("*",))
-    return Node("leaf", text=f"{place}matches!({value}, {chosen})", twin=f"({{ {log} }})")
+        text, twin = f"{place}let {chosen} = {value}", f"let {chosen} = ({{ {hit}let _ = @; {value} }})"
+    else:
+        text, twin = f"{place}matches!({value}, {chosen}{f' if {guard[1]}' if guard else ''})", f"({{ {hit}@ }})"
+    if len(leaves) == 1 and not guard:
+        return Node("leaf", text=text, twin=twin.replace("@", leaves[0].twin), aliases=("*",) if as_let else ())
+    inner = reduce(lambda left, right: Node("&&", (left, right)), leaves + ([guard[0]] if guard else []))
+    return Node("wrap", (inner,), text, twin)

@@ -32,12 +32,19 @@ pub enum Cause {
     Changed,
     Hidden,
     UnseenInstance,
+    Parts,
+    InArgument,
+    OfOtherCrate,
+    RepeatedArms,
+    NotSelected,
 }
 
 impl Cause {
     pub fn reason(self) -> UntracedReason {
         match self {
-            Self::Dropped | Self::Folded | Self::Conditional | Self::MadeByMacro => UntracedReason::NotCompiled,
+            Self::Dropped | Self::Folded | Self::Conditional | Self::MadeByMacro | Self::NotSelected => {
+                UntracedReason::NotCompiled
+            }
             _ => UntracedReason::Reshaped,
         }
     }
@@ -92,6 +99,25 @@ impl Cause {
             }
             Self::UnseenInstance => {
                 "its conditions depend on an instantiation that the compiler does not show, such as one that only a library calls; move it into a function that your code calls by name, or justify it"
+            }
+            Self::Parts => {
+                "the tests of its pattern's parts cannot be told apart; match one part at a time, or justify it"
+            }
+            Self::InArgument => {
+                "a macro may join it to other conditions, and rustc was not asked; build with `witness suite` or through \
+                 `witness rustc`, or justify it"
+            }
+            Self::OfOtherCrate => {
+                "a macro from outside the scope makes this function, whose branches are not measured; name the macro in \
+                 `generated`, or include its source"
+            }
+            Self::RepeatedArms => {
+                "a macro repeats its arms, and nothing lists them for each use; build with `witness suite` or through \
+                 `witness rustc`, write the arms out, or justify it"
+            }
+            Self::NotSelected => {
+                "a generic constant or `cfg(test)` keeps it out of all that the tests compile; use an instantiation or a \
+                 build that has it, or justify it"
             }
             Self::Changed => "its source is not the text that was compiled; build again",
         }

@@ -65,6 +65,9 @@ pub struct Premises {
     /// `LCOV_EXCL_*` and `GCOVR_EXCL_*` comments are justifications.
     pub exclusion_markers: bool,
     pub units: Vec<BuildUnit>,
+    /// `ask_rustc = false`: Rust is read from its syntax alone.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub without_rustc: bool,
     /// With one, every branch of the module is traced.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub source_verdict: Option<String>,

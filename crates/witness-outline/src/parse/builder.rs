@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use tree_sitter::Node;
 
 use super::syntax::{field, operands, outer_operands};
+use crate::rustc::Facts;
 use crate::text::{brief, one_line};
 use crate::{
     Call, Callee, Construct, Control, Extent, FileId, Function, FunctionKind, Lines, Outline, Point, Quote, Statement,
@@ -44,6 +45,8 @@ pub struct Builder<'a> {
     file_number: FileId,
     pub lines: Lines,
     pub boolean_expressions: bool,
+    /// Absent unless rustc was asked.
+    pub facts: Option<&'a Facts>,
     pub piece: Piece,
     pub pending: Vec<Piece>,
     pub outline: Outline,
@@ -59,8 +62,8 @@ pub struct Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(file_number: FileId, file: &'a [u8], boolean_expressions: bool) -> Self {
-        Self { file, file_number, lines: Lines::of(file), boolean_expressions, ..Self::default() }
+    pub fn new(file_number: FileId, file: &'a [u8], facts: Option<&'a Facts>, boolean_expressions: bool) -> Self {
+        Self { file, file_number, lines: Lines::of(file), facts, boolean_expressions, ..Self::default() }
     }
 
     pub fn point(&self, offset: usize) -> Point {

@@ -3,13 +3,13 @@
 use tree_sitter::Node;
 use witness_core::model::{Cause, Formula, MAX_STEP_WIDTH};
 
-use super::Builder;
 use super::syntax::{
-    Bare, Join, bare, field, is_garbled, is_logical, join, operands, operator, relation, unwrap, wrapped_logic,
+    Bare, bare, field, is_garbled, is_logical, operands, operator, passed_logic, relation, unwrap, wrapped_logic,
 };
+use super::{Builder, with_parentheses};
 use crate::logic::negate;
 use crate::text::{MAX_TEXT_BYTES, one_line};
-use crate::{Atom, Decision, Eager, Extent, Operand, Predicate, Quote, Region, Role, Shape};
+use crate::{Atom, Constancy, Decision, Eager, Extent, Operand, Predicate, Quote, Region, Role, Shape};
 
 /// The deepest that groups of conditions are taken apart. A deeper group counts as one condition.
 const MAX_DEPTH: usize = 200;
@@ -21,11 +21,14 @@ fn group(mut parts: Vec<Formula>, join: fn(Vec<Formula>) -> Formula) -> Formula 
 impl Builder<'_> {
     /// Records `node` if it yields the value of `&&` or `||`, and is not part of a decision already.
     pub fn value_decision(&mut self, node: Node) {
-        if self.taken.contains(&node.id()) {
+        if self.taken.contains(&bare(node).node.id()) {
             return;
         }
         let inner = self.take(node).node;
-        if is_logical(inner) || self.boolean_expressions && relation(operator(inner)).is_some() {
+        if is_logical(inner)
+            || self.joins_truths(inner)
+            || self.boolean_expressions && relation(operator(inner)).is_some()
+        {
             self.decision(node, Role::Value, [None, None]);
         }
     }
@@ -72,10 +75,26 @@ impl Builder<'_> {
     fn configure(&mut self, decision: &Decision) -> bool {
         let mut others =
             decision.atoms.iter().filter(|atom| !atom.constancy.is_configuration()).map(|atom| &atom.reach);
-        let region = |extent: &Extent| Region::new(extent.clone(), Predicate::Selected, decision.quote.text.clone());
+        // What a test build or one instantiation lacks may still ship, so having no code does not take it out.
+        let shipped = |atom: Option<&Atom>| match &atom?.constancy {
+            Constancy::Configuration(predicate) => predicate.with_test(false),
+            _ => None,
+        };
+        let values: Vec<Option<bool>> = decision.atom_of_each_condition().into_iter().map(shipped).collect();
+        let (conditions, outcomes) = decision.reachable(&values);
+        let varies_by_build = decision.atoms.iter().any(|atom| {
+            matches!(&atom.constancy, Constancy::Configuration(own) if own.mentions_test() || *own == Predicate::Selected)
+        });
+        let region = |extent: &Extent, may_ship: bool| {
+            let predicate = if varies_by_build && may_ship { Predicate::Instantiated } else { Predicate::Selected };
+            Region::new(extent.clone(), predicate, decision.quote.text.clone())
+        };
+        let is_run = |atom: &Atom| !atom.constancy.is_configuration() && conditions[atom.conditions.start];
         let rest = others.next().map(|first| first.start..others.next_back().unwrap_or(first).end);
-        self.outline.regions.extend(rest.clone().map(|telling| Region { telling, ..region(&decision.quote.extent) }));
-        self.outline.regions.extend(decision.arms.iter().flatten().map(region));
+        let whole = region(&decision.quote.extent, decision.atoms.iter().any(is_run));
+        self.outline.regions.extend(rest.clone().map(|telling| Region { telling, ..whole }));
+        let arms = decision.arms.iter().zip(outcomes);
+        self.outline.regions.extend(arms.filter_map(|(arm, may_ship)| Some(region(arm.as_ref()?, may_ship))));
         rest.is_some()
     }
 
@@ -166,8 +185,9 @@ impl Builder<'_> {
     /// `is_operand` tells whether `&&` or `||` joins it to others.
     fn atom(&mut self, outer: Node, is_operand: bool, decision: &mut Decision) {
         let Bare { node, negated } = bare(outer);
-        let mut leaves = Vec::new();
-        let mut operand = self.eager(node, &mut leaves, MAX_DEPTH);
+        let (mut leaves, mut joins) = (Vec::new(), Vec::new());
+        let mut operand = self.eager(node, &mut leaves, &mut joins, MAX_DEPTH);
+        self.taken.extend(joins);
         if operand.take_if(|_| leaves.len() > MAX_STEP_WIDTH).is_some() {
             decision.doubt = Some(Cause::TooWide);
         }
@@ -175,21 +195,38 @@ impl Builder<'_> {
             leaves = vec![node];
         }
         let first = decision.conditions.len();
-        decision.conditions.extend(leaves.iter().map(|&leaf| self.quote(leaf)));
-        let wrapped: Vec<Node> = leaves.iter().filter_map(|&leaf| wrapped_logic(leaf)).collect();
+        let mut wrapped = Vec::new();
+        if let Some(Bare { node: logic, negated }) =
+            passed_logic(node).filter(|_| is_operand || decision.role != Role::Value)
+        {
+            let inner = self.take_apart(logic, Role::Value, [None, None]);
+            decision.doubt = decision.doubt.or(inner.doubt);
+            decision.conditions.extend_from_slice(&inner.conditions);
+            operand = Some(Operand::Logic(Box::new(inner)).negated_if(negated));
+        } else {
+            decision.conditions.extend(leaves.iter().map(|&leaf| self.quote(leaf)));
+            wrapped.extend(leaves.iter().filter_map(|&leaf| wrapped_logic(leaf)));
+        }
         if leaves.len() > 1 || is_operand {
             self.parts.extend(wrapped.iter().map(Node::id));
         }
         self.taken.extend(leaves.iter().filter(|&&leaf| !is_logical(leaf)).map(Node::id));
         let text = &self.raw(node)[..node.byte_range().len().min(MAX_TEXT_BYTES)];
         let opens_macro = |pair: &[u8]| pair[0] == b'!' && b"([{".contains(&pair[1]);
-        let shape = if leaves.len() > 1 { Shape::Other } else { self.shape(node) };
+        let shape = match &operand {
+            // rustc puts the operation where it starts, parentheses included.
+            Some(_) if leaves.len() > 1 => {
+                Shape::Eager(self.extent(with_parentheses(node).last().unwrap_or(node)).start)
+            }
+            Some(_) => Shape::Other,
+            None => self.shape(node),
+        };
         decision.atoms.push(Atom {
             extent: self.extent(node),
             reach: self.extent(outer),
             negated,
             conditions: first..decision.conditions.len(),
-            constancy: self.constancy(&shape, text),
+            constancy: self.constancy(node, &shape, text),
             shape,
             values: Vec::new(),
             operand: operand.unwrap_or(Operand::Condition),
@@ -199,21 +236,31 @@ impl Builder<'_> {
         });
     }
 
-    /// How `&` and `|` join truth values in `node`.
-    fn eager<'t>(&self, node: Node<'t>, leaves: &mut Vec<Node<'t>>, depth_left: usize) -> Option<Operand> {
-        let operator = match join(node).filter(|_| depth_left > 0)? {
-            Join::BitAnd => Eager::And,
-            Join::BitOr => Eager::Or,
-            Join::And | Join::Or => return None,
+    /// How `&` and its kin join truth values in `node`. `joins` gains those operators.
+    fn eager<'t>(
+        &self,
+        node: Node<'t>,
+        leaves: &mut Vec<Node<'t>>,
+        joins: &mut Vec<usize>,
+        depth_left: usize,
+    ) -> Option<Operand> {
+        let (operator, is_opposite) = match operator(node) {
+            _ if depth_left == 0 || node.kind() != "binary_expression" => return None,
+            "&" => (Eager::And, false),
+            "|" => (Eager::Or, false),
+            "^" => (Eager::Xor, false),
+            own @ ("==" | "!=") if self.joins_truths(node) => (Eager::Xor, own == "=="),
+            _ => return None,
         };
+        joins.push(node.id());
         let sides = [field(node, "left")?, field(node, "right")?].map(|side| {
             let inner = bare(side);
-            let part = self.eager(inner.node, leaves, depth_left - 1).unwrap_or_else(|| {
+            let part = self.eager(inner.node, leaves, joins, depth_left - 1).unwrap_or_else(|| {
                 leaves.push(inner.node);
                 Operand::Condition
             });
             part.negated_if(inner.negated)
         });
-        Some(Operand::Eager(operator, Box::new(sides)))
+        Some(Operand::Eager(operator, Box::new(sides)).negated_if(is_opposite))
     }
 }

@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::Builder;
 use super::syntax::{Bare, bare, field, is_truth, operands, relation};
-use crate::{Constancy, Predicate, Shape};
+use crate::{Constancy, PartOf, Predicate, Shape};
 
 impl Builder<'_> {
     pub fn integer(&self, node: Node) -> Option<i32> {
@@ -31,9 +31,8 @@ impl Builder<'_> {
         match (node.kind(), self.raw(node)) {
             (_, b"true") => Shape::Literal(true),
             (_, b"false") => Shape::Literal(false),
-            ("let_condition", _) => {
-                field(node, "pattern").map_or(Shape::Other, |pattern| Shape::Pattern(self.extent(pattern)))
-            }
+            ("let_condition", _) => field(node, "pattern")
+                .map_or(Shape::Other, |pattern| Shape::Pattern(self.extent(pattern), PartOf::WHOLE)),
             ("identifier" | "field_expression" | "index_expression" | "call_expression", _) => Shape::Plain,
             ("unary_expression" | "binary_expression" | "try_expression", _) => Shape::Plain,
             ("macro_invocation", _) => field(node, "macro")
@@ -52,7 +51,7 @@ impl Builder<'_> {
     }
 
     /// Whether the compiler can know the value of an atom, whose text starts with `text`.
-    pub fn constancy(&self, shape: &Shape, text: &[u8]) -> Constancy {
+    pub fn constancy(&self, node: Node, shape: &Shape, text: &[u8]) -> Constancy {
         let text = String::from_utf8_lossy(text);
         match shape {
             Shape::Literal(value) => return Constancy::Known(*value),
@@ -62,6 +61,15 @@ impl Builder<'_> {
                 ));
             }
             _ => {}
+        }
+        if let Some(facts) = self.facts {
+            let is =
+                |is_generic: bool| self.stretches(node).iter().any(|&at| facts.constants.contains(&(at, is_generic)));
+            return match (is(true), is(false)) {
+                (true, _) => Constancy::Configuration(Predicate::Selected),
+                (_, true) => Constancy::Possible,
+                _ => Constancy::Varies,
+            };
         }
         let paths = || {
             text.split(|letter: char| !(letter.is_alphanumeric() || matches!(letter, '_' | ':')))

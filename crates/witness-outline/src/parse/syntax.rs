@@ -4,14 +4,6 @@ use tree_sitter::Node;
 
 use crate::Relation;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Join {
-    And,
-    Or,
-    BitAnd,
-    BitOr,
-}
-
 /// An expression without the parentheses and `!` around it.
 #[derive(Clone, Copy)]
 pub struct Bare<'t> {
@@ -32,28 +24,13 @@ pub fn operator(node: Node<'_>) -> &str {
     .map_or("", |operator| operator.kind())
 }
 
-pub fn join(node: Node) -> Option<Join> {
-    let operator = match node.kind() {
-        "let_chain" => "&&",
-        "binary_expression" => field(node, "operator")?.kind(),
-        _ => return None,
-    };
-    match operator {
-        "&&" => Some(Join::And),
-        "||" => Some(Join::Or),
-        "&" => Some(Join::BitAnd),
-        "|" => Some(Join::BitOr),
-        _ => None,
-    }
-}
-
 pub fn relation(operator: &str) -> Option<Relation> {
     let relations = [Relation::Eq, Relation::Ne, Relation::Lt, Relation::Le, Relation::Gt, Relation::Ge];
     Some(relations[["==", "!=", "<", "<=", ">", ">="].iter().position(|&name| name == operator)?])
 }
 
 pub fn is_logical(node: Node) -> bool {
-    matches!(join(node), Some(Join::And | Join::Or))
+    node.kind() == "let_chain" || matches!(operator(node), "&&" | "||")
 }
 
 /// What one pair of parentheses or one `!` is around.
@@ -122,4 +99,28 @@ pub fn wrapped_logic<'t>(node: Node<'t>) -> Option<Node<'t>> {
         inner.map(|inner| bare(inner).node)
     };
     std::iter::successors(Some(bare(node).node), inward).find(|&inner| is_logical(inner))
+}
+
+/// The same where nothing else happens on the way: through blocks that hold no more, and comparisons with `true` or `false`.
+pub fn passed_logic(node: Node) -> Option<Bare> {
+    let mut found = Bare { node, negated: false };
+    loop {
+        let (inner, flips) = match (found.node.kind(), operator(found.node)) {
+            ("block" | "unsafe_block", _) if outer_operands(found.node).count() == 1 => {
+                (outer_operands(found.node).next()?, false)
+            }
+            (_, own @ ("==" | "!=")) => {
+                let [left, right] = [field(found.node, "left")?, field(found.node, "right")?];
+                let (inner, literal) = if right.kind() == "boolean_literal" { (left, right) } else { (right, left) };
+                let is_true = literal.child(0).filter(|_| literal.kind() == "boolean_literal")?.kind() == "true";
+                (inner, is_true != (own == "=="))
+            }
+            _ => return None,
+        };
+        let inner = bare(inner);
+        found = Bare { node: inner.node, negated: found.negated ^ flips ^ inner.negated };
+        if is_logical(found.node) {
+            return Some(found);
+        }
+    }
 }

@@ -97,6 +97,24 @@ pub fn compose(outlines: &mut [Option<&mut Outline>]) {
     }
 }
 
+/// Without rustc, nothing shows whether a macro joins an argument such as `a || b` to other conditions, unless [`compose`]
+/// could follow it there. `is_followed` tells whether a macro of that name has only rules that it can follow.
+pub fn doubt_arguments(outline: &mut Outline, is_followed: &dyn Fn(&str) -> bool) {
+    let opaque = outline.macro_uses.iter().filter(|used| !used.is_standard() && !is_followed(&used.name));
+    let starts: HashSet<Point> = opaque.flat_map(|used| &used.arguments).map(|(start, _)| *start).collect();
+    for decision in outline.decisions.iter_mut().filter(|decision| decision.role == Role::Value) {
+        let is_it = |start: &Point| {
+            outline
+                .operands
+                .get(start)
+                .map_or(*start == decision.start(), |own| own.quote.extent == decision.quote.extent)
+        };
+        if starts.iter().any(is_it) {
+            decision.doubt.get_or_insert(Cause::InArgument);
+        }
+    }
+}
+
 impl<'a> Macros<'a> {
     /// The one rule that can take the arguments of `used`.
     fn rule_of(&self, used: &MacroUse) -> Option<&'a MacroRule> {
@@ -222,7 +240,7 @@ impl<'a> Macros<'a> {
 }
 
 /// `formula` with its leaves replaced, in order.
-fn graft(formula: &Formula, leaves: &mut impl Iterator<Item = Formula>) -> Formula {
+pub(super) fn graft(formula: &Formula, leaves: &mut impl Iterator<Item = Formula>) -> Formula {
     match formula {
         Formula::Leaf => leaves.next().unwrap_or(Formula::Leaf),
         Formula::Not(inner) => Formula::Not(Box::new(graft(inner, leaves))),

@@ -8,8 +8,12 @@ use tree_sitter::Node;
 
 use crate::parse::syntax::{field, operands};
 use crate::parse::{Builder, Piece, PieceRole};
+use crate::rustc::{Facts, place_of, point_in};
 use crate::text::one_line;
-use crate::{Construct, Function, FunctionKind, MacroRule, MacroUse, Quote, Role, Shape};
+use crate::{
+    Construct, Extent, FileId, Function, FunctionKind, Import, MacroRule, MacroUse, Outline, Point, Predicate, Quote,
+    Region, Role, Shape,
+};
 
 /// Macros whose arguments are not run.
 const QUOTING: [&str; 8] = ["cfg", "stringify", "concat", "env", "option_env", "compile_error", "quote", "include_str"];
@@ -131,7 +135,21 @@ pub fn invocation(builder: &mut Builder, node: Node) -> bool {
         .parent()
         .and_then(|parent| if parent.kind() == "expression_statement" { parent.parent() } else { Some(parent) });
     let is_item = holder.is_some_and(|holder| matches!(holder.kind(), "source_file" | "declaration_list"));
-    builder.outline.macro_uses.push(MacroUse { name: name.clone(), quote: builder.quote(node), arguments, is_item });
+    let may_branch = builder.facts.is_none_or(|facts| {
+        !facts.expanded.contains(&place_of(extent.start)) || facts.branching.contains(&place_of(extent.start))
+    });
+    builder.outline.macro_uses.push(MacroUse {
+        name: name.clone(),
+        quote: builder.quote(node),
+        arguments,
+        is_item,
+        may_branch,
+    });
+    if let ("include", Some(path)) =
+        (name.as_str(), one_line(&text).strip_prefix('"').and_then(|rest| rest.split('"').next()))
+    {
+        builder.outline.imports.push(Import { at: extent.start, candidates: vec![path.to_owned()] });
+    }
 
     let around = match commas[..] {
         [first, ref others @ ..] if name == "matches" => {
@@ -139,6 +157,7 @@ pub fn invocation(builder: &mut Builder, node: Node) -> bool {
             others.iter().for_each(|&trailing| text[trailing] = b' ');
             ["fn f(){match ", "\n=>()}}"]
         }
+        _ if name == "thread_local" => ["fn f(){", if text.trim_ascii_end().ends_with(b";") { "\n}" } else { "\n;}" }],
         _ if HOLDS_ITEMS.is_match(&text) => ["fn f(){", "\n}"],
         // Whether any of it runs, only the macro knows.
         _ if is_item => return true,
@@ -207,4 +226,52 @@ pub fn only_functions_in(builder: &mut Builder, item: Node, name: String) {
             _ => pending.extend(operands(node)),
         }
     }
+}
+
+/// The value of a static in `thread_local!`, if it has code, which runs when the static is first used.
+pub fn lazy_value<'t>(builder: &Builder, item: Node<'t>) -> Option<Node<'t>> {
+    let is_lazy = matches!(&builder.piece.role, PieceRole::Arguments(name, _) if name == "thread_local");
+    let is_idle = |kind: &str| kind.ends_with("_literal") || kind.ends_with("identifier") || kind == "const_block";
+    field(item, "value").filter(|value| is_lazy && !is_idle(value.kind()))
+}
+
+/// Text in a macro's arguments that rustc has no expression in is no code, as in the arms that `cfg_if!` does not take.
+pub fn mark_unused_arguments(outline: &mut Outline, file: FileId, facts: &Facts) {
+    let is_expanded =
+        |used: &&MacroUse| !used.is_standard() && facts.expanded.contains(&place_of(used.quote.extent.start));
+    let has_code = |extent: &Extent| {
+        let first = facts.arguments.range(place_of(extent.start)..).next();
+        let used = facts.expanded.range(place_of(extent.start)..).next();
+        [first, used].into_iter().flatten().any(|&place| point_in(file, place) < extent.end)
+    };
+    let mut unused = Vec::new();
+    for used in outline.macro_uses.iter().filter(is_expanded).filter(|used| used.name != "thread_local") {
+        let inside = used.quote.extent.start.next()..used.quote.extent.end;
+        // Another use of the macro around it may keep what this one drops.
+        if outline.is_macro(outline.owner_of(inside.start).map(|owner| outline.named(owner))) {
+            continue;
+        }
+        let functions = outline
+            .functions
+            .iter()
+            .filter(|own| own.kind == FunctionKind::Named && inside.contains(&own.extent.start));
+        let functions = functions.map(|own| &own.extent);
+        unused.extend(
+            functions
+                .filter(|own| !has_code(own))
+                .map(|own| Region::new(own.clone(), Predicate::Discarded, format!("{}!", used.name))),
+        );
+        // What only looks like a decision, such as `if #[cfg(unix)]`, lies outside every function.
+        let is_stray = |start: Point, extent: &Extent| {
+            inside.contains(&start) && outline.owner_of(start).is_none() && !has_code(extent)
+        };
+        let strays: Vec<Point> = outline
+            .decisions
+            .iter()
+            .filter(|own| is_stray(own.start(), &own.quote.extent))
+            .map(|own| own.start())
+            .collect();
+        outline.decisions.retain(|own| !strays.contains(&own.start()));
+    }
+    outline.regions.extend(unused);
 }

@@ -1,4 +1,4 @@
-//! Finds the uses of Rust macros that make functions, so that one that the linker dropped still counts.
+//! Without rustc, finds the uses of macros that make functions, so that one that the linker dropped still counts.
 
 use crate::{Function, FunctionKind, MacroUse, MadeFunctions, Outline, Point};
 
@@ -13,7 +13,7 @@ pub fn macro_functions<'a>(outline: &Outline, all: impl Iterator<Item = &'a Outl
         let rules: Vec<_> = rules.filter(|(_, rule)| rule.name == used.name).collect();
         let has_own = || outline.functions.iter().any(|function| used.quote.extent.contains(&function.extent.start));
         if rules.is_empty() && used.is_item && !has_own() {
-            found.push(made(used, used.quote.extent.start, None, 1));
+            found.push(made(used, used.quote.extent.start, None, true));
         }
 
         let mut fitting = rules
@@ -34,14 +34,12 @@ pub fn macro_functions<'a>(outline: &Outline, all: impl Iterator<Item = &'a Outl
                 .map(|(_, text)| text.clone())
                 .filter(|name| !name.starts_with('$'));
             let repeats = rule.repetitions.iter().any(|extent| extent.contains(&function.extent.start));
-            let entries = used.quote.text.trim_end_matches([')', '}', ']', ' ', ';']).split(';').count();
-            let rounds = if entries > 1 { entries } else { used.arguments.len() };
-            found.push(made(used, function.extent.start, name, if repeats { rounds } else { 1 }));
+            found.push(made(used, function.extent.start, name, repeats));
         }
     }
     found
 }
 
-fn made(used: &MacroUse, declared: Point, name: Option<String>, count: usize) -> MadeFunctions {
-    MadeFunctions { quote: used.quote.clone(), declared, name, count }
+fn made(used: &MacroUse, declared: Point, name: Option<String>, may_make_more: bool) -> MadeFunctions {
+    MadeFunctions { quote: used.quote.clone(), declared, name, may_make_more }
 }

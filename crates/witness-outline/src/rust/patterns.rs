@@ -7,8 +7,9 @@ use tree_sitter::Node;
 use witness_core::model::MatchKind;
 
 use crate::parse::syntax::{field, operands};
-use crate::parse::{Builder, PieceRole};
-use crate::{Arm, Extent, Match, MatchForm, Pattern, Quote};
+use crate::parse::{Builder, PieceRole, with_parentheses};
+use crate::rustc::Asks;
+use crate::{Arm, Extent, Match, MatchForm, Part, Pattern, Quote, Test, TestedPattern};
 
 const MAX_DEPTH: usize = 32;
 
@@ -17,12 +18,23 @@ pub fn match_expression(builder: &mut Builder, node: Node) {
     let mut arms: Vec<Arm> = operands(body).filter_map(|own| written_arm(builder, own)).collect();
     if builder.is_written(node) {
         let head = Quote::new(builder.extent(node).start..builder.extent(value).end, builder.excerpt(node, value));
-        if arms.len() > 1 || arms.iter().any(|arm| !arm.alternatives.is_empty()) {
-            let path = field(value, "macro").map(|path| field(path, "name").unwrap_or(path));
-            let (tests_at, value_macro) = (head.extent.start.alone(), path.map(|name| builder.text(name)));
-            let (kind, form) = (MatchKind::Match, MatchForm::Arms);
-            builder.outline.matches.push(Match { owner: None, kind, form, head, tests_at, arms, value_macro });
+        let repeats = |part: &Extent| {
+            !part.contains(&head.extent.start) && arms.iter().any(|arm| part.contains(&arm.quote.extent.start))
+        };
+        if builder.outline.macro_rules.iter().flat_map(|rule| &rule.repetitions).any(repeats) {
+            return builder.outline.unlisted.push(head);
         }
+        let is_on_constant = builder.is_among(node, |facts| &facts.settled_matches) == Some(true);
+        let form = if is_on_constant && builder.piece.role == PieceRole::Code {
+            MatchForm::OnConstant
+        } else {
+            MatchForm::Arms
+        };
+        let path = field(value, "macro").map(|path| field(path, "name").unwrap_or(path));
+        let start = builder.extent(with_parentheses(node).last().unwrap_or(node)).start;
+        let (tests_at, value_macro) = (start..head.extent.start.next(), path.map(|name| builder.text(name)));
+        let found = Match { owner: None, kind: MatchKind::Match, form, head, tests_at, arms, value_macro };
+        builder.outline.matches.extend(Some(found).filter(Match::offers_choice));
     } else if let (PieceRole::Arguments(_, extent), [arm]) = (builder.piece.role.clone(), &mut arms[..]) {
         // `matches!`. As a condition, its decision asks for both of its values already.
         let used = builder.outline.macro_uses.iter().rfind(|used| used.quote.extent == extent);
@@ -32,16 +44,22 @@ pub fn match_expression(builder: &mut Builder, node: Node) {
         (arm.body, arm.last_line, arm.is_counted_elsewhere) =
             (None, arm.quote.extent.end.line, is_condition && arm.alternatives.is_empty());
         arms.push(otherwise(&head, is_condition));
+        if let Some(pattern) = operands(body).find_map(|own| field(own, "pattern")?.child(0)) {
+            let root = part(builder, pattern, MAX_DEPTH);
+            builder.outline.patterns.push(TestedPattern { whole: head.clone(), is_macro: true, root });
+        }
         add(builder, MatchForm::Value, extent.start.alone(), head, arms);
     }
 }
 
-/// `let PATTERN = VALUE` as a condition, if the pattern has alternatives.
+/// `let PATTERN = VALUE` as a condition.
 pub fn condition(builder: &mut Builder, node: Node) {
     let (Some(pattern), Some(value)) = (field(node, "pattern"), field(node, "value")) else { return };
     let arm = arm_of(builder, pattern);
+    let head = Quote::new(builder.extent(node).start..builder.extent(value).end, builder.excerpt(node, value));
+    let root = part(builder, pattern, MAX_DEPTH);
+    builder.outline.patterns.push(TestedPattern { whole: head.clone(), is_macro: false, root });
     if !arm.alternatives.is_empty() {
-        let head = Quote::new(builder.extent(node).start..builder.extent(value).end, builder.excerpt(node, value));
         let arms = vec![arm, otherwise(&head, true)];
         add(
             builder,
@@ -110,6 +128,77 @@ fn bytes_of(literal: &[u8]) -> Option<impl Iterator<Item = String>> {
     Some(BYTE.find_iter(inner).map(|byte| format!("b'{}'", byte.as_str())))
 }
 
+fn written_range(builder: &Builder, node: Node) -> Pattern {
+    let is_open = node.children(&mut node.walk()).any(|token| token.kind() == "..");
+    Pattern::Range(["left", "right"].map(|end| field(node, end).map(|own| builder.excerpt(own, own))), !is_open)
+}
+
+/// Which of a slice's elements is `..`.
+fn rest_among(builder: &Builder, elements: &[Node]) -> Option<usize> {
+    let is_rest = |element: &Node| element.kind() == "remaining_field_pattern";
+    elements.iter().position(|own| {
+        is_rest(own)
+            || own.kind() != "range_pattern"
+                && builder.raw(*own).ends_with(b"..")
+                && parts(*own).last().is_some_and(is_rest)
+    })
+}
+
+/// What rustc says that a pattern asks, if it has only one meaning.
+fn asks<'a>(builder: &Builder<'a>, node: Node) -> Option<&'a Asks> {
+    let facts = builder.facts?;
+    let mut all = builder.stretches(node).into_iter().flat_map(|at| facts.asks(at));
+    all.next().filter(|_| all.next().is_none())
+}
+
+fn part(builder: &Builder, node: Node, depth: usize) -> Part {
+    let (quote, mut inner, mut after_rest) = (builder.quote(node), parts(node), 0);
+    let written = match node.kind() {
+        _ if depth == 0 || node.has_error() || quote.text.starts_with('$') && inner.is_empty() => Test::Constant,
+        "_" | "remaining_field_pattern" | "mutable_specifier" | "shorthand_field_identifier" | "field_identifier" => {
+            Test::None
+        }
+        "identifier" if !quote.text.starts_with(char::is_uppercase) => Test::Name(quote.text.clone()),
+        "identifier" | "scoped_identifier" => Test::Path(quote.text.clone()),
+        "or_pattern" if inner.len() > 1 => Test::Alternatives,
+        "or_pattern" | "captured_pattern" | "reference_pattern" | "ref_pattern" | "mut_pattern" | "tuple_pattern"
+        | "field_pattern" => Test::None,
+        "tuple_struct_pattern" | "struct_pattern" => {
+            Test::Path(field(node, "type").map(|path| builder.text(path)).unwrap_or_default())
+        }
+        "slice_pattern" => {
+            let rest = rest_among(builder, &inner);
+            after_rest = rest.map_or(0, |rest| inner.len() - rest - 1);
+            if inner.len() == 1 && rest.is_some() { Test::None } else { Test::One }
+        }
+        "range_pattern" | "integer_literal" | "negative_literal" | "char_literal" | "boolean_literal" => Test::One,
+        _ => Test::Constant,
+    };
+    let is_named = matches!(node.kind(), "identifier" | "scoped_identifier");
+    if is_named
+        || matches!(written, Test::Constant | Test::Alternatives)
+        || written == Test::One && node.kind() != "slice_pattern"
+    {
+        inner.clear();
+    }
+    let may_differ = is_named || matches!(written, Test::Path(_)) || node.kind() == "slice_pattern";
+    let test = match asks(builder, node).filter(|_| may_differ) {
+        Some(Asks::Nothing) => Test::None,
+        Some(Asks::Form | Asks::Between(..)) => Test::One,
+        Some(Asks::Value) => Test::Constant,
+        // A constant with fields has a meaning for each of them.
+        None if is_named
+            && builder
+                .facts
+                .is_some_and(|facts| builder.stretches(node).into_iter().any(|at| facts.asks(at).next().is_some())) =>
+        {
+            Test::Constant
+        }
+        None => written,
+    };
+    Part { quote, test, inner: inner.into_iter().map(|own| part(builder, own, depth - 1)).collect(), after_rest }
+}
+
 struct Reader<'a> {
     builder: &'a Builder<'a>,
     alternatives: Vec<Quote>,
@@ -124,6 +213,15 @@ impl Reader<'_> {
         match node.kind() {
             _ if node.has_error() => Pattern::Unknown,
             "_" | "remaining_field_pattern" => Pattern::Any,
+            "identifier" | "scoped_identifier" | "range_pattern" if let Some(asks) = asks(builder, node) => {
+                match asks {
+                    Asks::Nothing => Pattern::Any,
+                    Asks::Between(Some(low), Some(high)) if low == high => Pattern::Value(low.clone(), extent),
+                    Asks::Between(low, high) => Pattern::Range([low.clone(), high.clone()], true),
+                    Asks::Form | Asks::Value if node.kind() == "range_pattern" => written_range(builder, node),
+                    Asks::Form | Asks::Value => Pattern::Named(text(node), extent, Vec::new()),
+                }
+            }
             "identifier" if text(node).starts_with('$') => Pattern::Unknown,
             "identifier" if !text(node).starts_with(char::is_uppercase) => Pattern::Any,
             "identifier" | "scoped_identifier" => Pattern::Named(text(node), extent, Vec::new()),
@@ -144,19 +242,14 @@ impl Reader<'_> {
             }
             "slice_pattern" => {
                 let elements = parts(node);
-                let rest = elements
-                    .iter()
-                    .position(|&element| text(element).ends_with("..") && element.kind() != "range_pattern");
+                let rest = rest_among(builder, &elements);
                 let mut read = |nodes: &[Node]| nodes.iter().map(|&element| self.pattern(element, depth)).collect();
                 Pattern::Slice(
                     read(&elements[..rest.unwrap_or(elements.len())]),
                     rest.map(|rest| read(&elements[rest + 1..])),
                 )
             }
-            "range_pattern" => {
-                let is_open = node.children(&mut node.walk()).any(|token| token.kind() == "..");
-                Pattern::Range(["left", "right"].map(|end| field(node, end).map(text)), !is_open)
-            }
+            "range_pattern" => written_range(builder, node),
             // rustc tests a byte string as it does a slice pattern.
             "string_literal" if let Some(bytes) = bytes_of(builder.raw(node)) => {
                 Pattern::Slice(bytes.map(|byte| Pattern::Value(byte, extent.clone())).collect(), None)

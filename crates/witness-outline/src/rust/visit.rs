@@ -3,9 +3,9 @@
 use tree_sitter::Node;
 
 use super::{attributes, macros, patterns};
-use crate::parse::Builder;
 use crate::parse::syntax::{field, operands};
-use crate::{Callee, Construct, Control, Enum, Extent, FunctionKind, Point, Quote, Role, Shape, StatementKind};
+use crate::parse::{Builder, PieceRole};
+use crate::{Callee, Construct, Control, Enum, Extent, FunctionKind, PartOf, Point, Quote, Role, Shape, StatementKind};
 
 const LOOPS: [&str; 3] = ["loop_expression", "while_expression", "for_expression"];
 const STATE_MACHINE: Construct = Construct::Compiler("the state machine of `async`");
@@ -26,6 +26,12 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
             return false;
         }
         "macro_invocation" => return macros::invocation(builder, node),
+        "static_item" if let Some(value) = macros::lazy_value(builder, node) => {
+            builder.enter(node, name(builder));
+            builder.closure(builder.extent(value), FunctionKind::Closure);
+            statement(builder, value, value);
+        }
+        "struct_item" => builder.outline.structs.push(name(builder)),
         "const_item" | "static_item" | "const_block" => {
             if let Some(value) = part("value").filter(|_| kind == "const_item") {
                 builder.outline.constants.push((name(builder), Some(builder.text(value))));
@@ -57,6 +63,9 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
             let mut modifiers = operands(node).filter(|part| part.kind() == "function_modifiers");
             if let Some(body) = part("body").filter(|_| modifiers.any(|words| builder.text(words).contains("async"))) {
                 builder.construct(builder.extent(body).start.alone(), STATE_MACHINE);
+                if let (true, Some(function)) = (builder.is_written(node), builder.outline.functions.last_mut()) {
+                    function.is_coroutine = true;
+                }
                 builder.inside(body).into_iter().for_each(|inner| builder.closure(inner, FunctionKind::Future));
             }
         }
@@ -93,7 +102,15 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
                 let may_construct =
                     builder.text(field(callee, "name").unwrap_or(callee)).starts_with(char::is_uppercase)
                         && callee.kind() != "field_expression";
-                let kind = if may_construct { Callee::SpeltAsConstructor } else { Callee::Spelt };
+                let kind = match builder.is_among(node, |facts| &facts.constructors) {
+                    Some(true) => return true,
+                    None if may_construct => Callee::SpeltAsConstructor,
+                    // A macro's rule may have no expansion, of which rustc could say anything.
+                    Some(false) if may_construct && matches!(builder.piece.role, PieceRole::Rule(_)) => {
+                        Callee::SpeltAsConstructor
+                    }
+                    _ => Callee::Spelt,
+                };
                 builder.call(node, field(callee, "field").unwrap_or(node), kind);
             }
         }
@@ -118,14 +135,23 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
         "let_declaration" if part("alternative").is_some() => {
             if let (Some(pattern), Some(value)) = (part("pattern"), part("value")) {
                 let arms = [arm(builder, "alternative"), after(builder, node)];
-                builder.pattern_decision([node, value], Shape::Pattern(builder.extent(pattern)), Role::If, arms);
+                builder.pattern_decision(
+                    [node, value],
+                    Shape::Pattern(builder.extent(pattern), PartOf::WHOLE),
+                    Role::If,
+                    arms,
+                );
                 patterns::condition(builder, node);
             }
         }
         "match_arm" => {
             let guard = part("pattern").and_then(|pattern| field(pattern, "condition"));
             let arms = [None, arm(builder, "value").filter(|_| builder.is_written(part("value").unwrap_or(node)))];
-            guard.map(|guard| builder.decision(guard, Role::If, arms));
+            if let Some((guard, extent)) = guard.map(|guard| (guard, builder.extent(guard)))
+                && let Some(decision) = builder.decision(guard, Role::If, arms)
+            {
+                decision.guard = Some(extent);
+            }
             part("value")
                 .filter(|value| value.kind() != "block")
                 .into_iter()
@@ -137,7 +163,13 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
             builder.jump(node);
             let extent = builder.extent(node);
             let quote = Quote::new(extent.clone(), builder.excerpt(node, node));
-            builder.opaque_decision(quote, extent, Shape::Other, Role::Try, [None, None]);
+            if builder.is_among(node, |facts| &facts.infallible) == Some(true)
+                && builder.is_among(node, |facts| &facts.fallible) == Some(false)
+            {
+                builder.outline.settled.push(quote);
+            } else {
+                builder.opaque_decision(quote, extent, Shape::Other, Role::Try, [None, None]);
+            }
         }
         "array_expression" if !builder.is_written(node) => macros::arguments(builder, node),
         "array_expression" if part("length").is_some() => {

@@ -136,7 +136,7 @@ impl Reader<'_> {
     }
 
     fn owner(&self, origin: &Provenance) -> Option<Owner> {
-        let point = self.point(origin)?;
+        let point = self.point(origin).filter(|&point| !self.sources.may_be_of_other_function(point))?;
         let outline = self.sources.outline(point.file)?;
         let mut id = outline.owner(point).filter(|_| !self.function.is_artificial(origin.frame));
         // Just past a closure's end lies its own return, but also what the function around it does next.

@@ -26,7 +26,8 @@ pub struct BranchList<'a> {
 
 impl<'a> BranchList<'a> {
     pub fn new(context: Context<'a>, attributions: &'a Attributions) -> Self {
-        let planner = Planner::new(&context.function.code);
+        let mut planner = Planner::new(&context.function.code);
+        planner.future = context.function.future;
         Self { context, attributions, planner, found: FunctionAnalysis::default(), ids: HashMap::new() }
     }
 
@@ -157,6 +158,11 @@ impl<'a> BranchList<'a> {
                 let temp = *scratch.get_or_insert_with(|| self.planner.temp());
                 self.planner.on_edge(exit.edge, Probe::MarkIf { slot, bounds, temp });
             }
+        }
+        if let Some((op, selection)) = &copy.settled {
+            let slot = self.planner.slots(1);
+            slots.push(ArmSlot { slot, selection: selection.clone(), value: None });
+            self.planner.add(*op, crate::probe::At::Before, Probe::Mark(slot));
         }
         self.found.arms.push(ProbedArms { id: copy.id, branches: self.ids_of(copy.tests.iter().copied()), slots });
     }

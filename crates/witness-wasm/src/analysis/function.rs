@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use witness_outline::{Decision, Extent, Point, Role};
+use witness_outline::{Decision, Extent, FunctionId, Point, Role};
 
 use super::attribution::Attributions;
 use super::branches::BranchList;
@@ -63,6 +63,7 @@ pub fn analyse(function: &Compiled, sources: &Sources, measures_unplaced: bool) 
         name: function.name(),
         is_unoptimised: function.is_unoptimised,
         plan: planner.plan,
+        made: routines.clone().filter_map(|routine| sources.made_function_of(routine)).collect(),
         declared: routines.filter_map(|routine| Some((routine.declared?.whole_line(), routine.name.clone()))).collect(),
         functions: attributions.functions,
         owners: attributions.owners,
@@ -123,6 +124,7 @@ fn add_source_copies(list: &mut BranchList, fitted: &Fitted) {
                 function.frame(fit.frame).map(|frame| frame.routine)
             },
             expansion: if sources.decision(fit.decision).is_in_macro { *rank } else { 0 },
+            made: function.routine(fit.frame).and_then(|routine| sources.made_function_of(routine)),
         };
         *rank += 1;
         list.add_copy(Original::Source(fit.decision), &fit.compiled, &fit.claimed, instantiation);
@@ -137,7 +139,7 @@ fn add_object_copy(list: &mut BranchList, ObjectDecision { compiled, graph }: Ob
     let positions = ops.iter().map(|&op| function.position(op)).collect();
     // Nothing but the code says which way is true here, so an inlined copy goes by the function that it lies in.
     let name = function.instantiation(function.origins[ops[0]].frame);
-    let instantiation = Instantiation { name, constants: Vec::new(), inlined: None, expansion: 0 };
+    let instantiation = Instantiation { name, constants: Vec::new(), inlined: None, expansion: 0, made: None };
     let leaves = compiled.tests.iter().flat_map(|test| &test.leaves).map(|leaf| leaf.op);
     for op in ops.into_iter().chain(leaves) {
         list.note_tested(op);
@@ -179,11 +181,30 @@ fn function_credits(Context { function, sources, .. }: Context, attributions: &A
             code.ops_of(block).filter(|&op| code.kind(op) != OpKind::Marker && attributions.generator(op).is_none())
         {
             let own = attributions.by_op[op];
+            // Calling an `async fn` only makes its future.
+            let is_async = |id: InFile<FunctionId>| {
+                !sources.file(id.file).is_c && sources.outlined(id.file).functions[id.id].is_coroutine
+            };
+            if own.written.is_some_and(is_async) && !function.is_async() {
+                continue;
+            }
             let line = own.line.filter(|line| function.is_unoptimised && sources.outline(line.file).is_none());
             let written = if function.is_unoptimised { own.written } else { None };
             let earned = [own.listed.map(Credit::Listed), written.map(Credit::Function), line.map(Credit::Line)];
             if previous.replace(earned) != Some(earned) {
                 credits.add(op, earned.into_iter().flatten());
+            }
+        }
+    }
+    if function.is_unoptimised {
+        let mut seen = BTreeSet::new();
+        for op in code.ops.keys().filter(|&op| code.kind(op) != OpKind::Marker) {
+            let frame = function.origins[op].frame;
+            if seen.insert(frame) {
+                credits.add(
+                    op,
+                    function.routine(frame).and_then(|routine| sources.made_function_of(routine)).map(Credit::Made),
+                );
             }
         }
     }

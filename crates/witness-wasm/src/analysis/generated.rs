@@ -3,16 +3,11 @@
 use witness_core::model::GeneratedKind;
 use witness_outline::index::{PrimaryMap, each};
 use witness_outline::tree::Purpose;
-use witness_outline::{Construct, Point, split_path};
+use witness_outline::{Construct, Point, is_standard_derive};
 
 use super::Generator;
 use crate::read::{BlockId, Compiled, FrameId, OpId};
 use crate::sources::{Sources, is_generated};
-
-const STANDARD_DERIVES: [&str; 9] =
-    ["Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
-/// The modules that they are in.
-const STANDARD_MODULES: [&str; 7] = ["", "clone", "cmp", "default", "fmt", "hash", "marker"];
 
 impl Generator {
     fn new(kind: GeneratedKind, name: &str) -> Self {
@@ -54,8 +49,7 @@ fn exempt_derive(sources: &Sources, point: Point) -> Option<Generator> {
     };
     // A function's last instruction lies just past the derive's name.
     let name = derive_at(point).or_else(|| derive_at(Point { column: point.column.checked_sub(1)?, ..point }))?;
-    let (module, last) = split_path(name);
-    if STANDARD_MODULES.contains(&module) && STANDARD_DERIVES.contains(&last) {
+    if is_standard_derive(name) {
         Some(Generator::new(GeneratedKind::Derive, name))
     } else {
         is_generated(sources.premises, name).then(|| Generator::new(GeneratedKind::Macro, name))

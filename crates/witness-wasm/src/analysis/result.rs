@@ -9,7 +9,7 @@ use crate::fit::Selection;
 use crate::probe::{ProbePlan, Segment};
 use crate::reach::Credit;
 use crate::read::{OpId, RoutineId};
-use crate::sources::{InFile, Owner};
+use crate::sources::{InFile, MadeId, Owner};
 
 #[derive(Default)]
 pub struct FunctionAnalysis {
@@ -20,6 +20,8 @@ pub struct FunctionAnalysis {
     pub functions: Vec<ListedFunction>,
     /// The functions, closures and macros of the outlines that have code here.
     pub owners: BTreeSet<Owner>,
+    /// The functions that macros made, and that have code here.
+    pub made: Vec<MadeId>,
     /// What the debug information says that it is a copy of or has inlined: the line that declares each, and its name.
     pub declared: Vec<(Line, String)>,
     pub branches: Vec<FoundBranch>,
@@ -100,6 +102,8 @@ pub struct Instantiation {
     pub inlined: Option<RoutineId>,
     /// Each use of a macro is other code.
     pub expansion: usize,
+    /// The function, if rustc says that a macro made it.
+    pub made: Option<MadeId>,
 }
 
 pub enum Original {

@@ -87,6 +87,7 @@ impl View {
         self.sites.sort_by_key(|placed| (placed.point, placed.op));
         self.ops.sort_by_key(|placed| (placed.point, placed.op));
         let firsts = self.ops.chunk_by(|a, b| a.point == b.point).map(|same| &same[0]);
+        let firsts = firsts.filter(|placed| !sources.may_be_of_other_function(placed.point));
         self.owners = firsts.map(|placed| InFile { file: placed.point.file, id: placed.owner }).collect();
         self
     }

@@ -12,8 +12,8 @@ use super::numbering::{Numbering, Part};
 use super::objects;
 use super::presence::Presence;
 use super::tables::{CopyIn, Tables};
-use crate::analysis::Original;
-use crate::sources::InFile;
+use crate::analysis::{Instantiation, Original};
+use crate::sources::{InFile, MadeFunction, MadeId, without_arguments};
 
 /// All that was found of one source decision.
 #[derive(Default)]
@@ -67,10 +67,13 @@ pub fn list<'p>(
 
     let mut lister = Lister { numbering, presence, keys, tables: Tables::default() };
     for (decision, sightings) in written {
-        lister.add_written(decision, sightings);
+        lister.add_for_each_function(decision, sightings);
     }
     for (_, outline) in numbering.outlines() {
         lister.add_macros_without_code(outline);
+    }
+    for (id, made) in indexed(&numbering.sources.made.all) {
+        lister.add_unlisted_of(id, made);
     }
     for used in &presence.unmade {
         lister.add_stand_in(used, Cause::MadeByMacro);
@@ -155,17 +158,82 @@ fn share_among_forms<'a, 'p>(
 }
 
 impl<'p> Lister<'_, 'p> {
-    fn add_written(&mut self, written: &source::Decision, Sightings { copies, mismatch, branches }: Sightings<'p>) {
-        let Some(named) = self.named(&written.quote) else { return };
-        let macros: BTreeSet<&str> = written.macros.iter().map(String::as_str).collect();
-        let decision = Decision {
-            conditions: conditions(written, &copies),
-            graph: written.graph(),
-            branches,
-            note: (!macros.is_empty()).then(|| format!("with the expansion of {}", Vec::from_iter(macros).join(", "))),
-            returns_early: written.role == Role::Try,
-            ..named
+    /// A decision in a function that a macro makes is another in each such function.
+    fn add_for_each_function(&mut self, written: &source::Decision, mut sightings: Sightings<'p>) {
+        let sources = self.numbering.sources;
+        let outline = sources.outlined(written.start().file);
+        let Some(function) = written
+            .owner
+            .map(|id| &outline.functions[id])
+            .filter(|own| own.kind == FunctionKind::Named && outline.is_macro(own.parent))
+        else {
+            return self.add_written(written, sightings, None);
         };
+        // By rustc's list, or else by name.
+        let mut groups: BTreeMap<Result<MadeId, String>, Vec<CopyIn>> = BTreeMap::new();
+        let expansions = indexed(&sources.made.all).filter(|(_, made)| made.start == Some(function.body_start));
+        groups.extend(expansions.map(|(id, _)| (Ok(id), Vec::new())));
+        for own in &sightings.copies {
+            let Instantiation { name, made, .. } = &own.copy.instantiation;
+            groups.entry(made.ok_or_else(|| without_arguments(name))).or_default().push(*own);
+        }
+        if groups.len() < 2 {
+            return self.add_written(written, sightings, None);
+        }
+        for (function, copies) in groups {
+            let has_code = function.as_ref().map_or(true, |id| self.presence.made.contains(id));
+            let is_dropped = !has_code && !self.presence.is_optimised(sources.owner_of(written.start()));
+            let mismatch = if is_dropped { Some(Cause::Dropped) } else { sightings.mismatch };
+            let name = function.map_or_else(|name| name, |id| sources.made.all[id].quote.text.clone());
+            self.add_written(
+                written,
+                Sightings { copies, mismatch, branches: std::mem::take(&mut sightings.branches) },
+                Some(&name),
+            );
+        }
+    }
+
+    /// Stands in for the branches of a function that a macro made, if no outline lists them for it.
+    fn add_unlisted_of(&mut self, id: MadeId, made: &MadeFunction) {
+        let sources = self.numbering.sources;
+        let Some(start) = made.start else {
+            // Its text is out of scope, and so are its branches.
+            if made.branches {
+                self.add_stand_in(&made.quote, Cause::OfOtherCrate);
+            }
+            return;
+        };
+        let (owner, outline) = (sources.owner_of(start), sources.outlined(start.file));
+        let function = owner.id.map(|id| &outline.functions[id]).filter(|own| own.body_start == start);
+        let is_listed = function.is_some_and(|own| outline.decisions_in(&own.extent).next().is_some());
+        // Optimised code has no figure of functions, which would show that this one is missing.
+        if !self.presence.made.contains(&id) && (made.branches && !is_listed || !self.presence.is_countable(owner)) {
+            self.add_stand_in(&made.quote, if made.is_own { Cause::Dropped } else { Cause::MadeByMacro });
+        }
+    }
+
+    /// `function` is which of those that a macro makes from one text it is in.
+    fn add_written(
+        &mut self,
+        written: &source::Decision,
+        Sightings { copies, mismatch, branches }: Sightings<'p>,
+        function: Option<&str>,
+    ) {
+        let Some(mut named) = self.named(&written.quote) else { return };
+        if let (Some(function), Some(place)) = (function, named.place) {
+            named.key = self.keys.next(self.numbering.file_name(place), function, &written.quote.text);
+        }
+        let macros: BTreeSet<&str> = written.macros.iter().map(String::as_str).collect();
+        let decision =
+            Decision {
+                conditions: conditions(written, &copies),
+                graph: written.graph(),
+                branches,
+                note: function.map(|name| format!("in {name}")).or((!macros.is_empty())
+                    .then(|| format!("with the expansion of {}", Vec::from_iter(macros).join(", ")))),
+                returns_early: written.role == Role::Try,
+                ..named
+            };
         let used = if written.is_composed { &written.quote.shown } else { &written.quote.extent };
         let is_optimised = self.presence.is_optimised(self.numbering.sources.owner_of(used.start));
         let doubt = mismatch.or(is_optimised.then_some(Cause::Optimised));

@@ -97,6 +97,14 @@ pub fn list(numbering: &Numbering, presence: &Presence, analyses: &[&FunctionAna
         lister.add_calls(file, outline);
         lister.add_operand_lines(outline);
     }
+    for (id, made) in indexed(&numbering.sources.made.all) {
+        if presence.is_countable(numbering.sources.owner_of(made.start.unwrap_or(made.quote.extent.start))) {
+            lister.add(ItemKind::Function, Credit::Made(id), &made.quote, made.quote.extent.start);
+            if !made.is_own && !lister.observable.contains(&Credit::Made(id)) {
+                lister.entry(ItemKind::Function, &made.quote).cause = Some(Cause::MadeByMacro);
+            }
+        }
+    }
     for used in
         presence.unmade.iter().filter(|used| presence.is_countable(numbering.sources.owner_of(used.extent.start)))
     {
@@ -115,8 +123,13 @@ pub fn list(numbering: &Numbering, presence: &Presence, analyses: &[&FunctionAna
 
 impl Lister<'_> {
     fn add_functions(&mut self, file: FileId, outline: &Outline) {
+        let made: HashSet<Point> = self.numbering.sources.made.all.iter().filter_map(|made| made.start).collect();
         for (id, function) in indexed(&outline.functions) {
             let name = match function.kind {
+                // It counts at each use of its macro.
+                FunctionKind::Named if made.contains(&function.body_start) && outline.is_macro(function.parent) => {
+                    continue;
+                }
                 FunctionKind::Named => function.name.clone(),
                 FunctionKind::Closure => format!("a closure in {}", function.name),
                 FunctionKind::Future | FunctionKind::Macro => continue,

@@ -1,4 +1,4 @@
-//! Finds the functions that Rust macros make and that have no code. No outline lists those, so the use of the macro stands in.
+//! Without rustc, finds the functions that Rust macros make and that have no code. No outline lists those, so the use of the macro stands in.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -18,13 +18,14 @@ pub fn unmade_functions(sources: &Sources, analyses: &[&FunctionAnalysis]) -> Ve
         }
     }
     let mut missing = Vec::new();
-    for (first, uses) in uses_by_line(sources) {
-        // Functions that are declared at the use itself may be on any of its lines.
-        let in_place = uses.iter().filter(|made| made.declared == made.quote.extent.start);
-        let last = in_place.map(|made| made.quote.extent.end.line).max().unwrap_or(first.number);
-        let names = (first.number..=last).filter_map(|number| declared.get(&Line { number, ..first }));
-        missing.extend(missing_among(uses, &names.flatten().copied().collect()));
+    let mut uncounted = BTreeMap::new();
+    for (line, uses) in uses_by_line(sources) {
+        // However many of them have code, there may be one more.
+        let (open, known): (Vec<_>, Vec<_>) = uses.into_iter().partition(|made| made.may_make_more);
+        uncounted.extend(open.into_iter().map(|made| (made.quote.extent.start, made.quote)));
+        missing.extend(missing_among(known, declared.get(&line).unwrap_or(&BTreeSet::new())));
     }
+    missing.extend(uncounted.into_values());
     missing.sort_by_key(|used| used.extent.start);
     missing
 }
@@ -33,7 +34,7 @@ pub fn unmade_functions(sources: &Sources, analyses: &[&FunctionAnalysis]) -> Ve
 fn uses_by_line(sources: &Sources) -> BTreeMap<Line, Vec<MadeFunctions>> {
     let outlines = || sources.outlines().map(|(_, outline)| outline);
     let mut by_line: BTreeMap<Line, Vec<MadeFunctions>> = BTreeMap::new();
-    for (id, outline) in sources.outlines() {
+    for (id, outline) in sources.outlines().filter(|&(id, _)| sources.file(id).facts.is_none()) {
         let file = sources.file(id);
         for made in macro_functions(outline, outlines()).into_iter().filter(|made| counts(sources, file, &made.quote)) {
             by_line.entry(made.declared.whole_line()).or_default().push(made);
@@ -51,7 +52,7 @@ fn counts(sources: &Sources, file: &SourceText, used: &Quote) -> bool {
 
 /// One use for each function that `compiled` lacks. Where names do not tell which, the likeliest.
 fn missing_among(uses: Vec<MadeFunctions>, compiled: &BTreeSet<&str>) -> Vec<Quote> {
-    let shortfall = uses.iter().map(|made| made.count).sum::<usize>().saturating_sub(compiled.len());
+    let shortfall = uses.len().saturating_sub(compiled.len());
     let is_compiled = |wanted: &str| compiled.iter().any(|name| name.rsplit("::").next() == Some(wanted));
     let is_mentioned = |made: &MadeFunctions| {
         let mut words = made.quote.text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
@@ -60,7 +61,6 @@ fn missing_among(uses: Vec<MadeFunctions>, compiled: &BTreeSet<&str>) -> Vec<Quo
     let (known, mut others): (Vec<_>, Vec<_>) =
         uses.into_iter().partition(|made| made.name.as_deref().is_some_and(|name| !is_compiled(name)));
     others.sort_by_cached_key(is_mentioned);
-    let guessed = others.into_iter().flat_map(|made| std::iter::repeat_n(made.quote, made.count));
-    let guessed = guessed.take(shortfall.saturating_sub(known.len()));
+    let guessed = others.into_iter().map(|made| made.quote).take(shortfall.saturating_sub(known.len()));
     known.into_iter().map(|made| made.quote).chain(guessed).collect()
 }

@@ -134,6 +134,7 @@ impl<'a> Numbering<'a> {
 
 fn files_with_obligations(sources: &Sources, analyses: &[&FunctionAnalysis], presence: &Presence) -> HashSet<FileId> {
     let mut files: HashSet<FileId> = presence.unmade.iter().map(|used| used.extent.start.file).collect();
+    files.extend(sources.made.all.iter().map(|made| made.quote.extent.start.file));
     for analysis in analyses {
         let lines = analysis
             .functions

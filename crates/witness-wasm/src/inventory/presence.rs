@@ -7,7 +7,7 @@ use witness_outline::{Callee, Extent, FileId, Point, Quote};
 
 use super::made::unmade_functions;
 use crate::analysis::{FunctionAnalysis, Original};
-use crate::sources::{Owner, Sources, is_past_last_column};
+use crate::sources::{MadeId, Owner, Sources, is_past_last_column};
 
 pub struct Presence<'a> {
     sources: &'a Sources<'a>,
@@ -24,6 +24,8 @@ pub struct Presence<'a> {
     joins_truths_at: HashSet<Point>,
     /// Uses of macros that make a function which has no code.
     pub unmade: Vec<Quote>,
+    /// Of the functions that rustc says macros make, those that have code.
+    pub made: HashSet<MadeId>,
 }
 
 impl<'a> Presence<'a> {
@@ -53,6 +55,7 @@ impl<'a> Presence<'a> {
             disputed: disputed.iter().map(|&point| named(sources, sources.owner_of(point))).collect(),
             tested_at: analyses.iter().flat_map(|analysis| &analysis.tested_at).copied().collect(),
             joins_truths_at: analyses.iter().flat_map(|analysis| &analysis.joins_truths_at).copied().collect(),
+            made: analyses.iter().flat_map(|analysis| &analysis.made).copied().collect(),
             unmade: unmade_functions(sources, analyses),
         }
     }
@@ -106,6 +109,8 @@ impl<'a> Presence<'a> {
             Cause::LongLine
         } else if self.sources.file(owner.file).doubtful.contains(extent.start) {
             Cause::Conditional
+        } else if self.has_code(owner) && self.sources.file(owner.file).is_never_selected(extent.start) {
+            Cause::NotSelected
         } else if self.has_code(owner) {
             Cause::Folded
         } else {

@@ -18,16 +18,17 @@ pub struct Placed<'a> {
     pub plan: &'a ProbePlan,
     pub first_slot: u32,
     pub first_branch: u32,
+    pub first_parked: u32,
 }
 
 /// The body with its probes, without the size that precedes it.
 pub fn with_probes(module: &Module, body: &Body, placed: &Placed, recording: &Recording) -> Result<Vec<u8>> {
-    let &Placed { plan, first_slot, first_branch, .. } = placed;
+    let &Placed { plan, first_slot, first_branch, first_parked, .. } = placed;
     let mut locals = Locals::of(body)?;
     let temps = (0..plan.temps).map(|_| locals.add(ValType::I32)).collect();
     let wide_temps = (0..plan.wide_temps).map(|_| locals.add(ValType::I64)).collect();
     let mut editor = Editor {
-        emitter: Emitter { recording, first_slot, first_branch, temps, wide_temps },
+        emitter: Emitter { recording, first_slot, first_branch, first_parked, temps, wide_temps },
         scratch: locals.add(ValType::I32),
         locals,
         open: Vec::new(),

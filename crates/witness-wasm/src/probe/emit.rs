@@ -1,15 +1,16 @@
 //! Each probe's instructions.
 
-use wasm_encoder::{InstructionSink as Sink, MemArg};
+use wasm_encoder::{BlockType, InstructionSink as Sink, MemArg};
 
 use super::recording::{Recording, WORD_BITS};
-use super::{Bound, Holds, Probe, Sum, Truth};
+use super::{Bound, Holds, Probe, Sum, Truth, parking};
 
 /// Writes the probes of one function.
 pub struct Emitter<'a> {
     pub recording: &'a Recording<'a>,
     pub first_slot: u32,
     pub first_branch: u32,
+    pub first_parked: u32,
     /// The local of each temporary.
     pub temps: Vec<u32>,
     pub wide_temps: Vec<u32>,
@@ -51,7 +52,26 @@ impl Emitter<'_> {
                 self.sum(number, number.constant, out);
                 out.local_set(self.temps[*temp as usize]);
             }
-            Probe::Finish { number, first, count } => self.finish(number, self.first_slot + first, *count, out),
+            Probe::Finish { number, first, count, is_resumed } => {
+                let resumed = number.temp.filter(|_| *is_resumed);
+                if let Some(temp) = resumed {
+                    parking::is_known(self.temps[temp as usize], out);
+                    out.if_(BlockType::Empty);
+                }
+                self.finish(number, self.first_slot + first, *count, out);
+                if resumed.is_some() {
+                    out.end();
+                }
+            }
+            Probe::Park(own) | Probe::Resume(own) => {
+                let emit = if matches!(probe, Probe::Park(_)) { parking::park } else { parking::resume };
+                emit(
+                    self.recording.parking(self.first_parked + own.index),
+                    own.future,
+                    self.temps[own.temp as usize],
+                    out,
+                );
+            }
         }
     }
 

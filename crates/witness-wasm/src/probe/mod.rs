@@ -3,6 +3,7 @@
 mod body;
 mod emit;
 mod locals;
+mod parking;
 mod paths;
 mod plan;
 mod recording;

@@ -3,8 +3,9 @@
 
 use witness_core::model::{Numbering, Target};
 
-use super::{Planner, Probe, Sum, Truth};
+use super::{At, Edit, Parked, Planner, Probe, Sum, Truth};
 use crate::find::{CompiledDecision, Observed};
+use crate::read::OpId;
 
 /// The most numbers that are listed for the paths to one test.
 const MAX_LISTED: usize = 32;
@@ -81,7 +82,7 @@ impl Planner<'_> {
         let count = paths.numbering.total();
         let first = self.slots(count);
         let arrivals = paths.arrivals();
-        let mut running = None;
+        let (mut running, first_edit) = (None, self.plan.edits.len());
         for (step, test) in compiled
             .tests
             .iter()
@@ -112,7 +113,7 @@ impl Planner<'_> {
                     let probe = if goes_on {
                         Probe::Advance(number, *running.get_or_insert_with(|| self.temp()))
                     } else {
-                        Probe::Finish { number, first, count }
+                        Probe::Finish { number, first, count, is_resumed: false }
                     };
                     self.on_reading(reading, probe);
                 }
@@ -133,13 +134,30 @@ impl Planner<'_> {
                         if is_known {
                             Probe::Mark(first.saturating_add(number.constant))
                         } else {
-                            Probe::Finish { number, first, count }
+                            Probe::Finish { number, first, count, is_resumed: false }
                         }
                     }
                 };
                 self.on_edge(edge, probe);
             }
         }
+        if let (Some(temp), Some(future)) = (running, self.future) {
+            self.keep_while_waiting(first_edit, temp, future);
+        }
         Some(first)
+    }
+
+    /// For the decision whose edits start at `first_edit`, and whose path is in `temp`.
+    fn keep_while_waiting(&mut self, first_edit: usize, temp: u32, future: u32) {
+        let parked = Parked { index: self.plan.parked, temp, future };
+        self.plan.parked += 1;
+        for mut edit in self.plan.edits.split_off(first_edit) {
+            let park = matches!(edit.probe, Probe::Advance(..)).then_some(Edit { probe: Probe::Park(parked), ..edit });
+            if let Probe::Finish { number, is_resumed, .. } = &mut edit.probe {
+                *is_resumed = number.temp.is_some();
+            }
+            self.plan.edits.extend([edit].into_iter().chain(park));
+        }
+        self.add(OpId::FIRST, At::Before, Probe::Resume(parked));
     }
 }

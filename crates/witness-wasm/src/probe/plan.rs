@@ -13,6 +13,8 @@ pub struct ProbePlan {
     pub temps: u32,
     /// The same for `i64`.
     pub wide_temps: u32,
+    /// How many of its decisions keep their path while an `.await` waits.
+    pub parked: u32,
 }
 
 pub struct Edit {
@@ -55,7 +57,21 @@ pub enum Probe {
         number: Sum,
         first: u32,
         count: u32,
+        /// The number's temporary was resumed, and may be lost.
+        is_resumed: bool,
     },
+    /// Keeps a path number beyond this call of the function.
+    Park(Parked),
+    /// Gets it back, in the next call for the same future.
+    Resume(Parked),
+}
+
+#[derive(Clone, Copy)]
+pub struct Parked {
+    pub index: u32,
+    pub temp: u32,
+    /// The parameter that has the address of the future.
+    pub future: u32,
 }
 
 #[derive(Clone, Default)]
@@ -94,6 +110,8 @@ pub enum Holds {
 pub struct Planner<'a> {
     pub code: &'a Code,
     pub plan: ProbePlan,
+    /// In an `async` body, the parameter that has the address of its future.
+    pub future: Option<u32>,
     /// For edges that end a decision, the slots that only taking them can set.
     pub marks: HashMap<Edge, Vec<u32>>,
     /// The id of the branch that counts each edge.
@@ -110,6 +128,7 @@ impl<'a> Planner<'a> {
         Self {
             code,
             plan: ProbePlan::default(),
+            future: None,
             marks: HashMap::new(),
             counted: HashMap::new(),
             shared_temps: Vec::new(),

@@ -11,6 +11,7 @@ use witness_core::model::{
     BRVAL_PREFIX, COUNTER_PREFIX, Probes, ROW_RESET_EXPORT, Storage, TRACE_EXPORT, TRACE_RESET_EXPORT,
 };
 
+use super::parking::PLACES;
 use crate::read::Counts;
 
 const PAGE_BYTES: u32 = 65_536;
@@ -20,6 +21,8 @@ pub const WORD_BITS: u32 = 32;
 pub struct Recording<'a> {
     probes: &'a Probes,
     own: Counts,
+    /// How many decisions keep their path while an `.await` waits.
+    parked: u32,
     /// Functions that set one bit in a range of words, by its start and end.
     setters: BTreeMap<(u32, u32), u32>,
 }
@@ -41,13 +44,13 @@ fn words_of(slots: Range<u32>) -> (u32, u32) {
 
 impl<'a> Recording<'a> {
     /// `chosen` are the ranges of slots of which a probe works out one to set.
-    pub fn new(probes: &'a Probes, own: Counts, chosen: impl Iterator<Item = Range<u32>>) -> Self {
+    pub fn new(probes: &'a Probes, own: Counts, chosen: impl Iterator<Item = Range<u32>>, parked: u32) -> Self {
         // Globals cannot be indexed, so slots that span several need a function that tries each.
         let spanning =
             chosen.map(words_of).filter(|(start, end)| probes.storage == Storage::Globals && end - start > 1);
         let mut setters: BTreeMap<_, _> = spanning.map(|words| (words, 0)).collect();
         setters.values_mut().zip(own.functions + 1..).for_each(|(setter, index)| *setter = index);
-        Self { probes, own, setters }
+        Self { probes, own, parked, setters }
     }
 
     /// Absent if the slots are bits of globals.
@@ -65,6 +68,11 @@ impl<'a> Recording<'a> {
         self.own.globals + self.probes.counted().len() as u32 + slot / WORD_BITS
     }
 
+    /// The first global of such a decision. They follow the slots'.
+    pub fn parking(&self, index: u32) -> u32 {
+        self.word(0) + self.probes.words() + index * PLACES
+    }
+
     pub fn setter(&self, slots: Range<u32>) -> Option<u32> {
         self.setters.get(&words_of(slots)).copied()
     }
@@ -76,6 +84,11 @@ impl<'a> Recording<'a> {
         for (global, (prefix, number, val_type, zero)) in (self.own.globals..).zip(counters.chain(words)) {
             added.globals.global(GlobalType { val_type, mutable: true, shared: false }, &zero);
             added.exports.export(&format!("{prefix}{number}"), ExportKind::Global, global);
+        }
+        for _ in 0..self.parked * PLACES {
+            added
+                .globals
+                .global(GlobalType { val_type: ValType::I64, mutable: true, shared: false }, &ConstExpr::i64_const(0));
         }
         if let Some(memory) = self.memory() {
             let pages = u64::from(self.probes.slots.div_ceil(PAGE_BYTES).max(1));

@@ -37,7 +37,8 @@ pub fn rewrite(original: &Module, probes: &Probes, plans: &[Placed]) -> Result<V
             _ => None,
         })
     });
-    let recording = Recording::new(probes, original.counts, chosen);
+    let recording =
+        Recording::new(probes, original.counts, chosen, plans.iter().map(|placed| placed.plan.parked).sum());
     let edit = |placed: &Placed| {
         let body = &original.bodies[placed.function as usize - original.imports.len()];
         Ok((placed.function, with_probes(original, body, placed, &recording)?))

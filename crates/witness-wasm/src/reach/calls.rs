@@ -21,7 +21,10 @@ pub fn pair_up(context: Context, view: &View, point: Point, ops: impl Iterator<I
     let ops = ops.filter(|&op| function.code.kind(op) != OpKind::Marker);
     let ops: Vec<OpId> = ops.filter(|&op| inlined_frame(op).is_some() || function.code.kind(op).is_call()).collect();
     if matches!(outline.calls[first].callee, Callee::Spelt | Callee::SpeltAsConstructor) {
-        return ops.into_iter().map(|op| (op, first)).collect();
+        // Any of them shows the innermost call. The later of two instructions can only show less.
+        let outer = ops.iter().rev().copied().zip(calls[1..].iter().rev().copied());
+        let outer = outer.filter(|_| ops.len() >= calls.len() && ops.iter().all(|&op| inlined_frame(op).is_none()));
+        return ops.iter().map(|&op| (op, first)).chain(outer).collect();
     }
     let name = |op: OpId| inlined_frame(op).map_or(function.callee(op), |frame| Some(&function.routine(frame)?.name));
     let is_same_call = |&a: &OpId, &b: &OpId| inlined_frame(a).is_some() && inlined_frame(a) == inlined_frame(b);

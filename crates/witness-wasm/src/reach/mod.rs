@@ -24,13 +24,14 @@ use witness_outline::{CallId, Decision, Extent, FunctionId, Line, StatementId};
 use crate::fit::{Context, View};
 use crate::probe::Planner;
 use crate::read::{FrameId, OpId};
-use crate::sources::InFile;
+use crate::sources::{InFile, MadeId};
 
 /// Something that a probe can show to have been reached.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Credit {
     Line(Line),
     Function(InFile<FunctionId>),
+    Made(MadeId),
     Statement(InFile<StatementId>),
     Call(InFile<CallId>),
     /// One of the functions that the analysis of the compiled function lists, written in the source or not.

@@ -16,6 +16,8 @@ pub struct Compiled<'a> {
     pub flow: Flow,
     /// Only an `async` body has one.
     unsuspended: Option<Flow>,
+    /// For such a body, the parameter that has the address of its future.
+    pub future: Option<u32>,
     /// Empty if the debug information does not describe the function.
     frames: &'a [Frame],
     pub origins: PrimaryMap<OpId, Provenance>,
@@ -45,7 +47,14 @@ impl<'a> Compiled<'a> {
         }
         let unit = debug.unit_of(body.code.range());
         let is_async = frames.first().is_some_and(|frame| debug.routines[frame.routine].is_async_body());
+        // The context follows it, and the address of a large result may come first.
+        let parameters = body.validator();
+        let future = parameters
+            .len_locals()
+            .checked_sub(2)
+            .filter(|&index| is_async && parameters.get_local_type(index) == Some(wasmparser::ValType::I32));
         Ok(Self {
+            future,
             module,
             debug,
             index: body.index(),
@@ -85,7 +94,7 @@ impl<'a> Compiled<'a> {
     }
 
     /// Its own frame, and then each call that was inlined into it.
-    pub fn frames(&self) -> impl Iterator<Item = FrameId> + use<> {
+    pub fn frames(&self) -> impl Iterator<Item = FrameId> + Clone + use<> {
         each(FrameId::FIRST..FrameId::new(self.frames.len().max(1)))
     }
 

@@ -17,7 +17,7 @@ struct Signs {
     tees: bool,
     /// It sets a local and reads it straight back, which is what `local.tee` replaces.
     reads_back: bool,
-    /// It does so, and begins by making a stack frame.
+    /// It begins by making a stack frame, and does so or sets a local to that frame's address.
     spills: bool,
     has_parameters: bool,
     has_branches: bool,
@@ -25,13 +25,17 @@ struct Signs {
 
 fn signs(body: &Body) -> wasmparser::Result<Signs> {
     let mut signs = Signs { has_parameters: body.validator().len_locals() > 0, ..Default::default() };
-    let (mut just_set, mut has_frame) = (None, false);
+    let (mut just_set, mut has_frame, mut sets_frame) = (None, false, false);
     for (index, operator) in body.code.get_operators_reader()?.into_iter().enumerate() {
         let previous = just_set.take();
         match operator? {
             Operator::LocalTee { .. } => return Ok(Signs { tees: true, ..signs }),
             Operator::GlobalGet { .. } => has_frame |= index == 0,
-            Operator::LocalSet { local_index } => just_set = Some(local_index),
+            Operator::LocalSet { local_index } => {
+                // After `global.get`, `i32.const` and `i32.sub`.
+                sets_frame |= index == 3;
+                just_set = Some(local_index);
+            }
             Operator::LocalGet { local_index } => signs.reads_back |= previous == Some(local_index),
             Operator::BrIf { .. } | Operator::If { .. } | Operator::BrTable { .. } | Operator::Select => {
                 signs.has_branches = true
@@ -39,7 +43,7 @@ fn signs(body: &Body) -> wasmparser::Result<Signs> {
             _ => {}
         }
     }
-    Ok(Signs { spills: has_frame && signs.reads_back, ..signs })
+    Ok(Signs { spills: has_frame && (signs.reads_back || sets_frame), ..signs })
 }
 
 /// Notes which compilation units are sure to have been compiled without optimisation.

@@ -30,7 +30,8 @@ impl SourceText {
         let holds =
             |unit: &&BuildUnit| self.name.strip_prefix(&unit.folder).is_some_and(|rest| !rest.starts_with(['/', '.']));
         let unit = premises.units.iter().filter(holds).max_by_key(|unit| unit.folder.len());
-        self.is_optimised = unit.is_some_and(|unit| unit.is_optimised);
+        self.is_optimised =
+            unit.is_some_and(|unit| unit.is_optimised) || self.facts.as_ref().is_some_and(|facts| facts.is_optimised);
         let Some(mut outline) = self.outline.take() else { return };
 
         let mut regions = std::mem::take(&mut outline.regions);
@@ -38,16 +39,21 @@ impl SourceText {
         let is_shown = |region: &&Region| {
             self.has_code_in(&region.extent)
                 && !is_opaque(&region.predicate)
-                && !(is_test_build && mentions_test(&region.predicate))
+                && !(is_test_build && region.predicate.mentions_test())
         };
         let shown: Vec<&Predicate> = regions.iter().filter(is_shown).map(|region| &region.predicate).collect();
-        let known = Configuration { is_test: false, unit, shown: &shown };
+        let known = Configuration {
+            is_test: false,
+            unit,
+            options: self.facts.as_ref().map(|facts| &facts.options),
+            shown: &shown,
+        };
         let fates: Vec<Fate> = regions.iter().map(|region| self.fate(region, &outline, known, is_test_build)).collect();
         for atom in
             outline.decisions.iter_mut().chain(outline.operands.values_mut()).flat_map(|decision| &mut decision.atoms)
         {
             if let Constancy::Configuration(predicate) = &atom.constancy
-                && !mentions_test(predicate)
+                && !predicate.mentions_test()
                 && let Some(value) = predicate.holds(known)
             {
                 atom.constancy = Constancy::Configured(value);
@@ -86,6 +92,7 @@ impl SourceText {
             }
         }
         outline.remove(&removed);
+        self.removed = removed;
         outline.link();
         if !premises.generated.is_empty() {
             self.take_generated(&mut outline, premises);
@@ -143,6 +150,8 @@ impl SourceText {
                 ];
                 match bases.into_iter().find_map(|(known, basis)| Some((predicate.holds(known)?, basis))) {
                     Some((false, basis)) => Fate::ConfiguredOut(basis),
+                    // It ships, and a build of tests lacks it.
+                    Some((true, _)) if predicate.mentions_test() => Fate::Selective,
                     Some((true, _)) => Fate::Stays,
                     None => Fate::Doubtful,
                 }
@@ -240,8 +249,4 @@ fn take_expansions(outline: &mut Outline, mut uses: Vec<(Extent, String)>) -> Ve
 
 fn is_opaque(predicate: &Predicate) -> bool {
     predicate.any_part(&|part| !matches!(part, Predicate::Cfg(..)))
-}
-
-fn mentions_test(predicate: &Predicate) -> bool {
-    predicate.any_part(&|part| *part == Predicate::test())
 }

@@ -3,11 +3,12 @@
 use std::collections::BTreeSet;
 
 use md5::{Digest, Md5};
-use witness_core::model::{Cause, ConfiguredOut, OutlineSource, Premises, SourceLink};
+use witness_core::model::{Cause, ConfiguredOut, OutlineSource, Premises, SourceLink, sha256_hex};
 
 use super::locate::Locator;
 use super::scope::LeftOut;
 use witness_outline::clang::{MAX_SOURCE_BYTES, renumbers_itself};
+use witness_outline::rustc::Facts;
 use witness_outline::{Extent, Extents, FileId, Import, Lines, Outline, Point, Quote, outline_of_syntax};
 
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
@@ -24,6 +25,10 @@ pub struct SourceText {
     pub is_recorded: bool,
     /// A compiler read it as C or C++.
     pub is_c: bool,
+    /// `include!` names it.
+    pub(super) is_included: bool,
+    /// What rustc says of it, if it was asked.
+    pub facts: Option<Facts>,
     pub link: SourceLink,
     pub written: Option<Vec<u8>>,
     /// Absent unless the file is in scope, matches the code, and is in a language that can be parsed.
@@ -37,6 +42,8 @@ pub struct SourceText {
     pub test_imports: Vec<Import>,
     pub unused_imports: Vec<Import>,
     pub configured_out: Vec<ConfiguredOut>,
+    /// Both that and the code of tests.
+    pub(super) removed: Extents,
     /// Code that has no instructions, and that the configuration may have left out.
     pub doubtful: Extents,
     /// Code that one unit or instantiation may have and another lack, in order.
@@ -73,7 +80,7 @@ impl SourceText {
     }
 
     pub fn is_rust(&self) -> bool {
-        !self.is_c && self.name.ends_with(".rs")
+        !self.is_c && (self.name.ends_with(".rs") || self.is_included || self.facts.is_some())
     }
 
     /// No outline looks into the toolchain's headers, even if the scope takes them.
@@ -115,7 +122,9 @@ impl SourceText {
             Ok(text) => self.set_text(text),
             Err(error) => return self.note_missing(locator, &error),
         }
-        match self.check() {
+        // Evidence could pair any facts with any text.
+        let is_of_other_text = |facts: &Facts| Some(&facts.sha256) != self.written.as_ref().map(sha256_hex).as_ref();
+        match self.check().filter(|_| !self.facts.as_ref().is_some_and(is_of_other_text)) {
             Some(link) => self.link = link,
             None => self.note_mismatch(),
         }
@@ -127,8 +136,9 @@ impl SourceText {
             self.refuse("was compiled without column information");
         }
         if let (true, Some(text), None) = (self.is_rust(), self.compiled(), &self.fault) {
+            let source = if self.facts.is_some() { OutlineSource::Launcher } else { OutlineSource::Syntax };
             (self.outline, self.outline_source) =
-                (Some(outline_of_syntax(&self.name, id, text, premises)), Some(OutlineSource::Syntax));
+                (Some(outline_of_syntax(&self.name, id, text, self.facts.as_ref(), premises)), Some(source));
         }
     }
 
@@ -224,7 +234,7 @@ impl SourceText {
     }
 
     /// For the metavariable at `point`, the text before each of its uses from `from` to the end of its rule.
-    fn before_later_uses(
+    pub(super) fn before_later_uses(
         &self,
         point: Point,
         from: impl FnOnce(&Outline) -> Option<Point>,
@@ -232,7 +242,7 @@ impl SourceText {
         let (text, outline) = (self.text_at(point).filter(|text| text.starts_with(b"$"))?, self.outline.as_ref()?);
         let name = &text[..1 + text[1..].iter().position(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_')?];
         let rule = outline.macro_rules.iter().find(|rule| rule.body.contains(&point))?;
-        let later = self.text_in(&(from(outline)?..rule.body.end))?;
+        let later = self.text_in(&(from(outline)?.min(rule.body.end)..rule.body.end))?;
         Some(memchr::memmem::find_iter(later, name).map(move |at| later[..at].trim_ascii_end()))
     }
 
@@ -249,10 +259,18 @@ impl SourceText {
         &self.selective[index(extent.start)..index(extent.end.max(extent.start))]
     }
 
+    /// Whether `point` lies in Rust that a constant or `cfg` selects, and that has no code at all.
+    pub fn is_never_selected(&self, point: Point) -> bool {
+        !self.is_c && self.selective.iter().any(|part| part.contains(&point) && !self.has_code_in(part))
+    }
+
     /// Source that may hold obligations, and that nothing lists.
     pub fn hidden(&self) -> impl Iterator<Item = (&Quote, Cause)> {
         let unknown = self.outline.iter().flat_map(|outline| &outline.unknown).map(|quote| (quote, Cause::Hidden));
-        unknown.chain(self.unseen.iter().map(|quote| (quote, Cause::Conditional)))
+        let unlisted = self.outline.iter().flat_map(|outline| &outline.unlisted);
+        unknown
+            .chain(unlisted.map(|quote| (quote, Cause::RepeatedArms)))
+            .chain(self.unseen.iter().map(|quote| (quote, Cause::Conditional)))
     }
 
     /// Whether it is in a language that witness parses, and yet has no outline.

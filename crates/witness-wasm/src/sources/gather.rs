@@ -56,6 +56,7 @@ impl<'a> Sources<'a> {
             ) {
                 sources.add_unless_known(name);
             }
+            sources.find_facts(modules, &units)?;
         }
         sources.load(modules.iter().any(|(_, module)| module.is_test_build()));
         sources.refuse_ambiguous_paths(&units, &names)?;
@@ -79,6 +80,7 @@ impl<'a> Sources<'a> {
             debug_paths: BTreeMap::new(),
             outlines_file: None,
             constants: Constants::default(),
+            made: Default::default(),
             warnings: locator.moved_from.iter().map(moved).collect(),
             composed: HashMap::new(),
             locator,

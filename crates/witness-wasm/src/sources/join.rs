@@ -3,13 +3,14 @@
 use std::collections::{BTreeSet, HashMap};
 
 use witness_outline::index::indexed;
-use witness_outline::{Constants, Decision, DecisionId, compose};
+use witness_outline::{Constants, Decision, DecisionId, compose, split_patterns};
 
 use super::{InFile, Owner, Sources};
 use crate::read::DebugInfo;
 
 impl Sources<'_> {
     pub(super) fn join(&mut self, debug: &[DebugInfo]) {
+        self.leave_out_compile_time();
         let mut constants = Constants::of(self.outlines().map(|(_, outline)| outline));
         constants.add_compiled(debug.iter().flat_map(|debug| &debug.enums));
         for file in self.files.values_mut().filter(|file| !file.is_c) {
@@ -18,11 +19,15 @@ impl Sources<'_> {
         self.constants = constants;
 
         compose(&mut self.files.values_mut().map(|file| file.outline.as_mut()).collect::<Vec<_>>());
-        for outline in self.files.values_mut().filter_map(|file| file.outline.as_mut()) {
-            if outline.decisions.iter().any(|decision| decision.is_composed) {
-                outline.link();
-            }
+        self.follow_expansions();
+        self.list_repeated_arms();
+        let mut of_rust: Vec<_> =
+            self.files.values_mut().map(|file| file.outline.as_mut().filter(|_| !file.is_c)).collect();
+        split_patterns(&mut of_rust, &self.constants);
+        for outline in of_rust.into_iter().flatten() {
+            outline.link();
         }
+        self.made = self.list_made_functions();
         self.composed = self.composed_by_user();
     }
 

@@ -23,9 +23,14 @@ impl Sources<'_> {
             done = self.files.len();
             for inclusion in found {
                 self.add_unless_known(inclusion.to.clone());
+                let file = &mut self.files[self.by_name[&self.locator.usual_name(inclusion.to.clone())][0]];
+                if !file.is_rust() && !file.is_c {
+                    (file.is_included, file.is_read) = (true, false);
+                }
                 inclusions.push(inclusion);
             }
         }
+        self.read_new_files(is_test_build);
         self.leave_out_modules(&inclusions, |file| &file.unused_imports, false);
         self.leave_out_modules(&inclusions, |file| &file.test_imports, is_test_build);
     }

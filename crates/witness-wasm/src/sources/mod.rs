@@ -1,7 +1,7 @@
 //! The source files behind the modules: which they are, which are in scope, and what they hold.
 //!
 //! `gather` lists the files that the debug information and the build name, `load` reads them and what they bring in,
-//! `outlines` and `forms` bring in what clang says of C and C++, and `join` works out what takes more than one file to know.
+//! `outlines` and `forms` bring in what clang says of C and C++, `rust` and `made` what rustc says, and `join` works out what takes more than one file to know.
 
 mod configure;
 mod file;
@@ -10,7 +10,9 @@ mod gather;
 mod join;
 mod load;
 mod locate;
+mod made;
 mod outlines;
+mod rust;
 mod scope;
 
 use std::collections::{BTreeMap, HashMap};
@@ -19,7 +21,9 @@ pub use configure::is_generated;
 pub use file::SourceText;
 use locate::Locator;
 pub use locate::remapped;
+pub use made::{MadeFunction, MadeId, without_arguments};
 pub use outlines::OUTLINES_FILE;
+pub use rust::FACTS_FILE;
 use scope::Scope;
 pub use scope::{FUNCTIONS, globs};
 use witness_core::model::Premises;
@@ -50,6 +54,7 @@ pub struct Sources<'a> {
     /// What the compiler said of the sources in scope, for evidence to keep.
     pub outlines_file: Option<Vec<u8>>,
     pub constants: Constants,
+    pub made: made::MadeFunctions,
     pub warnings: Vec<String>,
     /// The decisions that macros compose, by the owner whose code shows a use of them.
     composed: HashMap<Owner, Vec<InFile<DecisionId>>>,
@@ -124,6 +129,12 @@ impl Sources<'_> {
         file.is_in_scope() && !file.test_code.iter().any(is_test)
     }
 
+    /// Whether code at `point` may be of a later function of the same macro, whose parameter lends it that position.
+    pub fn may_be_of_other_function(&self, point: Point) -> bool {
+        let end = |outline: &Outline| Some(outline.functions[outline.owner(point)?].extent.end);
+        self.file(point.file).before_later_uses(point, end).is_some_and(|mut uses| uses.next().is_some())
+    }
+
     /// Whether some code of `extent` may have the positions of a macro's definition.
     pub fn uses_rust_macro(&self, extent: &Extent) -> bool {
         self.rust_macros_in(extent).any(|used| !used.is_standard())
@@ -133,7 +144,9 @@ impl Sources<'_> {
     pub fn macros_that_may_branch(&self, extent: &Extent) -> Vec<String> {
         let is_outlined =
             |name: &str| self.outlines().any(|(_, outline)| outline.macro_rules.iter().any(|rule| rule.name == name));
-        let uses = self.rust_macros_in(extent).filter(|used| !used.is_standard() && !is_outlined(&used.name));
+        let uses = self
+            .rust_macros_in(extent)
+            .filter(|used| used.may_branch && !used.is_standard() && !is_outlined(&used.name));
         uses.filter(|used| !is_generated(self.premises, &used.name)).map(|used| used.name.clone()).collect()
     }
 

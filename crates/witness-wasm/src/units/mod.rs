@@ -7,6 +7,7 @@ mod commands;
 mod guess;
 mod outline;
 mod recorder;
+pub mod rust;
 mod search;
 mod store;
 mod twin;

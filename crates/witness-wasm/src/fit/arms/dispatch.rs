@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
+use witness_core::model::Step;
 use witness_outline::index::indexed;
-use witness_outline::{Arm, ArmId, Extent, Match, MatchForm, MatchId, Outline, Role};
+use witness_outline::{Arm, ArmId, Atom, Extent, Match, MatchForm, MatchId, Outline, PartOf, Point, Role, Shape};
 
 use super::displaced::Displaced;
 use super::landing::Landing;
 use super::returned::ReturnedArgument;
-use crate::find::is_impossible;
+use crate::find::{Test, is_impossible};
 use crate::fit::{Context, Fit, Fitted, View};
 use crate::read::{BlockId, Edge, OpId};
 use crate::sources::InFile;
@@ -51,6 +52,20 @@ pub fn arm_for(is_matched: bool) -> ArmId {
     ArmId::new(usize::from(!is_matched))
 }
 
+/// The tests that `fit` has for the pattern of the condition that starts at `start`.
+fn parts_at<'f>(context: Context, fit: &'f Fit, start: Point) -> Vec<(PartOf, &'f Test)> {
+    let decision = context.sources.decision(fit.decision);
+    if !decision.holds(start) {
+        return Vec::new();
+    }
+    let atoms = decision.atom_of_each_condition();
+    let part = |(step, test): (&Step, &'f Test)| match (*atoms.get(*step.conditions.first()? as usize)?)? {
+        Atom { shape: Shape::Pattern(_, part), extent, .. } if extent.start == start => Some((*part, test)),
+        _ => None,
+    };
+    fit.compiled.steps.0.iter().zip(&fit.compiled.tests).filter_map(part).collect()
+}
+
 impl<'a> Dispatch<'a> {
     /// `None` for the pattern of a condition that was not fitted.
     pub fn new(
@@ -74,9 +89,10 @@ impl<'a> Dispatch<'a> {
         let fits = fitted.fits.iter().filter(|fit| fit.frame == view.frame);
         if let MatchForm::Condition(start) = written.form {
             for fit in fits.clone() {
-                let atoms = context.sources.decision(fit.decision).atoms.iter().zip(&fit.compiled.tests);
-                let edges = atoms.filter(|(atom, _)| atom.extent.start == start).flat_map(|(_, test)| test.edges());
-                dispatch.settled.extend(edges.map(|&(edge, value)| (edge, arm_for(value))));
+                for (part, test) in parts_at(context, fit, start) {
+                    let edges = test.edges().iter().filter(|(_, value)| part.is_last() || !value);
+                    dispatch.settled.extend(edges.map(|&(edge, value)| (edge, arm_for(value))));
+                }
             }
             if dispatch.settled.is_empty() {
                 return None;
@@ -95,12 +111,18 @@ impl<'a> Dispatch<'a> {
         let (Context { function, checks, .. }, view, written) = (self.context, self.view, self.written);
         let code = &function.code;
         let own_places = written.arms.iter().map(|arm| &arm.quote.extent).chain([&written.tests_at]);
-        let is_own = |&op: &OpId| view.point(op).is_some_and(|at| outline.owner(at) == written.owner);
+        let is_own =
+            |&op: &OpId| view.point(op).is_some_and(|at| outline.owner(at) == written.owner || self.is_at_use(at));
         let own = own_places.flat_map(|extent| view.all_ops_in(extent)).filter(is_own);
         let elsewhere =
             displaced.into_iter().flat_map(|displaced| &displaced.places).flat_map(|extent| view.all_ops_in(extent));
         // The branches of `if let` are its decision's as well.
-        let is_free = |op: OpId| matches!(written.form, MatchForm::Condition(_)) || !fitted.claimed.contains(&op);
+        let fits = fitted.fits.iter().filter(|_| written.form == MatchForm::Value);
+        let parts = fits.flat_map(|fit| parts_at(self.context, fit, written.head.extent.start));
+        let of_parts: HashSet<OpId> = parts.flat_map(|(_, test)| test.ops(code)).collect();
+        let is_free = |op: OpId| {
+            matches!(written.form, MatchForm::Condition(_)) || of_parts.contains(&op) || !fitted.claimed.contains(&op)
+        };
         let is_test = |&op: &OpId| {
             code.kind(op).is_branch_or_table()
                 && is_free(op)
@@ -184,6 +206,11 @@ impl<'a> Dispatch<'a> {
     fn may_lose_a_guard(&self, arm: ArmId) -> bool {
         let Arm { guard, alternatives, .. } = &self.written.arms[arm];
         guard.is_some() && !alternatives.is_empty() && !self.has_code(arm)
+    }
+
+    /// The patterns of arms that a macro repeats are written at its use.
+    pub(super) fn is_at_use(&self, point: Point) -> bool {
+        self.written.form == MatchForm::Repeated && self.written.head.shown.contains(&point)
     }
 
     fn has_code(&self, arm: ArmId) -> bool {

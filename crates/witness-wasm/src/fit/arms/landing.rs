@@ -68,7 +68,7 @@ impl Dispatch<'_> {
 
     fn note(&self, op: OpId, approach: &mut Approach) {
         approach.guard = approach.guard.or_else(|| self.arm_at(op, |arm| arm.guard.as_ref()));
-        if self.written.form == MatchForm::Arms && self.is_store(op) {
+        if self.written.has_written_arms() && self.is_store(op) {
             let unguarded_pattern: fn(&Arm) -> Option<&Extent> = |arm| arm.guard.is_none().then_some(&arm.quote.extent);
             approach.bound = approach.bound.or_else(|| self.arm_at(op, unguarded_pattern));
         }
@@ -98,7 +98,9 @@ impl Dispatch<'_> {
     fn arm_at(&self, op: OpId, part: fn(&Arm) -> Option<&Extent>) -> Option<ArmId> {
         let point = self.view.point(op).filter(|&at| !self.context.sources.file(at.file).may_be_borrowed(at))?;
         let holds = |(_, arm): &(ArmId, &Arm)| part(arm).is_some_and(|extent| extent.contains(&point));
-        indexed(&self.written.arms).find(holds).map(|(id, _)| id)
+        // Arms that a macro repeats can share their text.
+        let mut found = indexed(&self.written.arms).filter(holds).map(|(id, _)| id);
+        found.next().filter(|_| self.written.form != MatchForm::Repeated || found.next().is_none())
     }
 
     fn is_store(&self, op: OpId) -> bool {
@@ -121,7 +123,7 @@ impl Dispatch<'_> {
         let is_inside = |at: witness_outline::Point| {
             at.file == self.written.tests_at.start.file && (head.start.line..=last_line).contains(&at.line)
         };
-        self.view.point(op).is_some_and(|at| !is_inside(at))
+        self.view.point(op).is_some_and(|at| !is_inside(at) && !self.is_at_use(at))
     }
 
     /// Whether `op` is a call in the scrutinee, which the next use of a macro makes again.

@@ -16,6 +16,7 @@ mod by_labels;
 mod by_landing;
 mod by_patterns;
 mod cases;
+mod constant;
 mod dispatch;
 mod displaced;
 mod endings;
@@ -27,8 +28,8 @@ use std::collections::BTreeSet;
 
 use dispatch::{Dispatch, Tree};
 use displaced::Displaced;
-pub use scrutinee::Within;
-use witness_outline::{ArmId, MatchId};
+pub use scrutinee::{Within, by_tested_value};
+use witness_outline::{ArmId, Match, MatchForm, MatchId};
 
 use super::{Context, Fitted, View};
 use crate::read::{Edge, FrameId, OpId};
@@ -41,6 +42,8 @@ pub struct ArmsCopy {
     /// Its branches, without those of guards.
     pub tests: Vec<OpId>,
     pub exits: Vec<Exit>,
+    /// Where the compiler chose the arm: an op of that arm.
+    pub settled: Option<(OpId, Selection)>,
 }
 
 /// One way to leave the tests.
@@ -70,15 +73,32 @@ impl Exit {
 }
 
 pub fn fit_all(context: Context, view: &View, fitted: &mut Fitted) {
-    let ids = view.matches(context.sources);
+    let mut ids = view.matches(context.sources);
+    ids.retain(|&id| is_expanded_here(context, view, context.sources.arms(id)));
     for &id in &ids {
+        let known = fitted.arms.len();
         fit(context, view, id, None, fitted);
+        if fitted.arms.len() == known {
+            fitted.arms.extend(constant::fit(context, view, id));
+        }
     }
     // Tests that lie outside their `match` are sought only once all others are taken.
     for &id in &ids {
         if let Some(displaced) = Displaced::of(context.sources.arms(id), view, context.sources) {
             fit(context, view, id, Some(&displaced), fitted);
         }
+    }
+}
+
+/// A `match` whose arms a macro repeats is of one use, which made this frame's function or lies in it.
+fn is_expanded_here(Context { function, sources, .. }: Context, view: &View, written: &Match) -> bool {
+    if written.form != MatchForm::Repeated {
+        return true;
+    }
+    let (used, user) = (&written.head.shown, sources.owner_of(written.head.shown.start));
+    match function.routine(view.frame).and_then(|routine| sources.made_function_of(routine)) {
+        Some(made) => sources.made.all[made].quote.extent == *used,
+        None => user.id.is_some() && view.owners.contains(&user),
     }
 }
 
@@ -90,7 +110,7 @@ fn fit(context: Context, view: &View, id: InFile<MatchId>, displaced: Option<&Di
         }
         let tests: Vec<OpId> = tree.tests.iter().map(|&block| context.function.code.terminator(block)).collect();
         fitted.claimed.extend(&tests);
-        fitted.arms.push(ArmsCopy { id, frame: view.frame, tests, exits: exits(&dispatch, &tree) });
+        fitted.arms.push(ArmsCopy { id, frame: view.frame, tests, exits: exits(&dispatch, &tree), settled: None });
     }
 }
 

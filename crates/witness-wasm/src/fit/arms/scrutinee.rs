@@ -90,6 +90,18 @@ pub fn read_tests<'a>(dispatch: &Dispatch<'a>, tree: &Tree) -> Option<Tests<'a>>
     Some(tests)
 }
 
+/// Groups the neighbours among `blocks` whose branches test the same value.
+pub fn by_tested_value(function: &Compiled, blocks: &[BlockId]) -> Option<Vec<Vec<BlockId>>> {
+    let values = Values::of(function);
+    let tests: Vec<Tested> = blocks.iter().map(|&block| values.tested(block, &|_| true)).collect::<Option<_>>()?;
+    Some(
+        tests
+            .chunk_by(|a, b| a.identity == b.identity)
+            .map(|same| same.iter().map(|test| test.block).collect())
+            .collect(),
+    )
+}
+
 /// clang compares a byte without widening it, and gives that comparison the position of the byte. One that someone wrote
 /// has the position of its operator, unless it is a macro's.
 fn compares_narrow_scrutinee(dispatch: &Dispatch, values: &Values, op: OpId) -> bool {

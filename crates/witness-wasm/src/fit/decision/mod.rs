@@ -27,7 +27,7 @@ use regex::Regex;
 use shape::Form;
 use sites::Sites;
 use witness_core::model::Cause;
-use witness_outline::{Atom, AtomId, Decision, DecisionId, Extent, Role};
+use witness_outline::{Atom, AtomId, Decision, DecisionId, Extent, Role, Shape};
 
 use super::{Context, Fit, Fitted, Misfit, View};
 use crate::find::Checks;
@@ -44,6 +44,8 @@ pub struct Fitter<'a> {
     view: &'a View,
     id: InFile<DecisionId>,
     decision: &'a Decision,
+    /// For a decision inside an atom, the op that shows that atom's value.
+    tested_by: Option<OpId>,
 }
 
 /// Fits those of `decisions` that are no `?`.
@@ -68,7 +70,16 @@ fn is_inside_composed(sources: &Sources, id: InFile<DecisionId>, fitted: &Fitted
 
 impl<'a> Fitter<'a> {
     pub fn new(Context { function, checks, sources }: Context<'a>, view: &'a View, id: InFile<DecisionId>) -> Self {
-        Self { function, code: &function.code, checks, sources, view, id, decision: sources.decision(id) }
+        Self {
+            function,
+            code: &function.code,
+            checks,
+            sources,
+            view,
+            id,
+            decision: sources.decision(id),
+            tested_by: None,
+        }
     }
 
     /// A result for each copy that the frame has.
@@ -150,7 +161,9 @@ impl<'a> Fitter<'a> {
         let is_unknown_constant = |(id, blocks): (AtomId, &Vec<_>)| {
             blocks.is_empty() && self.atom(id).constancy.value().is_none() && self.may_be_folded(self.atom(id))
         };
-        if sites.values().all(Vec::is_empty) {
+        if self.decision.atoms.iter().any(|atom| matches!(atom.shape, Shape::Pattern(_, part) if part.count > 1)) {
+            Cause::Parts
+        } else if sites.values().all(Vec::is_empty) {
             Cause::NoBranch
         } else if sites.iter().any(is_unknown_constant) {
             Cause::UnknownConstant

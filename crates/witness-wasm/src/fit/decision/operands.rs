@@ -6,6 +6,7 @@ use witness_core::model::{Cause, NO_CONDITION, Step, Steps, Target};
 use witness_outline::{Atom, Decision, Operand};
 
 use super::Fitter;
+use super::sites::Sites;
 use crate::find::{CompiledDecision, Observed, Test};
 use crate::fit::Fit;
 
@@ -79,6 +80,8 @@ impl Chain<'_> {
         exits: Exits,
     ) -> Result<Target, Cause> {
         let operand = atom.operand.without_negations();
+        let tested_by = test.ops(fitter.code).into_iter().max().filter(|_| fitter.function.habits.repeats_decisions);
+        let fitter = &Fitter { tested_by, ..*fitter };
         if !matches!(operand, Operand::Condition) && matches!(test.observed, Observed::Never) {
             return Ok(self.step(vec![NO_CONDITION], test, exits));
         }
@@ -137,7 +140,12 @@ impl Chain<'_> {
 
     fn decision(&mut self, outer: &Fitter, decision: &Decision, first: usize, exits: Exits) -> Result<Target, Cause> {
         let fitter = Fitter { decision, ..*outer };
-        let fit = fitter.copies().first().ok_or(Cause::Split).and_then(|sites| fitter.fit_atoms(sites))?;
+        // Of several copies, it is the last that must have run when the atom is tested.
+        let leads_there = |sites: &Sites| {
+            let first = sites.values().flatten().min().map(|&block| outer.code.terminator(block));
+            first.zip(outer.tested_by).is_none_or(|(first, test)| outer.function.dominates(first, test))
+        };
+        let fit = fitter.fit_atoms(&fitter.copies().into_iter().rfind(leads_there).ok_or(Cause::Split)?)?;
         self.whole.claimed.extend(fit.claimed);
         self.whole.read_values.extend(fit.read_values);
         self.atoms(&fitter, fit.compiled.tests, &fit.constants, first, exits)

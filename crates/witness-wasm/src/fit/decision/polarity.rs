@@ -1,6 +1,6 @@
 //! Tells true from false by where an edge leads, at an atom whose edges all leave the decision.
 
-use witness_outline::{Atom, Role, Shape};
+use witness_outline::{Arm, Atom, Role, Shape};
 
 use super::Fitter;
 use super::shape::Exit;
@@ -44,11 +44,22 @@ impl Fitter<'_> {
             return Some(true);
         }
         // Bindings, clean-up and jumps are put on the decision itself, or on the keyword before it.
-        let is_telling =
-            |&op: &OpId| self.arm_at(op).is_some() || self.is_elsewhere(op) && self.code.kind(op) != OpKind::Jump;
+        let is_telling = |&op: &OpId| {
+            self.arm_at(op).is_some()
+                || self.is_elsewhere(op) && self.code.kind(op) != OpKind::Jump && !self.binds_after_guard(op)
+        };
         let first = self.code.ops_along(&path).find(is_telling);
         if let Some(outcome) = first.and_then(|op| self.arm_at(op)) {
             return Some(outcome);
+        }
+        // After `if … { break }`, the false arm is the start of the loop, which may hold no code but the test.
+        let starts_loop = self.decision.arms[0].as_ref().is_some_and(|arm| arm.end <= self.decision.start());
+        let until_test = || self.code.ops_along(&path).take_while(|&op| Some(op) != first);
+        if starts_loop
+            && path.iter().any(|&block| block <= edge.from)
+            && until_test().any(|op| op == self.code.terminator(edge.from))
+        {
+            return Some(false);
         }
         // A loop with an empty body goes back to its test, perhaps after clean-up.
         let goes_round =
@@ -64,6 +75,14 @@ impl Fitter<'_> {
         [false, true].into_iter().find(holds)
     }
 
+    /// The names of an arm's pattern get their values once its guard holds.
+    fn binds_after_guard(&self, op: OpId) -> bool {
+        let Some(guard) = &self.decision.guard else { return false };
+        let mut arms = self.sources.outlined(guard.start.file).matches.iter().flat_map(|own| &own.arms);
+        let is_binding = |arm: &Arm| arm.alternatives.is_empty() && self.view.lies_in(op, &arm.quote.extent);
+        arms.find(|arm| arm.guard.as_ref() == Some(guard)).is_some_and(is_binding)
+    }
+
     fn is_elsewhere(&self, op: OpId) -> bool {
         self.view.point(op).is_some_and(|point| !self.decision.holds(point))
     }
@@ -75,14 +94,33 @@ impl Fitter<'_> {
 
     /// Whether `path` ends in the assertion's own panic.
     fn fails_assertion(&self, path: &[BlockId]) -> bool {
-        let never_returns = path.last().is_some_and(|&last| self.code.successors(last).is_empty());
-        let last_call = self.code.ops_along(path).rfind(|&op| self.code.kind(op).is_call());
-        never_returns && last_call.is_some_and(|call| self.arm_at(call).is_some())
+        let Some(&last) = path.last() else { return false };
+        let panics = |blocks: &[BlockId]| {
+            let last_call = self.code.ops_along(blocks).rfind(|&op| self.code.kind(op).is_call());
+            last_call.is_some_and(|call| self.arm_at(call).is_some())
+        };
+        if self.code.successors(last).is_empty() {
+            return panics(path);
+        }
+        // Its message may hold choices. All of them lie in the assertion, and end in its panic.
+        let flow = self.function.source_flow();
+        let beyond: Vec<BlockId> = self
+            .code
+            .blocks
+            .keys()
+            .filter(|&block| block >= last && flow.is_reachable(block) && flow.dominates(last, block))
+            .collect();
+        let is_inside = |block: &BlockId| match self.code.successors(*block) {
+            [] => self.code.kind(self.code.terminator(*block)) == OpKind::Unreachable,
+            next => next.iter().all(|own| beyond.binary_search(own).is_ok()),
+        };
+        beyond.iter().all(is_inside)
+            && beyond.iter().any(|&block| self.code.successors(block).is_empty() && panics(&[block]))
     }
 
     /// Whether `path` starts by binding the names of a pattern, which it does only once that has matched.
     fn binds_pattern(&self, edge: Edge, path: &[BlockId]) -> bool {
-        let [Atom { shape: Shape::Pattern(pattern), .. }] = &self.decision.atoms[..] else { return false };
+        let [Atom { shape: Shape::Pattern(pattern, _), .. }] = &self.decision.atoms[..] else { return false };
         let onward = path.iter().take_while(|&&block| block > edge.from).count();
         let mut ops = self.code.ops_along(&path[..onward]);
         // Comparing with the next alternative has the pattern's position too, and may have lost its branch.

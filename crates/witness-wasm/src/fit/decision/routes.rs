@@ -3,10 +3,8 @@
 use std::collections::HashMap;
 
 use witness_outline::AtomId;
-use witness_outline::index::{PrimaryMap, filled};
 
 use super::Fitter;
-use super::constants::{Next, successor};
 use super::sites::Sites;
 use crate::read::{BlockId, Edge, OpId, OpKind, Sink};
 
@@ -66,37 +64,6 @@ impl Fitter<'_> {
             || self.code.fixed_edge(block).is_some()
             || self.atom(atom).has_macro
             || self.view.point(self.code.terminator(block)).is_some_and(|point| self.decision.holds(point))
-    }
-
-    /// Where several paths lead to an atom, a local holds which one it was, and an `.await` that waits would lose it.
-    /// So each site must be dominated, waiting included, by one that only a single path leads to.
-    pub(super) fn survives_waiting(&self, sites: &Sites, tail: Option<BlockId>) -> bool {
-        if !self.function.is_async() {
-            return true;
-        }
-        let has_one_path = self.has_one_path();
-        let anchors: Vec<BlockId> =
-            sites.iter().filter(|(atom, _)| has_one_path[*atom]).flat_map(|(_, blocks)| blocks.clone()).collect();
-        let mut readers: Vec<BlockId> = sites.values().flatten().copied().collect();
-        if tail.is_some() && !has_one_path[self.last_id()] {
-            readers.extend(self.ops_of(self.atom(self.last_id())).map(|op| self.code.block_of(op)));
-        }
-        readers.into_iter().all(|block| anchors.iter().any(|&anchor| self.function.flow.dominates(anchor, block)))
-    }
-
-    fn has_one_path(&self) -> PrimaryMap<AtomId, bool> {
-        let graph = self.decision.formula.graph();
-        let mut paths: PrimaryMap<AtomId, usize> = filled(self.decision.atoms.len(), 0);
-        paths[AtomId::FIRST] = 1;
-        for atom in self.atom_ids() {
-            for value in [true, false] {
-                if let Next::Atom(next) = successor(&graph, atom, value) {
-                    // Only one or several matters, so the counts are kept small.
-                    paths[next] += paths[atom].min(2) * self.atom(atom).conditions.len();
-                }
-            }
-        }
-        paths.values().map(|&count| count == 1).collect()
     }
 
     /// The block where an edge's work begins, past jumps and branches on constants.

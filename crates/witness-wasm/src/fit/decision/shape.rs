@@ -94,7 +94,8 @@ impl Fitter<'_> {
     fn fit_branches(&self, form: Form, sites: &Sites, folded: &Folded) -> Option<Fit> {
         let tail = if form == Form::Value { Some(self.tail_block(sites)?) } else { None };
         let routes = self.routes(sites, tail)?;
-        if !self.survives_waiting(sites, tail) {
+        // Where several paths lead to an atom, an `.await` that waits must keep which one it was.
+        if self.function.is_async() && self.function.future.is_none() && self.decision.conditions.len() > 2 {
             return None;
         }
         let mut fit = self.blank_fit();
@@ -126,7 +127,7 @@ impl Fitter<'_> {
     /// The branches that stand for nothing but the atom. Where a macro or a `?:` in it has several ways out, they stand
     /// for conditions of their own as well, and are left to be found.
     fn own_branches(&self, atom: AtomId, blocks: &[BlockId], leaving: &[Edge]) -> Vec<OpId> {
-        if let Shape::Pattern(_) = self.atom(atom).shape {
+        if let Shape::Pattern(..) = self.atom(atom).shape {
             blocks.iter().map(|&block| self.code.terminator(block)).collect()
         } else if leaving.iter().all(|edge| edge.from == leaving[0].from) {
             vec![self.code.terminator(leaving[0].from)]

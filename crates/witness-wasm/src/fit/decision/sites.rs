@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use witness_outline::index::PrimaryMap;
-use witness_outline::{Atom, AtomId, Operand, Role, Shape};
+use witness_outline::{Atom, AtomId, DecisionId, Operand, PartOf, Role, Shape};
 
 use super::Fitter;
 use crate::find::is_impossible;
+use crate::fit::arms::by_tested_value;
 use crate::read::{BlockId, OpId, OpKind, Sink};
 
 /// The most blocks that are passed within one atom.
@@ -31,12 +32,20 @@ impl Fitter<'_> {
     /// Every branch at the atom's position.
     fn candidates(&self, atom: &Atom) -> Vec<BlockId> {
         let extent = match &atom.shape {
-            Shape::Pattern(pattern) => atom.extent.start..pattern.end,
+            Shape::Pattern(pattern, _) => atom.extent.start..pattern.end,
             Shape::Iteration(start) => start.alone(),
             _ if self.function.habits.places_branch_on_condition => atom.reach.start..atom.extent.start.next(),
             _ => atom.reach.clone(),
         };
         let sites = self.view.sites_in(&extent, atom.owner).filter(|&op| self.code.kind(op) != OpKind::Select);
+        // In `matches!`, what is matched comes between the two.
+        let is_own = |&op: &OpId| match &atom.shape {
+            Shape::Pattern(pattern, _) => {
+                self.view.lies_in(op, pattern) || self.view.lies_in(op, &atom.extent.start.alone())
+            }
+            _ => true,
+        };
+        let sites = sites.filter(is_own).filter(|&op| self.tested_by.is_none_or(|test| op < test));
         let mut blocks: Vec<BlockId> = sites.map(|op| self.code.block_of(op)).collect();
         blocks.extend(self.tests_of_value(atom));
         // A branch on a folded condition can have the position of another.
@@ -131,6 +140,9 @@ impl Fitter<'_> {
 
     /// Groups the branches of an atom that lead to one another without leaving it.
     fn evaluations(&self, atom: &Atom, blocks: &[BlockId]) -> Vec<Evaluation> {
+        if self.has_one_branch(atom) {
+            return blocks.iter().map(|&block| vec![block]).collect();
+        }
         let mut evaluations: Vec<Evaluation> = Vec::new();
         let mut reached_by: HashMap<BlockId, usize> = HashMap::new();
         for &block in blocks {
@@ -143,7 +155,35 @@ impl Fitter<'_> {
                 reached_by.entry(next).or_insert(evaluation);
             }
         }
-        evaluations
+        match atom.shape {
+            Shape::Pattern(_, part) if part.count > 1 => {
+                evaluations.iter().filter_map(|all| self.tests_of_part(all, part)).collect()
+            }
+            _ => evaluations,
+        }
+    }
+
+    /// In a macro, one expansion can lead straight to the next. If nothing inside the atom branches, each branch at its
+    /// position is another expansion's.
+    fn has_one_branch(&self, atom: &Atom) -> bool {
+        let (decision, outline) = (self.decision, self.sources.outlined(atom.extent.start.file));
+        let is_inside = |id: DecisionId| {
+            atom.extent.contains(&outline.decisions[id].start())
+                && outline.decisions[id].quote.extent.end < atom.extent.end
+        };
+        (decision.is_in_macro || decision.is_composed)
+            && matches!((&atom.shape, &atom.operand), (Shape::Comparison { .. } | Shape::Plain, Operand::Condition))
+            && !atom.has_macro
+            && !outline.has_jump_in(&atom.extent, atom.owner)
+            && !outline.decisions_in(&atom.extent).any(is_inside)
+            && outline.matches_in(&atom.extent).next().is_none()
+    }
+
+    /// The parts of a pattern share one position. Each tests another value, and they do so in turn.
+    fn tests_of_part(&self, all: &[BlockId], part: PartOf) -> Option<Evaluation> {
+        let groups = by_tested_value(self.function, all)?;
+        let fits = groups.len() == part.count || groups.len() > part.count && part.last_is_wide;
+        fits.then(|| if part.is_last() { groups[part.index..].concat() } else { groups[part.index].clone() })
     }
 
     /// The later blocks that `start` leads to without running code from outside the atom.
@@ -153,7 +193,7 @@ impl Fitter<'_> {
         let may_lie_anywhere = atom.has_macro
             && !self.decision.is_in_macro
             && !self.decision.is_composed
-            && !matches!(atom.shape, Shape::Pattern(_));
+            && !matches!(atom.shape, Shape::Pattern(..));
         let is_outside = |op: OpId| {
             let is_elsewhere = self.view.point(op).is_some_and(|at| !(atom.reach.start..=atom.reach.end).contains(&at));
             is_elsewhere && code.kind(op).does_work() && !may_lie_anywhere
@@ -178,7 +218,7 @@ impl Fitter<'_> {
 /// rustc works out a whole condition and then branches, unless it is a pattern or another crate's macro.
 fn settling<'e>(atom: &Atom, evaluation: &'e [BlockId]) -> &'e [BlockId] {
     match &atom.shape {
-        Shape::Pattern(_) => evaluation,
+        Shape::Pattern(..) => evaluation,
         Shape::Macro(name) if name != "matches" => evaluation,
         _ => &evaluation[evaluation.len().saturating_sub(1)..],
     }

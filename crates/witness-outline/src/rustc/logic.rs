@@ -1,0 +1,101 @@
+//! The decisions of a body, once all of its macros are expanded.
+
+use std::collections::HashSet;
+
+use anyhow::{Result, ensure};
+
+use super::facts::Logic;
+use super::thir::Thir;
+
+const MAX_DEPTH: usize = 100;
+
+pub struct Expanded {
+    pub root: usize,
+    pub is_tested: bool,
+    pub logic: Logic,
+    pub operands: Vec<usize>,
+    /// The `&&`s and `||`s.
+    pub joints: Vec<usize>,
+    negations: Vec<usize>,
+}
+
+pub fn decisions(thir: &Thir) -> Result<Vec<Expanded>> {
+    let mut is_tested = vec![false; thir.exprs.len()];
+    for (index, _) in thir.exprs.iter().enumerate().filter(|(_, expr)| expr.kind.head == "If") {
+        is_tested[thir.operand(index, "cond")?] = true;
+    }
+    for &guard in &thir.guards {
+        is_tested[thir.bare(guard)] = true;
+    }
+    let (mut found, mut is_taken) = (Vec::new(), vec![false; thir.exprs.len()]);
+    for root in (0..thir.exprs.len()).rev() {
+        if !is_taken[root] && (is_tested[root] || is_logic(thir, root)) {
+            let mut decision = Expanded {
+                root,
+                is_tested: is_tested[root],
+                logic: Logic::Operand,
+                operands: Vec::new(),
+                joints: Vec::new(),
+                negations: Vec::new(),
+            };
+            decision.logic = split(thir, root, &mut decision, MAX_DEPTH)?;
+            for &joint in decision.joints.iter().chain(&decision.negations) {
+                is_taken[joint] = true;
+            }
+            found.push(decision);
+        }
+    }
+    Ok(found)
+}
+
+/// Whether it is `&&` or `||`, under any number of `!`.
+fn is_logic(thir: &Thir, index: usize) -> bool {
+    let inward = |&index: &usize| (thir.exprs[index].operator() == "Not").then(|| thir.operand(index, "arg").ok())?;
+    std::iter::successors(Some(index), inward).any(|index| thir.exprs[index].kind.head == "LogicalOp")
+}
+
+fn split(thir: &Thir, index: usize, decision: &mut Expanded, depth: usize) -> Result<Logic> {
+    ensure!(depth > 0, "a decision has too many conditions");
+    let expr = &thir.exprs[index];
+    if expr.operator() == "Not" {
+        decision.negations.push(index);
+    }
+    Ok(match (expr.kind.head, expr.operator()) {
+        ("Unary", "Not") => Logic::Not(Box::new(split(thir, thir.operand(index, "arg")?, decision, depth - 1)?)),
+        ("LogicalOp", operator) => {
+            ensure!(matches!(operator, "And" | "Or"), "it has the unknown operator `{operator}`");
+            decision.joints.push(index);
+            let left = split(thir, thir.operand(index, "lhs")?, decision, depth - 1)?;
+            let sides = Box::new([left, split(thir, thir.operand(index, "rhs")?, decision, depth - 1)?]);
+            if operator == "And" { Logic::And(sides) } else { Logic::Or(sides) }
+        }
+        _ => {
+            decision.operands.push(index);
+            Logic::Operand
+        }
+    })
+}
+
+/// The `&&`s and `||`s whose value is an operand of a larger decision, through a block or an operator such as `&`.
+pub fn parts(thir: &Thir, decisions: &[Expanded]) -> HashSet<usize> {
+    let mut pending: Vec<usize> = Vec::new();
+    for decision in decisions.iter().filter(|decision| decision.operands.len() > 1) {
+        pending.extend(&decision.operands);
+    }
+    for expr in thir.exprs.iter().filter(|expr| expr.kind.head == "Binary" && expr.is_truth()) {
+        if expr.operands().all(|side| thir.exprs[thir.bare(side)].kind.head != "Literal") {
+            pending.extend(expr.operands());
+        }
+    }
+    let mut seen = HashSet::new();
+    while let Some(index) = pending.pop().map(|index| thir.bare(index)) {
+        let expr = &thir.exprs[index];
+        match expr.kind.head {
+            _ if !expr.is_truth() || !seen.insert(index) => {}
+            "Unary" | "Binary" => pending.extend(expr.operands()),
+            "Block" => pending.extend(thir.only_expression(expr)),
+            _ => {}
+        }
+    }
+    seen
+}

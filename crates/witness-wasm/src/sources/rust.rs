@@ -1,0 +1,225 @@
+//! Brings in what rustc says of the files in scope: from beside the build, or in replay from the evidence.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use witness_core::model::sha256_hex;
+use witness_outline::rustc::{Body, Facts, Repeated, Spot, UnitFacts, point_in};
+use witness_outline::{
+    Expanded, Extents, FileId, FunctionKind, MacroRule, Match, Outline, Point, Quote, doubt_arguments, repeated_match,
+    take_expanded,
+};
+
+use super::Sources;
+use super::gather::NamedModule;
+use crate::read::UnitPaths;
+use crate::units::rust::records_of;
+
+/// The name of the facts among the sources that evidence keeps.
+pub const FACTS_FILE: &str = ".witness/rust.json";
+const MAX_FACTS_BYTES: u64 = 1 << 30;
+
+impl Sources<'_> {
+    /// Call it before the files are read. It adds those that hold functions, whatever they are called.
+    pub(super) fn find_facts(&mut self, modules: &[NamedModule], units: &[Vec<UnitPaths>]) -> Result<()> {
+        let all: UnitFacts = if self.locator.exists_in_evidence(FACTS_FILE) {
+            serde_json::from_slice(&self.locator.read(FACTS_FILE, MAX_FACTS_BYTES)?)
+                .context("its facts from rustc are malformed")?
+        } else if self.locator.is_on_disk() && !self.premises.without_rustc {
+            self.facts_beside_build(modules, units)
+        } else {
+            return Ok(());
+        };
+        for (name, facts) in all {
+            if !facts.functions.is_empty() || name.ends_with(".rs") {
+                self.add_unless_known(name.clone());
+            }
+            if let Some(forms) = self.by_name.get(&name) {
+                self.files[forms[0]].facts = Some(facts);
+            }
+        }
+        Ok(())
+    }
+
+    fn facts_beside_build(&mut self, modules: &[NamedModule], units: &[Vec<UnitPaths>]) -> UnitFacts {
+        let root = self.locator.on_disk("");
+        let homes: BTreeSet<PathBuf> =
+            units.iter().flatten().map(|unit| root.join(&unit.folder)).chain([root.clone()]).collect();
+        let (mut all, mut failures) = (UnitFacts::new(), BTreeMap::new());
+        for record in records_of(modules.iter().map(|(_, module)| module.bytes), &homes) {
+            let unit = record.facts.unwrap_or_else(|error| {
+                failures.insert(record.source, error);
+                UnitFacts::new()
+            });
+            let mut names: BTreeMap<String, String> = BTreeMap::new();
+            for (path, facts) in &unit {
+                let name = self.locator.usual_name(self.locator.name_from(&root, path));
+                let is_same =
+                    || self.locator.read(&name, MAX_FACTS_BYTES).is_ok_and(|text| sha256_hex(text) == facts.sha256);
+                if self.takes(&name) && is_same() {
+                    names.insert(path.clone(), name);
+                }
+            }
+            for (path, mut facts) in unit {
+                let Some(name) = names.get(&path) else { continue };
+                facts.rename(&mut |path| names.get(path).cloned().unwrap_or_default());
+                // Merging puts them in order.
+                let empty =
+                    || Facts { sha256: facts.sha256.clone(), options: facts.options.clone(), ..Facts::default() };
+                all.entry(name.clone()).or_insert_with(empty).merge(facts);
+            }
+        }
+        if let Some((source, error)) = failures.first_key_value() {
+            let others = if failures.len() > 1 { format!(" and {} more", failures.len() - 1) } else { String::new() };
+            self.warnings
+                .push(format!("rustc could not be asked about {source}{others} ({error}), so only the syntax is read"));
+        }
+        all
+    }
+
+    /// For evidence to keep.
+    pub fn facts_file(&self) -> Result<Option<Vec<u8>>> {
+        let used = self.files.values().filter(|file| file.written.is_some());
+        let all: BTreeMap<&str, &Facts> =
+            used.filter_map(|file| Some((file.name.as_str(), file.facts.as_ref()?))).collect();
+        Ok(if all.is_empty() { None } else { Some(serde_json::to_vec(&all)?) })
+    }
+
+    /// `None` unless it is in a file that has an outline.
+    pub(super) fn point_of(&self, spot: &Spot) -> Option<Point> {
+        let file = *self.by_name.get(&spot.file)?.first()?;
+        self.outline(file).map(|_| point_in(file, spot.place))
+    }
+
+    /// The functions that rustc has, each with the file that holds it or the use of its macro.
+    pub(super) fn bodies(&self) -> impl Iterator<Item = (FileId, &Body)> {
+        let known = self.outlines().filter_map(|(file, _)| Some((file, self.file(file).facts.as_ref()?)));
+        known.flat_map(|(file, facts)| facts.functions.iter().map(move |body| (file, body)))
+    }
+
+    /// Takes out each `const fn` that only the values of constants call, and that no other crate can.
+    pub(super) fn leave_out_compile_time(&mut self) {
+        let mut candidates = Vec::new();
+        for (file, body) in self.bodies().filter(|(_, body)| body.made_by.is_none()) {
+            let (Some(callers), Some(start)) = (&body.run_by_compiler, self.point_of(&body.start)) else { continue };
+            let mut functions = self.outlined(file).functions.iter();
+            let Some(function) = functions.find(|own| own.kind == FunctionKind::Named && own.body_start == start)
+            else {
+                continue;
+            };
+            let head = self.file(file).text_at(function.extent.start).unwrap_or_default();
+            if head.starts_with(b"const ") || head.starts_with(b"pub(") {
+                candidates.push((
+                    &body.paths,
+                    callers,
+                    Quote::new(function.extent.clone(), format!("const fn {}", function.name)),
+                ));
+            }
+        }
+        loop {
+            let paths: BTreeSet<&String> = candidates.iter().flat_map(|(paths, ..)| *paths).collect();
+            let known = candidates.len();
+            candidates.retain(|(_, callers, _)| callers.iter().all(|caller| paths.contains(caller)));
+            if candidates.len() == known {
+                break;
+            }
+        }
+        for function in candidates.into_iter().map(|(.., quote)| quote).collect::<Vec<_>>() {
+            let file = &mut self.files[function.extent.start.file];
+            let Some(outline) = &mut file.outline else { continue };
+            outline.remove(&Extents::from_iter([function.extent.clone()]));
+            outline.link();
+            // Only a test can have given it code.
+            file.test_code.push(function.extent.clone());
+            outline.settled.push(function);
+        }
+    }
+
+    /// Corrects the decisions that macros take part in. Without rustc, doubts those that may be parts.
+    pub(super) fn follow_expansions(&mut self) {
+        let followed = self.followed_macros();
+        for file in self.files.values_mut().filter(|file| file.facts.is_none()) {
+            if let Some(outline) = &mut file.outline {
+                doubt_arguments(outline, &|name| followed.contains(name));
+            }
+        }
+        let counts = |point: &Point| self.counts(*point);
+        let mut decisions = Vec::new();
+        for (file, _) in self.outlines() {
+            let own = self.file(file).facts.iter().flat_map(|facts| &facts.decisions);
+            decisions.extend(
+                own.filter(|joined| counts(&point_in(file, joined.shown.0))).map(|joined| (file, joined.clone())),
+            );
+        }
+        let locate = |spot: &Spot| self.point_of(spot).filter(counts);
+        let expanded: Vec<Expanded> =
+            decisions.iter().filter_map(|(file, joined)| Expanded::of(joined, *file, &locate)).collect();
+        take_expanded(&mut self.files.values_mut().map(|file| file.outline.as_mut()).collect::<Vec<_>>(), &expanded);
+    }
+
+    /// Those whose rules take a plain list of arguments, and pass them on only to others of this kind.
+    fn followed_macros(&self) -> BTreeSet<String> {
+        let rules =
+            || self.outlines().flat_map(|(_, outline)| outline.macro_rules.iter().map(move |rule| (outline, rule)));
+        let mut followed: BTreeSet<String> = rules().map(|(_, rule)| rule.name.clone()).collect();
+        loop {
+            let is_opaque = |(outline, rule): &(&Outline, &MacroRule)| {
+                let mut inner = outline.macro_uses.iter().filter(|used| rule.body.contains(&used.quote.extent.start));
+                followed.contains(&rule.name)
+                    && (rule.parameters.is_none()
+                        || inner.any(|used| {
+                            used.quote.text.contains('$') && !used.is_standard() && !followed.contains(&used.name)
+                        }))
+            };
+            let opaque: Vec<&String> = rules().filter(is_opaque).map(|(_, rule)| &rule.name).collect();
+            if opaque.is_empty() {
+                return followed;
+            }
+            followed.retain(|name| !opaque.contains(&name));
+        }
+    }
+
+    /// Gives a `match` whose arms a macro repeats the arms that it has at each use.
+    pub(super) fn list_repeated_arms(&mut self) {
+        let mut listed = Vec::new();
+        for head in self.outlines().flat_map(|(_, outline)| &outline.unlisted) {
+            let mut uses = Vec::new();
+            for (file, facts) in self.outlines().filter_map(|(file, _)| Some((file, self.file(file).facts.as_ref()?))) {
+                let is_it = |own: &&Repeated| {
+                    self.point_of(&own.at) == Some(head.extent.start) && self.counts(point_in(file, own.used.0))
+                };
+                uses.extend(
+                    facts
+                        .matches
+                        .iter()
+                        .filter(is_it)
+                        .map(|own| repeated_match(own, file, head, &|spot| self.point_of(spot))),
+                );
+            }
+            let Some(uses) = uses.into_iter().collect::<Option<Vec<Match>>>() else { continue };
+            // Only the function that a copy is in tells whose it is.
+            let home = |own: &Match| {
+                let owner = self.owner_of(own.head.shown.start);
+                (owner, owner.id.is_none().then_some(own.head.shown.start))
+            };
+            if !uses.is_empty() && uses.iter().map(home).collect::<BTreeSet<_>>().len() == uses.len() {
+                listed.push((head.extent.start, uses));
+            }
+        }
+        for (start, uses) in listed {
+            if let Some(outline) = &mut self.files[start.file].outline {
+                outline.unlisted.retain(|head| head.extent.start != start);
+                outline.matches.extend(uses);
+            }
+        }
+    }
+
+    /// Whether the source at `point` is neither a test's, nor left out, nor of a macro that the verdict names.
+    pub(super) fn counts(&self, point: Point) -> bool {
+        let file = self.file(point.file);
+        self.contains(point)
+            && !file.removed.contains(point)
+            && !file.generated.iter().any(|(extent, _)| extent.contains(&point))
+    }
+}

@@ -1,0 +1,229 @@
+//! What only rustc knows of Rust, and what witness does without it.
+
+use witness_core::model::McdcReport;
+
+use super::{check, compiled, tables};
+use crate::support::{Ran, Scratch, repository};
+
+const FLAGS: &str = "--edition=2024 -Awarnings -g --target=wasm32-unknown-unknown";
+const READING: &str = "fn reading(v: i32) -> Option<i32> { (v >= 0).then_some(v) }\n";
+const BAIL: &str = "#[macro_export] macro_rules! bail { ($a:expr, $b:expr) => { if $a && $b { return 1; } }; }";
+
+fn path_of(tool: &str) -> String {
+    let mut script = std::process::Command::new(repository().join("scripts/tool"));
+    Ran::of(script.args(["--path", tool])).ok().stdout.trim().to_owned()
+}
+
+fn project(source: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("m.rs", source.replace("export fn", "#[unsafe(no_mangle)] pub extern \"C\" fn"));
+    scratch
+}
+
+impl Scratch {
+    /// Compiles `m.rs` through `witness rustc`.
+    #[track_caller]
+    fn launch_rustc(&self, compiler: &str, more: &str) -> &Self {
+        let flags = format!("{FLAGS} --crate-type=cdylib m.rs -o m.wasm {more}");
+        self.witness(&["rustc", compiler].into_iter().chain(flags.split_whitespace()).collect::<Vec<_>>()).ok();
+        self
+    }
+
+    fn with_dependency(&self, compiler: &str, source: &str) -> &Self {
+        let mut rustc = std::process::Command::new(compiler);
+        self.write("dep.rs", source);
+        Ran::of(rustc.args(FLAGS.split(' ')).args(["--crate-type=rlib", "dep.rs"]).current_dir(self.root())).ok();
+        self
+    }
+}
+
+fn asked(source: &str, calls: &str) -> McdcReport {
+    project(source).launch_rustc(&path_of("rustc"), "").measure(calls)
+}
+
+/// The text of each function that is not covered.
+fn missed_functions(scratch: &Scratch) -> Vec<String> {
+    let report = scratch.witness(&["report", "--format", "mcdc-json"]).ok().json();
+    let missed = report["files"][0]["items_missed"].as_array().into_iter().flatten().filter(|item| item["kind"] == "function");
+    missed.map(|item| item["text"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn the_oldest_rust_and_the_newest_say_the_same() {
+    let source = "use core::convert::Infallible;
+        const LOW: i8 = -3;
+        const fn table(n: u8) -> u8 { if n > 1 { 1 } else { 2 } }
+        static SIZE: u8 = table(3);
+        struct Flags { a: bool, b: bool }
+        fn set() -> Result<(), Infallible> { Ok(()) }
+        fn pulse() -> Result<(), Infallible> { set()?; set() }
+        macro_rules! pair { ($($name:ident)*) => { $(fn $name() -> i32 { 1 })* } }
+        pair!(one two);
+        export fn f(a: i32, b: i32, n: i8) -> i32 {
+            let flags = Flags { a: a > 0, b: b > 0 };
+            let _é = \"ü\"; let both = flags.a & flags.b;
+            dep::bail!(a > 5 || b > 5, n > 0);
+            let _ = pulse();
+            if let (LOW, 1..=2) = (n, a) { one() } else { both as i32 + SIZE as i32 }
+        }";
+    for compiler in ["rustc-oldest", "rustc"].map(path_of) {
+        let scratch = project(source);
+        scratch.with_dependency(&compiler, BAIL).launch_rustc(&compiler, "--extern dep=libdep.rlib");
+        let expected = [
+            "flags.a, flags.b: FT=F TF=F TT=T: proved proved",
+            "a > 5, b > 5, n > 0: FF-=F T-T=T: proved gap gap",
+            "LOW, 1..=2: F-=F TF=F TT=T: proved proved",
+        ];
+        assert_eq!(tables(&scratch.measure("f:1,1,-3 f:0,1,-3 f:1,0,0 f:9,1,1")), expected, "{compiler}");
+        assert_eq!(missed_functions(&scratch), ["two from pair"], "{compiler}");
+    }
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn asking_changes_nothing_in_the_module() {
+    let (scratch, compiler) = (project("export fn f(a: bool, b: bool) -> bool { a && b }"), path_of("rustc"));
+    let launched = std::fs::read(scratch.launch_rustc(&compiler, "").path("m.wasm")).unwrap();
+    let flags = format!("{FLAGS} --crate-type=cdylib m.rs -o m.wasm");
+    scratch.tool("rustc", &flags.split(' ').collect::<Vec<_>>()).ok();
+    assert_eq!(launched, std::fs::read(scratch.path("m.wasm")).unwrap());
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs rustc"]
+fn a_dump_that_cannot_be_read_leaves_the_syntax() {
+    use std::os::unix::fs::PermissionsExt;
+
+    for change in ["s/LogicalOp/Junction/", "s/ span: / place: /", "40q", "s/^ *//"] {
+        let scratch = project("export fn f(a: bool, b: bool) -> bool { a && b }");
+        let real = path_of("rustc");
+        let script = format!(
+            "#!/bin/sh\ncase \"$*\" in *thir*) {real} \"$@\" | sed '{change}';; *) exec {real} \"$@\";; esac\n"
+        );
+        scratch.write("future-rustc", script);
+        std::fs::set_permissions(scratch.path("future-rustc"), std::fs::Permissions::from_mode(0o755)).unwrap();
+        scratch.launch_rustc("./future-rustc", "");
+        let said = scratch.witness(&["instrument", "m.wasm", "-o", "p.wasm"]).ok().stderr.clone();
+        assert_eq!(said.matches("so only the syntax is read").count(), 1, "{change}: {said}");
+        assert_eq!(tables(&scratch.measure("f:1,1 f:0,1")), ["a, b: F-=F TT=T: proved gap"]);
+    }
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_module_gets_only_the_facts_of_its_own_build() {
+    let source = "macro_rules! make { ($($name:ident)*) => { $(fn $name() -> i32 { 1 })* } }
+        #[cfg(feature = \"more\")] make!(extra);
+        make!(one);
+        export fn f() -> i32 { one() + cfg!(feature = \"more\") as i32 }";
+    let (scratch, compiler) = (project(source), path_of("rustc"));
+    for (flags, missed) in [("--cfg=feature=\"more\"", vec!["extra from make"]), ("", vec![])] {
+        scratch.launch_rustc(&compiler, flags).measure("f");
+        assert_eq!(missed_functions(&scratch), missed);
+    }
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn each_part_of_a_pattern_is_a_condition() {
+    let source = format!(
+        "{READING}export fn f(a: i32, b: i32) -> i32 {{
+        let (Some(1..=3), Some(y)) = (reading(a), reading(b)) else {{ return 0 }};
+        y
+    }}"
+    );
+    check("m.rs", &source, "f:1,1 f:-1,1 f:9,1", &["Some(_), Some(y), 1..=3: F--=F TTF=F TTT=T: proved gap proved"]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn the_guard_of_matches_is_judged_in_its_decision() {
+    let source = format!(
+        "{READING}export fn f(a: i32, force: bool) -> i32 {{
+        if matches!(reading(a), Some(n) if n > 3) || force {{ 1 }} else {{ 0 }}
+    }}"
+    );
+    check("m.rs", &source, "f:5,0 f:1,1 f:-1,0", &["Some(n), n > 3, force: F-F=F TFT=T TT-=T: proved gap proved"]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn without_rustc_an_argument_of_another_crates_macro_is_unproved() {
+    let scratch = project("export fn f(a: i32, b: i32) -> i32 { dep::bail!(a > 0 || b > 0, a < 9); 0 }");
+    scratch.with_dependency(&path_of("rustc"), BAIL);
+    let flags = format!("{FLAGS} --crate-type=cdylib --extern dep=libdep.rlib m.rs -o m.wasm");
+    scratch.tool("rustc", &flags.split(' ').collect::<Vec<_>>()).ok();
+    assert!(tables(&scratch.measure("f:1,0 f:0,0 f:0,1")).contains(&"reshaped: a > 0 || b > 0".to_owned()));
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_decision_is_another_in_each_function_that_a_macro_makes() {
+    let source = "macro_rules! limit { ($name:ident) => { fn $name(v: i32) -> i32 { if v > 1 { 1 } else { 0 } } } }
+        limit!(one);
+        limit!(two);
+        export fn f(a: i32) -> i32 { one(a) + two(7) }";
+    let expected = ["v > 1: F=F T=T: proved", "v > 1: T=T: gap"];
+    assert_eq!(tables(&asked(source, "f:0 f:9")), expected);
+    check("m.rs", source, "f:0 f:9", &expected);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn repeated_arms_are_listed_at_each_use() {
+    let source = "macro_rules! table { ($name:ident; $($code:pat => $value:expr),*) => {
+            fn $name(code: u8) -> i32 { match code { $($code => $value,)* _ => 0 } }
+        } }
+        table!(low; 1 => 10, 2..=4 => 20);
+        table!(high; 1 => 30);
+        export fn f(a: u8, b: u8) -> i32 { low(a) + high(b) }";
+    let report = serde_json::to_value(asked(source, "f:1,9 f:9,9")).unwrap();
+    let arms = report["matches"].as_array().unwrap().iter().flat_map(|own| own["arms"].as_array().unwrap());
+    let arms: Vec<String> =
+        arms.map(|arm| format!("{} {}", arm["text"].as_str().unwrap(), arm["status"].as_str().unwrap())).collect();
+    assert_eq!(arms, ["1 taken", "2..=4 missed", "_ taken", "1 missed", "_ taken"]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_path_is_kept_for_each_future_that_waits() {
+    let source = "use core::task::{Context, Poll, Waker};
+        async fn job(a: bool, b: bool, c: bool) -> i32 {
+            let mut polls = [Poll::Pending, Poll::Ready(c)].into_iter();
+            if (a || b) && core::future::poll_fn(|_| polls.next().unwrap()).await { 1 } else { 0 }
+        }
+        export fn f() {
+            let (mut one, mut two) = (Box::pin(job(true, false, true)), Box::pin(job(false, true, false)));
+            let context = &mut Context::from_waker(Waker::noop());
+            let _ = [one.as_mut().poll(context), two.as_mut().poll(context), one.as_mut().poll(context), two.as_mut().poll(context)];
+        }";
+    let table = &tables(&compiled("m.rs", 0, source).measure("f"))[0];
+    assert!(table.contains(": FTF=F T-T=T: "), "{table}");
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn evidence_says_whether_rustc_was_asked_and_replays_without_it() {
+    for (setting, outline) in [("", "launcher"), ("ask_rustc = false", "syntax")] {
+        let scratch = project("struct S(bool, bool);\nexport fn f(a: bool) -> bool { let s = S(a, true); s.0 & s.1 }");
+        let build = format!(
+            "{} rustc {} {FLAGS} --crate-type=cdylib m.rs -o m.wasm",
+            crate::support::WITNESS,
+            path_of("rustc")
+        );
+        let verdict = format!("[[verdict]]\nname = 'v'\nmodule = 'm.wasm'\nbuild = '{build}'\n{setting}\n");
+        scratch
+            .write("witness.toml", verdict + "[[verdict.test]]\nname = 't'\ninvoke = 'f:1'\n")
+            .witness(&["suite"])
+            .ok();
+        assert_eq!(scratch.path(".witness/rust").exists(), setting.is_empty());
+        let evidence = "witness-output/compliance/verdict-evidence";
+        assert!(scratch.read(&format!("{evidence}/v/report.json")).contains(&format!("\"{outline}\"")));
+        std::fs::remove_dir_all(scratch.path(".witness")).ok();
+        scratch
+            .witness(&["verify", evidence, "--public-key", &format!("{evidence}/verifying-key.pub"), "--replay"])
+            .ok();
+    }
+}
