@@ -178,12 +178,13 @@ pub enum Shape {
 pub struct PartOf {
     pub index: usize,
     pub count: usize,
-    /// The last part may test several values, as `Some(1) | None` does, and no other part can.
-    pub last_is_wide: bool,
+    /// How many values all of them test. Each but the last tests one. `None` where the last has alternatives such as
+    /// `Some(1) | None`, whose first test cannot pass for a part, since it leads on in two ways.
+    pub values: Option<usize>,
 }
 
 impl PartOf {
-    pub const WHOLE: Self = Self { index: 0, count: 1, last_is_wide: true };
+    pub const WHOLE: Self = Self { index: 0, count: 1, values: None };
 
     pub fn is_last(self) -> bool {
         self.index + 1 == self.count

@@ -32,6 +32,8 @@ pub struct Outline {
     /// Names, and the texts of their values. `None` where a name's value depends on the configuration.
     pub constants: Vec<(String, Option<String>)>,
     pub enums: Vec<Enum>,
+    /// Where each item starts that an attribute exports by its symbol.
+    pub exported: Vec<Point>,
     /// The names of its structs.
     pub structs: Vec<String>,
     /// Those that are still to be taken apart.

@@ -41,10 +41,17 @@ fn asked(source: &str, calls: &str) -> McdcReport {
     project(source).launch_rustc(&path_of("rustc"), "").measure(calls)
 }
 
+fn arms(report: &McdcReport) -> Vec<String> {
+    let report = serde_json::to_value(report).unwrap();
+    let arms = report["matches"].as_array().unwrap().iter().flat_map(|own| own["arms"].as_array().unwrap());
+    arms.map(|arm| format!("{} {}", arm["text"].as_str().unwrap(), arm["status"].as_str().unwrap())).collect()
+}
+
 /// The text of each function that is not covered.
 fn missed_functions(scratch: &Scratch) -> Vec<String> {
     let report = scratch.witness(&["report", "--format", "mcdc-json"]).ok().json();
-    let missed = report["files"][0]["items_missed"].as_array().into_iter().flatten().filter(|item| item["kind"] == "function");
+    let missed =
+        report["files"][0]["items_missed"].as_array().into_iter().flatten().filter(|item| item["kind"] == "function");
     missed.map(|item| item["text"].as_str().unwrap().to_owned()).collect()
 }
 
@@ -179,11 +186,79 @@ fn repeated_arms_are_listed_at_each_use() {
         table!(low; 1 => 10, 2..=4 => 20);
         table!(high; 1 => 30);
         export fn f(a: u8, b: u8) -> i32 { low(a) + high(b) }";
-    let report = serde_json::to_value(asked(source, "f:1,9 f:9,9")).unwrap();
-    let arms = report["matches"].as_array().unwrap().iter().flat_map(|own| own["arms"].as_array().unwrap());
-    let arms: Vec<String> =
-        arms.map(|arm| format!("{} {}", arm["text"].as_str().unwrap(), arm["status"].as_str().unwrap())).collect();
-    assert_eq!(arms, ["1 taken", "2..=4 missed", "_ taken", "1 missed", "_ taken"]);
+    assert_eq!(arms(&asked(source, "f:1,9 f:9,9")), ["1 taken", "2..=4 missed", "_ taken", "1 missed", "_ taken"]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_part_that_cannot_fail_is_never_proved() {
+    let source = "export fn f(a: u8, b: i32, c: i32) -> i32 { if let (0..=255, (1, 1) | (2, 2)) = (a, (b, c)) { 1 } else { 0 } }";
+    let calls = "f:1,1,1 f:1,1,0 f:1,0,1";
+    assert_eq!(tables(&asked(source, calls)), ["let (0..=255, (1, 1) | (2, 2)) = (a, (b, c)): F=F T=T: proved"]);
+    assert!(tables(&compiled("m.rs", 0, source).measure(calls))[0].starts_with("reshaped"));
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn logic_inside_a_choice_is_not_proved_apart_from_its_decision() {
+    // `a > 0` is false only while `force` masks it.
+    for operand in [
+        "(if a > 0 { b > 0 } else { false })",
+        "(match b { 7 => true, _ => a > 0 && b > 0 })",
+        "is!(a, n if n > 0 && b > 0)",
+    ] {
+        let source = format!(
+            "use core::matches as is;
+            export fn f(a: i32, b: i32, force: bool) -> i32 {{ if {operand} || force {{ 1 }} else {{ 0 }} }}"
+        );
+        let found = tables(&asked(&source, "f:1,1,0 f:0,1,1 f:1,0,0 f:1,0,1"));
+        let inner: Vec<&String> = found.iter().filter(|table| !table.contains("force")).collect();
+        assert!(matches!(inner[..], [only] if only.starts_with("reshaped")), "{found:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn functions_that_share_a_text_each_have_its_decisions_and_arms() {
+    let body =
+        "(v: i32) -> i32 { let over = |k: i32| if k > 0 { 1 } else { 0 }; match v { 0 => over(v), _ => over(v) } }";
+    for items in [
+        format!("macro_rules! make {{ ($m:ident) => {{ mod $m {{ pub fn g{body} }} }} }} make!(x); make!(y);"),
+        format!("macro_rules! both {{ ($i:item) => {{ mod x {{ $i }} mod y {{ $i }} }} }} both! {{ pub fn g{body} }}"),
+        "#[path = \"s.rs\"] mod x; #[path = \"s.rs\"] mod y;".to_owned(),
+    ] {
+        let scratch = project(&format!("{items}\nexport fn f(a: i32) -> i32 {{ x::g(a) + y::g(0) }}"));
+        scratch.write("s.rs", format!("pub fn g{body}"));
+        let report = scratch.launch_rustc(&path_of("rustc"), "").measure("f:0 f:1");
+        assert_eq!(tables(&report), ["k > 0: F=F T=T: proved", "k > 0: F=F: gap"], "{items}");
+        assert_eq!(arms(&report), ["0 taken", "_ taken", "0 taken", "_ missed"], "{items}");
+    }
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn what_another_crates_macro_hides_is_not_covered() {
+    let macros = "#[macro_export] macro_rules! differ { ($a:expr, $b:expr) => { $a ^ $b } }
+        #[macro_export] macro_rules! hook { () => { |v: i32| if v > 0 { 1 } else { 0 } } }";
+    for (statement, text) in [
+        ("let _ = dep::differ!(a > 0, a > 5);", "dep::differ!(a > 0, a > 5)"),
+        ("let _ = dep::hook!();", "a closure from dep::hook"),
+    ] {
+        let (scratch, compiler) = (project(&format!("export fn f(a: i32) {{ {statement} }}")), path_of("rustc"));
+        scratch.with_dependency(&compiler, macros).launch_rustc(&compiler, "--extern dep=libdep.rlib");
+        assert!(tables(&scratch.measure("f:1")).contains(&format!("reshaped: {text}")), "{statement}");
+    }
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn an_exported_const_fn_counts_though_only_a_constant_calls_it() {
+    let source = "#[unsafe(no_mangle)] const extern \"C\" fn clamp(v: i32) -> i32 { if v > 5 { 5 } else { v } }
+        const TOP: i32 = clamp(9);
+        export fn f() -> i32 { TOP }";
+    let scratch = project(source);
+    scratch.launch_rustc(&path_of("rustc"), "").measure("f");
+    assert_eq!(missed_functions(&scratch), ["clamp"]);
 }
 
 #[test]

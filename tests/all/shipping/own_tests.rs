@@ -44,7 +44,14 @@ fn one_flag_binds_a_crates_tests_to_its_library() {
         .says(&format!("but nothing shows that the module was {UNLINKED}"))
         .says("0 tests ran on that very file; the tests of `tests` ran on another build");
     let only = listed(&stored(&project, "shipped", "source-to-object")["only_shipped"], &["source_line", "what"]);
-    assert_eq!(only, ["4 the line", "9 the function `boost`", "12 the code under `cfg(not(debug_assertions))`"]);
+    assert_eq!(
+        only,
+        [
+            "3 the code under `cfg(target_os = \"unknown\")`",
+            "9 the function `boost`",
+            "12 the code under `cfg(not(debug_assertions))`"
+        ]
+    );
 
     // A shipped test binary does not lose the tests that it could run.
     let config = "[[verdict]]\nname = 'source'\nlibtest = true\n\

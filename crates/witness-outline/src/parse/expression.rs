@@ -4,7 +4,8 @@ use tree_sitter::Node;
 use witness_core::model::{Cause, Formula, MAX_STEP_WIDTH};
 
 use super::syntax::{
-    Bare, bare, field, is_garbled, is_logical, operands, operator, passed_logic, relation, unwrap, wrapped_logic,
+    Bare, bare, chosen_logic, field, is_garbled, is_logical, operands, operator, passed_logic, relation, unwrap,
+    wrapped_logic,
 };
 use super::{Builder, with_parentheses};
 use crate::logic::negate;
@@ -206,8 +207,14 @@ impl Builder<'_> {
         } else {
             decision.conditions.extend(leaves.iter().map(|&leaf| self.quote(leaf)));
             wrapped.extend(leaves.iter().filter_map(|&leaf| wrapped_logic(leaf)));
+            wrapped.extend(leaves.iter().flat_map(|&leaf| chosen_logic(leaf)));
         }
-        if leaves.len() > 1 || is_operand {
+        // The arms of an `if` are conditions of the decision that tests it, and the fit does not follow them.
+        let is_tested_choice = node.kind() == "if_expression" && decision.role != Role::Value;
+        if is_tested_choice {
+            decision.doubt.get_or_insert(Cause::Split);
+        }
+        if leaves.len() > 1 || is_operand || is_tested_choice {
             self.parts.extend(wrapped.iter().map(Node::id));
         }
         self.taken.extend(leaves.iter().filter(|&&leaf| !is_logical(leaf)).map(Node::id));

@@ -101,7 +101,35 @@ pub fn wrapped_logic<'t>(node: Node<'t>) -> Option<Node<'t>> {
     std::iter::successors(Some(bare(node).node), inward).find(|&inner| is_logical(inner))
 }
 
-/// The same where nothing else happens on the way: through blocks that hold no more, and comparisons with `true` or `false`.
+/// The decisions inside an `if` or a `match` that yields the truth value `node`: its condition, its guards, and the logic
+/// in its arms.
+pub fn chosen_logic(node: Node) -> Vec<Node> {
+    let (mut found, mut pending) = (Vec::new(), vec![(node, false)]);
+    while let Some((outer, is_arm)) = pending.pop() {
+        let node = bare(outer).node;
+        match node.kind() {
+            "block" | "unsafe_block" | "else_clause" | "expression_statement" => {
+                pending.extend(outer_operands(node).next_back().map(|last| (last, is_arm)));
+            }
+            "if_expression" => {
+                found.extend(field(node, "condition").map(|own| bare(own).node));
+                let arms = ["consequence", "alternative"].into_iter().filter_map(|name| field(node, name));
+                pending.extend(arms.map(|arm| (arm, true)));
+            }
+            "match_expression" => {
+                for arm in field(node, "body").into_iter().flat_map(operands) {
+                    found.extend(field(arm, "pattern").and_then(|own| Some(bare(field(own, "condition")?).node)));
+                    pending.extend(field(arm, "value").map(|value| (value, true)));
+                }
+            }
+            _ if is_arm && (is_logical(node) || matches!(operator(node), "&" | "|" | "^")) => found.push(node),
+            _ => {}
+        }
+    }
+    found
+}
+
+/// As [`wrapped_logic`], where nothing else happens on the way: through blocks that hold no more, and comparisons with `true` or `false`.
 pub fn passed_logic(node: Node) -> Option<Bare> {
     let mut found = Bare { node, negated: false };
     loop {

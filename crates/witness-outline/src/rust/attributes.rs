@@ -50,6 +50,9 @@ pub fn visit(builder: &mut Builder, node: Node) {
     let (own, marked) = (builder.extent(node), builder.extent(item));
     let whole = own.start.min(marked.start)..marked.end;
     let (name, arguments) = (&parts[1], parts.get(2).map_or("", |arguments| arguments.as_str()));
+    if text.contains("no_mangle") || text.contains("export_name") {
+        builder.outline.exported.push(marked.start);
+    }
     match name {
         "cfg" => {
             builder.outline.regions.push(Region::new(whole, Predicate::of_cfg(arguments), format!("cfg({arguments})")))

@@ -65,7 +65,7 @@ fn in_order_of_tests<'p>(root: &'p Part, constants: &Constants) -> Vec<&'p Part>
             last.push(part);
         } else {
             tested.push(part);
-            pending.extend(part.inner.iter().flat_map(|inner| inner.outermost_tests(constants)));
+            pending.extend(part.inner_tests(constants));
         }
     }
     [tested, last].concat()
@@ -85,14 +85,17 @@ impl Part {
         if self.can_fail(constants) {
             return vec![self];
         }
-        self.inner.iter().flat_map(|inner| inner.outermost_tests(constants)).collect()
+        self.inner_tests(constants)
     }
 
     /// With `_` for each part inside it that is a condition of its own.
     fn own_quote(&self, constants: &Constants) -> Quote {
+        if self.test == Test::Alternatives {
+            return self.quote.clone();
+        }
         let mut text = self.quote.text.clone();
         let mut end = text.len().saturating_sub(1);
-        for inner in self.inner.iter().flat_map(|inner| inner.outermost_tests(constants)).rev() {
+        for inner in self.inner_tests(constants).into_iter().rev() {
             if let Some(at) = text.get(..end).and_then(|before| before.rfind(&inner.quote.text)) {
                 text.replace_range(at..at + inner.quote.text.len(), "_");
                 end = at;
@@ -101,8 +104,42 @@ impl Part {
         Quote { text, ..self.quote.clone() }
     }
 
+    /// How many values it must test to be told from other parts. `None` for alternatives that part at their first test.
+    fn values(&self, constants: &Constants) -> Option<usize> {
+        if self.test != Test::Alternatives {
+            return Some(1);
+        }
+        // Such as `Some(_)` in `Some(1) | Some(2)`.
+        let (mut choices, mut common) = (self.choices(constants), 0);
+        let head = |tests: &Vec<&Self>| Some(tests.first()?.own_quote(constants).text);
+        while choices.iter().all(|tests| head(tests).is_some() && head(tests) == head(&choices[0])) {
+            for tests in &mut choices {
+                let first = tests.remove(0);
+                tests.extend(first.inner_tests(constants));
+            }
+            common += 1;
+        }
+        (common > 0).then_some(common + 1)
+    }
+
+    /// The outermost tests of each alternative.
+    fn choices(&self, constants: &Constants) -> Vec<Vec<&Self>> {
+        if self.test == Test::Alternatives {
+            self.inner.iter().flat_map(|inner| inner.choices(constants)).collect()
+        } else {
+            vec![self.outermost_tests(constants)]
+        }
+    }
+
+    fn inner_tests(&self, constants: &Constants) -> Vec<&Self> {
+        self.inner.iter().flat_map(|inner| inner.outermost_tests(constants)).collect()
+    }
+
     /// Releases of rustc differ in which end they start from, among the elements after `..`.
     fn has_known_order(&self, constants: &Constants) -> bool {
+        if self.test == Test::Alternatives {
+            return true;
+        }
         let suffix = &self.inner[self.inner.len() - self.after_rest..];
         suffix.iter().filter(|inner| !inner.outermost_tests(constants).is_empty()).count() < 2
             && self.inner.iter().all(|inner| inner.has_known_order(constants))
@@ -115,11 +152,16 @@ impl Splitter {
         if parts.len() > MAX_PARTS || !pattern.root.has_known_order(constants) {
             self.doubts.insert(start, Cause::Parts);
         }
+        // A part that may test several values can stand only last, where it shifts no other.
         let is_wide = |part: &&Part| matches!(part.test, Test::Constant | Test::Alternatives);
-        let last_is_wide = parts.iter().position(is_wide).is_some_and(|first| first + 1 == parts.len());
-        let numbered = |(index, part): (usize, &&Part)| {
-            (part.own_quote(constants), PartOf { index, count: parts.len(), last_is_wide })
+        let values = match parts.split_last() {
+            Some((last, earlier)) if !earlier.iter().any(is_wide) => {
+                last.values(constants).map(|own| earlier.len() + own)
+            }
+            _ => Some(parts.len()),
         };
+        let numbered =
+            |(index, part): (usize, &&Part)| (part.own_quote(constants), PartOf { index, count: parts.len(), values });
         let parts: Vec<(Quote, PartOf)> = parts.iter().enumerate().map(numbered).collect();
         if pattern.is_macro {
             self.note_macro(outline, pattern, parts);

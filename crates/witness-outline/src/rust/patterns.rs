@@ -175,13 +175,11 @@ fn part(builder: &Builder, node: Node, depth: usize) -> Part {
         _ => Test::Constant,
     };
     let is_named = matches!(node.kind(), "identifier" | "scoped_identifier");
-    if is_named
-        || matches!(written, Test::Constant | Test::Alternatives)
-        || written == Test::One && node.kind() != "slice_pattern"
-    {
+    if is_named || written == Test::Constant || written == Test::One && node.kind() != "slice_pattern" {
         inner.clear();
     }
-    let may_differ = is_named || matches!(written, Test::Path(_)) || node.kind() == "slice_pattern";
+    let may_differ =
+        is_named || matches!(written, Test::Path(_)) || matches!(node.kind(), "slice_pattern" | "range_pattern");
     let test = match asks(builder, node).filter(|_| may_differ) {
         Some(Asks::Nothing) => Test::None,
         Some(Asks::Form | Asks::Between(..)) => Test::One,

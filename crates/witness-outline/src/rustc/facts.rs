@@ -33,6 +33,8 @@ pub struct Facts {
     pub expanded: BTreeSet<Place>,
     /// Those that expand to branches which have no position but the use's.
     pub branching: BTreeSet<Place>,
+    /// Those that join truth values with `&` or its kin there.
+    pub joining: BTreeSet<Place>,
     /// Where each expression starts that lies in the arguments of a macro.
     pub arguments: BTreeSet<Place>,
     /// Each `&`, `|`, `^`, `==` and `!=` between truth values.
@@ -182,6 +184,10 @@ impl Body {
         self.paths.first().and_then(|path| path.rsplit("::").next()).unwrap_or_default()
     }
 
+    pub fn is_closure(&self) -> bool {
+        self.name().starts_with('{')
+    }
+
     fn is_same_as(&self, other: &Self) -> bool {
         (&self.start, &self.made_by, self.rank, self.name()) == (&other.start, &other.made_by, other.rank, other.name())
     }
@@ -217,6 +223,7 @@ impl Facts {
         self.settled_matches.extend(other.settled_matches);
         self.expanded.extend(other.expanded);
         self.branching.extend(other.branching);
+        self.joining.extend(other.joining);
         self.arguments.extend(other.arguments);
         self.truths.extend(other.truths);
         self.constants.extend(other.constants);

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use anyhow::{Result, ensure};
 
 use super::facts::Logic;
-use super::thir::Thir;
+use super::thir::{Expr, Thir};
 
 const MAX_DEPTH: usize = 100;
 
@@ -76,8 +76,9 @@ fn split(thir: &Thir, index: usize, decision: &mut Expanded, depth: usize) -> Re
     })
 }
 
-/// The `&&`s and `||`s whose value is an operand of a larger decision, through a block or an operator such as `&`.
-pub fn parts(thir: &Thir, decisions: &[Expanded]) -> HashSet<usize> {
+/// The truth values that are operands of a larger decision, through a block, a choice or an operator such as `&`.
+/// `is_followed` tells whether the text shows that a `match` is a part of the decision around it.
+pub fn parts(thir: &Thir, decisions: &[Expanded], is_followed: &dyn Fn(&Expr) -> bool) -> Result<HashSet<usize>> {
     let mut pending: Vec<usize> = Vec::new();
     for decision in decisions.iter().filter(|decision| decision.operands.len() > 1) {
         pending.extend(&decision.operands);
@@ -87,15 +88,22 @@ pub fn parts(thir: &Thir, decisions: &[Expanded]) -> HashSet<usize> {
             pending.extend(expr.operands());
         }
     }
-    let mut seen = HashSet::new();
+    let mut parts = HashSet::new();
     while let Some(index) = pending.pop().map(|index| thir.bare(index)) {
         let expr = &thir.exprs[index];
         match expr.kind.head {
-            _ if !expr.is_truth() || !seen.insert(index) => {}
-            "Unary" | "Binary" => pending.extend(expr.operands()),
+            _ if !expr.is_truth() || !parts.insert(index) => {}
+            "Unary" | "Binary" | "If" => pending.extend(expr.operands()),
             "Block" => pending.extend(thir.only_expression(expr)),
+            "Match" if !is_followed(expr) => {
+                for arm in thir.arms_of(expr)? {
+                    let guard = arm.field("guard")?.inner().and_then(|own| own.number_after('e'));
+                    let body = arm.field("body")?.number_after('e').filter(|&own| own < thir.exprs.len());
+                    pending.extend(guard.into_iter().chain(body));
+                }
+            }
             _ => {}
         }
     }
-    seen
+    Ok(parts)
 }

@@ -13,4 +13,4 @@ mod thir;
 
 pub use facts::*;
 pub use side_run::Command;
-pub use survey::{Dumps, survey};
+pub use survey::{Dumps, function_of, survey};

@@ -147,17 +147,32 @@ impl<'a> Survey<'a> {
         self.note_expressions(thir, whole.context)?;
         self.note_patterns(thir)?;
         let decisions = logic::decisions(thir)?;
-        let parts = logic::parts(thir, &decisions);
+        let is_matches = |expr: &thir::Expr| {
+            let used = self.expansions.around(expr.span, 0).next();
+            used.is_some_and(|used| used.is_standard && used.name.rsplit("::").next() == Some("matches"))
+        };
+        let parts = logic::parts(thir, &decisions, &is_matches)?;
         for decision in &decisions {
             self.note_decision(thir, decision, parts.contains(&decision.root), whole.context);
         }
         if thir.has_let_else {
-            self.branching.insert(function_of(&thir.path).to_owned());
+            self.note_branch(thir);
         }
-        if function_of(&thir.path) == thir.path {
+        if function_of(&thir.path) == thir.path || self.is_made_closure(thir, whole) {
             self.note_function(thir, whole);
         }
         Ok(())
+    }
+
+    /// Whether it is a closure with branches that comes from a macro. Its text may be nowhere in scope.
+    fn is_made_closure(&self, thir: &Thir, whole: Span) -> bool {
+        thir.path.rsplit("::").next().is_some_and(|name| name.starts_with("{closure"))
+            && self.expansions.around(whole, 0).next().is_some_and(|used| used.is_collapsed)
+            && self.branching.contains(&thir.path)
+    }
+
+    fn note_branch(&mut self, thir: &Thir) {
+        self.branching.extend([function_of(&thir.path), &thir.path].map(str::to_owned));
     }
 
     fn note_arguments(&mut self, thir: &Thir) {
@@ -201,6 +216,7 @@ impl<'a> Survey<'a> {
                     if thir.exprs[thir.operand(index, "lhs")?].is_truth() =>
                 {
                     self.note(expr.span, |facts, at| facts.truths.insert(at));
+                    self.note_hidden_join(thir, index, body);
                 }
                 ("Adt", _) => self.note(expr.span, |facts, at| facts.constructors.insert(at)),
                 ("Match", _)
@@ -217,7 +233,7 @@ impl<'a> Survey<'a> {
                     if source == "TryDesugar" {
                         self.note(expr.span, |facts, at| facts.fallible.insert(at));
                     }
-                    self.branching.insert(function_of(&thir.path).to_owned());
+                    self.note_branch(thir);
                     let hidden = self.expansions.collapsed(expr.span, body).map(|used| used.call_site);
                     if let Some(used) = hidden {
                         self.note(used, |facts, (start, _)| facts.branching.insert(start));
@@ -227,6 +243,16 @@ impl<'a> Survey<'a> {
             }
         }
         Ok(())
+    }
+
+    /// An operator between truth values needs no branch, so in another crate's macro nothing else would show it.
+    fn note_hidden_join(&mut self, thir: &Thir, index: usize, body: usize) {
+        let expr = &thir.exprs[index];
+        let has_literal = expr.operands().any(|side| thir.exprs[thir.bare(side)].kind.head == "Literal");
+        let is_standard = self.expansions.around(expr.span, 0).next().is_some_and(|used| used.is_standard);
+        if let (Some(used), false) = (self.expansions.collapsed(expr.span, body), has_literal || is_standard) {
+            self.note(used.call_site, |facts, (start, _)| facts.joining.insert(start));
+        }
     }
 
     fn note_match(&mut self, thir: &Thir, index: usize, is_on_constant: bool, body: usize) -> Result<()> {
@@ -287,7 +313,7 @@ impl<'a> Survey<'a> {
         let operands: Vec<JoinedOperand> =
             decision.operands.iter().map(|&index| self.operand(thir, index, body)).collect();
         let is_moved = operands.iter().any(|operand| operand.written_at != operand.tested_at.place);
-        if operands.len() == 1 && !is_moved || operands.iter().all(|operand| operand.is_hidden) {
+        if operands.len() == 1 && !is_moved && !is_part || operands.iter().all(|operand| operand.is_hidden) {
             return;
         }
         let span = thir.exprs[decision.joints.first().copied().unwrap_or(decision.root)].span;
@@ -353,6 +379,19 @@ impl<'a> Survey<'a> {
 
     fn finish(mut self) -> UnitFacts {
         let run_by_compiler = self.run_by_compiler();
+        for functions in self.facts.values_mut().map(|facts| &mut facts.functions) {
+            // A closure in a function of the same use counts with that function.
+            let made: BTreeSet<(Stretch, String)> = functions
+                .iter()
+                .filter_map(|own| Some((own.made_by.as_ref()?.at, own.paths.first()?.clone())))
+                .collect();
+            functions.retain(|own| match (&own.made_by, own.paths.first()) {
+                (Some(used), Some(path)) if own.is_closure() => {
+                    !made.contains(&(used.at, function_of(path).to_owned()))
+                }
+                _ => true,
+            });
+        }
         for body in self.facts.values_mut().flat_map(|facts| &mut facts.functions) {
             let Some(path) = body.paths.first() else { continue };
             body.receiver = path.rsplit_once("::").and_then(|(parent, _)| self.receivers.get(parent)).cloned();
@@ -382,7 +421,7 @@ impl<'a> Survey<'a> {
 }
 
 /// The function that a body is, or is a closure of.
-fn function_of(mut path: &str) -> &str {
+pub fn function_of(mut path: &str) -> &str {
     while let Some((outer, last)) = path.rsplit_once("::")
         && last.starts_with('{')
     {

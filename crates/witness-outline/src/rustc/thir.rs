@@ -137,7 +137,10 @@ pub fn asks(pattern: &Node) -> Result<Option<Asks>> {
             let end = |end: &Node| if end.head == "Finite" { number(end, ty).map(Some) } else { Some(None) };
             let is_open = i128::from(range.field("end")?.head == "Excluded");
             match (end(range.field("lo")?), end(range.field("hi")?)) {
-                (Some(low), Some(high)) => between(low, high.map(|high| high.saturating_sub(is_open))),
+                (Some(low), Some(high)) => match (low, high.map(|high| high.saturating_sub(is_open))) {
+                    (low, high) if is_whole_range(low, high, ty) => Asks::Nothing,
+                    (low, high) => between(low, high),
+                },
                 _ => Asks::Value,
             }
         }
@@ -147,6 +150,15 @@ pub fn asks(pattern: &Node) -> Result<Option<Asks>> {
 
 fn between(low: Option<i128>, high: Option<i128>) -> Asks {
     Asks::Between(low.map(|low| low.to_string()), high.map(|high| high.to_string()))
+}
+
+fn is_whole_range(low: Option<i128>, high: Option<i128>, ty: &str) -> bool {
+    let Some(bits) = ty.get(1..).and_then(|width| width.parse::<u32>().ok()).filter(|bits| (8..=64).contains(bits))
+    else {
+        return false;
+    };
+    let least = if ty.starts_with('i') { -(1 << (bits - 1)) } else { 0 };
+    low.is_none_or(|low| low == least) && high.is_none_or(|high| high == least + (1 << bits) - 1)
 }
 
 /// An integer is `Ty(i8, -3_i8)` up to Rust 1.89, and then `Leaf(0xfd)`.

@@ -164,7 +164,14 @@ impl<'a> BranchList<'a> {
             slots.push(ArmSlot { slot, selection: selection.clone(), value: None });
             self.planner.add(*op, crate::probe::At::Before, Probe::Mark(slot));
         }
-        self.found.arms.push(ProbedArms { id: copy.id, branches: self.ids_of(copy.tests.iter().copied()), slots });
+        let Context { function, sources, .. } = self.context;
+        self.found.arms.push(ProbedArms {
+            id: copy.id,
+            function: function.instantiation(copy.frame),
+            made: function.routine(copy.frame).and_then(|routine| sources.made_function_around(routine)),
+            branches: self.ids_of(copy.tests.iter().copied()),
+            slots,
+        });
     }
 
     fn bound(&mut self, Within { op, is_wide, width, low, high }: Within) -> Bound {

@@ -124,7 +124,7 @@ fn add_source_copies(list: &mut BranchList, fitted: &Fitted) {
                 function.frame(fit.frame).map(|frame| frame.routine)
             },
             expansion: if sources.decision(fit.decision).is_in_macro { *rank } else { 0 },
-            made: function.routine(fit.frame).and_then(|routine| sources.made_function_of(routine)),
+            made: function.routine(fit.frame).and_then(|routine| sources.made_function_around(routine)),
         };
         *rank += 1;
         list.add_copy(Original::Source(fit.decision), &fit.compiled, &fit.claimed, instantiation);

@@ -126,6 +126,9 @@ pub struct Reshaped {
 /// One compiled copy of a `match`.
 pub struct ProbedArms {
     pub id: InFile<MatchId>,
+    /// The function that it lies in, by name, and as rustc lists it if a macro made it.
+    pub function: String,
+    pub made: Option<MadeId>,
     pub branches: Vec<u32>,
     pub slots: Vec<ArmSlot>,
 }

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, HashMap};
 
 use witness_core::model::{Arm, Cause, Keys, Match, Place, Span, Untraced};
 use witness_outline::index::indexed;
-use witness_outline::{self as source, MatchId, Point, Quote, span};
+use witness_outline::{self as source, MatchForm, MatchId, Point, Quote, span};
 
 use super::choices::{Choices, Member};
 use super::copies::Names;
 use super::numbering::{Numbering, Part};
 use super::presence::Presence;
+use super::shares::{Share, share_out};
 use super::tables::{note, untraced};
 use crate::analysis::{ArmSlot, ProbedArms};
 use crate::read::CoreId;
@@ -68,8 +69,18 @@ pub fn list(numbering: &Numbering, presence: &Presence, parts: &[Part], keys: &m
         }
     }
     let mut matches = Matches::default();
-    for (identity, (written, copies)) in shared {
-        matches.add(numbering, presence, keys, identity.place, written, &copies);
+    for (written, copies) in shared.into_values() {
+        // One whose arms a macro repeats is of one use already.
+        let is_shared = written.form != MatchForm::Repeated && written.counted_arms().next().is_some();
+        let owner = InFile { file: written.head.extent.start.file, id: written.owner.filter(|_| is_shared) };
+        match share_out(numbering.sources, presence, owner, &copies, |&(_, own)| (own.made, own.function.as_str())) {
+            Some(shares) => {
+                for share in &shares {
+                    matches.add(numbering, presence, keys, written, &share.copies, Some(share));
+                }
+            }
+            None => matches.add(numbering, presence, keys, written, &copies, None),
+        }
     }
     matches
 }
@@ -80,20 +91,22 @@ impl Matches {
         numbering: &Numbering,
         presence: &Presence,
         keys: &mut Keys,
-        place: Place,
         written: &source::Match,
         copies: &Copies,
+        share: Option<&Share<(&Part, &ProbedArms)>>,
     ) {
-        let start = written.head.extent.start;
+        let (start, place) = (written.head.extent.start, numbering.place(written.head.shown.start.whole_line()));
         let branches: Vec<u32> = copies.iter().flat_map(|(part, copy)| part.branches(&copy.branches)).collect();
         if written.counted_arms().next().is_none() {
             self.conditions.insert(start, branches);
             return;
         }
         let Some(function) = numbering.function_at(start) else { return };
-        let text = written.head.text.clone();
+        let head = &written.head.text;
+        let text = share.map_or(head.clone(), |share| format!("{head}, in {}", share.function));
         let key = keys.next(numbering.file_name(place), &format!("{}\narms", numbering.function_name(function)), &text);
-        let cause = copies.is_empty().then(|| why_unprobed(numbering, presence, written));
+        let dropped = share.is_some_and(|share| share.is_dropped).then_some(Cause::Dropped);
+        let cause = dropped.or_else(|| copies.is_empty().then(|| why_unprobed(numbering, presence, written)));
         if cause == Some(Cause::Optimised) {
             self.untraced.push(Untraced {
                 key: key.clone(),

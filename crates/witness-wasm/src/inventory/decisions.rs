@@ -11,9 +11,10 @@ use super::items::{ALL_OF_THE_FILE, stand_in};
 use super::numbering::{Numbering, Part};
 use super::objects;
 use super::presence::Presence;
+use super::shares::{Share, share_out};
 use super::tables::{CopyIn, Tables};
-use crate::analysis::{Instantiation, Original};
-use crate::sources::{InFile, MadeFunction, MadeId, without_arguments};
+use crate::analysis::Original;
+use crate::sources::{InFile, MadeFunction, MadeId};
 
 /// All that was found of one source decision.
 #[derive(Default)]
@@ -160,36 +161,15 @@ fn share_among_forms<'a, 'p>(
 impl<'p> Lister<'_, 'p> {
     /// A decision in a function that a macro makes is another in each such function.
     fn add_for_each_function(&mut self, written: &source::Decision, mut sightings: Sightings<'p>) {
-        let sources = self.numbering.sources;
-        let outline = sources.outlined(written.start().file);
-        let Some(function) = written
-            .owner
-            .map(|id| &outline.functions[id])
-            .filter(|own| own.kind == FunctionKind::Named && outline.is_macro(own.parent))
-        else {
+        let owner = InFile { file: written.start().file, id: written.owner };
+        let lies_in = |own: &CopyIn<'p>| (own.copy.instantiation.made, own.copy.instantiation.name.as_str());
+        let Some(shares) = share_out(self.numbering.sources, self.presence, owner, &sightings.copies, lies_in) else {
             return self.add_written(written, sightings, None);
         };
-        // By rustc's list, or else by name.
-        let mut groups: BTreeMap<Result<MadeId, String>, Vec<CopyIn>> = BTreeMap::new();
-        let expansions = indexed(&sources.made.all).filter(|(_, made)| made.start == Some(function.body_start));
-        groups.extend(expansions.map(|(id, _)| (Ok(id), Vec::new())));
-        for own in &sightings.copies {
-            let Instantiation { name, made, .. } = &own.copy.instantiation;
-            groups.entry(made.ok_or_else(|| without_arguments(name))).or_default().push(*own);
-        }
-        if groups.len() < 2 {
-            return self.add_written(written, sightings, None);
-        }
-        for (function, copies) in groups {
-            let has_code = function.as_ref().map_or(true, |id| self.presence.made.contains(id));
-            let is_dropped = !has_code && !self.presence.is_optimised(sources.owner_of(written.start()));
+        for Share { function, is_dropped, copies } in shares {
             let mismatch = if is_dropped { Some(Cause::Dropped) } else { sightings.mismatch };
-            let name = function.map_or_else(|name| name, |id| sources.made.all[id].quote.text.clone());
-            self.add_written(
-                written,
-                Sightings { copies, mismatch, branches: std::mem::take(&mut sightings.branches) },
-                Some(&name),
-            );
+            let branches = std::mem::take(&mut sightings.branches);
+            self.add_written(written, Sightings { copies, mismatch, branches }, Some(&function));
         }
     }
 

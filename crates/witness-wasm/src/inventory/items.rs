@@ -123,13 +123,11 @@ pub fn list(numbering: &Numbering, presence: &Presence, analyses: &[&FunctionAna
 
 impl Lister<'_> {
     fn add_functions(&mut self, file: FileId, outline: &Outline) {
-        let made: HashSet<Point> = self.numbering.sources.made.all.iter().filter_map(|made| made.start).collect();
         for (id, function) in indexed(&outline.functions) {
+            let made = self.numbering.sources.made_from(InFile { file, id: Some(id) }).len();
             let name = match function.kind {
                 // It counts at each use of its macro.
-                FunctionKind::Named if made.contains(&function.body_start) && outline.is_macro(function.parent) => {
-                    continue;
-                }
+                FunctionKind::Named if made > 1 || made == 1 && outline.is_macro(function.parent) => continue,
                 FunctionKind::Named => function.name.clone(),
                 FunctionKind::Closure => format!("a closure in {}", function.name),
                 FunctionKind::Future | FunctionKind::Macro => continue,

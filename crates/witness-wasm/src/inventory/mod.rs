@@ -15,6 +15,7 @@ mod made;
 mod numbering;
 mod objects;
 mod presence;
+mod shares;
 mod tables;
 
 pub use account::out_of_scope;

@@ -4,10 +4,10 @@
 
 use std::collections::HashMap;
 
-use witness_outline::rustc::{Body, extent_in};
+use witness_outline::rustc::{Body, Spot, extent_in, function_of};
 use witness_outline::{FileId, FunctionKind, Point, Quote, index_type};
 
-use super::{Sources, is_generated};
+use super::{Owner, Sources, is_generated};
 use crate::read::Routine;
 
 index_type!(MadeId for MadeFunction);
@@ -26,6 +26,7 @@ pub struct MadeFunction {
 #[derive(Default)]
 pub struct MadeFunctions {
     pub all: Vec<MadeFunction>,
+    by_start: HashMap<Point, Vec<MadeId>>,
     /// Each function of such a name, made or written.
     by_name: HashMap<String, Vec<Namesake>>,
 }
@@ -41,14 +42,21 @@ struct Namesake {
 impl Sources<'_> {
     pub(super) fn list_made_functions(&self) -> MadeFunctions {
         let (mut found, mut alike) = (MadeFunctions::default(), HashMap::new());
+        let mut sharing: HashMap<&Spot, usize> = HashMap::new();
+        for (_, body) in self.bodies().filter(|(_, body)| body.ships) {
+            *sharing.entry(&body.start).or_default() += 1;
+        }
         for (file, body) in self.bodies() {
-            let start = self.point_of(&body.start);
-            let made = self.made_function(file, body, start).map(|mut function| {
+            let (start, is_shared) = (self.point_of(&body.start), sharing.get(&body.start) > Some(&1));
+            let made = self.made_function(file, body, start, is_shared).map(|mut function| {
                 // One use can make several that read alike.
                 let count = alike.entry((function.quote.extent.start, function.quote.text.clone())).or_insert(0);
                 *count += 1;
                 if *count > 1 {
                     function.quote.text += &format!(" ({count})");
+                }
+                if let Some(start) = start {
+                    found.by_start.entry(start).or_default().push(MadeId::new(found.all.len()));
                 }
                 found.all.push(function);
                 MadeId::new(found.all.len() - 1)
@@ -61,8 +69,9 @@ impl Sources<'_> {
         found
     }
 
-    /// `None` if the outline has it where it is written, or it does not count.
-    fn made_function(&self, file: FileId, body: &Body, start: Option<Point>) -> Option<MadeFunction> {
+    /// `None` if the outline has it where it is written, or it does not count. `is_shared` tells whether its block is also
+    /// another's, as when a macro repeats an item, or a file is two modules.
+    fn made_function(&self, file: FileId, body: &Body, start: Option<Point>, is_shared: bool) -> Option<MadeFunction> {
         let outline = self.outlined(file);
         let name = body
             .receiver
@@ -78,7 +87,22 @@ impl Sources<'_> {
         };
         let quote = match &body.made_by {
             Some(used) if used.names.iter().any(|name| is_generated(self.premises, name)) => return None,
+            Some(used) if body.is_closure() => {
+                let is_listed = |at: Point| {
+                    let functions = &self.outlined(at.file).functions;
+                    functions.iter().any(|own| own.kind == FunctionKind::Closure && own.extent.contains(&at))
+                };
+                if start.is_some_and(is_listed) {
+                    return None;
+                }
+                Quote::new(extent_in(file, used.at), format!("a closure from {}", used.names.first()?))
+            }
             Some(used) => Quote::new(extent_in(file, used.at), format!("{name} from {}", used.names.first()?)),
+            None if is_shared => {
+                let path = without_numbers(body.paths.first()?);
+                let modules = path.split("::").skip(1).filter(|segment| !segment.starts_with('{'));
+                Quote::new(start?.alone(), modules.collect::<Vec<_>>().join("::"))
+            }
             // Its block is a macro's argument.
             None => {
                 let start = start.filter(|&start| !is_written(start))?;
@@ -94,6 +118,29 @@ impl Sources<'_> {
             branches: body.branches,
             is_own: start.is_some_and(|start| start != quote.extent.start || body.made_by.is_none()),
         })
+    }
+
+    /// The functions that share the text of `owner`, or of the function that it is a closure of.
+    pub fn made_from(&self, owner: Owner) -> &[MadeId] {
+        let outline = self.outlined(owner.file);
+        let function = owner.id.map(|id| &outline.functions[outline.named(id)]);
+        let function = function.filter(|own| own.kind == FunctionKind::Named);
+        function.and_then(|own| self.made.by_start.get(&own.body_start)).map_or(&[], Vec::as_slice)
+    }
+
+    /// The one that `routine` is an instantiation of, or a closure in.
+    pub fn made_function_around(&self, routine: &Routine) -> Option<MadeId> {
+        if self.made.by_name.is_empty() || !routine.name.contains("::{") {
+            return self.made_function_of(routine);
+        }
+        let name = without_arguments(&routine.name);
+        let path = function_of(&name);
+        if path == name {
+            return self.made_function_of(routine);
+        }
+        let namesakes = self.made.by_name.get(path.rsplit("::").next()?)?;
+        let mut found = namesakes.iter().filter(|own| own.paths.iter().any(|known| known == path));
+        found.next().filter(|_| found.next().is_none())?.made
     }
 
     /// The one that `routine` is an instantiation of, if it can be no other.

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use witness_core::model::sha256_hex;
-use witness_outline::rustc::{Body, Facts, Repeated, Spot, UnitFacts, point_in};
+use witness_outline::rustc::{Body, Facts, Repeated, Spot, UnitFacts, place_of, point_in};
 use witness_outline::{
-    Expanded, Extents, FileId, FunctionKind, MacroRule, Match, Outline, Point, Quote, doubt_arguments, repeated_match,
-    take_expanded,
+    Expanded, Extents, FileId, FunctionKind, MacroRule, MacroUse, Match, Outline, Point, Quote, doubt_arguments,
+    repeated_match, take_expanded,
 };
 
-use super::Sources;
 use super::gather::NamedModule;
+use super::{Sources, is_generated};
 use crate::read::UnitPaths;
 use crate::units::rust::records_of;
 
@@ -109,7 +109,8 @@ impl Sources<'_> {
                 continue;
             };
             let head = self.file(file).text_at(function.extent.start).unwrap_or_default();
-            if head.starts_with(b"const ") || head.starts_with(b"pub(") {
+            let is_private = head.starts_with(b"const ") || head.starts_with(b"pub(");
+            if is_private && !self.outlined(file).exported.contains(&function.extent.start) {
                 candidates.push((
                     &body.paths,
                     callers,
@@ -156,6 +157,20 @@ impl Sources<'_> {
         let expanded: Vec<Expanded> =
             decisions.iter().filter_map(|(file, joined)| Expanded::of(joined, *file, &locate)).collect();
         take_expanded(&mut self.files.values_mut().map(|file| file.outline.as_mut()).collect::<Vec<_>>(), &expanded);
+    }
+
+    /// Lists each use of another crate's macro that joins truth values without a branch, since no probe sees those.
+    pub(super) fn list_hidden_joins(&mut self) {
+        for file in self.files.values_mut() {
+            let (Some(facts), Some(outline)) = (&file.facts, &mut file.outline) else { continue };
+            let joins = |used: &&MacroUse| {
+                let start = used.quote.extent.start;
+                facts.joining.contains(&place_of(start))
+                    && !file.removed.contains(start)
+                    && !is_generated(self.premises, &used.name)
+            };
+            outline.unknown.extend(outline.macro_uses.iter().filter(joins).map(|used| used.quote.clone()));
+        }
     }
 
     /// Those whose rules take a plain list of arguments, and pass them on only to others of this kind.

@@ -182,8 +182,21 @@ impl Fitter<'_> {
     /// The parts of a pattern share one position. Each tests another value, and they do so in turn.
     fn tests_of_part(&self, all: &[BlockId], part: PartOf) -> Option<Evaluation> {
         let groups = by_tested_value(self.function, all)?;
-        let fits = groups.len() == part.count || groups.len() > part.count && part.last_is_wide;
-        fits.then(|| if part.is_last() { groups[part.index..].concat() } else { groups[part.index].clone() })
+        if part.values.map_or(groups.len() < part.count, |values| values != groups.len()) {
+            return None;
+        }
+        if part.is_last() {
+            return Some(groups[part.index..].concat());
+        }
+        // A part leads on to the next in one way. Otherwise this is a test of the last, and some part had none.
+        let own = &groups[part.index];
+        let next_test = |block: &BlockId| {
+            let path = self.checks.straight_line(self.function, *block);
+            path.into_iter().find(|block| all.contains(block)).filter(|block| !own.contains(block))
+        };
+        let mut onward = own.iter().flat_map(|&block| self.code.successors(block)).filter_map(next_test);
+        let first = onward.find(|&block| block > own[0])?;
+        onward.all(|block| block == first || block < own[0]).then(|| own.clone())
     }
 
     /// The later blocks that `start` leads to without running code from outside the atom.

@@ -1,0 +1,44 @@
+//! Several functions can have one text, as those of a macro's rule do. Each has that text's decisions and arms for itself.
+
+use std::collections::BTreeMap;
+
+use witness_outline::FunctionKind;
+use witness_outline::rustc::function_of;
+
+use super::presence::Presence;
+use crate::sources::{MadeId, Owner, Sources, without_arguments};
+
+/// The copies of a decision or a `match` that lie in one such function.
+pub struct Share<T> {
+    pub function: String,
+    pub is_dropped: bool,
+    pub copies: Vec<T>,
+}
+
+/// `None` if only one function has the text of `owner`. `lies_in` gives a copy's function as rustc lists it, and by name.
+pub fn share_out<'a, T: Copy>(
+    sources: &Sources,
+    presence: &Presence,
+    owner: Owner,
+    copies: &[T],
+    lies_in: impl Fn(&T) -> (Option<MadeId>, &'a str),
+) -> Option<Vec<Share<T>>> {
+    let (outline, made) = (sources.outlined(owner.file), sources.made_from(owner));
+    let function = &outline.functions[outline.named(owner.id?)];
+    if made.is_empty() && !(function.kind == FunctionKind::Named && outline.is_macro(function.parent)) {
+        return None;
+    }
+    let mut groups: BTreeMap<Result<MadeId, String>, Vec<T>> = made.iter().map(|&id| (Ok(id), Vec::new())).collect();
+    for copy in copies {
+        let (made, name) = lies_in(copy);
+        groups.entry(made.ok_or_else(|| function_of(&without_arguments(name)).to_owned())).or_default().push(*copy);
+    }
+    let share = |(function, copies): (Result<MadeId, String>, Vec<T>)| Share {
+        is_dropped: copies.is_empty()
+            && function.as_ref().is_ok_and(|id| !presence.made.contains(id))
+            && !presence.is_optimised(owner),
+        function: function.map_or_else(|name| name, |id| sources.made.all[id].quote.text.clone()),
+        copies,
+    };
+    (groups.len() > 1).then(|| groups.into_iter().map(share).collect())
+}
