@@ -6,7 +6,9 @@ use std::ops::Range;
 
 use witness_core::model::Justification;
 
-use super::{Decision, DecisionId, Extent, Extents, Line, Macro, Match, MatchId, Point, Predicate, Quote, TestedPattern};
+use super::{
+    Decision, DecisionId, Extent, Extents, Line, Macro, Match, MatchId, Point, Predicate, Quote, TestedPattern,
+};
 use crate::index::each;
 
 crate::index_type!(FunctionId for Function);

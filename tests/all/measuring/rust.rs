@@ -40,17 +40,13 @@ fn nested_ifs_are_told_from_one_decision() {
 
 #[test]
 #[ignore = "needs rustc"]
-fn a_decision_inside_a_condition_disturbs_neither() {
+fn an_if_as_a_condition_is_part_of_its_decision() {
     let source = "export fn f(a: bool, b: bool, c: bool, x: bool, y: bool) -> i32 {
         let mut n = 0;
         while n < 2 { n += 1; if a && if b || c { x } else { y } { n += 10; } }
         n
     }";
-    let expected = [
-        "n < 2: F=F T=T: proved",
-        "a, if b || c { x } else { y }: F-=F TF=F TT=T: proved proved",
-        "b, c: FF=F FT=T: gap proved",
-    ];
+    let expected = ["n < 2: F=F T=T: proved", "a, b, c, x, y: F----=F TFF-F=F TFTT-=T: proved gap proved gap gap"];
     check("m.rs", source, "f:0,1,1,1,1 f:1,0,1,1,0 f:1,0,0,1,0", &expected);
 }
 

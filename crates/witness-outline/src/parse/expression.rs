@@ -4,8 +4,8 @@ use tree_sitter::Node;
 use witness_core::model::{Cause, Formula, MAX_STEP_WIDTH};
 
 use super::syntax::{
-    Bare, bare, chosen_logic, field, is_garbled, is_logical, operands, operator, passed_logic, relation, unwrap,
-    wrapped_logic,
+    Bare, bare, chosen_logic, field, is_garbled, is_logical, operands, operator, passed_logic, relation, sole_value,
+    unwrap, wrapped_logic,
 };
 use super::{Builder, with_parentheses};
 use crate::logic::negate;
@@ -197,9 +197,10 @@ impl Builder<'_> {
         }
         let first = decision.conditions.len();
         let mut wrapped = Vec::new();
-        if let Some(Bare { node: logic, negated }) =
-            passed_logic(node).filter(|_| is_operand || decision.role != Role::Value)
-        {
+        let is_tested = is_operand || decision.role != Role::Value;
+        if is_tested && node.kind() == "if_expression" && self.is_plain_choice(node, MAX_DEPTH) {
+            operand = Some(self.choice(node, decision));
+        } else if let Some(Bare { node: logic, negated }) = passed_logic(node).filter(|_| is_tested) {
             let inner = self.take_apart(logic, Role::Value, [None, None]);
             decision.doubt = decision.doubt.or(inner.doubt);
             decision.conditions.extend_from_slice(&inner.conditions);
@@ -207,10 +208,10 @@ impl Builder<'_> {
         } else {
             decision.conditions.extend(leaves.iter().map(|&leaf| self.quote(leaf)));
             wrapped.extend(leaves.iter().filter_map(|&leaf| wrapped_logic(leaf)));
-            wrapped.extend(leaves.iter().flat_map(|&leaf| chosen_logic(leaf)));
+            wrapped.extend(leaves.iter().flat_map(|&leaf| chosen_logic(leaf)).filter(|&own| self.varies(own)));
         }
-        // The arms of an `if` are conditions of the decision that tests it, and the fit does not follow them.
-        let is_tested_choice = node.kind() == "if_expression" && decision.role != Role::Value;
+        // The arms of an `if` are conditions even where it stands alone.
+        let is_tested_choice = node.kind() == "if_expression" && is_tested && !wrapped.is_empty();
         if is_tested_choice {
             decision.doubt.get_or_insert(Cause::Split);
         }
@@ -241,6 +242,53 @@ impl Builder<'_> {
             owner: None,
             has_macro: text.windows(2).any(opens_macro),
         });
+    }
+
+    fn varies(&self, node: Node) -> bool {
+        self.constancy(node, &self.shape(node), self.raw(node)) == Constancy::Varies
+    }
+
+    /// Whether `node` is a value that [`Self::choice`] can take apart. Later steps look for patterns and macros only in
+    /// the atoms of a decision, and not among these.
+    fn is_plain_choice(&self, node: Node, depth: usize) -> bool {
+        let Some(node) = sole_value(node).map(|own| bare(own).node).filter(|_| depth > 0) else { return false };
+        let part = |name: &str| field(node, name).is_some_and(|own| self.is_plain_choice(own, depth - 1));
+        match node.kind() {
+            "if_expression" => {
+                field(node, "condition").is_some_and(|own| self.varies(bare(own).node))
+                    && ["condition", "consequence", "alternative"].into_iter().all(part)
+            }
+            "binary_expression" if is_logical(node) => part("left") && part("right"),
+            "binary_expression" => !self.joins_truths(node) && wrapped_logic(node).is_none(),
+            "boolean_literal" | "identifier" | "field_expression" | "index_expression" | "call_expression" => true,
+            _ => false,
+        }
+    }
+
+    /// The value of `if c { x } else { y }`, or of one of its arms. `decision` gains the conditions.
+    fn choice(&mut self, outer: Node, decision: &mut Decision) -> Operand {
+        let outer = sole_value(outer).unwrap_or(outer);
+        let Bare { node, negated } = bare(outer);
+        let mut inner = |builder: &mut Self, node: Node, role: Role, arms: [Option<Extent>; 2]| {
+            let own = builder.take_apart(node, role, arms);
+            decision.doubt = decision.doubt.or(own.doubt);
+            decision.conditions.extend_from_slice(&own.conditions);
+            Box::new(own)
+        };
+        let parts = ["condition", "consequence", "alternative"].map(|name| field(node, name));
+        if let [Some(test), Some(if_true), Some(if_false)] = parts {
+            let test = inner(self, test, Role::If, [if_false, if_true].map(|arm| self.inside(arm)));
+            let if_true = self.choice(if_true, decision);
+            Operand::Choice(test, Box::new([self.choice(if_false, decision), if_true])).negated_if(negated)
+        } else if is_logical(node) {
+            Operand::Logic(inner(self, node, Role::Value, [None, None])).negated_if(negated)
+        } else if node.kind() == "boolean_literal" {
+            Operand::Constant((self.raw(node) == b"true") != negated)
+        } else {
+            self.take(outer);
+            decision.conditions.push(self.quote(outer));
+            Operand::Condition
+        }
     }
 
     /// How `&` and its kin join truth values in `node`. `joins` gains those operators.

@@ -101,6 +101,15 @@ pub fn wrapped_logic<'t>(node: Node<'t>) -> Option<Node<'t>> {
     std::iter::successors(Some(bare(node).node), inward).find(|&inner| is_logical(inner))
 }
 
+/// What is inside `else` and any blocks. `None` if one holds more than an expression.
+pub fn sole_value(mut node: Node) -> Option<Node> {
+    while matches!(node.kind(), "block" | "else_clause" | "expression_statement") {
+        let mut inner = outer_operands(node);
+        node = inner.next().filter(|_| inner.next().is_none())?;
+    }
+    Some(node)
+}
+
 /// The decisions inside an `if` or a `match` that yields the truth value `node`: its condition, its guards, and the logic
 /// in its arms.
 pub fn chosen_logic(node: Node) -> Vec<Node> {

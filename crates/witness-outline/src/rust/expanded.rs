@@ -38,10 +38,16 @@ impl<'a> Expanded<'a> {
     }
 
     fn is_inside(&self, decision: &Decision) -> bool {
-        decision.atoms.iter().any(|atom| match atom.operand.without_negations() {
-            Operand::Logic(inner) => self.is(inner) || self.is_inside(inner),
+        decision.atoms.iter().any(|atom| self.is_within(&atom.operand))
+    }
+
+    fn is_within(&self, operand: &Operand) -> bool {
+        let is_there = |inner: &Decision| self.is(inner) || self.is_inside(inner);
+        match operand.without_negations() {
+            Operand::Logic(inner) => is_there(inner),
+            Operand::Choice(test, arms) => is_there(test) || arms.iter().any(|arm| self.is_within(arm)),
             _ => false,
-        })
+        }
     }
 
     /// Whether `decision` has only operands of this one, or macros and their parameters that stand for some.

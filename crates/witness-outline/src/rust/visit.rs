@@ -114,6 +114,8 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
                 builder.call(node, field(callee, "field").unwrap_or(node), kind);
             }
         }
+        // It is a part of the decision around it.
+        "if_expression" if part("condition").is_some_and(|own| builder.taken.contains(&own.id())) => {}
         "if_expression" | "while_expression" => {
             let role = if kind == "if_expression" { Role::If } else { Role::Loop };
             let written = [arm(builder, "alternative"), arm(builder, "consequence").or_else(|| arm(builder, "body"))];

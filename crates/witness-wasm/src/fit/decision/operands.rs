@@ -145,7 +145,12 @@ impl Chain<'_> {
             let first = sites.values().flatten().min().map(|&block| outer.code.terminator(block));
             first.zip(outer.tested_by).is_none_or(|(first, test)| outer.function.dominates(first, test))
         };
-        let fit = fitter.fit_atoms(&fitter.copies().into_iter().rfind(leads_there).ok_or(Cause::Split)?)?;
+        let mut copies = fitter.copies();
+        // One in an arm of a choice need not have run. Outside macros, a lone copy can be no other's.
+        if copies.len() > 1 || outer.decision.is_in_macro || outer.decision.is_composed {
+            copies.retain(leads_there);
+        }
+        let fit = fitter.fit_atoms(copies.last().ok_or(Cause::Split)?)?;
         self.whole.claimed.extend(fit.claimed);
         self.whole.read_values.extend(fit.read_values);
         self.atoms(&fitter, fit.compiled.tests, &fit.constants, first, exits)
