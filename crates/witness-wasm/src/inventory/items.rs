@@ -100,8 +100,9 @@ pub fn list(numbering: &Numbering, presence: &Presence, analyses: &[&FunctionAna
     for (id, made) in indexed(&numbering.sources.made.all) {
         if presence.is_countable(numbering.sources.owner_of(made.start.unwrap_or(made.quote.extent.start))) {
             lister.add(ItemKind::Function, Credit::Made(id), &made.quote, made.quote.extent.start);
-            if !made.is_own && !lister.observable.contains(&Credit::Made(id)) {
-                lister.entry(ItemKind::Function, &made.quote).cause = Some(Cause::MadeByMacro);
+            // One of the project's own macros needs only a test that calls it.
+            if !lister.observable.contains(&Credit::Made(id)) {
+                lister.entry(ItemKind::Function, &made.quote).cause = (!made.is_own).then_some(Cause::MadeByMacro);
             }
         }
     }

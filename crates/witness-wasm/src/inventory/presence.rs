@@ -109,7 +109,7 @@ impl<'a> Presence<'a> {
             Cause::LongLine
         } else if self.sources.file(owner.file).doubtful.contains(extent.start) {
             Cause::Conditional
-        } else if self.has_code(owner) && self.sources.file(owner.file).is_never_selected(extent.start) {
+        } else if self.has_code(owner) && self.sources.file(owner.file).is_selected(extent.start) {
             Cause::NotSelected
         } else if self.has_code(owner) {
             Cause::Folded

@@ -259,9 +259,9 @@ impl SourceText {
         &self.selective[index(extent.start)..index(extent.end.max(extent.start))]
     }
 
-    /// Whether `point` lies in Rust that a constant or `cfg` selects, and that has no code at all.
-    pub fn is_never_selected(&self, point: Point) -> bool {
-        !self.is_c && self.selective.iter().any(|part| part.contains(&point) && !self.has_code_in(part))
+    /// Whether `point` lies in Rust that a constant or `cfg` selects.
+    pub fn is_selected(&self, point: Point) -> bool {
+        !self.is_c && self.selective.iter().any(|part| part.contains(&point))
     }
 
     /// Source that may hold obligations, and that nothing lists.

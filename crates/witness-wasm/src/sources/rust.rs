@@ -100,26 +100,32 @@ impl Sources<'_> {
 
     /// Takes out each `const fn` that only the values of constants call, and that no other crate can.
     pub(super) fn leave_out_compile_time(&mut self) {
+        // A text that several functions share goes only if all of them do.
+        let mut by_text: BTreeMap<Point, Vec<&Body>> = BTreeMap::new();
+        for (start, body) in self.bodies().filter_map(|(_, body)| Some((self.point_of(&body.start)?, body))) {
+            by_text.entry(start).or_default().push(body);
+        }
         let mut candidates = Vec::new();
-        for (file, body) in self.bodies().filter(|(_, body)| body.made_by.is_none()) {
-            let (Some(callers), Some(start)) = (&body.run_by_compiler, self.point_of(&body.start)) else { continue };
-            let mut functions = self.outlined(file).functions.iter();
+        for (start, bodies) in by_text {
+            let callers: Option<Vec<_>> = bodies.iter().map(|body| body.run_by_compiler.as_ref()).collect();
+            let Some(callers) = callers else { continue };
+            let outline = self.outlined(start.file);
+            let mut functions = outline.functions.iter();
             let Some(function) = functions.find(|own| own.kind == FunctionKind::Named && own.body_start == start)
             else {
                 continue;
             };
-            let head = self.file(file).text_at(function.extent.start).unwrap_or_default();
+            let head = self.file(start.file).text_at(function.extent.start).unwrap_or_default();
             let is_private = head.starts_with(b"const ") || head.starts_with(b"pub(");
-            if is_private && !self.outlined(file).exported.contains(&function.extent.start) {
-                candidates.push((
-                    &body.paths,
-                    callers,
-                    Quote::new(function.extent.clone(), format!("const fn {}", function.name)),
-                ));
+            if is_private && !outline.exported.contains(&function.extent.start) {
+                let paths: Vec<&String> = bodies.iter().flat_map(|body| &body.paths).collect();
+                let callers: Vec<&String> = callers.into_iter().flatten().collect();
+                let quote = Quote::new(function.extent.clone(), format!("const fn {}", function.name));
+                candidates.push((paths, callers, quote));
             }
         }
         loop {
-            let paths: BTreeSet<&String> = candidates.iter().flat_map(|(paths, ..)| *paths).collect();
+            let paths: BTreeSet<&String> = candidates.iter().flat_map(|(paths, ..)| paths.clone()).collect();
             let known = candidates.len();
             candidates.retain(|(_, callers, _)| callers.iter().all(|caller| paths.contains(caller)));
             if candidates.len() == known {
