@@ -51,7 +51,8 @@ impl<'a> Sources<'a> {
         // Without positions all code is measured at object level, and nothing shows which sources were left out.
         let has_positions = sources.files.values().any(|file| !file.points.is_empty() && sources.is_own(file));
         if has_positions || modules.iter().all(|(_, module)| module.bodies.is_empty()) {
-            for name in listed.into_iter().chain(
+            let unlinked = sources.locator.rest_of_libraries(mains.clone().map(|main| &names[main]));
+            for name in listed.into_iter().chain(unlinked).chain(
                 mains.map(|main| names[main].clone()).filter(|name| sources.locator.exists(name)).collect::<Vec<_>>(),
             ) {
                 sources.add_unless_known(name);

@@ -10,6 +10,7 @@ use witness_core::model::Remapped;
 use super::scope::FUNCTIONS;
 use crate::read::{DebugPath, is_absolute, is_installed, is_outside, join_paths, looks_foreign};
 use crate::units::FOLDER;
+use crate::units::{Commands, sources_of_linked_libraries};
 use crate::{Options, Origin};
 
 pub struct Locator<'a> {
@@ -242,6 +243,21 @@ impl<'a> Locator<'a> {
             Origin::Disk { .. } => witness_io::files::read_at_most(&self.on_disk(name), limit),
             Origin::Archived { files, .. } => files.get(name).cloned().context("the evidence does not hold it"),
         }
+    }
+
+    /// The other sources of the static libraries that `linked` are from, as far as the build's commands tell.
+    pub fn rest_of_libraries<'n>(&self, linked: impl Iterator<Item = &'n String>) -> Vec<String> {
+        let linked: BTreeSet<PathBuf> = linked.filter_map(|name| self.real_path(name)).collect();
+        if linked.is_empty() {
+            return Vec::new();
+        }
+        let mut commands = Commands::default();
+        self.folders().iter().for_each(|folder| commands.add_from(folder, self.root.as_ref()));
+        if commands.objects.iter().all(|(object, source)| linked.contains(source) || !object.is_file()) {
+            return Vec::new();
+        }
+        let sources = sources_of_linked_libraries(&commands, self.folders(), |source| linked.contains(source));
+        sources.iter().map(|source| self.relative(&text(source))).collect()
     }
 
     /// Source files that the scope's globs or the build's dependency files name. The linker may have dropped all their code.

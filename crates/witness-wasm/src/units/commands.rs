@@ -1,9 +1,9 @@
 //! The commands that compiled a project: as clang records them during a build, or as `compile_commands.json` lists them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use witness_core::model::OutlineSource;
 use witness_io::files;
 use witness_outline::clang::Invocation;
@@ -33,9 +33,20 @@ pub struct Command {
     pub home: PathBuf,
 }
 
-/// By the real paths of their sources.
+/// A command as a build's folder keeps it.
+#[derive(Serialize, Deserialize)]
+pub struct Recorded {
+    pub invocation: Invocation,
+    pub output: String,
+}
+
 #[derive(Default)]
-pub struct Commands(HashMap<PathBuf, Vec<Command>>);
+pub struct Commands {
+    /// By the real paths of their sources.
+    by_source: HashMap<PathBuf, Vec<Command>>,
+    /// The real path of the source of each object file.
+    pub objects: BTreeMap<PathBuf, PathBuf>,
+}
 
 impl Entry {
     pub fn invocation(&self) -> Option<Invocation> {
@@ -70,19 +81,25 @@ impl Commands {
             .collect();
         // The latest first.
         recorded.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|file| file.modified()).ok()));
-        for invocation in recorded.iter().filter_map(|path| serde_json::from_slice(&read(path)).ok()) {
-            self.add(Command { invocation, source: OutlineSource::Build, home: folder.to_owned() });
+        for Recorded { invocation, output } in
+            recorded.iter().filter_map(|path| serde_json::from_slice(&read(path)).ok())
+        {
+            self.add(Command { invocation, source: OutlineSource::Build, home: folder.to_owned() }, &output);
         }
         let listed: Vec<Entry> =
             serde_json::from_slice(&read(&folder.join("compile_commands.json"))).unwrap_or_default();
-        for invocation in listed.iter().filter_map(Entry::invocation) {
-            self.add(Command { invocation, source: OutlineSource::CompileCommands, home: home.to_owned() });
+        for (invocation, entry) in listed.iter().filter_map(|entry| Some((entry.invocation()?, entry))) {
+            self.add(
+                Command { invocation, source: OutlineSource::CompileCommands, home: home.to_owned() },
+                &entry.output,
+            );
         }
     }
 
-    fn add(&mut self, command: Command) {
+    fn add(&mut self, command: Command, output: &str) {
         let Ok(path) = command.invocation.path().canonicalize() else { return };
-        let known = self.0.entry(path).or_default();
+        self.objects.entry(command.invocation.directory.join(output)).or_insert_with(|| path.clone());
+        let known = self.by_source.entry(path).or_default();
         if known.iter().all(|own| own.invocation != command.invocation) {
             known.push(command);
             known.sort_by_key(|own| own.source != OutlineSource::Build);
@@ -90,7 +107,7 @@ impl Commands {
     }
 
     pub(super) fn of(&self, source: &Path) -> &[Command] {
-        source.canonicalize().ok().and_then(|path| self.0.get(&path)).map_or(&[], Vec::as_slice)
+        source.canonicalize().ok().and_then(|path| self.by_source.get(&path)).map_or(&[], Vec::as_slice)
     }
 
     pub fn has(&self, source: &Path) -> bool {

@@ -5,6 +5,7 @@
 
 mod commands;
 mod guess;
+mod libraries;
 mod outline;
 mod recorder;
 pub mod rust;
@@ -14,6 +15,7 @@ mod twin;
 
 pub use commands::Commands;
 pub use guess::Clues;
+pub use libraries::sources_of_linked_libraries;
 pub use outline::{FileOutline, UnitOutline};
 pub use recorder::Recorder;
 pub use search::{Search, Wanted};

@@ -11,7 +11,7 @@ use witness_core::model::{OutlineSource, sha256_hex};
 use witness_io::files;
 use witness_outline::clang::Invocation;
 
-use super::commands::Entry;
+use super::commands::{Entry, Recorded};
 use super::{UnitOutline, store};
 
 /// Any clang applies the edits in this variable to its own command line, however it was called.
@@ -91,13 +91,13 @@ impl Recorder<'_> {
         for fragment in fragments.read_dir()? {
             for (invocation, output) in commands_in(&fragment?.path()) {
                 // A command that links as well compiles to a temporary file, whose name says nothing.
-                let output = if invocation.directory.join(&output).exists() {
-                    output
-                } else {
-                    format!("{:?}", invocation.flags)
-                };
-                let name = sha256_hex(format!("{:?} {output}", invocation.path())) + ".json";
-                files::write_json(&store::create(self.home)?.join("commands").join(name), &invocation)?;
+                let is_kept = invocation.directory.join(&output).exists();
+                let variant = if is_kept { output.clone() } else { format!("{:?}", invocation.flags) };
+                let name = sha256_hex(format!("{:?} {variant}", invocation.path())) + ".json";
+                files::write_json(
+                    &store::create(self.home)?.join("commands").join(name),
+                    &Recorded { invocation, output },
+                )?;
             }
         }
         Ok(())
