@@ -56,6 +56,8 @@ pub struct Outline {
     pub unknown: Vec<Quote>,
     /// Expressions of templates that are such source if the code at their operator joins two truth values.
     pub maybe_eager: Vec<(Quote, Point)>,
+    /// Calls whose default arguments have decisions. Those count by their branches, if the call has code.
+    pub default_logic: Vec<Quote>,
     pub macro_rules: Vec<MacroRule>,
     pub macro_uses: Vec<MacroUse>,
     /// Each macro argument, and each macro body that is one expression, as it would be as a decision. By its start.
@@ -301,6 +303,7 @@ impl Outline {
         self.settled.retain(|quote| is_kept(quote.extent.start));
         self.unknown.retain(|quote| is_kept(quote.extent.start));
         self.maybe_eager.retain(|(_, operator)| is_kept(*operator));
+        self.default_logic.retain(|quote| is_kept(quote.extent.start));
         self.imports.retain(|import| is_kept(import.at));
         self.macro_rules.retain(|rule| is_kept(rule.body.start));
         self.macro_uses.retain(|used| is_kept(used.quote.extent.start));

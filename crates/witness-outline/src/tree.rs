@@ -141,6 +141,8 @@ pub enum Kind {
     /// `co_await` or `co_yield`, after which control may not come back.
     Suspend,
     DefaultArgument,
+    /// The call around it uses a default argument that has decisions.
+    DefaultLogic,
     /// One that `_Generic` may have selected.
     Association,
     /// A decision whose value the compiler knows, and which was replaced by what it selects.

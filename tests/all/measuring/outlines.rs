@@ -252,3 +252,61 @@ fn a_switch_may_declare_its_value_or_take_it_from_a_template() {
     let metrics = cpp(source, "f:0 f:1").metrics;
     assert_eq!((metrics.branch.covered, metrics.branch.total), (2, 2));
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_member_of_a_library_that_nothing_calls_counts() {
+    for kind in ["rc", "rcT"] {
+        let scratch = Scratch::new();
+        for name in ["f", "used", "unused", "unrelated"] {
+            let value = if name == "f" { "used()" } else { "1" };
+            scratch.write(&format!("{name}.c"), format!("int used(void); int {name}(void) {{ return {value}; }}"));
+            through_cc(&scratch, &format!("-c {name}.c -o {name}.o")).ok();
+        }
+        scratch.tool("llvm-ar", &[kind, "own.a", "used.o", "unused.o"]).ok();
+        scratch.tool("llvm-ar", &[kind, "other.a", "unrelated.o"]).ok();
+        through_cc(&scratch, "f.o own.a -o m.wasm").ok();
+        assert_eq!(missed(&scratch.measure("f"), ItemKind::Function), ["unused"], "{kind}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn an_operand_counts_unless_the_compiler_gives_its_value() {
+    let programs = [
+        "bool on; constexpr const bool &get() { return on; } export int f(int a) { return (a > 0) != get(); }",
+        "bool on; template <class T> struct Pin { static inline const bool low = on; };
+        export int f(int a) { return (a > 0) != Pin<int>::low; }",
+    ];
+    for source in programs {
+        let mcdc = cpp(source, "f:0 f:1").metrics.mcdc;
+        assert_eq!((mcdc.covered, mcdc.total), (1, 2), "{source}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn logic_that_libclang_shows_badly_is_never_lost() {
+    let in_c = [
+        "if ((_Generic(a, int: a && b, default: a || b) == 1) || c) return 1; return 0;",
+        "int (*rows)[2 + ((a >= 0) != (c < 0))] = 0; return rows == 0;",
+    ];
+    for body in in_c {
+        let report = compiled("m.c", 0, &format!("int f(int a, int b, int c) {{ {body} }}"));
+        let mcdc = report.measure("f:1,1,0 f:0,0,0 f:0,0,1 f:1,0,1").metrics.mcdc;
+        assert!(mcdc.covered < mcdc.total, "{body}");
+    }
+    let source = "int a, b; int g(int n = a && b); inline int unused() { return g(); } export int f() { return 0; }";
+    assert_eq!(cpp(source, "f").metrics.mcdc.total, 1);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_generated_macro_does_not_take_the_decision_that_tests_it() {
+    for body in ["if (READ(n)) n++; return n;", "return READ(n) ? 10 : 20;", "while (READ(n)) {} return 0;"] {
+        let scratch = compiled("m.c", 0, &format!("#define READ(x) (x)\nint f(int n) {{ {body} }}"));
+        let verdict = "name = 'v'\nmodule = 'm.wasm'\ngenerated = ['READ']\ntest = [{ name = 't', invoke = 'f:0' }]";
+        scratch.write("witness.toml", format!("[gate]\nmcdc = 100\n[[verdict]]\n{verdict}"));
+        scratch.witness(&["suite"]).exits(3).says("0/1");
+    }
+}

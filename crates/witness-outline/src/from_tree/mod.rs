@@ -109,10 +109,13 @@ impl<'a> Builder<'a> {
             Kind::Settled if extent.start.part == 0 => self.outline.settled.push(self.quote(node)),
             Kind::Unknown => self.outline.unknown.push(self.brief(node)),
             Kind::MaybeEager => self.outline.maybe_eager.push((self.brief(node), self.at(node))),
+            Kind::DefaultLogic => self.outline.default_logic.push(self.brief(node)),
             // One that some call uses counts there, by its branches. A lambda, `&` and its kin leave none.
             Kind::DefaultArgument if self.file.usage.by_program.contains(&(node as u32)) => {
-                return (node..self.tree.after(node))
-                    .any(|inner| matches!(self.kind(inner), Kind::Lambda | Kind::Eager(..)));
+                return (node..self.tree.after(node)).any(|inner| match self.kind(inner) {
+                    Kind::Comparison(..) => self.boolean_expressions,
+                    kind => matches!(kind, Kind::Lambda | Kind::Eager(..)),
+                });
             }
             Kind::Switch => self.add_switch(node),
             _ => {}

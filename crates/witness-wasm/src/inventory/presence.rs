@@ -95,9 +95,13 @@ impl<'a> Presence<'a> {
 
     /// Source that may hold obligations, and that nothing lists.
     pub fn hidden(&self, file: FileId) -> impl Iterator<Item = (&Quote, Cause)> {
-        let operators = self.sources.outline(file).into_iter().flat_map(|outline| &outline.maybe_eager);
+        let outline = self.sources.outline(file).into_iter();
+        let operators = outline.clone().flat_map(|outline| &outline.maybe_eager);
         let eager = operators.filter(|(_, operator)| self.joins_truths_at.contains(operator));
-        self.sources.file(file).hidden().chain(eager.map(|(quote, _)| (quote, Cause::UnseenInstance)))
+        let calls = outline.flat_map(|outline| &outline.default_logic);
+        let dropped = calls.filter(|call| !self.has_code(self.sources.owner_of(call.extent.start)));
+        let eager = eager.map(|(quote, _)| (quote, Cause::UnseenInstance));
+        self.sources.file(file).hidden().chain(eager).chain(dropped.map(|call| (call, Cause::Dropped)))
     }
 
     /// Why the source in `extent` has no probes.

@@ -217,7 +217,13 @@ impl SourceText {
 fn take_expansions(outline: &mut Outline, mut uses: Vec<(Extent, String)>) -> Vec<(Extent, String)> {
     let is_inside = |used: &Extent, part: &Extent| used.start <= part.start && part.end <= used.end;
     let is_users_own = |used: &Extent, decision: &Decision| {
-        let is_test = matches!(decision.role, Role::If | Role::Loop) && decision.start() == used.start;
+        // The macro gives only the test, and what that chooses between is written outside it.
+        let statement = outline.statement_at(decision.start()).map(|id| outline.statements[id].start());
+        let chooses_outside = match decision.role {
+            Role::If | Role::Loop => statement.is_some_and(|start| start < used.start),
+            _ => decision.arms.iter().flatten().any(|arm| !is_inside(used, arm)),
+        };
+        let is_test = chooses_outside && used.contains(&decision.start());
         let joins_it = decision.atoms.len() > 1 && decision.atoms.iter().any(|atom| is_inside(used, &atom.extent));
         is_test || joins_it && !is_inside(used, &decision.quote.extent)
     };

@@ -37,9 +37,10 @@ impl<'a> Converter<'a> {
             }
             _ => {}
         }
+        let mut has_default_logic = false;
         if let Some(callee) = callee.filter(|_| self.is_cpp) {
             self.note_reference(callee, tokens.start, false);
-            self.note_default_arguments(cursor, callee, tokens.start);
+            has_default_logic = self.note_default_arguments(cursor, callee, tokens.start);
         }
         if self.is_object_somewhere(cursor, &tokens) {
             self.temporaries.push(tokens.start);
@@ -69,7 +70,8 @@ impl<'a> Converter<'a> {
             Reads::Nothing if callee.is_some() => Reads::Nothing,
             _ => Reads::Unknown,
         };
-        Draft { at, has_effect, ..draft.reading(reads) }
+        let draft = Draft { at, has_effect, ..draft.reading(reads) };
+        if has_default_logic { draft.marked(Kind::DefaultLogic) } else { draft }
     }
 
     /// In a template, `bool(x)` and `T{x}` are calls until their types are known. Unlike others, they start with no callee.
@@ -97,7 +99,8 @@ impl<'a> Converter<'a> {
     }
 
     /// A default argument is compiled into each call that uses it, with no position of its own. Its branches count there.
-    fn note_default_arguments(&mut self, call: Cursor<'a>, callee: Cursor<'a>, at: usize) {
+    /// Returns whether this call has any.
+    fn note_default_arguments(&mut self, call: Cursor<'a>, callee: Cursor<'a>, at: usize) -> bool {
         for (argument, parameter) in call.arguments().into_iter().rev().zip(callee.arguments().into_iter().rev()) {
             let default = parameter.initializer().filter(|_| argument.bytes().is_none());
             let Some(tokens) = default.and_then(|default| self.tokens(default)) else { continue };
@@ -106,5 +109,6 @@ impl<'a> Converter<'a> {
             }
             self.found.by_program.insert(tokens.start);
         }
+        self.defaulting_calls.last() == Some(&at)
     }
 }

@@ -215,6 +215,7 @@ impl<'a> Converter<'a> {
 
     fn is_constant_of_template(&self, variable: Cursor) -> bool {
         self.is_declared(variable, &["const"])
+            && !self.is_declared(variable, &["inline"])
             && variable.parent().is_some_and(|class| class.kind() == CXCursor_ClassTemplate)
             && variable.initializer().is_some()
             && (CXType_Bool..=CXType_LongLong).contains(&variable.type_kind())
@@ -257,7 +258,8 @@ impl<'a> Converter<'a> {
             return inner;
         }
         let value = if inner.value == Value::Known(0) { inner.value } else { Value::Varies };
-        Draft { value, is_truth: keeps_truth, is_idle: inner.is_idle, ..Draft::over(Kind::Opaque, tokens, vec![inner]) }
+        let (is_idle, may_be_logic) = (inner.is_idle, inner.innermost().may_be_logic);
+        Draft { value, is_truth: keeps_truth, is_idle, may_be_logic, ..Draft::over(Kind::Opaque, tokens, vec![inner]) }
     }
 
     pub(super) fn note_conversion(&mut self, cursor: Cursor, operand: Cursor, tokens: &Tokens) {
@@ -393,11 +395,12 @@ impl<'a> Converter<'a> {
             return Draft::around(Kind::Transparent(false), tokens, candidates.remove(0));
         }
         let may_be_logic = candidates.iter().any(Draft::holds_logic);
+        let is_truth = candidates.iter().any(|own| own.is_truth);
         let candidates =
             candidates.into_iter().map(|own| Draft::over(Kind::Association, own.tokens.clone(), vec![own]));
         let mut draft = Draft::new(Kind::Opaque, tokens, candidates.collect());
         draft.children.retain(|association| !association.children.is_empty());
-        Draft { may_be_logic, ..draft }
+        Draft { may_be_logic, is_truth, ..draft }
     }
 }
 

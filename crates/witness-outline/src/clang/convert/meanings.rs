@@ -77,12 +77,16 @@ impl Converter<'_> {
         meanings.first()?.number.filter(|_| meanings.iter().all(|own| own.number == meanings[0].number))
     }
 
-    pub(super) fn is_constant_everywhere(&mut self, draft: &Draft) -> bool {
-        if draft.reads != Reads::Unknown || !self.is_cpp {
-            return draft.reads < Reads::Unknown;
+    pub(super) fn is_constant_everywhere(&mut self, cursor: Cursor, draft: &Draft) -> bool {
+        match draft.reads {
+            Reads::Nothing => cursor.evaluate().is_some(),
+            Reads::TemplateArgument => true,
+            Reads::Unknown => {
+                let all = self.meanings(&draft.tokens);
+                !all.is_empty() && all.iter().all(|own| own.number.is_some())
+            }
+            Reads::Variable => false,
         }
-        let all = self.meanings(&draft.tokens);
-        !all.is_empty() && all.iter().all(|own| own.number.is_some())
     }
 
     /// Whether it gives an object of some class, which may need to be destroyed.

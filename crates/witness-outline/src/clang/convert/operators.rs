@@ -2,6 +2,7 @@
 
 use clang_sys::*;
 
+use super::expressions::may_run;
 use super::{Converter, Draft, Reads};
 use crate::clang::cursor::Cursor;
 use crate::clang::source::Tokens;
@@ -129,10 +130,12 @@ impl<'a> Converter<'a> {
         let may_be_constant = |side: usize| sides[side].reads != Reads::Variable || sides[1 - side].is_truth;
         let constants = [0, 1].map(|side| may_be_constant(side).then(|| cursors[side].number()).flatten());
         let is_constant = [0, 1].map(|side| {
-            constants[side].is_some() || !sides[side].holds_logic() && self.is_constant_everywhere(&sides[side])
+            let own = &sides[side];
+            !own.any(&may_run)
+                && (constants[side].is_some() || !own.holds_logic() && self.is_constant_everywhere(cursors[side], own))
         });
         let truths = [0, 1].map(|side| self.is_truth_somewhere(cursors[side], &sides[side]));
-        let mut doubt = None;
+        let mut doubt = sides.iter().any(|side| side.innermost().may_be_logic).then_some(Kind::Unknown);
         if let Some(side) =
             (0..2).find(|&side| sides[side].is_truth && sides[side].holds_logic() && is_constant[1 - side])
         {
@@ -154,7 +157,8 @@ impl<'a> Converter<'a> {
                 let is_as_written = sides.iter().all(|side| side.is_truth);
                 let draft =
                     Draft { is_truth: true, ..Draft::new(Kind::Eager(operator, negated), tokens, sides.into()) };
-                return if is_as_written { draft } else { draft.marked(Kind::AsInstantiated) };
+                let draft = if is_as_written { draft } else { draft.marked(Kind::AsInstantiated) };
+                return doubt.into_iter().fold(draft, Draft::marked);
             }
             if truths.iter().all(|&(somewhere, _)| somewhere) {
                 doubt = Some(Kind::Unknown);
@@ -168,7 +172,7 @@ impl<'a> Converter<'a> {
         let is_truth = relation(operator).is_some() || is_bit(0) && is_bit(1);
         let kind = relation(operator).map_or(Kind::Plain, |relation| Kind::Comparison(relation, with_zero));
         let draft = Draft { is_truth, at, ..Draft::over(kind, tokens, sides.into()) };
-        if let Some(doubt) = doubt { draft.marked(doubt) } else { draft }
+        doubt.into_iter().fold(draft, Draft::marked)
     }
 
     fn short_circuit(&mut self, kind: Kind, [left, right]: [Cursor<'a>; 2], tokens: Tokens) -> Draft {
