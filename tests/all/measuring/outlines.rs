@@ -207,7 +207,7 @@ fn a_constant_of_one_unit_does_not_settle_the_variable_of_another() {
 #[test]
 #[ignore = "needs clang"]
 fn a_decision_in_a_template_goes_on_through_negations_and_casts() {
-    let forms = ["not not (@)", "!!(@)", "bool(@)", "bool{@}", "T(@)", "Byte(@) == 1"];
+    let forms = ["not not (@)", "!!(@)", "bool(@)", "bool{@}", "T(@)", "Byte(@) == 1", "(@ ? T(1) : T(0)) != T(0)"];
     for form in forms {
         let source = "struct Other {}; bool operator!(Other); typedef unsigned char Byte;
         template <class T> int g(T a, T b, T c) { if (FORM || c > 0) return 1; return 0; }
@@ -309,4 +309,33 @@ fn a_generated_macro_does_not_take_the_decision_that_tests_it() {
         scratch.write("witness.toml", format!("[gate]\nmcdc = 100\n[[verdict]]\n{verdict}"));
         scratch.witness(&["suite"]).exits(3).says("0/1");
     }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn logic_in_a_template_is_no_call_because_a_constructor_takes_its_value() {
+    let source = "struct Status { bool ok; Status(bool ok) : ok(ok) {} };
+    template <class T> Status g(T a, T b, T c) { return (a > 0 && b > 0) || c > 0; }
+    export int f(int a, int b, int c) { return g(a, b, c).ok; }";
+    let mcdc = cpp(source, "f:1,1,0 f:0,0,0 f:0,0,1 f:1,0,1").metrics.mcdc;
+    assert_eq!((mcdc.covered, mcdc.total), (2, 3));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_measured_fold_does_not_cover_for_an_unseen_one() {
+    let source = "struct Base { virtual bool has(int) { return false; } };
+    template <int... N> struct Set : Base { bool has(int n) override { return ((n == N) || ...); } };
+    export int f(int n) { Set<1> one; Set<1, 2> two; Base *base = &two; return one.has(n) + base->has(n); }";
+    let mcdc = cpp(source, "f:1 f:3").metrics.mcdc;
+    assert_eq!((mcdc.covered, mcdc.total), (1, 2));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_variable_of_a_templates_type_is_a_statement() {
+    let source = "int n; struct Lock { Lock() { n++; } };
+    template <class L> void step(int a) { L first; if (a > 5) { L second; } }
+    export int f(int a) { step<Lock>(a); return n; }";
+    assert_eq!(missed(&cpp(source, "f:1"), ItemKind::Statement), ["L second;"]);
 }

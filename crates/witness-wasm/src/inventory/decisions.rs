@@ -68,6 +68,10 @@ pub fn list<'p>(
 
     let mut lister = Lister { numbering, presence, keys, tables: Tables::default() };
     for (decision, sightings) in written {
+        // Such an instantiation may have other conditions than those that were measured.
+        if sightings.mismatch == Some(Cause::UnseenInstance) && !sightings.copies.is_empty() {
+            lister.add_stand_in(&decision.quote, Cause::UnseenInstance);
+        }
         lister.add_for_each_function(decision, sightings);
     }
     for (_, outline) in numbering.outlines() {
@@ -99,7 +103,9 @@ fn sightings<'a>(parts: &'a [Part<'a>]) -> AllSightings<'a> {
     for part in parts {
         for reshaped in &part.analysis.reshaped {
             let found = all.entry(reshaped.decision).or_default();
-            found.mismatch.get_or_insert(reshaped.cause);
+            if found.mismatch.is_none() || reshaped.cause == Cause::UnseenInstance {
+                found.mismatch = Some(reshaped.cause);
+            }
             found.branches.extend(part.branches(&reshaped.branches));
         }
         for copy in &part.analysis.copies {

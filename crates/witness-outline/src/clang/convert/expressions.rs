@@ -250,7 +250,8 @@ impl<'a> Converter<'a> {
     pub(super) fn cast(&mut self, cursor: Cursor<'a>, operand: Cursor<'a>, tokens: Tokens) -> Draft {
         self.note_conversion(cursor, operand, &tokens);
         let inner = self.expression(operand);
-        let keeps_truth = inner.is_truth && cursor.type_kind() != CXType_Void || cursor.type_kind() == CXType_Bool;
+        let (was_truth, _) = self.is_truth_somewhere(operand, &inner);
+        let keeps_truth = was_truth && cursor.type_kind() != CXType_Void || cursor.type_kind() == CXType_Bool;
         if inner.holds_logic() && (keeps_truth || cursor.has_type_of(operand)) {
             return Draft::around(Kind::Conversion(false), tokens, inner);
         }

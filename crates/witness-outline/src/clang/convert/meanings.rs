@@ -1,7 +1,7 @@
 //! What an expression in a template is, where only the instantiations can tell.
 //!
 //! `a & b` joins two conditions if `T` is `bool`, and is one if it is `int`. The first walk over a unit asks such
-//! questions, its instantiations answer them, and a second walk uses the answers.
+//! questions, its instantiations answer them, and the next walk uses the answers, which may raise further questions.
 
 use std::collections::HashMap;
 
@@ -25,14 +25,19 @@ pub struct Meaning {
 pub type Meanings = HashMap<Tokens, Vec<Meaning>>;
 
 impl Meaning {
-    pub fn of(cursor: Cursor) -> Self {
-        let implicit = |outer: &Cursor| outer.kind() == CXCursor_UnexposedExpr;
-        let layers = || std::iter::successors(Some(cursor), |outer| outer.operands().pop().filter(|_| implicit(outer)));
+    pub fn of<'a>(cursor: Cursor<'a>) -> Self {
+        // An implicit conversion, by a constructor too, has the bytes of what it converts.
+        let converted = |outer: &Cursor<'a>| match outer.operands()[..] {
+            [inner] if inner.bytes() == outer.bytes() => Some(inner),
+            _ => None,
+        };
+        let layers = || std::iter::successors(Some(cursor), converted);
+        let written = layers().last().unwrap_or(cursor);
         Self {
             is_bool: layers().any(|layer| layer.type_kind() == CXType_Bool),
             number: cursor.number(),
-            is_call: layers().any(|layer| layer.kind() == CXCursor_CallExpr),
-            is_object: layers().any(|layer| layer.type_kind() == CXType_Record),
+            is_call: written.kind() == CXCursor_CallExpr,
+            is_object: written.type_kind() == CXType_Record,
         }
     }
 }

@@ -111,8 +111,16 @@ struct Converter<'a> {
 }
 
 pub fn convert(root: Cursor, source: &Source, is_cpp: bool) -> Result<Converted> {
-    let (converted, meanings) = walk(root, source, is_cpp, Meanings::new())?;
-    if meanings.values().all(Vec::is_empty) { Ok(converted) } else { Ok(walk(root, source, is_cpp, meanings)?.0) }
+    let answered = |meanings: &Meanings| meanings.values().filter(|answers| !answers.is_empty()).count();
+    let mut known = Meanings::new();
+    loop {
+        let before = answered(&known);
+        let (converted, meanings) = walk(root, source, is_cpp, known)?;
+        if answered(&meanings) == before {
+            return Ok(converted);
+        }
+        known = meanings;
+    }
 }
 
 fn walk(root: Cursor, source: &Source, is_cpp: bool, meanings: Meanings) -> Result<(Converted, Meanings)> {

@@ -214,24 +214,24 @@ impl<'a> Converter<'a> {
         for (cursor, slot) in [(if_true, Slot::Then), (if_false, Slot::Else)] {
             let mut arm = self.constant_or_not(cursor);
             let mut number = arm.value.truth().and_then(|_| cursor.number());
-            if arm.value.truth().is_none()
+            if number.is_none()
                 && children[0].holds_logic()
                 && let Some(bit @ (0 | 1)) = self.number_everywhere(&arm)
             {
                 self.fold(&mut arm);
                 (arm.value, number, is_as_written) = (Value::Known(bit as i64), Some(bit), false);
             }
-            is_truth &= arm.is_truth || matches!(number, Some(0 | 1));
+            is_truth &= self.is_truth_somewhere(cursor, &arm).0 || matches!(number, Some(0 | 1));
             children.push(arm.in_slot(slot));
         }
         let draft = Draft { is_truth, ..Draft::new(Kind::Choice, tokens, children) };
         if is_as_written { draft } else { draft.marked(Kind::AsInstantiated) }
     }
 
-    /// An expression, with its value if it reads no variable.
+    /// An expression, with its value if it reads no variable or only names a constant one.
     fn constant_or_not(&mut self, cursor: Cursor<'a>) -> Draft {
         let mut draft = self.expression(cursor);
-        if draft.reads != Reads::Variable {
+        if draft.reads != Reads::Variable || draft.is_idle {
             self.settle(cursor, &mut draft);
         }
         draft

@@ -2,6 +2,7 @@
 
 use clang_sys::*;
 
+use super::operators::eager;
 use super::{Converter, Draft, Reads};
 use crate::clang::cursor::Cursor;
 use crate::clang::source::Tokens;
@@ -148,7 +149,9 @@ impl<'a> Converter<'a> {
         }
         let Some(initializer) = declared.initializer() else {
             self.declaration(declared, tokens, parts);
-            return Kind::Empty;
+            // An instantiation may give it a constructor.
+            let is_generic = declared.kind() == CXCursor_VarDecl && self.has_dependent_type(declared);
+            return if is_generic { Kind::Idle } else { Kind::Empty };
         };
         if declared.is_static_variable() {
             let Some(draft) = self.is_cpp.then(|| self.static_initializer(declared, tokens, initializer)) else {
@@ -215,11 +218,9 @@ impl<'a> Converter<'a> {
             self.find_variables_declared_in(statement, &tokens, &mut cursors);
             let shown: Vec<Tokens> = cursors.iter().filter_map(|&cursor| self.tokens(cursor)).collect();
             let is_hidden = |token: &usize| !shown.iter().any(|own| own.contains(token));
-            if tokens
-                .clone()
-                .filter(is_hidden)
-                .any(|token| ["(", "&&", "||", "?", "&", "|", "^"].contains(&self.word(token)))
-            {
+            let may_count =
+                |word: &str| ["(", "{", "&&", "and", "||", "or", "?"].contains(&word) || eager(word).is_some();
+            if tokens.clone().filter(is_hidden).any(|token| may_count(self.word(token))) {
                 drafts.push(Draft::new(Kind::Unknown, tokens, Vec::new()));
             }
         }
