@@ -76,11 +76,41 @@ fn a_lambda_that_helps_only_the_compiler_is_no_obligation() {
 #[test]
 #[ignore = "needs clang"]
 fn a_function_that_nobody_runs_counts() {
-    for used in
-        ["decltype(twice(n)) v = 0;", "n = sizeof(twice(n));", "n = noexcept(twice(n));", "n = false && twice(n);"]
-    {
+    for used in [
+        "decltype(twice(n)) v = 0;",
+        "n = sizeof(twice(n));",
+        "n = noexcept(twice(n));",
+        "n = false && twice(n);",
+        "constexpr int (*unused)(int) = twice;",
+    ] {
         let source =
             format!("constexpr int twice(int n) {{ return 2 * n; }}\nexport int f(int n) {{ {used} return n; }}");
         assert_eq!(missed(&cpp(&source, "f:1"), ItemKind::Function), ["twice"], "{used}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_function_that_only_the_compiler_runs_is_no_obligation() {
+    for used in ["int v[twice(2)] = {};", "static const int v[] = {twice(2)};", "enum { V = twice(2) };"] {
+        let source = format!(
+            "constexpr int twice(int n) {{ return n > 0 ? 2 * n : 0; }}\nexport int f() {{ {used} return 0; }}"
+        );
+        let metrics = cpp(&source, "f").metrics;
+        assert_eq!((metrics.function.covered, metrics.function.total, metrics.mcdc.total), (1, 1, 0), "{used}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn an_operand_counts_unless_the_compiler_gives_its_value() {
+    let programs = [
+        "bool on; constexpr const bool &get() { return on; } export int f(int a) { return (a > 0) != get(); }",
+        "bool on; template <class T> struct Pin { static inline const bool low = on; };
+        export int f(int a) { return (a > 0) != Pin<int>::low; }",
+    ];
+    for source in programs {
+        let mcdc = cpp(source, "f:0 f:1").metrics.mcdc;
+        assert_eq!((mcdc.covered, mcdc.total), (1, 2), "{source}");
     }
 }

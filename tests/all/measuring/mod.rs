@@ -22,7 +22,9 @@ mod recording;
 mod rust;
 mod rustc;
 mod scope;
+mod templates;
 mod traps;
+mod units;
 mod whole_decisions;
 
 use proptest::test_runner::{RngAlgorithm, TestRng};

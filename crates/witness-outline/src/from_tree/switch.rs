@@ -3,7 +3,7 @@
 use witness_core::model::MatchKind;
 
 use super::Builder;
-use crate::tree::{Kind, Slot};
+use crate::tree::{Kind, Slot, Value};
 use crate::{Arm, Constancy, Extent, Match, MatchForm, Pattern, Predicate, Quote, Region};
 
 impl Builder<'_> {
@@ -20,9 +20,13 @@ impl Builder<'_> {
             let own = self.extent(last).end..next.map_or(body.end, |next| self.extent(next).start);
             arms.push(self.arm(run, own, self.last_before(last, next), node));
         }
-        match self.constancy(self.child(head, Slot::Condition).unwrap_or(head)) {
+        let tested = self.child(head, Slot::Condition).unwrap_or(head);
+        match self.constancy(tested) {
             (Constancy::Settled(_), _) => return self.outline.settled.push(self.quote(head)),
-            (Constancy::Configuration(_), values) if !values.is_empty() => {
+            // What is constant only in the instantiations that are known may vary in another.
+            (Constancy::Configuration(_), values)
+                if !values.is_empty() && self.node(tested).value == Value::Generic =>
+            {
                 let regions = arms
                     .into_iter()
                     .filter_map(|arm| Some(Region::new(arm.body?, Predicate::Selected, arm.quote.text)));

@@ -4,8 +4,8 @@ use witness_core::model::{Basis, BuildUnit, ConfiguredOut, Premises};
 
 use super::file::SourceText;
 use witness_outline::{
-    Configuration, Constancy, Constants, Control, Decision, Extent, Extents, FunctionKind, Outline, Point, Predicate,
-    Preprocessed, Quote, Region, Role, Statement, StatementKind, split_path,
+    Configuration, Constancy, Constants, Control, Decision, Extent, Extents, FunctionKind, Match, Outline, Point,
+    Predicate, Preprocessed, Quote, Region, Role, Statement, StatementKind, split_path,
 };
 
 enum Fate {
@@ -230,8 +230,14 @@ fn take_expansions(outline: &mut Outline, mut uses: Vec<(Extent, String)>) -> Ve
     uses.retain(|(used, _)| {
         let around = outline.statement_at(used.start).map_or(used.start, |id| outline.statements[id].start());
         let mut statements = outline.statements_in(used).map(|id| &outline.statements[id]);
+        let opens = |part: &Extent| used.contains(&part.start) && part.end > used.end;
+        let has_arm_outside = |found: &Match| found.arms.iter().any(|arm| arm.quote.extent.start >= used.end);
+        // It may give only the head of the user's function or `switch`.
+        let is_head = outline.owner_of(used.end).is_some_and(|id| opens(&outline.functions[id].extent))
+            || outline.matches_in(used).any(|id| has_arm_outside(&outline.matches[id]));
         // A statement that is written in an argument is the user's own, and so is all around it.
-        !statements.any(|own| own.quote.shown.start > used.start)
+        !is_head
+            && !statements.any(|own| own.quote.shown.start > used.start)
             && !outline.decisions_in(&(around..used.end)).any(|id| is_users_own(used, &outline.decisions[id]))
     });
     // A statement that starts with such a use still counts, as a plain one. So do a decision and a call around it.

@@ -39,7 +39,7 @@ impl<'a> Converter<'a> {
         }
         let mut has_default_logic = false;
         if let Some(callee) = callee.filter(|_| self.is_cpp) {
-            self.note_reference(callee, tokens.start, false);
+            self.note_callee(cursor, false);
             has_default_logic = self.note_default_arguments(cursor, callee, tokens.start);
         }
         if self.is_object_somewhere(cursor, &tokens) {

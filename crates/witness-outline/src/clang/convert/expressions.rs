@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use clang_sys::*;
 
-use super::operators::eager;
+use super::comparisons::eager;
 use super::{Converter, Draft, Reads};
 use crate::clang::cursor::Cursor;
 use crate::clang::source::Tokens;
@@ -190,7 +190,7 @@ impl<'a> Converter<'a> {
         let declared = cursor.referenced().filter(|declared| declared.is_declaration());
         let reads = match declared {
             Some(function) if function.is_function() => {
-                self.note_reference(function, tokens.start, false);
+                self.note_callee(cursor, false);
                 Reads::Nothing
             }
             Some(constant) if constant.kind() == CXCursor_EnumConstantDecl && !self.is_cpp => Reads::Nothing,
@@ -225,11 +225,7 @@ impl<'a> Converter<'a> {
         let name = self.name_token(cursor).unwrap_or(tokens.end);
         let object =
             cursor.operands().into_iter().filter(|&operand| self.start(operand) <= Some(name)).take(1).collect();
-        if self.is_cpp
-            && let Some(function) = cursor.referenced().filter(|declared| declared.is_function())
-        {
-            self.note_reference(function, tokens.start, false);
-        }
+        self.note_callee(cursor, false);
         Draft { reads: Reads::Variable, ..Draft::over(Kind::Plain, tokens, self.expressions(object)) }
     }
 
@@ -249,7 +245,7 @@ impl<'a> Converter<'a> {
     /// Written or not.
     pub(super) fn cast(&mut self, cursor: Cursor<'a>, operand: Cursor<'a>, tokens: Tokens) -> Draft {
         self.note_conversion(cursor, operand, &tokens);
-        let inner = self.expression(operand);
+        let inner = if cursor.type_kind() == CXType_Void { self.discarded(operand) } else { self.expression(operand) };
         let (was_truth, _) = self.is_truth_somewhere(operand, &inner);
         let keeps_truth = was_truth && cursor.type_kind() != CXType_Void || cursor.type_kind() == CXType_Bool;
         if inner.holds_logic() && (keeps_truth || cursor.has_type_of(operand)) {

@@ -10,7 +10,7 @@ use clang_sys::*;
 use super::declarations::CLASSES;
 use super::expressions::UNEVALUATED;
 use super::meanings::Meaning;
-use super::{Converter, Draft, Reference};
+use super::{Converter, Draft, Mention, Reference};
 use crate::clang::cursor::Cursor;
 use crate::clang::source::Tokens;
 use crate::tree::{Kind, Slot, Value};
@@ -49,14 +49,14 @@ impl Questions {
 }
 
 impl<'a> Converter<'a> {
-    pub(super) fn note_reference(&mut self, function: Cursor<'a>, at: usize, is_constant: bool) {
+    fn note_reference(&mut self, function: Cursor<'a>, at: usize, mention: Mention) {
         let is_own = |defined: &Cursor| self.name_token(*defined).is_some_and(|name| self.is_outlined(name));
-        let Some(defined) = self.is_cpp.then(|| function.definition()).flatten().filter(is_own) else { return };
+        let Some(defined) = function.definition().filter(is_own) else { return };
         if let Some(body) = self.body_of(defined).and_then(|body| self.start(body)) {
             let is_lambda = defined.parent().is_some_and(|class| class.spelling().starts_with("(lambda"));
             let is_in_constexpr = || self.constexpr_bodies.iter().any(|outer| outer.contains(&body));
             if self.is_declared(defined, &["constexpr"]) || is_lambda && is_in_constexpr() {
-                self.references.push(Reference { at, body, is_constant });
+                self.references.push(Reference { at, body, mention });
             }
         }
         if defined.template().is_some() && self.symbols.insert(defined.symbol()) {
@@ -95,11 +95,19 @@ impl<'a> Converter<'a> {
         UNEVALUATED.contains(&cursor.kind()) || self.start(cursor).is_some_and(asks_type)
     }
 
-    fn note_callee(&mut self, cursor: Cursor<'a>, is_constant: bool) {
-        if [CXCursor_CallExpr, CXCursor_DeclRefExpr, CXCursor_MemberRefExpr].contains(&cursor.kind())
-            && let Some((function, at)) = cursor.referenced().filter(|own| own.is_function()).zip(self.start(cursor))
+    pub(super) fn note_callee(&mut self, cursor: Cursor<'a>, is_constant: bool) {
+        if self.is_cpp
+            && [CXCursor_CallExpr, CXCursor_DeclRefExpr, CXCursor_MemberRefExpr].contains(&cursor.kind())
+            && let Some((function, tokens)) =
+                cursor.referenced().filter(|own| own.is_function()).zip(self.tokens(cursor))
         {
-            self.note_reference(function, at, is_constant);
+            let is_named = cursor.kind() == CXCursor_DeclRefExpr && self.word(tokens.end) != "(";
+            let mention = match is_constant {
+                _ if is_named && !function.spelling().starts_with("operator") => Mention::Address,
+                true => Mention::Constant,
+                false => Mention::Call,
+            };
+            self.note_reference(function, tokens.start, mention);
         }
     }
 
@@ -159,10 +167,11 @@ impl<'a> Converter<'a> {
     /// Follows the references from what the compiler works out, and from all else.
     pub(super) fn find_who_runs_what(&mut self) {
         let (mut by_compiler, mut by_program, mut inner) = (Vec::new(), Vec::new(), Vec::new());
-        for Reference { at, body, is_constant } in &self.references {
-            let is_constant = *is_constant || self.constant_parts.iter().any(|part| part.contains(at));
+        for Reference { at, body, mention } in &self.references {
+            let is_constant = *mention == Mention::Constant || self.constant_parts.iter().any(|part| part.contains(at));
             match self.constexpr_bodies.iter().find(|outer| outer.contains(at)) {
                 _ if self.skipped_parts.iter().any(|part| part.contains(at)) => {}
+                _ if *mention == Mention::Address => by_program.push(*body),
                 _ if is_constant => by_compiler.push(*body),
                 Some(outer) => inner.push((outer, *body)),
                 None => by_program.push(*body),

@@ -1,6 +1,7 @@
 //! Walks libclang's syntax tree, and keeps what coverage needs of it as [`Draft`]s.
 
 mod calls;
+mod comparisons;
 mod declarations;
 mod expressions;
 mod instances;
@@ -80,8 +81,16 @@ struct Reference {
     at: usize,
     /// The first token of the function's body.
     body: usize,
-    /// An instantiation works it out as a constant.
-    is_constant: bool,
+    mention: Mention,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Mention {
+    Call,
+    /// A call that is known to be worked out as a constant.
+    Constant,
+    /// Its address is taken, so the program may call it wherever that is done.
+    Address,
 }
 
 struct Converter<'a> {

@@ -2,50 +2,11 @@
 
 use clang_sys::*;
 
-use super::expressions::may_run;
+use super::comparisons::{eager, relation};
 use super::{Converter, Draft, Reads};
 use crate::clang::cursor::Cursor;
 use crate::clang::source::Tokens;
 use crate::tree::{Kind, Purpose, Slot, Value};
-use crate::{Eager, Relation};
-
-fn relation(operator: &str) -> Option<Relation> {
-    Some(match operator {
-        "==" => Relation::Eq,
-        "!=" | "not_eq" => Relation::Ne,
-        "<" => Relation::Lt,
-        "<=" => Relation::Le,
-        ">" => Relation::Gt,
-        ">=" => Relation::Ge,
-        _ => return None,
-    })
-}
-
-/// What the operator is between truth values, and whether it is the negation of that.
-pub(super) fn eager(operator: &str) -> Option<(Eager, bool)> {
-    Some(match operator {
-        "&" | "bitand" => (Eager::And, false),
-        "|" | "bitor" => (Eager::Or, false),
-        "^" | "xor" | "!=" | "not_eq" => (Eager::Xor, false),
-        "==" => (Eager::Xor, true),
-        _ => return None,
-    })
-}
-
-fn apply(operator: &str, left: i128, right: i128) -> Option<i128> {
-    Some(match (relation(operator), eager(operator)) {
-        (Some(Relation::Eq), _) => (left == right).into(),
-        (Some(Relation::Ne), _) => (left != right).into(),
-        (Some(Relation::Lt), _) => (left < right).into(),
-        (Some(Relation::Le), _) => (left <= right).into(),
-        (Some(Relation::Gt), _) => (left > right).into(),
-        (Some(Relation::Ge), _) => (left >= right).into(),
-        (_, Some((Eager::And, _))) => left & right,
-        (_, Some((Eager::Or, _))) => left | right,
-        (_, Some((Eager::Xor, _))) => left ^ right,
-        _ => return None,
-    })
-}
 
 impl<'a> Converter<'a> {
     pub(super) fn unary(&mut self, operand: Cursor<'a>, tokens: Tokens) -> Draft {
@@ -115,64 +76,19 @@ impl<'a> Converter<'a> {
                         Purpose::MemberPointer,
                     );
                 }
-                let is_assignment = operator == "=" || cursor.kind() == CXCursor_CompoundAssignOperator;
-                self.on_values(at, is_assignment, [left, right], tokens)
+                if relation(operator).is_some() || eager(operator).is_some() {
+                    self.comparison(at, [left, right], tokens)
+                } else {
+                    let is_assignment = operator == "=" || cursor.kind() == CXCursor_CompoundAssignOperator;
+                    Draft::over(
+                        if is_assignment { Kind::Opaque } else { Kind::Plain },
+                        tokens,
+                        self.expressions(operands),
+                    )
+                }
             }
         };
         Draft { at, ..draft }
-    }
-
-    fn on_values(&mut self, at: usize, is_assignment: bool, cursors: [Cursor<'a>; 2], tokens: Tokens) -> Draft {
-        let (operator, mut sides) = (self.word(at), cursors.map(|side| self.expression(side)));
-        if relation(operator).is_none() && eager(operator).is_none() {
-            return Draft::over(if is_assignment { Kind::Opaque } else { Kind::Plain }, tokens, sides.into());
-        }
-        let may_be_constant = |side: usize| sides[side].reads != Reads::Variable || sides[1 - side].is_truth;
-        let constants = [0, 1].map(|side| may_be_constant(side).then(|| cursors[side].number()).flatten());
-        let is_constant = [0, 1].map(|side| {
-            let own = &sides[side];
-            !own.any(&may_run)
-                && (constants[side].is_some() || !own.holds_logic() && self.is_constant_everywhere(cursors[side], own))
-        });
-        let truths = [0, 1].map(|side| self.is_truth_somewhere(cursors[side], &sides[side]));
-        let mut doubt = sides.iter().any(|side| side.innermost().may_be_logic).then_some(Kind::Unknown);
-        if let Some(side) =
-            (0..2).find(|&side| sides[side].is_truth && sides[side].holds_logic() && is_constant[1 - side])
-        {
-            let constant = constants[1 - side].or_else(|| self.number_everywhere(&sides[1 - side]));
-            let result = |truth: i128| {
-                if side == 0 { apply(operator, truth, constant?) } else { apply(operator, constant?, truth) }
-            };
-            if let (Some(if_false @ 0), Some(1)) | (Some(if_false @ 1), Some(0)) = (result(0), result(1)) {
-                self.fold(&mut sides[1 - side]);
-                let [left, right] = sides;
-                let draft =
-                    Draft::around(Kind::Conversion(if_false == 1), tokens, if side == 0 { left } else { right });
-                let draft = if constants[1 - side].is_some() { draft } else { draft.marked(Kind::AsInstantiated) };
-                return Draft { is_truth: true, ..draft };
-            }
-            doubt = constant.is_none().then_some(Kind::Unknown);
-        } else if let (Some((operator, negated)), false) = (eager(operator), is_constant.contains(&true)) {
-            if truths.iter().all(|&(_, everywhere)| everywhere) {
-                let is_as_written = sides.iter().all(|side| side.is_truth);
-                let draft =
-                    Draft { is_truth: true, ..Draft::new(Kind::Eager(operator, negated), tokens, sides.into()) };
-                let draft = if is_as_written { draft } else { draft.marked(Kind::AsInstantiated) };
-                return doubt.into_iter().fold(draft, Draft::marked);
-            }
-            if truths.iter().all(|&(somewhere, _)| somewhere) {
-                doubt = Some(Kind::Unknown);
-            } else if (0..2).all(|side| self.may_be_truth(cursors[side], &sides[side])) {
-                doubt = Some(Kind::MaybeEager);
-            }
-        }
-        let with_zero = constants.contains(&Some(0)) || sides.iter().any(|side| side.value == Value::Known(0));
-        // A truth value stays one when it is joined with 0 or 1, as in `ready ^ ACTIVE_LOW`.
-        let is_bit = |side: usize| truths[side].1 || truths[1 - side].1 && matches!(constants[side], Some(0 | 1));
-        let is_truth = relation(operator).is_some() || is_bit(0) && is_bit(1);
-        let kind = relation(operator).map_or(Kind::Plain, |relation| Kind::Comparison(relation, with_zero));
-        let draft = Draft { is_truth, at, ..Draft::over(kind, tokens, sides.into()) };
-        doubt.into_iter().fold(draft, Draft::marked)
     }
 
     fn short_circuit(&mut self, kind: Kind, [left, right]: [Cursor<'a>; 2], tokens: Tokens) -> Draft {
@@ -278,20 +194,20 @@ impl Draft {
         if let Some(inner) = self.inner_mut() {
             return inner.drop_unused_constant();
         }
-        match (&self.kind, &mut self.children[..]) {
-            (Kind::Opaque, [only]) => only.drop_unused_constant(),
-            (Kind::And | Kind::Or, [.., _, last]) if last.value.truth().is_some() && !last.children.is_empty() => {
-                let slot = if self.kind == Kind::And { Slot::Then } else { Slot::Else };
-                let Some(effect) = self.children.pop() else { return };
-                let mut test = self.clone();
-                test.tokens.end = test.children.last().map_or(test.tokens.end, |last| last.tokens.end);
-                if test.children.len() == 1 {
-                    test = test.children.remove(0);
-                }
-                let effect = Draft { value: Value::Varies, slot, ..effect };
-                (self.kind, self.children) = (Kind::Choice, vec![test.in_slot(Slot::Condition), effect]);
-            }
-            _ => {}
+        let ends_in_constant =
+            matches!(&self.children[..], [_, .., last] if last.value.truth().is_some() && !last.children.is_empty());
+        let slot = match self.kind {
+            Kind::And if ends_in_constant => Slot::Then,
+            Kind::Or if ends_in_constant => Slot::Else,
+            _ => return,
+        };
+        let Some(effect) = self.children.pop() else { return };
+        let mut test = self.clone();
+        test.tokens.end = test.children.last().map_or(test.tokens.end, |last| last.tokens.end);
+        if test.children.len() == 1 {
+            test = test.children.remove(0);
         }
+        let effect = Draft { value: Value::Varies, slot, ..effect };
+        (self.kind, self.children) = (Kind::Choice, vec![test.in_slot(Slot::Condition), effect]);
     }
 }

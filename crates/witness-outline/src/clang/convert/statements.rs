@@ -2,7 +2,7 @@
 
 use clang_sys::*;
 
-use super::operators::eager;
+use super::comparisons::eager;
 use super::{Converter, Draft, Reads};
 use crate::clang::cursor::Cursor;
 use crate::clang::source::Tokens;

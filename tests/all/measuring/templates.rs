@@ -1,0 +1,96 @@
+//! What only the instantiations of a C++ template can tell.
+
+use witness_core::model::{Cause, ItemKind};
+
+use super::outlines::{cpp, missed};
+use super::*;
+
+#[test]
+#[ignore = "needs clang"]
+fn an_operator_in_a_template_is_what_its_instantiations_make_it() {
+    let source = "template <class T> int g(T a, T b, T c) { if ((a & b) || c) return 1; return 0; }
+    export int f(int a, int b, int c) { return g<TYPE>(a, b, c); }";
+    assert_eq!(
+        tables(&cpp(&source.replace("TYPE", "bool"), "f:1,1,0 f:0,1,0")),
+        ["a, b, c: FTF=F TT-=T: proved gap gap"]
+    );
+    assert_eq!(tables(&cpp(&source.replace("TYPE", "int"), "f:1,1,0 f:0,1,0")), ["a & b, c: FF=F T-=T: proved gap"]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_fold_in_an_instantiation_that_libclang_does_not_show_proves_nothing() {
+    let source = "struct Base { virtual bool has(int) { return false; } };
+    template <int... N> struct Set : Base { bool has(int n) override { return ((n == N) || ...); } };
+    export int f(int n) { Set<1, 2> set; Base *base = &set; return base->has(n); }";
+    let report = cpp(source, "f:1 f:3");
+    assert_eq!((report.metrics.mcdc.covered, report.untraced[0].cause), (0, Some(Cause::UnseenInstance)));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_decision_in_a_template_goes_on_through_negations_and_casts() {
+    let forms = ["not not (@)", "!!(@)", "bool(@)", "bool{@}", "T(@)", "Byte(@) == 1", "(@ ? T(1) : T(0)) != T(0)"];
+    for form in forms {
+        let source = "struct Other {}; bool operator!(Other); typedef unsigned char Byte;
+        template <class T> int g(T a, T b, T c) { if (FORM || c > 0) return 1; return 0; }
+        export int f(int a, int b, int c) { return g(a, b, c); }";
+        let source = source.replace("FORM", &form.replace('@', "a > 0 && b > 0"));
+        // Where `b > 0` is false, `c > 0` masks it.
+        let mcdc = cpp(&source, "f:1,1,0 f:0,0,0 f:0,0,1 f:1,0,1").metrics.mcdc;
+        assert_eq!((mcdc.covered, mcdc.total), (2, 3), "{form}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn the_code_tells_whether_an_unseen_instantiation_joins_truth_values() {
+    let source = "template <class T> struct Pair { T a, b; int differs(); };
+    template <class T> int Pair<T>::differs() { if (a != b) return 1; return 0; }
+    template struct Pair<TYPE>;
+    struct Base { virtual int run(int, int) { return 0; } };
+    template <class T> struct Run : Base { int run(int a, int b) override { return Pair<T>{T(a), T(b)}.differs(); } };
+    export int f(int a, int b) { Run<TYPE> run; return static_cast<Base &>(run).run(a, b); }";
+    for (kind, is_full) in [("bool", false), ("int", true)] {
+        let mcdc = cpp(&source.replace("TYPE", kind), "f:1,1 f:0,1").metrics.mcdc;
+        assert_eq!(mcdc.covered == mcdc.total, is_full, "{kind}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_switch_may_declare_its_value_or_take_it_from_a_template() {
+    let source = "template <int N> int g() { switch (N) { case 1: return 5; default: return 6; } }
+    export int f(int a) { switch (const int m = a + 1; m) { case 1: return g<1>(); default: return 0; } }";
+    let metrics = cpp(source, "f:0 f:1").metrics;
+    assert_eq!((metrics.branch.covered, metrics.branch.total), (2, 2));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn logic_in_a_template_is_no_call_because_a_constructor_takes_its_value() {
+    let source = "struct Status { bool ok; Status(bool ok) : ok(ok) {} };
+    template <class T> Status g(T a, T b, T c) { return (a > 0 && b > 0) || c > 0; }
+    export int f(int a, int b, int c) { return g(a, b, c).ok; }";
+    let mcdc = cpp(source, "f:1,1,0 f:0,0,0 f:0,0,1 f:1,0,1").metrics.mcdc;
+    assert_eq!((mcdc.covered, mcdc.total), (2, 3));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_measured_fold_does_not_cover_for_an_unseen_one() {
+    let source = "struct Base { virtual bool has(int) { return false; } };
+    template <int... N> struct Set : Base { bool has(int n) override { return ((n == N) || ...); } };
+    export int f(int n) { Set<1> one; Set<1, 2> two; Base *base = &two; return one.has(n) + base->has(n); }";
+    let mcdc = cpp(source, "f:1 f:3").metrics.mcdc;
+    assert_eq!((mcdc.covered, mcdc.total), (1, 2));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_variable_of_a_templates_type_is_a_statement() {
+    let source = "int n; struct Lock { Lock() { n++; } };
+    template <class L> void step(int a) { L first; if (a > 5) { L second; } }
+    export int f(int a) { step<Lock>(a); return n; }";
+    assert_eq!(missed(&cpp(source, "f:1"), ItemKind::Statement), ["L second;"]);
+}
