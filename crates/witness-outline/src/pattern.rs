@@ -114,8 +114,10 @@ pub enum Test {
     None,
     /// One number: a tag, a length or an integer.
     One,
-    /// A constant, which may have fields or elements.
+    /// Any other constant, such as a string.
     Constant,
+    /// A constant whose fields or elements are tested one by one.
+    Fields,
     /// `a | b`. What is inside them is no part of its own.
     Alternatives,
     /// Without rustc: a variant or a struct, whichever its path names.

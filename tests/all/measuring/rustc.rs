@@ -71,7 +71,8 @@ fn the_oldest_rust_and_the_newest_say_the_same() {
             let flags = Flags { a: a > 0, b: b > 0 };
             let _é = \"ü\"; let both = flags.a & flags.b;
             dep::bail!(a > 5 || b > 5, n > 0);
-            let _ = pulse();
+            let Ok(()) = pulse();
+            let 0.. = (b as i64 + 9) else { return 0 };
             if let (LOW, 1..=2) = (n, a) { one() } else { both as i32 + SIZE as i32 }
         }";
     for compiler in ["rustc-oldest", "rustc"].map(path_of) {
@@ -80,6 +81,7 @@ fn the_oldest_rust_and_the_newest_say_the_same() {
         let expected = [
             "flags.a, flags.b: FT=F TF=F TT=T: proved proved",
             "a > 5, b > 5, n > 0: FF-=F T-T=T: proved gap gap",
+            "let 0.. = (b as i64 + 9): T=T: gap",
             "LOW, 1..=2: F-=F TF=F TT=T: proved proved",
         ];
         assert_eq!(tables(&scratch.measure("f:1,1,-3 f:0,1,-3 f:1,0,0 f:9,1,1")), expected, "{compiler}");
@@ -200,12 +202,16 @@ fn a_part_that_cannot_fail_is_never_proved() {
 
 #[test]
 #[ignore = "needs rustc"]
-fn logic_inside_a_choice_is_not_proved_apart_from_its_decision() {
+fn wrapped_logic_is_not_proved_apart_from_its_decision() {
     // `a > 0` is false only while `force` masks it.
     for operand in [
         "(if a > 0 { let _k = 1; b > 0 } else { false })",
         "(match b { 7 => true, _ => a > 0 && b > 0 })",
         "is!(a, n if n > 0 && b > 0)",
+        "{ matches!((a, b), (1, 1)) }",
+        "(match b { 7 => true, _ => matches!((a, b), (1, 1)) })",
+        "unsafe { (a > 0) & (b > 0) }",
+        "(if a > 0 && b > 0 { 1 } else { 0 }) == 1",
     ] {
         let source = format!(
             "use core::matches as is;
@@ -239,15 +245,93 @@ fn functions_that_share_a_text_each_have_its_decisions_and_arms() {
 #[ignore = "needs rustc"]
 fn what_another_crates_macro_hides_is_not_covered() {
     let macros = "#[macro_export] macro_rules! differ { ($a:expr, $b:expr) => { $a ^ $b } }
+        #[macro_export] macro_rules! pick { ($v:expr, $($p:pat),*) => { match $v { $($p => 1,)* _ => 0 } } }
         #[macro_export] macro_rules! hook { () => { |v: i32| if v > 0 { 1 } else { 0 } } }";
     for (statement, text) in [
         ("let _ = dep::differ!(a > 0, a > 5);", "dep::differ!(a > 0, a > 5)"),
+        ("let _ = dep::pick!(a, 1, 2);", "dep::pick!(a, 1, 2)"),
         ("let _ = dep::hook!();", "a closure from dep::hook"),
     ] {
         let (scratch, compiler) = (project(&format!("export fn f(a: i32) {{ {statement} }}")), path_of("rustc"));
         scratch.with_dependency(&compiler, macros).launch_rustc(&compiler, "--extern dep=libdep.rlib");
         assert!(tables(&scratch.measure("f:1")).contains(&format!("reshaped: {text}")), "{statement}");
     }
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn no_pair_spans_two_expansions_of_an_argument() {
+    let source = "macro_rules! either { ($test:expr, $value:expr) => { if $test { $value } else { $value } } }
+        export fn f(a: i32) -> i32 { either!(a == 1, if a > 0 { 1 } else { 2 }) }";
+    assert!(tables(&asked(source, "f:1 f:0")).iter().any(|own| own.starts_with("a > 0:") && own.ends_with("gap")));
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn an_async_fn_from_a_macro_has_run_once_it_is_polled() {
+    let scratch = project(
+        "macro_rules! job { ($name:ident) => { async fn $name(v: i32) -> i32 { v + 1 } } }
+        job!(idle);
+        job!(polled);
+        export fn f(a: i32) {
+            let _future = idle(a);
+            let _ = Box::pin(polled(a)).as_mut().poll(&mut core::task::Context::from_waker(core::task::Waker::noop()));
+        }",
+    );
+    scratch.launch_rustc(&path_of("rustc"), "").measure("f:1");
+    assert_eq!(missed_functions(&scratch), ["idle from job"]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_comparison_gets_no_row_from_another_with_the_same_parameter() {
+    let source = "macro_rules! make { ($limit:expr) => { fn g(b: i32, d: i32, ready: bool) -> i32 {
+            if b < $limit { return 1; }
+            if d < $limit { if !(d > $limit) && ready { return 2; } return 3; }
+            4
+        } } }
+        make!(0);
+        export fn f(b: i32, d: i32) -> i32 { g(b, d, true) }";
+    let found = tables(&asked(source, "f:3,0"));
+    assert!(found.contains(&"d > $limit, ready: : dead dead".to_owned()), "{found:?}");
+
+    let source = "macro_rules! make { ($limit:expr) => { fn g(a: i32, b: i32) -> i32 {
+            let low = $limit;
+            if a < $limit {}
+            match b < $limit { true => low, false => 2 }
+        } } }
+        make!(7);
+        export fn f(b: i32) -> i32 { g(9, b) }";
+    assert_eq!(tables(&asked(source, "f:9 f:0")), ["a < $limit: : dead", "reshaped: a < $limit"]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_comparison_in_an_arm_is_not_taken_for_a_guard_with_the_same_parameter() {
+    let source = format!(
+        "{READING}macro_rules! make {{ ($limit:expr) => {{ fn g(a: i32, e: i32) -> i32 {{
+            let mut out = 0;
+            match reading(a) {{
+                Some(0) | Some(1) if a > $limit && e < 4 => out += 1,
+                Some(2) => {{}}
+                _ => {{ if e > $limit {{ out += a; }} }}
+            }}
+            out
+        }} }} }}
+        make!(3);
+        export fn f(a: i32, e: i32) -> i32 {{ g(a, e) }}"
+    );
+    assert!(!arms(&asked(&source, "f:-1,2")).contains(&"Some(2) taken".to_owned()));
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_test_of_what_matches_yields_takes_no_alternative() {
+    let source = format!(
+        "{READING}export fn f(a: i32, b: i32) {{ if matches!(reading(a), None | Some(1..=2)) {{ if b > 3 && a > 0 {{}} }} }}"
+    );
+    let report = serde_json::to_value(asked(&source, "f:3,0")).unwrap();
+    assert_eq!(report["matches"][0]["arms"][0]["status"], "missed");
 }
 
 #[test]

@@ -10,7 +10,7 @@ use super::syntax::{
 use super::{Builder, with_parentheses};
 use crate::logic::negate;
 use crate::text::{MAX_TEXT_BYTES, one_line};
-use crate::{Atom, Constancy, Decision, Eager, Extent, Operand, Predicate, Quote, Region, Role, Shape};
+use crate::{Atom, Configuration, Constancy, Decision, Eager, Extent, Operand, Predicate, Quote, Region, Role, Shape};
 
 /// The deepest that groups of conditions are taken apart. A deeper group counts as one condition.
 const MAX_DEPTH: usize = 200;
@@ -77,8 +77,9 @@ impl Builder<'_> {
         let mut others =
             decision.atoms.iter().filter(|atom| !atom.constancy.is_configuration()).map(|atom| &atom.reach);
         // What a test build or one instantiation lacks may still ship, so having no code does not take it out.
+        let build = self.facts.map(|facts| Configuration { options: Some(&facts.options), ..Configuration::default() });
         let shipped = |atom: Option<&Atom>| match &atom?.constancy {
-            Constancy::Configuration(predicate) => predicate.with_test(false),
+            Constancy::Configuration(predicate) => predicate.with_test(false).or_else(|| predicate.holds(build?)),
             _ => None,
         };
         let values: Vec<Option<bool>> = decision.atom_of_each_condition().into_iter().map(shipped).collect();
@@ -86,8 +87,12 @@ impl Builder<'_> {
         let varies_by_build = decision.atoms.iter().any(|atom| {
             matches!(&atom.constancy, Constancy::Configuration(own) if own.mentions_test() || *own == Predicate::Selected)
         });
+        // Nor does it where rustc has said that the build keeps the code.
+        let is_known =
+            decision.atoms.iter().all(|atom| !atom.constancy.is_configuration() || shipped(Some(atom)).is_some());
         let region = |extent: &Extent, may_ship: bool| {
-            let predicate = if varies_by_build && may_ship { Predicate::Instantiated } else { Predicate::Selected };
+            let predicate =
+                if (varies_by_build || is_known) && may_ship { Predicate::Instantiated } else { Predicate::Selected };
             Region::new(extent.clone(), predicate, decision.quote.text.clone())
         };
         let is_run = |atom: &Atom| !atom.constancy.is_configuration() && conditions[atom.conditions.start];
@@ -207,8 +212,10 @@ impl Builder<'_> {
             operand = Some(Operand::Logic(Box::new(inner)).negated_if(negated));
         } else {
             decision.conditions.extend(leaves.iter().map(|&leaf| self.quote(leaf)));
-            wrapped.extend(leaves.iter().filter_map(|&leaf| wrapped_logic(leaf)));
-            wrapped.extend(leaves.iter().flat_map(|&leaf| chosen_logic(leaf)).filter(|&own| self.varies(own)));
+            let is_other = |node: Node| self.is_other_logic(node);
+            wrapped.extend(leaves.iter().filter_map(|&leaf| wrapped_logic(leaf, &is_other)));
+            wrapped
+                .extend(leaves.iter().flat_map(|&leaf| chosen_logic(leaf, &is_other)).filter(|&own| self.varies(own)));
         }
         // The arms of an `if` are conditions even where it stands alone.
         let is_tested_choice = node.kind() == "if_expression" && is_tested && !wrapped.is_empty();
@@ -244,6 +251,12 @@ impl Builder<'_> {
         });
     }
 
+    /// Whether `node` can be a decision of several conditions without `&&` or `||`.
+    fn is_other_logic(&self, node: Node) -> bool {
+        self.joins_truths(node)
+            || self.shape(node) == Shape::Macro("matches".to_owned()) && field(node, "macro").is_some()
+    }
+
     fn varies(&self, node: Node) -> bool {
         self.constancy(node, &self.shape(node), self.raw(node)) == Constancy::Varies
     }
@@ -259,7 +272,9 @@ impl Builder<'_> {
                     && ["condition", "consequence", "alternative"].into_iter().all(part)
             }
             "binary_expression" if is_logical(node) => part("left") && part("right"),
-            "binary_expression" => !self.joins_truths(node) && wrapped_logic(node).is_none(),
+            "binary_expression" => {
+                !self.joins_truths(node) && wrapped_logic(node, &|own| self.is_other_logic(own)).is_none()
+            }
             "boolean_literal" | "identifier" | "field_expression" | "index_expression" | "call_expression" => true,
             _ => false,
         }

@@ -83,13 +83,20 @@ pub fn is_garbled(node: Node) -> bool {
     false
 }
 
-/// The `&&` or `||` whose value `node` only passes on, through casts, blocks and comparisons with a literal.
-pub fn wrapped_logic<'t>(node: Node<'t>) -> Option<Node<'t>> {
+/// The `&&`, `||` or other logic whose value `node` only passes on, through casts, blocks, comparisons with a literal, and
+/// choices between literals.
+pub fn wrapped_logic<'t>(node: Node<'t>, is_other_logic: &dyn Fn(Node) -> bool) -> Option<Node<'t>> {
     let is_literal = |side: Node| side.kind().ends_with("_literal");
     let inward = |&node: &Node<'t>| {
         let inner = match node.kind() {
             "type_cast_expression" => field(node, "value"),
             "block" | "unsafe_block" => outer_operands(node).next_back(),
+            "if_expression" => {
+                let is_number = |name: &str| {
+                    field(node, name).and_then(sole_value).is_some_and(|own| own.kind() == "integer_literal")
+                };
+                field(node, "condition").filter(|_| is_number("consequence") && is_number("alternative"))
+            }
             "binary_expression" if matches!(operator(node), "==" | "!=") => {
                 let [left, right] = [field(node, "left")?, field(node, "right")?];
                 if is_literal(bare(right).node) { Some(left) } else { is_literal(bare(left).node).then_some(right) }
@@ -98,7 +105,9 @@ pub fn wrapped_logic<'t>(node: Node<'t>) -> Option<Node<'t>> {
         };
         inner.map(|inner| bare(inner).node)
     };
-    std::iter::successors(Some(bare(node).node), inward).find(|&inner| is_logical(inner))
+    let outer = bare(node).node;
+    std::iter::successors(Some(outer), inward)
+        .find(|&inner| is_logical(inner) || inner != outer && is_other_logic(inner))
 }
 
 /// What is inside `else` and any blocks. `None` if one holds more than an expression.
@@ -112,7 +121,7 @@ pub fn sole_value(mut node: Node) -> Option<Node> {
 
 /// The decisions inside an `if` or a `match` that yields the truth value `node`: its condition, its guards, and the logic
 /// in its arms.
-pub fn chosen_logic(node: Node) -> Vec<Node> {
+pub fn chosen_logic<'t>(node: Node<'t>, is_other_logic: &dyn Fn(Node) -> bool) -> Vec<Node<'t>> {
     let (mut found, mut pending) = (Vec::new(), vec![(node, false)]);
     while let Some((outer, is_arm)) = pending.pop() {
         let node = bare(outer).node;
@@ -131,7 +140,7 @@ pub fn chosen_logic(node: Node) -> Vec<Node> {
                     pending.extend(field(arm, "value").map(|value| (value, true)));
                 }
             }
-            _ if is_arm && (is_logical(node) || matches!(operator(node), "&" | "|" | "^")) => found.push(node),
+            _ if is_arm && (is_logical(node) || is_other_logic(node)) => found.push(node),
             _ => {}
         }
     }

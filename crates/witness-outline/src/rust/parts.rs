@@ -77,7 +77,7 @@ impl Part {
             Test::None => false,
             Test::Name(name) => constants.is_constant(name) || constants.is_variant(name),
             Test::Path(path) => constants.has_other_forms(path),
-            Test::One | Test::Constant | Test::Alternatives => true,
+            Test::One | Test::Constant | Test::Fields | Test::Alternatives => true,
         }
     }
 
@@ -149,7 +149,9 @@ impl Part {
 impl Splitter {
     fn note(&mut self, outline: &mut Outline, pattern: &TestedPattern, constants: &Constants) {
         let (start, parts) = (pattern.whole.extent.start, in_order_of_tests(&pattern.root, constants));
-        if parts.len() > MAX_PARTS || !pattern.root.has_known_order(constants) {
+        // Its many tests could make up for a part that has none, such as `Ok(_)` where there can be no error.
+        let has_fields = parts.len() > 1 && parts.iter().any(|part| part.test == Test::Fields);
+        if parts.len() > MAX_PARTS || has_fields || !pattern.root.has_known_order(constants) {
             self.doubts.insert(start, Cause::Parts);
         }
         // A part that may test several values can stand only last, where it shifts no other.
@@ -220,6 +222,11 @@ impl Splitter {
         let (atoms, conditions) = (std::mem::take(&mut decision.atoms), std::mem::take(&mut decision.conditions));
         let (mut formulas, is_compound) = (Vec::new(), conditions.len() > 1);
         for atom in atoms {
+            if atom.wraps_logic && is_compound {
+                for (_, inner) in self.of_macros.iter_mut().filter(|(start, _)| atom.extent.contains(start)) {
+                    inner.doubt.get_or_insert(Cause::Split);
+                }
+            }
             let own = conditions[atom.conditions.clone()].to_vec();
             for condition in &own {
                 let doubt = self.doubts.get(&condition.extent.start).copied();

@@ -172,10 +172,14 @@ fn part(builder: &Builder, node: Node, depth: usize) -> Part {
             if inner.len() == 1 && rest.is_some() { Test::None } else { Test::One }
         }
         "range_pattern" | "integer_literal" | "negative_literal" | "char_literal" | "boolean_literal" => Test::One,
+        "string_literal" if quote.text.starts_with('b') => Test::Fields,
         _ => Test::Constant,
     };
     let is_named = matches!(node.kind(), "identifier" | "scoped_identifier");
-    if is_named || written == Test::Constant || written == Test::One && node.kind() != "slice_pattern" {
+    if is_named
+        || matches!(written, Test::Constant | Test::Fields)
+        || written == Test::One && node.kind() != "slice_pattern"
+    {
         inner.clear();
     }
     let may_differ =
@@ -190,7 +194,7 @@ fn part(builder: &Builder, node: Node, depth: usize) -> Part {
                 .facts
                 .is_some_and(|facts| builder.stretches(node).into_iter().any(|at| facts.asks(at).next().is_some())) =>
         {
-            Test::Constant
+            Test::Fields
         }
         None => written,
     };

@@ -33,8 +33,8 @@ pub struct Facts {
     pub expanded: BTreeSet<Place>,
     /// Those that expand to branches which have no position but the use's.
     pub branching: BTreeSet<Place>,
-    /// Those that join truth values with `&` or its kin there.
-    pub joining: BTreeSet<Place>,
+    /// Those that join truth values with `&` or its kin there, or make arms of their arguments.
+    pub hiding: BTreeSet<Place>,
     /// Where each expression starts that lies in the arguments of a macro.
     pub arguments: BTreeSet<Place>,
     /// Each `&`, `|`, `^`, `==` and `!=` between truth values.
@@ -92,6 +92,7 @@ pub struct Body {
     pub rank: u32,
     /// It, or a closure in it, has a decision or a `match`.
     pub branches: bool,
+    pub is_async: bool,
     /// A build without `--test` has it.
     pub ships: bool,
     /// Set if the compiler runs it, and nothing takes its address: the functions that call it too.
@@ -223,7 +224,7 @@ impl Facts {
         self.settled_matches.extend(other.settled_matches);
         self.expanded.extend(other.expanded);
         self.branching.extend(other.branching);
-        self.joining.extend(other.joining);
+        self.hiding.extend(other.hiding);
         self.arguments.extend(other.arguments);
         self.truths.extend(other.truths);
         self.constants.extend(other.constants);

@@ -155,8 +155,8 @@ impl<'a> Survey<'a> {
         for decision in &decisions {
             self.note_decision(thir, decision, parts.contains(&decision.root), whole.context);
         }
-        if thir.has_let_else {
-            self.note_branch(thir);
+        for &span in &thir.let_elses {
+            self.note_branch(thir, span, whole.context);
         }
         if function_of(&thir.path) == thir.path || self.is_made_closure(thir, whole) {
             self.note_function(thir, whole);
@@ -171,8 +171,11 @@ impl<'a> Survey<'a> {
             && self.branching.contains(&thir.path)
     }
 
-    fn note_branch(&mut self, thir: &Thir) {
+    fn note_branch(&mut self, thir: &Thir, span: Span, body: usize) {
         self.branching.extend([function_of(&thir.path), &thir.path].map(str::to_owned));
+        if let Some(used) = self.expansions.collapsed(span, body) {
+            self.note(used.call_site, |facts, (start, _)| facts.branching.insert(start));
+        }
     }
 
     fn note_arguments(&mut self, thir: &Thir) {
@@ -233,11 +236,7 @@ impl<'a> Survey<'a> {
                     if source == "TryDesugar" {
                         self.note(expr.span, |facts, at| facts.fallible.insert(at));
                     }
-                    self.note_branch(thir);
-                    let hidden = self.expansions.collapsed(expr.span, body).map(|used| used.call_site);
-                    if let Some(used) = hidden {
-                        self.note(used, |facts, (start, _)| facts.branching.insert(start));
-                    }
+                    self.note_branch(thir, expr.span, body);
                 }
                 _ => {}
             }
@@ -249,16 +248,33 @@ impl<'a> Survey<'a> {
     fn note_hidden_join(&mut self, thir: &Thir, index: usize, body: usize) {
         let expr = &thir.exprs[index];
         let has_literal = expr.operands().any(|side| thir.exprs[thir.bare(side)].kind.head == "Literal");
-        let is_standard = self.expansions.around(expr.span, 0).next().is_some_and(|used| used.is_standard);
-        if let (Some(used), false) = (self.expansions.collapsed(expr.span, body), has_literal || is_standard) {
-            self.note(used.call_site, |facts, (start, _)| facts.joining.insert(start));
+        if !has_literal && !self.is_standard(expr.span) {
+            self.note_branch(thir, expr.span, body);
+            self.note_hidden(expr.span, body);
         }
+    }
+
+    fn note_hidden(&mut self, span: Span, body: usize) {
+        if let Some(used) = self.expansions.collapsed(span, body) {
+            self.note(used.call_site, |facts, (start, _)| facts.hiding.insert(start));
+        }
+    }
+
+    fn is_standard(&self, span: Span) -> bool {
+        self.expansions.around(span, 0).next().is_some_and(|used| used.is_standard)
     }
 
     fn note_match(&mut self, thir: &Thir, index: usize, is_on_constant: bool, body: usize) -> Result<()> {
         let expr = &thir.exprs[index];
         if is_on_constant {
             self.note(expr.span, |facts, at| facts.settled_matches.insert(at));
+        }
+        // No outline has the arms that the user gives to another crate's `match`.
+        for arm in thir.arms_of(expr)? {
+            let pattern = Span::of(arm.field("pattern")?.field("span")?)?;
+            if self.expansions.collapsed(pattern, body).is_none() && !self.is_standard(expr.span) {
+                self.note_hidden(expr.span, body);
+            }
         }
         let used = self.expansions.around(expr.span, 0).last().map(|used| used.call_site);
         let Some(used) = used.filter(|_| self.expansions.collapsed(expr.span, body).is_none()) else { return Ok(()) };
@@ -367,6 +383,7 @@ impl<'a> Survey<'a> {
             made_by: (!names.is_empty()).then_some(Use { at, names }),
             rank: 0,
             branches: false,
+            is_async: thir.is_async(),
             ships: !self.is_test,
             run_by_compiler: None,
         };

@@ -22,7 +22,8 @@ pub struct Thir<'n, 'a> {
     pub exprs: Vec<Expr<'n, 'a>>,
     /// The guards of its arms.
     pub guards: Vec<usize>,
-    pub has_let_else: bool,
+    /// Each `let … else`.
+    pub let_elses: Vec<Span<'a>>,
     pub node: &'n Node<'a>,
 }
 
@@ -59,13 +60,15 @@ impl<'n, 'a> Thir<'n, 'a> {
         ensure!(guards.iter().all(|&guard| guard < exprs.len()), "a guard is no expression");
         let has_self = |parameter: &&Node| parameter.get("self_kind").is_some_and(|kind| kind.head == "Some");
         let receiver = node.field("params")?.children.iter().find(has_self).and_then(|own| own.get("ty"));
+        let let_elses =
+            node.field("stmts")?.all().filter(|own| own.get("else_block").is_some_and(|block| block.head == "Some"));
         Ok(Self {
             path,
             is_function: node.field("body_type")?.head == "Fn",
             receiver: receiver.map(|ty| ty.head.trim_start_matches("&'{erased} ").trim_start_matches("mut ")),
             exprs,
             guards,
-            has_let_else: node.field("stmts")?.all().any(|own| own.key == "else_block" && own.head == "Some"),
+            let_elses: let_elses.map(|own| Span::of(own.field("span")?)).collect::<Result<_>>()?,
             node,
         })
     }
@@ -78,6 +81,11 @@ impl<'n, 'a> Thir<'n, 'a> {
             index = inner;
         }
         index
+    }
+
+    /// The body of an `async fn` only makes its future, and that of any other function is a block.
+    pub fn is_async(&self) -> bool {
+        self.exprs.len().checked_sub(1).is_some_and(|last| self.exprs[self.bare(last)].kind.head == "Closure")
     }
 
     /// The operand that a field of an expression names.
@@ -125,6 +133,7 @@ pub fn asks(pattern: &Node) -> Result<Option<Asks>> {
     let (kind, ty) = (pattern.field("kind")?, pattern.field("ty")?.head);
     Ok(Some(match kind.head {
         "Binding" | "Leaf" | "Array" => Asks::Nothing,
+        "Variant" if is_infallible(ty) && kind.field("variant_index")?.head == "0" => Asks::Nothing,
         "Variant" => Asks::Form,
         "Slice" => {
             let has_elements =
@@ -148,11 +157,22 @@ pub fn asks(pattern: &Node) -> Result<Option<Asks>> {
     }))
 }
 
+/// Whether `ty` is a `Result` whose error has no values.
+fn is_infallible(ty: &str) -> bool {
+    let error = ty.strip_suffix('>').and_then(|own| own.rsplit_once(", "));
+    ["std::result::Result<", "core::result::Result<"].iter().any(|name| ty.starts_with(name))
+        && error
+            .is_some_and(|(_, error)| matches!(error, "!" | "std::convert::Infallible" | "core::convert::Infallible"))
+}
+
 fn between(low: Option<i128>, high: Option<i128>) -> Asks {
     Asks::Between(low.map(|low| low.to_string()), high.map(|high| high.to_string()))
 }
 
 fn is_whole_range(low: Option<i128>, high: Option<i128>, ty: &str) -> bool {
+    if ty == "usize" {
+        return low.is_none_or(|low| low == 0) && high.is_none();
+    }
     let Some(bits) = ty.get(1..).and_then(|width| width.parse::<u32>().ok()).filter(|bits| (8..=64).contains(bits))
     else {
         return false;

@@ -123,7 +123,7 @@ fn add_source_copies(list: &mut BranchList, fitted: &Fitted) {
             } else {
                 function.frame(fit.frame).map(|frame| frame.routine)
             },
-            expansion: if sources.decision(fit.decision).is_in_macro { *rank } else { 0 },
+            expansion: if *rank > 0 && sources.may_be_repeated(fit.decision) { *rank } else { 0 },
             made: function.routine(fit.frame).and_then(|routine| sources.made_function_around(routine)),
         };
         *rank += 1;
@@ -203,7 +203,7 @@ fn function_credits(Context { function, sources, .. }: Context, attributions: &A
             if seen.insert(frame) {
                 credits.add(
                     op,
-                    function.routine(frame).and_then(|routine| sources.made_function_of(routine)).map(Credit::Made),
+                    function.routine(frame).and_then(|routine| sources.made_function_run_by(routine)).map(Credit::Made),
                 );
             }
         }

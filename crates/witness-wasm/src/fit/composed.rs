@@ -26,7 +26,8 @@ pub fn fit_all(context: Context, view: &mut View, fitted: &mut Fitted) {
         misfits.push(Misfit { decision: id, frame: view.frame, cause });
         let decision = sources.decision(id);
         let has_atom_at_use = decision.atoms.iter().any(|atom| decision.quote.shown.contains(&atom.extent.start));
-        let is_certain = copies.len() == 1 || has_atom_at_use;
+        // Without a macro of its own, it is tested at a parameter, whose position rustc can lend to any later test.
+        let is_certain = has_atom_at_use || copies.len() == 1 && !decision.macros.is_empty();
         candidates.extend(copies.into_iter().flatten().filter(|copy| is_certain || fitter.is_of_this_use(copy)));
     }
 

@@ -9,7 +9,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use witness_core::model::{Cause, Item, ItemKind, Place, SourceLink};
 use witness_outline::index::indexed;
 use witness_outline::{
-    Call, Callee, Control, Extent, FileId, FunctionKind, Line, Outline, Point, Quote, Statement, StatementKind,
+    Call, Callee, Control, Extent, FileId, FunctionKind, Line, Outline, Point, Quote, Statement, StatementId,
+    StatementKind,
 };
 
 use super::numbering::Numbering;
@@ -147,7 +148,7 @@ impl Lister<'_> {
                 continue;
             }
             let (quote, is_observable) = (&statement.quote, self.observable.contains(&credit));
-            if !is_observable && !self.counts_without_probe(outline, statement, owner) {
+            if !is_observable && !self.counts_without_probe(outline, id, owner) {
                 continue;
             }
             if !is_observable && self.is_hidden_by_macro(outline, statement, owner) {
@@ -159,12 +160,20 @@ impl Lister<'_> {
         }
     }
 
-    fn counts_without_probe(&self, outline: &Outline, statement: &Statement, owner: Owner) -> bool {
+    fn counts_without_probe(&self, outline: &Outline, id: StatementId, owner: Owner) -> bool {
+        let statement = &outline.statements[id];
         match statement.kind {
             // In a macro's rule, these may stand for a type, a pattern or nothing.
             StatementKind::Macro | StatementKind::Idle if outline.is_macro(owner.id) => false,
-            // The first of a block is reached with the decision or the function that leads there, which counts.
-            StatementKind::Idle => !self.presence.has_code(owner) || statement.previous.is_some(),
+            // The first of a block is reached with the decision or the function that leads there, which counts, unless the
+            // compiler found that the whole block can never run.
+            StatementKind::Idle => {
+                let is_next_unseen = || {
+                    let next = indexed(&outline.statements).skip(id.index()).find(|(_, own)| own.previous == Some(id));
+                    next.is_some_and(|(next, _)| !self.observable.contains(&Credit::Statement(owner.beside(next))))
+                };
+                !self.presence.has_code(owner) || statement.previous.is_some() || is_next_unseen()
+            }
             _ => !self.presence.is_idle_macro(owner),
         }
     }

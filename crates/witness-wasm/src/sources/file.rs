@@ -220,9 +220,14 @@ impl SourceText {
         Some(&text[..text.len().checked_sub(self.text_at(extent.end).map_or(0, <[u8]>::len))?])
     }
 
-    /// rustc can give `b < $limit` the position of the rule's first `$limit`, so code there may be a later statement's.
+    /// rustc can give `b < $limit` the position of the rule's first `$limit`, so code there may be a later statement's, or
+    /// after a guard a later arm's.
     pub fn may_be_borrowed(&self, point: Point) -> bool {
-        let end = |outline: &Outline| Some(outline.statements[outline.statement_at(point)?].quote.extent.end);
+        let end = |outline: &Outline| {
+            let guards = outline.matches.iter().flat_map(|own| &own.arms).filter_map(|arm| arm.guard.as_ref());
+            let statement = outline.statement_at(point).map(|id| &outline.statements[id].quote.extent);
+            guards.filter(|guard| guard.contains(&point)).chain(statement).map(|own| own.end).min()
+        };
         self.before_later_uses(point, end).is_some_and(|mut uses| uses.next().is_some())
     }
 

@@ -19,6 +19,7 @@ pub struct MadeFunction {
     pub start: Option<Point>,
     /// It has a decision or a `match`.
     pub branches: bool,
+    pub is_async: bool,
     /// Its text is in a macro's rule or argument that is in scope, and not another crate's work.
     pub is_own: bool,
 }
@@ -116,6 +117,7 @@ impl Sources<'_> {
             quote: quote.clone(),
             start,
             branches: body.branches,
+            is_async: body.is_async,
             is_own: start.is_some_and(|start| start != quote.extent.start || body.made_by.is_none()),
         })
     }
@@ -141,6 +143,13 @@ impl Sources<'_> {
         let namesakes = self.made.by_name.get(path.rsplit("::").next()?)?;
         let mut found = namesakes.iter().filter(|own| own.paths.iter().any(|known| known == path));
         found.next().filter(|_| found.next().is_none())?.made
+    }
+
+    /// The one that has run once `routine` has. Calling an `async fn` only makes its future.
+    pub fn made_function_run_by(&self, routine: &Routine) -> Option<MadeId> {
+        let is_future = routine.is_async_body();
+        let made = if is_future { self.made_function_around(routine) } else { self.made_function_of(routine) };
+        made.filter(|&id| self.made.all[id].is_async == is_future)
     }
 
     /// The one that `routine` is an instantiation of, if it can be no other.

@@ -135,6 +135,16 @@ impl Sources<'_> {
         self.file(point.file).before_later_uses(point, end).is_some_and(|mut uses| uses.next().is_some())
     }
 
+    /// Whether a decision is in a macro's rule or among its arguments, so that each of its copies is other code.
+    pub fn may_be_repeated(&self, id: InFile<DecisionId>) -> bool {
+        let (decision, uses) = (self.decision(id), &self.outlined(id.file).macro_uses);
+        let holds_it = |used: &MacroUse| {
+            let extent = &used.quote.extent;
+            !used.is_standard() && extent.start < decision.start() && decision.start() < extent.end
+        };
+        decision.is_in_macro || uses.iter().any(holds_it)
+    }
+
     /// Whether some code of `extent` may have the positions of a macro's definition.
     pub fn uses_rust_macro(&self, extent: &Extent) -> bool {
         self.rust_macros_in(extent).any(|used| !used.is_standard())

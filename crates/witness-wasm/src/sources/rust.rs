@@ -165,17 +165,17 @@ impl Sources<'_> {
         take_expanded(&mut self.files.values_mut().map(|file| file.outline.as_mut()).collect::<Vec<_>>(), &expanded);
     }
 
-    /// Lists each use of another crate's macro that joins truth values without a branch, since no probe sees those.
-    pub(super) fn list_hidden_joins(&mut self) {
+    /// Lists each use of another crate's macro that holds conditions or arms which no probe sees.
+    pub(super) fn list_hiding_macros(&mut self) {
         for file in self.files.values_mut() {
             let (Some(facts), Some(outline)) = (&file.facts, &mut file.outline) else { continue };
-            let joins = |used: &&MacroUse| {
+            let hides = |used: &&MacroUse| {
                 let start = used.quote.extent.start;
-                facts.joining.contains(&place_of(start))
+                facts.hiding.contains(&place_of(start))
                     && !file.removed.contains(start)
                     && !is_generated(self.premises, &used.name)
             };
-            outline.unknown.extend(outline.macro_uses.iter().filter(joins).map(|used| used.quote.clone()));
+            outline.unknown.extend(outline.macro_uses.iter().filter(hides).map(|used| used.quote.clone()));
         }
     }
 

@@ -28,6 +28,7 @@ use std::collections::BTreeSet;
 
 use dispatch::{Dispatch, Tree};
 use displaced::Displaced;
+use landing::Landing;
 pub use scrutinee::{Within, by_tested_value};
 use witness_outline::{ArmId, Match, MatchForm, MatchId};
 
@@ -105,7 +106,10 @@ fn is_expanded_here(Context { function, sources, .. }: Context, view: &View, wri
 fn fit(context: Context, view: &View, id: InFile<MatchId>, displaced: Option<&Displaced>, fitted: &mut Fitted) {
     let Some(dispatch) = Dispatch::new(context, view, id, fitted, displaced) else { return };
     for tree in dispatch.trees() {
-        if displaced.is_some_and(|displaced| !displaced.owns(&tree)) {
+        // A test of what `matches!` yields has its position too, and selects none of its arms.
+        let tests_result = dispatch.written.form == MatchForm::Value
+            && !tree.landings.values().any(|landing| matches!(landing, Landing::Selected(_)));
+        if tests_result || displaced.is_some_and(|displaced| !displaced.owns(&tree)) {
             continue;
         }
         let tests: Vec<OpId> = tree.tests.iter().map(|&block| context.function.code.terminator(block)).collect();

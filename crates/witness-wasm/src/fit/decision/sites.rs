@@ -122,13 +122,23 @@ impl Fitter<'_> {
             candidates.iter().map(|(id, blocks)| self.evaluations(self.atom(id), blocks)).collect();
         let Some(first) = self.atom_ids().find(|&id| !evaluations[id].is_empty()) else { return vec![candidates] };
         let flow = self.function.source_flow();
+        let recurs = self.atom_ids().any(|id| id != first && self.atom(id).extent == self.atom(first).extent);
         let mut copies = Vec::new();
         for entry in &evaluations[first] {
+            // Another decision can have tests at the first atom's position. The rest belong to the last before them.
+            let is_later_ones = |block: BlockId| {
+                let mut between = evaluations[first].iter().filter(|other| entry[0] < other[0] && other[0] < block);
+                !recurs && between.any(|other| flow.dominates(other[0], block))
+            };
             let mut sites = Sites::new();
             let mut latest = entry[0];
             for (id, all) in &evaluations {
                 let follows = |blocks: &&Evaluation| blocks[0] > latest && flow.dominates(entry[0], blocks[0]);
-                let own = if id == first { Some(entry) } else { all.iter().find(follows) };
+                let own = if id == first {
+                    Some(entry)
+                } else {
+                    all.iter().find(follows).filter(|own| !is_later_ones(own[0]))
+                };
                 let own = own.map_or(&[][..], Vec::as_slice);
                 latest = own.last().copied().unwrap_or(latest);
                 sites.push(settling(self.atom(id), own).to_vec());
