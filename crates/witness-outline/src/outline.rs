@@ -235,6 +235,8 @@ pub struct MacroUse {
     pub is_item: bool,
     /// It may expand to branches that have no position but its own.
     pub may_branch: bool,
+    /// rustc says that it has code which no outline lists, and which need not have a branch of its own.
+    pub hides_code: bool,
 }
 
 impl MacroUse {

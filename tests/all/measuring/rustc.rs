@@ -211,6 +211,7 @@ fn wrapped_logic_is_not_proved_apart_from_its_decision() {
         "{ matches!((a, b), (1, 1)) }",
         "(match b { 7 => true, _ => matches!((a, b), (1, 1)) })",
         "unsafe { (a > 0) & (b > 0) }",
+        "matches!(b, 0 | 1 if a > 0)",
         "(if a > 0 && b > 0 { 1 } else { 0 }) == 1",
     ] {
         let source = format!(
@@ -255,6 +256,32 @@ fn what_another_crates_macro_hides_is_not_covered() {
         let (scratch, compiler) = (project(&format!("export fn f(a: i32) {{ {statement} }}")), path_of("rustc"));
         scratch.with_dependency(&compiler, macros).launch_rustc(&compiler, "--extern dep=libdep.rlib");
         assert!(tables(&scratch.measure("f:1")).contains(&format!("reshaped: {text}")), "{statement}");
+    }
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn arms_that_rustc_has_and_the_text_lacks_are_not_covered() {
+    for source in [
+        "macro_rules! low { () => { 1 | 2 | 5 } }
+        export fn f(a: i32) -> i32 { match a { low!() => 1, _ => 0 } }",
+        "macro_rules! make { ($v:ident, $body:block) => { fn g($v: i32) -> i32 $body } }
+        make!(v, { match v { 0 => 1, 1 => 2, 2 => 5, _ => 3 } });
+        export fn f(a: i32) -> i32 { g(a) }",
+    ] {
+        assert!(
+            tables(&asked(source, "f:1 f:9")).contains(&"reshaped: the arms of this `match`".to_owned()),
+            "{source}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_pattern_before_empty_arms_gives_no_rows() {
+    for test in ["a > 2 && let \"off\" | \"run\" = [\"on\", \"off\", \"run\"][b]", "a > 2 || matches!(b, 5 | 2..=5)"] {
+        let found = tables(&asked(&format!("export fn f(a: i32, b: usize) {{ if {test} {{}} }}"), "f:3,2 f:0,2"));
+        assert!(found.contains(&format!("reshaped: {test}")), "{found:?}");
     }
 }
 

@@ -203,7 +203,8 @@ impl Builder<'_> {
         let first = decision.conditions.len();
         let mut wrapped = Vec::new();
         let is_tested = is_operand || decision.role != Role::Value;
-        if is_tested && node.kind() == "if_expression" && self.is_plain_choice(node, MAX_DEPTH) {
+        let is_choice = is_tested && sole_value(node).is_some_and(|own| bare(own).node.kind() == "if_expression");
+        if is_choice && self.is_plain_choice(node, MAX_DEPTH) {
             operand = Some(self.choice(node, decision));
         } else if let Some(Bare { node: logic, negated }) = passed_logic(node).filter(|_| is_tested) {
             let inner = self.take_apart(logic, Role::Value, [None, None]);
@@ -218,7 +219,7 @@ impl Builder<'_> {
                 .extend(leaves.iter().flat_map(|&leaf| chosen_logic(leaf, &is_other)).filter(|&own| self.varies(own)));
         }
         // The arms of an `if` are conditions even where it stands alone.
-        let is_tested_choice = node.kind() == "if_expression" && is_tested && !wrapped.is_empty();
+        let is_tested_choice = is_choice && !wrapped.is_empty();
         if is_tested_choice {
             decision.doubt.get_or_insert(Cause::Split);
         }

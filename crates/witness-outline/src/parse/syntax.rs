@@ -112,7 +112,7 @@ pub fn wrapped_logic<'t>(node: Node<'t>, is_other_logic: &dyn Fn(Node) -> bool) 
 
 /// What is inside `else` and any blocks. `None` if one holds more than an expression.
 pub fn sole_value(mut node: Node) -> Option<Node> {
-    while matches!(node.kind(), "block" | "else_clause" | "expression_statement") {
+    while matches!(node.kind(), "block" | "unsafe_block" | "else_clause" | "expression_statement") {
         let mut inner = outer_operands(node);
         node = inner.next().filter(|_| inner.next().is_none())?;
     }

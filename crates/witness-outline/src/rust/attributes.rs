@@ -7,6 +7,7 @@ use tree_sitter::Node;
 
 use crate::parse::Builder;
 use crate::parse::syntax::{field, operands};
+use crate::rustc::place_of;
 use crate::text::one_line;
 use crate::{Construct, Import, MacroUse, Predicate, Quote, Region, split_path};
 
@@ -79,6 +80,7 @@ fn derives(builder: &mut Builder, attribute: Node) {
             let (at, name) = (builder.point(start)..builder.point(start + found.len()), one_line(found.as_bytes()));
             builder.construct(at.clone(), Construct::Derive(name.clone()));
             if !is_standard_derive(&name) {
+                let hides_code = builder.facts.is_some_and(|facts| facts.hiding.contains(&place_of(at.start)));
                 let quote = Quote::new(at, name.clone());
                 builder.outline.macro_uses.push(MacroUse {
                     name,
@@ -86,6 +88,7 @@ fn derives(builder: &mut Builder, attribute: Node) {
                     arguments: Vec::new(),
                     is_item: true,
                     may_branch: false,
+                    hides_code,
                 });
             }
         }

@@ -138,12 +138,17 @@ pub fn invocation(builder: &mut Builder, node: Node) -> bool {
     let may_branch = builder.facts.is_none_or(|facts| {
         !facts.expanded.contains(&place_of(extent.start)) || facts.branching.contains(&place_of(extent.start))
     });
+    let is_unread = is_item && name != "thread_local" && !HOLDS_ITEMS.is_match(&text);
+    let hides_code = builder.facts.is_some_and(|facts| {
+        facts.hiding.contains(&place_of(extent.start)) || is_unread && holds_block(builder, tokens, facts)
+    });
     builder.outline.macro_uses.push(MacroUse {
         name: name.clone(),
         quote: builder.quote(node),
         arguments,
         is_item,
         may_branch,
+        hides_code,
     });
     if let ("include", Some(path)) =
         (name.as_str(), one_line(&text).strip_prefix('"').and_then(|rest| rest.split('"').next()))
@@ -165,6 +170,18 @@ pub fn invocation(builder: &mut Builder, node: Node) -> bool {
         _ => ["fn f(){[", "\n]}"],
     };
     parse_again(builder, bytes, &text, around, PieceRole::Arguments(name, extent));
+    false
+}
+
+/// Whether rustc reads some braces among `tokens` as a block.
+fn holds_block(builder: &Builder, tokens: Node, facts: &Facts) -> bool {
+    let mut pending: Vec<Node> = operands(tokens).collect();
+    while let Some(own) = pending.pop() {
+        if builder.raw(own).starts_with(b"{") && facts.arguments.contains(&place_of(builder.extent(own).start)) {
+            return true;
+        }
+        pending.extend(operands(own));
+    }
     false
 }
 

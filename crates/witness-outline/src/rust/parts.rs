@@ -9,8 +9,8 @@ use witness_core::model::{Cause, Formula};
 use super::compose::graft;
 use crate::logic::tail_negated;
 use crate::{
-    Atom, Constants, Decision, Extent, MatchForm, Operand, Outline, Part, PartOf, Point, Quote, Role, Shape, Test,
-    TestedPattern,
+    Atom, Constants, Decision, Extent, Extents, MatchForm, Operand, Outline, Part, PartOf, Point, Quote, Role, Shape,
+    Test, TestedPattern,
 };
 
 const MAX_PARTS: usize = 64;
@@ -31,6 +31,8 @@ struct Splitter {
     doubts: HashMap<Point, Cause>,
     /// The `matches!`es that are an atom of some decision.
     taken_in: HashSet<Point>,
+    /// Conditions among others, whose own logic the larger decision does not show.
+    masked: Vec<Extent>,
 }
 
 /// `outlines` are by file number.
@@ -52,6 +54,13 @@ pub fn split_patterns(outlines: &mut [Option<&mut Outline>], constants: &Constan
             let mut decision = splitter.of_macros[&start].clone();
             splitter.split(&mut decision);
             outline.decisions.push(decision);
+        }
+    }
+    let masked: Extents = splitter.masked.into_iter().collect();
+    for decision in outlines.iter_mut().flatten().flat_map(|outline| &mut outline.decisions) {
+        let is_of_pattern = decision.guard.is_some() || splitter.of_macros.contains_key(&decision.start());
+        if is_of_pattern && masked.contains(decision.start()) {
+            decision.doubt.get_or_insert(Cause::Split);
         }
     }
 }
@@ -222,10 +231,8 @@ impl Splitter {
         let (atoms, conditions) = (std::mem::take(&mut decision.atoms), std::mem::take(&mut decision.conditions));
         let (mut formulas, is_compound) = (Vec::new(), conditions.len() > 1);
         for atom in atoms {
-            if atom.wraps_logic && is_compound {
-                for (_, inner) in self.of_macros.iter_mut().filter(|(start, _)| atom.extent.contains(start)) {
-                    inner.doubt.get_or_insert(Cause::Split);
-                }
+            if is_compound && (atom.wraps_logic || self.doubts.contains_key(&atom.extent.start)) {
+                self.masked.push(atom.extent.clone());
             }
             let own = conditions[atom.conditions.clone()].to_vec();
             for condition in &own {

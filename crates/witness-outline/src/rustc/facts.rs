@@ -27,13 +27,15 @@ pub struct Facts {
     pub decisions: BTreeSet<Joined>,
     /// Each `match` that a use of a macro here expands to.
     pub matches: BTreeSet<Repeated>,
+    /// Where each `match` starts that ships and is written here, and how many of its arms have alternatives.
+    pub choices: BTreeSet<(Place, usize)>,
     /// Each `match` on a constant.
     pub settled_matches: BTreeSet<Stretch>,
     /// Where each use of a macro starts that was expanded.
     pub expanded: BTreeSet<Place>,
     /// Those that expand to branches which have no position but the use's.
     pub branching: BTreeSet<Place>,
-    /// Those that join truth values with `&` or its kin there, or make arms of their arguments.
+    /// Those that join truth values with `&` or its kin there, or have a `match` with many arms or with their arguments as arms.
     pub hiding: BTreeSet<Place>,
     /// Where each expression starts that lies in the arguments of a macro.
     pub arguments: BTreeSet<Place>,
@@ -221,6 +223,7 @@ impl Facts {
         self.decisions.extend(other.decisions);
         self.is_optimised |= other.is_optimised;
         self.matches.extend(other.matches);
+        self.choices.extend(other.choices);
         self.settled_matches.extend(other.settled_matches);
         self.expanded.extend(other.expanded);
         self.branching.extend(other.branching);

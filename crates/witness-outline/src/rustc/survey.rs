@@ -173,8 +173,13 @@ impl<'a> Survey<'a> {
 
     fn note_branch(&mut self, thir: &Thir, span: Span, body: usize) {
         self.branching.extend([function_of(&thir.path), &thir.path].map(str::to_owned));
-        if let Some(used) = self.expansions.collapsed(span, body) {
-            self.note(used.call_site, |facts, (start, _)| facts.branching.insert(start));
+        // The dump does not say which expansion a desugaring lies in, as that of another crate's `for`. It may be any.
+        let is_anywhere = self.expansions.is_desugaring(span) && self.stretch(span).is_none();
+        let others = thir.exprs.iter().take(if is_anywhere { usize::MAX } else { 0 }).map(|expr| expr.span);
+        for span in others.chain([span]) {
+            if let Some(used) = self.expansions.collapsed(span, body) {
+                self.note(used.call_site, |facts, (start, _)| facts.branching.insert(start));
+            }
         }
     }
 
@@ -264,18 +269,35 @@ impl<'a> Survey<'a> {
         self.expansions.around(span, 0).next().is_some_and(|used| used.is_standard)
     }
 
+    fn note_choice(&mut self, thir: &Thir, expr: &thir::Expr, body: usize) -> Result<()> {
+        let patterns: Vec<_> =
+            thir.arms_of(expr)?.into_iter().map(|arm| arm.field("pattern")).collect::<Result<_>>()?;
+        let foreign = self.expansions.around(expr.span, 0).take_while(|used| used.is_collapsed).last();
+        let Some(used) = foreign.map(|used| used.call_site) else {
+            let with_alternatives = patterns.iter().filter(|own| own.all().any(|part| part.head == "Or")).count();
+            if !self.is_test {
+                self.note(expr.span, |facts, (start, _)| facts.choices.insert((start, with_alternatives)));
+            }
+            return Ok(());
+        };
+        // Another crate's `match` counts by its branches. Those do not show the arms of a jump table, nor name the user's.
+        let mut is_hidden = patterns.len() > 2;
+        for pattern in patterns {
+            let span = Span::of(pattern.field("span")?)?;
+            is_hidden |= span.context != expr.span.context && self.expansions.collapsed(span, body).is_none();
+        }
+        if is_hidden && !self.is_standard(expr.span) {
+            self.note(used, |facts, (start, _)| facts.hiding.insert(start));
+        }
+        Ok(())
+    }
+
     fn note_match(&mut self, thir: &Thir, index: usize, is_on_constant: bool, body: usize) -> Result<()> {
         let expr = &thir.exprs[index];
         if is_on_constant {
             self.note(expr.span, |facts, at| facts.settled_matches.insert(at));
         }
-        // No outline has the arms that the user gives to another crate's `match`.
-        for arm in thir.arms_of(expr)? {
-            let pattern = Span::of(arm.field("pattern")?.field("span")?)?;
-            if self.expansions.collapsed(pattern, body).is_none() && !self.is_standard(expr.span) {
-                self.note_hidden(expr.span, body);
-            }
-        }
+        self.note_choice(thir, expr, body)?;
         let used = self.expansions.around(expr.span, 0).last().map(|used| used.call_site);
         let Some(used) = used.filter(|_| self.expansions.collapsed(expr.span, body).is_none()) else { return Ok(()) };
         let (mut arms, mut is_plain) = (Vec::new(), true);

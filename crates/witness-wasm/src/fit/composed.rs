@@ -27,7 +27,13 @@ pub fn fit_all(context: Context, view: &mut View, fitted: &mut Fitted) {
         let decision = sources.decision(id);
         let has_atom_at_use = decision.atoms.iter().any(|atom| decision.quote.shown.contains(&atom.extent.start));
         // Without a macro of its own, it is tested at a parameter, whose position rustc can lend to any later test.
-        let is_certain = has_atom_at_use || copies.len() == 1 && !decision.macros.is_empty();
+        // A `match` on a use of the same macro has its tests there too.
+        let is_matched = |name: &String| {
+            let mut matches = view.matches(sources).into_iter().map(|id| sources.arms(id));
+            matches.any(|own| own.value_macro.as_deref() == name.strip_suffix('!'))
+        };
+        let is_certain = has_atom_at_use
+            || copies.len() == 1 && !decision.macros.is_empty() && !decision.macros.iter().any(is_matched);
         candidates.extend(copies.into_iter().flatten().filter(|copy| is_certain || fitter.is_of_this_use(copy)));
     }
 

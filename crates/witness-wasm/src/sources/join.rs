@@ -20,7 +20,7 @@ impl Sources<'_> {
 
         compose(&mut self.files.values_mut().map(|file| file.outline.as_mut()).collect::<Vec<_>>());
         self.follow_expansions();
-        self.list_hiding_macros();
+        self.list_hidden();
         self.list_repeated_arms();
         let mut of_rust: Vec<_> =
             self.files.values_mut().map(|file| file.outline.as_mut().filter(|_| !file.is_c)).collect();

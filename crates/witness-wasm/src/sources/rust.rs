@@ -1,14 +1,14 @@
 //! Brings in what rustc says of the files in scope: from beside the build, or in replay from the evidence.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use witness_core::model::sha256_hex;
-use witness_outline::rustc::{Body, Facts, Repeated, Spot, UnitFacts, place_of, point_in};
+use witness_outline::rustc::{Body, Facts, Repeated, Spot, UnitFacts, point_in};
 use witness_outline::{
-    Expanded, Extents, FileId, FunctionKind, MacroRule, MacroUse, Match, Outline, Point, Quote, doubt_arguments,
-    repeated_match, take_expanded,
+    Expanded, Extents, FileId, FunctionKind, MacroRule, Match, Outline, Point, Quote, doubt_arguments, repeated_match,
+    take_expanded,
 };
 
 use super::gather::NamedModule;
@@ -165,17 +165,36 @@ impl Sources<'_> {
         take_expanded(&mut self.files.values_mut().map(|file| file.outline.as_mut()).collect::<Vec<_>>(), &expanded);
     }
 
-    /// Lists each use of another crate's macro that holds conditions or arms which no probe sees.
-    pub(super) fn list_hiding_macros(&mut self) {
-        for file in self.files.values_mut() {
-            let (Some(facts), Some(outline)) = (&file.facts, &mut file.outline) else { continue };
-            let hides = |used: &&MacroUse| {
-                let start = used.quote.extent.start;
-                facts.hiding.contains(&place_of(start))
-                    && !file.removed.contains(start)
-                    && !is_generated(self.premises, &used.name)
-            };
-            outline.unknown.extend(outline.macro_uses.iter().filter(hides).map(|used| used.quote.clone()));
+    /// Lists what rustc has and no outline does: the code that a macro hides, and the ways of a `match` that its text lacks.
+    pub(super) fn list_hidden(&mut self) {
+        let mut hidden: Vec<Quote> = Vec::new();
+        for (file, outline) in self.outlines() {
+            let Some(facts) = &self.file(file).facts else { continue };
+            let uses =
+                outline.macro_uses.iter().filter(|used| used.hides_code && !is_generated(self.premises, &used.name));
+            hidden.extend(uses.map(|used| used.quote.clone()));
+
+            let mut listed: HashMap<Point, usize> =
+                outline.unlisted.iter().map(|head| (head.extent.start, usize::MAX)).collect();
+            for own in &outline.matches {
+                let with_alternatives = own.arms.iter().filter(|arm| !arm.alternatives.is_empty()).count();
+                for start in [own.tests_at.start, own.head.extent.start] {
+                    listed.entry(start).or_insert(with_alternatives);
+                }
+            }
+            for &(start, with_alternatives) in &facts.choices {
+                let start = point_in(file, start);
+                if listed.get(&start).is_none_or(|&own| own < with_alternatives) {
+                    hidden.push(Quote::new(start.alone(), "the arms of this `match`".to_owned()));
+                }
+            }
+        }
+        hidden.retain(|quote| self.counts(quote.extent.start));
+        hidden.dedup_by_key(|quote| quote.extent.start);
+        for quote in hidden {
+            if let Some(outline) = &mut self.files[quote.extent.start.file].outline {
+                outline.unknown.push(quote);
+            }
         }
     }
 

@@ -2,7 +2,7 @@
 
 use witness_core::model::Steps;
 use witness_outline::index::PrimaryMap;
-use witness_outline::{AtomId, Shape};
+use witness_outline::{Atom, AtomId, Extent, Role, Shape, StatementKind};
 
 use super::Fitter;
 use super::constants::{Folded, Next};
@@ -165,11 +165,34 @@ impl Fitter<'_> {
             // Both arms are empty.
             return self.by_operation(atom, leaving);
         }
+        if self.may_have_lost_tests(self.atom(atom)) {
+            return None;
+        }
         match self.polarity(leaving, exits) {
             Polarity::Known(outcomes) => Some(outcomes.into_iter().map(|outcome| outcome == outcome_if_true).collect()),
             Polarity::Unknown if exits.is_empty() && !rejoins => self.by_operation(atom, leaving),
             Polarity::Unknown | Polarity::Contradictory => None,
         }
+    }
+
+    /// Where both arms of an `if` are empty, rustc drops the last tests of a pattern. Those that are left do not settle it.
+    fn may_have_lost_tests(&self, atom: &Atom) -> bool {
+        let (decision, file) = (self.decision, self.sources.file(atom.extent.start.file));
+        let is_pattern = match &atom.shape {
+            Shape::Pattern(..) => file.text_at(atom.extent.start).is_some_and(|text| text.starts_with(b"let")),
+            Shape::Macro(_) => !file.is_c,
+            _ => false,
+        };
+        let is_empty = |arm: &Extent| {
+            let outline = self.sources.outlined(arm.start.file);
+            let mut statements = outline.statements_in(arm).map(|id| outline.statements[id].kind);
+            statements.all(|kind| matches!(kind, StatementKind::Plain | StatementKind::Block))
+                && !self.view.all_ops_in(arm).any(|op| self.code.kind(op).does_work())
+        };
+        is_pattern
+            && decision.role == Role::If
+            && decision.guard.is_none()
+            && decision.arms.iter().flatten().all(is_empty)
     }
 
     /// C has no clean-up on the way out, so all edges with one outcome lead to one place.
