@@ -287,6 +287,15 @@ fn a_pattern_before_empty_arms_gives_no_rows() {
 
 #[test]
 #[ignore = "needs rustc"]
+fn an_if_that_ends_a_tested_block_is_not_one_condition() {
+    let source =
+        "export fn f(a: bool, b: bool) -> i32 { if { let _k = 1; if a { b } else { false } } { 1 } else { 0 } }";
+    let found = tables(&asked(source, "f:1,1 f:0,1"));
+    assert!(!found.is_empty() && found.iter().all(|table| !table.contains("proved")), "{found:?}");
+}
+
+#[test]
+#[ignore = "needs rustc"]
 fn no_pair_spans_two_expansions_of_an_argument() {
     let source = "macro_rules! either { ($test:expr, $value:expr) => { if $test { $value } else { $value } } }
         export fn f(a: i32) -> i32 { either!(a == 1, if a > 0 { 1 } else { 2 }) }";

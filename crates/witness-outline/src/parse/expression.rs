@@ -4,8 +4,8 @@ use tree_sitter::Node;
 use witness_core::model::{Cause, Formula, MAX_STEP_WIDTH};
 
 use super::syntax::{
-    Bare, bare, chosen_logic, field, is_garbled, is_logical, operands, operator, passed_logic, relation, sole_value,
-    unwrap, wrapped_logic,
+    Bare, bare, chosen_logic, ends_in_choice, field, is_garbled, is_logical, operands, operator, passed_logic,
+    relation, sole_value, unwrap, wrapped_logic,
 };
 use super::{Builder, with_parentheses};
 use crate::logic::negate;
@@ -203,7 +203,7 @@ impl Builder<'_> {
         let first = decision.conditions.len();
         let mut wrapped = Vec::new();
         let is_tested = is_operand || decision.role != Role::Value;
-        let is_choice = is_tested && sole_value(node).is_some_and(|own| bare(own).node.kind() == "if_expression");
+        let is_choice = is_tested && ends_in_choice(node);
         if is_choice && self.is_plain_choice(node, MAX_DEPTH) {
             operand = Some(self.choice(node, decision));
         } else if let Some(Bare { node: logic, negated }) = passed_logic(node).filter(|_| is_tested) {

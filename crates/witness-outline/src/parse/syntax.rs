@@ -110,6 +110,15 @@ pub fn wrapped_logic<'t>(node: Node<'t>, is_other_logic: &dyn Fn(Node) -> bool) 
         .find(|&inner| is_logical(inner) || inner != outer && is_other_logic(inner))
 }
 
+/// Whether the value of `node` is that of an `if`, whatever runs before it.
+pub fn ends_in_choice<'t>(node: Node<'t>) -> bool {
+    let inward = |&node: &Node<'t>| {
+        let is_block = matches!(node.kind(), "block" | "unsafe_block" | "expression_statement");
+        outer_operands(node).next_back().filter(|_| is_block).map(|last| bare(last).node)
+    };
+    std::iter::successors(Some(node), inward).any(|inner| inner.kind() == "if_expression")
+}
+
 /// What is inside `else` and any blocks. `None` if one holds more than an expression.
 pub fn sole_value(mut node: Node) -> Option<Node> {
     while matches!(node.kind(), "block" | "unsafe_block" | "else_clause" | "expression_statement") {

@@ -7,8 +7,8 @@ use anyhow::{Context, Result};
 use witness_core::model::sha256_hex;
 use witness_outline::rustc::{Body, Facts, Repeated, Spot, UnitFacts, point_in};
 use witness_outline::{
-    Expanded, Extents, FileId, FunctionKind, MacroRule, Match, Outline, Point, Quote, doubt_arguments, repeated_match,
-    take_expanded,
+    Construct, Expanded, Extents, FileId, FunctionKind, MacroRule, Match, Outline, Point, Quote, doubt_arguments,
+    repeated_match, take_expanded,
 };
 
 use super::gather::NamedModule;
@@ -173,6 +173,15 @@ impl Sources<'_> {
             let uses =
                 outline.macro_uses.iter().filter(|used| used.hides_code && !is_generated(self.premises, &used.name));
             hidden.extend(uses.map(|used| used.quote.clone()));
+            for start in facts.hiding.iter().map(|&place| point_in(file, place)) {
+                let attribute = outline.constructs_at(start).find_map(|(extent, construct)| match construct {
+                    Construct::Macro(name) if extent.start == start && *extent != start.alone() => Some((extent, name)),
+                    _ => None,
+                });
+                if let Some((extent, name)) = attribute.filter(|(_, name)| !is_generated(self.premises, name)) {
+                    hidden.push(Quote::new(extent.clone(), format!("#[{name}]")));
+                }
+            }
 
             let mut listed: HashMap<Point, usize> =
                 outline.unlisted.iter().map(|head| (head.extent.start, usize::MAX)).collect();

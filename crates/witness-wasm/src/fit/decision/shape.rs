@@ -2,7 +2,7 @@
 
 use witness_core::model::Steps;
 use witness_outline::index::PrimaryMap;
-use witness_outline::{Atom, AtomId, Extent, Role, Shape, StatementKind};
+use witness_outline::{Arm, Atom, AtomId, Extent, Role, Shape, StatementKind};
 
 use super::Fitter;
 use super::constants::{Folded, Next};
@@ -189,10 +189,18 @@ impl Fitter<'_> {
             statements.all(|kind| matches!(kind, StatementKind::Plain | StatementKind::Block))
                 && !self.view.all_ops_in(arm).any(|op| self.code.kind(op).does_work())
         };
+        // A guard that fails may lead to any other arm.
+        let has_empty_rival = |guard: &Extent| {
+            let is_own = |arm: &Arm| arm.guard.as_ref() == Some(guard);
+            let matches = self.sources.outlined(guard.start.file).matches.iter();
+            let mut arms =
+                matches.filter(|own| own.has_written_arms() && own.arms.iter().any(is_own)).flat_map(|own| &own.arms);
+            arms.any(|arm| !is_own(arm) && arm.body.iter().all(is_empty))
+        };
         is_pattern
             && decision.role == Role::If
-            && decision.guard.is_none()
             && decision.arms.iter().flatten().all(is_empty)
+            && decision.guard.as_ref().is_none_or(has_empty_rival)
     }
 
     /// C has no clean-up on the way out, so all edges with one outcome lead to one place.
