@@ -130,3 +130,13 @@ fn a_generated_macro_does_not_take_the_function_that_it_opens() {
     scratch.write("witness.toml", format!("[gate]\nfunction = 100\n[[verdict]]\n{verdict}"));
     scratch.witness(&["suite"]).exits(3);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn logic_is_not_judged_apart_from_what_masks_it() {
+    for value in ["(a > 0 && b > 0) & false", "Level{a > 0 && b > 0} == Level{1} || c > 0"] {
+        let source = format!("enum class Level : bool {{}}; export int f(int a, int b, int c) {{ return {value}; }}");
+        let mcdc = cpp(&source, "f:1,1,0 f:0,0,0 f:0,0,1 f:1,0,1").metrics.mcdc;
+        assert!(mcdc.covered < mcdc.total, "{value}");
+    }
+}

@@ -13,7 +13,7 @@ const WITH_VALUE: &str = "-o -x -D -U -I -MF -MT -MQ -MJ -include -imacros -isys
     --serialize-diagnostics -fdebug-compilation-dir -mthread-model --param --config";
 /// The starts of flags that choose what is written and where, or that would change no code of the unit.
 const DROPPED: &str = "-o -M -Wp,-M -dumpdir -gen-cdb -serialize-diagnostics --serialize-diagnostics -save-temps \
-    -ftime-trace -fsave-optimization-record -fstack-usage -gsplit-dwarf -flto -mexec-model -fplugin -include-pch \
+    -ftime-trace -fsave-optimization-record -fstack-usage -gsplit-dwarf -flto -mexec-model -fplugin \
     -fcolor-diagnostics -fdiagnostics-color -Wl, -Xlinker -l -L -fsyntax-only -ftest-coverage -emit-";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -76,7 +76,11 @@ impl Invocation {
     /// Compiles the preprocessed file `text` to the object file `object`.
     pub(super) fn compile(&self, text: &Path, object: &Path) -> Result<()> {
         let [text, object] = [text, object].map(|path| path.to_string_lossy());
-        self.run(&["-g", "-gcolumn-info", "-c", "-o", &object, "-x", self.preprocessed_language(), &text]).map(drop)
+        // The text has the source of a precompiled header already.
+        let flags = self.flags.iter().filter(|flag| flag[0] != "-include-pch").cloned().collect();
+        Self { flags, ..self.clone() }
+            .run(&["-g", "-gcolumn-info", "-c", "-o", &object, "-x", self.preprocessed_language(), &text])
+            .map(drop)
     }
 
     fn preprocessed_language(&self) -> &'static str {

@@ -104,7 +104,10 @@ impl<'a> Converter<'a> {
         for (argument, parameter) in call.arguments().into_iter().rev().zip(callee.arguments().into_iter().rev()) {
             let default = parameter.initializer().filter(|_| argument.bytes().is_none());
             let Some(tokens) = default.and_then(|default| self.tokens(default)) else { continue };
-            if tokens.clone().any(|token| ["&&", "||", "?", "and", "or"].contains(&self.word(token))) {
+            let branches = |token: usize| {
+                ["&&", "||", "?", "and", "or"].contains(&self.word(token)) || self.defaulting_calls.contains(&token)
+            };
+            if tokens.clone().any(branches) {
                 self.defaulting_calls.push(at);
             }
             self.found.by_program.insert(tokens.start);

@@ -82,6 +82,14 @@ impl<'a> Converter<'a> {
         let sides = [0, 1].map(|own| self.side(cursors[own], &drafts[own], drafts[1 - own].is_truth));
         let mut is_doubtful = drafts.iter().any(|side| side.innermost().may_be_logic);
 
+        // In an instantiation that libclang does not show, `?:` may give a truth value.
+        is_doubtful |= (0..2).any(|own| {
+            drafts[own].holds_logic()
+                && !drafts[own].is_truth
+                && self.has_dependent_type(cursors[own])
+                && drafts[1 - own].is_truth
+        });
+
         if let Some(logic) = (0..2).find(|&own| sides[own].is_logic && sides[1 - own].is_constant) {
             let constant = sides[1 - logic];
             if let Some(negates) = constant.number_everywhere.and_then(|number| negates(operator, logic, number)) {
@@ -92,7 +100,8 @@ impl<'a> Converter<'a> {
                 let is_as_written = constant.number.is_some();
                 return if is_as_written { draft } else { draft.marked(Kind::AsInstantiated).marked(Kind::MaybeEager) };
             }
-            is_doubtful |= constant.number_everywhere.is_none();
+            // The constant may mask all of it.
+            is_doubtful = true;
         } else if let Some((eager, negated)) = eager(operator)
             && sides.iter().all(|side| side.is_truth_somewhere && !side.is_constant)
         {

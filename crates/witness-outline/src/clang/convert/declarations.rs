@@ -111,7 +111,10 @@ impl<'a> Converter<'a> {
     /// Whether one of `keywords` stands before its name.
     pub(super) fn is_declared(&self, cursor: Cursor, keywords: &[&str]) -> bool {
         let head = self.start(cursor).zip(self.name_token(cursor));
-        self.is_cpp && head.is_some_and(|(start, name)| (start..name).any(|token| keywords.contains(&self.word(token))))
+        self.is_cpp
+            && head.is_some_and(|(start, name)| {
+                keywords.iter().any(|own| !self.source.outermost(start..name, own).is_empty())
+            })
     }
 
     pub(super) fn body_of(&self, function: Cursor<'a>) -> Option<Cursor<'a>> {

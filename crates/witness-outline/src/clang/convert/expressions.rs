@@ -152,7 +152,8 @@ impl<'a> Converter<'a> {
             }
             // `bool{a && b}` is a cast too.
             CXCursor_InitListExpr | CXCursor_CompoundLiteralExpr
-                if let ([only], CXType_Bool..=CXType_LongDouble) = (&cursor.operands()[..], cursor.type_kind()) =>
+                if let ([only], CXType_Bool..=CXType_LongDouble | CXType_Enum) =
+                    (&cursor.operands()[..], cursor.type_kind()) =>
             {
                 self.cast(cursor, *only, tokens)
             }
