@@ -145,8 +145,12 @@ fn rustc_flags(root: &Path, arguments: &[String], is_plain: bool) -> Option<Stri
     let mut flags = settings.rustflags(target(arguments).unwrap_or(TARGET)).ok()?.unwrap_or_default();
     flags.flags.insert(0, format!("--remap-path-prefix={workspace}={WORKSPACE}"));
     if is_plain {
-        // Without the passes that run even then, `#[inline(always)]` functions stay apart.
-        flags.flags.extend(["-Copt-level=0", "-Cno-prepopulate-passes"].map(str::to_owned));
+        flags.flags.push("-Copt-level=0".to_owned());
+        // Without the passes that run even then, `#[inline(always)]` functions stay apart. wasm-bindgen interprets its
+        // descriptors, and cannot follow them unless those are inlined.
+        if target(arguments) != Some(BINDGEN_TARGET) {
+            flags.flags.push("-Cno-prepopulate-passes".to_owned());
+        }
     }
     flags.encode().ok()
 }
