@@ -142,6 +142,11 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
         remaps.push((programs::WORKSPACE.to_owned(), workspace.clone()));
     }
     let other_packages = if verdict.include.is_empty() && !verdict.all { other_packages } else { Vec::new() };
+    let mut generated = verdict.generated.clone();
+    // rustc lists the glue that its macro makes, whose code has been set aside.
+    if programs.iter().any(|program| matches!(program.role, Role::Bindgen)) {
+        generated.push("wasm_bindgen".to_owned());
+    }
     let options = witness_wasm::Options {
         include: verdict.include.clone(),
         exclude: [verdict.exclude.clone(), test_code, other_packages].concat(),
@@ -149,7 +154,7 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
         single_memory: verdict.single_memory || run_under_node(&programs),
         no_counters: verdict.no_counters || run_under_node(&programs),
         premises: Premises {
-            generated: verdict.generated.clone(),
+            generated,
             boolean_expressions: verdict.boolean_expressions,
             exclusion_markers: verdict.exclusion_markers,
             source_verdict: verdict.source_verdict.clone(),
