@@ -94,3 +94,13 @@ fn a_variable_of_a_templates_type_is_a_statement() {
     export int f(int a) { step<Lock>(a); return n; }";
     assert_eq!(missed(&cpp(source, "f:1"), ItemKind::Statement), ["L second;"]);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn an_inlined_call_shows_that_a_constant_selected_it() {
+    let source = "volatile int dog; __attribute__((always_inline)) inline void kick() { dog = 1; }
+    struct Base { virtual void run(int) {} };
+    template <bool On> struct Task : Base { void run(int a) override { if (a > 5) { if constexpr (On) kick(); } } };
+    export void f(int a) { kick(); Task<true> task; static_cast<Base &>(task).run(a); }";
+    assert_eq!(missed(&cpp(source, "f:1"), ItemKind::Call), ["kick()"]);
+}

@@ -173,6 +173,12 @@ impl<'a> Sources<'a> {
                 file.optimised_lines.insert(point.line);
             }
         }
+        for point in debug.inlined_calls() {
+            let file = &mut self.files[point.file];
+            if is_wanted(file) && !file.points.is_empty() {
+                file.points.push(point);
+            }
+        }
     }
 
     /// A prefix map can give `a/util.c` and `b/util.c` one path. The code of one would then cover the text of the other.

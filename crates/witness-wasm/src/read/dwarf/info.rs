@@ -105,6 +105,11 @@ impl DebugInfo {
         self.frames.range(body.start as u32..body.end as u32).next().map_or(&[], |(_, frames)| frames)
     }
 
+    /// Where each call that was inlined is made. Its code has the positions of the callee.
+    pub fn inlined_calls(&self) -> impl Iterator<Item = Point> {
+        self.frames.values().flatten().filter_map(|frame| frame.caller?.1)
+    }
+
     /// The function of the source that `body` is compiled from.
     pub fn routine_of(&self, body: Range<usize>) -> Option<&Routine> {
         self.frames_in(body).first().map(|frame| &self.routines[frame.routine])
