@@ -91,6 +91,7 @@ fn a_truth_value_stays_one_through_a_constant_or_a_block() {
 fn logic_that_libclang_shows_badly_is_never_lost() {
     let in_c = [
         "if ((_Generic(a, int: a && b, default: a || b) == 1) || c) return 1; return 0;",
+        "int hot; while (hot = (a >= 0) != (c < 0), 1) break; return hot;",
         "int (*rows)[2 + ((a >= 0) != (c < 0))] = 0; return rows == 0;",
     ];
     for body in in_c {

@@ -104,3 +104,13 @@ fn an_inlined_call_shows_that_a_constant_selected_it() {
     export void f(int a) { kick(); Task<true> task; static_cast<Base &>(task).run(a); }";
     assert_eq!(missed(&cpp(source, "f:1"), ItemKind::Call), ["kick()"]);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_function_with_auto_parameters_is_a_template_like_any_other() {
+    let source = "bool both(auto p, auto q) { return p && q; } int unused(auto v) { return v; }
+    export int f(int a, int b) { return both(a, b); }";
+    let report = cpp(source, "f:1,1 f:0,1");
+    assert_eq!(tables(&report), ["p, q: F-=F TT=T: proved gap"]);
+    assert_eq!(missed(&report, ItemKind::Function), ["unused"]);
+}

@@ -121,7 +121,10 @@ impl Cursor<'_> {
         let library = self.library;
         let extent = unsafe { (library.clang_getCursorExtent)(self.raw) };
         let (start, end) = unsafe { ((library.clang_getRangeStart)(extent), (library.clang_getRangeEnd)(extent)) };
-        Some(library.offset(start)?..library.offset(end)?)
+        let whole = || Some(library.offset(start)?..library.offset(end)?);
+        // A function with `auto` parameters has no start, and so no extent.
+        let from_name = || Some(self.location()?..self.children().last()?.bytes()?.end);
+        whole().or_else(|| self.is_function().then(from_name)?)
     }
 
     /// The offset of its name.

@@ -70,7 +70,7 @@ impl<'a> Converter<'a> {
             Reads::Nothing if callee.is_some() => Reads::Nothing,
             _ => Reads::Unknown,
         };
-        let draft = Draft { at, has_effect, ..draft.reading(reads) };
+        let draft = Draft { at, has_effect: has_effect || draft.has_effect, ..draft.reading(reads) };
         if has_default_logic { draft.marked(Kind::DefaultLogic) } else { draft }
     }
 

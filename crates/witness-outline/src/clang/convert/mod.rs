@@ -36,7 +36,7 @@ pub struct Draft {
     is_truth: bool,
     /// It is a name or a literal, which needs no code.
     is_idle: bool,
-    /// It is a call that the compiler cannot work out itself.
+    /// It assigns, or calls what the compiler cannot work out itself. libclang may give it a value all the same.
     has_effect: bool,
     /// It may pass on the value of logic inside it, and libclang does not say whether it does.
     may_be_logic: bool,
@@ -174,10 +174,10 @@ impl Draft {
             tokens,
             value: Value::Varies,
             reads: children.iter().map(|child| child.reads).max().unwrap_or(Reads::Nothing),
+            has_effect: children.iter().any(|child| child.has_effect),
             children,
             is_truth: false,
             is_idle: false,
-            has_effect: false,
             may_be_logic: false,
         }
     }

@@ -24,9 +24,12 @@ impl<'a> Converter<'a> {
                 if operator == "+" && inner.holds_logic() {
                     return Draft::around(Kind::Conversion(false), tokens, inner);
                 }
-                let kind = if ["++", "--"].contains(&operator) { Kind::Opaque } else { Kind::Plain };
-                let reads = if operator == "*" { Reads::Unknown } else { Reads::Nothing };
-                Draft::over(kind, tokens, vec![inner]).reading(reads)
+                let draft = Draft::over(Kind::Plain, tokens, vec![inner]);
+                match operator {
+                    "++" | "--" => Draft { kind: Kind::Opaque, has_effect: true, ..draft },
+                    "*" => draft.reading(Reads::Unknown),
+                    _ => draft,
+                }
             }
         }
     }
@@ -80,11 +83,8 @@ impl<'a> Converter<'a> {
                     self.comparison(at, [left, right], tokens)
                 } else {
                     let is_assignment = operator == "=" || cursor.kind() == CXCursor_CompoundAssignOperator;
-                    Draft::over(
-                        if is_assignment { Kind::Opaque } else { Kind::Plain },
-                        tokens,
-                        self.expressions(operands),
-                    )
+                    let draft = Draft::over(Kind::Plain, tokens, self.expressions(operands));
+                    if is_assignment { Draft { kind: Kind::Opaque, has_effect: true, ..draft } } else { draft }
                 }
             }
         };
