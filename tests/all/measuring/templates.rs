@@ -114,3 +114,18 @@ fn a_function_with_auto_parameters_is_a_template_like_any_other() {
     assert_eq!(tables(&report), ["p, q: F-=F TT=T: proved gap"]);
     assert_eq!(missed(&report, ItemKind::Function), ["unused"]);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_constant_that_no_instantiation_shows_does_not_split_a_decision() {
+    for logic in ["(a > 0 && b > 0) == T::on", "(a > 0 && b > 0 ? T::on : T::off) != 0"] {
+        let source = format!(
+            "struct High {{ static constexpr bool on = true, off = false; }};
+            struct Base {{ virtual int run(int, int, int) {{ return 0; }} }};
+            template <class T> struct Task : Base {{ int run(int a, int b, int c) override {{ return {logic} || c > 0; }} }};
+            export int f(int a, int b, int c) {{ Task<High> task; return static_cast<Base &>(task).run(a, b, c); }}"
+        );
+        let mcdc = cpp(&source, "f:1,1,0 f:0,0,0 f:0,0,1 f:1,0,1").metrics.mcdc;
+        assert!(mcdc.covered < mcdc.total, "{logic}");
+    }
+}

@@ -82,13 +82,10 @@ impl<'a> Converter<'a> {
         let sides = [0, 1].map(|own| self.side(cursors[own], &drafts[own], drafts[1 - own].is_truth));
         let mut is_doubtful = drafts.iter().any(|side| side.innermost().may_be_logic);
 
-        // In an instantiation that libclang does not show, `?:` may give a truth value.
-        is_doubtful |= (0..2).any(|own| {
-            drafts[own].holds_logic()
-                && !drafts[own].is_truth
-                && self.has_dependent_type(cursors[own])
-                && drafts[1 - own].is_truth
-        });
+        // Only its instantiations could say whether this passes logic on.
+        is_doubtful |= eager(operator).is_some()
+            && drafts.iter().any(Draft::holds_logic)
+            && (0..2).any(|own| self.is_unanswered(cursors[own], &drafts[own]));
 
         if let Some(logic) = (0..2).find(|&own| sides[own].is_logic && sides[1 - own].is_constant) {
             let constant = sides[1 - logic];

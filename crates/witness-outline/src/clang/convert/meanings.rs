@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use clang_sys::*;
 
+use super::comparisons::eager;
 use super::{Converter, Draft, Reads};
 use crate::clang::cursor::Cursor;
 use crate::clang::source::Tokens;
@@ -73,7 +74,13 @@ impl Converter<'_> {
     pub(super) fn may_be_truth(&self, cursor: Cursor, draft: &Draft) -> bool {
         let inner = draft.innermost();
         let is_arithmetic = inner.kind == Kind::Plain && inner.at != inner.tokens.start;
-        draft.is_truth || self.has_dependent_type(cursor) && !is_arithmetic
+        let may_join_bits = eager(self.word(inner.at)).is_some() && self.is_unanswered(cursor, draft);
+        draft.is_truth || self.has_dependent_type(cursor) && (!is_arithmetic || may_join_bits)
+    }
+
+    /// Whether no instantiation has said if it is a truth value.
+    pub(super) fn is_unanswered(&self, cursor: Cursor, draft: &Draft) -> bool {
+        !draft.is_truth && self.has_dependent_type(cursor) && self.meanings.get(&draft.tokens).is_none_or(Vec::is_empty)
     }
 
     /// The value that every instantiation gives it.
