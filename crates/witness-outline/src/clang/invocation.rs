@@ -14,7 +14,7 @@ const WITH_VALUE: &str = "-o -x -D -U -I -MF -MT -MQ -MJ -include -imacros -isys
 /// The starts of flags that choose what is written and where, or that would change no code of the unit.
 const DROPPED: &str = "-o -M -Wp,-M -dumpdir -gen-cdb -serialize-diagnostics --serialize-diagnostics -save-temps \
     -ftime-trace -fsave-optimization-record -fstack-usage -gsplit-dwarf -flto -mexec-model -fplugin \
-    -fcolor-diagnostics -fdiagnostics-color -Wl, -Xlinker -l -L -fsyntax-only -ftest-coverage -emit-";
+    -fcolor-diagnostics -fdiagnostics-color -Wl, -Xlinker -l -L -fsyntax-only -fdriver-only -ftest-coverage -emit-";
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Invocation {
