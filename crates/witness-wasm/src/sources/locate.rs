@@ -253,10 +253,7 @@ impl<'a> Locator<'a> {
         }
         let mut commands = Commands::default();
         self.folders().iter().for_each(|folder| commands.add_from(folder, self.root.as_ref()));
-        if commands.objects.iter().all(|(object, source)| linked.contains(source) || !object.is_file()) {
-            return Vec::new();
-        }
-        let sources = sources_of_linked_libraries(&commands, self.folders(), |source| linked.contains(source));
+        let sources = sources_of_linked_libraries(&commands, self.folders(), &linked);
         sources.iter().map(|source| self.relative(&text(source))).collect()
     }
 

@@ -8,15 +8,19 @@ use witness_io::files;
 
 use super::Commands;
 
-/// The sources of each static library in `folders` that has a member of which `is_linked` accepts the source.
+/// The sources of each static library in `folders` that has a member made from one of `linked`.
 pub fn sources_of_linked_libraries(
     commands: &Commands,
     folders: &[PathBuf],
-    is_linked: impl Fn(&Path) -> bool,
+    linked: &BTreeSet<PathBuf>,
 ) -> BTreeSet<PathBuf> {
+    let (linked, unlinked): (Vec<_>, Vec<_>) =
+        commands.objects.iter().partition(|(_, source)| linked.contains(*source));
+    if !unlinked.iter().any(|(object, _)| object.is_file()) {
+        return BTreeSet::new();
+    }
     let entries = folders.iter().flat_map(|folder| folder.read_dir().into_iter().flatten().flatten());
     let libraries = entries.map(|entry| entry.path()).filter(|path| path.extension().is_some_and(|own| own == "a"));
-    let (linked, unlinked): (Vec<_>, Vec<_>) = commands.objects.iter().partition(|(_, source)| is_linked(source));
     let mut found = BTreeSet::new();
     for library in libraries.filter_map(|path| files::read(&path).ok()) {
         if linked.iter().any(|(object, _)| holds(&library, object)) {

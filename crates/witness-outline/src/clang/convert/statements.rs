@@ -140,12 +140,10 @@ impl<'a> Converter<'a> {
             return Kind::Statement;
         }
         // A pointer to such an array has its size worked out too.
-        if declared.type_kind() == CXType_Pointer {
+        if !self.is_cpp && declared.type_kind() == CXType_Pointer {
             let is_size = |size: &Cursor| self.start(*size).is_some_and(|start| self.word(start - 1) == "[");
             let sizes = declared.operands().into_iter().filter(is_size).filter(|size| size.evaluate().is_none());
-            self.expressions(sizes.filter(|_| !self.is_cpp).collect())
-                .into_iter()
-                .for_each(|size| size.add_essence_to(parts));
+            self.expressions(sizes.collect()).into_iter().for_each(|size| size.add_essence_to(parts));
         }
         let Some(initializer) = declared.initializer() else {
             self.declaration(declared, tokens, parts);
