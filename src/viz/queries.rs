@@ -224,7 +224,7 @@ fn entry(verdict: &Verdict, obligation: &Obligation) -> Value {
                 "decision_id": id,
                 "condition_index": index,
                 "branch_id": branch_id,
-                "source_line": decision.source_line,
+                "source_line": decision.shown_line(),
                 "text": text,
                 "status": status,
             })

@@ -40,6 +40,7 @@ pub struct Arm {
     pub quote: Quote,
     pub pattern: Pattern,
     pub guard: Option<Extent>,
+    pub guard_text: Option<String>,
     pub body: Option<Extent>,
     /// The last line of all of it.
     pub last_line: u32,

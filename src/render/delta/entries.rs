@@ -71,6 +71,8 @@ impl<'a> Side<'a> {
         let mut entries = Vec::new();
         for (index, (arm, obligation)) in (0..).zip(report.matches[id].obligations().zip(self.ledger.arms(id))) {
             let Some(mut entry) = self.entry(ObligationKind::Arm, index, obligation) else { continue };
+            // An edit of its guard leaves it the same arm.
+            entry.mark = Mark::Text(squeezed(&arm.text));
             if obligation.status == Status::Covered {
                 entry.proof.push(&arm.tests);
             }

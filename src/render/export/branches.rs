@@ -50,7 +50,7 @@ pub fn lines_by_file(report: &McdcReport, of_decision: fn(&Ledger, usize) -> Vec
             if obligation.status != Status::Exempt {
                 let is_covered = obligation.status == Status::Covered;
                 block.taken.push(if is_covered { arm.tests.len() as u64 } else { 0 });
-                block.mcdc.push((arm.text.clone(), is_covered));
+                block.mcdc.push((arm.label().into_owned(), is_covered));
             }
         }
         blocks.entry(Some(&found.source_file)).or_default().push(block);

@@ -46,7 +46,7 @@ impl Advice {
             return advice;
         }
         let spot =
-            Spot { file: decision.source_file.as_deref(), line: decision.source_line, function: &decision.function };
+            Spot { file: decision.source_file.as_deref(), line: decision.shown_line(), function: &decision.function };
         let Some(opening) = advice.open(ledger, obligation) else { return advice };
 
         let with_outcome = |vector: &Vector| {

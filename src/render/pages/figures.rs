@@ -78,6 +78,7 @@ pub fn gap(scene: Scene, gap: &Obligation) -> Value {
         standing => Standing::of(gap).name(),
         lack => gap.lack(),
         needs => gap.remedy().filter(|_| gap.obstacle().is_none()),
+        caution => gap.caution(),
         obstacle => gap.obstacle(),
         action => action(gap),
         href => scene.to_gap(gap),

@@ -16,8 +16,8 @@ use crate::render::standing::{Standing, Tally, match_status};
 pub fn len(view: &View, list: List) -> usize {
     let report = view.report;
     match list {
-        List::Gaps => view.open.iter().filter(|(gap, _)| gap.obstacle().is_none()).count(),
-        List::OtherGaps => view.open.iter().filter(|(gap, _)| gap.obstacle().is_some()).count(),
+        List::Gaps => view.open.iter().filter(|gap| gap.obstacle().is_none()).count(),
+        List::OtherGaps => view.open.iter().filter(|gap| gap.obstacle().is_some()).count(),
         List::Tests => report.tests.len(),
         List::Matches => report.matches.len(),
         List::NeverRun => view.ledger.missed_items().count(),
@@ -73,7 +73,7 @@ fn rows(scene: Scene, list: List, window: Window) -> Value {
     let (report, ledger) = (scene.view.report, &scene.view.ledger);
     match list {
         List::Gaps | List::OtherGaps => {
-            window.of(scene.view.ranked(list == List::Gaps), |_, (gap, _)| figures::gap(scene, gap))
+            window.of(ledger.ranked_gaps(list == List::Gaps), |_, (gap, _)| figures::gap(scene, gap))
         }
         List::Tests => window.of(&report.tests, |index, own| test(scene, index, own)),
         List::Matches => window.of(&report.matches, |id, found| match_row(scene, id, found)),

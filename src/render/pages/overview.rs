@@ -1,20 +1,17 @@
 //! The dashboard, and a verdict's own page.
 
-use std::collections::{BTreeMap, BTreeSet};
-
 use minijinja::value::Serde;
 use minijinja::{Value, context};
-use witness_core::ledger::{Obligation, Total};
+use witness_core::ledger::{self, Total};
 use witness_core::model::{DecisionReport, Figure, Level, Shortfall};
 use witness_core::text::{qualifiers, scope_lines};
 use witness_verify::Demand;
 
-use super::figures;
-use super::gaps::panel_of;
 use super::links::{List, SHEETS_PER_FILE, SheetKind, Topic};
 use super::results::{Results, Verdict};
 use super::view::{FileView, Scene};
 use super::words::{brief, portable, short_place};
+use super::{figures, lists};
 use crate::render::standing::{Standing, Tally, decision_status};
 
 /// Further decisions go to the page as data, which loads far faster than rows.
@@ -47,29 +44,15 @@ pub fn dashboard(results: &Results, scenes: &[Scene]) -> Value {
 
 /// The head of each verdict's `list`, and links to the rest.
 fn first_gaps(scenes: &[Scene], list: List) -> Value {
-    let by_test = list == List::Gaps;
-    let lists: Vec<_> = scenes.iter().map(|scene| scene.view.ranked(by_test)).collect();
-    // The sheets, the verdicts and the obstacles take turns, so that none of them fills the page.
-    let mut queue: Vec<(_, _, usize, &Obligation)> = Vec::new();
-    for (verdict, gaps) in lists.iter().enumerate() {
-        let (mut sheets, mut turns) = (BTreeSet::new(), BTreeMap::<_, usize>::new());
-        for (gap, effort) in gaps.iter().copied() {
-            let is_repeat = panel_of(gap.subject).is_some_and(|(sheet, _)| !sheets.insert(sheet));
-            let rank = (by_test.then_some(*effort), is_repeat);
-            let turn = turns.entry((rank, gap.obstacle())).or_default();
-            queue.push((rank, *turn, verdict, gap));
-            *turn += 1;
-        }
-    }
-    queue.sort_by_key(|&(rank, turn, ..)| (rank, turn));
-    queue.truncate(GAPS_ON_DASHBOARD);
-    let rest = scenes.iter().zip(&lists).enumerate().filter_map(|(verdict, (scene, gaps))| {
-        let more = gaps.len() - queue.iter().filter(|&&(_, _, own, _)| own == verdict).count();
+    let shown =
+        ledger::first_gaps(scenes.iter().map(|scene| &*scene.view.ledger), list == List::Gaps, GAPS_ON_DASHBOARD);
+    let rest = scenes.iter().enumerate().filter_map(|(verdict, scene)| {
+        let more = lists::len(scene.view, list) - shown.iter().filter(|&&(own, _)| own == verdict).count();
         (more > 0).then(|| context! { more, verdict => scene.view.verdict.name, href => scene.to(list.start()) })
     });
     context! {
-        total => lists.iter().map(Vec::len).sum::<usize>(),
-        shown => queue.iter().map(|&(_, _, verdict, gap)| figures::gap(scenes[verdict], gap)).collect::<Value>(),
+        total => scenes.iter().map(|scene| lists::len(scene.view, list)).sum::<usize>(),
+        shown => shown.iter().map(|&(verdict, gap)| figures::gap(scenes[verdict], gap)).collect::<Value>(),
         rest => rest.collect::<Value>(),
     }
 }

@@ -109,7 +109,8 @@ fn sheet(scene: Scene, sheet: Sheet, chosen: Option<usize>) -> Result<Value> {
 
 fn of_decision<'a>(scene: Scene<'a, '_>, decision: &'a DecisionReport) -> Contents<'a> {
     let (ledger, id) = (&scene.view.ledger, decision.id as usize);
-    let spot = Spot { file: decision.source_file.as_deref(), line: decision.source_line, function: &decision.function };
+    let spot =
+        Spot { file: decision.source_file.as_deref(), line: decision.shown_line(), function: &decision.function };
     let listing = scene.file(spot.file).and_then(|(_, file)| file.listing());
     let advice: Vec<_> = (0..decision.conditions.len()).map(|index| Advice::for_condition(ledger, id, index)).collect();
     let truth = tables::truth(scene, decision, &advice);

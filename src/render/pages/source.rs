@@ -65,8 +65,7 @@ pub fn page(scene: Scene, file: usize, part: usize) -> Result<Value> {
 
 /// The lines of this page that have a gap, and links to the nearest gaps on other pages.
 fn stops(scene: Scene, path: &str, lines: &RangeInclusive<u32>) -> Value {
-    let places: BTreeSet<_> =
-        scene.view.open.iter().filter_map(|(gap, _)| gap.place.file.zip(gap.place.line)).collect();
+    let places: BTreeSet<_> = scene.view.open.iter().filter_map(|gap| gap.place.file.zip(gap.place.line)).collect();
     let (first, last) = ((path, *lines.start()), (path, *lines.end()));
     let link = |&(file, line): &(&str, u32)| {
         let is_shown = scene.file(Some(file))?.1.listing()?.has_line(line);
@@ -83,7 +82,7 @@ fn folds<'a>(scene: Scene<'_, 'a>, view: &FileView<'a>) -> BTreeMap<u32, Fold> {
     let (report, path) = (scene.view.report, view.report.source_file.as_str());
     let mut folds: BTreeMap<u32, Fold> = BTreeMap::new();
     for &id in &view.decisions {
-        folds.entry(report.decisions[id].source_line.unwrap_or(0)).or_default().decisions.push(id);
+        folds.entry(report.decisions[id].shown_line().unwrap_or(0)).or_default().decisions.push(id);
     }
     for &id in &view.matches {
         folds.entry(report.matches[id].source_line).or_default().matches.push(id);

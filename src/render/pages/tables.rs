@@ -85,7 +85,7 @@ pub fn arms(scene: Scene, id: usize, found: &MatchReport) -> Value {
     let row = |(index, (arm, own)): (usize, (&ArmReport, &ArmReport))| {
         context! {
             index,
-            text => brief(&own.text, 120),
+            text => if own.is_mismatch { "no match".to_owned() } else { brief(&own.label(), 120) },
             part_of => (!arm.alternatives.is_empty()).then(|| brief(&arm.text, 60)),
             line => own.source_line,
             standing => Standing::of(&scene.view.ledger.arms(id)[index]).name(),

@@ -8,7 +8,7 @@ use witness_core::ledger::{Ledger, Obligation};
 use witness_core::model::{FileReport, McdcReport, TestResult};
 use witness_core::trace::Matrix;
 
-use super::gaps::{self, Effort, panel_of};
+use super::gaps::panel_of;
 use super::links::{LINES_PER_PAGE, Links, List, Page, Part, ROWS_PER_PAGE, Sheet, Topic, requirement_anchor};
 use super::listing::Listing;
 use super::marks;
@@ -21,7 +21,7 @@ pub struct View<'a> {
     pub files: Vec<FileView<'a>>,
     pub ledger: Arc<Ledger<'a>>,
     /// What is neither covered nor justified, in the order of the source.
-    pub open: Vec<(Obligation<'a>, Effort)>,
+    pub open: Vec<Obligation<'a>>,
     /// By test, the requirements that it counts toward, as the matrix has them.
     requirements: Vec<&'a [String]>,
     /// `None` if there is no matrix.
@@ -92,20 +92,13 @@ impl<'a> View<'a> {
         for test in matrix.iter().flat_map(|matrix| &matrix.tests).filter(|test| test.verdict == verdict.name) {
             requirements.get_mut(test.id as usize).into_iter().for_each(|own| *own = &test.requirements);
         }
-        let open = gaps::with_effort(&ledger);
+        let open = ledger.open_gaps().into_iter().cloned().collect();
         Self { verdict, report, files, ledger, open, requirements, paging, by_path }
     }
 
     /// The requirements that `tests` count toward.
     pub fn requirements<'t>(&self, tests: impl IntoIterator<Item = &'t u32>) -> BTreeSet<&'a String> {
         tests.into_iter().filter_map(|&id| self.requirements.get(id as usize).copied()).flatten().collect()
-    }
-
-    /// The gaps that a test can close, easiest first, or else the others.
-    pub fn ranked(&self, by_test: bool) -> Vec<&(Obligation<'a>, Effort)> {
-        let mut chosen: Vec<_> = self.open.iter().filter(|(gap, _)| gap.obstacle().is_none() == by_test).collect();
-        chosen.sort_by_key(|(_, effort)| by_test.then_some(*effort));
-        chosen
     }
 }
 
@@ -152,8 +145,8 @@ impl<'s, 'a> Scene<'s, 'a> {
     /// A link to the first gap that has a panel and comes `after` an obligation. Each panel links to the next.
     pub fn to_next_panel(self, after: Option<&Obligation>) -> Option<Value> {
         let (open, after) = (&self.view.open, after.map(Obligation::order));
-        let later = &open[open.partition_point(|(gap, _)| Some(gap.order()) <= after)..];
-        later.iter().find(|(gap, _)| panel_of(gap.subject).is_some()).map(|(gap, _)| self.to_gap(gap))
+        let later = &open[open.partition_point(|gap| Some(gap.order()) <= after)..];
+        later.iter().find(|gap| panel_of(gap.subject).is_some()).map(|gap| self.to_gap(gap))
     }
 
     pub fn panel_address(self) -> impl Fn(Sheet, usize) -> String {

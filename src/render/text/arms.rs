@@ -16,7 +16,12 @@ pub fn render(ledger: &Ledger, id: usize) -> String {
             }
             _ => shortfall(obligation, ""),
         };
-        [format!("line {}", arm.source_line), arm.text.clone(), Standing::of(obligation).name().to_owned(), why]
+        [
+            format!("line {}", arm.source_line),
+            obligation.text.to_string(),
+            Standing::of(obligation).name().to_owned(),
+            why,
+        ]
     });
     format!("{}\n{}", plain(&title), indented(&table(rows)))
 }

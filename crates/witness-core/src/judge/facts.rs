@@ -26,6 +26,7 @@ pub fn gather(run: &Run, criterion: Criterion) -> McdcReport {
             graph: decision.graph.clone(),
             instantiations: decision.instantiations.clone(),
             returns_early: decision.returns_early,
+            traps_on: decision.traps_on,
             cause: decision.cause,
             conditions: (0..).zip(&decision.conditions).map(condition).collect(),
             ..Default::default()
@@ -157,6 +158,9 @@ fn arm(own: &Arm, run: &Run, offset: u32) -> ArmReport {
         tests: if own.values.is_empty() { tests(&own.choice) } else { any_value.into_iter().collect() },
         values: own.values.iter().map(tests).collect(),
         cause: own.cause,
+        guard: own.guard.clone(),
+        is_mismatch: own.is_mismatch,
+        traps: own.traps,
         alternatives: arms(&own.alternatives, run, offset),
         ..Default::default()
     }

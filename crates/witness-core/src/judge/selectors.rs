@@ -102,6 +102,8 @@ pub struct Candidate<'a> {
     outer_lines: [Option<u32>; 2],
     /// The text of the arm that it is an alternative of, and the index of that arm's first alternative.
     outer_arm: Option<(&'a str, usize)>,
+    /// Of an arm or an alternative, without its guard.
+    pattern: Option<&'a str>,
 }
 
 impl<'a> Candidate<'a> {
@@ -120,7 +122,14 @@ impl<'a> Candidate<'a> {
             Subject::Condition { decision, .. } => ([report.decisions[decision].source_line, None], None),
             _ => ([None; 2], None),
         };
-        Self { obligation, outer_lines, outer_arm }
+        let pattern = match obligation.subject {
+            Subject::Arm { of, index } => {
+                let holder = report.matches[of].arm_holding(index);
+                holder.map(|(arm, first)| arm.obligations()[index - first].text.as_str())
+            }
+            _ => None,
+        };
+        Self { obligation, outer_lines, outer_arm, pattern }
     }
 
     /// What it shares with all else that is the same thing to a reader.
@@ -173,7 +182,8 @@ impl<'a> Candidate<'a> {
     }
 
     fn has_text(&self, wanted: &str) -> bool {
-        let mut texts = self.outer_arm.map(|(text, _)| text).into_iter().chain([&*self.obligation.text]);
+        let mut texts =
+            self.outer_arm.map(|(text, _)| text).into_iter().chain(self.pattern).chain([&*self.obligation.text]);
         has_own_text(self.obligation) && texts.any(|text| unspaced(text).eq(unspaced(wanted)))
     }
 

@@ -7,6 +7,9 @@ use super::older::{self, ItemFacts};
 use super::{Fact, FilePart, Location, Obligation, Status, Subject, ValuesSeen};
 use crate::model::*;
 
+/// How the statements start that end a test. This only orders advice, and changes no figure.
+const TRAPS: [&str; 6] = ["panic!", "unreachable!", "unimplemented!", "todo!", "abort(", "__builtin_trap("];
+
 pub(super) fn obligations(report: &McdcReport) -> Vec<Obligation<'_>> {
     let untraced = report.untraced.iter().map(|untraced| (untraced.key.as_str(), untraced)).collect();
     let mut list = List { report, untraced, older_items: ItemFacts::of(report), obligations: Vec::new() };
@@ -46,6 +49,7 @@ fn obligation<'a>(subject: Subject, place: Location<'a>, fact: Fact<'a>, is_just
         level: Level::Source,
         text: Cow::Borrowed(""),
         part_of: None,
+        needs_trap: false,
         status,
         fact,
         justification: None,
@@ -90,8 +94,9 @@ impl<'a> List<'a> {
             let fact = self.arm_fact(found, arm, sharers[&arm.choice].len() > 1);
             self.obligations.push(Obligation {
                 key: Some(&found.key),
-                text: Cow::Borrowed(&arm.text),
-                part_of: Some(&found.text),
+                text: if arm.is_mismatch { Cow::Borrowed(&found.text) } else { arm.label() },
+                part_of: (!arm.is_mismatch).then_some(&found.text),
+                needs_trap: arm.traps,
                 justification: arm.justification.as_ref(),
                 ..obligation(Subject::Arm { of, index }, place, fact, arm.justification.is_some())
             });
@@ -147,6 +152,7 @@ impl<'a> List<'a> {
                 level: decision.level,
                 text: condition.text.as_deref().map_or_else(|| condition.label().into(), Cow::Borrowed),
                 part_of: decision.text.as_deref(),
+                needs_trap: fact.needs().iter().any(|row| decision.traps_after(row)),
                 justification: condition.justification.as_ref(),
                 parts_seen: seen.count(),
                 parts: 2,
@@ -304,6 +310,7 @@ impl<'a> List<'a> {
             };
             self.obligations.push(Obligation {
                 text: Cow::Borrowed(&item.text),
+                needs_trap: item.kind != ItemKind::Function && TRAPS.iter().any(|start| item.text.starts_with(start)),
                 ..obligation(subject(FilePart::Item(index, item.kind)), place, fact, item.justified)
             });
         }

@@ -7,6 +7,7 @@ mod derive;
 mod gaps;
 mod obligation;
 pub(crate) mod older;
+mod order;
 mod total;
 mod words;
 
@@ -14,6 +15,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::OnceLock;
 
 pub use obligation::*;
+pub use order::{Effort, first_gaps};
 pub use total::Total;
 
 use crate::model::{Cause, Figure, Level, McdcReport, Metric, Metrics};

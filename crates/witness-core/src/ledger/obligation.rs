@@ -15,8 +15,11 @@ pub struct Obligation<'a> {
     pub level: Level,
     /// As the source has it. Empty for a line.
     pub text: Cow<'a, str>,
-    /// The text of the decision or `match` that it is part of.
+    /// The text of the decision or `match` that it is part of. An arm has none if it stands for a `matches!` being
+    /// false, and its own text is then that of the `matches!`.
     pub part_of: Option<&'a str>,
+    /// A test that covers it panics or aborts.
+    pub needs_trap: bool,
     pub status: Status,
     /// Why it has that status. For one that is justified, why it needed to be.
     pub fact: Fact<'a>,

@@ -55,6 +55,7 @@ impl Obligation<'_> {
                 ValuesSeen::Only(false) => "was never true",
                 ValuesSeen::Both => "was never shown to decide the outcome",
             },
+            (Fact::NotReached, Subject::Arm { .. }) if self.part_of.is_none() => "was never false",
             (Fact::NotReached, Subject::Arm { .. }) => "was never taken",
             (Fact::NotReached, Subject::JumpTable { .. }) => {
                 return format!("has {} that no test took", counted((self.parts - self.parts_seen) as usize, "target"));
@@ -96,6 +97,11 @@ impl Obligation<'_> {
             _ => return None,
         };
         Some(words.to_owned())
+    }
+
+    /// What sets its test apart from an ordinary one.
+    pub fn caution(&self) -> Option<&'static str> {
+        (self.needs_trap && self.obstacle().is_none()).then_some("its test must expect a panic or a trap")
     }
 
     /// In a word or two, why another test will not cover it. `None` if one would, or if it is covered.

@@ -1,5 +1,7 @@
 //! A `match` or `switch` of the source. Its obligations are its arms, or their alternatives.
 
+use std::borrow::Cow;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -52,6 +54,15 @@ pub struct Arm {
     /// Why no probe can show it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
+    /// The text of its guard.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guard: Option<String>,
+    /// It is not written: it stands for a `matches!` being false.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub is_mismatch: bool,
+    /// Its code always panics or aborts.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub traps: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -102,6 +113,15 @@ pub struct ArmReport {
     /// Why no probe can show it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
+    /// The text of its guard.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub guard: Option<String>,
+    /// It is not written: it stands for a `matches!` being false.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub is_mismatch: bool,
+    /// Its code always panics or aborts.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub traps: bool,
 }
 
 impl ArmStatus {
@@ -115,6 +135,14 @@ impl ArmStatus {
 }
 
 impl ArmReport {
+    /// Its pattern, and its guard if it has one.
+    pub fn label(&self) -> Cow<'_, str> {
+        match &self.guard {
+            Some(guard) => format!("{} if {guard}", self.text).into(),
+            None => Cow::Borrowed(&self.text),
+        }
+    }
+
     /// Its alternatives, or itself if it has none.
     pub fn obligations(&self) -> &[ArmReport] {
         if self.alternatives.is_empty() { std::slice::from_ref(self) } else { &self.alternatives }

@@ -222,6 +222,9 @@ pub struct Decision {
     /// It is true when its function goes on, and false when that returns early.
     #[serde(default, skip_serializing_if = "super::is_default")]
     pub returns_early: bool,
+    /// The outcome after which its code always panics or aborts, as `false` for an assertion.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub traps_on: Option<bool>,
     /// Why no probe can show it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,

@@ -126,6 +126,9 @@ pub struct DecisionReport {
     /// It is true when its function goes on, and false when that returns early.
     #[serde(default, skip_serializing_if = "super::is_default")]
     pub returns_early: bool,
+    /// The outcome after which its code always panics or aborts, as `false` for an assertion.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub traps_on: Option<bool>,
     /// Why no probe can show it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<Cause>,
@@ -141,11 +144,24 @@ fn location(file: &Option<String>, line: Option<u32>, function: &str) -> String 
 
 impl DecisionReport {
     pub fn location(&self) -> String {
-        location(&self.source_file, self.source_line, &self.function)
+        location(&self.source_file, self.shown_line(), &self.function)
+    }
+
+    /// Where it starts, or the line of its `?`: every `?` of a chain starts at the same place.
+    pub fn shown_line(&self) -> Option<u32> {
+        match self.conditions.first().and_then(|first| first.span) {
+            Some(span) if self.returns_early => Some(span.line),
+            _ => self.source_line,
+        }
     }
 
     pub fn had_outcome(&self, outcome: bool) -> bool {
         self.truth_table.iter().any(|row| row.outcome == outcome)
+    }
+
+    /// Whether a test that gives this row then panics or aborts.
+    pub fn traps_after(&self, row: &Vector) -> bool {
+        self.traps_on.is_some() && self.graph.outcome(self.conditions.len(), row).ok() == self.traps_on
     }
 
     pub fn had_value(&self, condition: u32, value: bool) -> bool {

@@ -97,8 +97,9 @@ fn otherwise(head: &Quote, is_counted_elsewhere: bool) -> Arm {
 fn written_arm(builder: &Builder, node: Node) -> Option<Arm> {
     let (whole, value) = (field(node, "pattern")?, field(node, "value")?);
     let guard = field(whole, "condition").map(|guard| builder.extent(guard));
+    let guard_text = field(whole, "condition").map(|guard| builder.excerpt(guard, guard));
     let body = builder.extent(value);
-    Some(Arm { guard, last_line: body.end.line, body: Some(body), ..arm_of(builder, whole.child(0)?) })
+    Some(Arm { guard, guard_text, last_line: body.end.line, body: Some(body), ..arm_of(builder, whole.child(0)?) })
 }
 
 fn arm_of(builder: &Builder, node: Node) -> Arm {

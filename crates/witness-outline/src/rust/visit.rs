@@ -5,7 +5,10 @@ use tree_sitter::Node;
 use super::{attributes, macros, patterns};
 use crate::parse::syntax::{field, operands};
 use crate::parse::{Builder, PieceRole};
-use crate::{Callee, Construct, Control, Enum, Extent, FunctionKind, PartOf, Point, Quote, Role, Shape, StatementKind};
+use crate::{
+    Atom, Callee, Construct, Control, Decision, Enum, Extent, FunctionKind, PartOf, Point, Quote, Role, Shape,
+    StatementKind,
+};
 
 const LOOPS: [&str; 3] = ["loop_expression", "while_expression", "for_expression"];
 const STATE_MACHINE: Construct = Construct::Compiler("the state machine of `async`");
@@ -170,7 +173,12 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
             {
                 builder.outline.settled.push(quote);
             } else {
-                builder.opaque_decision(quote, extent, Shape::Other, Role::Try, [None, None]);
+                let condition = Quote { shown: last_link(builder, node), ..quote.clone() };
+                builder.outline.decisions.push(Decision {
+                    atoms: vec![Atom::opaque(extent, Shape::Other)],
+                    conditions: vec![condition],
+                    ..Decision::new(quote, Role::Try, [None, None])
+                });
             }
         }
         "array_expression" if !builder.is_written(node) => macros::arguments(builder, node),
@@ -180,6 +188,19 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
         _ => {}
     }
     true
+}
+
+/// Where a `?` is shown: on its own line, and after any earlier `?` of its chain. All of them start at one place.
+fn last_link(builder: &Builder, node: Node) -> Extent {
+    let bytes = builder.bytes(node);
+    let mut links = std::iter::successors(node.named_child(0), |link| {
+        link.named_child(0).filter(|inner| inner.start_byte() == link.start_byte())
+    });
+    let after_earlier = links.find(|link| link.kind() == "try_expression").map(|link| builder.bytes(link).end);
+    let line_start = memchr::memrchr(b'\n', &builder.file[bytes.clone()]).map(|at| bytes.start + at + 1);
+    let start = after_earlier.max(line_start).unwrap_or(bytes.start).clamp(bytes.start, bytes.end);
+    let rest = builder.file[start..bytes.end].trim_ascii_start();
+    builder.point(bytes.end - rest.len())..builder.extent(node).end
 }
 
 fn statement(builder: &mut Builder, node: Node, block: Node) {

@@ -10,7 +10,7 @@ use super::{
     ArmSlot, DecisionCopy, Exemption, FoundBranch, FunctionAnalysis, Generator, Instantiation, JumpTable, Original,
     ProbedArms,
 };
-use crate::find::{CompiledDecision, Reading, is_impossible};
+use crate::find::{CompiledDecision, Reading, Traps, is_impossible};
 use crate::fit::{ArmsCopy, Context, Within};
 use crate::probe::{Bound, Planner, Probe};
 use crate::read::{BlockId, OpId, OpKind};
@@ -22,13 +22,15 @@ pub struct BranchList<'a> {
     pub found: FunctionAnalysis,
     /// The branches of each op.
     ids: HashMap<OpId, Range<u32>>,
+    traps: Traps,
 }
 
 impl<'a> BranchList<'a> {
     pub fn new(context: Context<'a>, attributions: &'a Attributions) -> Self {
         let mut planner = Planner::new(&context.function.code);
         planner.future = context.function.future;
-        Self { context, attributions, planner, found: FunctionAnalysis::default(), ids: HashMap::new() }
+        let traps = Traps::find(context.function);
+        Self { context, attributions, planner, found: FunctionAnalysis::default(), ids: HashMap::new(), traps }
     }
 
     /// `generator` is set if no one wrote it, and `is_claimed` if the source explains it.
@@ -141,7 +143,8 @@ impl<'a> BranchList<'a> {
             if most_nodes <= witness_mcdc_checker::MAX_NODES { self.planner.decision(compiled) } else { None };
         let all_branches = [branches.concat(), self.ids_of(claimed.iter().copied())].concat();
         let steps = compiled.steps.clone();
-        self.found.copies.push(DecisionCopy { of, steps, first_slot, branches, all_branches, instantiation });
+        let traps_on = self.traps.outcome(self.context.function, compiled);
+        self.found.copies.push(DecisionCopy { of, steps, first_slot, branches, all_branches, instantiation, traps_on });
     }
 
     pub fn add_arms(&mut self, copy: &ArmsCopy) {
@@ -149,7 +152,8 @@ impl<'a> BranchList<'a> {
         let mut scratch = None;
         for exit in &copy.exits {
             let slot = self.planner.slots(1);
-            slots.push(ArmSlot { slot, selection: exit.selection.clone(), value: exit.value });
+            let traps = self.traps.follow(self.context.function, exit.edge);
+            slots.push(ArmSlot { slot, selection: exit.selection.clone(), value: exit.value, traps });
             if exit.only_if.is_empty() {
                 self.planner.on_edge(exit.edge, Probe::Mark(slot));
             }
@@ -161,7 +165,7 @@ impl<'a> BranchList<'a> {
         }
         if let Some((op, selection)) = &copy.settled {
             let slot = self.planner.slots(1);
-            slots.push(ArmSlot { slot, selection: selection.clone(), value: None });
+            slots.push(ArmSlot { slot, selection: selection.clone(), value: None, traps: false });
             self.planner.add(*op, crate::probe::At::Before, Probe::Mark(slot));
         }
         let Context { function, sources, .. } = self.context;

@@ -90,6 +90,8 @@ pub struct DecisionCopy {
     /// With those that only act on its value.
     pub all_branches: Vec<u32>,
     pub instantiation: Instantiation,
+    /// The outcome that a trap always follows.
+    pub traps_on: Option<bool>,
 }
 
 /// Rows may pair up only if their copies are the same in all this, and their functions are the same code.
@@ -138,6 +140,8 @@ pub struct ArmSlot {
     pub slot: u32,
     pub selection: Selection,
     pub value: Option<u64>,
+    /// A trap always follows.
+    pub traps: bool,
 }
 
 /// A table that the source does not explain.

@@ -5,9 +5,11 @@ mod observed;
 mod ranges;
 mod regions;
 mod tails;
+mod traps;
 mod trees;
 
 pub use checks::{Checks, is_impossible};
 pub use observed::*;
 pub use ranges::range_tests;
 pub use regions::{ObjectDecision, object_decisions};
+pub use traps::Traps;

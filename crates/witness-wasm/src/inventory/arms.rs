@@ -1,6 +1,6 @@
 //! Gives each `match` one set of arms, which all of its compiled copies share.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use witness_core::model::{Arm, Cause, Keys, Match, Place, Span, Untraced};
 use witness_outline::index::indexed;
@@ -139,7 +139,8 @@ impl Matches {
                 self.slots.push(ChoiceSlot { core: part.core, slot: part.first_slot + slot.slot, choices });
             }
         }
-        let (arms, copies) = (arms(written, &choices, cause), names.into_iter().zip((0..).map(offset)).collect());
+        let (arms, copies) =
+            (arms(written, &choices, &slots, cause), names.into_iter().zip((0..).map(offset)).collect());
         let (kind, note) = (written.kind, cause.map(note));
         self.all.push(Match { key, kind, function, place, text, arms, branches, note, copies });
     }
@@ -162,7 +163,9 @@ fn told_apart(copies: &Copies) -> (Vec<u32>, Vec<String>) {
 }
 
 /// `cause` is set if the whole `match` has no probes.
-fn arms(written: &source::Match, choices: &Choices, cause: Option<Cause>) -> Vec<Arm> {
+fn arms(written: &source::Match, choices: &Choices, slots: &[&ArmSlot], cause: Option<Cause>) -> Vec<Arm> {
+    let trapping = slots.iter().filter(|slot| slot.traps).flat_map(|slot| &slot.selection);
+    let trapping: BTreeSet<_> = trapping.map(|candidate| candidate.arm).collect();
     let listed = |member: Member, quote: &Quote| Arm {
         text: quote.text.clone(),
         span: span(&quote.shown),
@@ -171,6 +174,9 @@ fn arms(written: &source::Match, choices: &Choices, cause: Option<Cause>) -> Vec
         alternatives: Vec::new(),
         values: choices.values(member),
         cause: cause.or(choices.is_unseen(member).then_some(Cause::NoBranch)),
+        guard: written.arms[member.arm].guard_text.clone(),
+        is_mismatch: written.form == MatchForm::Value && quote.extent.is_empty(),
+        traps: trapping.contains(&member.arm),
     };
     let mut arms = Vec::new();
     for (arm, own) in written.counted_arms() {

@@ -218,6 +218,7 @@ impl<'p> Lister<'_, 'p> {
                 note: function.map(|name| format!("in {name}")).or((!macros.is_empty())
                     .then(|| format!("with the expansion of {}", Vec::from_iter(macros).join(", ")))),
                 returns_early: written.role == Role::Try,
+                traps_on: (written.role == Role::Assert).then_some(false),
                 ..named
             };
         let used = if written.is_composed { &written.quote.shown } else { &written.quote.extent };

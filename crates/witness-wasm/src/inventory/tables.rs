@@ -41,6 +41,7 @@ impl<'a> Tables<'a> {
             decision.instantiations = names;
         }
         if let Some(CopyIn { part, copy }) = copies.first() {
+            decision.traps_on = decision.traps_on.or(copy.traps_on);
             for (step, branches) in copy.steps.0.iter().zip(&copy.branches) {
                 for &condition in step.conditions.iter().filter(|&&own| own != NO_CONDITION) {
                     decision.conditions[condition as usize].branch_id =
