@@ -2,6 +2,7 @@
 
 mod action;
 mod attest;
+mod browser;
 mod cc;
 mod completions;
 mod diff;

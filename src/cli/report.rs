@@ -15,16 +15,17 @@ use crate::render::{export, pages, text};
 pub struct Args {
     /// The run to judge, or an mcdc-json report, an evidence folder or an archive
     /// [default: witness-run.json, or else witness-output]
-    #[arg(long, default_value_os_t = last_result(), hide_default_value = true)]
-    input: PathBuf,
+    #[arg(long)]
+    input: Option<PathBuf>,
     /// A verdict of the evidence. The exports take several, and all by default
     #[arg(long = "verdict", value_name = "NAME")]
     verdicts: Vec<String>,
     /// For Cobertura and SARIF, the folder of the repository in which the report's paths start
     #[arg(long, value_name = "DIR", default_value = "", hide_default_value = true)]
     path_prefix: String,
-    #[arg(long, value_enum, default_value = "text")]
-    format: Format,
+    /// [default: summary for the last evidence, and else text]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
     /// [default: that of the run, or else masking]
     #[arg(long, value_parser = super::values::criterion())]
     criterion: Option<Criterion>,
@@ -34,6 +35,10 @@ pub struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
+    /// One screen: the figures, the first gaps and the gate
+    Summary,
+    /// Every gap, as a compiler would show it
+    Gaps,
     /// The figures, truth tables, and the branches never taken
     Text,
     /// Branches taken at least once
@@ -44,6 +49,8 @@ enum Format {
     /// Totals by file
     McdcRollup,
     McdcRollupJson,
+    /// Lines, branches and conditions, for editors and genhtml
+    Lcov,
     /// Lines and branches, for GitLab and Azure
     Cobertura,
     /// The gaps, for code scanning
@@ -102,21 +109,29 @@ pub(super) fn percent(text: &str) -> Result<f64, &'static str> {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let Input { mut contents, run } = Input::open(&run_behind(&args.input), args.criterion)?;
-    say_what_it_is(&args.input, &contents);
+    let (input, usual_format) = match args.input {
+        Some(input) => (input, Format::Text),
+        None => last_result()?,
+    };
+    let format = args.format.unwrap_or(usual_format);
+    let Input { mut contents, run } = Input::open(&run_behind(&input), args.criterion)?;
+    say_what_it_is(&input, &contents);
     if let Some(unknown) = args.verdicts.iter().find(|name| contents.verdicts.iter().all(|v| v.name != **name)) {
-        bail!("{} has no verdict `{unknown}`; it has {}", args.input.display(), names(&contents));
+        bail!("{} has no verdict `{unknown}`; it has {}", input.display(), names(&contents));
     }
-    let is_whole = args.verdicts.is_empty() || !matches!(args.format, Format::Html);
+    let is_whole = args.verdicts.is_empty() || !matches!(format, Format::Html);
     ensure!(is_whole, "--format html shows all verdicts, so that it cannot hide one that failed; leave out --verdict");
     contents.verdicts.retain(|verdict| args.verdicts.is_empty() || args.verdicts.contains(&verdict.name));
     let shortfalls = shortfalls(&contents.verdicts, &args.gate.gate());
     let failed = args.gate.gate() != Gate::default() && has_failed_test(contents.verdicts.iter().map(|v| &v.report));
-    let report = || args.only(&contents).map(|verdict| &verdict.report);
-    let branches = || args.run_of(&contents, run).map(|run| BranchReport::of(&run));
-    let is_text = matches!(args.format, Format::Text | Format::Mcdc | Format::McdcRollup);
+    let report = || only(&contents).map(|verdict| &verdict.report);
+    let branches = || run_of(&input, &contents, run).map(|run| BranchReport::of(&run));
+    let is_text = matches!(format, Format::Summary | Format::Gaps | Format::Text | Format::Mcdc | Format::McdcRollup);
     let write = if is_text { show } else { print };
-    write(&match args.format {
+    write(&match format {
+        Format::Summary => text::screen(&contents),
+        Format::Gaps => text::gaps(&contents),
+        Format::Lcov => export::lcov_of_all(&contents),
         Format::Text => format!("{}\n{}", text::mcdc(report()?), text::branches(&branches()?)),
         Format::Json => serde_json::to_string_pretty(&branches()?)? + "\n",
         Format::Mcdc => text::mcdc(report()?),
@@ -127,7 +142,7 @@ pub fn run(args: Args) -> Result<Exit> {
             if contents.verdicts.iter().all(|verdict| verdict.report.files.is_empty()) {
                 log!(
                     "warning: {} has no source positions, so the export is empty; build with debug information",
-                    args.input.display()
+                    input.display()
                 );
             }
             export::cobertura(&Results::of(contents).export(&args.path_prefix))?
@@ -141,9 +156,14 @@ pub fn run(args: Args) -> Result<Exit> {
     Ok(if shortfalls.is_empty() && !failed { Exit::Success } else { Exit::Unmet })
 }
 
-fn last_result() -> PathBuf {
+/// With the format that suits it.
+fn last_result() -> Result<(PathBuf, Format)> {
     let [run, evidence] = ["witness-run.json", "witness-output"].map(PathBuf::from);
-    if !run.exists() && evidence.exists() { evidence } else { run }
+    ensure!(
+        run.exists() || evidence.exists(),
+        "there is no witness-run.json and no witness-output here; run `witness test` or `witness suite`, or give --input"
+    );
+    Ok(if run.exists() { (run, Format::Text) } else { (evidence, Format::Summary) })
 }
 
 /// The run beside a verdict's `report.json`, from which its figures come. Any other path stands for itself.
@@ -197,21 +217,19 @@ fn shortfalls(verdicts: &[Verdict], gate: &Gate) -> Vec<Shortfall> {
     all
 }
 
-impl Args {
-    fn only<'a>(&self, contents: &'a Contents) -> Result<&'a Verdict> {
-        match &contents.verdicts[..] {
-            [only] => Ok(only),
-            _ => bail!("this format shows one verdict; choose it with --verdict from {}", names(contents)),
-        }
+fn only(contents: &Contents) -> Result<&Verdict> {
+    match &contents.verdicts[..] {
+        [only] => Ok(only),
+        _ => bail!("this format shows one verdict; choose it with --verdict from {}", names(contents)),
     }
+}
 
-    /// The run that was given, or the one in the evidence.
-    fn run_of(&self, contents: &Contents, given: Option<Run>) -> Result<Run> {
-        let path = layout::path(&self.only(contents)?.name, layout::RUN);
-        match (given, contents.files.get(&path)) {
-            (Some(run), _) => Ok(run),
-            (_, Some(stored)) => model::parse(stored).with_context(|| format!("cannot use {path}")),
-            _ => bail!("{} holds no {}, which this format needs; try --format mcdc", self.input.display(), layout::RUN),
-        }
+/// The run that was given, or the one in the evidence.
+fn run_of(input: &Path, contents: &Contents, given: Option<Run>) -> Result<Run> {
+    let path = layout::path(&only(contents)?.name, layout::RUN);
+    match (given, contents.files.get(&path)) {
+        (Some(run), _) => Ok(run),
+        (_, Some(stored)) => model::parse(stored).with_context(|| format!("cannot use {path}")),
+        _ => bail!("{} holds no {}, which this format needs; try --format mcdc", input.display(), layout::RUN),
     }
 }

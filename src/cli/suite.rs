@@ -2,10 +2,14 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use anyhow::Result;
+use witness_core::model::McdcReport;
 use witness_core::text::counted;
-use witness_io::log;
+use witness_io::brief::Brief;
+use witness_io::{log, outputs};
+use witness_verify::layout::FRONT_PAGE;
 
-use super::{Exit, print, show};
+use super::{Exit, browser, print, show};
+use crate::render::{export, text};
 use crate::suite::{self, Config, Finished, Options, Outcome, Shard};
 
 #[derive(clap::Args)]
@@ -22,7 +26,7 @@ pub struct Args {
     #[arg(long)]
     no_build: bool,
     /// Run only part I of N of the tests, and write that part for --from-shards
-    #[arg(long, value_name = "I/N", conflicts_with_all = ["from_shards", "keyless"])]
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["from_shards", "keyless", "open", "lcov"])]
     shard: Option<Shard>,
     /// Join the shards in these folders, and sign the whole
     #[arg(long, value_name = "DIR", num_args = 1..)]
@@ -53,11 +57,58 @@ pub struct CommonArgs {
     /// The key that signs [default: a throwaway key]
     #[arg(long, value_name = "FILE")]
     secret_key: Option<PathBuf>,
+    /// Also print every table, the whole scope, each warning, and more of what a failed test printed
+    #[arg(short, long, action = clap::ArgAction::Count)]
+    verbose: u8,
+    /// Open the pages in a browser
+    #[arg(long)]
+    open: bool,
+    /// Also write the coverage as LCOV
+    #[arg(long, value_name = "FILE")]
+    lcov: Option<PathBuf>,
 }
 
+pub type Table = fn(&McdcReport) -> String;
+
 impl CommonArgs {
-    pub fn options(self) -> Options {
-        Options { out: self.out, jobs: self.jobs, secret_key: self.secret_key, ..Options::default() }
+    pub fn options(&self) -> Options {
+        Options { out: self.out.clone(), jobs: self.jobs, secret_key: self.secret_key.clone(), ..Options::default() }
+    }
+
+    /// Runs the suite, and prints its result. `table` is what to print of each verdict, if not what `--verbose` chooses.
+    pub fn measure(&self, config: &Config, options: &Options, table: Option<Table>) -> Result<Exit> {
+        self.lcov.as_deref().map_or(Ok(()), outputs::check)?;
+        let brief = (self.verbose == 0).then(Brief::start);
+        let finished = suite::run(config, options)?;
+        drop(brief);
+        match finished {
+            Finished::Evidence(outcome) => self.conclude(&outcome, table),
+            Finished::Shard { file, tests } => {
+                print(&format!("ran {}, and wrote {}\n", counted(tests, "test"), file.display()))?;
+                Ok(Exit::Success)
+            }
+        }
+    }
+
+    fn conclude(&self, outcome: &Outcome, table: Option<Table>) -> Result<Exit> {
+        let (contents, is_verbose) = (&outcome.contents, self.verbose > 0);
+        if let Some(table) = table.or(is_verbose.then_some(text::mcdc)) {
+            contents.verdicts.iter().try_for_each(|verdict| show(&(table(&verdict.report) + "\n")))?;
+        }
+        show(&if is_verbose { outcome.scoreboard() } else { text::screen(contents) })?;
+        if let Some(path) = &self.lcov {
+            outputs::write(path, export::lcov_of_all(contents))?;
+        }
+        for path in [&outcome.evidence, &outcome.archive].into_iter().chain(&outcome.bundles).chain(&self.lcov) {
+            log!("wrote {}", path.display());
+        }
+        let page = outcome.evidence.join(FRONT_PAGE);
+        if self.open
+            && let Err(error) = browser::open(&page)
+        {
+            log!("warning: {error:#}; set BROWSER, or open {} yourself", page.display());
+        }
+        Ok(if outcome.passed() { Exit::Success } else { Exit::Unmet })
     }
 }
 
@@ -75,19 +126,5 @@ pub fn run(args: Args) -> Result<Exit> {
         trusted_root,
         ..common.options()
     };
-    match suite::run(&Config::load(&config)?, &options)? {
-        Finished::Evidence(outcome) => conclude(&outcome),
-        Finished::Shard { file, tests } => {
-            print(&format!("ran {}, and wrote {}\n", counted(tests, "test"), file.display()))?;
-            Ok(Exit::Success)
-        }
-    }
-}
-
-pub fn conclude(outcome: &Outcome) -> Result<Exit> {
-    show(&outcome.scoreboard())?;
-    for path in [&outcome.evidence, &outcome.archive].into_iter().chain(&outcome.bundles) {
-        log!("wrote {}", path.display());
-    }
-    Ok(if outcome.passed() { Exit::Success } else { Exit::Unmet })
+    common.measure(&Config::load(&config)?, &options, None)
 }

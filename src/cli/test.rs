@@ -1,15 +1,15 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, ensure};
 use witness_core::model::Criterion;
 
+use super::Exit;
 use super::report::GateArgs;
-use super::suite::{CommonArgs, conclude};
-use super::{Exit, show};
+use super::suite::CommonArgs;
 use crate::render::text;
+use crate::suite;
 use crate::suite::config::{CargoTest, Verdict};
-use crate::suite::{self, Finished};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -21,7 +21,7 @@ pub struct Args {
     selection: Vec<String>,
     #[command(flatten)]
     common: CommonArgs,
-    /// Print the totals without the truth tables
+    /// Also print the totals of each file
     #[arg(long)]
     summary_only: bool,
     /// Leave out the source files that match
@@ -42,6 +42,9 @@ pub struct Args {
     /// The unstripped twin of a shipped module that is stripped
     #[arg(long, value_name = "FILE", requires = "shipped")]
     shipped_debug: Option<PathBuf>,
+    /// Stand in for imports that witness does not provide, such as a component's
+    #[arg(long)]
+    stub_imports: bool,
     /// The most call stack that a test may use [default: 1]
     #[arg(long, value_name = "MIB")]
     max_stack: Option<u32>,
@@ -90,7 +93,7 @@ macro_rules! cargo_args {
 
 cargo_args! {
     switches: workspace, doc, lib, bins, tests, all_targets, all_features, no_default_features, release 'r', locked, offline,
-        frozen, quiet 'q', verbose 'v', all, examples, benches, no_fail_fast, ignore_rust_version;
+        frozen, quiet 'q', all, examples, benches, no_fail_fast, ignore_rust_version;
     values: package 'p', exclude, bin, test, example, bench, features 'F', profile, target, target_dir, color, config
 }
 
@@ -111,6 +114,7 @@ pub fn run(mut args: Args) -> Result<Exit> {
         timeout: args.timeout.map(|timeout| timeout.as_secs_f64()),
         max_stack: args.max_stack,
         trim_debug: args.trim_debug,
+        stub_imports: args.stub_imports,
         dirs: args.dirs,
         gate: args.gate.gate(),
         ..Verdict::default()
@@ -118,10 +122,5 @@ pub fn run(mut args: Args) -> Result<Exit> {
     let (criterion, no_config, verdict) = (args.criterion, args.no_config, args.verdict);
     let shipped = args.shipped.map(|module| (module, args.shipped_debug));
     let config = CargoTest { manifest, workspace, flags, criterion, no_config, verdict, shipped }.config()?;
-    let Finished::Evidence(outcome) = suite::run(&config, &args.common.options())? else {
-        bail!("no shard was asked for")
-    };
-    let render = if args.summary_only { text::rollup } else { text::mcdc };
-    show(&(render(&outcome.contents.verdicts[0].report) + "\n"))?;
-    conclude(&outcome)
+    args.common.measure(&config, &args.common.options(), args.summary_only.then_some(text::rollup))
 }

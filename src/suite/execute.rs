@@ -22,10 +22,25 @@ use super::programs::Program;
 use super::progress::Progress;
 use super::records;
 use super::schedule::{Shard, Timings};
+use witness_io::brief::is_brief;
 use witness_io::parallel::in_order;
 
-const MAX_FAILURES_SHOWN: usize = 50;
-const MAX_LINES_SHOWN: usize = 100;
+/// How much is printed of the tests that fail. The evidence holds more.
+struct Shown {
+    failures: usize,
+    lines: usize,
+    line_chars: usize,
+}
+
+impl Shown {
+    fn now() -> Self {
+        if is_brief() {
+            Self { failures: 2, lines: 8, line_chars: 200 }
+        } else {
+            Self { failures: 50, lines: 100, line_chars: usize::MAX }
+        }
+    }
+}
 
 /// What one machine measured. The first three have an entry for each verdict.
 pub struct Part {
@@ -125,7 +140,7 @@ fn run_jobs(all_loaded: &[LoadedVerdict], jobs: &[&Job]) -> Result<Results> {
         match ran {
             Ran::Whole(run) => results.harnessed[job.verdict] = Some(*run),
             Ran::Test(case, seen, output) => {
-                if case.result.is_failure() && results.failures < MAX_FAILURES_SHOWN {
+                if case.result.is_failure() && results.failures < Shown::now().failures {
                     results.failures += 1;
                     progress.say(&describe_failure(&verdict.name, &case, &output));
                 }
@@ -144,12 +159,18 @@ fn run_jobs(all_loaded: &[LoadedVerdict], jobs: &[&Job]) -> Result<Results> {
 /// The bar keeps a CI runner from taking a line of output for a command.
 fn describe_failure(verdict: &str, case: &TestCase, output: &str) -> String {
     let detail = case.detail.as_ref().map(|detail| format!(": {detail}")).unwrap_or_default();
-    let mut text = plain(&format!("{verdict}: test `{}` {}{detail}", case.name, case.result.name())) + "\n";
-    let skipped = output.lines().count().saturating_sub(MAX_LINES_SHOWN);
+    let shown = Shown::now();
+    let cut = |line: &str| match line.char_indices().nth(shown.line_chars) {
+        Some((end, _)) => plain(&line[..end]) + "…",
+        None => plain(line),
+    };
+    let mut text = plain(&format!("{verdict}: test `{}` {}", case.name, case.result.name())) + &cut(&detail) + "\n";
+    let skipped = output.lines().count().saturating_sub(shown.lines);
     if skipped > 0 {
-        text += &format!("  | ({} left out)\n", counted(skipped, "earlier line"));
+        let more = if is_brief() { "; --verbose shows more" } else { "" };
+        text += &format!("  | ({} left out{more})\n", counted(skipped, "earlier line"));
     }
-    text.extend(output.lines().skip(skipped).map(|line| format!("  | {}\n", plain(line))));
+    text.extend(output.lines().skip(skipped).map(|line| format!("  | {}\n", cut(line))));
     text
 }
 
@@ -201,6 +222,7 @@ fn conclude(config: &Config, code: Prepared, mut run: Run, mut replay: FileSet) 
         sha256: binary.original.sha256.clone(),
     };
     run.setting.modules = programs.iter().zip(&manifest.binaries).map(module).collect();
+    run.setting.packages = code.packages;
     run.setting.own_tests = verdict.own_tests;
     private::make_paths_relative(&mut run, &config.root);
     run.inventory.justifications.extend(verdict.justify.iter().map(Into::into));

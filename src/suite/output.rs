@@ -67,6 +67,7 @@ impl Output {
             self.keep_signed(&packed, &stale_bundles)?;
             fs::create_dir_all(evidence.with_file_name(""))?;
             files::write_json(&self.folder.join(TIMINGS), timings)?;
+            self.hide_from_git()?;
 
             // Nothing from here on needs room on the disk.
             fs::rename(&new_archive, &archive)?;
@@ -80,6 +81,21 @@ impl Output {
         };
         publish().with_context(|| format!("cannot write to {}", self.folder.display()))?;
         Ok((evidence, archive))
+    }
+
+    /// Only a folder that witness has to itself: in any other, the user's files would be hidden too.
+    fn hide_from_git(&self) -> Result<()> {
+        let is_ours = |name: &str| {
+            name.starts_with(ARCHIVE)
+                || FOLDER.split('/').next() == Some(name)
+                || [WORK, TIMINGS, outputs::EARLIER].contains(&name)
+        };
+        for entry in self.folder.read_dir()? {
+            if !is_ours(&files::file_name(&entry?.path())) {
+                return Ok(());
+            }
+        }
+        files::write(&self.folder.join(".gitignore"), "# Written by witness.\n*\n")
     }
 
     /// Gives how the archive and the folder that are there now were signed.

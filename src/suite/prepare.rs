@@ -35,6 +35,8 @@ pub struct Prepared<'a> {
     pub build: Vec<String>,
     /// What the compiler's dependency files list. That includes data, such as the file of an `include_bytes!`.
     pub compiler_inputs: Vec<PathBuf>,
+    /// See [`witness_core::model::Setting::packages`].
+    pub packages: BTreeMap<String, String>,
     /// For Mojo, with the folder that holds it.
     pub tree: Option<(mojo::BuildTree, ScratchFolder)>,
     pub debug: Option<witness_wasm::DebugFile>,
@@ -116,6 +118,7 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
         units,
         not_run,
         skipped,
+        packages,
         ..
     } = found;
     let read = |program: &Program| files::read_at_most(&program.path, witness_wasm::MAX_MODULE_BYTES);
@@ -189,6 +192,7 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
             skipped,
             build: Vec::new(),
             compiler_inputs,
+            packages,
             tree: None,
             debug: options.debug,
         },
@@ -228,6 +232,7 @@ fn instrument_mojo<'a>(config: &Config, verdict: &'a Verdict) -> Result<(Prepare
             skipped,
             build: Vec::new(),
             compiler_inputs: Vec::new(),
+            packages: BTreeMap::new(),
             tree: Some((tree, folder)),
             debug: None,
         },

@@ -2,7 +2,9 @@
 
 /// Like `eprint!`, which would panic.
 pub fn write(text: &str) {
-    _ = std::io::Write::write_all(&mut std::io::stderr(), inert(text).as_bytes());
+    if !crate::brief::hold(text) {
+        _ = std::io::Write::write_all(&mut std::io::stderr(), inert(text).as_bytes());
+    }
 }
 
 /// `text` with nothing that a terminal or a CI runner would obey, whichever of the users' names it holds.

@@ -44,7 +44,7 @@ pub use keys::{PublicKey, read_pem};
 pub use measured::Measured;
 pub use provenance::{Certified, Descriptor, Provenance};
 pub use release::Release;
-pub use scoreboard::{scoreboard, shortfalls, summary};
+pub use scoreboard::{brief_scoreboard, scoreboard, shortfalls, summary};
 pub use statement::*;
 pub use totals::{ModuleTotals, Totals, VerdictTotals};
 

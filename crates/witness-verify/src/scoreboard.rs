@@ -2,16 +2,18 @@
 
 use std::collections::BTreeMap;
 
+use witness_core::judge::PackageRollup;
 use witness_core::ledger::Total;
 use witness_core::model::{
     Figure, Figures, Justification, McdcReport, NOT_MEASURED, NotRun, Overall, Shortfall, TestResult,
 };
-use witness_core::text::{counted, plain, qualifiers, refusal, scope_lines, table};
+use witness_core::text::{counted, plain, qualifiers, refusal, scope_lines, table, trace_line};
 
 use crate::{Contents, OnlyShipped, Record, Verdict, heading, only_shipped};
 
 /// The most tests of one kind that the scoreboard names for one verdict.
 const MAX_LISTED: usize = 20;
+const MAX_LISTED_BRIEFLY: usize = 3;
 
 /// `SUMMARY.txt`.
 pub fn summary(contents: &Contents, record: &Record) -> String {
@@ -25,8 +27,35 @@ pub fn summary(contents: &Contents, record: &Record) -> String {
 
 /// A line of figures for each verdict, then all that must be read with them.
 pub fn scoreboard(contents: &Contents) -> String {
-    let row = |name: &str, overall: Overall, figures: Figures, [passed, tests]: [usize; 2], is_met: bool| {
-        let mut cells = vec![name.to_owned(), format!("{passed}/{tests}")];
+    let total = contents.total();
+    let remarks: String = contents.verdicts.iter().map(|verdict| remarks(contents, verdict)).collect();
+    let gate = shortfalls(&contents.gate().unwrap_or_default());
+    let (figures, of_total) = (figures(contents, &total), total_remarks(contents, &total));
+    format!("{figures}\n{remarks}{of_total}{}{}{gate}", requirements(contents), records(contents))
+}
+
+/// The same without the scope and the gates, and with only the start of each list.
+pub fn brief_scoreboard(contents: &Contents) -> String {
+    let total = contents.total();
+    let mut lines = Vec::new();
+    for verdict @ Verdict { report, .. } in &contents.verdicts {
+        let remarks = [
+            Vec::from_iter(trace_line(report)),
+            shipping_remarks(contents, report, MAX_LISTED_BRIEFLY),
+            test_remarks(report, MAX_LISTED_BRIEFLY),
+            first_of(refusals(verdict), MAX_LISTED_BRIEFLY),
+        ];
+        lines.push(qualified(verdict));
+        lines.extend(remarks.concat().iter().map(|line| format!("  {line}")));
+    }
+    let remarks: String = lines.iter().map(|line| plain(line) + "\n").collect();
+    format!("{}\n{remarks}{}{}", figures(contents, &total), total_remarks(contents, &total), requirements(contents))
+}
+
+fn figures(contents: &Contents, total: &Total) -> String {
+    let row = |name: &str, overall: Overall, figures: Figures, tests: Option<[usize; 2]>, is_met: bool| {
+        let tests = tests.map(|[passed, tests]| format!("{passed}/{tests}"));
+        let mut cells = vec![name.to_owned(), tests.unwrap_or_default()];
         cells.extend(Figure::MAIN.map(|figure| figures.cell(figure)));
         cells.push(match figures[Figure::Mcdc] {
             Some(_) => format!("{}/{}", overall.decisions_full_mcdc, overall.decisions_total),
@@ -43,36 +72,58 @@ pub fn scoreboard(contents: &Contents) -> String {
     let mut rows = vec![heading.map(str::to_owned).to_vec()];
     for verdict in &contents.verdicts {
         let report = &verdict.report;
-        rows.push(row(&verdict.name, report.overall, report.figures(), tests(verdict), verdict.is_met()));
+        rows.push(row(&verdict.name, report.overall, report.figures(), Some(tests(verdict)), verdict.is_met()));
+        for PackageRollup { package, overall, metrics } in PackageRollup::all_in(report) {
+            rows.push(row(&format!("  {package}"), overall, report.figures_of(&metrics), None, true));
+        }
     }
-    let total = contents.total();
     if contents.verdicts.len() > 1 {
         let all_tests = [0, 1].map(|which| contents.verdicts.iter().map(|verdict| tests(verdict)[which]).sum());
 
-        rows.push(row("TOTAL", total.overall, total.figures, all_tests, contents.is_met()));
+        rows.push(row("TOTAL", total.overall, total.figures, Some(all_tests), contents.is_met()));
     }
-    let remarks: String = contents.verdicts.iter().map(|verdict| remarks(contents, verdict)).collect();
     let part = contents.part_note().map(|note| format!("PARTIAL: {note}\n\n")).unwrap_or_default();
-    format!("{part}{}\n{remarks}{}{}", table(rows), total_remarks(contents, &total), requirements(contents))
+    part + &table(rows)
 }
 
-fn remarks(contents: &Contents, Verdict { name, report, gate }: &Verdict) -> String {
+/// The verdict's name, and what must stand next to its figures.
+fn qualified(Verdict { name, report, .. }: &Verdict) -> String {
     let notes = [format!("{} MC/DC", report.criterion.name())].into_iter().chain(qualifiers(report));
-    let mut lines = vec![format!("{name}: {}", notes.collect::<Vec<_>>().join("; "))];
-    lines.extend(scope_lines(report).iter().map(|line| format!("  {line}")));
-    lines.extend(shipping_remarks(contents, report).iter().map(|line| format!("  {line}")));
-    lines.extend(test_remarks(report).iter().map(|line| format!("  {line}")));
+    format!("{name}: {}", notes.collect::<Vec<_>>().join("; "))
+}
+
+fn refusals(Verdict { report, gate, .. }: &Verdict) -> Vec<String> {
+    let mut lines = Vec::new();
     // A gate lists these itself.
-    for own in report.justifications.iter().filter(|_| gate.as_ref().is_none_or(Vec::is_empty)) {
-        let Justification { origin, reason, .. } = &own.justification;
-        lines.extend(refusal(own, &report.tests).map(|why| format!("  refused: {origin}: \"{reason}\" {why}")));
+    if gate.as_ref().is_none_or(Vec::is_empty) {
+        for own in &report.justifications {
+            let Justification { origin, reason, .. } = &own.justification;
+            lines.extend(refusal(own, &report.tests).map(|why| format!("refused: {origin}: \"{reason}\" {why}")));
+        }
     }
+    lines
+}
+
+fn first_of(mut lines: Vec<String>, most: usize) -> Vec<String> {
+    if lines.len() > most {
+        let more = format!("and {} more, which the report lists", lines.len() - most);
+        lines.splice(most.., [more]);
+    }
+    lines
+}
+
+fn remarks(contents: &Contents, verdict @ Verdict { report, gate, .. }: &Verdict) -> String {
+    let mut lines = vec![qualified(verdict)];
+    lines.extend(scope_lines(report).iter().map(|line| format!("  {line}")));
+    lines.extend(shipping_remarks(contents, report, MAX_LISTED).iter().map(|line| format!("  {line}")));
+    lines.extend(test_remarks(report, MAX_LISTED).iter().map(|line| format!("  {line}")));
+    lines.extend(refusals(verdict).iter().map(|line| format!("  {line}")));
     lines.extend(shortfalls(gate.as_deref().unwrap_or_default()).lines().map(|line| format!("  {line}")));
     lines.iter().map(|line| plain(line) + "\n").collect()
 }
 
 /// What the figures of a source verdict do not say of its shipped build.
-fn shipping_remarks(contents: &Contents, report: &McdcReport) -> Vec<String> {
+fn shipping_remarks(contents: &Contents, report: &McdcReport, most: usize) -> Vec<String> {
     let (Some(trace), Some(source)) = (&report.source_to_object, contents.source_of(report)) else { return Vec::new() };
     let mut lines = Vec::new();
     if report.setting.own_tests {
@@ -88,17 +139,17 @@ fn shipping_remarks(contents: &Contents, report: &McdcReport) -> Vec<String> {
         }
     }
     let only = only_shipped(report, source);
-    for OnlyShipped { source_file, source_line, what, .. } in only.iter().take(MAX_LISTED) {
+    for OnlyShipped { source_file, source_line, what, .. } in only.iter().take(most) {
         lines.push(format!("only in the shipped build: {source_file}:{source_line}, {what}"));
     }
-    if only.len() > MAX_LISTED {
-        lines.push(format!("and {} more, which source-to-object.json lists", only.len() - MAX_LISTED));
+    if only.len() > most {
+        lines.push(format!("and {} more, which source-to-object.json lists", only.len() - most));
     }
     lines
 }
 
 /// Every test that failed, showed nothing or did not run.
-fn test_remarks(report: &McdcReport) -> Vec<String> {
+fn test_remarks(report: &McdcReport, most: usize) -> Vec<String> {
     let ignored =
         report.tests.iter().filter(|test| test.result == TestResult::Ignored && !test.is_filtered_out()).count();
     let counts = [(ignored, "ignored"), (report.setting.tests_skipped as usize, "skipped by a filter")];
@@ -112,11 +163,10 @@ fn test_remarks(report: &McdcReport) -> Vec<String> {
     let idle =
         idle.map(|test| format!("warning: test `{}` reached nothing in scope, so it verifies nothing", test.name));
     let not_run = report.setting.not_run.iter().map(|NotRun { name, reason, .. }| format!("not run: {name}: {reason}"));
-    for kind in [failed.collect::<Vec<_>>(), idle.collect(), not_run.collect()] {
-        let more = kind.len().saturating_sub(MAX_LISTED);
-        lines.extend(kind.into_iter().take(MAX_LISTED));
-        lines.extend((more > 0).then(|| format!("and {more} more, which the report lists")));
-    }
+    lines.extend(first_of(failed.collect(), most));
+    // A warning that repeats is given once in a short list.
+    lines.extend(first_of(idle.collect(), if most < MAX_LISTED { 1 } else { most }));
+    lines.extend(first_of(not_run.collect(), most));
     lines
 }
 
@@ -164,6 +214,10 @@ fn requirements(contents: &Contents) -> String {
             totals.requirements_verified, totals.requirements, totals.requirements_failed, totals.requirements_untested
         )
     });
+    line.unwrap_or_default()
+}
+
+fn records(contents: &Contents) -> String {
     let mut records = String::new();
     if let Some(matrix) = &contents.matrix {
         for requirement in matrix.verified_by_record() {
@@ -173,7 +227,7 @@ fn requirements(contents: &Contents) -> String {
             records += &(plain(&format!("  {} is verified {how} {}", requirement.id, own.join("; "))) + "\n");
         }
     }
-    line.unwrap_or_default() + &records + &shortfalls(&contents.gate().unwrap_or_default())
+    records
 }
 
 /// Each demand that was not met, with the start of what is missing.

@@ -10,6 +10,12 @@ use super::branches::{Block, FileLines, Function, Line, functions, lines_by_file
 
 type Lines = BTreeMap<u32, Line>;
 
+/// One file for all verdicts. As in the total, a shipped build is left out beside its source verdict.
+pub fn lcov_of_all(contents: &witness_verify::Contents) -> String {
+    let shipped = contents.total().shipped;
+    contents.reports().into_iter().filter(|(name, _)| !shipped.contains(name)).map(|(_, report)| lcov(report)).collect()
+}
+
 /// A line counts 1 once it ran. A condition's value counts the rows that have it, and an arm its tests.
 pub fn lcov(report: &McdcReport) -> String {
     let mut out = Vec::new();

@@ -9,7 +9,7 @@ mod xml;
 
 pub use cobertura::cobertura;
 pub use junit::junit;
-pub use lcov::lcov;
+pub use lcov::{lcov, lcov_of_all};
 pub use sarif::sarif;
 
 use super::delta::Snapshot;

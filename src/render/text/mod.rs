@@ -2,9 +2,12 @@
 
 mod arms;
 mod decision;
+mod gaps;
+mod screen;
 mod sections;
 mod totals;
 
+pub use screen::screen;
 pub use totals::{branches, overview, rollup};
 use witness_core::ledger::{Ledger, Obligation};
 use witness_core::model::*;
@@ -28,6 +31,11 @@ pub fn mcdc(report: &McdcReport) -> String {
         out.push_str(&format!("\n{title}\n{}", indented(&table(rows))));
     }
     out
+}
+
+/// The `gaps` format.
+pub fn gaps(contents: &witness_verify::Contents) -> String {
+    gaps::open_gaps(contents).into_iter().map(|gap| gap.text).collect()
 }
 
 /// The first few names.

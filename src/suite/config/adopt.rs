@@ -96,6 +96,7 @@ impl CargoTest {
             timeout: flags.timeout.or(base.timeout),
             max_stack: flags.max_stack.or(base.max_stack),
             trim_debug: flags.trim_debug || base.trim_debug,
+            stub_imports: flags.stub_imports || base.stub_imports,
             gate,
             is_narrowed,
             ..base

@@ -7,6 +7,7 @@ mod doctests;
 mod globs;
 mod packages;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -30,6 +31,8 @@ pub struct Programs {
     /// Globs of the workspace's packages that are not under test.
     pub other_packages: Vec<String>,
     pub units: Vec<BuildUnit>,
+    /// See [`witness_core::model::Setting::packages`].
+    pub packages: BTreeMap<String, String>,
     pub not_run: Vec<NotRun>,
     /// The tests that do not run, and that no program of `list` would name.
     pub skipped: Vec<TestSpec>,

@@ -40,9 +40,18 @@ impl Build<'_> {
             test_code: globs(&ours, &products, self.root),
             other_packages: globs(&others, &products, self.root),
             units: self.units(),
+            packages: if ours.len() > 1 { self.folders(&ours) } else { BTreeMap::new() },
             not_run: self.not_run(&ours, runs_doctests),
             ..Programs::default()
         })
+    }
+
+    fn folders(&self, packages: &[&Package]) -> BTreeMap<String, String> {
+        let named = |package: &&Package| {
+            let manifest = relative(package.manifest_path.as_ref(), self.root)?;
+            Some((package.name.to_string(), manifest.trim_end_matches("Cargo.toml").to_owned()))
+        };
+        packages.iter().filter_map(named).collect()
     }
 
     fn of(&self, target: &Target) -> impl Iterator<Item = &Artifact> {

@@ -24,7 +24,7 @@ fn source_map(mappings: &str) -> String {
 fn a_stripped_module_is_measured_at_source_level_through_its_twin() {
     let project = Scratch::new();
     build(project.write("leap.c", LEAP_C), "leap.c", 0, "leap");
-    suite(&project, &leap_verdict("leap.debug.wasm")).ok().says("an unstripped twin");
+    verbose_suite(&project, &leap_verdict("leap.debug.wasm")).ok().says("an unstripped twin");
     let report = stored(&project, "leap", "report");
     assert_eq!(
         listed(&report["decisions"], &["level", "source_file", "source_line", "status"]),
@@ -81,7 +81,7 @@ fn a_source_map_gives_positions_from_its_own_folder() {
     assert_eq!(bytes(&project, "m.wasm")[34..38], [0x20, 0, 0x0d, 0], "local.get 0, br_if 0");
     // 34 is written `kC`. From there on: file 0, line 1 and column 9, counted from 0.
     project.write("maps/m.map", source_map("kCACS"));
-    suite(&project, &sign_verdict("debug = 'maps/m.map'")).ok().says("no digest ties the two");
+    verbose_suite(&project, &sign_verdict("debug = 'maps/m.map'")).ok().says("no digest ties the two");
     let decisions = &stored(&project, "sign", "report")["decisions"];
     assert_eq!(listed(decisions, &["level", "source_file", "source_line", "status"]), ["object sign.ts 2 full_mcdc"]);
     verify(&project, &["--replay"]).ok();

@@ -60,6 +60,11 @@ fn suite(project: &Scratch, config: &str) -> Ran {
     project.write("witness.toml", config).witness(&["suite"])
 }
 
+/// With the whole scope.
+fn verbose_suite(project: &Scratch, config: &str) -> Ran {
+    project.write("witness.toml", config).witness(&["suite", "--verbose"])
+}
+
 fn verify(project: &Scratch, flags: &[&str]) -> Ran {
     let key = format!("--public-key={EVIDENCE}/verifying-key.pub");
     project.witness(&[&["verify", ARCHIVE, &key], flags].concat())

@@ -48,7 +48,7 @@ fn a_scope_by_name_replays() {
     let project = module("", &["kept", "left"]);
     let config =
         "[[verdict]]\nname = 'm'\nmodule = 'm.wasm'\ninclude = ['fn:kept']\ntest = [{ name = 'f', invoke = 'f:0' }]";
-    suite(&project, config).ok().says("50.0% of the module's code is in scope");
+    verbose_suite(&project, config).ok().says("50.0% of the module's code is in scope");
     verify(&project, &["--replay"]).ok();
 }
 

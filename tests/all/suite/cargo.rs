@@ -83,7 +83,7 @@ fn a_crate_is_measured_by_its_own_tests() {
     let cargo = |flags: &str| {
         Ran::of(as_user(&workspace, "cargo-wasi", "cargo").args(["witness", "test"]).args(flags.split(' ')))
     };
-    cargo("-p calendar --secret-key key").ok().says("fourth_century").says("year % 400 == 0");
+    cargo("-p calendar --secret-key key --verbose").ok().says("fourth_century").says("year % 400 == 0");
     let found = report(&workspace, "tests");
     let passed = |name| (name, "passed");
     let expected = [

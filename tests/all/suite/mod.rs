@@ -21,6 +21,7 @@ mod replay;
 mod review;
 mod rust_tests;
 mod scaffold;
+mod screen;
 mod settings;
 mod shards;
 mod sources;

@@ -65,7 +65,7 @@ fn a_failed_write_leaves_the_previous_output() {
     Ran::of(Command::new("sh").args(["-c", &script]).current_dir(project.root())).exits(1).says("cannot write");
     assert!(bytes(&project, ARCHIVE) == before);
     verify(&project, EVIDENCE, &["--check-content"]).ok();
-    assert_eq!(project.path("witness-output").read_dir().unwrap().count(), 5, "a draft is left");
+    assert_eq!(project.path("witness-output").read_dir().unwrap().count(), 6, "a draft is left");
 }
 
 #[test]

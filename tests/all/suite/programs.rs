@@ -76,7 +76,7 @@ fn what_global_constructors_and_destructors_reach_is_no_work_of_a_test() {
         "__attribute__((constructor)) void up(void) { both(1, 1); }\n__attribute__((destructor)) void down(void) {}";
     project.write("lib.c", format!("{BOTH}{globals}"));
     program(&project, "a", "void exit(int); if (argc == 2) exit(0); return argc == 3 && !both(1, 1);", &[]);
-    let ran = suite(&project, &[]).ok().says("`returns` reached nothing").says("`exits` reached nothing");
+    let ran = suite(&project, &["-v"]).ok().says("`returns` reached nothing").says("`exits` reached nothing");
     assert!(!(ran.stdout + &ran.stderr).contains("`again` reached nothing"));
     verify(&project, ARCHIVE, &["--replay"]).ok();
 }

@@ -90,7 +90,7 @@ fn no_trap_passes_after_a_stub_an_unsupported_call_or_a_limit() {
     let project = project(&format!(
         "[[verdict]]\nname = 'v'\nmodule = 'm.wasm'\nstub_imports = true\nmax_memory = 1\ntest = [{tests}]"
     ));
-    let ran = suite(project.wat("m.wasm", module), &[]).exits(3);
+    let ran = suite(project.wat("m.wasm", module), &["-v"]).exits(3);
     ran.says("`env::sensor`").says("sock_shutdown").says("the memory limit").says("out of call stack");
     let expected = names.map(|name| (name, if name == "own" { "passed" } else { "failed" }));
     assert_eq!(results(&report(&project, "v")), expected);

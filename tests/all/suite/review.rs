@@ -53,7 +53,7 @@ fn entry(requirement: &str, record: &str, approved_by: &str) -> String {
 fn a_record_verifies_a_requirement_apart_from_tests_and_is_in_the_archive() {
     suite(&inspected(""), &[]).exits(3).says("1/3 verified");
     let project = inspected(&entry("REQ-2", "./reviews/heap.md", "QA"));
-    suite(&project, &[])
+    suite(&project, &["-v"])
         .ok()
         .says("3/3 verified")
         .says("REQ-2 is verified by no test, but by inspection in `reviews/heap.md`, approved by `QA`")

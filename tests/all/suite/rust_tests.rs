@@ -28,7 +28,7 @@ fn should_panic_tests_end_as_under_cargo_test() {
         #[test] fn g_threads() { std::thread::spawn(|| dose(1)).join().unwrap(); }"#;
     let package = package(library, "");
     let ran =
-        witness_test(&package, "").exits(3).says("expected a panic with `src/lib.rs`, but it was `too much: 100`");
+        witness_test(&package, "-v").exits(3).says("expected a panic with `src/lib.rs`, but it was `too much: 100`");
     let ran = ran.says("`f_catches` failed: it needs unwinding");
     ran.says("it needs threads, which WebAssembly lacks; skip it with `-- --skip g_threads`");
     let found = report(&package, "tests");
@@ -67,7 +67,7 @@ fn a_panic_that_the_sandbox_caused_and_a_filtered_test_verify_nothing() {
     let config = "requirements = ['r.csv']\n[[verdict]]\nname = 'v'\nlibtest = true\ndoctests = true\n\
         env.GIVEN = 'x'\nfilter = ['--skip', 'slow']\ntest = [{ name = 'd_*', verifies = ['R-1'] }]";
     package.write("r.csv", "id,title\nR-1,One\n").write("witness.toml", config);
-    witness_test(&package, "").exits(3).says("requirements: 0/1 verified").says("a file that it was not given");
+    witness_test(&package, "-v").exits(3).says("requirements: 0/1 verified").says("a file that it was not given");
     let expected = [
         ("a_file", "failed"),
         ("b_quiet_variable", "failed"),

@@ -130,7 +130,7 @@ fn a_stripped_module_is_counted_once_at_object_level() {
 fn a_file_without_columns_is_measured_as_any_other() {
     let project = compiled(&[("a.c", BOTH)], &["-gno-column-info"]);
     configure(&project, "", "", "both:1,0");
-    suite(&project, &[]).ok().says("MC/DC is 0/2 at source level and 0/0 at object level");
+    suite(&project, &["-v"]).ok().says("MC/DC is 0/2 at source level and 0/0 at object level");
 }
 
 #[test]

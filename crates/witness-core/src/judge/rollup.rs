@@ -22,6 +22,39 @@ pub struct Rollup {
     /// What the totals leave out.
     pub qualifiers: Vec<String>,
     pub by_file: Vec<FileRollup>,
+    /// Only where several packages of a workspace were tested.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub by_package: Vec<PackageRollup>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct PackageRollup {
+    pub package: String,
+    #[serde(flatten)]
+    pub overall: Overall,
+    pub metrics: Metrics,
+}
+
+impl PackageRollup {
+    /// A file belongs to the innermost package that holds it.
+    pub fn all_in(report: &McdcReport) -> Vec<Self> {
+        let packages = &report.setting.packages;
+        let owner = |file: &FileReport| {
+            let holds = |folder: &String| {
+                file.source_file
+                    .strip_prefix(folder)
+                    .is_some_and(|rest| !rest.starts_with('/') && !rest.starts_with("../"))
+            };
+            packages.iter().filter(|(_, folder)| holds(folder)).max_by_key(|(_, folder)| folder.len())
+        };
+        let of = |package: &String| {
+            let files = report.files.iter().filter(|file| owner(file).is_some_and(|(name, _)| name == package));
+            let (overall, metrics) =
+                (files.clone().map(|file| file.overall).sum(), files.map(|file| file.metrics).sum());
+            Self { package: package.clone(), overall, metrics }
+        };
+        packages.keys().map(of).collect()
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -52,6 +85,7 @@ impl Rollup {
             metrics: report.metrics,
             qualifiers: qualifiers(report),
             by_file,
+            by_package: PackageRollup::all_in(report),
         }
     }
 }

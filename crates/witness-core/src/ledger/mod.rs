@@ -105,7 +105,7 @@ impl<'a> Ledger<'a> {
     }
 
     /// The copy that it belongs to, in a report whose copies are apart. No other lists just one.
-    pub(crate) fn copy_of(&self, obligation: &Obligation) -> Option<&'a str> {
+    pub fn copy_of(&self, obligation: &Obligation) -> Option<&'a str> {
         let report = self.report;
         match obligation.subject {
             Subject::Condition { decision, .. } | Subject::Outcomes { decision } => {

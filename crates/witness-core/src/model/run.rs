@@ -79,6 +79,10 @@ pub struct Setting {
     /// For a shipped build and its source verdict: by measured file, the lines at which the compiler placed code.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub lines_with_code: BTreeMap<String, BTreeSet<u32>>,
+    /// If several packages of a workspace were tested, the folder of each, by its name. A folder is as the report names
+    /// it: empty for the project's own, and else ending in `/`.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub packages: BTreeMap<String, String>,
 }
 
 /// A target, a program or a test that the project has, and that witness did not run.

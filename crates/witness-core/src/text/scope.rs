@@ -76,11 +76,7 @@ pub fn scope_lines(report: &McdcReport) -> Vec<String> {
     );
     let mut lines = Vec::from_iter((report.metrics.mcdc.total > 0 && !report.setting.counts_only).then_some(levels));
     lines.extend(shares(&report.account));
-    lines.extend(report.source_to_object.iter().map(|trace| {
-        let explained @ Metric { covered, total, justified } = trace.explained();
-        let (source, share, left) = (&trace.source_verdict, explained.percent_text(), total - covered);
-        format!("traced to `{source}`: {covered}/{total} branches of the module are explained ({share}); {left} unexplained, {justified} justified")
-    }));
+    lines.extend(trace_line(report));
     let (packages, others): (Vec<_>, Vec<_>) =
         report.account.out_of_scope.iter().partition(|entry| entry.rule == ScopeRule::Package);
     let is_whole_file = |entry: &OutOfScope| entry.function_names.is_empty();
@@ -109,6 +105,16 @@ pub fn scope_lines(report: &McdcReport) -> Vec<String> {
         }
     }));
     lines
+}
+
+/// How much of a shipped module its source explains.
+pub fn trace_line(report: &McdcReport) -> Option<String> {
+    let trace = report.source_to_object.as_ref()?;
+    let explained @ Metric { covered, total, justified } = trace.explained();
+    let (source, share, left) = (&trace.source_verdict, explained.percent_text(), total - covered);
+    Some(format!(
+        "traced to `{source}`: {covered}/{total} branches of the module are explained ({share}); {left} unexplained, {justified} justified"
+    ))
 }
 
 /// How much of the module's code the percentages are about, and whose the rest is.
