@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use anyhow::{Context, Result, bail, ensure};
 use regex::Regex;
-use witness_core::model::{Category, Justification, Premises};
+use witness_core::model::{Category, Justification, Mutation, Premises};
 use witness_core::text::did_you_mean;
 
 use crate::{FunctionKind, Lines, Macro, Outline};
@@ -27,7 +27,7 @@ static PRAGMA: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?is)^[\s/*#!]*pragma:?\s*no\s+branch\b[\s:,(-]*(.*?)[\s)]*(?:\*/)?\s*$").expect("valid")
 });
 static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?is)^[\s/*#!]*witness:\s*(\w+)\s*(function|begin|`[^`]+`)?\s*(?::(.*?))?\s*(?:\*/)?\s*$")
+    Regex::new(r"(?is)^[\s/*#!]*witness:\s*(\w+)\s*(function|begin|`[^`]+`)?(?:\s+as\s+`([^`]+)`)?\s*(?::(.*?))?\s*(?:\*/)?\s*$")
         .expect("valid")
 });
 
@@ -96,13 +96,18 @@ impl Reader<'_> {
         let Some(category) = Category::ALL.into_iter().find(|category| category.name() == word) else {
             bail!("`{word}` is not a category.{}", did_you_mean(&word, Category::ALL.map(Category::name)));
         };
-        let mut justification = justify(category, directive.get(3).map_or("", |reason| reason.as_str()));
+        let mut justification = justify(category, directive.get(4).map_or("", |reason| reason.as_str()));
         ensure!(!justification.reason.is_empty(), "give a reason, as in `witness: {word}: REASON`");
         if let Some(parts) = APPROVER.captures(&justification.reason.clone()) {
             justification.reason = format!("{}{}", &parts[1], parts.get(2).map_or("", |stop| stop.as_str()));
             justification.approved_by = Some(parts[3].to_owned());
         }
         ensure!(!comment.is_inside_define, "put it above the `#define`, where it speaks for every use");
+        if let Some(change) = directive.get(3).map(|change| change.as_str().trim()) {
+            let names = Mutation::ALL.map(Mutation::name).join("`, `");
+            let mutant = Mutation::ALL.into_iter().find(|known| known.name() == change);
+            justification.mutant = Some(mutant.with_context(|| format!("a mutant is one of `{names}`"))?);
+        }
         match directive.get(2).map(|extent| extent.as_str()) {
             None => {}
             Some(extent) if extent.eq_ignore_ascii_case("begin") => {

@@ -21,6 +21,18 @@ pub enum Relation {
 }
 
 impl Relation {
+    pub fn written_as(operator: &str) -> Option<Self> {
+        Some(match operator {
+            "==" => Self::Eq,
+            "!=" | "not_eq" => Self::Ne,
+            "<" => Self::Lt,
+            "<=" => Self::Le,
+            ">" => Self::Gt,
+            ">=" => Self::Ge,
+            _ => return None,
+        })
+    }
+
     pub fn opposite(self) -> Self {
         match self {
             Self::Eq => Self::Ne,

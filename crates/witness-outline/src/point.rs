@@ -105,10 +105,12 @@ pub struct Quote {
     /// It differs from `extent` for what a macro makes.
     pub shown: Extent,
     pub text: String,
+    /// For a condition that is a comparison, its operator. That may be a call.
+    pub relation: Option<crate::Relation>,
 }
 
 impl Quote {
     pub fn new(extent: Extent, text: String) -> Self {
-        Self { shown: extent.clone(), extent, text }
+        Self { shown: extent.clone(), extent, text, relation: None }
     }
 }

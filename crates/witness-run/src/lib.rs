@@ -34,6 +34,7 @@ pub use harness::{BindgenSuite, Harness};
 pub use host::{Access, Asked, FileId, FolderUse};
 pub use process::ProcessGroup;
 pub use runner::Runner;
+pub use runner::mutants::{Control, Failure, MutantRunner};
 pub use runner::trial::{End, Trial, TrialRunner, Tried};
 pub use scratch::ScratchFolder;
 pub use shell::shell;

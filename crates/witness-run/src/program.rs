@@ -59,6 +59,9 @@ pub trait Instance: Send {
         Lacks::default()
     }
 
+    /// Only for a binary that holds mutants.
+    fn turn_on(&self, store: &mut Store, mutant: u32) -> wasmtime::Result<()>;
+
     /// Runs what must come before the first call.
     fn initialize(&self, store: &mut Store) -> wasmtime::Result<()>;
 

@@ -18,6 +18,14 @@ pub struct ResolvedTest<'t> {
     pub expected: Option<String>,
     pub invocation: String,
     pub rules: Rules,
+    pub variation: Option<Variation>,
+}
+
+/// A mutant to turn on, and the most steps that the test may then take.
+#[derive(Clone, Copy)]
+pub struct Variation {
+    pub mutant: u32,
+    pub steps: u64,
 }
 
 impl<'t> ResolvedTest<'t> {
@@ -60,7 +68,7 @@ impl<'t> ResolvedTest<'t> {
             }
             _ => is_command.then(|| "0".to_owned()),
         };
-        Ok(Self { test, calls, is_command, expected, invocation, rules })
+        Ok(Self { test, calls, is_command, expected, invocation, rules, variation: None })
     }
 
     pub fn environment(&self) -> Cow<'t, Environment> {

@@ -71,11 +71,13 @@ pub struct Session<'p> {
     pub cleared_word: Option<usize>,
     /// An address, and bytes that are put there before the instance starts.
     pub placed: Option<(usize, &'p [u8])>,
+    /// It is turned on before the instance starts.
+    pub mutant: Option<u32>,
 }
 
 impl<'p> Session<'p> {
     pub fn new(program: &'p dyn Program, store: Store, stack: usize) -> Self {
-        Self { program, store, instance: None, counted: Vec::new(), stack, cleared_word: None, placed: None }
+        Self { program, store, instance: None, counted: Vec::new(), stack, cleared_word: None, placed: None, mutant: None }
     }
 
     pub fn cases(&mut self) -> &mut CaseGate {
@@ -134,6 +136,9 @@ impl<'p> Session<'p> {
                     let room = fresh.memory(store).and_then(|memory| memory.get_mut(at..at + bytes.len()));
                     room.ok_or_else(|| wasmtime::format_err!("it exports no memory"))?.copy_from_slice(bytes);
                 }
+                if let Some(mutant) = self.mutant {
+                    fresh.turn_on(store, mutant)?;
+                }
                 fresh.initialize(store)?;
                 fresh
             }
@@ -150,6 +155,10 @@ impl<'p> Session<'p> {
     pub fn placed_now(&mut self) -> Option<Vec<u8>> {
         let (at, bytes) = self.placed?;
         Some(self.instance.as_ref()?.memory(&mut self.store)?.get(at..at + bytes.len())?.to_vec())
+    }
+
+    pub fn set_fuel(&mut self, fuel: u64) -> Result<()> {
+        Ok(self.store.set_fuel(fuel)?)
     }
 
     pub fn fuel_left(&self) -> Option<u64> {

@@ -48,6 +48,7 @@ impl Demand {
             configured_out,
             approved,
             per_copy,
+            mutants,
         } = *gate;
         let term = |is_set: Option<bool>| (is_set == Some(true)).then_some(Bound::Term);
         let keys = [
@@ -58,6 +59,7 @@ impl Demand {
             ("statement", "statement", statement.map(Bound::LeastPercent)),
             ("function", "function", function.map(Bound::LeastPercent)),
             ("call", "call", call.map(Bound::LeastPercent)),
+            ("mutants", "mutants", mutants.map(Bound::LeastPercent)),
             ("patch", "MC/DC of a patch", patch.map(Bound::LeastPercent)),
             ("requirements", "verified requirements", requirements.map(Bound::LeastPercent)),
             ("untraced", "reshaped decisions", untraced.map(Bound::Most)),

@@ -226,6 +226,9 @@ fn records(contents: &Contents) -> String {
                 requirement.records.iter().filter_map(|&index| Some(matrix.records.get(index)?.to_string())).collect();
             records += &(plain(&format!("  {} is verified {how} {}", requirement.id, own.join("; "))) + "\n");
         }
+        for requirement in matrix.requirements.iter().filter(|own| own.catches_no_mutant) {
+            records += &format!("  the tests of {} catch no mutant\n", plain(&requirement.id));
+        }
     }
     records
 }

@@ -10,7 +10,7 @@ use witness_outline::{Constancy, FileId};
 
 use crate::analysis::{FunctionAnalysis, LeftOutCode, Reshaped, analyse, left_out};
 use crate::copies::{Party, Program};
-use crate::probe::{Placed, rewrite};
+use crate::probe::{Placed, ProbePlan, rewrite};
 use crate::read::{Body, Compiled, DebugInfo, FrameId, Module, Producer, TEST_MAIN, optimised_rust_files};
 use crate::sources::Sources;
 
@@ -100,6 +100,13 @@ impl<'a> CoreModule<'a> {
             first_branch += analysis.branches.len() as u32;
         }
         rewrite(&self.module, probes, &plans)
+    }
+
+    /// With mutants, and no other probes. `plans` are by function, and `slots` counts the mutants of all modules.
+    pub fn with_mutants(&self, plans: &[(u32, &ProbePlan)], slots: u32) -> Result<(Vec<u8>, Probes)> {
+        let probes = if plans.is_empty() { Probes::default() } else { Probes { slots, has_mutants: true, ..Probes::default() } };
+        let placed = |&(function, plan)| Placed { function, plan, first_slot: 0, first_branch: 0, first_parked: 0 };
+        Ok((rewrite(&self.module, &probes, &plans.iter().map(placed).collect::<Vec<_>>())?, probes))
     }
 }
 

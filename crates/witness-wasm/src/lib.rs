@@ -37,7 +37,7 @@ pub use read::{LineTable, Sections, demangle, holds_sources, looks_foreign, sign
 pub use sources::globs;
 pub use units::Recorder;
 pub use units::rust::{is_recorded as is_rust_recorded, record as record_rust};
-use witness_core::model::{Manifest, Premises};
+use witness_core::model::{Manifest, Premises, Probes};
 pub use witness_outline::rustc::Command as RustCommand;
 
 /// The largest module or component that witness instruments.
@@ -107,11 +107,20 @@ pub struct Instrumented {
     pub manifest: Manifest,
     /// One for each input.
     pub binaries: Vec<Vec<u8>>,
+    /// One for each input. Absent where it holds no mutant.
+    pub mutated: Vec<Option<Mutated>>,
     /// The in-scope source files that were read, by their path in the report, and their outlines.
     pub sources: BTreeMap<String, Vec<u8>>,
     pub warnings: Vec<String>,
     /// The globs of `include` that match nothing. Each has a warning too.
     pub idle_includes: Vec<String>,
+}
+
+/// A copy of a binary that holds all of its mutants, behind a switch. Replay makes it again, so it is never stored.
+pub struct Mutated {
+    pub bytes: Vec<u8>,
+    /// One for each core module.
+    pub cores: Vec<Probes>,
 }
 
 impl Options {

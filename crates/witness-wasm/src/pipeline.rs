@@ -14,12 +14,12 @@ use witness_outline::index::PrimaryMap;
 use crate::analysis::{FunctionAnalysis, LeftOutCode};
 use crate::copies::{FunctionAt, Program, same_code};
 use crate::core_module::CoreModule;
-use crate::inventory::{Assembled, assemble, out_of_scope};
+use crate::inventory::{Assembled, MutantPlans, assemble, out_of_scope};
 use crate::probe::ProbePlan;
 use crate::read::{CoreId, Module, Producer, adopt_debug_file};
 use crate::shipped::{Traced, Tracer};
 use crate::sources::{FACTS_FILE, FUNCTIONS, OUTLINES_FILE, Sources};
-use crate::{DebugFile, Input, Instrumented, MAX_MODULE_BYTES, Options, component};
+use crate::{DebugFile, Input, Instrumented, MAX_MODULE_BYTES, Mutated, Options, component};
 
 /// JavaScript engines refuse a module with more exports.
 const MAX_JAVASCRIPT_EXPORTS: u32 = 100_000;
@@ -42,7 +42,7 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     let undescribed = project.undescribed_inputs();
     let (mut analyses, left_out) = project.analyse(&undescribed)?;
     let disputed: Vec<Point> = project.cores.values().flat_map(|core| &core.debug.disputed).copied().collect();
-    let Assembled { mut inventory, branches, mut probes } =
+    let Assembled { mut inventory, branches, mut probes, mutants } =
         assemble(&project.sources, &analyses, &project.copies(&analyses, &left_out), &disputed, options)?;
     project.account_for_the_rest(&mut inventory, &left_out);
     if let Some(source_verdict) = &options.premises.source_verdict {
@@ -59,6 +59,7 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
 
     let rewritten = (0..inputs.len()).into_par_iter().map(|input| project.rewrite(input, &analyses, &probes));
     let (binaries, bytes): (Vec<Binary>, Vec<Vec<u8>>) = in_order(rewritten)?.into_iter().unzip();
+    let mutated = project.with_mutants(&mutants, inventory.mutants().len() as u32)?;
     let producers = project.producers();
     let facts_file = project.sources.facts_file()?;
     let Sources { mut files, debug_paths, outlines_file, .. } = project.sources;
@@ -78,7 +79,7 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
         binaries,
         debug_paths,
     };
-    Ok(Instrumented { manifest, binaries: bytes, sources: texts, warnings, idle_includes })
+    Ok(Instrumented { manifest, binaries: bytes, mutated, sources: texts, warnings, idle_includes })
 }
 
 fn cannot(input: &Input) -> String {
@@ -206,7 +207,7 @@ impl<'a> Project<'a> {
 
     fn rewrite(&self, index: usize, analyses: &Analyses, probes: &PerCore<Probes>) -> Result<(Binary, Vec<u8>)> {
         let input = &self.inputs[index];
-        let own: Vec<CoreId> = self.cores.keys().filter(|&core| self.cores[core].input == index).collect();
+        let own = self.cores_in(index);
         let modules: Result<Vec<Vec<u8>>> =
             own.iter().map(|&core| self.cores[core].rewrite(&analyses[core], &probes[core])).collect();
         let bytes = modules.and_then(|modules| enclose(input.bytes, modules)).with_context(|| cannot(input))?;
@@ -216,6 +217,28 @@ impl<'a> Project<'a> {
             cores: own.iter().map(|&core| probes[core].clone()).collect(),
         };
         Ok((binary, bytes))
+    }
+
+    fn cores_in(&self, input: usize) -> Vec<CoreId> {
+        self.cores.keys().filter(|&core| self.cores[core].input == input).collect()
+    }
+
+    /// For each input, a copy that holds its mutants, if it has any.
+    fn with_mutants(&self, plans: &MutantPlans, count: u32) -> Result<Vec<Option<Mutated>>> {
+        let mut by_core: HashMap<CoreId, Vec<(u32, &ProbePlan)>> = HashMap::new();
+        for (function, plan) in plans {
+            by_core.entry(function.core).or_default().push((function.index, plan));
+        }
+        let mutated = |(index, input): (usize, &Input)| -> Result<Option<Mutated>> {
+            let own = self.cores_in(index);
+            if !own.iter().any(|core| by_core.contains_key(core)) {
+                return Ok(None);
+            }
+            let rewrite = |core: &CoreId| self.cores[*core].with_mutants(by_core.get(core).map_or(&[], Vec::as_slice), count);
+            let (modules, cores) = own.iter().map(rewrite).collect::<Result<(Vec<_>, Vec<_>)>>().with_context(|| cannot(input))?;
+            Ok(Some(Mutated { bytes: enclose(input.bytes, modules)?, cores }))
+        };
+        in_order(self.inputs.par_iter().enumerate().map(mutated))
     }
 
     fn producers(&self) -> Vec<String> {

@@ -11,6 +11,13 @@ use crate::model::*;
 pub fn conclude(report: &mut McdcReport) {
     for decision in &mut report.decisions {
         judge_decision(decision, &report.tests, report.criterion);
+        for mutant in decision.conditions.iter_mut().flat_map(|condition| &mut condition.mutants) {
+            mutant.status = match (mutant.hindrance, mutant.test) {
+                (Some(_), _) => MutantStatus::NotRun,
+                (None, Some(_)) => MutantStatus::Caught,
+                (None, None) => MutantStatus::Missed,
+            };
+        }
     }
     for found in &mut report.matches {
         judge_arms(found);

@@ -48,6 +48,10 @@ fn copies_of_decision(decision: &DecisionReport, untraced: Option<Cause>) -> Vec
     if untraced.is_some() && decision.cause.is_none() {
         copies.push(DecisionReport { instantiations: vec![UNMEASURED.to_owned()], cause: untraced, ..bare });
     }
+    // A mutant changes all copies at once.
+    for condition in copies.iter_mut().skip(1).flat_map(|copy| &mut copy.conditions) {
+        condition.mutants.clear();
+    }
     copies
 }
 

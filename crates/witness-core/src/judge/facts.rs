@@ -45,6 +45,8 @@ pub fn gather(run: &Run, criterion: Criterion) -> McdcReport {
         });
     }
 
+    let mutants = run.mutants.as_ref().map(|mutants| add_mutants(run, mutants, &mut decisions));
+
     let target = |ids: &Vec<u32>| {
         let branches = || ids.iter().map(|&id| &run.branches[id as usize]);
         let tests: BTreeSet<u32> = branches().flat_map(|branch| &branch.tests).copied().collect();
@@ -114,6 +116,7 @@ pub fn gather(run: &Run, criterion: Criterion) -> McdcReport {
         justifications: justifications.collect(),
         macro_uses: inventory.macro_uses.clone(),
         per_copy: inventory.premises.per_copy,
+        mutants,
         tests: run.tests.clone(),
         scope: inventory.scope.clone(),
         setting: run.setting.clone(),
@@ -139,6 +142,28 @@ fn condition((index, condition): (u32, &Condition)) -> ConditionReport {
         configuration: condition.configuration,
         ..Default::default()
     }
+}
+
+fn add_mutants(run: &Run, mutants: &MutantRun, decisions: &mut [DecisionReport]) -> MutantSummary {
+    for (id, MutantOf { decision, condition, mutant }) in (0..).zip(run.inventory.mutants()) {
+        let later = &mutants.catches[mutants.catches.partition_point(|catch| catch.mutant < id)..];
+        let first = later.first().filter(|catch| catch.mutant == id);
+        let hindrance = match mutant.hindrance {
+            _ if !mutants.includes(decision) => Some(Hindrance::OutsidePatch),
+            None => run.setting.harness.as_ref().map(|_| Hindrance::Harness),
+            own => own,
+        };
+        decisions[decision as usize].conditions[condition].mutants.push(MutantReport {
+            change: mutant.change,
+            status: MutantStatus::default(),
+            test: first.map(|catch| catch.test),
+            stopped: first.is_some_and(|catch| catch.stopped),
+            hindrance,
+            justification: None,
+        });
+    }
+    let catching: BTreeSet<u32> = mutants.catches.iter().map(|catch| catch.test).collect();
+    MutantSummary { only_patch: mutants.patch.is_some(), catching_tests: catching.into_iter().collect() }
 }
 
 /// With an `offset`, as one copy took them.

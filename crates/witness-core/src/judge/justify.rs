@@ -85,7 +85,7 @@ impl Justifier {
             let mut obligations = ledger.arms(of).iter();
             for arm in &found.arms {
                 let own = obligations.by_ref().take(arm.obligations().len());
-                let chosen: Vec<Option<usize>> = own.map(|own| self.select(own, positions)).collect();
+                let chosen: Vec<Option<usize>> = own.map(|own| self.select(ledger, own, positions)).collect();
                 // A body that tests entered, as by falling into it, needs tests or reasons of its own.
                 if let (Some(first), true) = (chosen[0], chosen.iter().all(Option::is_some))
                     && !arm.body.is_some_and(|body| positions.was_entered(&found.source_file, &body))
@@ -98,7 +98,7 @@ impl Justifier {
         }
         for obligation in ledger.obligations() {
             if !matches!(obligation.subject, Subject::Arm { .. } | Subject::Outcomes { .. }) {
-                self.select(obligation, positions);
+                self.select(ledger, obligation, positions);
             }
         }
         for decision in &report.decisions {
@@ -129,7 +129,7 @@ impl Justifier {
     }
 
     /// The first justification of the obligation, unless it is covered and needs none.
-    fn select(&mut self, obligation: &Obligation, positions: &Positions) -> Option<usize> {
+    fn select(&mut self, ledger: &Ledger, obligation: &Obligation, positions: &Positions) -> Option<usize> {
         let mut selected = self.fitting.remove(&obligation.subject).unwrap_or_default();
         if !obligation.fact.is_shortfall() {
             for index in selected {
@@ -141,7 +141,10 @@ impl Justifier {
             return None;
         }
         if selected.is_empty() {
-            selected.extend(self.excused_arm_around(obligation, positions));
+            selected.extend(match obligation.subject {
+                Subject::Mutant { .. } => self.excused_with_condition(ledger, obligation.subject),
+                _ => self.excused_arm_around(obligation, positions),
+            });
         }
         for &index in &selected {
             self.reports[index].state = JustificationState::Applied;
@@ -150,6 +153,13 @@ impl Justifier {
         let first = *selected.first()?;
         self.chosen.insert(obligation.subject, first);
         Some(first)
+    }
+
+    /// If no test need make a condition false, none need notice that it is always true.
+    fn excused_with_condition(&self, ledger: &Ledger, mutant: Subject) -> Option<usize> {
+        let Subject::Mutant { decision, index, change } = mutant else { return None };
+        let was_at_stake = ledger.report.decisions[decision].had_value(index as u32, !change.forces());
+        self.chosen.get(&Subject::Condition { decision, index }).copied().filter(|_| !was_at_stake)
     }
 
     fn excused_arm_around(&self, obligation: &Obligation, positions: &Positions) -> Option<usize> {
@@ -194,6 +204,9 @@ fn write_back(report: &mut McdcReport, chosen: impl Fn(Subject) -> Option<Justif
     for (decision, own) in report.decisions.iter_mut().enumerate() {
         for (index, condition) in own.conditions.iter_mut().enumerate() {
             condition.justification = chosen(Subject::Condition { decision, index });
+            for mutant in &mut condition.mutants {
+                mutant.justification = chosen(Subject::Mutant { decision, index, change: mutant.change });
+            }
         }
     }
     for (switch, table) in report.switches.iter_mut().enumerate() {

@@ -32,5 +32,9 @@ pub fn judge(run: &Run, criterion: Criterion) -> McdcReport {
     if report.source_to_object.is_some() && report.format_version >= 3 {
         report.justifications.retain(|own| own.state == JustificationState::Applied || !own.justification.is_comment());
     }
+    // Only running a mutant can show that its justification is stale.
+    if !report.ran_all_mutants() {
+        report.justifications.retain(|own| own.justification.mutant.is_none() || !own.state.is_stale());
+    }
     report
 }

@@ -54,7 +54,7 @@ pub fn choices<'a>(candidates: &[Candidate<'a>], justification: &Justification) 
     groups
 }
 
-/// Selectors that fit `gap`, which is a condition, an arm or a jump table, and nothing else. Lines move with every edit
+/// Selectors that fit `gap`, which is a condition, an arm, a jump table or a mutant, and nothing else. Lines move with every edit
 /// above them, so it has those only where it needs them. Without `with_file` it has no path.
 pub fn selectors_for(ledger: &Ledger, gap: &Obligation, with_file: bool) -> Justification {
     let text = has_own_text(gap).then(|| gap.text.to_string());
@@ -64,6 +64,7 @@ pub fn selectors_for(ledger: &Ledger, gap: &Obligation, with_file: bool) -> Just
         function: Some(gap.place.function.to_owned()),
         // With this, selectors that have no text fit only conditions, arms and jump tables.
         nth: Some(1),
+        mutant: gap.subject.mutation(),
         ..if is_arm {
             Justification { arm: text, ..Justification::default() }
         } else {
@@ -89,7 +90,7 @@ pub fn selectors_for(ledger: &Ledger, gap: &Obligation, with_file: bool) -> Just
 /// At object level a condition has no text, only a number.
 fn has_own_text(obligation: &Obligation) -> bool {
     match obligation.subject {
-        Subject::Condition { .. } => obligation.level == Level::Source,
+        Subject::Condition { .. } | Subject::Mutant { .. } => obligation.level == Level::Source,
         subject => !matches!(subject, Subject::JumpTable { .. }),
     }
 }
@@ -119,7 +120,7 @@ impl<'a> Candidate<'a> {
             _ if report.format_version >= 3 && is_region(obligation) && obligation.text.starts_with('#') => {
                 ([obligation.place.line.and_then(|line| line.checked_sub(1)), None], None)
             }
-            Subject::Condition { decision, .. } => ([report.decisions[decision].source_line, None], None),
+            Subject::Condition { decision, .. } | Subject::Mutant { decision, .. } => ([report.decisions[decision].source_line, None], None),
             _ => ([None; 2], None),
         };
         let pattern = match obligation.subject {
@@ -138,7 +139,7 @@ impl<'a> Candidate<'a> {
         let index = match (self.obligation.subject, self.outer_arm, wanted) {
             (_, Some((text, first)), Some(wanted)) if unspaced(text).eq(unspaced(wanted)) => first,
             (
-                Subject::Arm { index, .. } | Subject::Condition { index, .. } | Subject::JumpTable { switch: index },
+                Subject::Arm { index, .. } | Subject::Condition { index, .. } | Subject::Mutant { index, .. } | Subject::JumpTable { switch: index },
                 ..,
             ) => index,
             // An untraced decision has the key of the decision whose only condition it is.
@@ -164,8 +165,12 @@ impl<'a> Candidate<'a> {
         if justification.unexplained && !matches!(subject, Subject::ShippedBranch { .. }) {
             return false;
         }
+        if justification.mutant != subject.mutation() {
+            return false;
+        }
         match (subject, &justification.condition, &justification.arm) {
             (Subject::Outcomes { .. }, ..) => false,
+            (Subject::Mutant { .. }, wanted, None) => wanted.as_ref().is_none_or(|wanted| self.has_text(wanted)),
             (_, None, None) if justification.nth.is_some() => {
                 matches!(subject, Subject::Arm { .. } | Subject::Condition { .. } | Subject::JumpTable { .. })
             }

@@ -32,6 +32,10 @@ impl<'a> Terms<'a> {
     /// Such as `MC/DC by tests of requirements`.
     pub fn name_of(&self, figure: Figure) -> String {
         let mut name = figure.name().to_owned();
+        if figure == Figure::Mutants {
+            let whose = if self.whole.mutants.is_none() || self.whole.ran_all_mutants() { "" } else { " of the patch" };
+            return format!("the share of caught mutants{whose}");
+        }
         if figure.is_of_decisions() && self.gate.traced_only == Some(true) {
             name += " by tests of requirements";
         }

@@ -22,6 +22,9 @@ pub(super) fn obligations(report: &McdcReport) -> Vec<Obligation<'_>> {
     for (id, decision) in report.decisions.iter().enumerate() {
         list.add_outcomes(id, decision);
     }
+    for (id, decision) in report.decisions.iter().enumerate() {
+        list.add_mutants(id, decision);
+    }
     list.add_jump_tables();
     list.add_untraced();
     list.add_shipped_branches();
@@ -55,6 +58,28 @@ fn obligation<'a>(subject: Subject, place: Location<'a>, fact: Fact<'a>, is_just
         justification: None,
         parts_seen: u32::from(status == Status::Covered),
         parts: 1,
+    }
+}
+
+/// One that has the place and the text of a condition.
+fn of_condition<'a>(
+    subject: Subject,
+    (decision, condition): (&'a DecisionReport, &'a ConditionReport),
+    fact: Fact<'a>,
+    justification: Option<&'a Justification>,
+) -> Obligation<'a> {
+    let line = condition.span.map(|span| span.line).or(decision.source_line);
+    let place = Location {
+        column: condition.span.map(|span| span.column),
+        ..on_line(decision.source_file.as_deref(), line, &decision.function)
+    };
+    Obligation {
+        key: Some(&decision.key),
+        level: decision.level,
+        text: condition.text.as_deref().map_or_else(|| condition.label().into(), Cow::Borrowed),
+        part_of: decision.text.as_deref(),
+        justification,
+        ..obligation(subject, place, fact, justification.is_some())
     }
 }
 
@@ -140,24 +165,26 @@ impl<'a> List<'a> {
 
     fn add_conditions(&mut self, id: usize, decision: &'a DecisionReport) {
         for (index, condition) in decision.conditions.iter().enumerate() {
-            let line = condition.span.map(|span| span.line).or(decision.source_line);
-            let place = Location {
-                column: condition.span.map(|span| span.column),
-                ..on_line(decision.source_file.as_deref(), line, &decision.function)
-            };
             let seen = ValuesSeen::of(|value| decision.had_value(condition.index, value));
             let fact = self.condition_fact(decision, condition, seen);
-            self.obligations.push(Obligation {
-                key: Some(&decision.key),
-                level: decision.level,
-                text: condition.text.as_deref().map_or_else(|| condition.label().into(), Cow::Borrowed),
-                part_of: decision.text.as_deref(),
-                needs_trap: fact.needs().iter().any(|row| decision.traps_after(row)),
-                justification: condition.justification.as_ref(),
-                parts_seen: seen.count(),
-                parts: 2,
-                ..obligation(Subject::Condition { decision: id, index }, place, fact, condition.justification.is_some())
-            });
+            let subject = Subject::Condition { decision: id, index };
+            let needs_trap = fact.needs().iter().any(|row| decision.traps_after(row));
+            let own = of_condition(subject, (decision, condition), fact, condition.justification.as_ref());
+            self.obligations.push(Obligation { needs_trap, parts_seen: seen.count(), parts: 2, ..own });
+        }
+    }
+
+    fn add_mutants(&mut self, id: usize, decision: &'a DecisionReport) {
+        for (index, condition) in decision.conditions.iter().enumerate() {
+            for mutant in &condition.mutants {
+                let fact = match (mutant.hindrance, mutant.test) {
+                    (Some(hindrance), _) => Fact::NotRun(hindrance),
+                    (None, Some(test)) => Fact::Caught(test),
+                    (None, None) => Fact::Unnoticed,
+                };
+                let subject = Subject::Mutant { decision: id, index, change: mutant.change };
+                self.obligations.push(of_condition(subject, (decision, condition), fact, mutant.justification.as_ref()));
+            }
         }
     }
 

@@ -8,7 +8,8 @@ use crate::model::{FileReport, ItemKind};
 impl<'a> Ledger<'a> {
     /// What is not covered, justified or not, in the order of the source. Code without a position comes last.
     ///
-    /// A missing outcome is left out, since one of its conditions is a gap. So is a line, since a statement on it is.
+    /// A missing outcome is left out, since one of its conditions is a gap. So is a line, since a statement on it is,
+    /// and a mutant whose condition is.
     pub fn gaps(&self) -> Vec<&Obligation<'a>> {
         let decisions = self.report.decisions.iter().map(|decision| decision.key.as_str());
         let counted: HashSet<&str> = decisions.chain(self.report.matches.iter().map(|own| own.key.as_str())).collect();
@@ -16,6 +17,7 @@ impl<'a> Ledger<'a> {
         for obligation in self.obligations.iter().filter(|obligation| obligation.status >= Status::Justified) {
             let is_gap = match obligation.subject {
                 Subject::Arm { .. } | Subject::Condition { .. } | Subject::JumpTable { .. } => true,
+                Subject::Mutant { decision, index, .. } => !self.conditions(decision)[index].status.is_open(),
                 // One that is among the decisions or the matches has its gaps there.
                 Subject::Untraced { .. } => {
                     obligation.fact.is_reshaped() && !obligation.key.is_some_and(|key| counted.contains(key))

@@ -18,7 +18,7 @@ pub use obligation::*;
 pub use order::{Effort, first_gaps};
 pub use total::Total;
 
-use crate::model::{Cause, Figure, Level, McdcReport, Metric, Metrics};
+use crate::model::{Cause, Figure, Level, McdcReport, Metric, Metrics, Mutation};
 
 pub struct Ledger<'a> {
     pub report: &'a McdcReport,
@@ -46,6 +46,12 @@ impl<'a> Ledger<'a> {
     /// The conditions of one decision, in order.
     pub fn conditions(&self, decision: usize) -> &[Obligation<'a>] {
         self.between(Subject::Condition { decision, index: 0 }, Subject::Condition { decision, index: usize::MAX })
+    }
+
+    /// The mutants of one decision, in the order of its conditions.
+    pub fn mutants(&self, decision: usize) -> &[Obligation<'a>] {
+        let first = |decision: usize| Subject::Mutant { decision, index: 0, change: Mutation::True };
+        self.between(first(decision), first(decision + 1))
     }
 
     /// The arms and alternatives of one `match` or `switch`, in order.
@@ -134,6 +140,9 @@ impl<'a> Ledger<'a> {
                 let rows = &report.decisions[decision].truth_table;
                 let evaluating = rows.iter().filter(|row| row.evaluated.contains_key(&(index as u32)));
                 evaluating.filter_map(|row| row.tests.first().copied()).min()
+            }
+            Subject::Mutant { .. } => {
+                if let Fact::Caught(test) = obligation.fact { Some(test) } else { None }
             }
             Subject::JumpTable { switch } => {
                 report.switches[switch].targets.iter().filter_map(|target| target.tests.first().copied()).min()

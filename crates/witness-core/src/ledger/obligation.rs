@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use crate::model::{
-    Cause, Excused, Figure, ItemKind, Justification, Level, Metric, UntracedReason, UntracedReport, Vector,
+    Cause, Excused, Figure, Hindrance, ItemKind, Justification, Level, Metric, Mutation, UntracedReason, UntracedReport, Vector,
 };
 
 #[derive(Clone, Debug)]
@@ -44,6 +44,12 @@ pub enum Subject {
     /// That a decision was both true and false.
     Outcomes {
         decision: usize,
+    },
+    /// One change of the condition `index`.
+    Mutant {
+        decision: usize,
+        index: usize,
+        change: Mutation,
     },
     /// A jump table that the source does not explain.
     JumpTable {
@@ -106,6 +112,8 @@ pub enum Fact<'a> {
     TakenAsOne,
     /// It only selects a configuration.
     Configuration,
+    /// The test with this id fails with the mutant.
+    Caught(u32),
 
     /// The rows show no effect of this condition on the outcome.
     Unproved {
@@ -121,6 +129,8 @@ pub enum Fact<'a> {
     NotReached,
     /// Nothing says which of several labels has which value, and this many of their values were never taken.
     ValuesMissing(usize),
+    /// Every test passes with the mutant too.
+    Unnoticed,
 
     /// The compiler folded it to this value.
     Constant(Option<bool>),
@@ -136,6 +146,8 @@ pub enum Fact<'a> {
     Unexplained(&'a str),
     /// This configuration does not compile it.
     ConfiguredOut,
+    /// The mutant was not run.
+    NotRun(Hindrance),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -199,8 +211,9 @@ impl<'a> Fact<'a> {
     pub fn status(&self) -> Status {
         match self {
             Self::Configuration => Status::Exempt,
-            Self::Pair(_) | Self::Observed | Self::TakenAsOne => Status::Covered,
-            Self::Unproved { .. } | Self::OutcomeMissing(_) | Self::NotReached | Self::ValuesMissing(_) => {
+            Self::NotRun(hindrance) if hindrance.exempts() => Status::Exempt,
+            Self::Pair(_) | Self::Observed | Self::TakenAsOne | Self::Caught(_) => Status::Covered,
+            Self::Unnoticed | Self::Unproved { .. } | Self::OutcomeMissing(_) | Self::NotReached | Self::ValuesMissing(_) => {
                 Status::Missed
             }
             Self::Constant(_)
@@ -209,6 +222,7 @@ impl<'a> Fact<'a> {
             | Self::CountsOnly
             | Self::NoProbes { .. }
             | Self::Unexplained(_)
+            | Self::NotRun(_)
             | Self::ConfiguredOut => Status::Unmeasured,
         }
     }
@@ -230,6 +244,12 @@ impl Subject {
     /// Whether a justification can name it by itself.
     pub(crate) fn is_choice(self) -> bool {
         matches!(self, Self::Arm { .. } | Self::Condition { .. } | Self::JumpTable { .. } | Self::Untraced { .. })
+            || self.mutation().is_some()
+    }
+
+    /// What it changes, if it is a mutant.
+    pub fn mutation(self) -> Option<Mutation> {
+        if let Self::Mutant { change, .. } = self { Some(change) } else { None }
     }
 
     /// Its kind, if it is a statement, a function or a call.
@@ -246,6 +266,7 @@ impl Subject {
             Self::Arm { .. } => &[Figure::Branch, Figure::Mcdc],
             Self::Condition { .. } => &[Figure::Condition, Figure::Mcdc],
             Self::Outcomes { .. } | Self::JumpTable { .. } => &[Figure::Branch],
+            Self::Mutant { .. } => &[Figure::Mutants],
             Self::Untraced { .. } | Self::ShippedBranch { .. } | Self::ConfiguredOut { .. } => &[],
             Self::InFile { part, .. } => match part {
                 FilePart::Line(_) => &[Figure::Line],
@@ -270,7 +291,11 @@ impl<'a> Obligation<'a> {
             kind: self.subject.kind().to_owned(),
             source_file: self.place.file.map(str::to_owned),
             source_line: self.place.line,
-            text: if has_text { self.text.to_string() } else { String::new() },
+            text: match self.subject.mutation() {
+                Some(change) => format!("{} as {}", self.text, change.name()),
+                None if has_text => self.text.to_string(),
+                None => String::new(),
+            },
         }
     }
 

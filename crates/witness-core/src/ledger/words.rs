@@ -1,7 +1,7 @@
 //! The one wording of an obligation and its status. Users' words stand in backticks.
 
 use super::{Fact, FilePart, Location, Obligation, Subject, ValuesSeen};
-use crate::model::{ItemKind, NOT_MEASURED};
+use crate::model::{ItemKind, Mutation, NOT_MEASURED};
 use crate::text::counted;
 
 impl std::fmt::Display for Location<'_> {
@@ -20,6 +20,7 @@ impl Subject {
             Self::Arm { .. } => "arm",
             Self::Condition { .. } => "condition",
             Self::Outcomes { .. } => "decision",
+            Self::Mutant { .. } => "mutant",
             Self::JumpTable { .. } => "switch",
             Self::Untraced { .. } => "untraced decision",
             Self::ShippedBranch { .. } => "unexplained branch",
@@ -35,6 +36,7 @@ impl Obligation<'_> {
     pub fn name(&self) -> String {
         match (self.subject, self.part_of) {
             (Subject::Arm { .. }, Some(head)) => format!("`{}` of `{head}`", self.text),
+            (Subject::Mutant { change, .. }, _) => format!("`{}` as `{}`", self.text, mutated(&self.text, change)),
             (Subject::ShippedBranch { .. }, _) => format!("the branch at {}", self.text),
             (Subject::ConfiguredOut { .. }, _) => format!("the code under `{}`", self.text),
             _ if self.text.is_empty() => format!("the {}", self.subject.kind()),
@@ -46,7 +48,9 @@ impl Obligation<'_> {
     /// What the tests have not shown, in a few words that follow its name. Empty if nothing is lacking.
     pub fn lack(&self) -> String {
         let words = match (&self.fact, self.subject) {
-            (Fact::Pair(_) | Fact::Observed | Fact::TakenAsOne | Fact::Configuration, _) => "",
+            (Fact::Pair(_) | Fact::Observed | Fact::TakenAsOne | Fact::Configuration | Fact::Caught(_), _) => "",
+            (Fact::Unnoticed, _) => "fails no test",
+            (Fact::NotRun(_), _) => "was not run",
             (Fact::Unproved { seen: ValuesSeen::Only(true), returns_early: true, .. }, _) => "never returned early",
             (Fact::Unproved { seen: ValuesSeen::Only(false), returns_early: true, .. }, _) => "always returned early",
             (Fact::Unproved { seen, .. } | Fact::OutcomeMissing(seen), _) => match seen {
@@ -89,6 +93,12 @@ impl Obligation<'_> {
                 let missing = counted(*missing, "value");
                 return Some(format!("needs a test for each label that shares its code; no test took {missing}"));
             }
+            Fact::Unnoticed => match self.subject.mutation()? {
+                Mutation::True => "needs a test that checks the result where it is false",
+                Mutation::False => "needs a test that checks the result where it is true",
+                _ => "needs a test that checks the result where both sides are equal",
+            },
+            Fact::NotRun(hindrance) => hindrance.meaning(),
             Fact::NoPair => "no two paths of its decision would show its effect; simplify the decision, or justify it",
             Fact::Merged => "the code does not tell it from another arm; give it code of its own, or justify it",
             Fact::CountsOnly => "the harness gave branch counts only; have it write `witness-harness-v2`",
@@ -111,6 +121,7 @@ impl Obligation<'_> {
             Fact::NoPair => Some("no pair"),
             Fact::Merged => Some("merged"),
             Fact::CountsOnly => Some(NOT_MEASURED),
+            Fact::NotRun(_) => Some("not run"),
             Fact::NoProbes { reason, .. } => Some(reason.name()),
             Fact::Unexplained(_) => Some("unexplained"),
             Fact::ConfiguredOut => Some("configured out"),
@@ -128,6 +139,31 @@ impl Obligation<'_> {
 
     /// Such as `` `a > 1` was never false: needs `F-` ``.
     pub fn sentence(&self) -> String {
-        format!("{} {}", self.name(), self.shortfall())
+        match (&self.fact, self.subject.mutation()) {
+            (Fact::Unnoticed, Some(change)) => {
+                format!("no test fails if `{}` is `{}`", self.text, mutated(&self.text, change))
+            }
+            _ => format!("{} {}", self.name(), self.shortfall()),
+        }
+    }
+}
+
+/// A condition's text after `change`. Where a macro hides the operator, only the new one is shown.
+fn mutated(text: &str, change: Mutation) -> String {
+    let Some(old) = change.replaces() else { return change.name().to_owned() };
+    let is_operator = |letter: char| "<=>".contains(letter);
+    let is_alone = |&at: &usize| {
+        let (before, after) = (&text[..at], &text[at + old.len()..]);
+        let depth = before.matches(['(', '[', '{']).count().abs_diff(before.matches([')', ']', '}']).count());
+        depth == 0 && !before.ends_with(is_operator) && !before.ends_with(['-', ':']) && !after.starts_with(is_operator)
+    };
+    let mut places: Vec<usize> = text.match_indices(old).map(|(at, _)| at).filter(is_alone).collect();
+    if places.len() > 1 {
+        // The others bracket the arguments of a generic.
+        places.retain(|&at| text[..at].ends_with(' '));
+    }
+    match places[..] {
+        [at] => format!("{}{}{}", &text[..at], change.name(), &text[at + old.len()..]),
+        _ => format!("… {} …", change.name()),
     }
 }

@@ -20,17 +20,33 @@ pub enum Figure {
     Statement,
     Function,
     Call,
+    Mutants,
 }
 
 impl Figure {
-    pub const ALL: [Self; 7] =
-        [Self::Line, Self::Branch, Self::Condition, Self::Mcdc, Self::Statement, Self::Function, Self::Call];
+    pub const ALL: [Self; 8] = [
+        Self::Line,
+        Self::Branch,
+        Self::Condition,
+        Self::Mcdc,
+        Self::Statement,
+        Self::Function,
+        Self::Call,
+        Self::Mutants,
+    ];
+    /// All but the mutants, which are only run on request.
+    const OF_COVERAGE: &[Self] = Self::ALL.split_last().expect("there are figures").1;
     /// The four that every table has room for.
     pub const MAIN: [Self; 4] = [Self::Line, Self::Branch, Self::Condition, Self::Mcdc];
 
     /// Those that outputs list for these reports. The first analysis had no statements, functions or calls.
     pub fn listed_for<'a>(reports: impl IntoIterator<Item = &'a McdcReport>) -> &'static [Self] {
-        if reports.into_iter().any(|report| report.analysis > 1) { &Self::ALL } else { &Self::MAIN }
+        let of_report = |report: &McdcReport| match report {
+            McdcReport { mutants: Some(_), .. } => &Self::ALL[..],
+            McdcReport { analysis: 2.., .. } => Self::OF_COVERAGE,
+            _ => &Self::MAIN,
+        };
+        reports.into_iter().map(of_report).max_by_key(|listed| listed.len()).unwrap_or(&Self::MAIN)
     }
 
     pub fn name(self) -> &'static str {
@@ -42,6 +58,7 @@ impl Figure {
             Self::Statement => "statement",
             Self::Function => "function",
             Self::Call => "call",
+            Self::Mutants => "mutants",
         }
     }
 
@@ -58,6 +75,7 @@ pub enum Unmeasured {
     Optimised,
     NativeCalls,
     FirstAnalysis,
+    NotAsked,
 }
 
 impl Unmeasured {
@@ -67,6 +85,7 @@ impl Unmeasured {
             Self::Optimised => "code in scope is optimised, and an optimiser moves instructions between lines",
             Self::NativeCalls => "native code has no probes on its calls",
             Self::FirstAnalysis => "witness 1.0 did not count these",
+            Self::NotAsked => "the mutants were not run",
         }
     }
 }
@@ -74,7 +93,9 @@ impl Unmeasured {
 impl McdcReport {
     /// A gate on such a figure fails. Where only some code is optimised, the figure still has a total, of the rest.
     pub fn why_unmeasured(&self, figure: Figure) -> Option<Unmeasured> {
-        if self.setting.counts_only {
+        if figure == Figure::Mutants {
+            self.mutants.is_none().then_some(Unmeasured::NotAsked)
+        } else if self.setting.counts_only {
             Some(Unmeasured::CountsOnly)
         } else if figure.is_of_decisions() {
             None
@@ -118,7 +139,7 @@ impl Figures {
     }
 
     pub fn not_measured(&self) -> Vec<Figure> {
-        Figure::ALL.into_iter().filter(|&figure| self[figure].is_none()).collect()
+        Figure::OF_COVERAGE.iter().copied().filter(|&figure| self[figure].is_none()).collect()
     }
 
     /// `66.6%`, `n/a` where there is nothing to cover, or `not measured`.
@@ -154,6 +175,7 @@ impl Gate {
             Figure::Statement => self.statement,
             Figure::Function => self.function,
             Figure::Call => self.call,
+            Figure::Mutants => self.mutants,
         }
     }
 }
@@ -170,6 +192,7 @@ impl Index<Figure> for Metrics {
             Figure::Statement => &self.statement,
             Figure::Function => &self.function,
             Figure::Call => &self.call,
+            Figure::Mutants => &self.mutants,
         }
     }
 }
@@ -184,6 +207,7 @@ impl IndexMut<Figure> for Metrics {
             Figure::Statement => &mut self.statement,
             Figure::Function => &mut self.function,
             Figure::Call => &mut self.call,
+            Figure::Mutants => &mut self.mutants,
         }
     }
 }

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Account, BranchClasses, Cause, Graph, Item, Justification, MacroUses, Match, ObjectTrace, is_default};
+use super::{Account, BranchClasses, Cause, Graph, Item, Justification, MacroUses, Match, Mutant, ObjectTrace, is_default};
 
 /// Rises whenever witness may find something else in the same code. Format 1 names none, and is analysis 1.
 pub const ANALYSIS: u32 = 4;
@@ -77,6 +77,9 @@ pub struct Premises {
     /// Arms and items are also recorded for each copy, as rows always are.
     #[serde(skip_serializing_if = "is_default")]
     pub per_copy: bool,
+    /// Each condition lists its mutants.
+    #[serde(skip_serializing_if = "is_default")]
+    pub mutate: bool,
 }
 
 /// How the build compiled one package.
@@ -245,6 +248,8 @@ pub struct Condition {
     /// It only selects a configuration, and is in no percentage.
     #[serde(default, skip_serializing_if = "super::is_default")]
     pub configuration: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mutants: Vec<Mutant>,
 }
 
 /// A jump table. Each distinct target is a branch obligation, and none of it is MC/DC.

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Figure, Span};
+use super::{Figure, Mutation, Span};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -79,6 +79,9 @@ pub struct Justification {
     /// Its `lines` are a function or a marked region, even if they are only one.
     #[serde(default, skip_serializing_if = "super::is_default")]
     pub is_region: bool,
+    /// It speaks only for this mutant of a condition.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mutant: Option<Mutation>,
 }
 
 /// Where one file uses a macro that a justification names.
@@ -116,9 +119,9 @@ impl Justification {
         (first == last && !self.is_region && !self.names_one() && self.macro_name.is_none()).then_some(first)
     }
 
-    /// Whether it is about one condition, arm or jump table, and not about all that some place holds.
+    /// Whether it is about one condition, arm, jump table or mutant, and not about all that some place holds.
     pub fn names_one(&self) -> bool {
-        self.condition.is_some() || self.arm.is_some() || self.nth.is_some()
+        self.condition.is_some() || self.arm.is_some() || self.nth.is_some() || self.mutant.is_some()
     }
 }
 

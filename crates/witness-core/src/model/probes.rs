@@ -15,6 +15,8 @@ pub const BRVAL_PREFIX: &str = "__witness_brval_";
 pub const TRACE_EXPORT: &str = "__witness_trace";
 pub const TRACE_RESET_EXPORT: &str = "__witness_trace_reset";
 pub const ROW_RESET_EXPORT: &str = "__witness_row_reset";
+/// Of a module with mutants. It takes the id of the one to turn on.
+pub const SWITCH_EXPORT: &str = "__witness_mutant";
 /// The start of every name that instrumenting exports.
 pub const EXPORT_PREFIX: &str = "__witness_";
 
@@ -52,6 +54,9 @@ pub struct Probes {
     /// The ways of the inventory's `source_to_object` that the last slots stand for.
     #[serde(default, skip_serializing_if = "Range::is_empty")]
     pub ways: Range<u32>,
+    /// It holds mutants, and no other probes. Slot `i` is set where mutant `i` would have changed a value.
+    #[serde(skip)]
+    pub has_mutants: bool,
 }
 
 /// The slots of one instantiation of one decision.

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{BranchHits, Manifest, Place, RecordedRow, Run, Setting, Stored, TestCase, TestResult, Vector};
+use super::{BranchHits, Catch, Manifest, MutantRun, Place, RecordedRow, Run, Setting, Stored, TestCase, TestResult, Vector};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Evaluation {
@@ -188,6 +188,10 @@ impl Recorder {
         for (id, lines) in &other.first_reached {
             self.note_first(lines, position(*id as usize), first + id);
         }
+        if let Some((ours, theirs)) = self.run.mutants.as_mut().zip(other.mutants) {
+            ensure!(ours.patch == theirs.patch, "the runs ran the mutants of different patches");
+            ours.catches.extend(theirs.catches.iter().map(|own| Catch { test: first + own.test, ..*own }));
+        }
         self.ways.extend(other.ways_taken);
         self.items_in_copies.extend(other.items_in_copies);
         self.positions.extend((0..other.tests.len()).map(position));
@@ -226,6 +230,10 @@ impl Recorder {
             first_reached.entry(ids[arrival as usize]).or_default().push(line);
         }
         run.first_reached = first_reached.into_iter().collect();
+        if let Some(MutantRun { catches, patch }) = run.mutants.take() {
+            let catches = catches.into_iter().map(|own| Catch { test: ids[own.test as usize], ..own });
+            run.mutants = Some(MutantRun::of(catches.collect(), patch, &run.tests));
+        }
         run.items_run = self.items.into_iter().collect();
         run.items_in_copies = self.items_in_copies.into_iter().collect();
         run.ways_taken = self.ways.into_iter().collect();
@@ -240,6 +248,8 @@ impl Recorder {
 pub fn merge_runs(runs: Vec<Run>, position: impl Fn(usize, usize) -> usize) -> Result<Run> {
     let mut empty = runs.first().context("there are no runs to merge")?.clone();
     empty.tests.clear();
+    let all_ran_mutants = runs.iter().all(|run| run.mutants.is_some());
+    empty.mutants = empty.mutants.filter(|_| all_ran_mutants).map(|own| MutantRun { catches: Vec::new(), ..own });
     for branch in &mut empty.branches {
         (branch.hits, branch.tests) = (0, Vec::new());
     }

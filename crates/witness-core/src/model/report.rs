@@ -7,10 +7,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::inventory::first_analysis;
+use super::mutants::check_catcher;
 use super::run::check_cited_tests;
 use super::{
     Account, BranchClasses, Cause, Criterion, Graph, ItemsRun, Justification, JustificationReport, Level, MacroUses,
-    MatchReport, Metrics, MissedItem, ObjectTrace, Overall, Scope, Setting, SourceLink, Span, Stored, TestCase,
+    MatchReport, Metrics, MissedItem, MutantReport, MutantSummary, ObjectTrace, Overall, Scope, Setting, SourceLink, Span, Stored, TestCase,
     UntracedReason, Vector, is_default,
 };
 
@@ -60,6 +61,9 @@ pub struct McdcReport {
     /// Arms and items were recorded for each copy. The figures count what any copy covers, whatever this says.
     #[serde(default, skip_serializing_if = "is_default")]
     pub per_copy: bool,
+    /// Absent unless the mutants were run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mutants: Option<MutantSummary>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -238,6 +242,8 @@ pub struct ConditionReport {
     /// It only selects a configuration, and is in no percentage.
     #[serde(default, skip_serializing_if = "super::is_default")]
     pub configuration: bool,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mutants: Vec<MutantReport>,
 }
 
 impl ConditionReport {
@@ -378,6 +384,10 @@ impl McdcReport {
         }
     }
 
+    pub fn ran_all_mutants(&self) -> bool {
+        self.mutants.as_ref().is_some_and(|mutants| !mutants.only_patch)
+    }
+
     /// Files whose decisions nobody could count.
     pub fn unread_files(&self) -> impl Iterator<Item = &FileReport> {
         self.files.iter().filter(|file| matches!(file.link, SourceLink::Missing | SourceLink::Mismatched))
@@ -412,7 +422,8 @@ impl Stored for McdcReport {
                 check_cited_tests(tests, &self.tests).with_context(|| found.location())?;
             }
         }
-        Ok(())
+        let mut catching = self.mutants.iter().flat_map(|mutants| &mutants.catching_tests);
+        catching.try_for_each(|&test| check_catcher(test, &self.tests))
     }
 }
 
@@ -442,6 +453,7 @@ fn validate_decision(decision: &DecisionReport, tests: &[TestCase]) -> Result<()
         let closure = condition.gap_closure.iter().map(|closure| closure.paired_with_row);
         let mut cited = condition.pair.into_iter().flatten().chain(closure);
         ensure!(cited.all(|row| (row as usize) < rows), "condition {index} cites a row that is not in the table");
+        condition.mutants.iter().filter_map(|mutant| mutant.test).try_for_each(|test| check_catcher(test, tests))?;
     }
     Ok(())
 }

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{BranchKind, Inventory, Place, Stored, Subject, Vector, is_default};
+use super::{BranchKind, Inventory, MutantRun, Place, Stored, Subject, Vector, is_default};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Run {
@@ -45,6 +45,9 @@ pub struct Run {
     /// Each of the inventory's `copies` with each item that ran in it, in order.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub items_in_copies: Vec<[u32; 2]>,
+    /// Absent unless the mutants were run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mutants: Option<MutantRun>,
 }
 
 /// How the tests were run.
@@ -257,6 +260,6 @@ impl Stored for Run {
         for branch in self.branches.iter().filter(|branch| !branch.tests.is_empty()) {
             check_cited_tests(&branch.tests, &self.tests).with_context(|| format!("branch {}", branch.id))?;
         }
-        Ok(())
+        self.mutants.iter().try_for_each(|mutants| mutants.validate(&self.inventory, &self.tests))
     }
 }

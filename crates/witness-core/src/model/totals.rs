@@ -92,6 +92,9 @@ pub struct Metrics {
     pub function: Metric,
     #[serde(default)]
     pub call: Metric,
+    /// One for each mutant. Absent unless they were run.
+    #[serde(default, skip_serializing_if = "super::is_default")]
+    pub mutants: Metric,
 }
 
 impl Metrics {

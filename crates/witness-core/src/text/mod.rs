@@ -10,7 +10,7 @@ mod table;
 pub use decode::decode;
 pub(crate) use placeholder::{is_a_reason, is_an_approver};
 pub use refusal::refusal;
-pub use scope::{qualifiers, scope_lines, trace_line};
+pub use scope::{mutants_line, qualifiers, scope_lines, trace_line};
 pub use suggest::did_you_mean;
 pub use table::{plain, table};
 

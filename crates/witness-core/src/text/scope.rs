@@ -75,6 +75,7 @@ pub fn scope_lines(report: &McdcReport) -> Vec<String> {
         source.covered, source.total, object.covered, object.total
     );
     let mut lines = Vec::from_iter((report.metrics.mcdc.total > 0 && !report.setting.counts_only).then_some(levels));
+    lines.extend(mutants_line(report));
     lines.extend(shares(&report.account));
     lines.extend(trace_line(report));
     let (packages, others): (Vec<_>, Vec<_>) =
@@ -115,6 +116,26 @@ pub fn trace_line(report: &McdcReport) -> Option<String> {
     Some(format!(
         "traced to `{source}`: {covered}/{total} branches of the module are explained ({share}); {left} unexplained, {justified} justified"
     ))
+}
+
+/// Such as `mutants: 7/9 caught (77.7%); 1 missed; 1 not run since the comparison is a call`.
+pub fn mutants_line(report: &McdcReport) -> Option<String> {
+    let whose = if report.mutants.as_ref()?.only_patch { " of the patch" } else { "" };
+    let all = || report.decisions.iter().flat_map(|decision| &decision.conditions).flat_map(|own| &own.mutants);
+    let figure @ Metric { covered, total, justified } = report.metrics.mutants;
+    let mut counts = vec![
+        (all().filter(|own| own.stopped).count(), "of them by a test that then does not end".to_owned()),
+        (all().filter(|own| own.status == MutantStatus::Missed).count(), "missed".to_owned()),
+    ];
+    let mut hindrances: Vec<Hindrance> = all().filter_map(|own| own.hindrance).collect();
+    hindrances.sort_by_key(|&hindrance| hindrance as u8);
+    for same in hindrances.chunk_by(PartialEq::eq) {
+        let state = if same[0].exempts() { "more not counted" } else { "not run" };
+        counts.push((same.len(), format!("{state} since {}", same[0].meaning())));
+    }
+    counts.push((justified as usize, "justified".to_owned()));
+    let rest: String = counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("; {count} {what}")).collect();
+    Some(format!("mutants{whose}: {covered}/{total} caught ({}){rest}", figure.percent_text()))
 }
 
 /// How much of the module's code the percentages are about, and whose the rest is.

@@ -93,6 +93,9 @@ pub struct RequirementTrace {
     /// Why it is not verified.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
+    /// The mutants were run, and its tests catch none. They may check nothing.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub catches_no_mutant: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -119,6 +122,9 @@ pub struct TestTrace {
     /// It passed without running any code in scope, and so counts toward no requirement.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub reached_nothing: bool,
+    /// Absent unless it passed and names a requirement, and all mutants of its verdict were run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub catches_a_mutant: Option<bool>,
     /// The requirements that it counts toward. Empty for a test with no requirement.
     pub requirements: Vec<String>,
     /// The id of each decision that it evaluated, and the conditions that it evaluated there.

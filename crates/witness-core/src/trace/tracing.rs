@@ -78,6 +78,7 @@ impl Matrix {
 }
 
 fn trace_tests(verdict: &str, report: &McdcReport) -> Vec<TestTrace> {
+    let mutants = report.mutants.as_ref().filter(|_| report.ran_all_mutants());
     let traces = (0..).zip(&report.tests).map(|(id, test)| TestTrace {
         verdict: verdict.to_owned(),
         id,
@@ -85,6 +86,9 @@ fn trace_tests(verdict: &str, report: &McdcReport) -> Vec<TestTrace> {
         result: test.result,
         verifies: test.verifies.clone(),
         reached_nothing: test.reached_nothing,
+        catches_a_mutant: mutants
+            .filter(|_| test.result == TestResult::Passed && !test.verifies.is_empty())
+            .map(|mutants| mutants.catching_tests.binary_search(&id).is_ok()),
         requirements: Vec::new(),
         exercised: BTreeMap::new(),
     });
@@ -130,7 +134,9 @@ fn trace_requirements(requirements: &Requirements, tests: &[TestTrace]) -> Resul
             via: (named != index).then(|| artifacts[named].id.clone()),
         };
         let with_decisions = beneath(index, Role::DesignDecision).chain([index]);
+        let catches_a_mutant = state.tests.keys().filter_map(|&test| tests[test].catches_a_mutant).max();
         RequirementTrace {
+            catches_no_mutant: catches_a_mutant == Some(false),
             id: artifact.id.clone(),
             title: artifact.title.clone(),
             status: artifact.status.clone(),

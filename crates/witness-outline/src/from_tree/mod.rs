@@ -15,7 +15,7 @@ use crate::comments::read_comments;
 use crate::text::{brief, one_line};
 use crate::tree::{Instance, Kind, Node, Place, Purpose, Slot, Tree, Usage};
 use crate::{
-    Call, Callee, Construct, Extent, FileId, Function, FunctionKind, Line, Lines, Outline, Point, Predicate,
+    Relation,    Call, Callee, Construct, Extent, FileId, Function, FunctionKind, Line, Lines, Outline, Point, Predicate,
     Preprocessed, Quote, Region,
 };
 
@@ -235,7 +235,20 @@ impl<'a> Builder<'a> {
     }
 
     fn quote(&self, node: usize) -> Quote {
-        self.quoted(node, |text| one_line(&without_comments(text)), str::to_owned)
+        let quote = self.quoted(node, |text| one_line(&without_comments(text)), str::to_owned);
+        Quote { relation: self.relation(node), ..quote }
+    }
+
+    /// The comparison whose value `node` has.
+    fn relation(&self, mut node: usize) -> Option<Relation> {
+        while matches!(self.kind(node), Kind::Transparent(false) | Kind::Conversion(false)) {
+            node = self.child(node, Slot::Part)?;
+        }
+        match self.kind(node) {
+            Kind::Comparison(relation, _) => Some(*relation),
+            Kind::Call(name, _) => Relation::written_as(name.strip_prefix("operator")?),
+            _ => None,
+        }
     }
 
     fn brief(&self, node: usize) -> Quote {
@@ -252,6 +265,6 @@ impl<'a> Builder<'a> {
         let file = shown.file.map_or(Some(self.file.number), |index| *self.file.included.get(index as usize)?);
         let at_include = || extent.start.as_written().alone();
         let place = file.map_or_else(at_include, |file| shown.start.in_file(file)..shown.end.in_file(file));
-        Quote { shown: place, text: of_shown(&shown.text), extent }
+        Quote { shown: place, ..Quote::new(extent, of_shown(&shown.text)) }
     }
 }

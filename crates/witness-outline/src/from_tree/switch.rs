@@ -37,7 +37,7 @@ impl Builder<'_> {
         let (tests_at, head) = (self.at(head).alone(), self.quote(head));
         if !labels.iter().any(|&label| *self.kind(label) == Kind::Default) {
             let at = |extent: &Extent| extent.start..extent.start;
-            let quote = Quote { extent: at(&head.extent), shown: at(&head.shown), text: "default".to_owned() };
+            let quote = Quote { shown: at(&head.shown), ..Quote::new(at(&head.extent), "default".to_owned()) };
             arms.push(Arm { last_line: quote.shown.start.line, quote, pattern: Pattern::Default, ..Arm::default() });
         }
         if arms.len() > 1 || arms.iter().any(|arm| !arm.alternatives.is_empty()) {
@@ -79,6 +79,7 @@ impl Builder<'_> {
             extent: first.extent.start..end.extent.end,
             shown: first.shown.start..end.shown.end.max(first.shown.end),
             text: quotes.iter().map(|quote| quote.text.as_str()).collect::<Vec<_>>().join(": "),
+            relation: None,
         };
         let (pattern, alternatives) = match patterns.len() {
             1 => (patterns.remove(0), Vec::new()),

@@ -9,7 +9,7 @@ use super::syntax::{field, operands, outer_operands};
 use crate::rustc::Facts;
 use crate::text::{brief, one_line};
 use crate::{
-    Call, Callee, Construct, Control, Extent, FileId, Function, FunctionKind, Lines, Outline, Point, Quote, Statement,
+    Shape,    Call, Callee, Construct, Control, Extent, FileId, Function, FunctionKind, Lines, Outline, Point, Quote, Statement,
     StatementKind,
 };
 
@@ -112,7 +112,8 @@ impl<'a> Builder<'a> {
     }
 
     pub fn quote(&self, node: Node) -> Quote {
-        Quote::new(self.extent(node), self.excerpt(node, node))
+        let relation = if let Shape::Comparison { relation, .. } = self.shape(node) { Some(relation) } else { None };
+        Quote { relation, ..Quote::new(self.extent(node), self.excerpt(node, node)) }
     }
 
     /// With no more than the start of its first line.

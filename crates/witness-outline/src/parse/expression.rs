@@ -5,12 +5,12 @@ use witness_core::model::{Cause, Formula, MAX_STEP_WIDTH};
 
 use super::syntax::{
     Bare, bare, chosen_logic, ends_in_choice, field, is_garbled, is_logical, operands, operator, passed_logic,
-    relation, sole_value, unwrap, wrapped_logic,
+    sole_value, unwrap, wrapped_logic,
 };
 use super::{Builder, with_parentheses};
 use crate::logic::negate;
 use crate::text::{MAX_TEXT_BYTES, one_line};
-use crate::{Atom, Configuration, Constancy, Decision, Eager, Extent, Operand, Predicate, Quote, Region, Role, Shape};
+use crate::{Relation, Atom, Configuration, Constancy, Decision, Eager, Extent, Operand, Predicate, Quote, Region, Role, Shape};
 
 /// The deepest that groups of conditions are taken apart. A deeper group counts as one condition.
 const MAX_DEPTH: usize = 200;
@@ -28,7 +28,7 @@ impl Builder<'_> {
         let inner = self.take(node).node;
         if is_logical(inner)
             || self.joins_truths(inner)
-            || self.boolean_expressions && relation(operator(inner)).is_some()
+            || self.boolean_expressions && Relation::written_as(operator(inner)).is_some()
         {
             self.decision(node, Role::Value, [None, None]);
         }

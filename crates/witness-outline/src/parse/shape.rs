@@ -3,8 +3,8 @@
 use tree_sitter::Node;
 
 use super::Builder;
-use super::syntax::{Bare, bare, field, is_truth, operands, relation};
-use crate::{Constancy, PartOf, Predicate, Shape};
+use super::syntax::{Bare, bare, field, is_truth, operands};
+use crate::{Relation, Constancy, PartOf, Predicate, Shape};
 
 impl Builder<'_> {
     pub fn integer(&self, node: Node) -> Option<i32> {
@@ -14,7 +14,7 @@ impl Builder<'_> {
 
     pub fn shape(&self, node: Node) -> Shape {
         if let Some(operator) = field(node, "operator")
-            && let Some(relation) = relation(&self.text(operator))
+            && let Some(relation) = Relation::written_as(&self.text(operator))
             && let [Some(left), Some(right)] = ["left", "right"].map(|name| field(node, name))
         {
             let is_boolean = |side: Node| {

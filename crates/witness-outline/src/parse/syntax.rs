@@ -24,11 +24,6 @@ pub fn operator(node: Node<'_>) -> &str {
     .map_or("", |operator| operator.kind())
 }
 
-pub fn relation(operator: &str) -> Option<Relation> {
-    let relations = [Relation::Eq, Relation::Ne, Relation::Lt, Relation::Le, Relation::Gt, Relation::Ge];
-    Some(relations[["==", "!=", "<", "<=", ">", ">="].iter().position(|&name| name == operator)?])
-}
-
 pub fn is_logical(node: Node) -> bool {
     node.kind() == "let_chain" || matches!(operator(node), "&&" | "||")
 }
@@ -53,7 +48,7 @@ pub fn bare(node: Node) -> Bare {
 /// Whether the text alone shows that an expression is true or false.
 pub fn is_truth(node: Node) -> bool {
     let inner = bare(node);
-    inner.negated || is_logical(inner.node) || relation(operator(inner.node)).is_some()
+    inner.negated || is_logical(inner.node) || Relation::written_as(operator(inner.node)).is_some()
 }
 
 /// A node's named children, without comments.

@@ -123,6 +123,13 @@ struct Running<'p> {
 }
 
 impl Instance for Running<'_> {
+    fn turn_on(&self, store: &mut Store, mutant: u32) -> wasmtime::Result<()> {
+        (0..self.views.len()).try_for_each(|tap| {
+            let switch = self.instance.get_typed_func::<(u32,), ()>(&mut *store, taps::switch_name(tap).as_str())?;
+            switch.call(&mut *store, (mutant,))
+        })
+    }
+
     /// A component initialises itself as it is instantiated.
     fn initialize(&self, _: &mut Store) -> wasmtime::Result<()> {
         Ok(())

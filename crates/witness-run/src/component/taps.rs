@@ -1,6 +1,6 @@
 //! Gives a component a tap for each instance of a measured core module, however deep it lies.
 //!
-//! A tap is two exports, a view and a reset. Each component gets its own taps and passes on those of the
+//! A tap is two exports, a view and a reset, and a switch too if there are mutants. Each component gets its own taps and passes on those of the
 //! components that it instantiates. All of it is appended, so no index changes.
 
 use std::rc::Rc;
@@ -16,7 +16,7 @@ use wasmparser::{
     ComponentAlias, ComponentExternalKind as Kind, ComponentInstance, ComponentOuterAliasKind as OuterKind,
     ComponentTypeRef, Instance, Parser, Payload, ValidPayload, Validator, WasmFeatures,
 };
-use witness_core::model::{Probes, TRACE_RESET_EXPORT};
+use witness_core::model::{Probes, SWITCH_EXPORT, TRACE_RESET_EXPORT};
 
 use super::mirror;
 
@@ -31,6 +31,10 @@ pub fn view_name(tap: usize) -> String {
 
 pub fn reset_name(tap: usize) -> String {
     format!("{PREFIX}reset{tap}")
+}
+
+pub fn switch_name(tap: usize) -> String {
+    format!("{PREFIX}switch{tap}")
 }
 
 /// The core module that each tap reads.
@@ -54,6 +58,7 @@ struct Level {
 pub fn add(bytes: &[u8], cores: &[Probes]) -> Result<(Vec<u8>, Vec<usize>)> {
     let mut validator = Validator::new_with_features(WasmFeatures::all());
     let (mut level, mut enclosing) = (Level::default(), Vec::<Level>::new());
+    let has_mutants = cores.iter().any(|probes| probes.has_mutants);
     let mut cores = cores.iter().enumerate();
     let mut module = None;
     for payload in Parser::new(0).parse_all(bytes) {
@@ -78,7 +83,7 @@ pub fn add(bytes: &[u8], cores: &[Probes]) -> Result<(Vec<u8>, Vec<usize>)> {
             }
             (Payload::ComponentSection { .. }, ..) => enclosing.push(std::mem::take(&mut level)),
             (_, Some(types), None) => {
-                let taps = level.append_taps(types.as_ref())?;
+                let taps = level.append_taps(types.as_ref(), has_mutants)?;
                 let Some(mut outer) = enclosing.pop() else { return Ok((level.copy.finish(), taps)) };
                 outer.copy.section(&NestedComponentSection(&level.copy));
                 outer.components.push(taps.into());
@@ -156,40 +161,43 @@ impl Level {
         }
     }
 
-    fn append_taps(&mut self, counts: TypesRef) -> Result<Vec<usize>> {
+    fn append_taps(&mut self, counts: TypesRef, has_mutants: bool) -> Result<Vec<usize>> {
         let passed_on = self.inner.iter().flat_map(|(_, taps)| taps.iter().copied());
         let taps: Vec<usize> = passed_on.chain(self.own.iter().map(|&(_, core)| core)).take(MAX_TAPS + 1).collect();
         ensure!(taps.len() <= MAX_TAPS, "it makes more than {MAX_TAPS} instances of measured core modules");
 
         let list = counts.component_type_count();
-        let (view_type, reset_type) = (list + 1, list + 2);
+        let (view_type, reset_type, switch_type) = (list + 1, list + 2, list + 3);
         let mut types = ComponentTypeSection::new();
         types.defined_type().list(PrimitiveValType::U8);
         for result in [Some(ComponentValType::Type(list)), None] {
             types.function().params::<_, ComponentValType>([]).result(result);
         }
+        types.function().params([("mutant", PrimitiveValType::U32)]).result(None);
 
-        // Either way, a tap adds two functions: its view, then its reset.
+        // Either way, a tap adds its functions in this order.
+        let width = if has_mutants { 3 } else { 2 };
+        let names_of = |tap: usize| [view_name(tap), reset_name(tap), switch_name(tap)].into_iter().take(width);
         let (mut aliases, mut lifts) = (ComponentAliasSection::new(), CanonicalFunctionSection::new());
         for &(instance, ref taps) in &self.inner {
-            for name in (0..taps.len()).flat_map(|tap| [view_name(tap), reset_name(tap)]) {
+            for name in (0..taps.len()).flat_map(names_of) {
                 aliases.alias(Alias::InstanceExport { instance, kind: ComponentExportKind::Func, name: &name });
             }
         }
         for (nth, &(instance, _)) in (0..).zip(&self.own) {
-            for (kind, name) in [
-                (ExportKind::Memory, mirror::MEMORY_EXPORT),
-                (ExportKind::Func, mirror::VIEW_EXPORT),
-                (ExportKind::Func, TRACE_RESET_EXPORT),
-            ] {
-                aliases.alias(Alias::CoreInstanceExport { instance, kind, name });
+            aliases.alias(Alias::CoreInstanceExport { instance, kind: ExportKind::Memory, name: mirror::MEMORY_EXPORT });
+            for name in [mirror::VIEW_EXPORT, TRACE_RESET_EXPORT, SWITCH_EXPORT].into_iter().take(width) {
+                aliases.alias(Alias::CoreInstanceExport { instance, kind: ExportKind::Func, name });
             }
-            let view = counts.function_count() + 2 * nth;
+            let view = counts.function_count() + width as u32 * nth;
             lifts.lift(view, view_type, [CanonicalOption::Memory(counts.memory_count() + nth)]);
             lifts.lift(view + 1, reset_type, []);
+            if has_mutants {
+                lifts.lift(view + 2, switch_type, []);
+            }
         }
         let mut exports = ComponentExportSection::new();
-        let names = (0..taps.len()).flat_map(|tap| [view_name(tap), reset_name(tap)]);
+        let names = (0..taps.len()).flat_map(names_of);
         for (function, name) in (counts.component_function_count()..).zip(names) {
             exports.export(name.as_str(), ComponentExportKind::Func, function, None);
         }

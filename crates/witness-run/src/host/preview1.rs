@@ -26,6 +26,7 @@ pub fn module_linker(engine: &Engine) -> Result<Linker<Host>> {
     linker.func_wrap(MODULE, "poll_oneoff", poll)?;
     define_paths(&mut linker)?;
     define_unsupported(&mut linker)?;
+    define_writes(&mut linker)?;
     Ok(linker)
 }
 
@@ -33,8 +34,8 @@ fn define_paths(linker: &mut Linker<Host>) -> Result<()> {
     // Each path is given as its descriptor, its address and its length.
     macro_rules! define {
         ($name:ident($($argument:ident),*) $(, $path:expr)*) => {
-            linker.func_wrap(MODULE, stringify!($name), |caller: Caller<'_, Host>, $($argument),*| {
-                with_memory(caller, |host, memory| {
+            linker.func_wrap(MODULE, stringify!($name), |mut caller: Caller<'_, Host>, $($argument),*| {
+                with_memory(&mut caller, |host, memory| {
                     $(follow(host, memory, $path)?;)*
                     in_tokio(wasi::$name(host.wasi_with_path(), memory, $($argument),*))
                 })
@@ -53,8 +54,8 @@ fn define_paths(linker: &mut Linker<Host>) -> Result<()> {
     linker.func_wrap(
         MODULE,
         "path_open",
-        |caller: Caller<'_, Host>, fd, lookup, path, length, open, rights, inherited, flags, opened| {
-            with_memory(caller, |host, memory| {
+        |mut caller: Caller<'_, Host>, fd, lookup, path, length, open, rights, inherited, flags, opened| {
+            with_memory(&mut caller, |host, memory| {
                 let location = follow(host, memory, (fd, path, length))?;
                 let context = host.wasi_with_path();
                 let errno = in_tokio(wasi::path_open(
@@ -67,8 +68,8 @@ fn define_paths(linker: &mut Linker<Host>) -> Result<()> {
             })
         },
     )?;
-    linker.func_wrap(MODULE, "fd_readdir", |caller: Caller<'_, Host>, fd: i32, buffer, room, cookie, used| {
-        with_memory(caller, |host, memory| {
+    linker.func_wrap(MODULE, "fd_readdir", |mut caller: Caller<'_, Host>, fd: i32, buffer, room, cookie, used| {
+        with_memory(&mut caller, |host, memory| {
             host.reach.note_listing(fd as u32);
             in_tokio(wasi::fd_readdir(host.wasi_with_path(), memory, fd, buffer, room, cookie, used))
         })
@@ -76,12 +77,37 @@ fn define_paths(linker: &mut Linker<Host>) -> Result<()> {
     Ok(())
 }
 
+/// Where steps are counted, each byte that is written takes one, so that their limit bounds the output too.
+fn define_writes(linker: &mut Linker<Host>) -> Result<()> {
+    macro_rules! define {
+        ($name:ident($($argument:ident),*)) => {
+            linker.func_wrap(MODULE, stringify!($name), |mut caller: Caller<'_, Host>, $($argument,)* written| {
+                let mut bytes = 0;
+                let errno = with_memory(&mut caller, |host, memory| {
+                    let errno = in_tokio(wasi::$name(host.wasi(), memory, $($argument,)* written))?;
+                    if errno == 0 {
+                        bytes = memory.read(GuestPtr::<u32>::new(written as u32))?;
+                    }
+                    Ok(errno)
+                })?;
+                if let Ok(steps) = caller.get_fuel() {
+                    caller.set_fuel(steps.saturating_sub(bytes.into()))?;
+                }
+                Ok(errno)
+            })?
+        };
+    }
+    define!(fd_write(fd, buffers, count));
+    define!(fd_pwrite(fd, buffers, count, offset));
+    Ok(())
+}
+
 /// wasmtime answers each of these with an error.
 fn define_unsupported(linker: &mut Linker<Host>) -> Result<()> {
     macro_rules! define {
         ($name:ident($($argument:ident),*)) => {
-            linker.func_wrap(MODULE, stringify!($name), |caller: Caller<'_, Host>, $($argument),*| {
-                with_memory(caller, |host, memory| {
+            linker.func_wrap(MODULE, stringify!($name), |mut caller: Caller<'_, Host>, $($argument),*| {
+                with_memory(&mut caller, |host, memory| {
                     host.refusals.insert(Refusal::Unsupported(stringify!($name)));
                     wasi::$name(host.wasi(), memory, $($argument),*)
                 })
@@ -109,13 +135,13 @@ fn follow(host: &mut Host, memory: &GuestMemory, (fd, path, length): (i32, i32, 
 
 /// Makes one of wasmtime's calls as its own linker would, which shows the host no argument.
 fn with_memory(
-    mut caller: Caller<'_, Host>,
+    caller: &mut Caller<'_, Host>,
     call: impl FnOnce(&mut Host, &mut GuestMemory<'_>) -> Result<i32>,
 ) -> Result<i32> {
     let (export, fuel) = (caller.get_export("memory"), caller.as_context_mut().hostcall_fuel());
     let (mut memory, host) = match &export {
         Some(Extern::Memory(memory)) => {
-            let (data, host) = memory.data_and_store_mut(&mut caller);
+            let (data, host) = memory.data_and_store_mut(caller);
             (GuestMemory::Unshared(data), host)
         }
         Some(Extern::SharedMemory(memory)) => (GuestMemory::Shared(memory.data()), caller.data_mut()),

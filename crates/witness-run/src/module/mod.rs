@@ -11,7 +11,7 @@ mod values;
 use anyhow::{Context, Result, anyhow};
 use wasmtime::{Engine, Extern, ExternType, Func, FuncType, ImportType, Linker, Memory, Module, ModuleExport, Val};
 use witness_core::model::{
-    BRVAL_PREFIX, COUNTER_PREFIX, EXPORT_PREFIX, Probes, Storage, TRACE_EXPORT, TRACE_RESET_EXPORT,
+    BRVAL_PREFIX, COUNTER_PREFIX, EXPORT_PREFIX, Probes, SWITCH_EXPORT, Storage, TRACE_EXPORT, TRACE_RESET_EXPORT,
 };
 
 use self::cells::Cells;
@@ -182,6 +182,10 @@ impl Instance for Running<'_> {
             flag.get(&mut *store).i32() == Some(1) && flag.set(&mut *store, Val::I32(0)).is_ok()
         };
         Lacks { support: take(unsupported::UNSUPPORTED), variable: take(unsupported::NO_VARIABLE) }
+    }
+
+    fn turn_on(&self, store: &mut Store, mutant: u32) -> wasmtime::Result<()> {
+        self.instance.get_typed_func::<u32, ()>(&mut *store, SWITCH_EXPORT)?.call(store, mutant)
     }
 
     fn initialize(&self, store: &mut Store) -> wasmtime::Result<()> {

@@ -3,6 +3,7 @@
 mod idle;
 mod in_order;
 mod listing;
+pub mod mutants;
 mod perform;
 pub mod trial;
 
@@ -14,7 +15,7 @@ use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use wasmparser::Parser;
 use wasmtime::Engine;
-use witness_core::model::{Binary, Manifest, Recorder, Run, Setting};
+use witness_core::model::{Binary, Manifest, Probes, Recorder, Run, Setting};
 
 use super::cache::Cache;
 use super::component::ComponentProgram;
@@ -50,11 +51,15 @@ impl<'a> Runner<'a> {
         let binaries: Vec<&[u8]> = binaries.iter().map(AsRef::as_ref).collect();
         let engine = engine::start(options, &binaries)?;
         let load = |(binary, bytes): (&Binary, &[u8])| {
-            load(&engine, bytes, binary, options).with_context(|| format!("cannot load {}", binary.original.name))
+            load(&engine, bytes, &binary.cores, options).with_context(|| format!("cannot load {}", binary.original.name))
         };
         let programs = in_order(manifest.binaries.par_iter().zip(binaries).map(load))?;
+        Ok(Self::of(manifest, options.clone(), engine, programs))
+    }
+
+    fn of(manifest: &'a Manifest, options: Options, engine: Engine, programs: Vec<Box<dyn Program>>) -> Self {
         let overheads = vec![OnceLock::new(); programs.len()];
-        Ok(Self { manifest, options: options.clone(), engine, programs, overheads, originals: Vec::new() })
+        Self { manifest, options, engine, programs, overheads, originals: Vec::new() }
     }
 
     /// With the originals, a trap's message has its file and line. A test that traps then runs a second time.
@@ -170,9 +175,9 @@ fn cache(options: &Options) -> Cache {
     if options.cache { Cache::of_user() } else { Cache::NONE }
 }
 
-fn load(engine: &Engine, bytes: &[u8], binary: &Binary, options: &Options) -> Result<Box<dyn Program>> {
+fn load(engine: &Engine, bytes: &[u8], cores: &[Probes], options: &Options) -> Result<Box<dyn Program>> {
     let (is_component, cache) = (Parser::is_component(bytes), cache(options));
-    let program: Box<dyn Program> = match &binary.cores[..] {
+    let program: Box<dyn Program> = match cores {
         cores if is_component => Box::new(ComponentProgram::new(engine, &cache, bytes, cores)?),
         [probes] => Box::new(ModuleProgram::new(engine, &cache, &stages::exported(&gated(bytes, options)?)?, probes)?),
         _ => bail!("the manifest describes a component, and this is a module"),

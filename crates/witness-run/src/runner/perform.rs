@@ -11,7 +11,7 @@ use crate::judge::{SKIPS_ITSELF, judge};
 use crate::module::ModuleProgram;
 use crate::panics::{self, Mark};
 use crate::program::Program;
-use crate::resolved::ResolvedTest;
+use crate::resolved::{ResolvedTest, Variation};
 use crate::session::{Attempt, Frame, Session, Stop};
 use crate::{Action, Folder, Outcome, Rules, doubt, libtest};
 use witness_wasm::LineTable;
@@ -104,6 +104,10 @@ impl Runner<'_> {
             environment.to_mut().dirs.push(folder);
         }
         let mut session = self.session(program, &environment)?;
+        if let Some(Variation { mutant, steps }) = resolved.variation {
+            session.mutant = Some(mutant);
+            session.set_fuel(steps)?;
+        }
         session.cleared_word = mark.map(|mark| mark.address);
         session.cases().open = match resolved.test.action {
             Action::Case { index, .. } => index as usize..index as usize + 1,

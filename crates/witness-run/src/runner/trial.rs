@@ -51,7 +51,7 @@ pub struct Tried {
 impl TrialRunner {
     pub fn new(bytes: &[u8], binary: &Binary, options: Options) -> Result<Self> {
         let engine = engine::start(&options, &[bytes])?;
-        Ok(Self { program: load(&engine, bytes, binary, &options)?, engine, options })
+        Ok(Self { program: load(&engine, bytes, &binary.cores, &options)?, engine, options })
     }
 
     /// A component's functions, other than the one that runs it as a command.

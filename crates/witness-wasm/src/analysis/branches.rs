@@ -131,7 +131,7 @@ impl<'a> BranchList<'a> {
         compiled: &CompiledDecision,
         claimed: &[OpId],
         instantiation: Instantiation,
-    ) {
+    ) -> &mut DecisionCopy {
         let code = &self.context.function.code;
         let branches: Vec<Vec<u32>> = compiled.tests.iter().map(|test| self.ids_of(test.ops(code))).collect();
         let most_nodes = match &of {
@@ -144,7 +144,8 @@ impl<'a> BranchList<'a> {
         let all_branches = [branches.concat(), self.ids_of(claimed.iter().copied())].concat();
         let steps = compiled.steps.clone();
         let traps_on = self.traps.outcome(self.context.function, compiled);
-        self.found.copies.push(DecisionCopy { of, steps, first_slot, branches, all_branches, instantiation, traps_on });
+        let levers = Vec::new();
+        self.found.copies.push_mut(DecisionCopy { of, steps, first_slot, branches, all_branches, instantiation, traps_on, levers })
     }
 
     pub fn add_arms(&mut self, copy: &ArmsCopy) {

@@ -7,6 +7,7 @@ use witness_outline::{Decision, Extent, FunctionId, Point, Role};
 use super::attribution::Attributions;
 use super::branches::BranchList;
 use super::generated::{compiler_branch, is_drop_glue};
+use super::levers::levers;
 use super::parts::give_up_parts;
 use super::{FunctionAnalysis, Generator, Instantiation, Original, Reshaped};
 use crate::find::{Checks, ObjectDecision, object_decisions};
@@ -127,7 +128,10 @@ fn add_source_copies(list: &mut BranchList, fitted: &Fitted) {
             made: function.routine(fit.frame).and_then(|routine| sources.made_function_around(routine)),
         };
         *rank += 1;
-        list.add_copy(Original::Source(fit.decision), &fit.compiled, &fit.claimed, instantiation);
+        let copy = list.add_copy(Original::Source(fit.decision), &fit.compiled, &fit.claimed, instantiation);
+        if sources.premises.mutate {
+            copy.levers = levers(function, fit);
+        }
     }
 }
 

@@ -7,6 +7,7 @@ mod branches;
 mod function;
 mod generated;
 mod left_out;
+mod levers;
 mod parts;
 mod result;
 

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use witness_core::model::{BranchKind, Cause, GeneratedKind, Graph, Steps};
 use witness_outline::{DecisionId, Line, MatchId, Point};
 
+use super::levers::Levers;
 use crate::fit::Selection;
 use crate::probe::{ProbePlan, Segment};
 use crate::reach::Credit;
@@ -92,6 +93,8 @@ pub struct DecisionCopy {
     pub instantiation: Instantiation,
     /// The outcome that a trap always follows.
     pub traps_on: Option<bool>,
+    /// For each condition of a source decision, if there are to be mutants.
+    pub levers: Vec<Levers>,
 }
 
 /// Rows may pair up only if their copies are the same in all this, and their functions are the same code.

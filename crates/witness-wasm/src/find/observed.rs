@@ -15,6 +15,8 @@ pub struct Test {
     pub observed: Observed,
     /// The conditions of a step that joins several with `&` or `|`. They are computed in the block that tests them.
     pub leaves: Vec<Reading>,
+    /// For the last step of a decision that yields a value, the op that writes each of the values.
+    pub writes: Vec<OpId>,
 }
 
 #[derive(Clone, Default)]

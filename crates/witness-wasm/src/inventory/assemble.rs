@@ -12,10 +12,11 @@ use witness_outline::index::{PrimaryMap, indexed};
 
 use super::arms::ChoiceSlot;
 use super::items::Items;
+use super::mutants::MutantPlans;
 use super::numbering::{CodeIdentity, Numbering, Part};
 use super::presence::Presence;
 use super::tables::{CopyIn, Table};
-use super::{account, arms, branches, copies, decisions, items, macros};
+use super::{account, arms, branches, copies, decisions, items, macros, mutants};
 use crate::Options;
 use crate::analysis::{FunctionAnalysis, source_function};
 use crate::copies::FunctionAt;
@@ -27,6 +28,7 @@ pub struct Assembled {
     pub inventory: Inventory,
     pub branches: Vec<Branch>,
     pub probes: PrimaryMap<CoreId, Probes>,
+    pub mutants: MutantPlans,
 }
 
 /// `same_code` has a number for each function that may have copies, and `disputed` a position in each function that
@@ -56,7 +58,8 @@ pub fn assemble(
     for ChoiceSlot { core, slot, choices } in matches.slots {
         probes[core].segments.push(Segment { slots: vec![slot], choices, ..Segment::default() });
     }
-    let tables = decisions::list(&numbering, &presence, &parts, &matches.conditions, &mut keys);
+    let mut tables = decisions::list(&numbering, &presence, &parts, &matches.conditions, &mut keys);
+    let mutants = if options.premises.mutate { mutants::plan(&mut tables) } else { MutantPlans::new() };
     let mut branches = branches::branches(&numbering, &parts);
     for (id, table) in (0..).zip(&tables.all) {
         add_paths(id, table, &mut branches, &mut probes);
@@ -100,7 +103,7 @@ pub fn assemble(
     };
     inventory.macro_uses = macros::uses(&numbering, &options.premises, &inventory.justifications);
     branches::settle_classes(&mut inventory, &numbering, &parts);
-    Ok(Assembled { inventory, branches, probes })
+    Ok(Assembled { inventory, branches, probes, mutants })
 }
 
 /// With those of a header that one unit compiles unoptimised, and another optimised from other text.

@@ -9,7 +9,7 @@ use witness_outline::{self as source, Constancy, DecisionId, FileId, FunctionKin
 use super::branches::branches_in;
 use super::items::{ALL_OF_THE_FILE, stand_in};
 use super::numbering::{Numbering, Part};
-use super::objects;
+use super::{mutants, objects};
 use super::presence::Presence;
 use super::shares::{Share, share_out};
 use super::tables::{CopyIn, Tables};
@@ -212,7 +212,7 @@ impl<'p> Lister<'_, 'p> {
         let macros: BTreeSet<&str> = written.macros.iter().map(String::as_str).collect();
         let decision =
             Decision {
-                conditions: conditions(written, &copies),
+                conditions: conditions(written, &copies, self.numbering.sources.premises.mutate),
                 graph: written.graph(),
                 branches,
                 note: function.map(|name| format!("in {name}")).or((!macros.is_empty())
@@ -301,7 +301,7 @@ impl<'p> Lister<'_, 'p> {
     }
 }
 
-fn conditions(written: &source::Decision, copies: &[CopyIn]) -> Vec<Condition> {
+fn conditions(written: &source::Decision, copies: &[CopyIn], with_mutants: bool) -> Vec<Condition> {
     let whole = &written.quote.shown;
     let condition = |quote: &Quote| {
         // A condition from a macro's definition is shown at the use.
@@ -325,6 +325,9 @@ fn conditions(written: &source::Decision, copies: &[CopyIn]) -> Vec<Condition> {
                 && steps.any(|(step, branches)| step.conditions.contains(&(index as u32)) && !branches.is_empty())
         };
         condition.configuration = settled[index] || constancy.is_configuration() && !copies.iter().any(is_tested);
+        if with_mutants {
+            condition.mutants = mutants::of_written(written, index, atoms[index]);
+        }
     }
     conditions
 }

@@ -12,6 +12,7 @@ mod decisions;
 mod items;
 mod macros;
 mod made;
+mod mutants;
 mod numbering;
 mod objects;
 mod presence;
@@ -20,3 +21,4 @@ mod tables;
 
 pub use account::out_of_scope;
 pub use assemble::{Assembled, assemble};
+pub use mutants::MutantPlans;

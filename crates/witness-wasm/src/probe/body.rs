@@ -9,7 +9,7 @@ use wasmparser::{BrTable, Operator};
 use super::emit::Emitter;
 use super::locals::Locals;
 use super::recording::Recording;
-use super::{At, Edit, ProbePlan};
+use super::{At, Edit, Number, ProbePlan};
 use crate::read::{Body, Module};
 
 /// A function's plan, and where its slots and branches start among the module's.
@@ -27,8 +27,10 @@ pub fn with_probes(module: &Module, body: &Body, placed: &Placed, recording: &Re
     let mut locals = Locals::of(body)?;
     let temps = (0..plan.temps).map(|_| locals.add(ValType::I32)).collect();
     let wide_temps = (0..plan.wide_temps).map(|_| locals.add(ValType::I64)).collect();
+    let types = if recording.has_mutants() { &Number::TYPES[..] } else { &[] };
+    let operands = types.iter().map(|&ty| [locals.add(ty), locals.add(ty)]).collect();
     let mut editor = Editor {
-        emitter: Emitter { recording, first_slot, first_branch, first_parked, temps, wide_temps },
+        emitter: Emitter { recording, first_slot, first_branch, first_parked, temps, wide_temps, operands },
         scratch: locals.add(ValType::I32),
         locals,
         open: Vec::new(),

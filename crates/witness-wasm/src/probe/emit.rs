@@ -3,7 +3,7 @@
 use wasm_encoder::{BlockType, InstructionSink as Sink, MemArg};
 
 use super::recording::{Recording, WORD_BITS};
-use super::{Bound, Holds, Probe, Sum, Truth, parking};
+use super::{Bound, Holds, Lever, Number, Probe, Sum, Truth, parking};
 
 /// Writes the probes of one function.
 pub struct Emitter<'a> {
@@ -14,6 +14,8 @@ pub struct Emitter<'a> {
     /// The local of each temporary.
     pub temps: Vec<u32>,
     pub wide_temps: Vec<u32>,
+    /// In a module with mutants, two locals for each [`Number`].
+    pub operands: Vec<[u32; 2]>,
 }
 
 fn byte(memory_index: u32, slot: u32) -> MemArg {
@@ -63,6 +65,11 @@ impl Emitter<'_> {
                     out.end();
                 }
             }
+            Probe::AtBoundary(boundary, temp) => {
+                boundary.test(self.operands[boundary.number as usize], out);
+                out.local_set(self.temps[*temp as usize]);
+            }
+            Probe::Mutate { mutant, lever, only_if } => self.mutate(*mutant, *lever, *only_if, out),
             Probe::Park(own) | Probe::Resume(own) => {
                 let emit = if matches!(probe, Probe::Park(_)) { parking::park } else { parking::resume };
                 emit(
@@ -99,6 +106,19 @@ impl Emitter<'_> {
                 restore.local_get(saved).global_set(self.recording.word(slot));
             }
         }
+    }
+
+    fn mutate(&self, mutant: u32, lever: Lever, only_if: Option<u32>, out: &mut Sink) {
+        let (held, acts) = (self.operands[Number::I32 as usize], self.temps[0]);
+        lever.take(held, out);
+        if let Some(temp) = only_if {
+            out.local_get(self.temps[temp as usize]).i32_and();
+        }
+        out.local_set(acts);
+        self.set_slot_if(mutant, Truth { temp: 0, holds: Holds::ZeroOrOne, negated: false }, out);
+        out.global_get(self.recording.switch()).i32_const(mutant as i32).i32_eq();
+        out.local_get(acts).i32_and().local_set(acts);
+        lever.put_back(held, acts, out);
     }
 
     fn set_slot(&self, slot: u32, out: &mut Sink) {

@@ -3,6 +3,7 @@
 mod body;
 mod emit;
 mod locals;
+mod mutants;
 mod parking;
 mod paths;
 mod plan;
@@ -11,6 +12,7 @@ mod rewrite;
 mod segments;
 
 pub use body::Placed;
+pub use mutants::{Boundary, Lever, Number, Position};
 pub use plan::*;
 pub use rewrite::rewrite;
 pub use segments::{Segment, plan_segments};

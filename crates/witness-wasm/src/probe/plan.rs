@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use super::mutants::{Boundary, Lever, Position};
 use crate::find::Reading;
 use crate::read::{BlockId, Code, Edge, OpId};
 
@@ -15,6 +16,24 @@ pub struct ProbePlan {
     pub wide_temps: u32,
     /// How many of its decisions keep their path while an `.await` waits.
     pub parked: u32,
+}
+
+impl ProbePlan {
+    /// With a boundary, the mutant acts only there.
+    pub fn add_mutant(&mut self, mutant: u32, levers: &[Lever], boundary: Option<Boundary>) {
+        // All mutants of a function share its first temporary.
+        self.temps = self.temps.max(1);
+        let only_if = boundary.map(|boundary| {
+            let temp = self.temps;
+            self.temps += 1;
+            self.edits.push(Edit { offset: boundary.offset, at: At::Before, probe: Probe::AtBoundary(boundary, temp) });
+            temp
+        });
+        for &lever in levers {
+            let at = if lever.position == Position::Result { At::After } else { At::Before };
+            self.edits.push(Edit { offset: lever.offset, at, probe: Probe::Mutate { mutant, lever, only_if } });
+        }
+    }
 }
 
 pub struct Edit {
@@ -64,6 +83,14 @@ pub enum Probe {
     Park(Parked),
     /// Gets it back, in the next call for the same future.
     Resume(Parked),
+    /// Keeps in a temporary whether the operands of a comparison are at a boundary.
+    AtBoundary(Boundary, u32),
+    /// Pulls a lever if the switch is set to the mutant, and the temporary `only_if` holds.
+    Mutate {
+        mutant: u32,
+        lever: Lever,
+        only_if: Option<u32>,
+    },
 }
 
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ use wasm_encoder::{
     MemoryType, TypeSection, ValType,
 };
 use witness_core::model::{
-    BRVAL_PREFIX, COUNTER_PREFIX, Probes, ROW_RESET_EXPORT, Storage, TRACE_EXPORT, TRACE_RESET_EXPORT,
+    BRVAL_PREFIX, COUNTER_PREFIX, Probes, ROW_RESET_EXPORT, SWITCH_EXPORT, Storage, TRACE_EXPORT, TRACE_RESET_EXPORT,
 };
 
 use super::parking::PLACES;
@@ -73,6 +73,15 @@ impl<'a> Recording<'a> {
         self.word(0) + self.probes.words() + index * PLACES
     }
 
+    pub fn has_mutants(&self) -> bool {
+        self.probes.has_mutants
+    }
+
+    /// The global with the id of the mutant that is on. It comes last.
+    pub fn switch(&self) -> u32 {
+        self.parking(self.parked)
+    }
+
     pub fn setter(&self, slots: Range<u32>) -> Option<u32> {
         self.setters.get(&words_of(slots)).copied()
     }
@@ -113,7 +122,20 @@ impl<'a> Recording<'a> {
             added.functions.function(self.own.types + 1);
             added.bodies.push(self.set_bit_in(start..end));
         }
+        if self.has_mutants() {
+            self.add_switch(&mut added);
+        }
         added
+    }
+
+    fn add_switch(&self, added: &mut Additions) {
+        let all_off = ConstExpr::i32_const(-1);
+        added.globals.global(GlobalType { val_type: ValType::I32, mutable: true, shared: false }, &all_off);
+        added.exports.export(SWITCH_EXPORT, ExportKind::Func, self.own.functions + added.functions.len());
+        added.functions.function(self.own.types + 1);
+        let mut function = Function::new([]);
+        function.instructions().local_get(0).global_set(self.switch()).end();
+        added.bodies.push(function);
     }
 
     fn reset(&self) -> Function {

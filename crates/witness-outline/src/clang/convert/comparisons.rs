@@ -26,18 +26,6 @@ struct Side {
     may_be_condition: bool,
 }
 
-pub(super) fn relation(operator: &str) -> Option<Relation> {
-    Some(match operator {
-        "==" => Relation::Eq,
-        "!=" | "not_eq" => Relation::Ne,
-        "<" => Relation::Lt,
-        "<=" => Relation::Le,
-        ">" => Relation::Gt,
-        ">=" => Relation::Ge,
-        _ => return None,
-    })
-}
-
 /// What the operator is between truth values, and whether it is the negation of that.
 pub(super) fn eager(operator: &str) -> Option<(Eager, bool)> {
     Some(match operator {
@@ -50,7 +38,7 @@ pub(super) fn eager(operator: &str) -> Option<(Eager, bool)> {
 }
 
 fn apply(operator: &str, left: i128, right: i128) -> Option<i128> {
-    Some(match (relation(operator), eager(operator)) {
+    Some(match (Relation::written_as(operator), eager(operator)) {
         (Some(Relation::Eq), _) => (left == right).into(),
         (Some(Relation::Ne), _) => (left != right).into(),
         (Some(Relation::Lt), _) => (left < right).into(),
@@ -145,6 +133,6 @@ fn one_condition(operator: &str, [left, right]: [Side; 2], drafts: [Draft; 2], t
     // A truth value stays one when it is joined with 0 or 1, as in `ready ^ ACTIVE_LOW`.
     let is_bit = |side: Side| side.is_truth_everywhere || matches!(side.number, Some(0 | 1));
     let joins_bits = is_bit(left) && is_bit(right) && (left.is_truth_everywhere || right.is_truth_everywhere);
-    let kind = relation(operator).map_or(Kind::Plain, |relation| Kind::Comparison(relation, with_zero));
-    Draft { is_truth: relation(operator).is_some() || joins_bits, ..Draft::over(kind, tokens, drafts.into()) }
+    let kind = Relation::written_as(operator).map_or(Kind::Plain, |relation| Kind::Comparison(relation, with_zero));
+    Draft { is_truth: Relation::written_as(operator).is_some() || joins_bits, ..Draft::over(kind, tokens, drafts.into()) }
 }

@@ -2,8 +2,9 @@
 
 use clang_sys::*;
 
-use super::comparisons::{eager, relation};
+use super::comparisons::{eager};
 use super::{Converter, Draft, Reads};
+use crate::Relation;
 use crate::clang::cursor::Cursor;
 use crate::clang::source::Tokens;
 use crate::tree::{Kind, Purpose, Slot, Value};
@@ -79,7 +80,7 @@ impl<'a> Converter<'a> {
                         Purpose::MemberPointer,
                     );
                 }
-                if relation(operator).is_some() || eager(operator).is_some() {
+                if Relation::written_as(operator).is_some() || eager(operator).is_some() {
                     self.comparison(at, [left, right], tokens)
                 } else {
                     let is_assignment = operator == "=" || cursor.kind() == CXCursor_CompoundAssignOperator;

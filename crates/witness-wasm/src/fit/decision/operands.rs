@@ -126,7 +126,7 @@ impl Chain<'_> {
             return self.decision(fitter, choice, first, [if_false, if_true]);
         }
         let step = *tested.get_or_insert(self.steps.len() as u32);
-        let own = test.take().unwrap_or(Test { observed: Observed::SameAs(step), leaves: Vec::new() });
+        let own = test.take().unwrap_or(Test { observed: Observed::SameAs(step), ..Test::default() });
         match (operand, operand.without_negations()) {
             (Operand::Condition, _) => Ok(self.step(vec![first as u32], own, exits)),
             (_, Operand::Constant(_)) => Ok(self.step(vec![NO_CONDITION], own, exits)),

@@ -19,6 +19,8 @@ use crate::read::{BlockId, OpId, OpKind, Sink};
 struct TailWrites {
     sink: Sink,
     values: Vec<OpId>,
+    /// One for each value.
+    writes: Vec<OpId>,
 }
 
 impl Fitter<'_> {
@@ -61,7 +63,7 @@ impl Fitter<'_> {
         let sinks: BTreeSet<Sink> =
             constants.map(|write| write.sink).filter(|sink| uses_slots || matches!(sink, Sink::Local(_))).collect();
         let blocks: Vec<BlockId> = each(tail..meeting).filter(|&block| flow.dominates(tail, block)).collect();
-        let TailWrites { sink, values } =
+        let TailWrites { sink, values, writes } =
             self.the_one_sink(sinks.into_iter().filter_map(|sink| self.tail_writes(sink, &blocks)))?;
 
         let negated = (folded.after(last, true) == Next::Outcome(true)) == self.decision.tail_negated;
@@ -70,6 +72,7 @@ impl Fitter<'_> {
         }
         let readings = values.iter().map(|&value| Reading::result(value, negated)).collect();
         fit.compiled.tests[last.index()].observed = Observed::Values(readings);
+        fit.compiled.tests[last.index()].writes = writes;
         fit.read_values.extend(values);
         if self.decision.role != Role::Value {
             fit.claimed.push(self.consumer(meeting, sink)?);
@@ -80,14 +83,15 @@ impl Fitter<'_> {
     /// `None` unless `blocks` write to `sink`, and only values of the last atom.
     fn tail_writes(&self, sink: Sink, blocks: &[BlockId]) -> Option<TailWrites> {
         let atom = self.atom(self.last_id());
-        let mut values = Vec::new();
+        let (mut values, mut writes) = (Vec::new(), Vec::new());
         for write in blocks.iter().filter_map(|&block| self.code.writes(block).find(|write| write.sink == sink)) {
             if self.function.habits.stores_values_in_slots && !self.view.lies_in(write.op, &atom.reach) {
                 return None;
             }
             values.push(write.value?);
+            writes.push(write.op);
         }
-        (!values.is_empty()).then_some(TailWrites { sink, values })
+        (!values.is_empty()).then_some(TailWrites { sink, values, writes })
     }
 
     /// A drop flag is written on both paths too, but only ever with constants.
