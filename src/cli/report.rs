@@ -86,6 +86,9 @@ pub struct GateArgs {
     /// Exit with 3 if call coverage is lower
     #[arg(long, value_name = "PERCENT", value_parser = percent)]
     fail_under_call: Option<f64>,
+    /// Exit with 3 if fewer of the mutants are caught
+    #[arg(long, value_name = "PERCENT", value_parser = percent)]
+    fail_under_mutants: Option<f64>,
 }
 
 impl GateArgs {
@@ -98,6 +101,7 @@ impl GateArgs {
             statement: self.fail_under_statement,
             function: self.fail_under_function,
             call: self.fail_under_call,
+            mutants: self.fail_under_mutants,
             ..Default::default()
         }
     }

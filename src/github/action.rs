@@ -13,9 +13,9 @@ use super::links::Links;
 use super::outputs::Written;
 use super::results::Results;
 use super::revision::{Revision, checked_out};
-use super::runner::{self, Level, Runner};
+use super::runner::{self, Branch, Level, Runner};
 use super::{annotations, artifact, fork, outputs, posting, release, signing};
-use crate::render::delta::Delta;
+use crate::render::delta::{Delta, Snapshot};
 use crate::render::trend::CommitFigures;
 use crate::suite::{self, Finished};
 
@@ -90,22 +90,34 @@ impl Step<'_> {
         Some(Revision::find(&client, pull, if is_at_head { &pull.head.sha } else { &self.runner.commit }))
     }
 
+    /// What the change will be merged into.
+    fn base<'s>(&'s self, links: &'s Links) -> Option<&'s Branch> {
+        let of_event = self.runner.pull_request.as_ref().map(|pull| &pull.base).or(self.runner.queued_on.as_ref());
+        links.revision.as_ref().map(|revision| &revision.base).or(of_event)
+    }
+
+    fn baseline(&self, given: Option<Baseline>) -> (Links, Baseline) {
+        let links = self.links(self.revision());
+        let baseline = given.unwrap_or_else(|| match self.base(&links) {
+            Some(base) => Baseline::find(&self.runner, self.inputs.key(), base),
+            None => Baseline::not_wanted(),
+        });
+        (links, baseline)
+    }
+
     fn run(&self) -> Result<Ending> {
         let Self { inputs, runner } = self;
         // It may lie where the new evidence is about to be written.
-        let given = Baseline::given(inputs);
+        let mut given = Baseline::given(inputs);
+        let early = (inputs.mutate_patch && runner.pull_request.is_some()).then(|| self.baseline(given.take()));
+        let patch_base = early.as_ref().and_then(|(_, baseline)| baseline.snapshot());
         let mut remarks = Vec::new();
         let Measured { results: mut head, written, problem } =
-            self.measure(&mut remarks).inspect_err(|error| self.report_no_result(error))?;
+            self.measure(patch_base, &mut remarks).inspect_err(|error| self.report_no_result(error))?;
         let mut problems = Vec::from_iter(problem);
 
-        let links = &self.links(self.revision());
-        let of_event = runner.pull_request.as_ref().map(|pull| &pull.base).or(runner.queued_on.as_ref());
-        let base = links.revision.as_ref().map(|revision| &revision.base).or(of_event);
-        let baseline = given.unwrap_or_else(|| match base {
-            Some(base) => Baseline::find(runner, inputs.key(), base),
-            None => Baseline::not_wanted(),
-        });
+        let (links, baseline) = &early.unwrap_or_else(|| self.baseline(given));
+        let base = self.base(links);
         match baseline.state {
             State::Unreadable if inputs.base.is_some() => problems.push("`base` names nothing usable".to_owned()),
             State::Unreadable if inputs.fail_on_regression => {
@@ -165,7 +177,7 @@ impl Step<'_> {
         let unposted = self.comment(|first_line, room| comment.render(first_line, room));
         let remarks = [remarks.clone(), Vec::from_iter(unposted)].concat();
         runner::add_summary(&Comment { remarks: &remarks, ..comment }.render("", Room::SUMMARY)?)?;
-        annotate(&delta, &baseline, links);
+        annotate(&delta, baseline, links);
 
         let regression = regressed.then(|| format!("Regression: {}", delta.regressions.join(", ")));
         let failures = problems.iter().chain(&regression).chain(&head.shortfalls).chain(&head.failed_tests);
@@ -177,9 +189,10 @@ impl Step<'_> {
         })
     }
 
-    fn measure(&self, remarks: &mut Vec<String>) -> Result<Measured> {
+    fn measure(&self, patch_base: Option<&Snapshot>, remarks: &mut Vec<String>) -> Result<Measured> {
         let Self { inputs, runner } = self;
-        let options = inputs.options(signing::is_keyless(inputs, runner, remarks)?);
+        let mut options = inputs.options(signing::is_keyless(inputs, runner, remarks)?);
+        options.patch_base = patch_base.map(|base| base.reports.clone());
         inputs.predicate_copy()?;
         let ran = runner::without_commands(|| {
             let outcome = match &inputs.from_evidence {

@@ -13,7 +13,7 @@ struct Mark<'a> {
     is_old: bool,
 }
 
-/// Conditions and arms are warnings, and code that never ran is a notice, so neither crowds out the other.
+/// Conditions and arms are warnings, and code that never ran and mutants are notices, so neither crowds out the other.
 pub fn annotate(delta: &Delta, links: &Links) {
     let gaps = delta.conditions.iter().filter(|gap| gap.is_open()).map(|gap| Mark {
         file: gap.source_file.as_deref(),
@@ -34,7 +34,14 @@ pub fn annotate(delta: &Delta, links: &Links) {
         message: item.sentence(),
         is_old: delta.base.is_none(),
     });
-    publish(Level::Notice, unreached, links);
+    let mutants = delta.mutants.iter().map(|mutant| Mark {
+        file: mutant.source_file.as_deref(),
+        line: mutant.source_line,
+        title: "Mutant not caught",
+        message: mutant.shortfall.clone(),
+        is_old: delta.base.is_none(),
+    });
+    publish(Level::Notice, unreached.chain(mutants), links);
 }
 
 /// Those on changed lines come first, then lost and new ones elsewhere, as when a test was deleted.

@@ -12,7 +12,7 @@ use super::baseline::Baseline;
 use super::links::Links;
 use super::markdown;
 use super::results::Results;
-use crate::render::delta::{Change, ConditionChange, Delta, Group, compare};
+use crate::render::delta::{Change, ConditionChange, Delta, Group, MISSED_MUTANTS, OtherGap, compare};
 
 /// How much may be said in one place.
 #[derive(Clone, Copy)]
@@ -132,24 +132,28 @@ impl Comment<'_> {
         Section { headings, ..Section::of(group.title, group.rows, rows, row) }
     }
 
+    fn other_gap<'a>(&self, gap: &'a OtherGap) -> Row<'a> {
+        let place = gap.source_file.as_ref().zip(gap.source_line).map(|(file, line)| self.place(file, line));
+        let (location, link) = place.unwrap_or((gap.function.clone(), None));
+        let condition = if gap.text.is_empty() { gap.kind } else { &gap.text };
+        Row { location, link, condition, decision: None, remedy: gap.shortfall.clone() }
+    }
+
     fn view(&self, rows: usize) -> Value {
         let Self { delta, head, .. } = self;
         // A report of the head alone has nothing else to lead with.
         let leads = |group: &Group| group.is_worse() || self.baseline.is_none() && group.change == Change::Unproved;
         let groups = delta.groups().into_iter().chain([delta.other_patch_gaps()]);
         let (worse, folded): (Vec<_>, Vec<_>) = groups.partition(leads);
-        let [worse, mut folded] =
+        let [mut worse, mut folded] =
             [worse, folded].map(|groups| groups.into_iter().map(|group| self.table(group, rows)).collect::<Vec<_>>());
         folded.push(Section::of(delta.unreached_title(), &delta.unreached, rows, |item| {
             let (location, link) = self.place(&item.source_file, item.source_line);
             Row { location, link, condition: &item.text, decision: None, remedy: item.shortfall.clone() }
         }));
-        folded.push(Section::of("Jump tables and reshaped decisions", &delta.other_gaps, rows, |gap| {
-            let place = gap.source_file.as_ref().zip(gap.source_line).map(|(file, line)| self.place(file, line));
-            let (location, link) = place.unwrap_or((gap.function.clone(), None));
-            let condition = if gap.text.is_empty() { gap.kind } else { &gap.text };
-            Row { location, link, condition, decision: None, remedy: gap.shortfall.clone() }
-        }));
+        let other = |gap| self.other_gap(gap);
+        folded.push(Section::of("Jump tables and reshaped decisions", &delta.other_gaps, rows, other));
+        worse.push(Section::of(MISSED_MUTANTS, &delta.mutants, rows, other));
         let remarks: Vec<String> = delta.upgrade_remark().into_iter().chain(self.remarks.iter().cloned()).collect();
         let lines = |(title, lines): (&'static str, Vec<String>)| Section::of(title, lines, rows, |line| line);
         let failures = [

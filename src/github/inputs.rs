@@ -89,6 +89,9 @@ pub struct Inputs {
     /// Exit with 3 if the result is worse than the baseline
     #[arg(long, switch(), default_value = "false")]
     pub(super) fail_on_regression: bool,
+    /// On a pull request that has a baseline, run only the mutants of the decisions that it adds or edits
+    #[arg(long, switch(), default_value = "false", conflicts_with_all = ["shard", "from_shards"])]
+    pub(super) mutate_patch: bool,
     /// Run only this part of the tests
     #[arg(long, value_name = "I/N", conflicts_with = "from_shards")]
     pub(super) shard: Option<Shard>,

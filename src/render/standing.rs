@@ -10,6 +10,7 @@ pub enum Standing {
     Configuration,
     Proved,
     Taken,
+    Caught,
     /// Analysis 2 counted it as taken together with another arm.
     Merged,
     Justified,
@@ -32,6 +33,7 @@ impl Standing {
             Fact::Unproved { .. } | Fact::ValuesMissing(_) => Self::Gap,
             _ => match obligation.fact.status() {
                 Status::Covered if matches!(obligation.subject, Subject::Condition { .. }) => Self::Proved,
+                Status::Covered if obligation.subject.mutation().is_some() => Self::Caught,
                 Status::Covered => Self::Taken,
                 Status::Unmeasured => Self::Unmeasured,
                 _ if obligation.parts_seen > 0 => Self::Gap,
@@ -51,6 +53,7 @@ impl Standing {
             Self::Configuration => "configuration",
             Self::Proved => "proved",
             Self::Taken => "taken",
+            Self::Caught => "caught",
             Self::Merged => "merged",
             Self::Justified => "justified",
             Self::Unmeasured => NOT_MEASURED,
@@ -70,9 +73,9 @@ impl Standing {
 pub struct Tally([usize; Tally::ORDER.len()]);
 
 impl Tally {
-    const ORDER: [Standing; 9] = {
+    const ORDER: [Standing; 10] = {
         use Standing::*;
-        [Configuration, Proved, Taken, Merged, Justified, Unmeasured, Gap, Dead, Missed]
+        [Configuration, Proved, Taken, Caught, Merged, Justified, Unmeasured, Gap, Dead, Missed]
     };
 
     pub fn of<'l, 'a: 'l>(obligations: impl IntoIterator<Item = &'l Obligation<'a>>) -> Self {

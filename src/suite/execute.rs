@@ -6,7 +6,8 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
-use witness_core::model::{Binary, Gate, Recorder, Run, Subject, TestCase, TestResult, sha256_hex};
+use witness_core::judge::judge;
+use witness_core::model::{Binary, Gate, MutantRun, Recorder, Run, Subject, TestCase, TestResult, sha256_hex};
 use witness_core::text::{counted, plain};
 use witness_verify::{FileSet, Measured};
 
@@ -23,6 +24,7 @@ use super::progress::Progress;
 use super::records;
 use super::schedule::{Shard, Timings};
 use witness_io::brief::is_brief;
+use crate::render::delta;
 use witness_io::parallel::in_order;
 
 /// How much is printed of the tests that fail. The evidence holds more.
@@ -99,16 +101,27 @@ pub fn measure(config: &Config, verdicts: &[&Verdict], options: &Options) -> Res
     positions.iter_mut().for_each(|positions| positions.sort_unstable());
 
     let Results { recorders, harnessed, outputs, timings, .. } = run_jobs(&all_loaded, &ours)?;
+    let mut runs = Vec::new();
+    for ((loaded, positions), (recorder, harnessed)) in
+        all_loaded.iter().zip(&positions).zip(recorders.into_iter().zip(harnessed))
+    {
+        let verdict = loaded.prepared.verdict;
+        let mut run = harnessed.map_or_else(|| recorder.finish(), Ok).with_context(named(verdict))?;
+        if config.mutates(verdict) {
+            let head = || judge(&run, config.criterion);
+            let patch = options.patch_base.as_ref().map(|base| delta::patched_decisions(base, &verdict.name, head()));
+            let MutantRun { catches, patch } = loaded.run_mutants(&run, positions, patch).with_context(named(verdict))?;
+            run.mutants = Some(MutantRun::of(catches, patch, &run.tests));
+        }
+        runs.push(run);
+    }
     let replays = all_loaded
         .into_iter()
         .zip(outputs)
         .map(|(loaded, outputs)| Ok(loaded.archived()?.into_iter().chain(outputs).collect()))
         .collect::<Result<Vec<FileSet>>>()?;
     let mut measured = Vec::new();
-    for ((code, replay), (recorder, harnessed)) in
-        prepared.into_iter().zip(replays).zip(recorders.into_iter().zip(harnessed))
-    {
-        let run = harnessed.map_or_else(|| recorder.finish(), Ok).with_context(named(code.verdict))?;
+    for ((code, replay), run) in prepared.into_iter().zip(replays).zip(runs) {
         if config.omit_sources {
             refuse_opened_sources(config, &code, &replay).with_context(named(code.verdict))?;
         }

@@ -5,11 +5,12 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::Result;
-use witness_core::model::{Observation, Run, Setting, TestCase};
+use witness_core::model::{MutantRun, Observation, Run, Setting, TestCase};
 use witness_verify::{FileSet, layout};
 
-use super::copies::{Folders, join_folders};
+use super::copies::{Folders, Sources, join_folders};
 use super::discover::{Discovered, Discovery};
+use super::mutants::Bench;
 use super::patterns;
 use super::plan::Plan;
 use super::prepare::{Prepared, run_under_node};
@@ -17,7 +18,7 @@ use super::programs::is_build_product;
 use super::withheld::Withheld;
 use crate::mojo::{BuildTree, SuiteRun};
 use witness_io::files;
-use witness_run::{BindgenSuite, DEFAULT_HARNESS_TIMEOUT, Harness, Options, Runner, ScratchFolder};
+use witness_run::{BindgenSuite, DEFAULT_HARNESS_TIMEOUT, Harness, MutantRunner, Options, Runner, ScratchFolder};
 
 pub struct LoadedVerdict<'a> {
     pub prepared: &'a Prepared<'a>,
@@ -116,6 +117,26 @@ impl<'a> LoadedVerdict<'a> {
                 Ok(Ran::Test(Box::new(case), Box::new(seen), output))
             }
         }
+    }
+
+    /// `run` has the tests at `positions`, all of which have run.
+    pub fn run_mutants(&self, run: &Run, positions: &[usize], patch: Option<Vec<u32>>) -> Result<MutantRun> {
+        let Tests::Sandbox(_, plan) = &self.tests else { return Ok(MutantRun { catches: Vec::new(), patch }) };
+        let Prepared { manifest, mutated, .. } = self.prepared;
+        let mut archived = self.needed.lock().expect("no worker has panicked").clone();
+        for name in plan.folders.keys() {
+            archived.entry(name.clone()).or_default();
+        }
+        let mut whole = plan.folders.clone();
+        join_folders(&mut whole, archived.clone())?;
+        let options = Options { expected_tests: run.inventory.mutants().len() + positions.len(), ..plan.options() };
+        let bench = Bench {
+            runner: MutantRunner::new(manifest, mutated, &options)?,
+            archived: &archived,
+            whole: Some(&whole),
+            sources: Sources { store: &self.replay, root: Some(self.root) },
+        };
+        bench.run_all(run, &positions.iter().map(|&position| &plan.tests[position]).collect::<Vec<_>>(), patch)
     }
 
     fn run_bindgen(&self, timeout: Duration) -> Result<Run> {

@@ -11,6 +11,7 @@ mod freshness;
 mod headers;
 mod inputs;
 mod loaded;
+mod mutants;
 mod one_file;
 mod output;
 mod patterns;
@@ -33,6 +34,7 @@ mod verification;
 mod versions;
 mod withheld;
 
+use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -49,7 +51,7 @@ pub use progress::Progress;
 pub use replay::replay;
 pub use schedule::{Shard, Timings};
 pub use signing::sign_archive;
-use witness_core::model::{Gate, TestResult};
+use witness_core::model::{Gate, McdcReport, TestResult};
 use witness_core::text::did_you_mean;
 use witness_core::trace::Requirements;
 use witness_io::log;
@@ -73,6 +75,8 @@ pub struct Options {
     pub timings: Option<PathBuf>,
     /// Evidence that the result will be compared with. It is no change to the commit.
     pub baseline: Option<PathBuf>,
+    /// Only the mutants of what was added or edited since these reports are run.
+    pub patch_base: Option<BTreeMap<String, McdcReport>>,
     /// Without one, a throwaway key signs.
     pub secret_key: Option<PathBuf>,
     /// `secret_key` was made for this run, and identifies nobody.

@@ -36,7 +36,7 @@ pub struct Plan {
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     records_results: bool,
     /// What the tests need of each folder that one names as its `host`.
-    folders: Folders,
+    pub(super) folders: Folders,
     /// The tests that were given a value from the build's environment. `WITHHELD` stands in its place.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) withheld_from: Vec<String>,

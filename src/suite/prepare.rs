@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
-use witness_core::model::{Justification, Manifest, NotRun, Premises, SourceLink};
+use witness_core::model::{Condition, Hindrance, Justification, Manifest, NotRun, Premises, SourceLink};
 use witness_io::{depfile, log};
 use witness_verify::layout::binary_names;
 
@@ -25,6 +25,7 @@ pub struct Prepared<'a> {
     pub manifest: Manifest,
     pub originals: Vec<Vec<u8>>,
     pub instrumented: Vec<Vec<u8>>,
+    pub mutated: Vec<Option<witness_wasm::Mutated>>,
     pub sources: BTreeMap<String, Vec<u8>>,
     /// One for each original.
     pub programs: Vec<Program>,
@@ -164,6 +165,7 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
             units,
             justified_macros: verdict.justify.iter().filter_map(|own| Justification::from(own).macro_name).collect(),
             per_copy: config.gate_of(verdict).per_copy == Some(true),
+            mutate: config.mutates(verdict),
             without_rustc: !verdict.asks_rustc(),
         },
         sources: witness_wasm::Origin::Disk { root: config.root.clone(), remaps, dependency_files, build_folder },
@@ -174,7 +176,7 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
         None => options,
     };
     let subject = verdict.module.as_ref().map_or("the test programs".to_owned(), |path| path.display().to_string());
-    let witness_wasm::Instrumented { manifest, binaries: instrumented, sources, warnings, idle_includes } =
+    let witness_wasm::Instrumented { manifest, binaries: instrumented, mutated, sources, warnings, idle_includes } =
         instrument_binaries(&originals, &options).with_context(|| format!("cannot instrument {subject}"))?;
     // Of a module that names no file, everything is measured.
     if !manifest.debug_paths.is_empty() {
@@ -186,6 +188,7 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
             manifest,
             originals,
             instrumented,
+            mutated,
             sources,
             programs,
             not_run,
@@ -218,14 +221,21 @@ fn instrument_mojo<'a>(config: &Config, verdict: &'a Verdict) -> Result<(Prepare
     let folder = ScratchFolder::new()?;
     let project = mojo::Project { name, root: &config.root, sources, exclude, suites };
     let mojo::Instrumented { tree, sources, warnings } = mojo::instrument(&project, &folder.path().join("tree"))?;
-    let (originals, instrumented, programs, not_run, skipped) = Default::default();
-    let manifest = tree.manifest().clone();
+    let (originals, instrumented, mutated, programs, not_run, skipped) = Default::default();
+    let mut manifest = tree.manifest().clone();
+    if config.mutates(verdict) {
+        let conditions = manifest.inventory.decisions.iter_mut().flat_map(|decision| &mut decision.conditions);
+        for condition in conditions.filter(|condition| !condition.configuration) {
+            condition.mutants = Condition::mutants_that_cannot_run(Hindrance::Native);
+        }
+    }
     Ok((
         Prepared {
             verdict,
             manifest,
             originals,
             instrumented,
+            mutated,
             sources,
             programs,
             not_run,

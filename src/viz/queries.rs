@@ -156,6 +156,7 @@ pub fn missing_witness(site: &Site, query: &ConditionQuery) -> Result<Value> {
         "alternatives": advice.alternatives.iter().map(alternative).collect::<Vec<_>>(),
         "pair": condition.pair,
         "configuration": condition.configuration,
+        "mutants": condition.mutants,
     });
     let obligation = &ledger.conditions(query.decision_id)[query.condition_index];
     Ok(with(with(entry(verdict, obligation), fields), advised(&advice)))
@@ -169,7 +170,7 @@ pub fn uncovered(site: &Site, query: &UncoveredQuery) -> Result<Paged<Vec<Value>
     };
     let is_wanted = |gap: &&Obligation| {
         let has_kind = match query.kind {
-            None => matches!(gap.subject, Subject::Condition { .. } | Subject::Arm { .. }),
+            None => matches!(gap.subject.shown_with(), Subject::Condition { .. } | Subject::Arm { .. }),
             Some(kind) => kind == GapKind::All || kind == kind_of(gap.subject),
         };
         has_kind && query.testable.is_none_or(|wanted| wanted == (gap.status == Status::Missed))
@@ -188,6 +189,7 @@ fn kind_of(gap: Subject) -> GapKind {
     match (gap, gap.item_kind()) {
         (Subject::Condition { .. }, _) => GapKind::Condition,
         (Subject::Arm { .. }, _) => GapKind::Arm,
+        (Subject::Mutant { .. }, _) => GapKind::Mutant,
         (Subject::JumpTable { .. }, _) => GapKind::Switch,
         (_, Some(ItemKind::Statement)) => GapKind::Statement,
         (_, Some(ItemKind::Function)) => GapKind::Function,
@@ -229,6 +231,13 @@ fn entry(verdict: &Verdict, obligation: &Obligation) -> Value {
                 "status": status,
             })
         }
+        Subject::Mutant { decision, index, change } => json!({
+            "decision_id": decision,
+            "condition_index": index,
+            "change": change,
+            "sentence": obligation.sentence(),
+            "advice": obligation.remedy(),
+        }),
         Subject::Arm { of, index } => json!({ "match_id": of, "arm_index": index }),
         Subject::JumpTable { switch } => json!({ "switch_id": switch, "text": "switch" }),
         _ => Value::Null,

@@ -66,7 +66,7 @@ pub struct ConditionQuery {
 pub struct UncoveredQuery {
     /// Only this verdict.
     pub verdict: Option<String>,
-    /// Without it, conditions and arms are given.
+    /// Without it, conditions, arms and mutants are given.
     pub kind: Option<GapKind>,
     /// If true, only what a test can close and no justification excuses. If false, only the rest.
     pub testable: Option<bool>,
@@ -87,5 +87,6 @@ pub enum GapKind {
     Statement,
     Function,
     Call,
+    Mutant,
     All,
 }

@@ -32,9 +32,8 @@ pub fn compare(sides: &Sides, has_base: bool, edits: Option<Edits>) -> Compared 
     };
     for &(old, new) in &sides.decisions {
         let (before, after) = (old.map(|d| base.conditions(d)), new.map(|d| head.conditions(d)));
-        let form = |d: &DecisionReport| (d.text.as_deref().map(squeezed), d.text.is_none().then(|| d.graph.clone()));
         let reshaped = if new.is_none() { old.and_then(|old| head.reshaped(&old.key)) } else { None };
-        let whole = Whole { is_edited: old.map(form) != new.map(form), reshaped, decisions: (old, new) };
+        let whole = Whole { is_edited: is_edited((old, new)), reshaped, decisions: (old, new) };
         comparison.add(&whole, &before.unwrap_or_default(), &after.unwrap_or_default());
     }
     for &(old, new) in &sides.matches {
@@ -45,6 +44,12 @@ pub fn compare(sides: &Sides, has_base: bool, edits: Option<Edits>) -> Compared 
     }
     let is_known = comparison.base_tells() || edits.is_some();
     Compared { changes: comparison.changes, patch: is_known.then_some(comparison.patch) }
+}
+
+/// Whether it is on one side only, or has another form on the other.
+pub fn is_edited((old, new): Pair<DecisionReport>) -> bool {
+    let form = |d: &DecisionReport| (d.text.as_deref().map(squeezed), d.text.is_none().then(|| d.graph.clone()));
+    old.map(form) != new.map(form)
 }
 
 /// A test with another name or call is another test, and so is one with another result.

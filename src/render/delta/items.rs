@@ -61,10 +61,10 @@ pub fn newly_unreached(sides: &Sides, wanted: impl Fn(&Obligation) -> bool) -> V
     firsts.into_iter().filter(|item| item.status.is_open()).filter_map(|item| Unreached::of(sides.name, item)).collect()
 }
 
-/// A jump table with a target that no test took, or a source decision that only the object level measures.
+/// A jump table with a target that no test took, a source decision that only the object level measures, or a mutant.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct OtherGap {
-    /// `switch` or `untraced decision`.
+    /// `switch`, `untraced decision` or `mutant`.
     pub kind: &'static str,
     pub verdict: String,
     pub function: String,
@@ -72,22 +72,33 @@ pub struct OtherGap {
     pub source_line: Option<u32>,
     /// Empty for a jump table.
     pub text: String,
-    /// What it lacks and what to do about it, in words that follow its name.
+    /// What it lacks and what to do about it, in words that follow its name. For a mutant, a whole sentence.
     pub shortfall: String,
+}
+
+impl OtherGap {
+    pub(super) fn of(verdict: &str, gap: &Obligation) -> Self {
+        Self {
+            kind: gap.subject.kind(),
+            verdict: verdict.to_owned(),
+            function: gap.place.function.to_owned(),
+            source_file: gap.place.file.map(str::to_owned),
+            source_line: gap.place.line,
+            text: gap.text.to_string(),
+            shortfall: gap.shortfall(),
+        }
+    }
+
+    /// `FILE:LINE`, or the function.
+    pub fn location(&self) -> String {
+        let place = self.source_file.as_ref().zip(self.source_line);
+        place.map_or_else(|| self.function.clone(), |(file, line)| format!("{file}:{line}"))
+    }
 }
 
 /// Those of the head.
 pub fn other_gaps(sides: &Sides) -> Vec<OtherGap> {
     let mut gaps = sides.ledgers[1].ledger.open_gaps();
     gaps.retain(|gap| matches!(gap.subject, Subject::JumpTable { .. } | Subject::Untraced { .. }));
-    let other = |gap: &Obligation| OtherGap {
-        kind: gap.subject.kind(),
-        verdict: sides.name.to_owned(),
-        function: gap.place.function.to_owned(),
-        source_file: gap.place.file.map(str::to_owned),
-        source_line: gap.place.line,
-        text: gap.text.to_string(),
-        shortfall: gap.shortfall(),
-    };
-    gaps.into_iter().map(other).collect()
+    gaps.into_iter().map(|gap| OtherGap::of(sides.name, gap)).collect()
 }

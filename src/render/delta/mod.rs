@@ -7,6 +7,7 @@ mod displaced;
 mod entries;
 mod items;
 mod matching;
+mod mutants;
 mod notes;
 mod rules;
 mod scope;
@@ -19,11 +20,12 @@ pub use change::{Change, ConditionChange, ObligationKind, Standing};
 pub use conditions::Edits;
 pub use items::{OtherGap, Unreached};
 use matching::Sides;
+pub use mutants::patched_decisions;
 pub use notes::Note;
 pub use rules::Rulebook;
 use schemars::JsonSchema;
 use serde::Serialize;
-pub use text::{Group, Movement};
+pub use text::{Group, MISSED_MUTANTS, Movement};
 use witness_core::ledger::{Obligation, Total};
 use witness_core::model::{FORMAT_VERSION, Figure, Figures, McdcReport, Metric, Metrics};
 use witness_core::text::{counted, qualifiers, scope_lines};
@@ -68,6 +70,9 @@ pub struct Delta {
     pub unreached: Vec<Unreached>,
     /// The jump tables and reshaped decisions that are open in the head.
     pub other_gaps: Vec<OtherGap>,
+    /// The mutants that are not caught: those of the patch, and those that the base caught.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub mutants: Vec<OtherGap>,
     pub scope: Vec<Note>,
     pub justifications: Vec<Note>,
     /// What justifications newly excuse.
@@ -82,6 +87,9 @@ pub struct Delta {
     /// The figures that have a row.
     #[serde(skip)]
     listed: &'static [Figure],
+    /// Some side ran only the mutants of its own patch.
+    #[serde(skip)]
+    has_patch_mutants: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
@@ -202,6 +210,8 @@ impl Delta {
             self.justifications.extend(notes::justifications(&sides));
             return Vec::new();
         }
+        self.mutants.extend(mutants::newly_missed(&sides, has_base, edits));
+        self.has_patch_mutants |= [sides.base, sides.head].into_iter().any(ran_patch_mutants);
         let is_edited = |item: &Obligation| match (edits, item.place.file, item.place.line) {
             (Some(edits), Some(file), Some(line)) => edits(file, line..=line),
             _ => false,
@@ -236,7 +246,7 @@ impl Delta {
         }
         // Lines, statements and switch targets have no conditions to name, so only their figures show a loss.
         if found.is_empty() {
-            found.extend(fallen.into_iter().map(|name| format!("less {name} coverage")));
+            found.extend(fallen.into_iter().map(|name| if name == Figure::Mutants.name() { "fewer mutants caught".to_owned() } else { format!("less {name} coverage") }));
         }
         let weaker = self.rules.iter().filter(|rule| rule.regression).count();
         found.extend((weaker > 0).then(|| counted(weaker, "weaker rule")));
@@ -252,11 +262,16 @@ fn judged_alike(old: Option<&McdcReport>, new: Option<&McdcReport>) -> Option<Mc
     Some(rejudged)
 }
 
+fn ran_patch_mutants(report: &McdcReport) -> bool {
+    report.mutants.as_ref().is_some_and(|mutants| mutants.only_patch)
+}
+
 fn fallen_metrics(sides: &Sides) -> Vec<&'static str> {
     if sides.is_reanalysed {
         return Vec::from_iter(lost_lines_with_a_test(sides).then_some("line"));
     }
     let has_fallen = |&figure: &Figure| match (sides.base.figure(figure), sides.head.figure(figure)) {
+        _ if figure == Figure::Mutants && [sides.base, sides.head].into_iter().any(ran_patch_mutants) => false,
         (Some(base), Some(head)) => fell(base, head),
         (Some(base), None) => base.covered > 0,
         (None, _) => false,

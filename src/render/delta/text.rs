@@ -7,6 +7,7 @@ use witness_core::text::{counted, plain, table};
 use super::{Change, ConditionChange, Delta, ObligationKind, Standing, VerdictChange};
 
 pub const NARROWER: &str = "a narrower scope";
+pub const MISSED_MUTANTS: &str = "Mutants that no test catches";
 const OTHER_BUILD: &str = "two builds of one source, which source_verdict relates";
 
 /// One metric, before and after, as people read it.
@@ -112,6 +113,7 @@ impl Delta {
         let other_build = verdict.map_or(self.has_other_build(), |verdict| verdict.other_build);
         let movement = |&shown: &Figure| {
             let change = match sides.map(|side: Option<Figures>| side?[shown]?.percent()) {
+                _ if shown == Figure::Mutants && self.has_patch_mutants => "only the patch".to_owned(),
                 [Some(before), Some(after)] if after == before => "0".to_owned(),
                 [Some(before), Some(after)] if reanalysed || other_build || after > before && self.narrowed => {
                     "not comparable".to_owned()
@@ -154,6 +156,7 @@ impl Delta {
             _ if is_same => "no change".to_owned(),
             gained => [gained, vec!["no regression".to_owned()]].concat().join(", "),
         }];
+        parts.extend((!self.mutants.is_empty()).then(|| format!("{} not caught", counted(self.mutants.len(), "mutant"))));
         let changed = self.rules.iter().filter(|rule| !rule.regression).count();
         parts.extend((changed > 0).then(|| counted(changed, "changed rule")));
         // Each of these can raise a percentage, or satisfy a gate, without a test.
@@ -193,6 +196,8 @@ impl Delta {
             let line = |c: &ConditionChange| format!("{}  {}  {}", c.location(), c.condition, c.remedy());
             text += &section(group.title, group.rows.into_iter().map(line).collect());
         }
+        let mutants = self.mutants.iter().map(|own| format!("{}  {}", own.location(), own.shortfall));
+        text += &section(MISSED_MUTANTS, mutants.collect());
         let unreached = self.unreached.iter();
         let lines = unreached.map(|item| format!("{}:{}  {}", item.source_file, item.source_line, item.sentence()));
         text += &section(self.unreached_title(), lines.collect());

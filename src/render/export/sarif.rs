@@ -30,9 +30,14 @@ const RESHAPED: Rule = [
     "A decision is not measured as the source has it",
     "Measure a build without optimisation, or justify the decision.",
 ];
+const MUTANT: Rule = [
+    "missed-mutant",
+    "No test fails if a condition is changed",
+    "Add a test that checks the result where the change matters, or justify the mutant.",
+];
 
 /// In order of importance, which decides what a full run leaves out.
-const RULES: [Rule; 5] = [CONDITION, ARM, UNREACHED, JUMP_TABLE, RESHAPED];
+const RULES: [Rule; 6] = [CONDITION, ARM, UNREACHED, JUMP_TABLE, RESHAPED, MUTANT];
 
 struct Finding<'a> {
     rule: Rule,
@@ -101,6 +106,7 @@ fn rule_for(gap: Subject) -> Rule {
         Subject::Arm { .. } => ARM,
         Subject::JumpTable { .. } => JUMP_TABLE,
         Subject::Untraced { .. } => RESHAPED,
+        Subject::Mutant { .. } => MUTANT,
         _ => UNREACHED,
     }
 }

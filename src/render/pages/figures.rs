@@ -76,7 +76,10 @@ pub fn gap(scene: Scene, gap: &Obligation) -> Value {
         function => brief(gap.place.function, 100),
         label => brief(if gap.text.is_empty() { gap.subject.kind() } else { &gap.text }, 100),
         standing => Standing::of(gap).name(),
-        lack => gap.lack(),
+        lack => match gap.subject.mutation() {
+            Some(change) => format!("as {} {}", change.name(), gap.lack()),
+            None => gap.lack(),
+        },
         needs => gap.remedy().filter(|_| gap.obstacle().is_none()),
         caution => gap.caution(),
         obstacle => gap.obstacle(),

@@ -7,7 +7,7 @@ use super::words::sentence;
 
 /// The sheet that explains it, and its place there. A statement or an untraced decision has none.
 pub fn panel_of(subject: Subject) -> Option<(Sheet, usize)> {
-    match subject {
+    match subject.shown_with() {
         Subject::Condition { decision, index } => Some((SheetKind::Decision.sheet(decision), index)),
         Subject::Arm { of, index } => Some((SheetKind::Match.sheet(of), index)),
         Subject::JumpTable { switch } => Some((SheetKind::Switch.sheet(switch), 0)),

@@ -227,6 +227,7 @@ impl<'s, 'a> Tracer<'s, 'a> {
             features => self.mentions(&trace.satisfied_by_features),
             verification => trace.verification.name(),
             reason => trace.reason.as_deref(),
+            catches_no_mutant => trace.catches_no_mutant,
             tests => cited.into_iter().take(most).map(test).collect::<Value>(),
             exercised => self.entries(&self.exercised(tests), self.matrix.requirements.len(), signed.len() > 1),
             signed,

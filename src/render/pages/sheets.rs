@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use anyhow::{Result, ensure};
+use minijinja::value::Serde;
 use minijinja::{Value, context};
-use witness_core::ledger::{Fact, Obligation};
+use witness_core::ledger::{Fact, Obligation, Status, Subject};
 use witness_core::model::{DecisionReport, Level, MatchKind, MatchReport, McdcReport, SwitchReport};
 
 use super::advice::Advice;
@@ -72,7 +73,6 @@ fn sheet(scene: Scene, sheet: Sheet, chosen: Option<usize>) -> Result<Value> {
     let panel = |(index, panel): (usize, &Panel)| {
         let Panel { obligation, advice, .. } = panel;
         let standing = Standing::of(obligation);
-        let stub = |stub: &Stub| context! { text => &stub.text, inline => stub.inline.as_deref() };
         context! {
             index,
             label => brief(if obligation.text.is_empty() { obligation.subject.kind() } else { &obligation.text }, 200),
@@ -82,6 +82,7 @@ fn sheet(scene: Scene, sheet: Sheet, chosen: Option<usize>) -> Result<Value> {
             blocked => advice.is_blocked,
             test => advice.test_stub.as_ref().filter(|_| standing.is_open()).map(stub),
             justify => advice.justification_stub.as_ref().filter(|_| standing.is_open()).map(stub),
+            mutants => mutants(scene, obligation.subject),
             next_gap => scene.to_next_panel(Some(obligation)),
         }
     };
@@ -105,6 +106,27 @@ fn sheet(scene: Scene, sheet: Sheet, chosen: Option<usize>) -> Result<Value> {
         next => neighbour(id + 1),
         ..rest
     })
+}
+
+fn stub(stub: &Stub) -> Value {
+    context! { text => &stub.text, inline => stub.inline.as_deref() }
+}
+
+/// Empty for anything but a condition.
+fn mutants(scene: Scene, subject: Subject) -> Vec<Value> {
+    let (Subject::Condition { decision, index }, ledger) = (subject, &scene.view.ledger) else { return Vec::new() };
+    let mutant = |own: &Obligation| {
+        let test = ledger.first_test(own).and_then(|test| scene.test_link(test as usize));
+        context! {
+            standing => if own.status == Status::Exempt { "none" } else { Standing::of(own).name() },
+            label => own.obstacle(),
+            words => if test.is_some() { own.name() } else { format!("{} {}", own.name(), own.shortfall()) },
+            test,
+            justification => Serde(own.justification),
+            justify => own.status.is_open().then(|| stub(&Stub::justification(ledger, own))),
+        }
+    };
+    ledger.mutants(decision, index).iter().map(mutant).collect()
 }
 
 fn of_decision<'a>(scene: Scene<'a, '_>, decision: &'a DecisionReport) -> Contents<'a> {

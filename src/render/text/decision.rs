@@ -35,6 +35,15 @@ pub fn render(ledger: &Ledger, id: usize) -> String {
         let (index, text) = (format!("c{}", condition.index), condition.text.clone().unwrap_or_default());
         [index, text, Standing::of(obligation).name().to_owned(), explanation(decision, condition, obligation, tests)]
     })));
+    for mutant in (0..decision.conditions.len()).flat_map(|index| ledger.mutants(id, index)) {
+        let words = match mutant.fact {
+            Fact::Caught(test) => format!("{} is caught by {}", mutant.name(), test_names(&[test], tests)),
+            _ if mutant.justification.is_some() => format!("{} is justified", mutant.name()),
+            Fact::NotRun(Hindrance::OutsidePatch) => continue,
+            _ => mutant.sentence(),
+        };
+        body += &format!("mutant: {}\n", plain(&words));
+    }
     body.extend(decision.instantiations_not_run.iter().map(|name| format!("never ran: {}\n", plain(name))));
     format!("{}\n{}", plain(&title), indented(&body))
 }

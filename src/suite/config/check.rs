@@ -36,7 +36,7 @@ impl Config {
 }
 
 fn check_gate(gate: &Gate) -> Result<()> {
-    let Gate { line, branch, condition, mcdc, requirements, statement, function, call, patch, .. } = *gate;
+    let Gate { line, branch, condition, mcdc, requirements, statement, function, call, patch, mutants, .. } = *gate;
     let percentages = [
         ("line", line),
         ("branch", branch),
@@ -47,6 +47,7 @@ fn check_gate(gate: &Gate) -> Result<()> {
         ("function", function),
         ("call", call),
         ("patch", patch),
+        ("mutants", mutants),
     ];
     for (key, percent) in percentages {
         ensure!(percent.is_none_or(|p| (0.0..=100.0).contains(&p)), "the gate's `{key}` must be from 0 to 100");
@@ -204,8 +205,9 @@ fn check_justification(justify: &Justify) -> Result<()> {
         named()
     );
     ensure!(condition.is_none() || arm.is_none(), "{} has both a `condition` and an `arm`", named());
+    ensure!(justify.mutant.is_none() || arm.is_none(), "{} has both a `mutant` and an `arm`", named());
     ensure!(justify.nth != Some(0), "{} has `nth = 0`; it counts from 1", named());
-    let parts = [("nth", justify.nth.is_some()), ("macro", justify.macro_name.is_some())];
+    let parts = [("nth", justify.nth.is_some()), ("macro", justify.macro_name.is_some()), ("mutant", justify.mutant.is_some())];
     refuse(if justify.unexplained { &parts } else { &[] }, "does not go with `unexplained`")?;
     if let Some([first, last]) = lines {
         ensure!(file.is_some(), "{} has `lines` and no `file`", named());

@@ -13,7 +13,7 @@ pub use adopt::CargoTest;
 pub(super) use check::{check_memory, check_stack, check_timeout};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use witness_core::model::{Category, Criterion, Gate, Justification};
+use witness_core::model::{Category, Criterion, Gate, Justification, Mutation};
 use witness_core::trace::Method;
 
 use witness_run::Framework;
@@ -111,6 +111,9 @@ pub struct Verdict {
     /// Take `LCOV_EXCL_*` and `GCOVR_EXCL_*` comments as justifications.
     #[serde(default)]
     pub exclusion_markers: bool,
+    /// Also change each condition, and see whether a test then fails.
+    #[serde(default)]
+    pub mutate: bool,
     /// Each key here replaces the same key of the top-level gate.
     #[serde(default)]
     pub gate: Gate,
@@ -270,6 +273,8 @@ pub struct Justify {
     pub condition: Option<String>,
     /// An arm's or an alternative's text. Spacing does not count.
     pub arm: Option<String>,
+    /// Only for this mutant of a condition: `true`, `false`, or its new operator.
+    pub mutant: Option<Mutation>,
     /// A macro's name. It speaks for what lies in each use of that macro, or of one that only wraps it.
     #[serde(rename = "macro")]
     pub macro_name: Option<String>,
@@ -304,6 +309,7 @@ impl From<&Justify> for Justification {
             lines: own.lines,
             condition: own.condition,
             arm: own.arm,
+            mutant: own.mutant,
             macro_name: own.macro_name.map(|name| name.trim_end_matches('!').to_owned()),
             nth: own.nth,
             unexplained: own.unexplained,
@@ -399,7 +405,20 @@ impl Config {
             configured_out: own.configured_out.or(shared.configured_out),
             approved: own.approved.or(shared.approved),
             per_copy: own.per_copy.or(shared.per_copy),
+            mutants: own.mutants.or(shared.mutants.filter(|_| verdict.source_verdict.is_none())),
             requirements: None,
         }
+    }
+
+    pub fn mutates(&self, verdict: &Verdict) -> bool {
+        verdict.mutate || self.gate_of(verdict).mutants.is_some()
+    }
+
+    /// Turns `mutate` on, except for shipped builds. Those are optimised, and their source verdicts have the mutants.
+    pub fn with_mutants(mut self) -> Self {
+        for verdict in self.verdicts.iter_mut().filter(|verdict| verdict.source_verdict.is_none()) {
+            verdict.mutate = true;
+        }
+        self
     }
 }

@@ -3,6 +3,7 @@
 //! The original modules run with this witness's probes, in the sandbox, on copies of archived inputs.
 
 mod compare;
+mod mutants;
 mod other_analysis;
 mod withdrawn;
 
@@ -121,10 +122,12 @@ fn redo(signed: &Measured, replayed: &mut Replayed) -> Result<Redone> {
         withdrawn::describe(signed, &run, &sites, replayed);
         format!(", and the signed probes gave the same {}", counted(signed.run.rows.len(), "vector"))
     };
+    let caught = mutants::confirm(signed, &plan, &fresh)?;
+    let caught = caught.map(|count| format!("; {} caught again", counted(count, "mutant"))).unwrap_or_default();
     let renamed = renamed_out_of_scope(&signed.manifest)
         .map(|(recorded, name)| format!("; the signer renamed {recorded} to {name}, which is not measured"));
     let renamed: String = renamed.take(MAX_RENAMED_SHOWN).collect();
-    Ok(Redone::Whole(format!("instrumented afresh; {tests} gave the same results{found}{renamed}")))
+    Ok(Redone::Whole(format!("instrumented afresh; {tests} gave the same results{found}{caught}{renamed}")))
 }
 
 /// Often a test runs the same whatever such a value is, and then nothing is lacking.

@@ -48,10 +48,10 @@ impl<'a> Ledger<'a> {
         self.between(Subject::Condition { decision, index: 0 }, Subject::Condition { decision, index: usize::MAX })
     }
 
-    /// The mutants of one decision, in the order of its conditions.
-    pub fn mutants(&self, decision: usize) -> &[Obligation<'a>] {
-        let first = |decision: usize| Subject::Mutant { decision, index: 0, change: Mutation::True };
-        self.between(first(decision), first(decision + 1))
+    /// The mutants of one condition.
+    pub fn mutants(&self, decision: usize, index: usize) -> &[Obligation<'a>] {
+        let first = |index: usize| Subject::Mutant { decision, index, change: Mutation::True };
+        self.between(first(index), first(index + 1))
     }
 
     /// The arms and alternatives of one `match` or `switch`, in order.

@@ -247,6 +247,11 @@ impl Subject {
             || self.mutation().is_some()
     }
 
+    /// The condition of a mutant. Anything else is shown by itself.
+    pub fn shown_with(self) -> Self {
+        if let Self::Mutant { decision, index, .. } = self { Self::Condition { decision, index } } else { self }
+    }
+
     /// What it changes, if it is a mutant.
     pub fn mutation(self) -> Option<Mutation> {
         if let Self::Mutant { change, .. } = self { Some(change) } else { None }
@@ -281,7 +286,7 @@ impl Subject {
 impl<'a> Obligation<'a> {
     /// A key that sorts in the order of the source. Code without a position comes last.
     pub fn order(&self) -> (bool, Option<&'a str>, Option<u32>, Subject) {
-        (self.place.file.is_none(), self.place.file, self.place.line, self.subject)
+        (self.place.file.is_none(), self.place.file, self.place.line, self.subject.shown_with())
     }
 
     /// As a justification lists it.

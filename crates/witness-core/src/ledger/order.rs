@@ -13,6 +13,8 @@ pub enum Effort {
     NewPath,
     /// No decision says what leads there.
     Unguided,
+    /// The code is covered, and a test must check more of what it does.
+    Check,
     /// The test must expect a panic or a trap, and often no input can cause one.
     Trap,
     /// It cannot be read in the source.
@@ -29,6 +31,7 @@ impl<'a> Ledger<'a> {
             Subject::Condition { .. } if gap.fact.needs().len() == 1 => Effort::Variation,
             Subject::Arm { of, .. } if is_reached[of] => Effort::Variation,
             Subject::Condition { .. } | Subject::Arm { .. } => Effort::NewPath,
+            Subject::Mutant { .. } => Effort::Check,
             _ => Effort::Unguided,
         };
         let chosen = self.open_gaps().into_iter().filter(|gap| gap.obstacle().is_none() == by_test);
@@ -51,7 +54,7 @@ pub fn first_gaps<'l, 'a>(
     for (verdict, ledger) in ledgers.into_iter().enumerate() {
         let (mut owners, mut turns) = (BTreeSet::new(), BTreeMap::<_, usize>::new());
         for (gap, effort) in ledger.ranked_gaps(by_test) {
-            let owner = match gap.subject {
+            let owner = match gap.subject.shown_with() {
                 Subject::Condition { decision, .. } => Subject::Condition { decision, index: 0 },
                 Subject::Arm { of, .. } => Subject::Arm { of, index: 0 },
                 other => other,
