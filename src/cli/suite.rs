@@ -9,6 +9,7 @@ use witness_io::{log, outputs};
 use witness_verify::layout::FRONT_PAGE;
 
 use super::{Exit, browser, print, show};
+use crate::github::Results;
 use crate::render::{export, text};
 use crate::suite::{self, Config, Finished, Options, Outcome, Shard};
 
@@ -66,20 +67,35 @@ pub struct CommonArgs {
     /// Also write the coverage as LCOV
     #[arg(long, value_name = "FILE")]
     lcov: Option<PathBuf>,
+    /// Also change each condition, and see whether a test then fails
+    #[arg(long)]
+    mutate: bool,
+    /// The same, for only the decisions that were added or edited since this evidence
+    #[arg(long, value_name = "BASE")]
+    mutate_patch: Option<PathBuf>,
 }
 
 pub type Table = fn(&McdcReport) -> String;
 
 impl CommonArgs {
-    pub fn options(&self) -> Options {
-        Options { out: self.out.clone(), jobs: self.jobs, secret_key: self.secret_key.clone(), ..Options::default() }
+    pub fn options(&self) -> Result<Options> {
+        let base = self.mutate_patch.as_deref().map(Results::open).transpose()?;
+        Ok(Options {
+            out: self.out.clone(),
+            jobs: self.jobs,
+            secret_key: self.secret_key.clone(),
+            baseline: self.mutate_patch.clone(),
+            patch_base: base.map(|base| base.snapshot.reports),
+            ..Options::default()
+        })
     }
 
     /// Runs the suite, and prints its result. `table` is what to print of each verdict, if not what `--verbose` chooses.
-    pub fn measure(&self, config: &Config, options: &Options, table: Option<Table>) -> Result<Exit> {
+    pub fn measure(&self, config: Config, options: &Options, table: Option<Table>) -> Result<Exit> {
         self.lcov.as_deref().map_or(Ok(()), outputs::check)?;
+        let config = if self.mutate || self.mutate_patch.is_some() { config.with_mutants() } else { config };
         let brief = (self.verbose == 0).then(Brief::start);
-        let finished = suite::run(config, options)?;
+        let finished = suite::run(&config, options)?;
         drop(brief);
         match finished {
             Finished::Evidence(outcome) => self.conclude(&outcome, table),
@@ -124,7 +140,7 @@ pub fn run(args: Args) -> Result<Exit> {
         keyless,
         signing_config,
         trusted_root,
-        ..common.options()
+        ..common.options()?
     };
-    common.measure(&Config::load(&config)?, &options, None)
+    common.measure(Config::load(&config)?, &options, None)
 }

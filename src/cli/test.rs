@@ -122,5 +122,5 @@ pub fn run(mut args: Args) -> Result<Exit> {
     let (criterion, no_config, verdict) = (args.criterion, args.no_config, args.verdict);
     let shipped = args.shipped.map(|module| (module, args.shipped_debug));
     let config = CargoTest { manifest, workspace, flags, criterion, no_config, verdict, shipped }.config()?;
-    args.common.measure(&config, &args.common.options(), args.summary_only.then_some(text::rollup))
+    args.common.measure(config, &args.common.options()?, args.summary_only.then_some(text::rollup))
 }

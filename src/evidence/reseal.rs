@@ -22,6 +22,8 @@ pub fn reseal(packed: &[u8], key: &SecretKey, throwaway_key: bool, keyless: bool
         bail!("it does not verify: {reason}");
     }
     ensure!(record.lacks.is_empty(), "it is only a part of its suite, and lacks {}", record.lacks.join(", "));
+    let is_of_patch = contents.verdicts.iter().any(|verdict| verdict.report.ran_patch_mutants());
+    ensure!(!is_of_patch, "it ran only the mutants of a patch");
     ensure!(record.throwaway_key || !throwaway_key, "a key of yours signed it, so signing it again needs `secret-key`");
 
     record.throwaway_key = throwaway_key;

@@ -27,7 +27,13 @@ pub fn of(matrix: &Matrix) -> Result<Vec<u8>> {
             requirement.title.clone(),
             requirement.status.clone(),
             requirement.verification.name().to_owned(),
-            lines(requirement.reason.as_deref().into_iter().chain(requirement.catches_no_mutant.then_some("its tests catch no mutant"))),
+            lines(
+                requirement
+                    .reason
+                    .as_deref()
+                    .into_iter()
+                    .chain(requirement.catches_no_mutant.then_some("its tests catch no mutant")),
+            ),
             lines(tests),
             lines(&requirement.refined_by),
             lines(requirement.supporting_decisions.iter().chain(&requirement.satisfied_by_features)),

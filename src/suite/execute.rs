@@ -107,10 +107,11 @@ pub fn measure(config: &Config, verdicts: &[&Verdict], options: &Options) -> Res
     {
         let verdict = loaded.prepared.verdict;
         let mut run = harnessed.map_or_else(|| recorder.finish(), Ok).with_context(named(verdict))?;
-        if config.mutates(verdict) {
+        if config.mutates(verdict) && !run.tests.is_empty() {
             let head = || judge(&run, config.criterion);
             let patch = options.patch_base.as_ref().map(|base| delta::patched_decisions(base, &verdict.name, head()));
-            let MutantRun { catches, patch } = loaded.run_mutants(&run, positions, patch).with_context(named(verdict))?;
+            let MutantRun { catches, patch } =
+                loaded.run_mutants(&run, positions, patch).with_context(named(verdict))?;
             run.mutants = Some(MutantRun::of(catches, patch, &run.tests));
         }
         runs.push(run);

@@ -8,7 +8,6 @@ use witness_core::model::{Catch, MutantRun, Run, TestResult};
 use witness_core::text::counted;
 use witness_io::parallel::in_order;
 use witness_run::{Control, Failure, MutantRunner, TestSpec};
-use witness_verify::FileSet;
 
 use super::copies::{Folders, Sources, on_copies};
 use super::progress::Progress;
@@ -66,7 +65,8 @@ impl Bench<'_> {
         let candidates: Vec<Option<Candidate>> =
             passed.map(|(id, (test, _))| self.candidate(id as u32, test)).collect::<Result<_>>()?;
         let candidates: Vec<Candidate> = candidates.into_iter().flatten().collect();
-        let mut hunters: BTreeMap<u32, Vec<&Candidate>> = (0..all.len() as u32).filter(is_wanted).map(|id| (id, Vec::new())).collect();
+        let mut hunters: BTreeMap<u32, Vec<&Candidate>> =
+            (0..all.len() as u32).filter(is_wanted).map(|id| (id, Vec::new())).collect();
         for candidate in &candidates {
             for mutant in &candidate.control.at_stake {
                 hunters.entry(*mutant).and_modify(|own| own.push(candidate));

@@ -224,6 +224,7 @@ fn instrument_mojo<'a>(config: &Config, verdict: &'a Verdict) -> Result<(Prepare
     let (originals, instrumented, mutated, programs, not_run, skipped) = Default::default();
     let mut manifest = tree.manifest().clone();
     if config.mutates(verdict) {
+        manifest.inventory.premises.mutate = true;
         let conditions = manifest.inventory.decisions.iter_mut().flat_map(|decision| &mut decision.conditions);
         for condition in conditions.filter(|condition| !condition.configuration) {
             condition.mutants = Condition::mutants_that_cannot_run(Hindrance::Native);

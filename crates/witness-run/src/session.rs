@@ -77,7 +77,16 @@ pub struct Session<'p> {
 
 impl<'p> Session<'p> {
     pub fn new(program: &'p dyn Program, store: Store, stack: usize) -> Self {
-        Self { program, store, instance: None, counted: Vec::new(), stack, cleared_word: None, placed: None, mutant: None }
+        Self {
+            program,
+            store,
+            instance: None,
+            counted: Vec::new(),
+            stack,
+            cleared_word: None,
+            placed: None,
+            mutant: None,
+        }
     }
 
     pub fn cases(&mut self) -> &mut CaseGate {

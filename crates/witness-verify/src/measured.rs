@@ -153,6 +153,8 @@ impl Measured {
             items_in_copies: run.items_in_copies.clone(),
             choices: run.choices.clone(),
             ways_taken: run.ways_taken.clone(),
+            // Without the premise the inventory lists no mutant, and none would be missed.
+            mutants: run.mutants.clone().filter(|_| run.inventory.premises.mutate),
             criterion: run.criterion.and(Some(self.criterion)),
             witness_version: run.witness_version.clone(),
             invoked: run.tests.iter().map(|test| test.invocation.clone()).collect(),

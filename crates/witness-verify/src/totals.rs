@@ -14,6 +14,9 @@ pub struct Totals {
     /// What the suite has and this evidence does not.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub lacks: Vec<String>,
+    /// Of some verdict's mutants, only those of a patch were run.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub only_patch_mutants: bool,
     pub overall: Overall,
     pub metrics: Metrics,
     pub verdicts: Vec<VerdictTotals>,
@@ -71,9 +74,11 @@ impl Totals {
             Some(_) => (GateResult::all_in(contents), modules(contents)),
             None => Default::default(),
         };
+        let only_patch_mutants = contents.verdicts.iter().any(|verdict| verdict.report.ran_patch_mutants());
         Self {
+            only_patch_mutants,
             format_version: contents.record.as_ref().map_or(FORMAT_VERSION, |record| record.format_version),
-            met: contents.is_met() && contents.part_note().is_none(),
+            met: contents.is_met() && contents.part_note().is_none() && !only_patch_mutants,
             lacks: contents.record.as_ref().map(|record| record.lacks.clone()).unwrap_or_default(),
             overall: total.overall,
             metrics: total.metrics,

@@ -104,7 +104,8 @@ impl<'a> CoreModule<'a> {
 
     /// With mutants, and no other probes. `plans` are by function, and `slots` counts the mutants of all modules.
     pub fn with_mutants(&self, plans: &[(u32, &ProbePlan)], slots: u32) -> Result<(Vec<u8>, Probes)> {
-        let probes = if plans.is_empty() { Probes::default() } else { Probes { slots, has_mutants: true, ..Probes::default() } };
+        let probes =
+            if plans.is_empty() { Probes::default() } else { Probes { slots, has_mutants: true, ..Probes::default() } };
         let placed = |&(function, plan)| Placed { function, plan, first_slot: 0, first_branch: 0, first_parked: 0 };
         Ok((rewrite(&self.module, &probes, &plans.iter().map(placed).collect::<Vec<_>>())?, probes))
     }

@@ -234,8 +234,10 @@ impl<'a> Project<'a> {
             if !own.iter().any(|core| by_core.contains_key(core)) {
                 return Ok(None);
             }
-            let rewrite = |core: &CoreId| self.cores[*core].with_mutants(by_core.get(core).map_or(&[], Vec::as_slice), count);
-            let (modules, cores) = own.iter().map(rewrite).collect::<Result<(Vec<_>, Vec<_>)>>().with_context(|| cannot(input))?;
+            let rewrite =
+                |core: &CoreId| self.cores[*core].with_mutants(by_core.get(core).map_or(&[], Vec::as_slice), count);
+            let (modules, cores) =
+                own.iter().map(rewrite).collect::<Result<(Vec<_>, Vec<_>)>>().with_context(|| cannot(input))?;
             Ok(Some(Mutated { bytes: enclose(input.bytes, modules)?, cores }))
         };
         in_order(self.inputs.par_iter().enumerate().map(mutated))

@@ -211,7 +211,7 @@ impl Delta {
             return Vec::new();
         }
         self.mutants.extend(mutants::newly_missed(&sides, has_base, edits));
-        self.has_patch_mutants |= [sides.base, sides.head].into_iter().any(ran_patch_mutants);
+        self.has_patch_mutants |= [sides.base, sides.head].into_iter().any(McdcReport::ran_patch_mutants);
         let is_edited = |item: &Obligation| match (edits, item.place.file, item.place.line) {
             (Some(edits), Some(file), Some(line)) => edits(file, line..=line),
             _ => false,
@@ -246,7 +246,13 @@ impl Delta {
         }
         // Lines, statements and switch targets have no conditions to name, so only their figures show a loss.
         if found.is_empty() {
-            found.extend(fallen.into_iter().map(|name| if name == Figure::Mutants.name() { "fewer mutants caught".to_owned() } else { format!("less {name} coverage") }));
+            found.extend(fallen.into_iter().map(|name| {
+                if name == Figure::Mutants.name() {
+                    "fewer mutants caught".to_owned()
+                } else {
+                    format!("less {name} coverage")
+                }
+            }));
         }
         let weaker = self.rules.iter().filter(|rule| rule.regression).count();
         found.extend((weaker > 0).then(|| counted(weaker, "weaker rule")));
@@ -262,16 +268,14 @@ fn judged_alike(old: Option<&McdcReport>, new: Option<&McdcReport>) -> Option<Mc
     Some(rejudged)
 }
 
-fn ran_patch_mutants(report: &McdcReport) -> bool {
-    report.mutants.as_ref().is_some_and(|mutants| mutants.only_patch)
-}
-
 fn fallen_metrics(sides: &Sides) -> Vec<&'static str> {
     if sides.is_reanalysed {
         return Vec::from_iter(lost_lines_with_a_test(sides).then_some("line"));
     }
     let has_fallen = |&figure: &Figure| match (sides.base.figure(figure), sides.head.figure(figure)) {
-        _ if figure == Figure::Mutants && [sides.base, sides.head].into_iter().any(ran_patch_mutants) => false,
+        _ if figure == Figure::Mutants && [sides.base, sides.head].into_iter().any(McdcReport::ran_patch_mutants) => {
+            false
+        }
         (Some(base), Some(head)) => fell(base, head),
         (Some(base), None) => base.covered > 0,
         (None, _) => false,

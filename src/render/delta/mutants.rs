@@ -29,9 +29,13 @@ pub fn newly_missed(sides: &Sides, has_base: bool, edits: Option<Edits>) -> Vec<
             Some(edits) => is_touched(new, edits),
             None => true,
         };
-        let of_old = old.into_iter().flat_map(|old| (0..old.conditions.len()).flat_map(|index| base.mutants(old.id as usize, index)));
-        let caught: HashSet<(&str, Option<Mutation>)> =
-            of_old.filter(|own| own.status == Status::Covered).map(|own| (&*own.text, own.subject.mutation())).collect();
+        let of_old = old
+            .into_iter()
+            .flat_map(|old| (0..old.conditions.len()).flat_map(|index| base.mutants(old.id as usize, index)));
+        let caught: HashSet<(&str, Option<Mutation>)> = of_old
+            .filter(|own| own.status == Status::Covered)
+            .map(|own| (&*own.text, own.subject.mutation()))
+            .collect();
         for own in (0..new.conditions.len()).flat_map(|index| head.mutants(new.id as usize, index)) {
             let Subject::Mutant { change, .. } = own.subject else { continue };
             if own.status.is_open() && (is_in_patch || caught.contains(&(&*own.text, Some(change)))) {

@@ -156,7 +156,9 @@ impl Delta {
             _ if is_same => "no change".to_owned(),
             gained => [gained, vec!["no regression".to_owned()]].concat().join(", "),
         }];
-        parts.extend((!self.mutants.is_empty()).then(|| format!("{} not caught", counted(self.mutants.len(), "mutant"))));
+        parts.extend(
+            (!self.mutants.is_empty()).then(|| format!("{} not caught", counted(self.mutants.len(), "mutant"))),
+        );
         let changed = self.rules.iter().filter(|rule| !rule.regression).count();
         parts.extend((changed > 0).then(|| counted(changed, "changed rule")));
         // Each of these can raise a percentage, or satisfy a gate, without a test.

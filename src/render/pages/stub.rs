@@ -117,8 +117,15 @@ impl Stub {
     pub fn justification(ledger: &Ledger, gap: &Obligation) -> Self {
         // A path into a package cache holds on one machine only.
         let with_file = gap.place.file.is_some_and(|file| portable(file) == file);
-        let Justification { file, function, condition, arm, mutant, lines, nth, .. } = selectors_for(ledger, gap, with_file);
-        let texts = [("file", file), ("function", function), ("condition", condition), ("arm", arm), ("mutant", mutant.map(|change| change.name().to_owned()))];
+        let Justification { file, function, condition, arm, mutant, lines, nth, .. } =
+            selectors_for(ledger, gap, with_file);
+        let texts = [
+            ("file", file),
+            ("function", function),
+            ("condition", condition),
+            ("arm", arm),
+            ("mutant", mutant.map(|change| change.name().to_owned())),
+        ];
         let mut pairs: Vec<String> = texts.into_iter().filter_map(|(key, text)| Some(pair(key, &text?))).collect();
         pairs.extend(lines.map(|[first, last]| format!("lines = [{first}, {last}]")));
         pairs.extend(nth.map(|nth| format!("nth = {nth}")));

@@ -207,7 +207,8 @@ fn check_justification(justify: &Justify) -> Result<()> {
     ensure!(condition.is_none() || arm.is_none(), "{} has both a `condition` and an `arm`", named());
     ensure!(justify.mutant.is_none() || arm.is_none(), "{} has both a `mutant` and an `arm`", named());
     ensure!(justify.nth != Some(0), "{} has `nth = 0`; it counts from 1", named());
-    let parts = [("nth", justify.nth.is_some()), ("macro", justify.macro_name.is_some()), ("mutant", justify.mutant.is_some())];
+    let parts =
+        [("nth", justify.nth.is_some()), ("macro", justify.macro_name.is_some()), ("mutant", justify.mutant.is_some())];
     refuse(if justify.unexplained { &parts } else { &[] }, "does not go with `unexplained`")?;
     if let Some([first, last]) = lines {
         ensure!(file.is_some(), "{} has `lines` and no `file`", named());

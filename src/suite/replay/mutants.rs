@@ -57,7 +57,12 @@ pub fn confirm(signed: &Measured, plan: &Plan, fresh: &Instrumented) -> Result<O
             let mutant = fresh_ids.get(&signed_names[claimed.mutant as usize]);
             let mutant = *mutant.with_context(|| format!("{} is signed as caught, and does not exist here", what()))?;
             let seen = candidate.as_ref().map_or(Ok(None), |candidate| bench.try_catching(mutant, candidate))?;
-            ensure!(seen.is_some(), "{} is signed as caught by test `{}`, which passes with it here", what(), test.name);
+            ensure!(
+                seen.is_some(),
+                "{} is signed as caught by test `{}`, which passes with it here",
+                what(),
+                test.name
+            );
             progress.advance();
             Ok(())
         };

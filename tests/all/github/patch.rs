@@ -80,3 +80,27 @@ fn without_a_baseline_of_the_same_analysis_the_changed_lines_are_the_patch() {
     job.action(&["--from-run=1"]).ok();
     holds(&job.hub.comment(), &["Patch 50.0% (1/2), overall MC/DC 33.3%: 1 new unproved condition; another analysis"]);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_pull_request_can_run_only_its_own_mutants() {
+    let job = Job::pull_request();
+    let build = |source: &str, calls: &[&str]| {
+        let test = |call: &&str| format!("[[verdict.test]]\nname = '{call}'\ninvoke = '{call}'\nexpect = 7\n");
+        let tests: String = calls.iter().map(test).collect();
+        let config = format!("[[verdict]]\nname = 'm'\nmodule = 'm.wasm'\nmutate = true\n{tests}");
+        job.scratch.write("a.c", source).compile("a.c", 0).write("witness.toml", config);
+    };
+    let old = "int old(int a) { if (a > 1) return 7; return 0; }\n";
+    build(old, &["old:2"]);
+    job.scratch.witness(&["suite", "--out=base"]).ok();
+    job.hub.state().add_evidence(BASE, &std::fs::read(job.scratch.path("base/compliance-evidence.tar.gz")).unwrap());
+    build(&format!("{old}int new(int b) {{ if (b < 3) return 7; return 0; }}\n"), &["old:2", "new:0"]);
+    job.action(&["--mutate-patch"]).ok();
+    let comment = job.hub.comment();
+    holds(
+        &comment,
+        &["2 mutants not caught", "no test fails if `b < 3` is `b <= 3`", "mutants of the patch: 1/3 caught"],
+    );
+    assert!(!comment.contains("a >= 1"), "{comment}");
+}

@@ -13,7 +13,7 @@ STREAM(basic_ifstream) STREAM(basic_ofstream) STREAM(basic_fstream)
 "#;
 
 /// A stand-in with the entry points and the summary of Unity 2.5 and later.
-const UNITY: &str = r#"#include <stdio.h>
+pub(super) const UNITY: &str = r#"#include <stdio.h>
 static int tests, failures, ignores, failed, ignored;
 void UnityConcludeTest(void) { tests++, failures += failed, ignores += ignored, failed = ignored = 0; }
 void UnityDefaultTestRun(void (*test)(void), const char *name, int line) { test(); UnityConcludeTest(); }
@@ -36,7 +36,7 @@ int main(void) {
 }
 "#;
 
-fn project_of(framework: &str) -> Scratch {
+pub(super) fn project_of(framework: &str) -> Scratch {
     let project = project(&format!(
         "[[verdict]]\nname = 'lib'\nmodule = 'm.wasm'\ninclude = ['lib.c']\nframework = '{framework}'"
     ));

@@ -9,6 +9,7 @@ mod configuration;
 mod ctest;
 mod frameworks;
 mod macros;
+mod mutants;
 mod output;
 mod overwriting;
 mod passing;

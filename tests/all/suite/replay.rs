@@ -7,12 +7,12 @@ use witness_verify::Measured;
 
 use super::*;
 
-fn measured(project: &Scratch) -> Measured {
+pub(super) fn measured(project: &Scratch) -> Measured {
     Measured::all_in(&witness_verify::archive::unpack(&bytes(project, ARCHIVE)).unwrap()).unwrap().remove(0)
 }
 
 /// Signs `forged` properly. The content checks must pass, and replay's answer is returned.
-fn replay(project: &Scratch, forged: Measured, flags: &[&str]) -> Ran {
+pub(super) fn replay(project: &Scratch, forged: Measured, flags: &[&str]) -> Ran {
     let suite = Suite {
         verdicts: &[forged],
         requirements: &Requirements::new(Vec::new()).unwrap(),

@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn package(library: &str, more: &str) -> Scratch {
+pub(super) fn package(library: &str, more: &str) -> Scratch {
     let package = project("");
     package
         .write("Cargo.toml", format!("[package]\nname = 'demo'\nedition = '2024'\n{more}"))
@@ -10,7 +10,7 @@ fn package(library: &str, more: &str) -> Scratch {
     package
 }
 
-fn witness_test(package: &Scratch, flags: &str) -> Ran {
+pub(super) fn witness_test(package: &Scratch, flags: &str) -> Ran {
     Ran::of(as_user(package, "cargo-wasi", WITNESS).args(["test", "--secret-key=key"]).args(flags.split_whitespace()))
 }
 

@@ -94,7 +94,8 @@ impl Demand<'_> {
             let summary = format!("{name} is not measured, since {}, and the gate wants {wanted}%", why.meaning());
             return Some(Shortfall { summary, missing: Vec::new() });
         }
-        if report.metrics[*figure].total > 0 || source_has_none(report, *figure) {
+        let is_of_patch = *figure == Figure::Mutants && report.ran_patch_mutants();
+        if report.metrics[*figure].total > 0 || is_of_patch || source_has_none(report, *figure) {
             return None;
         }
         let summary = format!("{name} has nothing to measure, and the gate wants {wanted}%");

@@ -120,7 +120,9 @@ impl<'a> Candidate<'a> {
             _ if report.format_version >= 3 && is_region(obligation) && obligation.text.starts_with('#') => {
                 ([obligation.place.line.and_then(|line| line.checked_sub(1)), None], None)
             }
-            Subject::Condition { decision, .. } | Subject::Mutant { decision, .. } => ([report.decisions[decision].source_line, None], None),
+            Subject::Condition { decision, .. } | Subject::Mutant { decision, .. } => {
+                ([report.decisions[decision].source_line, None], None)
+            }
             _ => ([None; 2], None),
         };
         let pattern = match obligation.subject {
@@ -139,7 +141,10 @@ impl<'a> Candidate<'a> {
         let index = match (self.obligation.subject, self.outer_arm, wanted) {
             (_, Some((text, first)), Some(wanted)) if unspaced(text).eq(unspaced(wanted)) => first,
             (
-                Subject::Arm { index, .. } | Subject::Condition { index, .. } | Subject::Mutant { index, .. } | Subject::JumpTable { switch: index },
+                Subject::Arm { index, .. }
+                | Subject::Condition { index, .. }
+                | Subject::Mutant { index, .. }
+                | Subject::JumpTable { switch: index },
                 ..,
             ) => index,
             // An untraced decision has the key of the decision whose only condition it is.

@@ -33,7 +33,7 @@ impl<'a> Terms<'a> {
     pub fn name_of(&self, figure: Figure) -> String {
         let mut name = figure.name().to_owned();
         if figure == Figure::Mutants {
-            let whose = if self.whole.mutants.is_none() || self.whole.ran_all_mutants() { "" } else { " of the patch" };
+            let whose = if self.whole.ran_patch_mutants() { " of the patch" } else { "" };
             return format!("the share of caught mutants{whose}");
         }
         if figure.is_of_decisions() && self.gate.traced_only == Some(true) {

@@ -183,7 +183,12 @@ impl<'a> List<'a> {
                     (None, None) => Fact::Unnoticed,
                 };
                 let subject = Subject::Mutant { decision: id, index, change: mutant.change };
-                self.obligations.push(of_condition(subject, (decision, condition), fact, mutant.justification.as_ref()));
+                self.obligations.push(of_condition(
+                    subject,
+                    (decision, condition),
+                    fact,
+                    mutant.justification.as_ref(),
+                ));
             }
         }
     }

@@ -142,7 +142,11 @@ impl<'a> Ledger<'a> {
                 evaluating.filter_map(|row| row.tests.first().copied()).min()
             }
             Subject::Mutant { .. } => {
-                if let Fact::Caught(test) = obligation.fact { Some(test) } else { None }
+                if let Fact::Caught(test) = obligation.fact {
+                    Some(test)
+                } else {
+                    None
+                }
             }
             Subject::JumpTable { switch } => {
                 report.switches[switch].targets.iter().filter_map(|target| target.tests.first().copied()).min()

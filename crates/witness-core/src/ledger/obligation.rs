@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use crate::model::{
-    Cause, Excused, Figure, Hindrance, ItemKind, Justification, Level, Metric, Mutation, UntracedReason, UntracedReport, Vector,
+    Cause, Excused, Figure, Hindrance, ItemKind, Justification, Level, Metric, Mutation, UntracedReason,
+    UntracedReport, Vector,
 };
 
 #[derive(Clone, Debug)]
@@ -213,9 +214,11 @@ impl<'a> Fact<'a> {
             Self::Configuration => Status::Exempt,
             Self::NotRun(hindrance) if hindrance.exempts() => Status::Exempt,
             Self::Pair(_) | Self::Observed | Self::TakenAsOne | Self::Caught(_) => Status::Covered,
-            Self::Unnoticed | Self::Unproved { .. } | Self::OutcomeMissing(_) | Self::NotReached | Self::ValuesMissing(_) => {
-                Status::Missed
-            }
+            Self::Unnoticed
+            | Self::Unproved { .. }
+            | Self::OutcomeMissing(_)
+            | Self::NotReached
+            | Self::ValuesMissing(_) => Status::Missed,
             Self::Constant(_)
             | Self::NoPair
             | Self::Merged

@@ -6,7 +6,9 @@ use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Account, BranchClasses, Cause, Graph, Item, Justification, MacroUses, Match, Mutant, ObjectTrace, is_default};
+use super::{
+    Account, BranchClasses, Cause, Graph, Item, Justification, MacroUses, Match, Mutant, ObjectTrace, is_default,
+};
 
 /// Rises whenever witness may find something else in the same code. Format 1 names none, and is analysis 1.
 pub const ANALYSIS: u32 = 4;

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
 
-use super::{BranchHits, Catch, Manifest, MutantRun, Place, RecordedRow, Run, Setting, Stored, TestCase, TestResult, Vector};
+use super::{
+    BranchHits, Catch, Manifest, MutantRun, Place, RecordedRow, Run, Setting, Stored, TestCase, TestResult, Vector,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Evaluation {

@@ -11,8 +11,8 @@ use super::mutants::check_catcher;
 use super::run::check_cited_tests;
 use super::{
     Account, BranchClasses, Cause, Criterion, Graph, ItemsRun, Justification, JustificationReport, Level, MacroUses,
-    MatchReport, Metrics, MissedItem, MutantReport, MutantSummary, ObjectTrace, Overall, Scope, Setting, SourceLink, Span, Stored, TestCase,
-    UntracedReason, Vector, is_default,
+    MatchReport, Metrics, MissedItem, MutantReport, MutantSummary, ObjectTrace, Overall, Scope, Setting, SourceLink,
+    Span, Stored, TestCase, UntracedReason, Vector, is_default,
 };
 
 pub const MCDC_SCHEMA: &str = "https://pulseengine.eu/witness-mcdc/v1";
@@ -382,6 +382,10 @@ impl McdcReport {
             [only] => &only.name,
             _ => &self.module,
         }
+    }
+
+    pub fn ran_patch_mutants(&self) -> bool {
+        self.mutants.as_ref().is_some_and(|mutants| mutants.only_patch)
     }
 
     pub fn ran_all_mutants(&self) -> bool {

@@ -134,7 +134,8 @@ pub fn mutants_line(report: &McdcReport) -> Option<String> {
         counts.push((same.len(), format!("{state} since {}", same[0].meaning())));
     }
     counts.push((justified as usize, "justified".to_owned()));
-    let rest: String = counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("; {count} {what}")).collect();
+    let rest: String =
+        counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("; {count} {what}")).collect();
     Some(format!("mutants{whose}: {covered}/{total} caught ({}){rest}", figure.percent_text()))
 }
 

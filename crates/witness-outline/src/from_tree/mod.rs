@@ -15,8 +15,8 @@ use crate::comments::read_comments;
 use crate::text::{brief, one_line};
 use crate::tree::{Instance, Kind, Node, Place, Purpose, Slot, Tree, Usage};
 use crate::{
-    Relation,    Call, Callee, Construct, Extent, FileId, Function, FunctionKind, Line, Lines, Outline, Point, Predicate,
-    Preprocessed, Quote, Region,
+    Call, Callee, Construct, Extent, FileId, Function, FunctionKind, Line, Lines, Outline, Point, Predicate,
+    Preprocessed, Quote, Region, Relation,
 };
 
 /// A file, and what the compiler says of it.

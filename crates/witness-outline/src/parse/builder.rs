@@ -9,8 +9,8 @@ use super::syntax::{field, operands, outer_operands};
 use crate::rustc::Facts;
 use crate::text::{brief, one_line};
 use crate::{
-    Shape,    Call, Callee, Construct, Control, Extent, FileId, Function, FunctionKind, Lines, Outline, Point, Quote, Statement,
-    StatementKind,
+    Call, Callee, Construct, Control, Extent, FileId, Function, FunctionKind, Lines, Outline, Point, Quote, Shape,
+    Statement, StatementKind,
 };
 
 /// Text to parse, which stands for a part of the file.

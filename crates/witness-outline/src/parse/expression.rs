@@ -10,7 +10,9 @@ use super::syntax::{
 use super::{Builder, with_parentheses};
 use crate::logic::negate;
 use crate::text::{MAX_TEXT_BYTES, one_line};
-use crate::{Relation, Atom, Configuration, Constancy, Decision, Eager, Extent, Operand, Predicate, Quote, Region, Role, Shape};
+use crate::{
+    Atom, Configuration, Constancy, Decision, Eager, Extent, Operand, Predicate, Quote, Region, Relation, Role, Shape,
+};
 
 /// The deepest that groups of conditions are taken apart. A deeper group counts as one condition.
 const MAX_DEPTH: usize = 200;

@@ -4,7 +4,7 @@ use tree_sitter::Node;
 
 use super::Builder;
 use super::syntax::{Bare, bare, field, is_truth, operands};
-use crate::{Relation, Constancy, PartOf, Predicate, Shape};
+use crate::{Constancy, PartOf, Predicate, Relation, Shape};
 
 impl Builder<'_> {
     pub fn integer(&self, node: Node) -> Option<i32> {

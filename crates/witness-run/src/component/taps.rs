@@ -185,7 +185,11 @@ impl Level {
             }
         }
         for (nth, &(instance, _)) in (0..).zip(&self.own) {
-            aliases.alias(Alias::CoreInstanceExport { instance, kind: ExportKind::Memory, name: mirror::MEMORY_EXPORT });
+            aliases.alias(Alias::CoreInstanceExport {
+                instance,
+                kind: ExportKind::Memory,
+                name: mirror::MEMORY_EXPORT,
+            });
             for name in [mirror::VIEW_EXPORT, TRACE_RESET_EXPORT, SWITCH_EXPORT].into_iter().take(width) {
                 aliases.alias(Alias::CoreInstanceExport { instance, kind: ExportKind::Func, name });
             }

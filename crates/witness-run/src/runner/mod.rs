@@ -51,7 +51,8 @@ impl<'a> Runner<'a> {
         let binaries: Vec<&[u8]> = binaries.iter().map(AsRef::as_ref).collect();
         let engine = engine::start(options, &binaries)?;
         let load = |(binary, bytes): (&Binary, &[u8])| {
-            load(&engine, bytes, &binary.cores, options).with_context(|| format!("cannot load {}", binary.original.name))
+            load(&engine, bytes, &binary.cores, options)
+                .with_context(|| format!("cannot load {}", binary.original.name))
         };
         let programs = in_order(manifest.binaries.par_iter().zip(binaries).map(load))?;
         Ok(Self::of(manifest, options.clone(), engine, programs))

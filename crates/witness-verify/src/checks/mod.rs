@@ -229,6 +229,8 @@ impl Findings {
         }
         if is_totals && predicate["lacks"].as_array().is_some_and(|lacks| !lacks.is_empty()) {
             self.unmet = Some("it is only a part of its suite");
+        } else if is_totals && predicate["only_patch_mutants"] == true {
+            self.unmet = Some("it ran only the mutants of a patch");
         } else if is_totals && predicate["met"] == false {
             self.unmet = Some(FAILURE);
         } else if has_failed_test || is_test_result && predicate["result"] == "FAILED" {

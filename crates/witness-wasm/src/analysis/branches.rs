@@ -145,7 +145,16 @@ impl<'a> BranchList<'a> {
         let steps = compiled.steps.clone();
         let traps_on = self.traps.outcome(self.context.function, compiled);
         let levers = Vec::new();
-        self.found.copies.push_mut(DecisionCopy { of, steps, first_slot, branches, all_branches, instantiation, traps_on, levers })
+        self.found.copies.push_mut(DecisionCopy {
+            of,
+            steps,
+            first_slot,
+            branches,
+            all_branches,
+            instantiation,
+            traps_on,
+            levers,
+        })
     }
 
     pub fn add_arms(&mut self, copy: &ArmsCopy) {

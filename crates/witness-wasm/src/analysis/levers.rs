@@ -127,7 +127,9 @@ fn at_values(test: &Test, readings: &[Reading]) -> Vec<Passage> {
 fn at_join(function: &Compiled, fit: &Fit, side: Reading) -> Result<Vec<Passage>, Hindrance> {
     let mut passages = Vec::new();
     for &op in BTreeSet::from_iter(&fit.read_values) {
-        for (operand, position) in function.code.ops[op].operands.iter().zip([Position::TopOperand, Position::SecondOperand]) {
+        for (operand, position) in
+            function.code.ops[op].operands.iter().zip([Position::TopOperand, Position::SecondOperand])
+        {
             if *operand == Some(side.op) {
                 passages.push(Passage { op, position, values: bits(side.negated) });
             }
@@ -164,7 +166,8 @@ fn comparison(function: &Compiled, fit: &Fit, passages: &[Passage]) -> Result<Co
         return Err(Hindrance::Reshaped);
     };
     let is_constant = |&side: &OpId| {
-        matches!(code.kind(side), OpKind::Const(_)) || matches!(function.operator(side), Some(Operator::I64Const { .. }))
+        matches!(code.kind(side), OpKind::Const(_))
+            || matches!(function.operator(side), Some(Operator::I64Const { .. }))
     };
     Ok(Comparison {
         offset: code.ops[op].offset,

@@ -81,7 +81,7 @@ fn branch_free(reading: Reading, tree: Tree) -> ObjectDecision {
     let conditions = (0..tree.formula.leaves()).collect();
     let steps = Steps(vec![Step { conditions, on_true: Target::Outcome(true), on_false: Target::Outcome(false) }]);
     let graph = expand(&steps, &[tree.formula]);
-    let tests = vec![Test { observed: Observed::Values(vec![reading]), leaves: tree.leaves }];
+    let tests = vec![Test { observed: Observed::Values(vec![reading]), leaves: tree.leaves, writes: Vec::new() }];
     ObjectDecision { compiled: CompiledDecision { steps, tests }, graph }
 }
 
@@ -235,7 +235,7 @@ impl Region {
                 on_true: self.target(index, 0),
                 on_false: self.target(index, 1),
             });
-            tests.push(Test { observed, leaves: tree.leaves });
+            tests.push(Test { observed, leaves: tree.leaves, writes: Vec::new() });
             logic.push(tree.formula);
         }
         let steps = Steps(steps);

@@ -42,7 +42,7 @@ fn fit_chain(
     }
     for (exit, &decision) in exits.into_iter().zip(chain.iter().rev().cycle()) {
         let observed = Observed::Edges(code.edges(exit.from).map(|edge| (edge, edge != exit)).collect());
-        let tests = vec![Test { observed, leaves: Vec::new() }];
+        let tests = vec![Test { observed, ..Test::default() }];
         let compiled = CompiledDecision { steps: Steps::of(&sources.decision(decision).graph()), tests };
         let claimed = vec![code.terminator(exit.from)];
         view.withdraw_sites(&claimed);

@@ -9,10 +9,10 @@ use witness_outline::{self as source, Constancy, DecisionId, FileId, FunctionKin
 use super::branches::branches_in;
 use super::items::{ALL_OF_THE_FILE, stand_in};
 use super::numbering::{Numbering, Part};
-use super::{mutants, objects};
 use super::presence::Presence;
 use super::shares::{Share, share_out};
 use super::tables::{CopyIn, Tables};
+use super::{mutants, objects};
 use crate::analysis::Original;
 use crate::sources::{InFile, MadeFunction, MadeId};
 

@@ -35,7 +35,8 @@ pub fn plan(tables: &mut Tables) -> MutantPlans {
     let (mut plans, mut id) = (MutantPlans::new(), 0);
     for table in &mut tables.all {
         let decision = &mut table.decision;
-        let is_fitted = decision.level == Level::Source && !table.copies.is_empty() && !untraced.contains(&*decision.key);
+        let is_fitted =
+            decision.level == Level::Source && !table.copies.is_empty() && !untraced.contains(&*decision.key);
         for (index, condition) in decision.conditions.iter_mut().enumerate() {
             if condition.configuration {
                 condition.mutants.clear();
@@ -45,7 +46,8 @@ pub fn plan(tables: &mut Tables) -> MutantPlans {
             for Mutant { change, hindrance } in &mut condition.mutants {
                 if hindrance.is_none() {
                     let copies = table.copies.iter().map(|(copy, _)| *copy);
-                    let added = if is_fitted { add(id, *change, index, copies, &mut plans) } else { Err(Hindrance::NotFitted) };
+                    let added =
+                        if is_fitted { add(id, *change, index, copies, &mut plans) } else { Err(Hindrance::NotFitted) };
                     *hindrance = added.err();
                 }
                 id += 1;

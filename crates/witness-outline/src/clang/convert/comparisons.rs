@@ -134,5 +134,8 @@ fn one_condition(operator: &str, [left, right]: [Side; 2], drafts: [Draft; 2], t
     let is_bit = |side: Side| side.is_truth_everywhere || matches!(side.number, Some(0 | 1));
     let joins_bits = is_bit(left) && is_bit(right) && (left.is_truth_everywhere || right.is_truth_everywhere);
     let kind = Relation::written_as(operator).map_or(Kind::Plain, |relation| Kind::Comparison(relation, with_zero));
-    Draft { is_truth: Relation::written_as(operator).is_some() || joins_bits, ..Draft::over(kind, tokens, drafts.into()) }
+    Draft {
+        is_truth: Relation::written_as(operator).is_some() || joins_bits,
+        ..Draft::over(kind, tokens, drafts.into())
+    }
 }

@@ -2,7 +2,7 @@
 
 use clang_sys::*;
 
-use super::comparisons::{eager};
+use super::comparisons::eager;
 use super::{Converter, Draft, Reads};
 use crate::Relation;
 use crate::clang::cursor::Cursor;
