@@ -144,7 +144,7 @@ fn a_boundary_is_the_sources_also_where_the_compiler_compares_with_the_next_numb
     let function = |(index, operator): (usize, &&str)| {
         format!(
             "#[unsafe(no_mangle)] pub extern \"C\" fn f{index}(a: i32) -> i32 {{
-                let wide = (a as i128) ^ 1; if (wide ^ 1) as i32 {operator} 5 {{ 1 }} else {{ 0 }} }}\n"
+                let wide = (a as i128) ^ 1; if ((wide ^ 1) as i32) {operator} 5 {{ 1 }} else {{ 0 }} }}\n"
         )
     };
     let operators = ["<", "<=", ">", ">="];

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use witness_core::model::{Condition, Hindrance, Level, Mutant, Mutation};
+use witness_core::model::{Cause, Condition, Hindrance, Level, Mutant, Mutation};
 use witness_outline::{Atom, Decision, Relation, Role, Shape};
 
 use super::tables::{CopyIn, Tables};
@@ -35,6 +35,8 @@ pub fn plan(tables: &mut Tables) -> MutantPlans {
     let (mut plans, mut id) = (MutantPlans::new(), 0);
     for table in &mut tables.all {
         let decision = &mut table.decision;
+        // An edit of code that no program holds changes nothing, so its mutants are missed.
+        let is_dropped = decision.cause == Some(Cause::Dropped);
         let is_fitted =
             decision.level == Level::Source && !table.copies.is_empty() && !untraced.contains(&*decision.key);
         for (index, condition) in decision.conditions.iter_mut().enumerate() {
@@ -47,7 +49,7 @@ pub fn plan(tables: &mut Tables) -> MutantPlans {
                 if hindrance.is_none() {
                     let copies = table.copies.iter().map(|(copy, _)| *copy);
                     let added =
-                        if is_fitted { add(id, *change, index, copies, &mut plans) } else { Err(Hindrance::NotFitted) };
+                        if is_fitted || is_dropped { add(id, *change, index, copies, &mut plans) } else { Err(Hindrance::NotFitted) };
                     *hindrance = added.err();
                 }
                 id += 1;
