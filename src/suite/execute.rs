@@ -23,8 +23,8 @@ use super::programs::Program;
 use super::progress::Progress;
 use super::records;
 use super::schedule::{Shard, Timings};
-use witness_io::brief::is_brief;
 use crate::render::delta;
+use witness_io::brief::is_brief;
 use witness_io::parallel::in_order;
 
 /// How much is printed of the tests that fail. The evidence holds more.

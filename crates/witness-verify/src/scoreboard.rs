@@ -7,7 +7,7 @@ use witness_core::ledger::Total;
 use witness_core::model::{
     Figure, Figures, Justification, McdcReport, NOT_MEASURED, NotRun, Overall, Shortfall, TestResult,
 };
-use witness_core::text::{counted, plain, qualifiers, refusal, scope_lines, table, trace_line};
+use witness_core::text::{counted, mutants_line, plain, qualifiers, refusal, scope_lines, table, trace_line};
 
 use crate::{Contents, OnlyShipped, Record, Verdict, heading, only_shipped};
 
@@ -40,6 +40,7 @@ pub fn brief_scoreboard(contents: &Contents) -> String {
     let mut lines = Vec::new();
     for verdict @ Verdict { report, .. } in &contents.verdicts {
         let remarks = [
+            Vec::from_iter(mutants_line(report)),
             Vec::from_iter(trace_line(report)),
             shipping_remarks(contents, report, MAX_LISTED_BRIEFLY),
             test_remarks(report, MAX_LISTED_BRIEFLY),

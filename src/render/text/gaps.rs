@@ -40,7 +40,7 @@ pub fn open_gaps(contents: &Contents) -> Vec<Gap> {
 fn describe(ledger: &Ledger, gap: &Obligation, label: &str, source: Option<&[u8]>) -> String {
     let copy = ledger.copy_of(gap).map(|name| format!(", in `{name}`")).unwrap_or_default();
     let caution = gap.caution().map(|caution| format!("; {caution}")).unwrap_or_default();
-    let finding = format!("{label}: {} {}{copy}{caution}", gap.name(), gap.lack());
+    let finding = format!("{label}: {}{copy}{caution}", gap.finding());
     let remedy = remedy(ledger, gap);
     let number = gap.place.line.filter(|_| gap.place.file.is_some());
     let line = number.and_then(|number| source?.split(|&byte| byte == b'\n').nth((number as usize).checked_sub(1)?));

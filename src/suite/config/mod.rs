@@ -411,7 +411,7 @@ impl Config {
     }
 
     pub fn mutates(&self, verdict: &Verdict) -> bool {
-        verdict.mutate || self.gate_of(verdict).mutants.is_some()
+        verdict.mutate || self.gate_of(verdict).mutants.is_some_and(|least| least > 0.0)
     }
 
     /// Turns `mutate` on, except for shipped builds. Those are optimised, and their source verdicts have the mutants.

@@ -139,11 +139,19 @@ impl Obligation<'_> {
 
     /// Such as `` `a > 1` was never false: needs `F-` ``.
     pub fn sentence(&self) -> String {
+        match self.remedy().filter(|_| self.fact != Fact::Unnoticed) {
+            Some(remedy) => format!("{}: {remedy}", self.finding()),
+            None => self.finding(),
+        }
+    }
+
+    /// The same, without the remedy.
+    pub fn finding(&self) -> String {
         match (&self.fact, self.subject.mutation()) {
             (Fact::Unnoticed, Some(change)) => {
                 format!("no test fails if `{}` is `{}`", self.text, mutated(&self.text, change))
             }
-            _ => format!("{} {}", self.name(), self.shortfall()),
+            _ => format!("{} {}", self.name(), self.lack()),
         }
     }
 }

@@ -48,7 +48,7 @@ pub struct Gate {
     /// Each instantiation, each use of a macro and each build of the same source must be covered on its own.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub per_copy: Option<bool>,
-    /// The percentage of mutants that must be caught. It turns `mutate` on.
+    /// The percentage of mutants that must be caught. Above 0, it turns `mutate` on.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mutants: Option<f64>,
 }

@@ -48,8 +48,11 @@ pub fn plan(tables: &mut Tables) -> MutantPlans {
             for Mutant { change, hindrance } in &mut condition.mutants {
                 if hindrance.is_none() {
                     let copies = table.copies.iter().map(|(copy, _)| *copy);
-                    let added =
-                        if is_fitted || is_dropped { add(id, *change, index, copies, &mut plans) } else { Err(Hindrance::NotFitted) };
+                    let added = if is_fitted || is_dropped {
+                        add(id, *change, index, copies, &mut plans)
+                    } else {
+                        Err(Hindrance::NotFitted)
+                    };
                     *hindrance = added.err();
                 }
                 id += 1;
