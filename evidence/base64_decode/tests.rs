@@ -29,7 +29,7 @@ fn neighbours_of_the_alphabet() {
 
 #[unsafe(no_mangle)]
 fn wrong_padding() {
-    for text in ["Zg", "Zg=", "Z===", "Zg==Zg==", "Zh==", "Zm9="] {
+    for text in ["Zg", "Zg=", "Z===", "A===", "Zg==Zg==", "Zh==", "Zm9="] {
         check(text, None);
     }
 }

@@ -25,6 +25,7 @@ fn arrays() {
 fn objects() {
     check(true, &["{}", r#"{"a": 1, "b" : {"c": []}}"#]);
     check(false, &["{1: 2}", r#"{"a: 1}"#, r#"{"a" 1}"#, r#"{"a": }"#, r#"{"a": 1,}"#]);
+    check(false, &[r#"{a": 1}"#, "{\"a\n: 1}", "{: 1}"]);
 }
 
 #[unsafe(no_mangle)]

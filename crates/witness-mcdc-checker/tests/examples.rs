@@ -61,6 +61,8 @@ examples! {
                 assert_malformed(&[node(0, To(1), FALSE), middle, node(2, TRUE, FALSE)], 3);
             }
         }
+        // This edge leads back, and closes no cycle.
+        assert_malformed(&[node(0, To(2), FALSE), node(1, TRUE, FALSE), node(2, To(1), FALSE)], 3);
     }
 
     fn no_path_may_test_a_condition_twice() {

@@ -40,7 +40,7 @@ pub fn brief_scoreboard(contents: &Contents) -> String {
     let mut lines = Vec::new();
     for verdict @ Verdict { report, .. } in &contents.verdicts {
         let remarks = [
-            Vec::from_iter(mutants_line(report)),
+            Vec::from_iter(mutants_line(report).filter(|_| contents.verdicts.len() == 1)),
             Vec::from_iter(trace_line(report)),
             shipping_remarks(contents, report, MAX_LISTED_BRIEFLY),
             test_remarks(report, MAX_LISTED_BRIEFLY),
@@ -54,6 +54,7 @@ pub fn brief_scoreboard(contents: &Contents) -> String {
 }
 
 fn figures(contents: &Contents, total: &Total) -> String {
+    let has_mutants = total.figures[Figure::Mutants].is_some();
     let row = |name: &str, overall: Overall, figures: Figures, tests: Option<[usize; 2]>, is_met: bool| {
         let tests = tests.map(|[passed, tests]| format!("{passed}/{tests}"));
         let mut cells = vec![name.to_owned(), tests.unwrap_or_default()];
@@ -62,6 +63,7 @@ fn figures(contents: &Contents, total: &Total) -> String {
             Some(_) => format!("{}/{}", overall.decisions_full_mcdc, overall.decisions_total),
             None => NOT_MEASURED.to_owned(),
         });
+        cells.extend(has_mutants.then(|| figures.cell(Figure::Mutants)));
         cells.push(if is_met { "" } else { "FAILED" }.to_owned());
         cells
     };
@@ -70,7 +72,7 @@ fn figures(contents: &Contents, total: &Total) -> String {
         [tests.iter().filter(|test| test.result == TestResult::Passed).count(), tests.len()]
     };
     let heading = ["verdict", "tests passed", "line", "branch", "condition", "MC/DC", "full decisions"];
-    let mut rows = vec![heading.map(str::to_owned).to_vec()];
+    let mut rows = vec![heading.into_iter().chain(has_mutants.then_some("mutants")).map(str::to_owned).collect()];
     for verdict in &contents.verdicts {
         let report = &verdict.report;
         rows.push(row(&verdict.name, report.overall, report.figures(), Some(tests(verdict)), verdict.is_met()));

@@ -12,6 +12,7 @@ const MAX_NAME_CHARS: usize = 60;
 pub fn qualifiers(report: &McdcReport) -> Vec<String> {
     let conditions = || report.decisions.iter().flat_map(DecisionReport::obligations);
     let arms = || report.matches.iter().flat_map(MatchReport::obligations);
+    let mutants = || conditions().flat_map(|condition| &condition.mutants);
     let stale = report.justifications.iter().filter(|j| j.state.is_stale());
     let refused = report.justifications.iter().filter(|j| j.state.is_refused());
     let left_out =
@@ -45,6 +46,7 @@ pub fn qualifiers(report: &McdcReport) -> Vec<String> {
             "function",
             "optimised, with lines, statements and calls not measured",
         ),
+        (mutants().filter(|own| own.hindrance.is_some_and(|why| !why.exempts())).count(), "mutant", "not run"),
         (stale.count(), "justification", "stale"),
         (refused.count(), "justification", "REFUSED"),
         (report.guards.len(), "compiler guard", "not counted"),
@@ -63,7 +65,8 @@ pub fn qualifiers(report: &McdcReport) -> Vec<String> {
         .filter(|(count, ..)| *count > 0)
         .map(|(count, noun, state)| format!("{} {state}", counted(count, noun)));
     let none = (report.metrics.mcdc.total == 0).then(|| "there are no conditions".to_owned());
-    not_measured.into_iter().chain(none).chain(phrases).collect()
+    let of_patch = report.ran_patch_mutants().then(|| "only the mutants of the patch".to_owned());
+    not_measured.into_iter().chain(none).chain(of_patch).chain(phrases).collect()
 }
 
 /// How the figure divides by level, what was left out and by which rule, and how paths were renamed. A line each.
