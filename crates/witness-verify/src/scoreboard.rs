@@ -217,7 +217,14 @@ fn requirements(contents: &Contents) -> String {
             totals.requirements_verified, totals.requirements, totals.requirements_failed, totals.requirements_untested
         )
     });
-    line.unwrap_or_default()
+    let all = contents.matrix.iter().flat_map(|matrix| &matrix.requirements);
+    let unchecked: Vec<&str> = all.filter(|own| own.catches_no_mutant).map(|own| own.id.as_str()).collect();
+    let ids = match unchecked.split_at_checked(MAX_LISTED) {
+        Some((first, rest @ [_, ..])) => format!("{} and {} more", first.join(", "), rest.len()),
+        _ => unchecked.join(", "),
+    };
+    let warning = (!ids.is_empty()).then(|| format!("  the tests of {} catch no mutant\n", plain(&ids)));
+    line.into_iter().chain(warning).collect()
 }
 
 fn records(contents: &Contents) -> String {
@@ -228,9 +235,6 @@ fn records(contents: &Contents) -> String {
             let own: Vec<String> =
                 requirement.records.iter().filter_map(|&index| Some(matrix.records.get(index)?.to_string())).collect();
             records += &(plain(&format!("  {} is verified {how} {}", requirement.id, own.join("; "))) + "\n");
-        }
-        for requirement in matrix.requirements.iter().filter(|own| own.catches_no_mutant) {
-            records += &format!("  the tests of {} catch no mutant\n", plain(&requirement.id));
         }
     }
     records
