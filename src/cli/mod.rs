@@ -6,6 +6,7 @@ mod browser;
 mod cc;
 mod completions;
 mod diff;
+mod emulate;
 mod explore;
 mod instrument;
 mod keygen;
@@ -50,7 +51,7 @@ pub struct Cli {
 enum Command {
     /// Build, measure and sign everything that witness.toml lists
     Suite(suite::Args),
-    /// Measure a crate with its own tests; also runs as `cargo witness test`
+    /// Measure a crate, or a CMake or Meson project, with its own tests; also runs as `cargo witness test`
     Test(test::Args),
     /// Search for inputs that close the gaps
     Explore(explore::Args),
@@ -68,6 +69,9 @@ enum Command {
     ///
     /// It keeps the answer in `.witness/`, in the current folder. For cargo, set `RUSTC_WRAPPER=witness`.
     Rustc(rustc::Args),
+    /// How CMake and Meson run a program that they have built for WASI
+    #[command(hide = true)]
+    Emulate(emulate::Args),
     /// Add probes to a module, a component or Mojo sources
     Instrument(instrument::Args),
     /// Run tests against what was instrumented, and record what they reach
@@ -144,6 +148,7 @@ fn run(command: Command) -> anyhow::Result<Exit> {
         Command::Verify(args) => verify::run(args),
         Command::Cc(args) => cc::run(args),
         Command::Rustc(args) => rustc::run(args),
+        Command::Emulate(args) => emulate::run(args),
         Command::Instrument(args) => instrument::run(args),
         Command::Run(args) => run::run(args),
         Command::Report(args) => report::run(args),

@@ -9,7 +9,7 @@ use super::report::GateArgs;
 use super::suite::CommonArgs;
 use crate::render::text;
 use crate::suite;
-use crate::suite::config::{CargoTest, Verdict};
+use crate::suite::config::{CargoTest, ProjectTest, Verdict};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -62,6 +62,9 @@ pub struct Args {
     dirs: Vec<String>,
     #[command(flatten)]
     gate: GateArgs,
+    /// Set an option of a CMake or Meson project
+    #[arg(short = 'D', value_name = "NAME=VALUE")]
+    options: Vec<String>,
     /// The package's Cargo.toml
     #[arg(long, value_name = "FILE", help_heading = "As for cargo test")]
     manifest_path: Option<PathBuf>,
@@ -102,7 +105,6 @@ pub fn run(mut args: Args) -> Result<Exit> {
         return suite::keep_doctest(program).map(|()| Exit::Success);
     }
     ensure!(!args.selection.iter().any(|arg| arg == "--list"), "witness runs tests; `cargo test -- --list` lists them");
-    let (manifest, workspace) = suite::locate_package(args.manifest_path.as_deref())?;
     // cargo will run in another folder.
     for folder in &mut args.cargo.target_dir {
         *folder = std::path::absolute(&*folder)?.display().to_string();
@@ -116,11 +118,19 @@ pub fn run(mut args: Args) -> Result<Exit> {
         trim_debug: args.trim_debug,
         stub_imports: args.stub_imports,
         dirs: args.dirs,
+        configure: args.options.iter().map(|option| format!("-D{option}")).collect(),
         gate: args.gate.gate(),
         ..Verdict::default()
     };
     let (criterion, no_config, verdict) = (args.criterion, args.no_config, args.verdict);
-    let shipped = args.shipped.map(|module| (module, args.shipped_debug));
-    let config = CargoTest { manifest, workspace, flags, criterion, no_config, verdict, shipped }.config()?;
+    let config = if args.manifest_path.is_none() && ProjectTest::is_here() {
+        ensure!(args.shipped.is_none(), "--shipped is for crates; give the file a verdict with `source_verdict`");
+        ProjectTest { flags, criterion, no_config, verdict }.config()?
+    } else {
+        ensure!(flags.configure.is_empty(), "-D is for a folder with a CMakeLists.txt or a meson.build");
+        let (manifest, workspace) = suite::locate_package(args.manifest_path.as_deref())?;
+        let shipped = args.shipped.map(|module| (module, args.shipped_debug));
+        CargoTest { manifest, workspace, flags, criterion, no_config, verdict, shipped }.config()?
+    };
     args.common.measure(config, &args.common.options()?, args.summary_only.then_some(text::rollup))
 }

@@ -23,6 +23,7 @@ use super::programs::Program;
 use super::progress::Progress;
 use super::records;
 use super::schedule::{Shard, Timings};
+use super::verifies::Links;
 use crate::render::delta;
 use witness_io::brief::is_brief;
 use witness_io::parallel::in_order;
@@ -101,6 +102,7 @@ pub fn measure(config: &Config, verdicts: &[&Verdict], options: &Options) -> Res
     positions.iter_mut().for_each(|positions| positions.sort_unstable());
 
     let Results { recorders, harnessed, outputs, timings, .. } = run_jobs(&all_loaded, &ours)?;
+    Links::warn_of_unused(prepared.iter().map(|code| &code.links));
     let mut runs = Vec::new();
     for ((loaded, positions), (recorder, harnessed)) in
         all_loaded.iter().zip(&positions).zip(recorders.into_iter().zip(harnessed))

@@ -52,10 +52,14 @@ pub enum Ran {
 impl<'a> LoadedVerdict<'a> {
     pub fn new(prepared: &'a Prepared, root: &'a Path) -> Result<Self> {
         let verdict = prepared.verdict;
-        let (mut plan, mut setting) = (Plan::new(verdict), Setting::default());
+        let (mut plan, mut setting) = (Plan::new(prepared), Setting::default());
         let (replay, tests) = if let Some((tree, _)) = &prepared.tree {
             let names: Vec<_> = tree.suites().iter().map(|suite| vec![suite.as_str()]).collect();
-            (FileSet::new(), Tests::Mojo(tree, patterns::requirements(verdict, &names)?))
+            let mut verified = patterns::requirements(verdict, &names)?;
+            for (suite, ids) in tree.suites().iter().zip(&mut verified) {
+                prepared.links.apply_by_name(0, suite, ids);
+            }
+            (FileSet::new(), Tests::Mojo(tree, verified))
         } else if verdict.is_untested() {
             (plan.seal(FileSet::new())?, Tests::None)
         } else if let Some(command) = &verdict.harness {
@@ -99,7 +103,7 @@ impl<'a> LoadedVerdict<'a> {
         match &self.tests {
             Tests::Sandbox(runner, plan) => {
                 let test = &plan.tests[position];
-                let is_product = |path: &Path| self.prepared.verdict.ctest.is_some() && is_build_product(path);
+                let is_product = |path: &Path| self.prepared.verdict.has_test_list() && is_build_product(path);
                 let (mut outcome, needed) =
                     plan.run_noting_inputs(runner, test, &self.replay, self.root, is_product)?;
                 join_folders(&mut self.needed.lock().expect("no worker has panicked"), needed)?;
@@ -145,13 +149,16 @@ impl<'a> LoadedVerdict<'a> {
         let (filter, env) = (&verdict.filter, &verdict.env);
         let (mut run, owners) = BindgenSuite { manifest, binaries, filter, env, folder: self.root, timeout }.run()?;
         let qualify = |(test, binary): (&TestCase, usize)| format!("{}::{}", programs[binary].name, test.name);
-        let qualified: Vec<String> = run.tests.iter().zip(owners).map(qualify).collect();
+        let qualified: Vec<String> = run.tests.iter().zip(owners.iter().copied()).map(qualify).collect();
         let names = run.tests.iter().map(|test| test.name.as_str()).zip(&qualified);
         let verifies =
             patterns::requirements(verdict, &Vec::from_iter(names.clone().map(|(own, full)| vec![own, full])))?;
         let unique = patterns::unique_names(names);
-        for (test, named) in run.tests.iter_mut().zip(unique.into_iter().zip(verifies)) {
-            (test.name, test.verifies) = named;
+        for ((test, binary), (name, mut verifies)) in
+            run.tests.iter_mut().zip(owners).zip(unique.into_iter().zip(verifies))
+        {
+            self.prepared.links.apply_by_name(binary, &test.name, &mut verifies);
+            (test.name, test.verifies) = (name, verifies);
         }
         run.setting.not_run.extend(not_run.iter().cloned());
         Ok(run)
@@ -179,7 +186,10 @@ impl<'a> LoadedVerdict<'a> {
         let mut run = harness.run(manifest)?;
         let names: Vec<_> = run.tests.iter().map(|test| vec![test.name.as_str()]).collect();
         let verifies = patterns::requirements(verdict, &names)?;
-        run.tests.iter_mut().zip(verifies).for_each(|(test, verifies)| test.verifies = verifies);
+        for (test, verifies) in run.tests.iter_mut().zip(verifies) {
+            test.verifies = verifies;
+            self.prepared.links.apply_by_name(0, &test.name, &mut test.verifies);
+        }
         Ok(run)
     }
 }

@@ -12,7 +12,9 @@ use witness_verify::{FileSet, json};
 
 use super::config::{self, Verdict, check_memory, check_stack, check_timeout};
 use super::copies::{self, Folders, Sources, join_folders};
+use super::golden;
 use super::inputs::{INPUTS, Listing};
+use super::prepare::Prepared;
 use super::programs::{is_build_product, path_in};
 use super::withheld::Withheld;
 use witness_run::{Action, Ending, Environment, Expect, Folder, Framework, Outcome, Rules, Runner, TestSpec};
@@ -32,6 +34,9 @@ pub struct Plan {
     stack_mebibytes: Option<u32>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     framework: Option<Framework>,
+    /// For a stripped module, the indices of its framework's functions.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    names: BTreeMap<String, u32>,
     /// What each test returns and prints is recorded.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     records_results: bool,
@@ -46,7 +51,9 @@ pub struct Plan {
 
 impl Plan {
     /// One with no tests yet.
-    pub(super) fn new(verdict: &Verdict) -> Self {
+    pub(super) fn new(prepared: &Prepared) -> Self {
+        let Prepared { verdict, framework, debug, .. } = prepared;
+        let debug = debug.as_ref().filter(|_| framework.is_some());
         Self {
             format_version: FORMAT_VERSION,
             single_memory: verdict.single_memory,
@@ -57,7 +64,8 @@ impl Plan {
                 .max_memory
                 .map_or(witness_run::DEFAULT_MEMORY, |mebibytes| u64::from(mebibytes) << 20),
             stack_mebibytes: verdict.max_stack,
-            framework: verdict.framework,
+            framework: *framework,
+            names: debug.map(|file| witness_run::needed_names(&file.bytes)).unwrap_or_default(),
             records_results: verdict.is_compared,
             folders: BTreeMap::new(),
             withheld_from: Vec::new(),
@@ -76,7 +84,7 @@ impl Plan {
         let Environment { args, env, dirs, .. } = &test.environment;
         for Folder { host, guest, .. } in dirs {
             let (name, folder) = (host.to_string_lossy(), root.join(host));
-            let is_hidden = |path: &Path| verdict.ctest.is_some() && is_build_product(path);
+            let is_hidden = |path: &Path| verdict.has_test_list() && is_build_product(path);
             // What the test names is an input, whatever it looks like.
             let mut named = Vec::new();
             for path in args.iter().chain(env.values()).map(|text| path_in(text)) {
@@ -163,6 +171,7 @@ impl Plan {
             memory: self.memory_bytes,
             stack: self.stack_mebibytes.map_or(witness_run::DEFAULT_STACK, |mebibytes| (mebibytes as usize) << 20),
             framework: self.framework,
+            names: self.names.clone(),
             stub_imports: self.stub_imports,
             expected_tests: self.tests.len(),
             records_results: self.records_results,
@@ -221,7 +230,8 @@ pub(super) fn environment(verdict: &Verdict, test: &config::Test) -> Result<Envi
 }
 
 /// A test that witness.toml defines.
-pub(super) fn listed(verdict: &Verdict, test: &config::Test) -> Result<TestSpec> {
+pub(super) fn listed(root: &Path, verdict: &Verdict, test: &config::Test) -> Result<TestSpec> {
+    let golden = test.expect_stdout_file.as_ref().map(|file| golden::read(&root.join(file))).transpose()?;
     let values = test.expect.iter().flat_map(|expected| expected.as_slice()).map(ToString::to_string);
     let ending = match values.collect::<Vec<_>>().join(",") {
         _ if test.expect.is_none() => Ending::Success,
@@ -232,7 +242,7 @@ pub(super) fn listed(verdict: &Verdict, test: &config::Test) -> Result<TestSpec>
         name: test.name.clone(),
         binary: 0,
         action: test.invoke.as_ref().map_or(Action::Command, |calls| Action::Calls(calls.as_slice().to_vec())),
-        expect: Expect { ending, stdout: test.expect_stdout.clone() },
+        expect: Expect { ending, stdout: golden.or(test.expect_stdout.clone()) },
         environment: environment(verdict, test)?,
         timeout: test.timeout.map(Duration::from_secs_f64),
         verifies: test.verifies.clone(),

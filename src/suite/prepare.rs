@@ -1,7 +1,7 @@
 //! Builds and instruments one verdict.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
@@ -14,10 +14,12 @@ use super::config::{Config, Source, Verdict};
 use super::freshness::{self, Snapshot};
 use super::programs::{self, Program, Programs, Role};
 use super::progress::Progress;
-use super::versions;
+use super::project::toolchain::{self, Toolchain};
+use super::verifies::Links;
+use super::{golden, project, versions};
 use crate::mojo;
 use witness_io::files;
-use witness_run::{ScratchFolder, TestSpec};
+use witness_run::{Framework, ScratchFolder, TestSpec};
 
 /// A verdict's code, with its probes.
 pub struct Prepared<'a> {
@@ -41,18 +43,24 @@ pub struct Prepared<'a> {
     /// For Mojo, with the folder that holds it.
     pub tree: Option<(mojo::BuildTree, ScratchFolder)>,
     pub debug: Option<witness_wasm::DebugFile>,
+    /// The one that the verdict names, or that its project uses.
+    pub framework: Option<Framework>,
+    pub links: Links,
 }
 
 pub fn prepare<'a>(config: &Config, verdict: &'a Verdict, no_build: bool) -> Result<Prepared<'a>> {
     let command = verdict.build.as_deref().filter(|_| !no_build);
     let is_mojo = verdict.source() == Source::Mojo;
-    let builds = command.is_some() || verdict.uses_cargo();
+    let builds = command.is_some() || verdict.uses_cargo() || verdict.project.is_some() && !no_build;
     let building = builds.then(|| Progress::stage(format!("building {}", verdict.name)));
     let before = (builds && !is_mojo).then(|| Snapshot::take(&config.root));
     if let Some(command) = command {
-        build::run(command, &config.root, verdict)?;
+        run_build(command, &config.root, verdict)?;
     }
-    let mut found = (!is_mojo).then(|| programs::find(&config.root, verdict)).transpose()?;
+    let mut found = match &verdict.project {
+        Some(folder) => Some(project::programs(&config.root, folder, verdict, no_build)?),
+        None => (!is_mojo).then(|| programs::find(&config.root, verdict)).transpose()?,
+    };
     drop(building);
 
     let _instrumenting = Progress::stage(format!("instrumenting {}", verdict.name));
@@ -63,7 +71,17 @@ pub fn prepare<'a>(config: &Config, verdict: &'a Verdict, no_build: bool) -> Res
     };
     super::private::drop_own_folder(&mut prepared.manifest.inventory, &config.root);
     let cargo = verdict.uses_cargo().then(|| [&["cargo test".to_owned()][..], &verdict.cargo].concat().join(" "));
-    prepared.build = command.map(str::to_owned).into_iter().chain(cargo).collect();
+    let project = project::describe(&config.root, verdict).filter(|_| !no_build);
+    prepared.build = command.map(str::to_owned).into_iter().chain(cargo).chain(project).collect();
+    prepared.compiler_inputs.extend(golden::files(
+        &config.root,
+        verdict,
+        prepared.programs.iter().flat_map(Program::run_names),
+    ));
+    // Without requirements, such a comment is prose.
+    if !config.requirements.is_empty() {
+        prepared.links = read_links(&config.root, &prepared)?;
+    }
     if config.omit_sources && prepared.originals.iter().any(|module| witness_wasm::holds_sources(module)) {
         bail!(
             "`omit_sources` is set, but the `witness cc` of an earlier release put the sources into the module; build it again"
@@ -92,6 +110,24 @@ pub fn prepare<'a>(config: &Config, verdict: &'a Verdict, no_build: bool) -> Res
     Ok(prepared)
 }
 
+/// A command that names one of witness's toolchain variables gets that toolchain.
+fn run_build(command: &str, root: &Path, verdict: &Verdict) -> Result<()> {
+    if !Toolchain::is_named_in(command) {
+        return build::run(command, root, verdict, &[], "");
+    }
+    let variables = Toolchain::write(root, &verdict.name)?.variables(root);
+    build::run(command, root, verdict, &variables, &toolchain::edits(verdict))
+}
+
+fn read_links(root: &Path, prepared: &Prepared) -> Result<Links> {
+    match (&prepared.tree, &prepared.debug) {
+        (Some((tree, _)), _) => Ok(Links::of_files(root, tree.suites())),
+        (_, Some(debug)) if debug.is_source_map() => Ok(Links::default()),
+        (_, Some(debug)) => Links::read(root, &prepared.manifest, std::slice::from_ref(&debug.bytes)),
+        _ => Links::read(root, &prepared.manifest, &prepared.originals),
+    }
+}
+
 /// wasm-bindgen allows one memory, and JavaScript engines only so many exports.
 pub fn run_under_node(programs: &[Program]) -> bool {
     programs.iter().any(|program| matches!(program.role, Role::Bindgen))
@@ -114,7 +150,7 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
         list: programs,
         dependency_files,
         build_folder,
-        test_code,
+        mut test_code,
         other_packages,
         units,
         not_run,
@@ -145,6 +181,16 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
     if let (true, Some(workspace)) = (verdict.uses_cargo(), &build_folder) {
         remaps.push((programs::WORKSPACE.to_owned(), workspace.clone()));
     }
+    let mut exclude = verdict.exclude.clone();
+    if verdict.project.is_some() || verdict.build.as_deref().is_some_and(Toolchain::is_named_in) {
+        exclude.push(toolchain::headers(verdict));
+        remaps.push((programs::WORKSPACE.to_owned(), config.root.clone()));
+    }
+    if verdict.project.is_some() && verdict.include.is_empty() && !verdict.all {
+        test_code = project::test_code::globs(&config.root, &project::build_folder(verdict), &originals)?;
+    }
+    let is_used = |framework: &Framework| originals.iter().any(|program| framework.is_in(program));
+    let framework = verdict.framework.or_else(|| verdict.frameworks().iter().copied().find(is_used));
     let other_packages = if verdict.include.is_empty() && !verdict.all { other_packages } else { Vec::new() };
     let mut generated = verdict.generated.clone();
     // rustc lists the glue that its macro makes, whose code has been set aside.
@@ -153,7 +199,7 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
     }
     let options = witness_wasm::Options {
         include: verdict.include.clone(),
-        exclude: [verdict.exclude.clone(), test_code, other_packages].concat(),
+        exclude: [exclude, test_code, other_packages].concat(),
         all: verdict.all,
         single_memory: verdict.single_memory || run_under_node(&programs),
         no_counters: verdict.no_counters || run_under_node(&programs),
@@ -198,6 +244,8 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
             packages,
             tree: None,
             debug: options.debug,
+            framework,
+            links: Links::default(),
         },
         warnings,
     ))
@@ -246,6 +294,8 @@ fn instrument_mojo<'a>(config: &Config, verdict: &'a Verdict) -> Result<(Prepare
             packages: BTreeMap::new(),
             tree: Some((tree, folder)),
             debug: None,
+            framework: None,
+            links: Links::default(),
         },
         warnings,
     ))

@@ -59,18 +59,23 @@ pub fn test_sources(root: &Path, manifest: &Manifest) -> FileSet {
 
 /// A name is not enough, since `self_test.c` may be part of a product. Its folder or its text must say so too.
 fn holds_tests(root: &Path, name: &str) -> bool {
-    const FOLDERS: [&str; 4] = ["test", "tests", "unittest", "unittests"];
-    const MACROS: [&str; 6] = ["TEST(", "TEST_F(", "TEST_P(", "TEST_CASE(", "SCENARIO(", "RUN_TEST("];
-    let mut folders = name.rsplit('/').skip(1).map(|folder| folder.to_lowercase().replace(['_', '-'], ""));
-    if folders.any(|folder| FOLDERS.contains(&folder.as_str())) {
-        return true;
-    }
-    let text = files::read_text(&root.join(name)).unwrap_or_default();
+    name.rsplit('/').skip(1).any(is_test_folder) || has_cases(&root.join(name))
+}
+
+pub fn is_test_folder(name: &str) -> bool {
+    ["test", "tests", "unittest", "unittests"].contains(&name.to_lowercase().replace(['_', '-'], "").as_str())
+}
+
+/// Whether a file defines or runs the cases of a framework.
+pub fn has_cases(path: &Path) -> bool {
+    const MACROS: [&str; 7] =
+        ["TEST(", "TEST_F(", "TEST_P(", "TEST_CASE(", "SCENARIO(", "RUN_TEST(", "cmocka_unit_test"];
+    let text = files::read_text(path).unwrap_or_default();
     text.lines().any(|line| MACROS.iter().any(|start| line.trim_start().starts_with(start)))
 }
 
 /// Whether a path or a glob has the word: `tests/a.c` and `PumpTest.cpp` do, and `attestation.c` does not.
-fn names_tests(path: &str) -> bool {
+pub fn names_tests(path: &str) -> bool {
     path.split(|c: char| !c.is_alphabetic()).any(|word| {
         ["test", "tests", "unittest", "unittests"].contains(&word.to_lowercase().as_str())
             || word.ends_with("Test")

@@ -14,6 +14,11 @@ pub fn is_output(folder: &Path) -> bool {
     [WORK, ARCHIVE].iter().any(|name| folder.join(name).exists())
 }
 
+/// Whether it is the top of a build of CMake or Meson.
+pub fn is_build_folder(folder: &Path) -> bool {
+    folder.join("CMakeCache.txt").is_file() || folder.join("meson-private").is_dir()
+}
+
 /// All below `folder` in a fixed order, but for version control, caches such as cargo's `target`, and our output.
 pub fn walk(
     folder: &Path,

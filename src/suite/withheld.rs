@@ -20,6 +20,8 @@ const MARK: &str = "WITHHELD";
 const MIN_SEARCHED_BYTES: usize = 4;
 /// What `$<CONFIG>` gives, in a project that never names them.
 const CONFIGURATIONS: &str = "Debug Release RelWithDebInfo MinSizeRel";
+const BUILD_FILES: [&str; 5] =
+    ["CMakeLists.txt", "CMakePresets.json", "meson.build", "meson_options.txt", "meson.options"];
 
 /// The longest value first, since it may hold another.
 #[derive(Default)]
@@ -29,7 +31,7 @@ impl Withheld {
     /// `modules` are the tests' programs.
     pub fn find(verdict: &Verdict, root: &Path, tests: &[TestSpec], modules: &[Vec<u8>]) -> Self {
         // Everywhere else, tests get what witness.toml says and nothing more.
-        if verdict.ctest.is_none() {
+        if !verdict.has_test_list() {
             return Self::default();
         }
         let configured = verdict_text(verdict);
@@ -161,17 +163,16 @@ fn verdict_text(verdict: &Verdict) -> String {
     text
 }
 
-/// All that the project's own CMake files say, and the names of its files, without what CMake generated.
+/// All that the project's own build files say, and the names of its files, without what the build generated.
 fn project_text(root: &Path) -> String {
     let is_generated = |path: &Path| {
-        ["CMakeFiles", "CTestTestfile.cmake"].iter().any(|name| path.ends_with(name))
-            || path.join("CMakeCache.txt").is_file()
+        ["CMakeFiles", "CTestTestfile.cmake"].iter().any(|name| path.ends_with(name)) || tree::is_build_folder(path)
     };
     let mut text = String::new();
     for entry in tree::walk(root, false, |path| !is_generated(path)).flatten() {
         let name = files::file_name(entry.path());
         text += &format!("\n{name}\n");
-        if name == "CMakeLists.txt" || name == "CMakePresets.json" || name.ends_with(".cmake") {
+        if BUILD_FILES.contains(&name.as_str()) || name.ends_with(".cmake") {
             // What cannot be read vouches for no value.
             text += &files::read_text(entry.path()).unwrap_or_default();
         }

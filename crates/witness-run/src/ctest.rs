@@ -96,13 +96,16 @@ impl<'a> Finished<'a> {
         patterns.iter().find(|pattern| compile(pattern, self.rules).is_ok_and(|found| found.is_match(&self.output)))
     }
 
-    pub fn is_skipped(&self) -> bool {
-        self.properties.skip_status == Some(self.status) || self.first_match(&self.properties.skip_patterns).is_some()
+    /// Why it counts as skipped, if it does.
+    pub fn skipped(&self) -> Option<&'static str> {
+        let CtestRules { skip_status, skip_patterns, error_status, .. } = self.properties;
+        let is_skipped = *skip_status == Some(self.status) || self.first_match(skip_patterns).is_some();
+        is_skipped.then_some(if error_status.is_some() { "Meson would skip it" } else { "CTest would skip it" })
     }
 
     /// Why it has failed, if it has.
     pub fn fault(&self) -> Option<String> {
-        let CtestRules { pass_patterns, fail_patterns, will_fail, .. } = self.properties;
+        let CtestRules { pass_patterns, fail_patterns, will_fail, error_status, .. } = self.properties;
         if self.is_output_cut && self.properties.has_patterns() {
             return Some("it printed too much for its output to be matched".to_owned());
         }
@@ -113,7 +116,11 @@ impl<'a> Finished<'a> {
         } else {
             (self.status != 0).then(|| format!("it exited with status {}", self.status))
         };
-        if *will_fail { fault.is_none().then(|| "it succeeded, and is marked WILL_FAIL".to_owned()) } else { fault }
+        if !will_fail || *error_status == Some(self.status) {
+            return fault;
+        }
+        let mark = if error_status.is_some() { "should_fail" } else { "WILL_FAIL" };
+        fault.is_none().then(|| format!("it succeeded, and is marked {mark}"))
     }
 }
 

@@ -77,8 +77,9 @@ pub fn fault(resolved: &ResolvedTest, attempt: &Attempt, message: Option<&str>) 
     }
     match under_ctest(resolved, attempt) {
         Some(finished) => finished.fault(),
-        None => wrong_ending(resolved, attempt).or_else(|| wrong_output(resolved, attempt)),
+        None => wrong_ending(resolved, attempt),
     }
+    .or_else(|| wrong_output(resolved, attempt))
 }
 
 /// What its framework says, if it is a case of one.
@@ -112,7 +113,7 @@ fn skipped(resolved: &ResolvedTest, attempt: &Attempt, report: Option<&Report>) 
     if report == Some(&Report::Skipped) {
         return Some(SKIPS_ITSELF);
     }
-    under_ctest(resolved, attempt)?.is_skipped().then_some("CTest would skip it")
+    under_ctest(resolved, attempt)?.skipped()
 }
 
 fn wrong_ending(resolved: &ResolvedTest, attempt: &Attempt) -> Option<String> {

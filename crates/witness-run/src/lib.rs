@@ -6,6 +6,7 @@ mod cache;
 mod component;
 mod ctest;
 mod doubt;
+mod emulator;
 mod engine;
 mod framework;
 mod harness;
@@ -26,12 +27,15 @@ mod spec;
 mod standalone;
 mod test;
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
 pub use component::values as typed_values;
+pub use emulator::emulate;
 pub use harness::{BindgenSuite, Harness};
 pub use host::{Access, Asked, FileId, FolderUse};
+pub use module::names::needed as needed_names;
 pub use process::ProcessGroup;
 pub use runner::Runner;
 pub use runner::mutants::{Control, Failure, MutantRunner};
@@ -74,6 +78,8 @@ pub struct Options {
     pub stack: usize,
     /// The framework that the binaries' tests are written in.
     pub framework: Option<Framework>,
+    /// For a stripped module, what [`needed_names`] gives for its debug file.
+    pub names: BTreeMap<String, u32>,
     /// Stand in for imports other than WASI's, with functions that return zero.
     pub stub_imports: bool,
     /// Keep compiled code on disk, and use what is there.
@@ -96,6 +102,7 @@ impl Default for Options {
             memory: DEFAULT_MEMORY,
             stack: DEFAULT_STACK,
             framework: None,
+            names: BTreeMap::new(),
             stub_imports: false,
             cache: true,
             sandboxed: false,

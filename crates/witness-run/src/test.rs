@@ -86,6 +86,8 @@ pub enum Framework {
     GoogleTest,
     Catch2,
     Doctest,
+    Cmocka,
+    CppUTest,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -112,7 +114,7 @@ pub enum Ending {
     Ctest(CtestRules),
 }
 
-/// The properties by which CTest judges a test. The patterns are regular expressions over all that it prints.
+/// The properties by which CTest or Meson judges a test. The patterns are regular expressions over all that it prints.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct CtestRules {
@@ -122,6 +124,9 @@ pub struct CtestRules {
     pub skip_patterns: Vec<String>,
     pub skip_status: Option<i32>,
     pub will_fail: bool,
+    /// Only Meson has one: the status that fails a test even if it should fail.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error_status: Option<i32>,
 }
 
 impl CtestRules {

@@ -33,10 +33,12 @@ use std::path::{Path, PathBuf};
 
 pub use component::{core_modules, replace_core_modules};
 pub use pipeline::instrument;
-pub use read::{LineTable, Sections, demangle, holds_sources, looks_foreign, signatures, trim, unplace};
+pub use read::{
+    Declaration, LineTable, Sections, declarations, demangle, holds_sources, looks_foreign, signatures, trim, unplace,
+};
 pub use sources::globs;
-pub use units::Recorder;
 pub use units::rust::{is_recorded as is_rust_recorded, record as record_rust};
+pub use units::{CLANG_EDITS, Recorder};
 use witness_core::model::{Manifest, Premises, Probes};
 pub use witness_outline::rustc::Command as RustCommand;
 

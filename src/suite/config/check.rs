@@ -107,16 +107,29 @@ fn check_keys(verdict: &Verdict) -> Result<()> {
         ("libtest", verdict.libtest),
         ("max_stack", verdict.max_stack.is_some()),
         ("modules", !verdict.modules.is_empty()),
-        ("ctest", verdict.ctest.is_some()),
         ("framework", verdict.framework.is_some()),
     ];
-    if verdict.module.is_some() {
-        refuse(
-            &[("modules", !verdict.modules.is_empty()), ("ctest", verdict.ctest.is_some())],
-            "does not go with `module`",
-        )?;
+    let lists = [
+        ("ctest", verdict.ctest.is_some()),
+        ("meson", verdict.meson.is_some()),
+        ("project", verdict.project.is_some()),
+    ];
+    let sandbox = [&sandbox[..], &lists].concat();
+    let programs =
+        [&[("module", verdict.module.is_some()), ("modules", !verdict.modules.is_empty())][..], &lists].concat();
+    if let Some(first) = programs.iter().position(|(_, is_set)| *is_set) {
+        refuse(&programs[first + 1..], &format!("does not go with `{}`", programs[first].0))?;
     }
-    refuse(&[("ctest", verdict.ctest.is_some() && !verdict.modules.is_empty())], "does not go with `modules`")?;
+    let of_project = [
+        ("configure", !verdict.configure.is_empty()),
+        ("dependencies", !verdict.dependencies.is_empty()),
+        ("whole_programs", verdict.whole_programs),
+    ];
+    refuse(if verdict.project.is_some() { &[] } else { &of_project }, "needs `project`")?;
+    refuse(
+        &[("whole_programs", verdict.whole_programs && verdict.framework.is_some())],
+        "does not go with `framework`",
+    )?;
     refuse(&[("debug", verdict.debug.is_some() && verdict.module.is_none())], "needs `module`")?;
     refuse(&[("trim_debug", verdict.trim_debug && verdict.debug.is_some())], "does not go with `debug`")?;
     if source != Source::Mojo {
@@ -149,17 +162,19 @@ fn check_keys(verdict: &Verdict) -> Result<()> {
             refuse(&[&wasm[..], &sandbox].concat(), "does not go with `language`, which measures `sources`")
         }
         Source::Libtest => {
-            let others = [("ctest", verdict.ctest.is_some()), ("framework", verdict.framework.is_some())];
+            let others = [&lists[..], &[("framework", verdict.framework.is_some())]].concat();
             refuse(&others, "does not go with `libtest`")?;
             let of_cargo = [("cargo", !verdict.cargo.is_empty()), ("doctests", verdict.doctests)];
             refuse(if verdict.uses_cargo() { &[] } else { &of_cargo }, "does not go with `module` or `modules`")
         }
-        Source::Programs if verdict.ctest.is_some() || !verdict.modules.is_empty() => Ok(()),
+        Source::Programs if verdict.has_test_list() || !verdict.modules.is_empty() => Ok(()),
         Source::Harness if !verdict.modules.is_empty() => {
             bail!("`modules` does not go with `harness`, which runs one `module`")
         }
         Source::Harness | Source::Listed | Source::Programs if verdict.module.is_none() => {
-            bail!("it needs a `module`, `modules`, `ctest`, `libtest = true` or a `language`")
+            bail!(
+                "it needs a `module`, `modules`, `ctest`, `libtest = true` or a `language`, or a CMake or Meson `project`"
+            )
         }
         Source::Harness => refuse(&sandbox, "does not go with `harness`, which runs the tests itself"),
         Source::Listed if verdict.tests.is_empty() && !verdict.own_tests => {
@@ -171,6 +186,13 @@ fn check_keys(verdict: &Verdict) -> Result<()> {
 
 fn check_test(test: &Test, source: Source) -> Result<()> {
     check_timeout(test.timeout)?;
+    let has_file = test.expect_stdout_file.is_some();
+    refuse(&[("expect_stdout_file", has_file && test.expect_stdout.is_some())], "does not go with `expect_stdout`")?;
+    let is_golden_pattern = has_file && source == Source::Programs && test.is_pattern();
+    ensure!(
+        !is_golden_pattern || test.name.matches('*').count() <= 1,
+        "with `expect_stdout_file`, its name may have one `*`"
+    );
     if source != Source::Listed && (source != Source::Programs || test.is_pattern()) {
         let own = [
             ("program", test.program.is_some()),
@@ -180,7 +202,8 @@ fn check_test(test: &Test, source: Source) -> Result<()> {
             ("stdin", test.stdin.is_some()),
             ("expect_stdout", test.expect_stdout.is_some()),
             ("env", !test.env.is_empty()),
-            ("dirs", !test.dirs.is_empty()),
+            ("expect_stdout_file", has_file && !is_golden_pattern),
+            ("dirs", !test.dirs.is_empty() && !is_golden_pattern),
             ("timeout", test.timeout.is_some()),
         ];
         return refuse(&own, "has no effect here: the tests come from elsewhere, and this entry only names some");

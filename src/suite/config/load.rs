@@ -20,8 +20,9 @@ impl Config {
     /// Without the checks between its keys.
     pub fn parse(path: &Path) -> Result<Self> {
         let name = path.display();
-        let size =
-            path.metadata().with_context(|| format!("cannot read {name}; `witness new NAME` shows a whole one"))?;
+        let size = path.metadata().with_context(|| {
+            format!("cannot read {name}; `witness new NAME` shows a whole one, and `witness test` needs none")
+        })?;
         ensure!(size.len() <= MAX_BYTES, "{name} is larger than the limit of {MAX_BYTES} bytes");
         let text = files::read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
         let mut config: Self = toml::from_str(&text).map_err(|error| {

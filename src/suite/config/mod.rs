@@ -3,6 +3,7 @@
 mod adopt;
 mod check;
 mod load;
+mod project;
 mod shipped;
 
 use std::collections::BTreeMap;
@@ -11,6 +12,7 @@ use std::path::PathBuf;
 
 pub use adopt::CargoTest;
 pub(super) use check::{check_memory, check_stack, check_timeout};
+pub use project::ProjectTest;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use witness_core::model::{Category, Criterion, Gate, Justification, Mutation};
@@ -87,8 +89,21 @@ pub struct Verdict {
     pub modules: Vec<String>,
     /// A CMake build folder, whose tests give the programs, their arguments and their folders.
     pub ctest: Option<PathBuf>,
-    /// The framework of the test programs. Each of its cases is then a test.
+    /// A Meson build folder, like `ctest`.
+    pub meson: Option<PathBuf>,
+    /// The folder of a CMake or Meson project. witness builds it for WASI, and runs its tests.
+    pub project: Option<PathBuf>,
+    /// With `project`: more arguments for `cmake` or `meson setup`, such as `["-DWITH_TESTS=ON"]`.
+    #[serde(default)]
+    pub configure: Vec<String>,
+    /// With `project`: other projects that it needs. They are built and installed for it, in this order.
+    #[serde(default)]
+    pub dependencies: Vec<Dependency>,
+    /// The framework of the test programs. Each of its cases is then a test. With `project`, witness finds it.
     pub framework: Option<Framework>,
+    /// With `project`: each test of the build is one test, whatever its framework.
+    #[serde(default)]
+    pub whole_programs: bool,
     /// Globs over source paths. The default is the project's own code. `fn:GLOB` names functions without positions.
     #[serde(default)]
     pub include: Vec<String>,
@@ -181,6 +196,16 @@ pub struct Verdict {
     pub own_tests: bool,
 }
 
+/// A library that is built for WASI and not measured, such as a test framework.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Dependency {
+    /// The folder of its sources.
+    pub project: PathBuf,
+    #[serde(default)]
+    pub configure: Vec<String>,
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Language {
@@ -203,6 +228,8 @@ pub struct Test {
     pub stdin: Option<String>,
     /// All that it must print.
     pub expect_stdout: Option<String>,
+    /// A file that holds all that it must print. For tests of the build, `*` stands for what the `*` of `name` matches.
+    pub expect_stdout_file: Option<String>,
     /// Added to the verdict's.
     #[serde(default)]
     pub env: BTreeMap<String, String>,
@@ -367,6 +394,19 @@ impl Verdict {
         }
     }
 
+    /// Whether CMake or Meson says which tests there are.
+    pub(super) fn has_test_list(&self) -> bool {
+        self.ctest.is_some() || self.meson.is_some() || self.project.is_some()
+    }
+
+    /// Those whose cases are tests, if a program uses one.
+    pub(super) fn frameworks(&self) -> &[Framework] {
+        match &self.framework {
+            None if self.project.is_some() && !self.whole_programs => &Framework::ALL,
+            named => named.as_slice(),
+        }
+    }
+
     /// Whether witness has to ask cargo for its programs.
     pub(super) fn uses_cargo(&self) -> bool {
         self.libtest && self.module.is_none() && self.modules.is_empty()
@@ -377,7 +417,7 @@ impl Verdict {
             Self { language: Some(Language::Mojo), .. } => Source::Mojo,
             Self { harness: Some(_), .. } => Source::Harness,
             Self { libtest: true, .. } => Source::Libtest,
-            _ if self.framework.is_some() || self.ctest.is_some() || !self.modules.is_empty() => Source::Programs,
+            _ if self.framework.is_some() || self.has_test_list() || !self.modules.is_empty() => Source::Programs,
             _ => Source::Listed,
         }
     }

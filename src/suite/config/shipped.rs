@@ -67,10 +67,10 @@ impl Verdict {
         ensure!(source.source_verdict.is_none(), "`{name}` cannot be a `source_verdict`, since it has one itself");
         ensure!(source.language.is_none(), "`{name}` cannot be a `source_verdict`, since it measures no module");
         refuse(&[("language", self.language.is_some())], "does not go with `source_verdict`")?;
-        let has_programs = self.module.is_some() || !self.modules.is_empty() || self.ctest.is_some();
+        let has_programs = self.module.is_some() || !self.modules.is_empty() || self.has_test_list();
         ensure!(
             has_programs || source.uses_cargo() && !self.cargo.is_empty(),
-            "it needs a build of its own: a `module`, `modules`, `ctest`, or `cargo` arguments such as `--release`"
+            "it needs a build of its own: a `module`, `modules`, `ctest`, `project`, or `cargo` arguments such as `--release`"
         );
         let has_scope = !self.include.is_empty() || !self.exclude.is_empty() || self.all;
         if !has_scope {
@@ -96,12 +96,14 @@ impl Verdict {
             &of_tests,
             "does not go with `source_verdict`, which gives the tests unless this verdict has a `test` list",
         )?;
+        let runs_whole = source.frameworks().is_empty();
         *self = Self {
             is_compared: true,
             tests: source.tests,
             libtest: source.libtest,
             doctests: source.doctests,
             framework: source.framework,
+            whole_programs: self.project.is_some() && runs_whole,
             harness: source.harness,
             filter: source.filter,
             env: source.env,

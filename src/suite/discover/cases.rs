@@ -14,7 +14,8 @@ const NOT_SELECTED: &str = "no command that runs selects it";
 
 impl Discovery<'_> {
     fn uses(&self, framework: Framework, binary: usize) -> bool {
-        framework.is_in(&self.prepared.originals[binary])
+        let debug = self.prepared.debug.iter().map(|file| &file.bytes);
+        debug.chain([&self.prepared.originals[binary]]).any(|bytes| framework.is_in(bytes))
     }
 
     /// A CMake project often has plain programs beside those of its framework. They are one test each.
@@ -23,16 +24,17 @@ impl Discovery<'_> {
         let others: Vec<usize> = (0..programs.len()).filter(|&binary| !self.uses(framework, binary)).collect();
         for &binary in &others {
             let file = witness_io::files::file_name(&programs[binary].path);
-            let all = [Framework::Unity, Framework::GoogleTest, Framework::Catch2, Framework::Doctest];
-            let hint = match all.into_iter().find(|&other| self.uses(other, binary)) {
+            let hint = match Framework::ALL.into_iter().find(|&other| self.uses(other, binary)) {
                 Some(other) => format!(": it uses {other}"),
+                // Nobody said that it would be.
+                None if verdict.framework.is_none() => continue,
                 None if framework == Framework::Unity => {
                     ", or it has no function names, or a runner generated before Unity 2.5".to_owned()
                 }
                 None => String::new(),
             };
             ensure!(
-                verdict.ctest.is_some() && others.len() < programs.len(),
+                verdict.has_test_list() && others.len() < programs.len(),
                 "{file} is not a {framework} program{hint}"
             );
             log!("warning: {}: {file} runs as one test, since it is not a {framework} program{hint}", verdict.name);
@@ -46,7 +48,7 @@ impl Discovery<'_> {
             command.environment.env.extend(self.environment.env.clone());
             command.environment.dirs.extend(self.environment.dirs.clone());
         }
-        let framework = self.prepared.verdict.framework.filter(|&framework| self.uses(framework, plain.binary));
+        let framework = self.prepared.framework.filter(|&framework| self.uses(framework, plain.binary));
         let Some(framework) = framework else {
             self.tests.extend(commands.into_iter().map(|command| (command.name.clone(), command)));
             return Ok(());
@@ -55,7 +57,7 @@ impl Discovery<'_> {
         for command in &commands {
             let rules = if let Ending::Ctest(rules) = &command.expect.ending { rules } else { &Default::default() };
             // Such rules speak of the whole run.
-            if rules.will_fail || !rules.pass_patterns.is_empty() {
+            if rules.will_fail || !rules.pass_patterns.is_empty() || command.expect.stdout.is_some() {
                 self.tests.push((command.name.clone(), command.clone()));
                 runs_whole = true;
                 continue;

@@ -12,6 +12,7 @@ use witness_core::text::did_you_mean;
 use witness_verify::FileSet;
 
 use super::config::{self, Source};
+use super::golden::{self, Golden};
 use super::patterns::{self, Filter};
 use super::plan::{self, Plan};
 use super::prepare::Prepared;
@@ -49,7 +50,7 @@ impl<'a> Discovery<'a> {
         let environment = plan::environment(verdict, &config::Test::default())?;
         let mut discovery =
             Self { plan, prepared, runner, root, environment, tests: Vec::new(), clashing: Vec::new(), found };
-        if let Some(framework) = verdict.framework {
+        if let Some(framework) = prepared.framework {
             discovery.check_framework(framework)?;
         }
         for (binary, program) in prepared.programs.iter().enumerate() {
@@ -83,7 +84,11 @@ impl<'a> Discovery<'a> {
             Role::Module => {
                 let runs_whole = verdict.tests.iter().all(config::Test::is_pattern) && self.runner.is_command(binary);
                 if runs_whole || verdict.framework.is_some() {
-                    self.add_commands(whole.clone(), vec![whole])?;
+                    let mut command = whole.clone();
+                    if let Some(golden) = Golden::of(self.root, verdict, &whole.name) {
+                        golden.apply(&mut command)?;
+                    }
+                    self.add_commands(whole, vec![command])?;
                 }
             }
         }
@@ -107,7 +112,7 @@ impl<'a> Discovery<'a> {
         let (before, mut refusal) = (self.tests.len(), None);
         let wanted = listed.program.as_deref().map(|name| name.strip_suffix(".wasm").unwrap_or(name));
         for (binary, program) in programs.iter().enumerate().filter(|(_, p)| wanted.is_none_or(|name| name == p.name)) {
-            let test = TestSpec { binary, ..plan::listed(verdict, listed)? };
+            let test = TestSpec { binary, ..plan::listed(self.root, verdict, listed)? };
             match self.runner.check(&TestSpec { environment: Environment::default(), ..test.clone() }) {
                 Ok(()) => self.tests.push((program.name.clone(), test)),
                 Err(error) => _ = refusal.get_or_insert(error),
@@ -127,10 +132,19 @@ impl<'a> Discovery<'a> {
         let verdict = prepared.verdict;
         for (binary, program) in prepared.programs.iter().enumerate() {
             if !matches!(program.role, Role::Libtest) && !tests.iter().any(|(_, test)| test.binary == binary) {
-                let reason = if verdict.framework.is_some() { NO_CASES } else { "no test runs it" };
+                let reason = if prepared.framework.is_some() { NO_CASES } else { "no test runs it" };
                 found.not_run.push(NotRun::new(&program.name, reason));
             }
         }
+        for entry in golden::entries(verdict) {
+            let compared = tests.iter().map(|(_, test)| test).filter(|test| test.expect.stdout.is_some());
+            ensure!(
+                compared.chain(&prepared.skipped).any(|test| golden::file_for(entry, &test.name).is_some()),
+                "`{}` has `expect_stdout_file`, and names no test of the build and no whole program",
+                entry.name
+            );
+        }
+        prepared.links.apply(tests.iter_mut().map(|(_, test)| test))?;
         tests.extend(prepared.skipped.iter().map(|test| (test.name.clone(), test.clone())));
         let qualified: Vec<String> = tests.iter().map(|(owner, test)| format!("{owner}::{}", test.name)).collect();
         let names: Vec<_> =
@@ -141,7 +155,10 @@ impl<'a> Discovery<'a> {
         ensure!(!tests.is_empty(), nothing);
         let verifies = patterns::requirements(verdict, &names)?;
         let unmatched = patterns::unmatched(verdict, &names)?;
-        tests.iter_mut().zip(verifies).for_each(|((_, test), verifies)| test.verifies.extend(verifies));
+        for ((_, test), mut ids) in tests.iter_mut().zip(verifies) {
+            ids.retain(|id| !test.verifies.contains(id));
+            test.verifies.extend(ids);
+        }
         for cases in clashing {
             let ids: BTreeSet<String> =
                 tests[cases.start..=cases.end].iter().flat_map(|(_, test)| test.verifies.clone()).collect();

@@ -2,9 +2,11 @@
 
 mod bindgen;
 mod cargo;
-mod ctest;
+pub mod ctest;
+mod declared;
 mod doctests;
 mod globs;
+pub mod meson;
 mod packages;
 
 use std::collections::BTreeMap;
@@ -12,7 +14,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 pub use cargo::{WORKSPACE, install_target, locate as locate_package};
-pub use ctest::{PROJECT, is_build_product, path_in};
+pub use declared::{PROJECT, is_build_product, path_in};
 pub use doctests::keep as keep_doctest;
 use witness_core::model::{BuildUnit, NotRun};
 
@@ -28,7 +30,7 @@ pub struct Programs {
     pub build_folder: Option<PathBuf>,
     /// Globs of tests, benchmarks, examples and build scripts.
     pub test_code: Vec<String>,
-    /// Globs of the workspace's packages that are not under test.
+    /// Globs of the packages and projects that are not under test.
     pub other_packages: Vec<String>,
     pub units: Vec<BuildUnit>,
     /// See [`witness_core::model::Setting::packages`].
@@ -47,6 +49,16 @@ pub struct Program {
     pub role: Role,
 }
 
+impl Program {
+    /// The names of its runs as a whole.
+    pub fn run_names(&self) -> Vec<&str> {
+        match &self.role {
+            Role::Commands(commands) => commands.iter().map(|command| command.name.as_str()).collect(),
+            _ => vec![&self.name],
+        }
+    }
+}
+
 /// How a program holds tests.
 pub enum Role {
     /// The verdict says how.
@@ -63,6 +75,9 @@ pub enum Role {
 pub fn find(root: &Path, verdict: &Verdict) -> Result<Programs> {
     if let Some(folder) = &verdict.ctest {
         return ctest::programs(root, folder, verdict);
+    }
+    if let Some(folder) = &verdict.meson {
+        return meson::programs(root, folder, verdict);
     }
     let found = match &verdict.module {
         Some(module) => vec![(root.join(module), verdict.name.clone())],

@@ -54,3 +54,16 @@ fn a_suite_that_skips_a_test_or_hides_a_failure_has_not_passed() {
         .says("1 test ignored")
         .says("1 of its tests failed, though it exited with 0");
 }
+
+#[test]
+#[ignore = "needs mojo"]
+fn a_comment_in_a_suite_links_it_to_a_requirement() {
+    let scratch = Scratch::new();
+    for path in ["witness.toml", "src/calendar.mojo", "tests/test_calendar.mojo"] {
+        scratch.write(path, std::fs::read(repository().join("examples/mojo").join(path)).unwrap());
+    }
+    let linked = scratch.read("tests/test_calendar.mojo").replacen("\ndef test_", "\n# verifies: R-1\ndef test_", 1);
+    scratch.write("tests/test_calendar.mojo", linked).write("r.csv", "id,title\nR-1,One\nR-2,Two\n");
+    scratch.write("witness.toml", format!("requirements = ['r.csv']\n{}", scratch.read("witness.toml")));
+    shell(&scratch, "witness suite").ok().says("1/2 verified");
+}

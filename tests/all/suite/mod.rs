@@ -16,6 +16,7 @@ mod passing;
 mod per_copy;
 mod pipeline;
 mod programs;
+mod project;
 mod provenance;
 mod refused;
 mod replay;
@@ -26,6 +27,7 @@ mod screen;
 mod settings;
 mod shards;
 mod sources;
+mod verifies;
 
 use std::ffi::OsString;
 use std::path::Path;

@@ -1,6 +1,8 @@
 //! The command lines and the reports of C and C++ test frameworks.
 
 mod catch2;
+mod cmocka;
+mod cpputest;
 mod doctest;
 mod googletest;
 pub mod old_formats;
@@ -26,7 +28,8 @@ pub struct Listed {
 pub struct Answer {
     pub stdout: String,
     pub stderr: String,
-    pub unity_cases: Vec<String>,
+    /// Those that it offered to a gate.
+    pub gated_cases: Vec<String>,
 }
 
 /// Runs a program with more arguments.
@@ -52,15 +55,24 @@ impl fmt::Display for Framework {
             Self::GoogleTest => "GoogleTest",
             Self::Catch2 => "Catch2",
             Self::Doctest => "doctest",
+            Self::Cmocka => "cmocka",
+            Self::CppUTest => "CppUTest",
         })
     }
 }
 
 impl Framework {
+    pub const ALL: [Self; 6] =
+        [Self::Unity, Self::Cmocka, Self::CppUTest, Self::GoogleTest, Self::Catch2, Self::Doctest];
+
     /// Whether a program was linked with it. Another program would take any flag for its own argument.
     pub fn is_in(self, program: &[u8]) -> bool {
         let text = match self {
             Self::Unity => return module::gate::has_unity(program),
+            Self::Cmocka => return module::gate::has_cmocka(program),
+            Self::CppUTest => cpputest::FILTERED_OUT,
+            // cmocka prints the same marks.
+            Self::GoogleTest if module::gate::has_cmocka(program) => return false,
             Self::GoogleTest => "[  PASSED  ] ",
             Self::Catch2 => "--list-tags",
             Self::Doctest => "[doctest] ",
@@ -76,7 +88,8 @@ impl Framework {
     /// The cases that run, in order, and those that are disabled.
     pub(super) fn list(self, ask: Ask, has_arguments: bool) -> Result<Vec<Listed>> {
         match self {
-            Self::Unity => Ok(numbered(ask(&[])?.unity_cases, Vec::new())),
+            Self::Unity | Self::Cmocka => Ok(numbered(ask(&[])?.gated_cases, Vec::new())),
+            Self::CppUTest => cpputest::list(ask),
             Self::GoogleTest => googletest::list(ask),
             Self::Catch2 => catch2::list(ask, has_arguments),
             Self::Doctest => doctest::list(ask),
@@ -90,8 +103,9 @@ impl Framework {
             // A comma starts another choice.
             Self::Catch2 => environment.args.push(",*".to_owned()),
             Self::Doctest => environment.args.retain(|argument| !doctest::is_filter(argument)),
-            // Its cases are listed before any filter sees them.
-            Self::Unity => {}
+            Self::CppUTest => cpputest::select_all(environment),
+            // Their cases are listed before any filter sees them.
+            Self::Unity | Self::Cmocka => {}
         }
     }
 
@@ -99,6 +113,8 @@ impl Framework {
     pub(super) fn select(self, name: &str, index: u32, environment: &mut Environment) {
         match self {
             Self::Unity => {}
+            Self::Cmocka => cmocka::select(environment),
+            Self::CppUTest => cpputest::select(name, environment),
             Self::GoogleTest => googletest::select(name, environment),
             Self::Catch2 => environment.args.extend(catch2::selecting(name)),
             Self::Doctest => environment.args.extend(doctest::selecting(index)),
@@ -108,6 +124,8 @@ impl Framework {
     pub(super) fn report(self, name: &str, stdout: &str) -> Report {
         match self {
             Self::Unity => unity::report(stdout),
+            Self::Cmocka => cmocka::report(name, stdout),
+            Self::CppUTest => cpputest::report(stdout),
             Self::GoogleTest => googletest::report(name, stdout),
             Self::Catch2 => catch2::report(name, stdout),
             Self::Doctest => doctest::report(name, stdout),

@@ -5,7 +5,7 @@ use crate::Framework;
 
 pub fn selecting(framework: Framework, name: &str, index: u32) -> Vec<String> {
     match framework {
-        Framework::Unity => Vec::new(),
+        Framework::Unity | Framework::Cmocka | Framework::CppUTest => Vec::new(),
         Framework::GoogleTest => vec![format!("--gtest_filter={name}"), "--gtest_color=no".to_owned()],
         Framework::Catch2 => vec![catch2::escaped(name)],
         Framework::Doctest => {
@@ -30,6 +30,6 @@ pub fn report(framework: Framework, stdout: &str) -> Report {
             other => other,
         },
         Framework::Doctest if has_line(|line| line == "[doctest] Status: SUCCESS!") => Report::Held,
-        Framework::GoogleTest | Framework::Doctest => Report::Silent,
+        Framework::GoogleTest | Framework::Doctest | Framework::Cmocka | Framework::CppUTest => Report::Silent,
     }
 }

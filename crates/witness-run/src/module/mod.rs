@@ -2,7 +2,7 @@
 
 mod cells;
 pub mod gate;
-mod names;
+pub mod names;
 pub mod stages;
 mod start;
 mod unsupported;

@@ -24,12 +24,12 @@ impl Runner<'_> {
         let print = |flags: &[&str]| {
             let mut environment = whole.environment.clone();
             environment.args.extend(flags.iter().map(ToString::to_string));
-            let (attempt, unity_cases, fault) = self.ask(whole.binary, environment, None)?;
+            let (attempt, gated_cases, fault) = self.ask(whole.binary, environment, None)?;
             // The status says little: Catch2 exits with the length of its list.
             if let (Stop::Trapped { .. } | Stop::TimedOut(_), Some(fault)) = (&attempt.stop, fault) {
                 bail!("{}", format!("{fault}\n{}", attempt.stderr.text()).trim_end());
             }
-            Ok(Answer { stdout: attempt.stdout.text(), stderr: attempt.stderr.text(), unity_cases })
+            Ok(Answer { stdout: attempt.stdout.text(), stderr: attempt.stderr.text(), gated_cases })
         };
         let listed = framework.list(&print, !whole.environment.args.is_empty()).context("cannot list the cases")?;
         let test = |Listed { name, index, is_disabled }| TestSpec {
@@ -54,7 +54,7 @@ impl Runner<'_> {
         Ok(None)
     }
 
-    /// Runs a command for no credit. Gives the Unity cases that it offered, and why it failed, if it did.
+    /// Runs a command for no credit. Gives the cases that it offered to a gate, and why it failed, if it did.
     fn ask(
         &self,
         binary: usize,

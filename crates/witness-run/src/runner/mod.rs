@@ -20,7 +20,7 @@ use witness_core::model::{Binary, Manifest, Probes, Recorder, Run, Setting};
 use super::cache::Cache;
 use super::component::ComponentProgram;
 use super::host::{self, Budget, Store};
-use super::module::{self, ModuleProgram, gate, stages};
+use super::module::{self, ModuleProgram, gate, names, stages};
 use super::program::Program;
 use super::resolved::ResolvedTest;
 use super::session::Session;
@@ -163,12 +163,14 @@ fn store(engine: &Engine, program: &dyn Program, environment: &Environment, opti
 }
 
 fn gated<'b>(module: &'b [u8], options: &Options) -> Result<Cow<'b, [u8]>> {
+    let module = names::restored(module, &options.names);
     Ok(match options.framework {
-        Some(Framework::Unity) if gate::has_unity(module) => gate::add_to_unity(module)?.into(),
+        Some(Framework::Unity) if gate::has_unity(&module) => gate::add_to_unity(&module)?.into(),
+        Some(Framework::Cmocka) if gate::has_cmocka(&module) => gate::add_to_cmocka(&module)?.into(),
         Some(Framework::Catch2) if options.rules != Rules::BeforeFormat3 => {
-            gate::add_to_catch2(module).map_or(module.into(), Cow::Owned)
+            gate::add_to_catch2(&module).map_or(module, Cow::Owned)
         }
-        _ => module.into(),
+        _ => module,
     })
 }
 

@@ -31,8 +31,15 @@ const PACKAGE_CACHES: [(&str, usize); 4] =
     [("/registry/src/", 1), ("/git/checkouts/", 0), ("/.conan2/", 1), ("/vcpkg_installed/", 0)];
 
 /// Toolchains record these relative paths, which are the project's own only if it has such a file.
-const RELATIVE_TOOLCHAINS: [&str; 6] =
-    ["~lib/", "libc-top-half/", "libc-bottom-half/", "dlmalloc/src/", "cache/sysroot/", "system/lib/"];
+const RELATIVE_TOOLCHAINS: [&str; 7] = [
+    "~lib/",
+    "sysroot/include/",
+    "libc-top-half/",
+    "libc-bottom-half/",
+    "dlmalloc/src/",
+    "cache/sysroot/",
+    "system/lib/",
+];
 
 /// Folders whose files are the system's, or a package manager's, with nothing more to show for it.
 const SYSTEM_FOLDERS: [&str; 3] = ["/usr/lib/", "/usr/local/include/", "/usr/share/"];

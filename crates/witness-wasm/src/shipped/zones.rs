@@ -71,7 +71,9 @@ impl<'a> Zones<'a> {
     /// Those around `point`, innermost first. `declared` is where the function that has the code is declared.
     pub fn around(&self, point: Point, declared: Option<Point>) -> Vec<&Zone<'a>> {
         let Some(outline) = self.sources.outline(point.file) else { return Vec::new() };
-        let before = self.all.partition_point(|zone| zone.extent.start <= point);
+        // Code that has no twin has only the position of the macro's name, which stands for all that the macro makes.
+        let last = if point.part == 0 { Point { part: u32::MAX, ..point } } else { point };
+        let before = self.all.partition_point(|zone| zone.extent.start <= last);
         let candidates = (0..before).rev().take_while(|&index| self.reach[index] > point).map(|index| &self.all[index]);
         let is_used_here = |used: Point| {
             let outline = self.sources.outline(used.file);
@@ -79,7 +81,7 @@ impl<'a> Zones<'a> {
             user.zip(declared).is_some_and(|(user, declared)| user.whole_line() == declared.whole_line())
         };
         let mut found: Vec<&Zone> = candidates
-            .filter(|zone| zone.extent.contains(&point) && zone.owner == outline.owner_of(point))
+            .filter(|zone| zone.extent.end > point && zone.owner == outline.owner_of(point))
             .filter(|zone| zone.used_at.is_none_or(|used| zone.extent.start == used || is_used_here(used)))
             .collect();
         found.sort_by_key(|zone| (std::cmp::Reverse(zone.extent.start), zone.extent.end));

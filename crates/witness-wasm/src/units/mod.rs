@@ -17,7 +17,7 @@ pub use commands::Commands;
 pub use guess::Clues;
 pub use libraries::sources_of_linked_libraries;
 pub use outline::{FileOutline, UnitOutline};
-pub use recorder::Recorder;
+pub use recorder::{CLANG_EDITS, Recorder};
 pub use search::{Search, Wanted};
 pub use store::FOLDER;
 pub use twin::{Fingerprint, Position, TwinFunction};

@@ -15,7 +15,7 @@ use super::commands::{Entry, Recorded};
 use super::{UnitOutline, store};
 
 /// Any clang applies the edits in this variable to its own command line, however it was called.
-const EDITS: &str = "CCC_OVERRIDE_OPTIONS";
+pub const CLANG_EDITS: &str = "CCC_OVERRIDE_OPTIONS";
 /// It changes nothing in what is compiled.
 const RECORDING_FLAG: &str = "-gen-cdb-fragment-path";
 const PAUSE: Duration = Duration::from_millis(10);
@@ -34,7 +34,7 @@ pub type Variable = Option<(&'static str, OsString)>;
 impl Recorder<'_> {
     /// Whether this process runs in a build that is recorded already.
     pub fn is_active() -> bool {
-        std::env::var(EDITS).is_ok_and(|edits| edits.contains(RECORDING_FLAG))
+        std::env::var(CLANG_EDITS).is_ok_and(|edits| edits.contains(RECORDING_FLAG))
     }
 
     /// A unit that cannot be outlined is passed over here, and reported when it is measured.
@@ -107,10 +107,10 @@ impl Recorder<'_> {
 /// clang cuts the variable at each space, so a folder with one records nothing.
 fn variable(fragments: &Path) -> Variable {
     let folder = fragments.to_str().filter(|path| !path.contains(' '))?;
-    let own = std::env::var(EDITS).unwrap_or_default();
+    let own = std::env::var(CLANG_EDITS).unwrap_or_default();
     let own = own.trim_start_matches('#');
     Some((
-        EDITS,
+        CLANG_EDITS,
         format!("# {own} +--start-no-unused-arguments +{RECORDING_FLAG} +{folder} +--end-no-unused-arguments").into(),
     ))
 }

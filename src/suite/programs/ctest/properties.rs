@@ -10,6 +10,8 @@ use serde::Deserialize;
 use serde_json::Value;
 use witness_run::CtestRules;
 
+use crate::suite::programs::declared::Settings;
+
 /// They mean to witness what they mean to CTest.
 const HONOURED: [&str; 11] = [
     "DISABLED",
@@ -74,8 +76,14 @@ impl Entry {
         items.filter_map(|text| Some(text.as_str()?.to_owned())).collect()
     }
 
-    /// Says why the test would not run as it does under CTest. `build` is where CTest starts.
-    pub fn check(&self, build: &Path) -> Result<()> {
+    /// `build` is where CTest starts.
+    pub fn settings(&self, build: &Path) -> Result<Settings> {
+        self.check(build)?;
+        Ok(Settings { variables: self.variables()?, rules: self.rules(), timeout: self.property("TIMEOUT").as_f64() })
+    }
+
+    /// Says why the test would not run as it does under CTest.
+    fn check(&self, build: &Path) -> Result<()> {
         for name in self.properties.iter().map(|property| property.name.as_str()) {
             if name == "DEPENDS" || name == "FIXTURES_REQUIRED" {
                 bail!("it has {name}, but here no test sees what another has left behind");
@@ -91,18 +99,19 @@ impl Entry {
         Ok(())
     }
 
-    pub fn rules(&self) -> CtestRules {
+    fn rules(&self) -> CtestRules {
         CtestRules {
             pass_patterns: self.texts("PASS_REGULAR_EXPRESSION"),
             fail_patterns: self.texts("FAIL_REGULAR_EXPRESSION"),
             skip_patterns: self.texts("SKIP_REGULAR_EXPRESSION"),
             skip_status: self.property("SKIP_RETURN_CODE").as_i64().and_then(|status| status.try_into().ok()),
             will_fail: self.property("WILL_FAIL") == true,
+            error_status: None,
         }
     }
 
-    /// `ENVIRONMENT`, then `ENVIRONMENT_MODIFICATION`, then the `NAME=VALUE` of the command itself.
-    pub fn variables(&self, of_command: &[String]) -> Result<BTreeMap<String, String>> {
+    /// `ENVIRONMENT`, and then `ENVIRONMENT_MODIFICATION`.
+    fn variables(&self) -> Result<BTreeMap<String, String>> {
         let pair = |text: &String| text.split_once('=').map(|(name, value)| (name.to_owned(), value.to_owned()));
         let given: BTreeMap<String, String> = self.texts("ENVIRONMENT").iter().filter_map(pair).collect();
         let mut variables = given.clone();
@@ -127,7 +136,6 @@ impl Entry {
             };
             variables.extend(new.map(|new| (name.to_owned(), new)));
         }
-        variables.extend(of_command.iter().filter_map(pair));
         Ok(variables)
     }
 }

@@ -1,5 +1,6 @@
 //! All that reads or edits DWARF. This file loads it and lists its units, and each other file answers one question.
 
+mod declarations;
 mod descriptions;
 mod enums;
 mod info;
@@ -14,6 +15,7 @@ mod variables;
 use std::collections::HashMap;
 
 use anyhow::Result;
+pub use declarations::{Declaration, declarations};
 pub use descriptions::Descriptions;
 use gimli::{EndianSlice, LittleEndian};
 pub use info::*;

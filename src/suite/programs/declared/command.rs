@@ -24,9 +24,11 @@ const ENGINE_OPTIONS: [&str; 12] = [
     "-O",
 ];
 
-pub struct Launch<'a> {
+pub const MISSING: &str = "its program is missing; build it first";
+
+pub struct Launch {
     pub program: PathBuf,
-    pub args: &'a [String],
+    pub args: Vec<String>,
     /// `NAME=VALUE`, as the words before the program set them.
     pub variables: Vec<String>,
 }
@@ -40,9 +42,13 @@ pub fn find_program(command: &[String], folder: &Path) -> Option<(usize, PathBuf
     })
 }
 
-/// `emulator` is the build's `CMAKE_CROSSCOMPILING_EMULATOR`.
-pub fn read<'a>(command: &'a [String], folder: &Path, emulator: &[&str]) -> Result<Launch<'a>> {
-    let (at, program) = find_program(command, folder).context("its command runs no WebAssembly program")?;
+/// `emulator` is CMake's `CMAKE_CROSSCOMPILING_EMULATOR`, or Meson's `exe_wrapper`.
+pub fn read(command: &[String], folder: &Path, emulator: &[&str]) -> Result<Launch> {
+    let is_missing =
+        !emulator.is_empty() && command.get(emulator.len()).is_some_and(|word| !folder.join(word).exists());
+    let is_missing = is_missing && stem(&command[0]) == stem(emulator[0]);
+    let none = if is_missing { MISSING } else { "its command runs no WebAssembly program" };
+    let (at, program) = find_program(command, folder).context(none)?;
     let words: Vec<&str> = command[..at].iter().map(String::as_str).collect();
     let (mut before, mut variables) = (&words[..], Vec::new());
     while let [first, rest @ ..] = before {
@@ -64,11 +70,25 @@ pub fn read<'a>(command: &'a [String], folder: &Path, emulator: &[&str]) -> Resu
             }
             (name, _) => bail!(
                 "its program is run by `{name}`, which may have a say in whether it passes; if that is only an \
-                 emulator, give it to CMake as -DCMAKE_CROSSCOMPILING_EMULATOR"
+                 emulator, give it to CMake as -DCMAKE_CROSSCOMPILING_EMULATOR, or to Meson as `exe_wrapper`; if it only compares \
+                 the output with a file, name that file with `expect_stdout_file`"
             ),
         };
     }
-    Ok(Launch { program, args: &command[at + 1..], variables })
+    Ok(Launch { program, args: command[at + 1..].to_vec(), variables })
+}
+
+/// For a command that the user says only compares the program's output with the file `golden`.
+/// The program may also be the value of a variable, as in `cmake -DPROGRAM=… -P compare.cmake`, and then has no arguments.
+pub fn read_compared(command: &[String], folder: &Path, golden: &Path) -> Result<Launch> {
+    let values: Vec<String> = command.iter().filter_map(|word| Some(word.split_once('=')?.1.to_owned())).collect();
+    let (after, program) = match find_program(command, folder) {
+        Some((at, program)) => (&command[at + 1..], program),
+        None => (&[][..], find_program(&values, folder).context("its command names no WebAssembly program")?.1),
+    };
+    let golden = dunce::canonicalize(golden).ok();
+    let is_golden = |word: &String| golden.is_some() && dunce::canonicalize(folder.join(word)).ok() == golden;
+    Ok(Launch { program, args: after.iter().filter(|word| !is_golden(word)).cloned().collect(), variables: Vec::new() })
 }
 
 fn stem(word: &str) -> &str {
