@@ -1,6 +1,6 @@
 //! Builds and instruments one verdict.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -29,6 +29,8 @@ pub struct Prepared<'a> {
     pub instrumented: Vec<Vec<u8>>,
     pub mutated: Vec<Option<witness_wasm::Mutated>>,
     pub sources: BTreeMap<String, Vec<u8>>,
+    /// What the measured C and C++ includes.
+    pub headers: BTreeSet<String>,
     /// One for each original.
     pub programs: Vec<Program>,
     pub not_run: Vec<NotRun>,
@@ -222,8 +224,15 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
         None => options,
     };
     let subject = verdict.module.as_ref().map_or("the test programs".to_owned(), |path| path.display().to_string());
-    let witness_wasm::Instrumented { manifest, binaries: instrumented, mutated, sources, warnings, idle_includes } =
-        instrument_binaries(&originals, &options).with_context(|| format!("cannot instrument {subject}"))?;
+    let witness_wasm::Instrumented {
+        manifest,
+        binaries: instrumented,
+        mutated,
+        sources,
+        headers,
+        warnings,
+        idle_includes,
+    } = instrument_binaries(&originals, &options).with_context(|| format!("cannot instrument {subject}"))?;
     // Of a module that names no file, everything is measured.
     if !manifest.debug_paths.is_empty() {
         refuse_idle_includes(config, verdict, &idle_includes)?;
@@ -243,6 +252,7 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
             compiler_inputs,
             packages,
             tree: None,
+            headers,
             debug: options.debug,
             framework,
             links: Links::default(),
@@ -293,6 +303,7 @@ fn instrument_mojo<'a>(config: &Config, verdict: &'a Verdict) -> Result<(Prepare
             compiler_inputs: Vec::new(),
             packages: BTreeMap::new(),
             tree: Some((tree, folder)),
+            headers: BTreeSet::new(),
             debug: None,
             framework: None,
             links: Links::default(),

@@ -28,7 +28,7 @@ mod shipped;
 mod sources;
 mod units;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 pub use component::{core_modules, replace_core_modules};
@@ -113,6 +113,8 @@ pub struct Instrumented {
     pub mutated: Vec<Option<Mutated>>,
     /// The in-scope source files that were read, by their path in the report, and their outlines.
     pub sources: BTreeMap<String, Vec<u8>>,
+    /// The names of the files that the measured units of C and C++ include, in scope or not.
+    pub headers: BTreeSet<String>,
     pub warnings: Vec<String>,
     /// The globs of `include` that match nothing. Each has a warning too.
     pub idle_includes: Vec<String>,

@@ -62,7 +62,7 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     let mutated = project.with_mutants(&mutants, inventory.mutants().len() as u32)?;
     let producers = project.producers();
     let facts_file = project.sources.facts_file()?;
-    let Sources { mut files, debug_paths, outlines_file, .. } = project.sources;
+    let Sources { mut files, debug_paths, outlines_file, headers, .. } = project.sources;
     let mut texts: BTreeMap<String, Vec<u8>> =
         outlines_file.map(|text| (OUTLINES_FILE.to_owned(), text)).into_iter().collect();
     texts.extend(facts_file.map(|text| (FACTS_FILE.to_owned(), text)));
@@ -79,7 +79,7 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
         binaries,
         debug_paths,
     };
-    Ok(Instrumented { manifest, binaries: bytes, mutated, sources: texts, warnings, idle_includes })
+    Ok(Instrumented { manifest, binaries: bytes, mutated, sources: texts, headers, warnings, idle_includes })
 }
 
 fn cannot(input: &Input) -> String {

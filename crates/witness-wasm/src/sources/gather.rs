@@ -80,6 +80,7 @@ impl<'a> Sources<'a> {
             files: PrimaryMap::new(),
             debug_paths: BTreeMap::new(),
             outlines_file: None,
+            headers: Default::default(),
             constants: Constants::default(),
             made: Default::default(),
             warnings: locator.moved_from.iter().map(moved).collect(),

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Context, Result};
 use witness_core::model::Remapped;
@@ -25,6 +25,8 @@ pub struct Locator<'a> {
     past_links: HashMap<String, String>,
     /// Every folder of the project. Seldom needed.
     folders: OnceLock<Vec<PathBuf>>,
+    /// Those of each folder that has been asked for them.
+    commands: Mutex<HashMap<PathBuf, Arc<Commands>>>,
 }
 
 /// A name only ever brings a file into the count. What a compiler read counts whatever it is called.
@@ -68,6 +70,7 @@ impl<'a> Locator<'a> {
             usual_names: HashMap::new(),
             past_links: HashMap::new(),
             folders: OnceLock::new(),
+            commands: Mutex::default(),
         };
         if let Origin::Disk { root, .. } = &options.sources {
             let folder = if root.as_os_str().is_empty() { Path::new(".") } else { root };
@@ -227,6 +230,12 @@ impl<'a> Locator<'a> {
         self.folders.get_or_init(|| folders_in(self.root.as_ref()))
     }
 
+    /// The commands that a folder of the disk records or lists. It is read once.
+    pub fn commands_in(&self, folder: &Path) -> Arc<Commands> {
+        let mut known = self.commands.lock().expect("no worker has panicked");
+        known.entry(folder.to_owned()).or_insert_with(|| Arc::new(Commands::read(folder, self.root.as_ref()))).clone()
+    }
+
     pub fn exists(&self, name: &str) -> bool {
         match &self.options.sources {
             Origin::Disk { .. } => self.on_disk(name).is_file(),
@@ -252,7 +261,7 @@ impl<'a> Locator<'a> {
             return Vec::new();
         }
         let mut commands = Commands::default();
-        self.folders().iter().for_each(|folder| commands.add_from(folder, self.root.as_ref()));
+        self.folders().iter().for_each(|folder| commands.add(&self.commands_in(folder)));
         let sources = sources_of_linked_libraries(&commands, self.folders(), &linked);
         sources.iter().map(|source| self.relative(&text(source))).collect()
     }

@@ -53,6 +53,8 @@ pub struct Sources<'a> {
     pub debug_paths: BTreeMap<String, String>,
     /// What the compiler said of the sources in scope, for evidence to keep.
     pub outlines_file: Option<Vec<u8>>,
+    /// [`Instrumented::headers`](crate::Instrumented::headers).
+    pub headers: std::collections::BTreeSet<String>,
     pub constants: Constants,
     pub made: made::MadeFunctions,
     pub warnings: Vec<String>,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use witness_core::model::SourceLink;
+use witness_core::model::{OutlineSource, SourceLink};
 use witness_outline::clang::may_define_functions;
 use witness_outline::tree::Tree;
 use witness_outline::{FileId, Point};
@@ -168,10 +168,10 @@ impl Sources<'_> {
             .filter_map(|need| need.unit)
             .map(|(module, unit)| root.join(&built.units[module][unit.index()].folder));
         for folder in ran_in.chain([root.clone()]).collect::<BTreeSet<PathBuf>>() {
-            commands.add_from(&folder, &root);
+            commands.add(&self.locator.commands_in(&folder));
         }
         if needs.iter().any(|need| !commands.has(&root.join(&need.main))) {
-            self.locator.folders().iter().for_each(|folder| commands.add_from(folder, &root));
+            self.locator.folders().iter().for_each(|folder| commands.add(&self.locator.commands_in(folder)));
         }
         commands
     }
@@ -214,6 +214,10 @@ impl Sources<'_> {
         };
         let found: BTreeMap<usize, _> = by_main.into_par_iter().flat_map_iter(find_all).collect();
 
+        for (&index, answer) in &found {
+            self.note_headers(&needs[index], answer.as_deref().ok(), root);
+        }
+
         let mut trees: HashMap<&Tree, usize> = HashMap::new();
         let mut known: HashMap<*const UnitOutline, usize> = HashMap::new();
         let mut answers = Vec::new();
@@ -233,6 +237,19 @@ impl Sources<'_> {
             answers.push(answer);
         }
         answers
+    }
+
+    /// Those that the debug information names, and those that the preprocessor read. A guessed command may read others
+    /// than the build did, so it counts only if it gives the same code.
+    fn note_headers(&mut self, need: &Need, outline: Option<&UnitOutline>, root: &Path) {
+        let is_the_builds = |outline: &&UnitOutline| {
+            outline.source != OutlineSource::Guess
+                || !need.wanted.functions.is_empty() && need.wanted.unmatched(outline) == 0
+        };
+        let read = outline.filter(is_the_builds).into_iter().flat_map(|outline| &outline.files);
+        let mut names: Vec<String> = read.map(|file| self.locator.name_from(root, &file.path)).collect();
+        names.extend(need.files.iter().map(|&file| self.file(file).name.clone()));
+        self.headers.extend(names.into_iter().filter(|name| *name != need.main));
     }
 
     /// With the report's names, and without the files that are out of scope or hold nothing.

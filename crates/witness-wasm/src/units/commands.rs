@@ -67,8 +67,9 @@ impl Entry {
 }
 
 impl Commands {
-    /// Adds those that `folder` has. A file that cannot be read has none, and its units are then guessed.
-    pub fn add_from(&mut self, folder: &Path, home: &Path) {
+    /// Those that `folder` has. A file that cannot be read has none, and its units are then guessed.
+    pub fn read(folder: &Path, home: &Path) -> Self {
+        let mut all = Self::default();
         let read = |path: &Path| files::read_at_most(path, MAX_DATABASE_BYTES).unwrap_or_default();
         let mut recorded: Vec<PathBuf> = folder
             .join(store::FOLDER)
@@ -84,21 +85,36 @@ impl Commands {
         for Recorded { invocation, output } in
             recorded.iter().filter_map(|path| serde_json::from_slice(&read(path)).ok())
         {
-            self.add(Command { invocation, source: OutlineSource::Build, home: folder.to_owned() }, &output);
+            all.add_one(Command { invocation, source: OutlineSource::Build, home: folder.to_owned() }, &output);
         }
         let listed: Vec<Entry> =
             serde_json::from_slice(&read(&folder.join("compile_commands.json"))).unwrap_or_default();
         for (invocation, entry) in listed.iter().filter_map(|entry| Some((entry.invocation()?, entry))) {
-            self.add(
+            all.add_one(
                 Command { invocation, source: OutlineSource::CompileCommands, home: home.to_owned() },
                 &entry.output,
             );
         }
+        all
     }
 
-    fn add(&mut self, command: Command, output: &str) {
+    /// Those that are here already come first.
+    pub fn add(&mut self, other: &Self) {
+        for (object, source) in &other.objects {
+            self.objects.entry(object.clone()).or_insert_with(|| source.clone());
+        }
+        for (path, commands) in &other.by_source {
+            commands.iter().for_each(|command| self.add_for(path.clone(), command.clone()));
+        }
+    }
+
+    fn add_one(&mut self, command: Command, output: &str) {
         let Ok(path) = command.invocation.path().canonicalize() else { return };
         self.objects.entry(command.invocation.directory.join(output)).or_insert_with(|| path.clone());
+        self.add_for(path, command);
+    }
+
+    fn add_for(&mut self, path: PathBuf, command: Command) {
         let known = self.by_source.entry(path).or_default();
         if known.iter().all(|own| own.invocation != command.invocation) {
             known.push(command);
