@@ -59,8 +59,7 @@ fn what_witness_cannot_run_is_refused_and_what_is_left_out_verifies_nothing() {
     let mut ran = suite(project.write("wasmtime", ""), &[]).exits(1);
     for refusal in [
         "`three_bad_wrapper`: its program is run by `sh`",
-        "`bad_quoted`: its command runs no WebAssembly program",
-        "`bad_script`: its command runs no WebAssembly program",
+        "`bad_quoted`, `bad_script`: its command runs no WebAssembly program",
         "`bad_chdir`: its program is run by `cmake`",
         "`bad_invoke`: its engine is given `--invoke`",
         "`bad_fixture`: it has FIXTURES_REQUIRED",
