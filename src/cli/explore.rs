@@ -22,6 +22,9 @@ pub struct Args {
     /// Only this verdict
     #[arg(long = "verdict", value_name = "NAME", num_args = 1..)]
     verdicts: Vec<String>,
+    /// Only the gap with this key, as the JSON and the viewer give it
+    #[arg(long, value_name = "KEY")]
+    gap: Option<String>,
     /// How long to search, in all verdicts together [default: 30, or no limit with --trials]
     #[arg(long, value_name = "SECONDS", value_parser = super::values::seconds)]
     budget: Option<Duration>,
@@ -52,9 +55,9 @@ enum Format {
 }
 
 pub fn run(args: Args) -> Result<Exit> {
-    let Args { config, verdicts, budget, trials, seed, format, no_build, jobs, unguided } = args;
+    let Args { config, verdicts, gap, budget, trials, seed, format, no_build, jobs, unguided } = args;
     let budget = budget.or(trials.is_none().then_some(explore::DEFAULT_BUDGET));
-    let options = Options { verdicts, no_build, jobs, budget, trials, seed, is_unguided: unguided };
+    let options = Options { verdicts, gap, no_build, jobs, budget, trials, seed, is_unguided: unguided };
     let config = explore::load_project(&config)?;
 
     let exploration = explore::explore(&config, &options, catch_interrupt)?;

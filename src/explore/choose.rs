@@ -14,6 +14,13 @@ pub struct Chosen {
     pub closers: BTreeMap<usize, BTreeSet<usize>>,
 }
 
+impl Chosen {
+    /// The gaps that an input helps to close.
+    pub fn closed_by(&self, input: usize) -> Vec<usize> {
+        self.closers.iter().filter(|(_, inputs)| inputs.contains(&input)).map(|(&gap, _)| gap).collect()
+    }
+}
+
 fn weight(input: &Input) -> usize {
     input.iter().map(|call| 100 + call.values.iter().map(Value::length).sum::<usize>()).sum()
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use witness_core::ledger::{self, Ledger, Obligation};
-use witness_core::model::{Arm, DecisionReport, Evaluation, Inventory, Match, McdcReport, Observation};
+use witness_core::model::{Arm, DecisionReport, Evaluation, Inventory, Level, Match, McdcReport, Observation};
 use witness_mcdc_checker as checker;
 
 /// Something that a run showed.
@@ -12,19 +12,28 @@ use witness_mcdc_checker as checker;
 pub enum Fact {
     Row(Evaluation),
     Choice(u32),
+    /// A branch of a jump table.
+    Branch(u32),
 }
 
 pub type Facts = BTreeSet<Fact>;
 
-pub fn facts_of(seen: Observation) -> Facts {
-    seen.evaluations.into_iter().map(Fact::Row).chain(seen.choices.into_iter().map(Fact::Choice)).collect()
+pub fn facts_of(seen: Observation, inventory: &Inventory) -> Facts {
+    let taken: BTreeSet<u32> = seen.hits.into_iter().map(|(branch, _)| branch).collect();
+    let of_tables = inventory.switches.iter().flat_map(|table| table.targets.iter().flatten());
+    let branches = of_tables.filter(|branch| taken.contains(branch)).map(|&branch| Fact::Branch(branch));
+    let rows = seen.evaluations.into_iter().map(Fact::Row);
+    rows.chain(seen.choices.into_iter().map(Fact::Choice)).chain(branches).collect()
 }
 
 /// A gap, as the output names it.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Named {
-    /// `condition`, `arm` or `alternative`; or `verdict` where none of it could be tried.
+    /// `condition`, `arm`, `alternative` or `switch`; or `verdict` where none of it could be tried.
     pub kind: &'static str,
+    /// It survives edits elsewhere.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub key: String,
     pub text: String,
     pub function: String,
     pub source_file: Option<String>,
@@ -38,12 +47,15 @@ pub struct Named {
     /// Its place among the match's arms and alternatives.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub arm_index: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub switch_id: Option<usize>,
 }
 
 impl Named {
-    fn of(kind: &'static str, obligation: &Obligation) -> Self {
+    fn of(kind: &'static str, ledger: &Ledger, obligation: &Obligation) -> Self {
         Self {
             kind,
+            key: ledger.gap_key(obligation),
             text: obligation.text.to_string(),
             function: obligation.place.function.to_owned(),
             source_file: obligation.place.file.map(str::to_owned),
@@ -59,13 +71,18 @@ fn obstacle(obligation: &Obligation) -> Option<String> {
 }
 
 enum Need {
-    Pair { decision: u32, condition: usize },
+    Pair {
+        decision: u32,
+        condition: usize,
+    },
     Choice(u32),
+    /// Any of the branches that lead to one target.
+    Target(Vec<u32>),
 }
 
 pub struct Gap {
     pub named: Named,
-    /// Its decision or match, numbered through both.
+    /// Its decision, match or jump table, numbered through all three.
     pub owner: usize,
     /// The branches of its owner.
     pub branches: Vec<u32>,
@@ -81,12 +98,17 @@ pub struct Gaps<'a> {
     report: &'a McdcReport,
     by_owner: BTreeMap<usize, Vec<usize>>,
     owner_of_choice: BTreeMap<u32, usize>,
+    owner_of_branch: BTreeMap<u32, usize>,
+    /// The choices of the arms that always trap.
+    trapping: BTreeSet<u32>,
+    /// The key of the one gap that is asked for.
+    only: Option<&'a str>,
 }
 
 impl<'a> Gaps<'a> {
-    pub fn of(report: &'a McdcReport, inventory: &Inventory) -> Self {
-        let (list, known, by_owner, owner_of_choice) = Default::default();
-        let mut gaps = Self { list, known, report, by_owner, owner_of_choice };
+    pub fn of(report: &'a McdcReport, inventory: &Inventory, only: Option<&'a str>) -> Self {
+        let (list, known, by_owner, owner_of_choice, owner_of_branch, trapping) = Default::default();
+        let mut gaps = Self { list, known, report, by_owner, owner_of_choice, owner_of_branch, trapping, only };
         let ledger = Ledger::of(report);
         for (id, listed) in inventory.decisions.iter().enumerate() {
             gaps.add_conditions(&ledger, id, &listed.branches);
@@ -94,20 +116,46 @@ impl<'a> Gaps<'a> {
         for (id, listed) in inventory.matches.iter().enumerate() {
             gaps.add_arms(&ledger, id, listed);
         }
+        for id in 0..report.switches.len() {
+            gaps.add_targets(&ledger, id);
+        }
         for (index, gap) in gaps.list.iter().enumerate() {
             gaps.by_owner.entry(gap.owner).or_default().push(index);
         }
         gaps
     }
 
+    fn is_wanted(&self, ledger: &Ledger, obligation: &Obligation) -> bool {
+        obligation.status.is_open() && self.only.is_none_or(|key| ledger.gap_key(obligation) == key)
+    }
+
+    fn add_targets(&mut self, ledger: &Ledger, id: usize) {
+        let (report, obligation) = (self.report, ledger.jump_table(id));
+        let (targets, owner) = (&report.switches[id].targets, report.decisions.len() + report.matches.len() + id);
+        let branches: Vec<u32> = targets.iter().flat_map(|target| &target.branch_ids).copied().collect();
+        self.owner_of_branch.extend(branches.iter().map(|&branch| (branch, owner)));
+        if !self.is_wanted(ledger, obligation) {
+            return;
+        }
+        for (index, target) in targets.iter().enumerate().filter(|(_, target)| target.hits == 0) {
+            let named = Named {
+                text: format!("target {index}"),
+                switch_id: Some(id),
+                ..Named::of("switch", ledger, obligation)
+            };
+            let need = Need::Target(target.branch_ids.clone());
+            self.list.push(Gap { named, owner, branches: branches.clone(), obstacle: None, need });
+        }
+    }
+
     fn add_conditions(&mut self, ledger: &Ledger, id: usize, branches: &[u32]) {
         let decision = &self.report.decisions[id];
         self.known.extend(rows_of(decision).map(Fact::Row));
         for (condition, obligation) in decision.conditions.iter().zip(ledger.conditions(id)) {
-            if !obligation.status.is_open() {
+            if !self.is_wanted(ledger, obligation) {
                 continue;
             }
-            let named = Named::of("condition", obligation);
+            let named = Named::of("condition", ledger, obligation);
             self.list.push(Gap {
                 named: Named { decision_id: Some(decision.id), condition_index: Some(condition.index), ..named },
                 owner: id,
@@ -131,10 +179,11 @@ impl<'a> Gaps<'a> {
         for (index, (judged, obligation)) in found.obligations().zip(ledger.arms(id)).enumerate() {
             let (kind, arm) = arms[index];
             self.owner_of_choice.extend(arm.values.iter().chain([&arm.choice]).map(|&choice| (choice, owner)));
-            if !obligation.status.is_open() {
+            self.trapping.extend(arm.values.iter().chain([&arm.choice]).filter(|_| arm.traps));
+            if !self.is_wanted(ledger, obligation) {
                 continue;
             }
-            let mut named = Named { match_id: Some(id), arm_index: Some(index), ..Named::of(kind, obligation) };
+            let mut named = Named { match_id: Some(id), arm_index: Some(index), ..Named::of(kind, ledger, obligation) };
             let mut needed = vec![arm.choice];
             if !arm.values.is_empty() && obligation.status == ledger::Status::Missed {
                 // Nothing says which label has which value, so each value that is missing is a gap of all the labels.
@@ -157,6 +206,19 @@ impl<'a> Gaps<'a> {
         match fact {
             Fact::Row(row) => Some(row.decision as usize),
             Fact::Choice(choice) => self.owner_of_choice.get(choice).copied(),
+            Fact::Branch(branch) => self.owner_of_branch.get(branch).copied(),
+        }
+    }
+
+    /// Whether the source has a trap follow it, as it does a failed assertion.
+    pub fn leads_to_trap(&self, fact: &Fact) -> bool {
+        match fact {
+            Fact::Row(row) => {
+                let decision = &self.report.decisions[row.decision as usize];
+                decision.level == Level::Source && decision.traps_after(&row.vector)
+            }
+            Fact::Choice(choice) => self.trapping.contains(choice),
+            Fact::Branch(_) => false,
         }
     }
 
@@ -169,10 +231,11 @@ impl<'a> Gaps<'a> {
     pub fn partners<'f>(&self, gap: usize, fact: &'f Fact, all: &'f Facts) -> Vec<&'f Fact> {
         match (&self.list[gap].need, fact) {
             (Need::Choice(needed), Fact::Choice(choice)) if needed == choice => vec![fact],
+            (Need::Target(branches), Fact::Branch(branch)) if branches.contains(branch) => vec![fact],
             (&Need::Pair { decision, condition }, Fact::Row(row)) if decision == row.decision => {
                 let others = rows_beside(row, all).filter_map(|other| match other {
                     Fact::Row(own) => Some((other, own)),
-                    Fact::Choice(_) => None,
+                    _ => None,
                 });
                 proving(self.report, condition, row, others)
             }

@@ -160,8 +160,3 @@ impl Value {
 
 /// Where one value lies in an input: the call's index, and the parameter's.
 pub type Position = (usize, usize);
-
-pub fn positions(input: &Input) -> Vec<Position> {
-    let of_call = |(index, call): (usize, &Call)| (0..call.values.len()).map(move |parameter| (index, parameter));
-    input.iter().enumerate().flat_map(of_call).collect()
-}

@@ -22,14 +22,14 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use gaps::{Gaps, Named};
 pub use minimize::minimize;
-pub use results::Exploration;
-use results::NotFound;
+use results::{Exploration, NotFound};
 use sandbox::Sandbox;
 use search::{Limits, Search};
 use suggest::Suggester;
+use witness_core::ledger::Ledger;
 use witness_core::text::counted;
 use witness_io::log;
 
@@ -42,6 +42,8 @@ pub const DEFAULT_BUDGET: Duration = Duration::from_secs(30);
 pub struct Options {
     /// Only these verdicts.
     pub verdicts: Vec<String>,
+    /// Only the gap with this key.
+    pub gap: Option<String>,
     pub no_build: bool,
     pub jobs: Option<NonZeroUsize>,
     /// For the search in all verdicts together.
@@ -74,8 +76,12 @@ pub fn explore(
     let work = |baselines: &[Baseline]| {
         let (interrupted, out) = (on_search()?, Exploration::default());
         let mut explorer = Explorer { options, interrupted, time_left: options.budget, out };
-        let all = baselines.iter().map(|baseline| (baseline, Gaps::of(&baseline.report, &baseline.manifest.inventory)));
+        let only = options.gap.as_deref();
+        let all = baselines.iter().map(|own| (own, Gaps::of(&own.report, &own.manifest.inventory, only)));
         let open: Vec<_> = all.filter(|(_, gaps)| !gaps.list.is_empty()).collect();
+        if let (Some(key), [], [_, ..]) = (only, &open[..], baselines) {
+            bail!(why_no_gap(key, baselines));
+        }
         for (index, (baseline, gaps)) in open.iter().enumerate() {
             let name = &baseline.verdict.name;
             if interrupted.load(Ordering::Relaxed) {
@@ -90,6 +96,14 @@ pub fn explore(
         Ok(explorer.out)
     };
     suite::worker_pool(options.jobs)?.install(|| suite::with_baselines(config, &verdicts, options.no_build, work))
+}
+
+fn why_no_gap(key: &str, baselines: &[Baseline]) -> &'static str {
+    if baselines.iter().any(|own| Ledger::of(&own.report).with_gap_key(key).is_some()) {
+        "that gap is covered or justified now; run the suite again"
+    } else {
+        "the code has changed, and no longer has that gap; run the suite again"
+    }
 }
 
 struct Explorer<'a> {
@@ -124,8 +138,9 @@ impl Explorer<'_> {
             let search = search.insert(self.run(sandbox, gaps, name, sharers)?);
             let _shrinking = Progress::stage("shrinking and confirming".to_owned());
             let suggester = Suggester { baseline, gaps, sandbox };
-            closed = suggester.add_suggestions(&search.kept, &mut self.out)?;
-            suggester.add_findings(&search.faults, &mut self.out)?;
+            let expected;
+            (closed, expected) = suggester.add_suggestions(&search.kept, &mut self.out)?;
+            suggester.add_findings(&search.faults, &expected, &mut self.out)?;
         }
         for (index, gap) in gaps.list.iter().enumerate().filter(|(index, _)| !closed.contains(index)) {
             let reason = reasons::reason(index, gap.obstacle.as_deref(), &entries, search.as_ref());

@@ -1,9 +1,11 @@
 //! Writes suggestions for people: tests to paste, then findings, then what was not found.
 
+use witness_core::model::TestStyle;
 use witness_core::text::{counted, plain};
 
 use super::gaps::Named;
 use super::results::{Exploration, Invocation, Language, NotFound};
+use crate::render::test_case::{self, comment};
 
 pub fn describe(gap: &Named) -> String {
     let place = gap.source_file.as_ref().zip(gap.source_line).map(|(file, line)| format!("at {file}:{line}"));
@@ -38,23 +40,52 @@ fn keys(Invocation { program, invoke, args, stdin, .. }: &Invocation) -> Vec<Str
     keys.into_iter().filter_map(|(key, value)| Some(format!("{key} = {}", value?))).collect()
 }
 
-/// `purpose` comes above the test, and `observed` where the expectation belongs.
-pub fn test(language: Language, name: &str, invocation: &Invocation, purpose: &[String], observed: &str) -> String {
-    // In C, a backslash at the end would carry a comment on.
-    let comment = |start: &str, text: &str| format!("{start} {}\n", plain(text).trim_end_matches('\\'));
-    let heading = |start| purpose.iter().map(|line| comment(start, line)).collect::<String>();
-    let observed = format!("Observed: {observed}. Check the result against the requirement, not against this.");
-    let body = |start: &str| {
-        let calls: String = invocation.invoke.iter().map(|call| format!("    {start}{call};\n")).collect();
-        calls + &comment("    //", &observed)
-    };
-    match language {
-        Language::Toml => {
-            let keys = keys(invocation).join("\n");
-            format!("{}[[verdict.test]]\nname = {}\n{keys}\n{}", heading("#"), quoted(name), comment("#", &observed))
-        }
-        Language::Rust => format!("{}#[test]\nfn {name}() {{\n{}}}\n", heading("//"), body("let _ = ")),
-        Language::C => format!("{}void {name}(void) {{\n{}}}\n", heading("//"), body("")),
+/// A found input, to be written as a test.
+pub struct Draft<'a> {
+    pub name: &'a str,
+    pub invocation: &'a Invocation,
+    /// It comes above the test.
+    pub purpose: Vec<String>,
+    /// It comes where the expectation belongs.
+    pub observed: String,
+    pub traps: bool,
+}
+
+impl Draft<'_> {
+    fn heading(&self, start: &str) -> String {
+        self.purpose.iter().map(|line| comment(start, line) + "\n").collect()
+    }
+
+    fn observed(&self, start: &str) -> String {
+        comment(
+            start,
+            &format!("Observed: {}. Check the result against the requirement, not against this.", self.observed),
+        )
+    }
+
+    pub fn toml(&self, is_inline: bool) -> String {
+        let mut pairs = [vec![format!("name = {}", quoted(self.name))], keys(self.invocation)].concat();
+        pairs.extend(self.traps.then(|| test_case::EXPECT_TRAP.to_owned()));
+        format!("{}{}{}\n", self.heading("#"), test_case::toml("test", &pairs, is_inline), self.observed("#"))
+    }
+
+    pub fn rust(&self) -> String {
+        let statement = |line: &String| match line.split(' ').next() {
+            Some("let") => format!("{line};"),
+            Some("for") => line.clone(),
+            _ => format!("let _ = {line};"),
+        };
+        let body: Vec<String> = self.invocation.invoke.iter().map(statement).chain([self.observed("//")]).collect();
+        self.heading("//") + &test_case::rust("test", self.name, &body, self.traps)
+    }
+
+    /// Also gives the line that registers it. `model` is the name of a case of its program.
+    pub fn c(&self, style: Option<TestStyle>, model: Option<&str>) -> (String, Option<String>) {
+        let calls = self.invocation.invoke.iter().map(|call| format!("{call};"));
+        let body: Vec<String> = calls.chain([self.observed("//")]).collect();
+        let (code, registration) = test_case::c(style.unwrap_or(TestStyle::Program), self.name, &body, model);
+        let note = registration.as_ref().map(|own| format!("// {}: {}\n", own.place, own.text.trim_end()));
+        (self.heading("//") + &note.unwrap_or_default() + &code, registration.map(|own| own.text))
     }
 }
 

@@ -32,7 +32,7 @@ pub struct Invocation {
 pub struct Found {
     #[serde(flatten)]
     pub invocation: Invocation,
-    /// What the last call was seen to return, or the command's exit status.
+    /// What the last call was seen to return, the command's exit status, or `trap` if the test must expect that.
     pub result: Option<String>,
     pub closes: Vec<Named>,
     /// The index of an earlier entry that must be added too, where a pair's two rows cannot share an instance.
@@ -75,4 +75,7 @@ pub struct Test {
     pub name: String,
     pub language: Language,
     pub code: String,
+    /// The line that makes its program run it, where its framework needs one. A comment in `code` says where it goes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub registration: Option<String>,
 }

@@ -1,6 +1,8 @@
 //! Runs inputs: with the log of comparisons for the search, and with the ordinary probes to confirm a result.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -9,12 +11,12 @@ use wasmparser::Parser;
 use witness_core::model::{Observation, Probes};
 
 use super::comparisons::{self, Comparison, LOG_BYTES};
-use super::entries::library::{self, CONSTRUCTORS, RESULT_BYTES};
-use super::entries::{Entries, Form, command_line};
-use super::gaps::{Facts, facts_of};
+use super::entries::arena::{self, Arena, CONSTRUCTORS, Halt};
+use super::entries::{Entries, Form, command_line, rust};
+use super::gaps::{Facts, Gaps, facts_of};
 use super::input::{Input, Value};
 use crate::suite::Baseline;
-use witness_run::{End, Environment, Trial, TrialRunner, Tried};
+use witness_run::{End, Environment, Guest, Trial, TrialRunner, Tried};
 use witness_wasm::{core_modules, replace_core_modules};
 
 /// About how many instructions a trial may run: this many, and ten times what the longest test needs.
@@ -44,8 +46,8 @@ pub struct Confirmed {
 struct Loaded {
     logging: TrialRunner,
     ordinary: TrialRunner,
-    /// Where a library function's strings go.
-    arena: Option<usize>,
+    /// Where the arguments of a library's functions go.
+    arena: Option<Range<u32>>,
     has_constructors: bool,
 }
 
@@ -63,47 +65,82 @@ impl<'a> Sandbox<'a> {
         };
         let mut sandbox = Self { baseline, entries, binaries: used.into_par_iter().map(load).collect::<Result<_>>()? };
         let seeds: Vec<_> = entries.seeds.par_iter().map(|seed| sandbox.sight(seed)).collect::<Result<_>>()?;
-        let longest = seeds.iter().flatten().filter(|seed| seed.end != End::Stopped).map(|seed| seed.fuel_used).max();
+        let longest = seeds.iter().filter(|seed| seed.end != End::Stopped).map(|seed| seed.fuel_used).max();
         for loaded in sandbox.binaries.values_mut() {
             loaded.logging.options.fuel = Some(BASE_FUEL + 10 * longest.unwrap_or(0));
         }
         Ok(sandbox)
     }
 
-    /// `None` if its strings do not fit.
-    fn trial(&self, input: &Input, mut environment: Environment) -> Option<(usize, &Loaded, Trial)> {
-        let binary = self.entries.list[input[0].entry].binary;
-        let loaded = &self.binaries[&binary];
+    /// Also says whether its arguments could be made. If not, it ran only in part, and is no test.
+    fn run(
+        &self,
+        input: &Input,
+        mut environment: Environment,
+        is_final: bool,
+        read: impl FnMut(usize, &[u8]),
+    ) -> Result<(Tried, bool)> {
+        let loaded = &self.binaries[&self.binary_of(input)];
         let mut calls = Vec::from_iter(loaded.has_constructors.then(|| (CONSTRUCTORS.to_owned(), String::new())));
-        let mut placed = loaded.arena.map(|address| (address, vec![0; RESULT_BYTES]));
         for call in input {
             let entry = &self.entries.list[call.entry];
-            match (&entry.form, &mut placed) {
-                (Form::Command, _) => (environment.args, environment.stdin) = command_line(&call.values),
-                (Form::Library(function), Some((address, arena))) => {
-                    calls.push((entry.name.clone(), function.lower(&entry.domains, &call.values, *address, arena)?));
-                }
+            match entry.form {
+                Form::Command => (environment.args, environment.stdin) = command_line(&call.values),
+                Form::C(_) | Form::Rust(_) => {}
                 _ => calls.push((entry.name.clone(), entry.arguments(&call.values))),
             }
         }
-        Some((binary, loaded, Trial { calls, environment, placed }))
+        let is_made = AtomicBool::new(true);
+        let script = |guest: &mut Guest| match self.call_library(
+            input,
+            &mut Arena::new(guest, loaded.arena.clone().unwrap_or_default()),
+            is_final,
+        ) {
+            Ok(result) => Ok(result),
+            Err(Halt::Stopped(error)) => Err(error),
+            Err(Halt::Refused) => {
+                is_made.store(false, Ordering::Relaxed);
+                Ok(String::new())
+            }
+        };
+        let trial = Trial { calls, environment, script: if loaded.arena.is_some() { Some(&script) } else { None } };
+        let tried = if is_final { &loaded.ordinary } else { &loaded.logging }.run(&trial, read)?;
+        Ok((tried, is_made.into_inner()))
+    }
+
+    fn call_library(&self, input: &Input, arena: &mut Arena, is_shown: bool) -> Result<String, Halt> {
+        let mut result = rust::run(&self.entries.rust_steps(input), arena, is_shown)?;
+        for call in input {
+            let entry = &self.entries.list[call.entry];
+            if let Form::C(function) = &entry.form {
+                result = function.call(&entry.name, &entry.domains, &call.values, arena)?;
+            }
+        }
+        Ok(result)
+    }
+
+    fn binary_of(&self, input: &Input) -> usize {
+        self.entries.list[input[0].entry].binary
     }
 
     /// Runs it with the log, and with no folder.
-    pub fn sight(&self, input: &Input) -> Result<Option<Sighting>> {
+    pub fn sight(&self, input: &Input) -> Result<Sighting> {
         let environment = Environment { env: self.baseline.verdict.env.clone(), ..Environment::default() };
-        let Some((binary, loaded, trial)) = self.trial(input, environment) else { return Ok(None) };
-        let (mut slots, mut compared) = (Vec::new(), Vec::new());
-        let tried = loaded.logging.run(&trial, |core, trace| {
+        let (binary, mut slots, mut compared) = (self.binary_of(input), Vec::new(), Vec::new());
+        let (tried, is_made) = self.run(input, environment, false, |core, trace| {
             let probes = &self.baseline.manifest.binaries[binary].cores[core];
             let (own, log) = trace.split_at(trace.len().min(probes.slots as usize));
             slots.extend(memchr::memchr_iter(1, own).map(|slot| (binary as u32, core as u32, slot as u32)));
             compared.extend(comparisons::read(log));
         })?;
+        // It covers nothing, but its comparisons can still lead to arguments that the constructor accepts.
+        if !is_made {
+            slots.clear();
+        }
         let has_lists = input.iter().any(|call| {
             !self.entries.list[call.entry].is_whole || call.values.iter().any(|value| matches!(value, Value::Bytes(_)))
         });
-        Ok(Some(Sighting { end: tried.end, slots, comparisons: compared, has_lists, fuel_used: tried.fuel_used }))
+        Ok(Sighting { end: tried.end, slots, comparisons: compared, has_lists, fuel_used: tried.fuel_used })
     }
 
     pub fn facts(&self, slots: &[Slot]) -> Result<Facts> {
@@ -114,19 +151,19 @@ impl<'a> Sandbox<'a> {
             own.iter().for_each(|&(.., slot)| trace[slot as usize] = 1);
             probes.decode(&manifest.inventory, &trace, &[], &mut seen)?;
         }
-        Ok(facts_of(seen))
+        Ok(facts_of(seen, &manifest.inventory))
     }
 
     /// Runs it afresh, as a test of the verdict would be run.
     pub fn confirm(&self, input: &Input) -> Result<Option<Confirmed>> {
         self.baseline.in_environment(|environment| {
-            let Some((binary, loaded, trial)) = self.trial(input, environment.clone()) else { return Ok(None) };
             let (manifest, mut seen, mut decoded) = (self.baseline.manifest, Observation::default(), Vec::new());
-            let tried = loaded.ordinary.run(&trial, |core, trace| {
+            let binary = self.binary_of(input);
+            let (tried, is_made) = self.run(input, environment.clone(), true, |core, trace| {
                 decoded.push(manifest.binaries[binary].cores[core].decode(&manifest.inventory, trace, &[], &mut seen));
             })?;
             decoded.into_iter().collect::<Result<()>>()?;
-            Ok(Some(Confirmed { tried, facts: facts_of(seen) }))
+            Ok(is_made.then(|| Confirmed { tried, facts: facts_of(seen, &manifest.inventory) }))
         })
     }
 
@@ -139,6 +176,20 @@ impl<'a> Sandbox<'a> {
         let is_command = matches!(self.entries.list[input[0].entry].form, Form::Command);
         matches!(end, End::Returned(_)) || is_command && matches!(end, End::Exited(_))
     }
+
+    /// Of the `facts` of a run, those that a passing test can show. One that traps passes only if it expects that, which
+    /// makes sense only where the source asks for the trap.
+    pub fn credited(&self, gaps: &Gaps, input: &Input, end: &End, mut facts: Facts) -> Facts {
+        if !self.has_ended_well(input, end) {
+            let can_expect = match (&self.entries.list[input[0].entry].form, end) {
+                (Form::C(_), _) => false,
+                (Form::Rust(_), End::Trapped { cause, .. }) => cause.starts_with("panicked"),
+                _ => matches!(end, End::Trapped { .. }),
+            };
+            facts.retain(|fact| can_expect && gaps.leads_to_trap(fact));
+        }
+        facts
+    }
 }
 
 fn patience(baseline: &Baseline) -> Duration {
@@ -146,9 +197,20 @@ fn patience(baseline: &Baseline) -> Duration {
 }
 
 fn load(baseline: &Baseline, entries: &Entries, binary: usize) -> Result<Loaded> {
-    let own = entries.list.iter().filter(|entry| entry.binary == binary && matches!(entry.form, Form::Library(_)));
-    let symbols: Vec<&str> = own.map(|entry| entry.name.as_str()).chain([CONSTRUCTORS]).collect();
-    let exposed = (symbols.len() > 1).then(|| library::expose(&baseline.instrumented[binary], &symbols)).transpose()?;
+    let (mut symbols, mut room) = (Vec::new(), 0);
+    for entry in entries.list.iter().filter(|entry| entry.binary == binary) {
+        match &entry.form {
+            Form::C(_) => room = room.max(arena::C_BYTES),
+            Form::Rust(function) => {
+                room = arena::RUST_BYTES;
+                symbols.extend(function.constructors());
+            }
+            _ => continue,
+        }
+        symbols.push(&entry.name);
+    }
+    symbols.extend([CONSTRUCTORS, rust::ALLOCATOR]);
+    let exposed = (room > 0).then(|| arena::expose(&baseline.instrumented[binary], &symbols, room)).transpose()?;
     let bytes = exposed.as_ref().map_or(&baseline.instrumented[binary], |(bytes, _)| bytes);
 
     let (described, mut with_log) = (&baseline.manifest.binaries[binary], baseline.manifest.binaries[binary].clone());
@@ -175,7 +237,7 @@ fn load(baseline: &Baseline, entries: &Entries, binary: usize) -> Result<Loaded>
         },
         || TrialRunner::new(bytes, described, ordinary),
     );
-    let (logging, ordinary, arena) = (logging?, ordinary?, exposed.as_ref().map(|(_, address)| *address));
+    let (logging, ordinary, arena) = (logging?, ordinary?, exposed.as_ref().map(|(_, arena)| arena.clone()));
     let has_constructors = arena.is_some() && ordinary.split(CONSTRUCTORS).is_some();
     Ok(Loaded { logging, ordinary, arena, has_constructors })
 }

@@ -1,7 +1,7 @@
 //! Makes an input short, small and round, for as long as it still does what it was kept for.
 
 use super::entries::Entries;
-use super::input::{Input, Position, Value, positions};
+use super::input::{Input, Position, Value};
 
 const MAX_TRIALS: usize = 3000;
 const MAX_PASSES: usize = 3;
@@ -68,7 +68,7 @@ impl<F: FnMut(&Input) -> bool> Shrinker<'_, F> {
 
     fn pass(&mut self) {
         self.remove_parts(|own| own.best.clone(), |own, fewer| !fewer.is_empty() && own.accept(fewer));
-        let all = positions(&self.best);
+        let all = self.entries.positions(&self.best);
         for &place in &all {
             // Values that have to be equal can only change together.
             let equal: Vec<Position> =

@@ -10,13 +10,15 @@ use super::choose::choose;
 use super::entries::{Entry, Form, command_line, library};
 use super::gaps::{Facts, Gaps, Tally};
 use super::input::Input;
-use super::print::{self, describe};
+use super::print::{Draft, describe};
 use super::results::{Exploration, Finding, Found, Invocation, Language, Test};
 use super::sandbox::{Confirmed, Sandbox};
 use super::search::{Fault, Kept, fault_of};
 use super::shrink::shrink;
+use crate::render::test_case;
 use crate::suite::Baseline;
-use witness_run::{End, Tried};
+use witness_core::model::sha256_hex;
+use witness_run::{Action, End, Tried};
 use witness_wasm::demangle;
 
 const MAX_TRAPS: usize = 50;
@@ -36,28 +38,35 @@ struct Suggested {
     tried: Tried,
 }
 
+impl Suggested {
+    fn traps(&self) -> bool {
+        matches!(self.tried.end, End::Trapped { .. })
+    }
+}
+
 impl Suggester<'_> {
     fn last_entry(&self, input: &Input) -> &Entry {
         &self.sandbox.entries.list[input[input.len() - 1].entry]
     }
 
     fn confirm(&self, input: &Input) -> Result<Option<Confirmed>> {
-        Ok(self.sandbox.confirm(input)?.filter(|run| self.sandbox.has_ended_well(input, &run.tried.end)))
+        let Some(Confirmed { tried, facts }) = self.sandbox.confirm(input)? else { return Ok(None) };
+        Ok(Some(Confirmed { facts: self.sandbox.credited(self.gaps, input, &tried.end, facts), tried }))
     }
 
     fn simplest(&self, input: &Input, duties: &Facts) -> Input {
         let mut judged = HashMap::new();
         shrink(self.sandbox.entries, input.clone(), |smaller| {
-            let sighting = self.sandbox.sight(smaller).ok().flatten();
-            sighting.filter(|seen| self.sandbox.has_ended_well(smaller, &seen.end)).is_some_and(|seen| {
-                let holds = |slots: &Vec<_>| self.sandbox.facts(slots).is_ok_and(|facts| duties.is_subset(&facts));
-                *judged.entry(seen.slots).or_insert_with_key(holds)
-            })
+            let Ok(seen) = self.sandbox.sight(smaller) else { return false };
+            let credited = |facts| self.sandbox.credited(self.gaps, smaller, &seen.end, facts);
+            let holds =
+                |(slots, _): &(Vec<_>, _)| self.sandbox.facts(slots).is_ok_and(|all| duties.is_subset(&credited(all)));
+            *judged.entry((seen.slots.clone(), std::mem::discriminant(&seen.end))).or_insert_with_key(holds)
         })
     }
 
-    /// Gives the gaps that they close.
-    pub fn add_suggestions(&self, kept: &[Kept], out: &mut Exploration) -> Result<BTreeSet<usize>> {
+    /// Gives the gaps that they close, and the traps that they expect.
+    pub fn add_suggestions(&self, kept: &[Kept], out: &mut Exploration) -> Result<(BTreeSet<usize>, BTreeSet<Fault>)> {
         let duties = Vec::from_iter(choose(self.gaps, kept).duties);
         let confirm = |(index, duties): &(usize, Facts)| {
             let input = self.simplest(&kept[*index].input, duties);
@@ -72,7 +81,7 @@ impl Suggester<'_> {
         let used = kept.into_iter().zip(runs).enumerate().filter(|(index, _)| chosen.duties.contains_key(index));
         let tests: BTreeMap<usize, Suggested> = used
             .map(|(index, (Kept { input, .. }, tried))| {
-                (index, Suggested { name: self.name(&input, &mut names), input, tried })
+                (index, Suggested { name: self.name(&input, &chosen.closed_by(index), &mut names), input, tried })
             })
             .collect();
         let mut groups: BTreeMap<Vec<usize>, Vec<usize>> = BTreeMap::new();
@@ -97,12 +106,16 @@ impl Suggester<'_> {
             });
             out.found.push(found);
         }
-        Ok(chosen.closers.into_keys().collect())
+        let expected = tests
+            .values()
+            .filter(|test| test.traps())
+            .filter_map(|test| Some(fault_of(&test.input, &self.sandbox.sight(&test.input).ok()?.end)));
+        Ok((chosen.closers.keys().copied().collect(), expected.collect()))
     }
 
     /// Both halves of a pair as one list of calls, if they still close the gaps on one instance.
     fn joined(&self, a: &Suggested, b: &Suggested, closed: &[usize]) -> Result<Option<Found>> {
-        let can_share = self.sandbox.entries.can_share(a.input[0].entry, b.input[0].entry);
+        let can_share = self.sandbox.entries.can_share(a.input[0].entry, b.input[0].entry) && !a.traps() && !b.traps();
         for [first, second] in [[a, b], [b, a]].into_iter().filter(|_| can_share) {
             let input = [first.input.clone(), second.input.clone()].concat();
             let Some(Confirmed { tried, facts }) = self.confirm(&input)? else { continue };
@@ -114,21 +127,26 @@ impl Suggester<'_> {
         Ok(None)
     }
 
-    fn name(&self, input: &Input, taken: &mut BTreeSet<String>) -> String {
+    /// The same input for the same gaps has the same name in every search, and no other has.
+    fn name(&self, input: &Input, closed: &[usize], taken: &mut BTreeSet<String>) -> String {
         let entry = self.last_entry(input);
         let own = entry.label().rsplit([':', '#']).next().unwrap_or_default();
         let own = own.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
         let start = if self.language(entry) == Language::C { "test_explored" } else { "explored" };
-        (1..)
-            .map(|number| format!("{start}_{own}_{number}"))
-            .find(|name| taken.insert(name.clone()))
-            .unwrap_or_default()
+        let Invocation { verdict, invoke, args, stdin, .. } = self.invocation(input);
+        let keys: Vec<&str> = closed.iter().map(|&gap| self.gaps.list[gap].named.key.as_str()).collect();
+        let digest = sha256_hex(serde_json::json!([verdict, invoke, args, stdin, keys]).to_string());
+        let name = test_case::unused_name(format!("{start}_{}_{digest:.6}", own.trim_matches('_')), |name| {
+            taken.contains(name)
+        });
+        taken.insert(name.clone());
+        name
     }
 
     fn language(&self, entry: &Entry) -> Language {
         match &entry.form {
-            Form::Library(function) if function.signature.is_rust => Language::Rust,
-            Form::Library(_) => Language::C,
+            Form::Rust(_) => Language::Rust,
+            Form::C(_) => Language::C,
             _ => Language::Toml,
         }
     }
@@ -140,18 +158,18 @@ impl Suggester<'_> {
             verdict: self.baseline.verdict.name.clone(),
             program: (programs.len() > 1 && self.language(entry) != Language::Rust)
                 .then(|| programs[entry.binary].to_owned()),
-            invoke: input.iter().filter_map(|call| self.sandbox.entries.list[call.entry].write(&call.values)).collect(),
+            invoke: self.sandbox.entries.write(input),
             args,
             stdin,
         }
     }
 
-    fn result(&self, Suggested { input, tried, .. }: &Suggested) -> Option<String> {
-        match (&tried.end, &self.last_entry(input).form) {
-            (End::Exited(status), _) => Some(status.to_string()),
-            (End::Returned(results), Form::Library(function)) => function.result(results, &tried.placed),
-            (End::Returned(results), _) => Some(results.clone()).filter(|results| !results.is_empty()),
-            _ => None,
+    fn result(&self, test: &Suggested) -> Option<String> {
+        match &test.tried.end {
+            End::Exited(status) => Some(status.to_string()),
+            End::Returned(results) => Some(results.clone()).filter(|results| !results.is_empty()),
+            End::Trapped { .. } => Some("trap".to_owned()),
+            End::Stopped => None,
         }
     }
 
@@ -175,10 +193,8 @@ impl Suggester<'_> {
         let test = &tests[&index];
         let (entry, invocation) = (self.last_entry(&test.input), self.invocation(&test.input));
         let mut purpose = vec![match (&entry.form, &invocation.program) {
-            (Form::Library(function), _) if function.signature.is_rust => {
-                format!("For the end of {}.", function.signature.file)
-            }
-            (Form::Library(_), program) => {
+            (Form::Rust(function), _) => format!("For the end of {}.", function.file),
+            (Form::C(_), program) => {
                 format!("For the tests of {}.", program.as_ref().unwrap_or(&invocation.verdict))
             }
             _ => format!("For the verdict {}.", invocation.verdict),
@@ -198,16 +214,34 @@ impl Suggester<'_> {
             }
             (result, _) => format!("it returned {:.200}", result.as_deref().unwrap_or("nothing")),
         };
+        if let End::Trapped { cause, .. } = &test.tried.end {
+            observed = format!("it trapped: {cause}");
+        }
         if !test.tried.stdout.is_empty() {
             observed += &format!(", and printed {:?}", format!("{:.200}", test.tried.stdout));
         }
         let language = self.language(entry);
-        let code = print::test(language, &test.name, &invocation, &purpose, &observed);
-        Test { verdict: invocation.verdict, name: test.name.clone(), language, code }
+        let mut cases = self.baseline.tests.iter().filter(|own| own.binary == entry.binary).map(|own| &own.action);
+        let model =
+            cases.find_map(|action| if let Action::Case { name, .. } = action { Some(name.as_str()) } else { None });
+        let setting = &self.baseline.report.setting;
+        let draft = Draft { name: &test.name, invocation: &invocation, purpose, observed, traps: test.traps() };
+        let (code, registration) = match language {
+            Language::Toml => (draft.toml(setting.inline_tests), None),
+            Language::Rust => (draft.rust(), None),
+            Language::C => draft.c(setting.test_style.filter(|_| model.is_some()), model),
+        };
+        Test { verdict: invocation.verdict, name: test.name.clone(), language, code, registration }
     }
 
-    pub fn add_findings(&self, faults: &BTreeMap<Fault, Input>, out: &mut Exploration) -> Result<()> {
-        let (hangs, traps): (Vec<_>, Vec<_>) = faults.iter().partition(|((_, places), _)| places.is_empty());
+    pub fn add_findings(
+        &self,
+        faults: &BTreeMap<Fault, Input>,
+        expected: &BTreeSet<Fault>,
+        out: &mut Exploration,
+    ) -> Result<()> {
+        let faults = faults.iter().filter(|(fault, _)| !expected.contains(fault));
+        let (hangs, traps): (Vec<_>, Vec<_>) = faults.partition(|((_, places), _)| places.is_empty());
         let left_out = traps.len().saturating_sub(MAX_TRAPS) + hangs.len().saturating_sub(MAX_HANGS);
         if left_out > 0 {
             log!(
@@ -224,7 +258,7 @@ impl Suggester<'_> {
 
     fn finding(&self, fault: &Fault, input: &Input) -> Result<Option<Finding>> {
         let fails_alike = |smaller: &Input| {
-            let end = self.sandbox.sight(smaller).ok().flatten().map(|sighting| sighting.end);
+            let end = self.sandbox.sight(smaller).ok().map(|sighting| sighting.end);
             end.is_some_and(|end| !self.sandbox.has_ended_well(smaller, &end) && fault_of(smaller, &end) == *fault)
         };
         // The least input that uses up a trial's fuel may still end in time. Then only calls are taken out.

@@ -5,6 +5,7 @@ pub mod export;
 pub mod pages;
 pub mod source_to_object;
 pub mod standing;
+pub mod test_case;
 pub mod text;
 pub mod trend;
 

@@ -5,9 +5,10 @@ use std::sync::Mutex;
 use std::time::Duration;
 
 use anyhow::Result;
-use witness_core::model::{MutantRun, Observation, Run, Setting, TestCase};
+use witness_core::model::{MutantRun, Observation, Run, Setting, TestCase, TestStyle};
 use witness_verify::{FileSet, layout};
 
+use super::config::Verdict;
 use super::copies::{Folders, Sources, join_folders};
 use super::discover::{Discovered, Discovery};
 use super::mutants::Bench;
@@ -18,7 +19,9 @@ use super::programs::is_build_product;
 use super::withheld::Withheld;
 use crate::mojo::{BuildTree, SuiteRun};
 use witness_io::files;
-use witness_run::{BindgenSuite, DEFAULT_HARNESS_TIMEOUT, Harness, MutantRunner, Options, Runner, ScratchFolder};
+use witness_run::{
+    Action, BindgenSuite, DEFAULT_HARNESS_TIMEOUT, Framework, Harness, MutantRunner, Options, Runner, ScratchFolder, TestSpec,
+};
 
 pub struct LoadedVerdict<'a> {
     pub prepared: &'a Prepared<'a>,
@@ -72,7 +75,8 @@ impl<'a> LoadedVerdict<'a> {
             let runner = Runner::new(&prepared.manifest, &prepared.instrumented, &options)?;
             let runner = runner.with_originals(&prepared.originals);
             let Discovered { inputs, not_run, tests_skipped } = Discovery::fill(&mut plan, prepared, &runner, root)?;
-            setting = Setting { not_run, tests_skipped, ..runner.setting() };
+            let (test_style, inline_tests) = (Some(test_style(verdict, &plan.tests)), verdict.inline_tests);
+            setting = Setting { not_run, tests_skipped, test_style, inline_tests, ..runner.setting() };
             (plan.seal(inputs)?, Tests::Sandbox(Box::new(runner), plan))
         };
         let withheld = match &tests {
@@ -160,6 +164,7 @@ impl<'a> LoadedVerdict<'a> {
             self.prepared.links.apply_by_name(binary, &test.name, &mut verifies);
             (test.name, test.verifies) = (name, verifies);
         }
+        run.setting.test_style = Some(TestStyle::Bindgen);
         run.setting.not_run.extend(not_run.iter().cloned());
         Ok(run)
     }
@@ -191,5 +196,21 @@ impl<'a> LoadedVerdict<'a> {
             self.prepared.links.apply_by_name(0, &test.name, &mut test.verifies);
         }
         Ok(run)
+    }
+}
+
+fn test_style(verdict: &Verdict, tests: &[TestSpec]) -> TestStyle {
+    let mut frameworks = tests.iter().filter_map(|test| match test.action {
+        Action::Case { framework, .. } => Some(framework),
+        _ => None,
+    });
+    match frameworks.next() {
+        Some(Framework::Unity) => TestStyle::Unity,
+        Some(Framework::GoogleTest) => TestStyle::GoogleTest,
+        Some(Framework::Catch2) => TestStyle::Catch2,
+        Some(Framework::Doctest) => TestStyle::Doctest,
+        None if verdict.libtest => TestStyle::Libtest,
+        None if verdict.tests.iter().all(|test| test.is_pattern()) => TestStyle::Program,
+        None => TestStyle::Listed,
     }
 }

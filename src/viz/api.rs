@@ -13,7 +13,6 @@ use super::questions::{
     ConditionQuery, DecisionQuery, ExploreQuery, MatchQuery, Paged, UncoveredQuery, VerdictQuery, Window,
 };
 use super::store::{Refusal, Store};
-use crate::explore::Exploration;
 
 type Answer<T> = Result<T, Refusal>;
 
@@ -74,7 +73,7 @@ async fn uncovered(State(store): State<Store>, Query(query): Query<UncoveredQuer
     store.ask(move |now| queries::uncovered(&now.site, &query)).await
 }
 
-async fn explore(State(store): State<Store>, Json(query): Json<ExploreQuery>) -> Answer<Json<Exploration>> {
+async fn explore(State(store): State<Store>, Json(query): Json<ExploreQuery>) -> Answer<Json<Value>> {
     let project = store.project.context("this server runs no code; start it with --config to explore");
     project.map_err(Refusal::NotFound)?.explore(query).await.map(Json).map_err(Refusal::NotFound)
 }

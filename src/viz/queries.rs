@@ -119,7 +119,7 @@ pub fn arms(site: &Site, query: &MatchQuery) -> Result<Value> {
     let ledger = site.ledger(verdict.name)?;
     let arms = found.obligations().zip(ledger.arms(query.match_id)).zip(Advice::for_arms(ledger, query.match_id));
     let obligations = arms.map(|((arm, obligation), advice): ((&ArmReport, _), _)| {
-        with(with(entry(verdict, obligation), json!({ "status": arm.status })), advised(&advice))
+        with(with(entry(verdict, ledger, obligation), json!({ "status": arm.status })), advised(&advice))
     });
     let fields = json!({
         "verdict": verdict.name,
@@ -135,6 +135,7 @@ fn advised(advice: &Advice) -> Value {
         "rationale": advice.rationale(),
         "test_stub": advice.test_stub.as_ref().map(|stub| &stub.text),
         "inline_test_stub": advice.test_stub.as_ref().map(|stub| &stub.inline),
+        "pastes": advice.test_stub.as_ref().map(|stub| &stub.pastes),
     })
 }
 
@@ -159,7 +160,7 @@ pub fn missing_witness(site: &Site, query: &ConditionQuery) -> Result<Value> {
         "mutants": condition.mutants,
     });
     let obligation = &ledger.conditions(query.decision_id)[query.condition_index];
-    Ok(with(with(entry(verdict, obligation), fields), advised(&advice)))
+    Ok(with(with(entry(verdict, ledger, obligation), fields), advised(&advice)))
 }
 
 /// What is not covered, justified or not. A verdict's conditions come first, by id.
@@ -177,12 +178,16 @@ pub fn uncovered(site: &Site, query: &UncoveredQuery) -> Result<Paged<Vec<Value>
     };
     let mut all = Vec::new();
     for verdict in verdicts {
-        let mut own: Vec<_> = site.ledger(verdict.name)?.gaps().into_iter().filter(is_wanted).collect();
+        let ledger = site.ledger(verdict.name)?;
+        let mut own: Vec<_> = ledger.gaps().into_iter().filter(is_wanted).collect();
         own.sort_by_key(|gap| (kind_of(gap.subject), gap.subject));
-        all.extend(own.into_iter().map(|gap| (verdict, gap)));
+        all.extend(own.into_iter().map(|gap| (verdict, ledger, gap)));
     }
     let window = Window { offset: query.offset, limit: query.limit };
-    Ok(Paged { part: window.of(&all).map(|(verdict, gap)| entry(verdict, gap)).collect(), total: all.len() })
+    Ok(Paged {
+        part: window.of(&all).map(|(verdict, ledger, gap)| entry(verdict, ledger, gap)).collect(),
+        total: all.len(),
+    })
 }
 
 fn kind_of(gap: Subject) -> GapKind {
@@ -199,10 +204,11 @@ fn kind_of(gap: Subject) -> GapKind {
 }
 
 /// Every kind has the fields of a condition, so that one reader serves for all.
-fn entry(verdict: &Verdict, obligation: &Obligation) -> Value {
+fn entry(verdict: &Verdict, ledger: &Ledger, obligation: &Obligation) -> Value {
     let common = json!({
         "verdict": verdict.name,
         "kind": kind_of(obligation.subject),
+        "gap": ledger.gap_key(obligation),
         "decision_id": null,
         "condition_index": null,
         "branch_id": null,
@@ -215,6 +221,7 @@ fn entry(verdict: &Verdict, obligation: &Obligation) -> Value {
         "lack": obligation.lack(),
         "justified": obligation.status == Status::Justified,
         "testable": obligation.status == Status::Missed,
+        "needs_trap": obligation.needs_trap,
         "obstacle": obligation.obstacle(),
         "action": action(obligation),
     });
@@ -240,7 +247,10 @@ fn entry(verdict: &Verdict, obligation: &Obligation) -> Value {
         }),
         Subject::Arm { of, index } => json!({ "match_id": of, "arm_index": index }),
         Subject::JumpTable { switch } => json!({ "switch_id": switch, "text": "switch" }),
-        _ => Value::Null,
+        _ => match Advice::stub_to_reach(ledger, obligation) {
+            Some(stub) => json!({ "test_stub": stub.text, "inline_test_stub": stub.inline, "pastes": stub.pastes }),
+            None => Value::Null,
+        },
     };
     with(common, own)
 }

@@ -33,6 +33,8 @@ pub struct VerdictQuery {
 pub struct ExploreQuery {
     /// Only this verdict.
     pub verdict: Option<String>,
+    /// Only this gap, by the `gap` that a list of gaps gives it.
+    pub gap: Option<String>,
     /// How many seconds to search for. The default is 30.
     pub budget: Option<f64>,
     /// Another seed tries other inputs.

@@ -4,9 +4,9 @@ use std::net::{SocketAddr, TcpListener};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use axum::extract::{Path, Request, State};
+use axum::extract::{Path, Query, Request, State};
 use axum::middleware::{Next, from_fn_with_state};
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use http::header::{
@@ -14,11 +14,12 @@ use http::header::{
 };
 use http::{HeaderValue, StatusCode, Uri};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
 use serde_json::json;
 use witness_verify::layout::{MATRIX, verification_path};
 
 use super::hosts::Hosts;
-use super::store::{Refusal, Store};
+use super::store::{Current, Refusal, Store};
 use super::{Project, api, mcp};
 use crate::render::pages::{ASSETS, FOLDER, List, Page, Part, SheetKind, Site, Topic, signed_file};
 use crate::render::trend::CommitFigures;
@@ -90,9 +91,11 @@ fn pages() -> Router<Store> {
         .route("/signed/{name}", get(signed))
         .route(&format!("/{MATRIX}"), get(async |State(store)| file(store, |_| Ok(MATRIX.to_owned())).await));
     for kind in SheetKind::ALL {
-        let sheet = move |store, Path((name, id)): Path<(String, usize)>| of(store, name, Topic::Sheet(kind.sheet(id)));
-        let panel = move |store, Path((name, id, index)): Path<(String, usize, usize)>| {
-            of(store, name, Topic::Panel(kind.sheet(id), index))
+        let sheet = move |store, Path((name, id)): Path<(String, usize)>, Query(wanted)| {
+            by_key(store, name, Topic::Sheet(kind.sheet(id)), wanted)
+        };
+        let panel = move |store, Path((name, id, index)): Path<(String, usize, usize)>, Query(wanted)| {
+            by_key(store, name, Topic::Panel(kind.sheet(id), index), wanted)
         };
         router = router.route(&format!("/{}/{{name}}/{{id}}", kind.name()), get(sheet));
         router = router.route(&format!("/{}/{{name}}/{{id}}/{{index}}", kind.panel_name()), get(panel));
@@ -110,6 +113,30 @@ async fn whole(State(store): State<Store>, page: Page<'static>) -> Result<Html<S
 
 async fn of(State(store): State<Store>, verdict: String, topic: Topic) -> Result<Html<String>, Refusal> {
     store.ask(move |now| now.site.render(Page::Of(&verdict, topic))).await.map(Html)
+}
+
+/// The key of the gap that a page showed. Its numbers change with the code, and then name another.
+#[derive(Deserialize)]
+struct WantedGap {
+    gap: Option<String>,
+}
+
+async fn by_key(
+    State(store): State<Store>,
+    verdict: String,
+    topic: Topic,
+    wanted: WantedGap,
+) -> Result<Response, Refusal> {
+    let answer = move |now: &Current| {
+        let page = Page::Of(&verdict, topic);
+        if let Some(key) = wanted.gap
+            && let Some(address) = now.site.moved_gap(&verdict, topic, &key)?
+        {
+            return Ok(Redirect::temporary(&format!("{address}?gap={key}")).into_response());
+        }
+        Ok(Html(now.site.render(page)?).into_response())
+    };
+    store.ask(answer).await
 }
 
 async fn signed(State(store): State<Store>, Path(verdict): Path<String>) -> Result<Response, Refusal> {
@@ -168,7 +195,7 @@ async fn frame(State((hosts, store)): State<(Arc<Hosts>, Store)>, request: Reque
 /// Turns an error in plain text into JSON or a page.
 async fn explained(response: Response, wants_json: bool, store: &Store) -> Response {
     let is_json = response.headers().get(CONTENT_TYPE).is_some_and(|kind| kind == "application/json");
-    if response.status().is_success() || is_json {
+    if response.status().is_success() || response.status().is_redirection() || is_json {
         return response;
     }
     let (mut head, body) = response.into_parts();

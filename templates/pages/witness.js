@@ -41,6 +41,8 @@ function choose(scope, index) {
     row.classList.toggle("lit", pair.includes(row.dataset.row) || row.dataset.for === String(index));
     row.cells[Number(index) + 1].classList.add("lit");
   }
+  // With its key in the address, the server finds this gap again when the numbers have changed.
+  if (root.dataset.revision && scope.matches(".sheet")) remember({ gap: scope.querySelector(".panel.lit")?.dataset.gap });
   const onward = scope.querySelector(".onward");
   if (!onward) return;
   onward.dataset.last ??= onward.href;
@@ -85,13 +87,27 @@ function currentLine() {
   return Number((lines.find(isInSight) ?? lines[0]).id.slice(1)) - 0.5;
 }
 
-// Goes to the next gap, or with -1 to the one before. After the last comes the first.
-function step(direction) {
+// Goes to the next gap, or with -1 to the one before. The button keeps the focus, so that Enter goes on.
+function step(direction, button) {
   const stops = [...document.querySelectorAll(".stops a")];
   if (direction < 0) stops.reverse();
   const from = currentLine();
-  const stop = stops.find((link) => direction * (Number(link.dataset.line) - from) > 0) ?? stops[0];
-  location.assign(stop.href);
+  const stop = stops.find((link) => direction * (Number(link.dataset.line) - from) > 0);
+  document.querySelector(".stops [role=status]").textContent = stop ? "" : `No gap comes ${direction > 0 ? "after" : "before"} this.`;
+  if (!stop) return;
+  const address = new URL(stop.href);
+  if (address.pathname === location.pathname) address.search = location.search;
+  else sessionStorage.setItem("stepping", button.dataset.action);
+  location.assign(address);
+  button.focus({ preventScroll: true });
+}
+
+// A step that led to another page goes on there.
+function resumeStepping() {
+  const action = sessionStorage.getItem("stepping");
+  sessionStorage.removeItem("stepping");
+  const focus = () => document.querySelector(`[data-action=${action}]`).focus({ preventScroll: true });
+  if (action) addEventListener("load", () => setTimeout(focus));
 }
 
 async function copy(button) {
@@ -106,41 +122,44 @@ async function copy(button) {
   }
 }
 
-// The server offers this only if it was started on a project. One search serves every panel of the page.
-let exploration;
-
-async function fetchExploration() {
+// The server offers this only if it was started on a project.
+async function fetchExploration(gap) {
   const verdict = decodeURIComponent(location.pathname.split("/")[2]);
-  const body = JSON.stringify({ verdict, budget: EXPLORE_SECONDS });
-  const reply = await fetch("/api/v1/explore", { method: "POST", headers: { "Content-Type": "application/json" }, body });
+  const body = JSON.stringify({ verdict, gap, budget: EXPLORE_SECONDS });
+  let reply;
+  try {
+    reply = await fetch("/api/v1/explore", { method: "POST", headers: { "Content-Type": "application/json" }, body });
+  } catch {
+    throw new Error("The server does not answer. Start `witness viz --config` again on the same port, and then try once more.");
+  }
   const answer = await reply.json();
   if (!reply.ok) throw new Error(answer.error);
   return answer;
 }
 
-function inputsFor(panel, { found, not_found, tests }) {
-  const isThis = (gap) =>
-    (gap.kind === "condition" ? `d${gap.decision_id}c${gap.condition_index}` : `m${gap.match_id}c${gap.arm_index}`) ===
-    `${panel.closest(".sheet").id}c${panel.dataset.c}`;
-  const closer = found.find((entry) => entry.closes.some(isThis));
-  const open = not_found.find((gap) => gap.kind === "verdict" || isThis(gap));
-  if (!closer) return [open?.reason ?? "The project has no such gap now. Run the suite again."];
-  const names = [...(found[closer.needs]?.tests ?? []), ...closer.tests];
-  const code = tests.filter((test) => names.includes(test.name)).map((test) => test.code);
+function copyable(place, text) {
   const button = element("button", { type: "button" }, "Copy");
   button.dataset.action = "copy";
-  return [element("div", { className: "stub" }, element("p", {}, "An input that closes it"), button, element("pre", {}, code.join("\n")))];
+  return element("div", { className: "stub" }, element("p", {}, place), button, element("pre", {}, text));
+}
+
+// A switch can lack several targets, of which only some are found.
+function inputsFor({ not_found, findings, tests }) {
+  const shown = tests.length ? [copyable("An input that closes it", tests.map((test) => test.code).join("\n"))] : [];
+  for (const reason of new Set(not_found.map((gap) => gap.reason))) shown.push(element("p", {}, reason));
+  for (const { invoke, args, detail } of not_found.length ? findings : []) {
+    shown.push(element("p", {}, element("code", {}, args?.join(" ") ?? invoke.join("; ")), `: ${detail}`));
+  }
+  return shown;
 }
 
 async function explore(button) {
   const place = button.parentNode;
   place.replaceChildren("Building and searching…");
   try {
-    exploration ??= fetchExploration();
-    place.replaceChildren(...inputsFor(place.closest(".panel"), await exploration));
+    place.replaceChildren(...inputsFor(await fetchExploration(place.closest(".panel").dataset.gap)));
   } catch (error) {
-    exploration = undefined;
-    place.replaceChildren(element("p", {}, error.message), button);
+    place.replaceChildren(element("pre", {}, error.message), button);
   }
 }
 
@@ -157,8 +176,8 @@ const ACTIONS = {
   print: () => print(),
   copy,
   tables: () => showFolds(openFolds() === "all" ? "none" : "all"),
-  later: () => step(1),
-  earlier: () => step(-1),
+  later: (button) => step(1, button),
+  earlier: (button) => step(-1, button),
 };
 
 function onClick(event) {
@@ -172,8 +191,8 @@ function onClick(event) {
   const part = target.closest(".sheet a.mark, .sheet th[data-c] a, .sheet tr[data-c] th a");
   if (part) {
     event.preventDefault();
-    choose(part.closest(".sheet"), part.href.match(/\d+$/)[0]);
     history.replaceState(null, "", part.href);
+    choose(part.closest(".sheet"), part.href.match(/\d+$/)[0]);
   }
   // Back then finds the line, whatever has become of the page's height.
   const line = target.closest("a[href]")?.closest(".code > li[id]");
@@ -198,6 +217,7 @@ async function watchForResults() {
 }
 
 function prepareSource() {
+  resumeStepping();
   foldsAtFirst = openFolds();
   showFolds(recall("open") ?? foldsAtFirst);
   rememberFolds();

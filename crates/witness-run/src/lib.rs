@@ -41,6 +41,7 @@ pub use runner::Runner;
 pub use runner::mutants::{Control, Failure, MutantRunner};
 pub use runner::trial::{End, Trial, TrialRunner, Tried};
 pub use scratch::ScratchFolder;
+pub use session::Guest;
 pub use shell::shell;
 pub use standalone::{Selection, Standalone, show};
 pub use test::*;

@@ -69,10 +69,34 @@ pub struct Session<'p> {
     stack: usize,
     /// The address of a word of memory that is set to zero before the instance starts.
     pub cleared_word: Option<usize>,
-    /// An address, and bytes that are put there before the instance starts.
-    pub placed: Option<(usize, &'p [u8])>,
     /// It is turned on before the instance starts.
     pub mutant: Option<u32>,
+    /// It runs after the calls, and gives the results.
+    pub script: Option<Script<'p>>,
+}
+
+/// Calls whose arguments depend on what earlier ones left in memory.
+pub type Script<'a> = &'a (dyn Fn(&mut Guest) -> wasmtime::Result<String> + Sync);
+
+/// A running instance, as a [`Script`] sees it.
+pub struct Guest<'a> {
+    program: &'a dyn Program,
+    instance: &'a dyn Instance,
+    store: &'a mut Store,
+}
+
+impl Guest<'_> {
+    /// The arguments and the results are written as in a test.
+    pub fn call(&mut self, export: &str, arguments: &str) -> wasmtime::Result<String> {
+        let index = self.program.exports().index(export);
+        let index = index.ok_or_else(|| wasmtime::format_err!("it does not export `{export}`"))?;
+        self.instance.call(self.store, index, arguments)
+    }
+
+    /// Empty if it exports none.
+    pub fn memory(&mut self) -> &mut [u8] {
+        self.instance.memory(self.store).unwrap_or_default()
+    }
 }
 
 impl<'p> Session<'p> {
@@ -84,7 +108,7 @@ impl<'p> Session<'p> {
             counted: Vec::new(),
             stack,
             cleared_word: None,
-            placed: None,
+            script: None,
             mutant: None,
         }
     }
@@ -141,10 +165,6 @@ impl<'p> Session<'p> {
                 if let Some(word) = self.cleared_word.and_then(|at| fresh.memory(store)?.get_mut(at..at + 4)) {
                     word.fill(0);
                 }
-                if let Some((at, bytes)) = self.placed {
-                    let room = fresh.memory(store).and_then(|memory| memory.get_mut(at..at + bytes.len()));
-                    room.ok_or_else(|| wasmtime::format_err!("it exports no memory"))?.copy_from_slice(bytes);
-                }
                 if let Some(mutant) = self.mutant {
                     fresh.turn_on(store, mutant)?;
                 }
@@ -157,13 +177,10 @@ impl<'p> Session<'p> {
             *begun += 1;
             results = instance.call(store, export, arguments)?;
         }
-        Ok(results)
-    }
-
-    /// What is now where [`Session::placed`] was put.
-    pub fn placed_now(&mut self) -> Option<Vec<u8>> {
-        let (at, bytes) = self.placed?;
-        Some(self.instance.as_ref()?.memory(&mut self.store)?.get(at..at + bytes.len())?.to_vec())
+        match self.script {
+            Some(script) => script(&mut Guest { program: self.program, instance: instance.as_ref(), store }),
+            None => Ok(results),
+        }
     }
 
     pub fn set_fuel(&mut self, fuel: u64) -> Result<()> {

@@ -1,8 +1,9 @@
 //! The entry points that a new test could call, and how a call of each is run and written.
 
+pub mod arena;
 mod graph;
 pub mod library;
-mod rust_names;
+pub mod rust;
 mod survey;
 mod typed;
 
@@ -23,6 +24,8 @@ pub struct Entry {
     /// The domains hold every valid input.
     pub is_whole: bool,
     pub form: Form,
+    /// For a Rust method, the entry points that a test can call first to change its receiver.
+    pub mutators: Vec<usize>,
 }
 
 pub enum Form {
@@ -32,7 +35,9 @@ pub enum Form {
     Typed(Vec<Type>),
     /// Its values are standard input, the number of arguments, and each argument.
     Command,
-    Library(Box<library::Function>),
+    /// A function of a test program, which does not export it.
+    C(Box<library::Function>),
+    Rust(Box<rust::Function>),
 }
 
 /// How calls can get to one gap.
@@ -59,14 +64,29 @@ pub struct Entries {
 }
 
 impl Entry {
+    pub fn new(name: &str, binary: usize, domains: Vec<Domain>, is_whole: bool, form: Form) -> Self {
+        Self { name: name.to_owned(), binary, domains, is_whole, form, mutators: Vec::new() }
+    }
+
+    pub fn rust(&self) -> Option<&rust::Function> {
+        if let Form::Rust(function) = &self.form { Some(function) } else { None }
+    }
+
     /// How many inputs it has, if they can be listed.
     pub fn size(&self) -> Option<u64> {
+        if !self.is_whole && !self.mutators.is_empty() {
+            return None;
+        }
         self.domains.iter().try_fold(1_u64, |product, domain| product.checked_mul(domain.size()?))
     }
 
     /// As a person knows it.
     pub fn label(&self) -> &str {
-        if let Form::Library(function) = &self.form { &function.path } else { &self.name }
+        match &self.form {
+            Form::C(function) => &function.signature.name,
+            Form::Rust(function) => &function.path,
+            _ => &self.name,
+        }
     }
 
     /// The arguments of an export, as a test writes them.
@@ -79,11 +99,11 @@ impl Entry {
         self.domains.iter().zip(values).map(|(domain, value)| domain.write(value)).collect::<Vec<_>>().join(",")
     }
 
-    /// The call, as `invoke` or the source has it. A command has none.
-    pub fn write(&self, values: &[Value]) -> Option<String> {
+    /// The call, as `invoke` or the source has it. A command has none, and Rust's are written together.
+    fn write(&self, values: &[Value]) -> Option<String> {
         Some(match &self.form {
-            Form::Command => return None,
-            Form::Library(function) => function.write(&self.domains, values),
+            Form::Command | Form::Rust(_) => return None,
+            Form::C(function) => function.write(&self.domains, values),
             _ if values.is_empty() => self.name.clone(),
             _ => format!("{}:{}", self.name, self.arguments(values)),
         })
@@ -98,6 +118,27 @@ pub fn command_line(values: &[Value]) -> (Vec<String>, String) {
 impl Entries {
     pub fn simplest_call(&self, entry: usize) -> Call {
         Call { entry, values: self.list[entry].domains.iter().map(Domain::simplest).collect() }
+    }
+
+    /// Empty unless the calls are of Rust's functions.
+    pub fn rust_steps<'a>(&'a self, input: &'a Input) -> Vec<rust::Step<'a>> {
+        rust::steps(input.iter().filter_map(|call| Some((self.list[call.entry].rust()?, &call.values[..]))))
+    }
+
+    /// The calls, as `invoke` or the source has them.
+    pub fn write(&self, input: &Input) -> Vec<String> {
+        let others = input.iter().filter_map(|call| self.list[call.entry].write(&call.values));
+        others.chain(rust::write(&self.rust_steps(input))).collect()
+    }
+
+    /// Those of its values that make a difference, unlike what an `Option` would hold while it is `None`.
+    pub fn positions(&self, input: &Input) -> Vec<Position> {
+        let (steps, mut positions) = (self.rust_steps(input), Vec::new());
+        for (index, call) in input.iter().enumerate() {
+            let used = steps.get(index).map_or_else(|| (0..call.values.len()).collect(), |step| step.used());
+            positions.extend(used.into_iter().map(|parameter| (index, parameter)));
+        }
+        positions
     }
 
     pub fn domain(&self, input: &Input, (call, parameter): Position) -> &Domain {
@@ -118,7 +159,8 @@ impl Entries {
             && match (&a.form, &b.form) {
                 (Form::Command, _) | (_, Form::Command) => false,
                 // A Rust test can only be sure to see what its own file declares.
-                (Form::Library(a), Form::Library(b)) if a.signature.is_rust => a.signature.file == b.signature.file,
+                (Form::Rust(a), Form::Rust(b)) => a.file == b.file,
+                (Form::Rust(_), _) | (_, Form::Rust(_)) => false,
                 _ => true,
             }
     }

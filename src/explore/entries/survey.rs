@@ -7,10 +7,10 @@ use regex::bytes::Regex;
 use walrus::{ExportItem, FunctionId, Module, ValType};
 use wasmparser::Parser;
 
+use super::arena::{self, export_name};
 use super::graph::CallGraph;
-use super::library::{self, Function, cannot_make, domain_of, wasm_type};
-use super::rust_names::{RustFile, Spelling};
-use super::{Approach, Entries, Entry, Form, typed};
+use super::library::{self, cannot_make, domain_of, wasm_type};
+use super::{Approach, Entries, Entry, Form, rust, typed};
 use crate::explore::code::parse;
 use crate::explore::gaps::Gaps;
 use crate::explore::input::{Call, Domain, Input, Value, parse_integer};
@@ -22,6 +22,7 @@ use witness_wasm::signatures::{Signature, Signatures};
 /// How many arguments a command is given, unless a test gives it more.
 const ARGUMENTS: usize = 4;
 const MAX_WORDS: usize = 2000;
+const MAX_WORD_BYTES: usize = 128;
 const INPUT_IMPORTS: [&str; 2] = ["args_get", "fd_read"];
 /// How the functions of a C test program's own frame start.
 const TEST_NAMES: [&str; 4] = ["main", "test", "setUp", "tearDown"];
@@ -29,30 +30,70 @@ const TEST_NAMES: [&str; 4] = ["main", "test", "setUp", "tearDown"];
 pub fn survey(baseline: &Baseline, gaps: &Gaps) -> Result<Entries> {
     let approaches = vec![Approach::default(); gaps.list.len()];
     let entries = Entries { approaches, words: words(baseline)?, ..Entries::default() };
-    let mut survey = Survey { baseline, gaps, entries, exposed: HashMap::new(), rust_files: HashMap::new() };
+    let items = &rust::Items::read(baseline.sources);
+    let mut survey = Survey { baseline, gaps, entries, exposed: HashMap::new(), items };
     (0..baseline.originals.len()).try_for_each(|binary| survey.add_binary(binary))?;
+    link_methods(&mut survey.entries);
     Ok(survey.entries)
+}
+
+fn link_methods(entries: &mut Entries) {
+    let receiver = |entry: usize| Some(entries.list[entry].rust()?.receiver?.layout);
+    let mut mutators: Vec<usize> = (0..entries.list.len()).collect();
+    mutators.retain(|&entry| entries.list[entry].rust().is_some_and(rust::Function::changes_receiver));
+    let of_entry = |entry: usize| {
+        let is_for_it = |other: &usize| receiver(*other) == receiver(entry) && entries.can_share(entry, *other);
+        mutators.iter().copied().filter(is_for_it).collect()
+    };
+    let all: Vec<Vec<usize>> = (0..entries.list.len()).map(of_entry).collect();
+    for (entry, mutators) in entries.list.iter_mut().zip(all) {
+        entry.mutators = mutators;
+    }
+}
+
+/// The common escapes of C and Rust.
+fn unescaped(literal: &[u8]) -> Vec<u8> {
+    let (mut text, mut rest) = (Vec::new(), literal);
+    while let Some((&first, tail)) = rest.split_first() {
+        let hex = tail.get(1..3).and_then(|digits| u8::from_str_radix(str::from_utf8(digits).ok()?, 16).ok());
+        let (byte, more) = match (first, tail.first(), hex) {
+            (b'\\', Some(b'x'), Some(byte)) => (byte, 3),
+            (b'\\', Some(b'n'), _) => (b'\n', 1),
+            (b'\\', Some(b'r'), _) => (b'\r', 1),
+            (b'\\', Some(b't'), _) => (b'\t', 1),
+            (b'\\', Some(b'0'), _) => (0, 1),
+            (b'\\', Some(&other), _) => (other, 1),
+            _ => (first, 0),
+        };
+        text.push(byte);
+        rest = &tail[more..];
+    }
+    text
 }
 
 fn words(baseline: &Baseline) -> Result<Vec<Vec<u8>>> {
     let literal = Regex::new(r#""((?:[^"\\\n]|\\.)*)""#)?;
     let texts = baseline.test_sources.values().chain(baseline.sources.values());
-    let found = texts.flat_map(|text| literal.captures_iter(text)).map(|found| found[1].to_vec());
+    let found = texts.flat_map(|text| literal.captures_iter(text)).map(|found| unescaped(&found[1]));
     let mut seen = BTreeSet::new();
-    Ok(found.filter(|word| (1..=64).contains(&word.len()) && seen.insert(word.clone())).take(MAX_WORDS).collect())
+    Ok(found
+        .filter(|word| (1..=MAX_WORD_BYTES).contains(&word.len()) && seen.insert(word.clone()))
+        .take(MAX_WORDS)
+        .collect())
 }
 
 struct Survey<'a> {
     baseline: &'a Baseline<'a>,
     gaps: &'a Gaps<'a>,
     entries: Entries,
-    /// The entry of each library function, by its symbol. One program's copy stands for all.
-    exposed: HashMap<String, usize>,
-    rust_files: HashMap<String, Option<RustFile<'a>>>,
+    /// The entries of each library function, by its symbol. One program's copy stands for all, unless it needs other
+    /// functions of its program.
+    exposed: HashMap<String, Vec<usize>>,
+    items: &'a rust::Items,
 }
 
-/// For each function that was looked at, by its index: its entry, or why it has none.
-type Found = BTreeMap<usize, Result<usize, String>>;
+/// For each function that was looked at, by its index: its entries, or why it has none.
+type Found = BTreeMap<usize, Result<Vec<usize>, String>>;
 
 impl<'a> Survey<'a> {
     fn tests(&self, binary: usize) -> impl Iterator<Item = &'a TestSpec> + use<'a> {
@@ -100,7 +141,7 @@ impl<'a> Survey<'a> {
             let found = self.add_exports(binary, &module, &signatures, &runner);
             self.add_seeds(binary, &runner);
             found
-        } else if command.is_none() && library::has_room(&mut module) {
+        } else if command.is_none() && arena::has_room(&mut module) {
             self.add_library(binary, &module, &signatures)
         } else {
             Found::new()
@@ -134,17 +175,18 @@ impl<'a> Survey<'a> {
             let in_order = own.iter().chain(leading.difference(&own));
             for function in in_order.chain(found.keys().filter(|_| is_indirect)).filter_map(|index| found.get(index)) {
                 match function {
-                    Ok(entry) => _ = approach.entries.insert(*entry),
+                    Ok(entries) => approach.entries.extend(entries),
                     Err(refusal) if !approach.refusals.contains(refusal) => approach.refusals.push(refusal.clone()),
                     Err(_) => {}
                 }
             }
             approach.entries.extend(command);
-            let own_entries: Option<BTreeSet<usize>> = own.iter().map(|index| found.get(index)?.clone().ok()).collect();
+            let own_entries: Option<BTreeSet<usize>> =
+                own.iter().map(|index| found.get(index)?.as_ref().ok()?.first().copied()).collect();
             let is_closed = are_exports && !is_indirect && approach.refusals.is_empty();
-            let reads_outside = |(index, entry): (&usize, &Result<usize, String>)| {
+            let reads_outside = |(index, entry): (&usize, &Result<Vec<usize>, String>)| {
                 graph.reading_outside.contains(index)
-                    && entry.as_ref().is_ok_and(|entry| approach.entries.contains(entry))
+                    && entry.as_ref().is_ok_and(|own| approach.entries.contains(&own[0]))
             };
             let gates = own_entries.or_else(|| is_closed.then(|| approach.entries.clone()));
             let gates = gates.filter(|_| !found.iter().any(reads_outside));
@@ -162,8 +204,7 @@ impl<'a> Survey<'a> {
         let most = tests.iter().map(|test| test.environment.args.len()).fold(ARGUMENTS, usize::max);
         let mut domains = vec![Domain::Text { may_hold_nul: true }, Domain::below(most + 1)];
         domains.resize(2 + most, Domain::Text { may_hold_nul: false });
-        let entry =
-            self.add(Entry { name: "command".to_owned(), binary, domains, is_whole: false, form: Form::Command });
+        let entry = self.add(Entry::new("command", binary, domains, false, Form::Command));
         for environment in tests.iter().map(|test| &test.environment) {
             let text = |text: &String| Value::Bytes(text.clone().into());
             let given = [text(&environment.stdin), Value::Integer(environment.args.len() as i128)];
@@ -188,7 +229,7 @@ impl<'a> Survey<'a> {
             }
             let (domains, is_whole) =
                 (flat.into_iter().map(|(domain, _)| domain).collect(), types.iter().all(typed::is_whole));
-            self.add(Entry { name: name.to_owned(), binary, domains, is_whole, form: Form::Typed(types) });
+            self.add(Entry::new(name, binary, domains, is_whole, Form::Typed(types)));
         }
         refusals
     }
@@ -210,13 +251,13 @@ impl<'a> Survey<'a> {
             let entry = export_domains(compiled, signature, tested.get(name).map_or(&[], Vec::as_slice));
             let entry = entry.map_err(|why| format!("`{name}`: {why}")).map(|(domains, is_whole)| {
                 let form = Form::Export(signature.and_then(|signature| Some(signature.result.clone()?.shape)));
-                self.add(Entry { name: name.to_owned(), binary, domains, is_whole, form })
+                self.add(Entry::new(name, binary, domains, is_whole, form))
             });
             // What the toolchain exports, such as `memset`, is called only if it leads to a gap.
             if let (Ok(entry), true) = (&entry, signature.is_some() || !signatures.has_types()) {
                 self.entries.seeds.push(vec![self.entries.simplest_call(*entry)]);
             }
-            found.entry(id.index()).or_insert(entry);
+            found.entry(id.index()).or_insert(entry.map(|entry| vec![entry]));
         }
         found
     }
@@ -246,43 +287,55 @@ impl<'a> Survey<'a> {
     }
 
     fn add_library(&mut self, binary: usize, module: &Module, signatures: &Signatures) -> Found {
-        let mut found = Found::new();
+        let Baseline { manifest, sources, .. } = self.baseline;
+        let (mut indices, mut functions) = (Vec::new(), Vec::new());
         for (id, function) in module.funcs.iter_local() {
             let Some(symbol) = symbol(module, id) else { continue };
             let Some(signature) = signatures.get(&symbol) else { continue };
             let is_frame = !signature.is_rust && TEST_NAMES.iter().any(|start| signature.name.starts_with(start));
-            if is_frame || !self.baseline.sources.contains_key(&signature.file) {
+            if !is_frame && sources.contains_key(&signature.file) {
+                indices.push(id.index());
+                functions.push((symbol, signature, module.types.get(function.ty())));
+            }
+        }
+        let mut names = module.funcs.iter().filter_map(|function| function.name.as_deref());
+        let has_heap = names.any(|name| name.contains(rust::ALLOCATOR) && export_name(name) == rust::ALLOCATOR);
+        let program = rust::Program::new(self.items, &signatures.layouts, &functions, has_heap);
+        let is_optimised = manifest.inventory.premises.units.iter().any(|unit| unit.is_optimised);
+
+        let (mut found, mut here) = (Found::new(), HashMap::new());
+        for (index, (symbol, signature, compiled)) in indices.into_iter().zip(&functions) {
+            if let Some(known) = self.exposed.get(symbol).or(here.get(symbol)) {
+                found.insert(index, Ok(known.clone()));
                 continue;
             }
-            let entry = self.exposed.get(&symbol).copied().map_or_else(
-                || {
-                    let (function, domains) =
-                        Function::new(signature, self.spell(signature)?, module.types.get(function.ty()))?;
-                    let form = Form::Library(Box::new(function));
-                    let entry = self.add(Entry { name: symbol.clone(), binary, domains, is_whole: true, form });
+            let entries = if is_optimised || signature.is_optimised {
+                Err("it is optimised, so it may rely on what its callers pass".to_owned())
+            } else if signature.is_rust {
+                rust::Function::new(symbol, signature, compiled, &program, &signatures.layouts).map(|function| {
+                    let entry = |own: rust::Function| {
+                        Entry::new(symbol, binary, own.domains(), own.is_whole, Form::Rust(Box::new(own)))
+                    };
+                    let fed = function.fed();
+                    [function].into_iter().chain(fed).map(entry).collect()
+                })
+            } else {
+                library::Function::new(signature, compiled).map(|(function, domains)| {
+                    vec![Entry::new(symbol, binary, domains, true, Form::C(Box::new(function)))]
+                })
+            };
+            let added = entries.map_err(|why| format!("`{symbol}`: {why}")).map(|entries: Vec<Entry>| {
+                let needs_others = entries[0].rust().is_some_and(|own| own.constructors().next().is_some());
+                let added: Vec<usize> = entries.into_iter().map(|entry| self.add(entry)).collect();
+                for &entry in &added {
                     self.entries.seeds.push(vec![self.entries.simplest_call(entry)]);
-                    self.exposed.insert(symbol.clone(), entry);
-                    Ok(entry)
-                },
-                Ok,
-            );
-            found.insert(id.index(), entry.map_err(|why: String| format!("`{symbol}`: {why}")));
+                }
+                if needs_others { &mut here } else { &mut self.exposed }.insert(symbol.clone(), added.clone());
+                added
+            });
+            found.insert(index, added);
         }
         found
-    }
-
-    fn spell(&mut self, signature: &Signature) -> Result<Spelling, &'static str> {
-        let Baseline { manifest, sources, .. } = self.baseline;
-        if signature.is_optimised || manifest.inventory.premises.units.iter().any(|unit| unit.is_optimised) {
-            return Err("it is optimised, so it may rely on what its callers pass");
-        }
-        if !signature.is_rust {
-            let spelling = Spelling { path: signature.name.clone(), types: Vec::new() };
-            return if signature.is_external { Ok(spelling) } else { Err("it is static, so a test cannot call it") };
-        }
-        let file =
-            self.rust_files.entry(signature.file.clone()).or_insert_with(|| RustFile::parse(&sources[&signature.file]));
-        file.as_ref().ok_or("its file cannot be parsed")?.spelling(&signature.name, signature.line)
     }
 }
 

@@ -209,7 +209,13 @@ impl<'a> Search<'a> {
         if !self.sandbox.has_ended_well(&input, &sighting.end) {
             if !self.faulted.has_slots(sighting) {
                 self.faulted.add(sighting);
-                self.tally_with_faults.add(self.gaps, &self.sandbox.facts(&sighting.slots)?);
+                let facts = self.sandbox.facts(&sighting.slots)?;
+                self.tally_with_faults.add(self.gaps, &facts);
+                let facts = self.sandbox.credited(self.gaps, &input, &sighting.end, facts);
+                if !facts.is_empty() {
+                    self.tally.add(self.gaps, &facts);
+                    self.kept.push(Kept { input: input.clone(), facts });
+                }
             }
             self.faults.entry(fault_of(&input, &sighting.end)).or_insert(input);
         } else if !self.reached.has(sighting) {

@@ -5,7 +5,7 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::seq::IndexedRandom;
 
 use crate::explore::entries::Entries;
-use crate::explore::input::{Call, Domain, Input, MAX_CALLS, Value, positions};
+use crate::explore::input::{Call, Domain, Input, MAX_CALLS, Value};
 
 pub type Random = Xoshiro256PlusPlus;
 
@@ -51,8 +51,11 @@ impl Mutator<'_> {
     pub fn vary(&mut self, parent: &Input, donor: &Input, odds: usize) -> Input {
         let mut input = parent.clone();
         for _ in 0..[1, 1, 1, 2, 2, 4][self.below(6)] {
-            let places = positions(&input);
-            if self.entries.keeps_state && (places.is_empty() || self.below(odds) == 0) {
+            let places = self.entries.positions(&input);
+            let has_mutators = input.iter().any(|call| !self.entries.list[call.entry].mutators.is_empty());
+            if has_mutators && (places.is_empty() || self.below(4) == 0) {
+                self.rearrange_methods(&mut input);
+            } else if self.entries.keeps_state && (places.is_empty() || self.below(odds) == 0) {
                 self.rearrange(&mut input, donor);
             } else if let Some(&place @ (call, parameter)) = places.choose(self.random) {
                 let same =
@@ -64,6 +67,28 @@ impl Mutator<'_> {
             }
         }
         input
+    }
+
+    /// Removes or repeats a call of a method, or puts one before it that changes its receiver.
+    fn rearrange_methods(&mut self, input: &mut Input) {
+        let (entries, at) = (self.entries, self.below(input.len()));
+        let own = &entries.list[input[at].entry];
+        let Some(&mutator) = own.mutators.choose(self.random) else { return };
+        let added = match self.below(6) {
+            0 if input.len() > 1 => return drop(input.remove(at)),
+            1 => vec![input[at].clone(); [1, 1, 2, 8][self.below(4)]],
+            _ => {
+                // The first of the calls makes the receiver, which stays as it was.
+                let (mut call, width) = (self.fresh_call(mutator), own.rust().map_or(0, |own| own.parameters[0].width));
+                if entries.list[mutator].domains.starts_with(&own.domains[..width]) {
+                    call.values[..width].clone_from_slice(&input[at].values[..width]);
+                }
+                vec![call]
+            }
+        };
+        if input.len() + added.len() <= MAX_CALLS {
+            input.splice(at..at, added);
+        }
     }
 
     fn rearrange(&mut self, input: &mut Input, donor: &Input) {

@@ -11,7 +11,7 @@ use rand::seq::{IndexedRandom, SliceRandom};
 
 use super::worker::Worker;
 use crate::explore::comparisons::{Comparison, ComparisonKind};
-use crate::explore::input::{Domain, Input, Position, Value, positions};
+use crate::explore::input::{Domain, Input, Position, Value};
 
 const FOLLOWED: usize = 2;
 const MAX_STEPS: usize = 24;
@@ -72,7 +72,7 @@ impl Knob {
 
 impl Worker<'_> {
     fn knob(&mut self, input: &Input) -> Option<Knob> {
-        let position @ (call, parameter) = *positions(input).choose(&mut self.random)?;
+        let position @ (call, parameter) = *self.entries().positions(input).choose(&mut self.random)?;
         let Value::Bytes(bytes) = &input[call].values[parameter] else {
             return Some(Knob { position, part: Part::Whole });
         };
@@ -112,8 +112,12 @@ impl Worker<'_> {
         };
         let [direction, sign] = [(); 2].map(|()| if self.random.random_ratio(2, 3) { 1 } else { -1 });
         let is_equal = |&(call, parameter): &Position| start[call].values[parameter] == *value;
-        let equal =
-            positions(start).into_iter().filter(is_equal).map(|position| (Knob { position, ..knob.clone() }, 1));
+        let equal = self
+            .entries()
+            .positions(start)
+            .into_iter()
+            .filter(is_equal)
+            .map(|position| (Knob { position, ..knob.clone() }, 1));
         let mut others: Vec<(Knob, i8)> = match self.random.random_range(0..6) {
             0 => equal.collect(),
             1 | 2 => self.knob(start).map(|other| (other, sign)).into_iter().collect(),
@@ -182,7 +186,7 @@ impl Worker<'_> {
         let mut left = SUBSTITUTIONS;
         for comparison in all.iter().take(8 * SUBSTITUTIONS) {
             let mut options = Vec::new();
-            for position @ (call, parameter) in positions(start) {
+            for position @ (call, parameter) in self.entries().positions(start) {
                 for [seen, wanted] in [comparison.operands, [comparison.operands[1], comparison.operands[0]]] {
                     let beside = [0, 0, 0, 0, 1, -1][self.random.random_range(0..6)];
                     let values = replacements(&start[call].values[parameter], comparison, seen, wanted, beside);

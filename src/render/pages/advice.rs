@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use witness_core::judge::RowFinder;
 use witness_core::ledger::{Fact, Ledger, Obligation};
-use witness_core::model::{ConditionReport, DecisionReport, McdcReport, Row, Vector};
+use witness_core::model::{Cause, ConditionReport, DecisionReport, ItemKind, McdcReport, Row, Vector};
 
 use super::gaps::action;
-use super::stub::{Spot, Stub, Wanted, best_test};
-use super::words::Words;
+use super::stub::{Stub, Wanted, best_test, place_of};
+use super::words::{Words, sentence};
 
 /// A row that evaluates more conditions than this is given as its vector.
 const MOST_SPELLED_OUT: usize = 12;
@@ -45,8 +45,6 @@ impl Advice {
             rows.proof(&mut advice.words);
             return advice;
         }
-        let spot =
-            Spot { file: decision.source_file.as_deref(), line: decision.shown_line(), function: &decision.function };
         let Some(opening) = advice.open(ledger, obligation) else { return advice };
 
         let with_outcome = |vector: &Vector| {
@@ -58,8 +56,8 @@ impl Advice {
         advice.alternatives = alternatives(decision, condition).unwrap_or_default();
         let paired = advice.paired_row.and_then(|id| decision.truth_table.get(id as usize));
         let nearest = paired.or(decision.truth_table.first()).and_then(|row| best_test(report, &row.tests));
-        let wanted: Vec<_> = advice.needed.iter().map(|row| rows.wanted(spot, row)).collect();
-        advice.test_stub = Some(Stub::tests(report, spot, &wanted, nearest));
+        let wanted: Vec<_> = advice.needed.iter().map(|row| rows.wanted(obligation, row)).collect();
+        advice.test_stub = Some(Stub::tests(ledger, obligation, &wanted, nearest));
         rows.gap(&mut advice, opening);
         advice
     }
@@ -87,16 +85,18 @@ impl Advice {
             if !obligation.fact.is_shortfall() {
                 return advice;
             }
-            let spot = Spot { file: Some(&found.source_file), line: Some(arm.source_line), function: &found.function };
             let Some(opening) = advice.open(ledger, obligation) else { return advice };
 
             let next = reached.partition_point(|&other| other < index);
             let neighbours = reached.iter().skip(next.saturating_sub(1)).take(2);
             let neighbour = neighbours.min_by_key(|other| other.abs_diff(index));
             let nearest = neighbour.and_then(|&other| best_test(report, &arms[other].tests));
-            let purpose = format!("Make {} take {} at {}.", found.text, arm.text, spot.name());
-            let wanted = Wanted { suffix: format!("arm_{index}"), purpose, details: Vec::new() };
-            advice.test_stub = Some(Stub::tests(report, spot, &[wanted], nearest));
+            let (goal, place) = (
+                if arm.is_mismatch { "false".to_owned() } else { format!("take {}", arm.label()) },
+                place_of(obligation),
+            );
+            let wanted = Wanted::new("arm", format!("Make {} {goal} at {place}.", found.text), obligation.needs_trap);
+            advice.test_stub = Some(Stub::tests(ledger, obligation, &[wanted], nearest));
             match (obligation.remedy(), nearest) {
                 (Some(remedy), _) => advice.words.paragraph(format!("It {remedy}.")),
                 (None, Some(test)) => {
@@ -104,7 +104,12 @@ impl Advice {
                 }
                 (None, None) => advice.words.paragraph("No test took any of these arms."),
             };
-            advice.words.paragraph(opening).code(&found.text).say(" takes ").code(&arm.text).say(".");
+            advice.words.paragraph(opening).code(&found.text);
+            if arm.is_mismatch {
+                advice.words.say(" is false.");
+            } else {
+                advice.words.say(" takes ").code(&arm.label()).say(".");
+            }
             advice
         };
         ledger.arms(id).iter().enumerate().map(advise).collect()
@@ -112,16 +117,30 @@ impl Advice {
 
     pub fn for_jump_table(ledger: &Ledger, id: usize) -> Self {
         let (table, mut advice) = (ledger.jump_table(id), Self::default());
-        let spot = Spot { file: table.place.file, line: table.place.line, function: table.place.function };
         if !table.fact.is_shortfall() {
             advice.words.say("Tests took every target of this switch.");
         } else if let Some(opening) = advice.open(ledger, table) {
             advice.words.paragraph(opening).say("it takes each of those.");
-            let purpose = format!("Make the switch at {} take a target that no test takes.", spot.name());
-            let wanted = Wanted { suffix: format!("switch_{id}"), purpose, details: Vec::new() };
-            advice.test_stub = Some(Stub::tests(ledger.report, spot, &[wanted], None));
+            let purpose = format!("Make the switch at {} take a target that no test takes.", place_of(table));
+            let nearest = best_test(ledger.report, ledger.first_test(table).as_slice());
+            advice.test_stub = Some(Stub::tests(ledger, table, &[Wanted::new("switch", purpose, false)], nearest));
         }
         advice
+    }
+
+    /// For a statement, a function or a call that never ran, and for all in a function that the linker dropped. `None`
+    /// if it takes more than a test that gets there.
+    pub fn stub_to_reach(ledger: &Ledger, gap: &Obligation) -> Option<Stub> {
+        let kind = gap.subject.item_kind();
+        let is_dropped = gap.fact.cause() == Some(Cause::Dropped);
+        if !gap.status.is_open() || !is_dropped && (kind.is_none() || gap.fact != Fact::NotReached) {
+            return None;
+        }
+        let (suffix, purpose) = match kind {
+            Some(ItemKind::Statement | ItemKind::Call) => ("runs", format!("Reach {} at {}.", gap.text, place_of(gap))),
+            _ => ("called", format!("Call {}, at {}.", gap.place.function, place_of(gap))),
+        };
+        Some(Stub::tests(ledger, gap, &[Wanted::new(suffix, purpose, gap.needs_trap)], None))
     }
 
     /// The words, with code in backticks.
@@ -154,8 +173,12 @@ impl Advice {
         self.words.say(format!(" {}.", obligation.lack()));
         if let Some(action) = action(obligation) {
             self.words.paragraph("").message(&action);
-            self.is_blocked = true;
+            self.test_stub = Self::stub_to_reach(ledger, obligation);
+            self.is_blocked = self.test_stub.is_none();
             return None;
+        }
+        if let Some(caution) = obligation.caution() {
+            self.words.say(format!(" {}", sentence(caution)));
         }
         Some(if given.is_some() { "Covering it would take a test in which " } else { "Add a test in which " })
     }
@@ -251,17 +274,15 @@ impl RowWords<'_> {
         words.say(link).code(&self.condition.label()).say(format!(" {value}{}", self.outcome(" and", row.outcome)));
     }
 
-    fn wanted(self, spot: Spot, (vector, outcome): &(Vector, bool)) -> Wanted {
+    fn wanted(self, gap: &Obligation, (vector, outcome): &(Vector, bool)) -> Wanted {
         let (name, details) = match self.spelled_out(vector) {
             Some(values) => {
                 (vector.0.replace('-', "x"), values.iter().map(|(label, value)| format!("{label} {value}")).collect())
             }
             None => (format!("c{}_{outcome}", self.condition.index), vec![format!("the conditions are {vector}")]),
         };
-        // Code without a position has no line to tell its tests apart.
-        let id = if spot.line.is_none() { format!("{}_", self.decision.id) } else { String::new() };
-        let purpose = format!("Make the decision at {} {outcome}:", spot.name());
-        Wanted { suffix: id + &name, purpose, details }
+        let purpose = format!("Make the decision at {} {outcome}:", place_of(gap));
+        Wanted { suffix: name, purpose, details, traps: self.decision.traps_after(vector) }
     }
 }
 

@@ -12,7 +12,7 @@ use witness_core::model::{DecisionReport, Level, MatchKind, MatchReport, McdcRep
 use super::advice::Advice;
 use super::links::{Sheet, SheetKind, Topic};
 use super::listing::{Listing, Pen};
-use super::stub::{Spot, Stub};
+use super::stub::Stub;
 use super::tables;
 use super::view::Scene;
 use super::words::{brief, portable};
@@ -21,6 +21,14 @@ use crate::render::standing::{Standing, Tally, decision_status, match_status};
 /// Lines of source that are shown after the first. Of a longer match, the lines of its arms are shown.
 const MOST_EXCERPT_LINES: u32 = 24;
 const MOST_ARM_LINES: usize = 64;
+
+/// Where a sheet's subject lies.
+#[derive(Clone, Copy)]
+struct Spot<'a> {
+    file: Option<&'a str>,
+    line: Option<u32>,
+    function: &'a str,
+}
 
 /// What the kinds of sheet have in common.
 struct Contents<'a> {
@@ -75,6 +83,7 @@ fn sheet(scene: Scene, sheet: Sheet, chosen: Option<usize>) -> Result<Value> {
         let standing = Standing::of(obligation);
         context! {
             index,
+            key => scene.view.ledger.gap_key(obligation),
             label => brief(if obligation.text.is_empty() { obligation.subject.kind() } else { &obligation.text }, 200),
             written_as => panel.written_as.as_deref().map(|text| brief(text, 200)),
             standing => standing.name(),
@@ -109,7 +118,7 @@ fn sheet(scene: Scene, sheet: Sheet, chosen: Option<usize>) -> Result<Value> {
 }
 
 fn stub(stub: &Stub) -> Value {
-    context! { text => &stub.text, inline => stub.inline.as_deref() }
+    Value::from(Serde(&stub.pastes))
 }
 
 /// Empty for anything but a condition.

@@ -10,6 +10,7 @@ use witness_core::ledger::Ledger;
 use witness_core::text::did_you_mean;
 use witness_verify::layout::PAGES as FOLDER;
 
+use super::gaps::panel_of;
 use super::links::{Links, List, Page, Part, ROWS_PER_PAGE, SHEETS_PER_FILE, SheetKind, Topic};
 use super::paging::Paging;
 use super::results::{Results, Verdict};
@@ -95,6 +96,14 @@ impl<'a> Site<'a> {
     /// One for each verdict, in order.
     pub fn ledgers(&self) -> impl Iterator<Item = (&'a Verdict<'a>, &Ledger<'a>)> {
         self.views.iter().map(|view| (view.verdict, &*view.ledger))
+    }
+
+    /// The address of the gap with this key, unless `topic` still shows it.
+    pub fn moved_gap(&self, verdict: &str, topic: Topic, key: &str) -> Result<Option<String>> {
+        let gap = self.ledger(verdict)?.with_gap_key(key).and_then(|gap| panel_of(gap.subject));
+        let (sheet, index) = gap.context("the code has changed, and no longer has what this page showed")?;
+        let now = Topic::Panel(sheet, index);
+        Ok((topic != now && topic != Topic::Sheet(sheet)).then(|| Links::served().address(Page::Of(verdict, now))))
     }
 
     /// Fails if there is no such page.

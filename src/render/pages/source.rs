@@ -5,14 +5,17 @@ use std::fmt::Write;
 use std::ops::RangeInclusive;
 
 use anyhow::{Context, Result, ensure};
+use minijinja::value::Serde;
 use minijinja::{Value, context};
 use witness_core::ledger::mcdc;
 use witness_core::model::{Figure, Level, Metric, NOT_MEASURED, UntracedReason};
 
+use super::advice::Advice;
 use super::figures;
 use super::gaps::action;
 use super::links::{LINES_PER_PAGE, SheetKind, Topic};
 use super::listing::{Listing, Pen};
+use super::stub::Stub;
 use super::tables;
 use super::view::{FileView, Scene};
 use super::words::{portable, sentence};
@@ -28,6 +31,8 @@ struct Fold {
     decisions: Vec<usize>,
     matches: Vec<usize>,
     remarks: Vec<Remark>,
+    /// For each stretch of code that starts here and never ran.
+    stubs: Vec<Stub>,
 }
 
 /// Something that has no table, and that a reviewer must not take for covered.
@@ -87,6 +92,11 @@ fn folds<'a>(scene: Scene<'_, 'a>, view: &FileView<'a>) -> BTreeMap<u32, Fold> {
     for &id in &view.matches {
         folds.entry(report.matches[id].source_line).or_default().matches.push(id);
     }
+    for gap in scene.view.open.iter().filter(|gap| gap.subject.item_kind().is_some() && gap.place.file == Some(path)) {
+        if let Some((line, stub)) = gap.place.line.zip(Advice::stub_to_reach(&scene.view.ledger, gap)) {
+            folds.entry(line).or_default().stubs.push(stub);
+        }
+    }
     let mut remark = |line, standing, label, words, href| {
         folds.entry(line).or_default().remarks.push(Remark { standing, label, words, href });
     };
@@ -131,7 +141,7 @@ fn blocks<'a>(scene: Scene<'_, 'a>, listing: &Listing, view: &FileView<'a>, line
     blocks
 }
 
-fn unfolded(scene: Scene, Fold { decisions, matches, remarks }: &Fold) -> Value {
+fn unfolded(scene: Scene, Fold { decisions, matches, remarks, stubs }: &Fold) -> Value {
     let (report, ledger) = (scene.view.report, &scene.view.ledger);
     let of_decision = |&id: &usize| {
         let decision = &report.decisions[id];
@@ -159,6 +169,7 @@ fn unfolded(scene: Scene, Fold { decisions, matches, remarks }: &Fold) -> Value 
     let worst = remarks.iter().map(|remark| remark.standing).fold(tally.worst(), Standing::max);
     let label = match (remarks.iter().find(|remark| remark.label != "generated" || tally.count(|_| true) == 0), worst) {
         (Some(remark), _) => remark.label.to_owned(),
+        (None, _) if decisions.is_empty() && matches.is_empty() => "never ran".to_owned(),
         (None, Standing::Configuration) => worst.name().to_owned(),
         (None, _) if tally.summary() == Some(NOT_MEASURED) => NOT_MEASURED.to_owned(),
         (None, _) => {
@@ -168,7 +179,8 @@ fn unfolded(scene: Scene, Fold { decisions, matches, remarks }: &Fold) -> Value 
         }
     };
     context! {
-        standing => worst.class(),
+        standing => if stubs.is_empty() { worst } else { worst.max(Standing::Dead) }.class(),
+        stubs => stubs.iter().map(|stub| Value::from(Serde(&stub.pastes))).collect::<Value>(),
         label,
         remarks => remarks.iter().map(|remark| context! { words => &remark.words, href => remark.href.clone() }).collect::<Value>(),
         tables => matches.iter().map(of_match).chain(decisions.iter().map(of_decision)).collect::<Value>(),

@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use witness_core::text::{did_you_mean, plain};
 
 use super::Config;
@@ -34,9 +36,26 @@ impl Config {
         let folder = path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         config.root = dunce::canonicalize(folder)?;
         config.file = path.file_name().map(Into::into);
+        config.note_inline_tests(&text);
         config.note_empty_test_lists(&text)?;
         config.share_tests().with_context(|| format!("cannot use {name}"))?;
         Ok(config)
+    }
+
+    /// Both forms give the same values, so only the text tells them apart.
+    fn note_inline_tests(&mut self, text: &str) {
+        #[derive(Deserialize)]
+        struct Lists {
+            test: Option<toml::Spanned<IgnoredAny>>,
+        }
+        #[derive(Deserialize)]
+        struct File {
+            verdict: Vec<Lists>,
+        }
+        let Ok(File { verdict: written }) = toml::from_str(text) else { return };
+        for (verdict, Lists { test }) in self.verdicts.iter_mut().zip(written) {
+            verdict.inline_tests = test.is_some_and(|list| !text[list.span().start..].starts_with("[["));
+        }
     }
 }
 

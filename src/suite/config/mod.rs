@@ -194,6 +194,9 @@ pub struct Verdict {
     /// It has a `source_verdict`, and does not run that one's tests.
     #[serde(skip)]
     pub own_tests: bool,
+    /// The file has its tests as `test = [ … ]`.
+    #[serde(skip)]
+    pub inline_tests: bool,
 }
 
 /// A library that is built for WASI and not measured, such as a test framework.

@@ -33,6 +33,8 @@ impl Config {
                 })?;
                 let unoptimised = self.verdicts[source].clone();
                 self.verdicts[index].inherit(unoptimised)?;
+                self.verdicts[index].inline_tests |=
+                    !self.verdicts[index].own_tests && self.verdicts[source].inline_tests;
                 self.verdicts[source].is_compared |= !self.verdicts[index].own_tests;
                 anyhow::Ok(())
             };

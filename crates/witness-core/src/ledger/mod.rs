@@ -5,6 +5,7 @@
 
 mod derive;
 mod gaps;
+mod keys;
 mod obligation;
 pub(crate) mod older;
 mod order;
@@ -157,6 +158,12 @@ impl<'a> Ledger<'a> {
             }
             _ => None,
         }
+    }
+
+    /// The tests that are known to have run the function that `place` lies in.
+    pub fn tests_in_function(&self, place: Location) -> Vec<u32> {
+        let is_inside = |own: &&Obligation| (own.place.file, own.place.function) == (place.file, place.function);
+        self.choices_near(place.function).filter(is_inside).filter_map(|own| self.first_test(own)).collect()
     }
 
     /// The lines of one file, and then its items that were not reached.

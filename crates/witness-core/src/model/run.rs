@@ -86,6 +86,29 @@ pub struct Setting {
     /// it: empty for the project's own, and else ending in `/`.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub packages: BTreeMap<String, String>,
+    /// How the verdict's tests are written, so that a new one can be alike. Only a suite of format 3 says.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub test_style: Option<TestStyle>,
+    /// witness.toml has the verdict's tests as `test = [ … ]`, which rules out `[[verdict.test]]`.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub inline_tests: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum TestStyle {
+    /// witness.toml lists their calls or their arguments.
+    Listed,
+    /// Each program is a test.
+    Program,
+    Libtest,
+    Bindgen,
+    Unity,
+    GoogleTest,
+    Catch2,
+    Doctest,
+    Cmocka,
+    CppUTest,
 }
 
 /// A target, a program or a test that the project has, and that witness did not run.

@@ -7,7 +7,7 @@ use witness_core::model::Binary;
 
 use super::{load, store};
 use crate::program::Program;
-use crate::session::{Session, Stop};
+use crate::session::{Script, Session, Stop};
 use crate::{Environment, Options, engine, panics};
 
 pub struct TrialRunner {
@@ -18,12 +18,12 @@ pub struct TrialRunner {
 }
 
 #[derive(Default)]
-pub struct Trial {
-    /// Exports and their arguments. With none, it is run as a command.
+pub struct Trial<'a> {
+    /// Exports and their arguments. With none and no script, it is run as a command.
     pub calls: Vec<(String, String)>,
     pub environment: Environment,
-    /// An address in a module's memory, and what to put there first.
-    pub placed: Option<(usize, Vec<u8>)>,
+    /// It runs after the calls.
+    pub script: Option<Script<'a>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -43,8 +43,6 @@ pub enum End {
 pub struct Tried {
     pub end: End,
     pub stdout: String,
-    /// What is now where [`Trial::placed`] was put.
-    pub placed: Vec<u8>,
     pub fuel_used: u64,
 }
 
@@ -70,7 +68,8 @@ impl TrialRunner {
     /// Runs it on a fresh instance. `read` is given each core module's index and trace.
     pub fn run(&self, trial: &Trial, mut read: impl FnMut(usize, &[u8])) -> Result<Tried> {
         let program = self.program.as_ref();
-        let command = program.entry().filter(|_| trial.calls.is_empty()).map(|entry| (entry, ""));
+        let command =
+            program.entry().filter(|_| trial.calls.is_empty() && trial.script.is_none()).map(|entry| (entry, ""));
         let calls = trial.calls.iter().map(|(name, arguments)| (name.as_str(), arguments.as_str())).chain(command);
         let resolve = |(name, arguments)| {
             Ok((program.exports().index(name).with_context(|| format!("it does not export `{name}`"))?, arguments))
@@ -78,7 +77,7 @@ impl TrialRunner {
         let calls = calls.map(resolve).collect::<Result<Vec<_>>>()?;
         let store = store(&self.engine, program, &trial.environment, &self.options)?;
         let mut session = Session::new(program, store, self.options.stack);
-        session.placed = trial.placed.as_ref().map(|(at, bytes)| (*at, bytes.as_slice()));
+        session.script = trial.script;
         let attempt = session.attempt(&calls, self.options.timeout)?;
         session.readings().iter().for_each(|reading| read(reading.core, &reading.trace));
         let (stdout, panic) = (attempt.stdout.text(), panics::last_panic(&attempt));
@@ -95,6 +94,6 @@ impl TrialRunner {
             },
         };
         let fuel_used = self.options.fuel.and_then(|given| given.checked_sub(session.fuel_left()?)).unwrap_or(0);
-        Ok(Tried { end, stdout, placed: session.placed_now().unwrap_or_default(), fuel_used })
+        Ok(Tried { end, stdout, fuel_used })
     }
 }

@@ -1,9 +1,14 @@
 //! The parameters and results of the project's own functions, from DWARF.
 
+mod layouts;
+
 use std::collections::{BTreeMap, HashMap};
+use std::rc::Rc;
+use std::sync::Arc;
 
 use anyhow::Result;
 use gimli::{AttributeValue, DwAt, UnitOffset};
+pub use layouts::{Field, Layout, LayoutId, Layouts, Parts, Variant};
 use witness_core::model::Manifest;
 
 use super::variables::children;
@@ -31,17 +36,8 @@ pub enum Shape {
         bits: u32,
         variants: Vec<(String, i128)>,
     },
-    /// Rust's `&str`.
-    Str,
-    /// Rust's `&[u8]`.
-    Slice,
     /// C's `const char *` and its like, with the name of what it points at.
     BytePointer(String),
-    /// A Rust enum with data: the bytes of its tag, and each variant's value. One may stand for all other values.
-    Tagged {
-        tag: std::ops::Range<usize>,
-        variants: Vec<(String, Option<u64>)>,
-    },
     Other,
 }
 
@@ -50,12 +46,16 @@ pub struct Type {
     pub name: String,
     pub shape: Shape,
     pub bytes: u64,
+    /// Only in Rust.
+    pub layout: Option<LayoutId>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Signature {
     /// With its namespaces in C++.
     pub name: String,
+    /// In Rust, the modules around it and its `impl`, such as `app::io::{impl#2}::`.
+    pub module: String,
     /// As the report names it.
     pub file: String,
     pub line: u32,
@@ -72,11 +72,13 @@ pub struct Signatures {
     by_symbol: BTreeMap<String, Option<Signature>>,
     /// The project has a static variable that may be written to.
     pub has_variables: bool,
+    pub layouts: Arc<Layouts>,
 }
 
 impl Signatures {
     pub fn read(module: &[u8], manifest: &Manifest) -> Result<Self> {
         let ((dwarf, _), mut all) = (load_from_bytes(module)?, Self::default());
+        let mut layouts = Layouts::default();
         for unit in units(&dwarf) {
             let unit = unit?;
             let mut reader = UnitReader { unit: unit.unit_ref(&dwarf), is_rust: false, scopes: HashMap::new() };
@@ -87,13 +89,21 @@ impl Signatures {
                 files.entry(index).or_insert_with(|| own_file(DebugPath::of(reader.unit, index)?, manifest)).clone()
             };
             all.has_variables |= variables.iter().any(|variable| file_of(variable).is_some());
-            for (symbol, signature) in functions.iter().filter_map(|entry| reader.signature(entry, file_of(entry)?)) {
-                all.by_symbol.entry(symbol).and_modify(|shared| *shared = None).or_insert(Some(signature));
+            for entry in &functions {
+                let found = file_of(entry).and_then(|file| reader.signature(entry, file, &mut layouts));
+                let Some((symbol, signature)) = found else { continue };
+                // Each crate that uses an `#[inline]` function has a copy of it.
+                let is_same = |own: &Signature| {
+                    own.is_rust
+                        && (&own.file, own.line, &own.name) == (&signature.file, signature.line, &signature.name)
+                };
+                let is_alone = all.by_symbol.get(&symbol).is_none_or(|known| known.as_ref().is_some_and(is_same));
+                all.by_symbol.insert(symbol, is_alone.then_some(signature));
                 // A macro such as `thread_local!` declares its variable elsewhere.
                 all.has_variables |= !variables.is_empty();
             }
         }
-        Ok(all)
+        Ok(Self { layouts: Arc::new(layouts), ..all })
     }
 
     /// Line tables alone describe neither types nor variables.
@@ -114,20 +124,22 @@ fn own_file(DebugPath { recorded, .. }: DebugPath, manifest: &Manifest) -> Optio
 struct UnitReader<'u, 'a> {
     unit: gimli::UnitRef<'u, Reader<'a>>,
     is_rust: bool,
-    /// In C++, what comes before the name of each function and enum.
-    scopes: HashMap<UnitOffset, String>,
+    /// In C++, what comes before the name of each function and enum. In Rust, that of each function and type.
+    scopes: HashMap<UnitOffset, Rc<str>>,
 }
 
 impl<'a> UnitReader<'_, 'a> {
     /// The functions that have code, and the static variables.
     fn scan(&mut self) -> Result<(Vec<Entry<'a>>, Vec<Entry<'a>>)> {
         let (mut functions, mut variables, mut is_cpp) = (Vec::new(), Vec::new(), false);
-        let (mut entries, mut around) = (self.unit.unit.entries(), Vec::<(isize, String)>::new());
+        let (mut entries, mut around) = (self.unit.unit.entries(), Vec::<(isize, Rc<str>)>::new());
         while let Some(entry) = entries.next_dfs()? {
             around.truncate(around.partition_point(|(depth, _)| *depth < entry.depth()));
             let tag = entry.tag();
-            if is_cpp && matches!(tag, gimli::DW_TAG_subprogram | gimli::DW_TAG_enumeration_type) {
-                self.scopes.insert(entry.offset(), around.iter().map(|(_, name)| name.as_str()).collect());
+            let scope = around.last().map(|(_, path)| Rc::clone(path));
+            let is_scoped = matches!(tag, gimli::DW_TAG_subprogram | gimli::DW_TAG_enumeration_type);
+            if is_cpp && is_scoped || self.is_rust && (is_scoped || tag == gimli::DW_TAG_structure_type) {
+                self.scopes.insert(entry.offset(), scope.clone().unwrap_or_default());
             }
             match tag {
                 gimli::DW_TAG_compile_unit => {
@@ -136,8 +148,15 @@ impl<'a> UnitReader<'_, 'a> {
                         is_cpp = language.static_string().is_some_and(|name| name.contains("plus_plus"));
                     }
                 }
-                gimli::DW_TAG_namespace | gimli::DW_TAG_structure_type | gimli::DW_TAG_class_type if is_cpp => {
-                    around.extend(self.name(entry).map(|name| (entry.depth(), name + "::")));
+                // Rust declares the methods of an enum inside it.
+                gimli::DW_TAG_namespace
+                | gimli::DW_TAG_structure_type
+                | gimli::DW_TAG_class_type
+                | gimli::DW_TAG_enumeration_type
+                    if self.is_rust || is_cpp && tag != gimli::DW_TAG_enumeration_type =>
+                {
+                    let path = self.name(entry).map(|name| format!("{}{name}::", scope.as_deref().unwrap_or_default()));
+                    around.extend(path.map(|path| (entry.depth(), path.into())));
                 }
                 gimli::DW_TAG_subprogram => {
                     let start = entry.attr_value(gimli::DW_AT_low_pc).map(|start| self.unit.attr_address(start));
@@ -201,14 +220,19 @@ impl<'a> UnitReader<'_, 'a> {
         children(self.unit, entry).into_iter().filter(|child| child.tag() == tag).collect()
     }
 
-    fn signature(&self, function: &Entry<'a>, file: String) -> Option<(String, Signature)> {
+    fn signature(&self, function: &Entry<'a>, file: String, layouts: &mut Layouts) -> Option<(String, Signature)> {
         let name = self.name(function)?;
         let symbol = self.text(function, gimli::DW_AT_linkage_name).map_or(name.clone(), |symbol| demangle(&symbol));
         let scope = self.declarations(function).last().and_then(|first| self.scopes.get(&first.offset()));
-        let parameter = |entry: &Entry<'a>| Some((self.name(entry).unwrap_or("_".to_owned()), self.type_of(entry)?));
+        let scope = scope.map(ToString::to_string).unwrap_or_default();
+        let (name, module) = if self.is_rust { (name, scope) } else { (scope + &name, String::new()) };
+        let result = self.type_of(function, layouts);
+        let parameter =
+            |entry: &Entry<'a>| Some((self.name(entry).unwrap_or("_".to_owned()), self.type_of(entry, layouts)?));
         let has = |name| self.attribute(function, name).is_some();
         let signature = Signature {
-            name: scope.cloned().unwrap_or_default() + &name,
+            name,
+            module,
             file,
             line: self.number(function, gimli::DW_AT_decl_line)? as u32,
             is_rust: self.is_rust,
@@ -219,12 +243,12 @@ impl<'a> UnitReader<'_, 'a> {
                 .iter()
                 .map(parameter)
                 .collect::<Option<_>>()?,
-            result: self.type_of(function),
+            result,
         };
         Some((symbol, signature))
     }
 
-    fn type_of(&self, entry: &Entry<'a>) -> Option<Type> {
+    fn type_of(&self, entry: &Entry<'a>, layouts: &mut Layouts) -> Option<Type> {
         let ty = self.types(entry).find(|ty| !is_alias(ty))?;
         let (mut name, mut pointers) = (None, String::new());
         for part in self.types(entry) {
@@ -240,12 +264,10 @@ impl<'a> UnitReader<'_, 'a> {
             gimli::DW_TAG_base_type => self.scalar(&ty, bytes),
             gimli::DW_TAG_enumeration_type => self.plain_enum(&ty, bytes),
             gimli::DW_TAG_pointer_type if !self.is_rust => self.byte_pointer(&ty),
-            gimli::DW_TAG_structure_type if name == "&str" => Some(Shape::Str),
-            gimli::DW_TAG_structure_type if name == "&[u8]" => Some(Shape::Slice),
-            gimli::DW_TAG_structure_type => self.tagged(&ty),
             _ => None,
         };
-        Some(Type { name, shape: shape.unwrap_or(Shape::Other), bytes })
+        let layout = if self.is_rust { self.layout_of(entry, layouts, 0) } else { None };
+        Some(Type { name, shape: shape.unwrap_or(Shape::Other), bytes, layout })
     }
 
     fn scalar(&self, ty: &Entry<'a>, bytes: u64) -> Option<Shape> {
@@ -263,7 +285,12 @@ impl<'a> UnitReader<'_, 'a> {
 
     fn plain_enum(&self, ty: &Entry<'a>, bytes: u64) -> Option<Shape> {
         let own = self.name(ty).map(|name| name + "::").unwrap_or_default();
-        let scope = self.scopes.get(&ty.offset()).map(|scope| scope.clone() + &own).unwrap_or_default();
+        let scope = self
+            .scopes
+            .get(&ty.offset())
+            .filter(|_| !self.is_rust)
+            .map(|scope| format!("{scope}{own}"))
+            .unwrap_or_default();
         let variant = |entry: &Entry<'a>| {
             let value = entry.attr(gimli::DW_AT_const_value)?;
             let value = value.udata_value().map(i128::from).or(value.sdata_value().map(i128::from))?;
@@ -283,19 +310,6 @@ impl<'a> UnitReader<'_, 'a> {
             None => "void".to_owned(),
         };
         is_const.then_some(Shape::BytePointer(name))
-    }
-
-    fn tagged(&self, ty: &Entry<'a>) -> Option<Shape> {
-        let part = self.children(ty, gimli::DW_TAG_variant_part).pop()?;
-        let tag = self.follow(part.attr_value(gimli::DW_AT_discr)?)?;
-        let at = self.number(&tag, gimli::DW_AT_data_member_location)? as usize;
-        let bytes = self.number(&self.types(&tag).next()?, gimli::DW_AT_byte_size).filter(|bytes| *bytes <= 8)?;
-        let variant = |entry: &Entry<'a>| {
-            let name = self.name(&self.children(entry, gimli::DW_TAG_member).pop()?)?;
-            Some((name, self.number(entry, gimli::DW_AT_discr_value)))
-        };
-        let variants = self.children(&part, gimli::DW_TAG_variant).iter().map(variant).collect::<Option<_>>()?;
-        Some(Shape::Tagged { tag: at..at.checked_add(bytes as usize)?, variants })
     }
 }
 
