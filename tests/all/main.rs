@@ -7,6 +7,7 @@ mod github;
 mod library;
 mod measuring;
 mod mojo;
+mod pasting;
 mod reporting;
 mod running;
 mod shipping;

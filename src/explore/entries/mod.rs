@@ -44,6 +44,8 @@ pub enum Form {
 #[derive(Clone, Default)]
 pub struct Approach {
     pub entries: BTreeSet<usize>,
+    /// Those among them that are the Rust function which holds the gap.
+    pub own: Vec<usize>,
     /// Entry points through which every run of the gap's code must pass, if there are such.
     pub gates: BTreeSet<usize>,
     /// Each function that leads there and cannot be called, and why. The gap's own comes first.

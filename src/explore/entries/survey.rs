@@ -181,6 +181,8 @@ impl<'a> Survey<'a> {
                 }
             }
             approach.entries.extend(command);
+            let direct = own.iter().filter_map(|index| found.get(index)?.as_ref().ok()).flatten();
+            approach.own.extend(direct.filter(|&&entry| self.entries.list[entry].rust().is_some()));
             let own_entries: Option<BTreeSet<usize>> =
                 own.iter().map(|index| found.get(index)?.as_ref().ok()?.first().copied()).collect();
             let is_closed = are_exports && !is_indirect && approach.refusals.is_empty();

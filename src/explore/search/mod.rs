@@ -148,9 +148,18 @@ impl<'a> Search<'a> {
     fn plan(&mut self, open: &[usize], is_guided: bool) -> Option<Job> {
         let gap = *open.choose(&mut self.random)?;
         let approach = &self.sandbox.entries.approaches[gap];
-        let entry = *approach.entries.iter().nth(self.random.random_range(0..approach.entries.len()))?;
+        let mut entry = *approach.entries.iter().nth(self.random.random_range(0..approach.entries.len()))?;
         if !is_guided {
             return Some(Job::Guess(entry));
+        }
+        // A library has many ways to a function, and most of them are long.
+        let is_direct = !approach.own.is_empty() && self.random.random();
+        if is_direct {
+            entry = *approach.own.choose(&mut self.random)?;
+        }
+        if self.sandbox.entries.list[entry].rust().is_some_and(|own| own.takes_text()) && self.random.random_ratio(1, 5)
+        {
+            return Some(Job::Words(entry));
         }
         let sweep = &mut self.sweeps[entry];
         if sweep.planned < sweep.size && self.random.random_ratio(3, 4) {
@@ -173,6 +182,7 @@ impl<'a> Search<'a> {
             0 => None,
             1 | 2 if self.sandbox.entries.keeps_state => any,
             1..=7 => calling,
+            _ if is_direct => calling,
             _ => near.or(calling),
         };
         Some(Job::Vary { parent, entry, donor: if self.random.random_ratio(1, 4) { any } else { donor } })

@@ -46,6 +46,17 @@ impl Mutator<'_> {
         Call { entry, values: domains.iter().map(vary).collect() }
     }
 
+    pub fn call_with_words(&mut self, entry: usize) -> Input {
+        let mut input = vec![self.fresh_call(entry)];
+        for place @ (_, parameter) in self.entries.positions(&input) {
+            if let (Value::Bytes(_), Some(word)) = (&input[0].values[parameter], self.entries.words.choose(self.random))
+            {
+                input = self.entries.with(&input, place, Value::Bytes(word.clone())).unwrap_or(input);
+            }
+        }
+        input
+    }
+
     /// Changes it in one to four places. `donor` is another input, to take parts from.
     /// Where there is state, one change in `odds` is to the list of calls.
     pub fn vary(&mut self, parent: &Input, donor: &Input, odds: usize) -> Input {

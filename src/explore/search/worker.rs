@@ -27,6 +27,8 @@ pub enum Job {
         entry: usize,
         donor: Option<usize>,
     },
+    /// Calls of an entry point with whole strings from the sources, which a parser is likely to accept.
+    Words(usize),
     /// Uniformly random calls of an entry point.
     Guess(usize),
 }
@@ -121,6 +123,12 @@ impl<'a> Worker<'a> {
                 let parent =
                     parent.unwrap_or_else(|| vec![Mutator { entries, random: &mut self.random }.fresh_call(entry)]);
                 self.vary(&parent, donor.as_ref().unwrap_or(&parent));
+            }
+            Job::Words(entry) => {
+                for _ in 0..VARIATIONS {
+                    let input = Mutator { entries, random: &mut self.random }.call_with_words(entry);
+                    self.attempt(input);
+                }
             }
             Job::Guess(entry) => (0..VARIATIONS).for_each(|_| self.guess(entry)),
         }

@@ -155,16 +155,17 @@ fn a_crate_gets_tests_that_compile() {
     let answer = witness(&["explore", "--format=json", "--trials=20000"]).json();
     let tests = code(&answer);
     assert!(
-        tests.contains(r#"<Code as std::str::FromStr>::from_str("mayday")"#) && tests.contains("the variant `Ok`"),
+        tests.contains(r#"<Code as std::str::FromStr>::from_str("mayday")"#)
+            && tests.contains("it returned Ok(Code(7))"),
         "{tests}"
     );
     assert!(tests.contains("is_high(Unit::Feet, ") && !tests.contains("assert"), "{tests}");
-    assert!(reason(&answer, "code.0 > 0").0.contains("cannot make a valid `&flight::Code`"));
+    assert!(tests.contains("is_set(&Code(1))"), "{tests}");
     assert!(reason(&answer, "get_unchecked").0.contains("it is unsafe"));
 
     scratch.write("src/lib.rs", [RUST_LIBRARY, &tests].concat());
     witness(&["test"]);
-    assert_eq!(open(&report(&scratch, "tests")), 2);
+    assert_eq!(open(&report(&scratch, "tests")), 1);
 }
 
 #[test]

@@ -5,7 +5,7 @@ use super::*;
 const LIBRARY: &str = "int both(int a, int b) { return a && b; }\n";
 
 /// Debian's libc++ for WASI has no file streams, which Catch2 and doctest name and these tests never open.
-const FSTREAM: &str = r#"#pragma once
+pub const FSTREAM: &str = r#"#pragma once
 #include <sstream>
 #define STREAM(name) template <> struct std::name<char> : std::stringstream { \
     template <class... A> name(A...) {} template <class... A> void open(A...) {} bool is_open() { return false; } void close() {} };

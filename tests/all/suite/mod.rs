@@ -7,7 +7,7 @@ mod cmake;
 mod compatibility;
 mod configuration;
 mod ctest;
-mod frameworks;
+pub mod frameworks;
 mod macros;
 mod mutants;
 mod output;

@@ -110,6 +110,10 @@ impl Function {
         self.recipes().filter_map(|recipe| recipe.domain.clone()).collect()
     }
 
+    pub fn takes_text(&self) -> bool {
+        self.is_fed || self.recipes().any(|recipe| matches!(recipe.kind, Kind::Bytes(_)))
+    }
+
     /// The symbols of the constructors that its arguments may need.
     pub fn constructors(&self) -> impl Iterator<Item = &str> {
         self.recipes().filter_map(|recipe| match &recipe.kind {
