@@ -258,6 +258,10 @@ impl Stub {
                 wanted.heading(if is_toml || language == Language::Mojo { "#" } else { "//" }, start.as_deref());
             code.extend(parts.code.map(|own| std::mem::take(&mut heading) + &own));
             if !parts.pairs.is_empty() {
+                // Where both forms are shown, the comment stands once.
+                if report.setting.inline_tests {
+                    inline += &heading;
+                }
                 tables.push(heading + &test_case::toml("test", &parts.pairs, false));
                 inline += &test_case::toml("test", &parts.pairs, true);
             }

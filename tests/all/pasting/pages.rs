@@ -35,7 +35,7 @@ fn a_browser_follows_gaps_through_edits_and_failures() {
     let project = Scratch::new();
     let [rustc, chromium] = ["rustc", "chromium"].map(|name| project.tool("--path", &[name]).ok().stdout);
     let build = format!(
-        "{} --edition=2024 --crate-type=cdylib --target=wasm32-unknown-unknown -g m.rs -o m.wasm",
+        "{WITNESS} rustc {} --edition=2024 --crate-type=cdylib --target=wasm32-unknown-unknown -g m.rs -o m.wasm",
         rustc.trim()
     );
     let verdicts = format!(

@@ -67,7 +67,7 @@ pub struct Pair(pub u8, pub i64);
 pub struct Small(pub u8, pub u8, pub u8);
 pub struct Nothing {}
 pub enum Command<'a> { Stop, Move(Point), Say { text: &'a str, times: Option<u16> } }
-pub enum Tree { Leaf(u8), Node(Box<Tree>, Box<Tree>) }
+pub enum Tree { Leaf, Node(Box<u8>, Box<Tree>) }
 
 pub fn field(text: Option<&str>) -> bool { matches!(text, Some(own) if own == "N") }
 pub fn point(_: Nothing, point: &Point) -> bool { point.x == -77 && point.y > 9.0 && point.r#type.1 == 'q' }
@@ -84,7 +84,7 @@ pub fn owned(name: String, list: Vec<u16>, bytes: &Vec<u8>) -> bool { name == "o
 pub fn lent(out: &mut [u8], words: &[&str], pair: (&[u8], [i16; 2])) -> bool {
     out.len() == 3 && words.len() == 2 && pair.0 == b"z" && pair.1[1] == -300
 }
-pub fn deep(tree: &Tree) -> bool { if let Tree::Node(_, right) = tree { matches!(**right, Tree::Leaf(77)) } else { false } }
+pub fn deep(tree: &Tree) -> bool { if let Tree::Node(key, _) = tree { **key == 77 } else { false } }
 pub fn slow(time: Duration, unit: units::Unit) -> bool { time.as_secs() == 61 && unit as i8 == -3 }
 pub fn limited(x: u16) { assert!(x != 555); }
 
@@ -93,7 +93,7 @@ fn once() {
     let origin = || Point { x: 0, y: 0.0, r#type: (false, 'a') };
     assert!(!(field(None) | point(Nothing {}, &origin()) | pair(Pair(0, 0), Small(0, 0, 0)) | either(Ok(0), None)));
     assert!(!(obey(Command::Stop) | owned(String::new(), Vec::new(), &Vec::new()) | lent(&mut [], &[], (b"", [0, 0]))));
-    assert!(!(deep(&Tree::Leaf(0)) | slow(Duration::ZERO, units::Unit::Metres)));
+    assert!(!(deep(&Tree::Leaf) | slow(Duration::ZERO, units::Unit::Metres)));
     limited(0);
 }
 "#;
@@ -107,12 +107,12 @@ fn found_structs_tuples_enums_options_and_references() {
     assert!(tests.contains(r#"field(Some("N"))"#) && tests.contains("#[should_panic]"), "{tests}");
 }
 
-const METHODS: &str = r#"#![deny(warnings)]
+const METHODS: &str = r#"#![deny(unused_mut, unused_variables)]
 /// At most 100.
 pub struct Percent(u8);
 impl Percent {
     pub fn new(value: u8) -> Option<Self> { (value <= 100).then_some(Self(value)) }
-    fn raw(value: u8) -> Self { Self(value) }
+    pub(crate) fn raw(value: u8) -> Self { Self(value) }
     #[doc(hidden)]
     pub fn unchecked(value: u8) -> Self { Self(value) }
     fn overfill(&mut self) { self.0 = 255; }

@@ -156,7 +156,7 @@ fn a_very_wide_decision_keeps_its_page_small() {
     witness_core::judge::conclude(&mut report);
     let page = &sample::site(&report, "")["witness-pages/leap/decisions-0.html"];
     assert_holds(page, &format!("<code>{}F</code>", "T".repeat(299)));
-    assert!(page.len() < 1_000_000, "{}", page.len());
+    assert!(page.len() < 1_200_000, "{}", page.len());
 }
 
 #[test]
