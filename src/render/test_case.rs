@@ -61,8 +61,10 @@ pub fn c(style: TestStyle, name: &str, body: &[String], model: Option<&str>) -> 
         }
         (TestStyle::GoogleTest, _) => (format!("TEST(Gaps, {name})"), None),
         (TestStyle::Catch2 | TestStyle::Doctest, _) => (format!("TEST_CASE(\"{name}\")"), None),
-        // A group can be declared only once, so each case has its own.
-        (TestStyle::CppUTest, _) => (format!("TEST_GROUP({name}) {{}};\nTEST({name}, gap)"), None),
+        // An existing group has the set-up, and is one that the program's arguments select.
+        (TestStyle::CppUTest, _) => {
+            (format!("TEST({}, {name})", model.and_then(|model| model.split('.').next()).unwrap_or("GROUP")), None)
+        }
         (TestStyle::Cmocka, _) => {
             let body = [&["(void)state;".to_owned()], body].concat();
             let registration = line("In the array of tests", format!("cmocka_unit_test({name}),"));

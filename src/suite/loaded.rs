@@ -20,7 +20,8 @@ use super::withheld::Withheld;
 use crate::mojo::{BuildTree, SuiteRun};
 use witness_io::files;
 use witness_run::{
-    Action, BindgenSuite, DEFAULT_HARNESS_TIMEOUT, Framework, Harness, MutantRunner, Options, Runner, ScratchFolder, TestSpec,
+    Action, BindgenSuite, DEFAULT_HARNESS_TIMEOUT, Framework, Harness, MutantRunner, Options, Runner, ScratchFolder,
+    TestSpec,
 };
 
 pub struct LoadedVerdict<'a> {

@@ -35,7 +35,7 @@ fn manifest(source: impl AsRef<[u8]>) -> Result<Manifest, String> {
 }
 
 /// A shell command, with `witness` and the real `mojo` on the PATH.
-fn shell(scratch: &Scratch, script: &str) -> Ran {
+pub fn shell(scratch: &Scratch, script: &str) -> Ran {
     let mojo = Ran::of(tool("--path").arg("mojo")).ok().stdout;
     let folder = |program: &str| Path::new(program.trim()).parent().unwrap().display().to_string();
     let path = format!("{}:{}:{}", folder(WITNESS), folder(&mojo), std::env::var("PATH").unwrap());

@@ -1,6 +1,7 @@
 //! Each kind of stub and of found input is pasted where it says, and the suite must then count the gap as closed.
 
 mod listed;
+mod mojo;
 mod pages;
 mod programs;
 mod rust;

@@ -47,6 +47,26 @@ fn first() { both(false, false); checked(0); sign(None); }
     assert_no_gaps(&project);
 }
 
+#[test]
+#[ignore = "needs cargo, node and wasm-bindgen-test-runner"]
+fn stubs_for_wasm_bindgen() {
+    let source = "pub fn both(a: bool, b: bool) -> bool { a && b }\n";
+    let tests = "use flight::both;\n#[wasm_bindgen_test::wasm_bindgen_test]\nfn neither() { both(false, false); }\n";
+    let project = crate_of(&[("src/lib.rs", source)]);
+    let dependencies = "\n[dev-dependencies]\nwasm-bindgen = '=0.2.131'\nwasm-bindgen-test = '0.3'";
+    project.write("Cargo.toml", project.read("Cargo.toml") + dependencies);
+    let tools = ["wasm-bindgen-test-runner", "node20"].map(|name| project.tool("--path", &[name]).ok().stdout);
+    let [runner, node] = tools.map(|path| std::path::Path::new(path.trim()).with_file_name("").display().to_string());
+    let script = format!("PATH=$PATH:{runner}:{node} witness test --target wasm32-unknown-unknown");
+    let run_with = |more: &str| {
+        Ran::of(as_user(project.write("tests/web.rs", [tests, more].concat()), "cargo", "sh").args(["-c", &script]))
+            .ok();
+    };
+    run_with("");
+    run_with(&Pastes::of(&project).filled("Beside", &[("_tt_", "both(true, true);"), ("_tf_", "both(true, false);")]));
+    assert_no_gaps(&project);
+}
+
 /// Pastes each test at the end of the file that it names, and gives the tests and the conditions that stay open.
 fn explore_and_paste(project: &Scratch) -> (String, Vec<String>) {
     let tests = found_tests(witness(project, &EXPLORE));
