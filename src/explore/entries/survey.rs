@@ -295,7 +295,10 @@ impl<'a> Survey<'a> {
             let Some(symbol) = symbol(module, id) else { continue };
             let Some(signature) = signatures.get(&symbol) else { continue };
             let is_frame = !signature.is_rust && TEST_NAMES.iter().any(|start| signature.name.starts_with(start));
-            if !is_frame && sources.contains_key(&signature.file) {
+            let is_test =
+                self.items.function(&signature.file, &signature.name, signature.line).is_some_and(|own| own.is_test);
+            let is_closure = signature.name.starts_with('{');
+            if !is_frame && !is_test && !is_closure && sources.contains_key(&signature.file) {
                 indices.push(id.index());
                 functions.push((symbol, signature, module.types.get(function.ty())));
             }

@@ -153,9 +153,14 @@ impl<'a> Search<'a> {
             return Some(Job::Guess(entry));
         }
         // A library has many ways to a function, and most of them are long.
-        let is_direct = !approach.own.is_empty() && self.random.random();
+        let mut is_direct = !approach.own.is_empty() && self.random.random();
         if is_direct {
             entry = *approach.own.choose(&mut self.random)?;
+        }
+        // A method that sets up the receiver may have no gap, and still need a particular argument.
+        let mutator = self.sandbox.entries.list[entry].mutators.choose(&mut self.random).copied();
+        if let Some(mutator) = mutator.filter(|_| self.random.random_ratio(1, 5)) {
+            (entry, is_direct) = (mutator, true);
         }
         if self.sandbox.entries.list[entry].rust().is_some_and(|own| own.takes_text()) && self.random.random_ratio(1, 5)
         {
@@ -176,7 +181,7 @@ impl<'a> Search<'a> {
             pool.choose(&mut self.random).max(pool.choose(&mut self.random)).copied()
         };
         let (near, calling) = (pick(self.by_owner.get(&self.gaps.list[gap].owner)), self.by_entry.get(&entry));
-        let (calling, donor) = (pick(calling), pick(calling));
+        let (calling, donor) = (pick(calling), pick(mutator.map_or(calling, |own| self.by_entry.get(&own))));
         let any = (!self.kept.is_empty()).then(|| self.random.random_range(0..self.kept.len()));
         let parent = match self.random.random_range(0..16) {
             0 => None,

@@ -65,7 +65,7 @@ impl Mutator<'_> {
             let places = self.entries.positions(&input);
             let has_mutators = input.iter().any(|call| !self.entries.list[call.entry].mutators.is_empty());
             if has_mutators && (places.is_empty() || self.below(4) == 0) {
-                self.rearrange_methods(&mut input);
+                self.rearrange_methods(&mut input, donor);
             } else if self.entries.keeps_state && (places.is_empty() || self.below(odds) == 0) {
                 self.rearrange(&mut input, donor);
             } else if let Some(&place @ (call, parameter)) = places.choose(self.random) {
@@ -81,7 +81,7 @@ impl Mutator<'_> {
     }
 
     /// Removes or repeats a call of a method, or puts one before it that changes its receiver.
-    fn rearrange_methods(&mut self, input: &mut Input) {
+    fn rearrange_methods(&mut self, input: &mut Input, donor: &Input) {
         let (entries, at) = (self.entries, self.below(input.len()));
         let own = &entries.list[input[at].entry];
         let Some(&mutator) = own.mutators.choose(self.random) else { return };
@@ -90,8 +90,11 @@ impl Mutator<'_> {
             1 => vec![input[at].clone(); [1, 1, 2, 8][self.below(4)]],
             _ => {
                 // The first of the calls makes the receiver, which stays as it was.
-                let (mut call, width) = (self.fresh_call(mutator), own.rust().map_or(0, |own| own.parameters[0].width));
-                if entries.list[mutator].domains.starts_with(&own.domains[..width]) {
+                let width = own.rust().map_or(0, |own| own.parameters[0].width);
+                let known =
+                    donor.choose(self.random).filter(|call| own.mutators.contains(&call.entry) && self.below(3) > 0);
+                let mut call = known.cloned().unwrap_or_else(|| self.fresh_call(mutator));
+                if entries.list[call.entry].domains.starts_with(&own.domains[..width]) {
                     call.values[..width].clone_from_slice(&input[at].values[..width]);
                 }
                 vec![call]

@@ -26,6 +26,7 @@ pub struct FunctionItem {
     /// The type of its `impl`, and the trait, as they are written.
     pub owner: Option<(String, Option<String>)>,
     pub visibility: Visibility,
+    pub is_test: bool,
     pub has_self: bool,
     pub is_extern: bool,
     /// `#[doc(hidden)]` says that it is no part of the type's interface.
@@ -266,8 +267,8 @@ impl Reader<'_> {
             Some("it is generic")
         } else if modifiers.contains("unsafe") || modifiers.contains("async") {
             Some("it is unsafe or async")
-        } else if self.has_attribute(item, "test") || self.has_attribute(item, "track_caller") {
-            Some("it is a test, or tracks its caller")
+        } else if self.has_attribute(item, "track_caller") {
+            Some("it tracks its caller")
         } else if implemented.as_ref().is_some_and(|own| own.rsplit("::").next() == Some("Drop")) {
             Some("it is a destructor")
         } else if is_in_private || !self.modules.is_empty() && visibility == Visibility::Private {
@@ -281,6 +282,7 @@ impl Reader<'_> {
             modules: self.modules.iter().map(|(name, _)| name.clone()).collect(),
             owner: around.and_then(|own| self.field(own, "type")).map(|ty| (without_lifetimes(ty), implemented)),
             visibility,
+            is_test: self.has_attribute(item, "test"),
             has_self: first.is_some_and(|own| own.kind() == "self_parameter"),
             is_extern: modifiers.contains("extern"),
             is_hidden: self.has_attribute(item, "doc(hidden)"),
