@@ -210,6 +210,8 @@ fn test_style(verdict: &Verdict, tests: &[TestSpec]) -> TestStyle {
         Some(Framework::GoogleTest) => TestStyle::GoogleTest,
         Some(Framework::Catch2) => TestStyle::Catch2,
         Some(Framework::Doctest) => TestStyle::Doctest,
+        Some(Framework::Cmocka) => TestStyle::Cmocka,
+        Some(Framework::CppUTest) => TestStyle::CppUTest,
         None if verdict.libtest => TestStyle::Libtest,
         None if verdict.tests.iter().all(|test| test.is_pattern()) => TestStyle::Program,
         None => TestStyle::Listed,

@@ -34,13 +34,18 @@ fn check(framework: Option<&str>, file: &str, tests: &str, flags: &str, prepare:
         project.tool(compiler, &Vec::from_iter(command.split_whitespace())).ok();
         project.witness(&["suite"]).ok();
     };
+    paste_both(&project, run_with, || project.witness(&EXPLORE));
+}
+
+/// First the stubs, and then the found inputs in their place. `run_with` takes the cases, and the lines that register them.
+fn paste_both(project: &Scratch, run_with: impl Fn(&str, &str), explore: impl Fn() -> Ran) {
     run_with("", "");
-    let (pastes, found) = (Pastes::of(&project), found_tests(project.witness(&EXPLORE)));
+    let (pastes, found) = (Pastes::of(project), found_tests(explore()));
     let answers = [("_tt_", "both(1, 1);"), ("_tf_", "both(1, 0);")];
     run_with(&pastes.filled("Beside", &answers), &pastes.filled("In ", &[]));
-    assert_no_gaps(&project);
+    assert_no_gaps(project);
     run_with(&joined(&found, "code"), &joined(&found, "registration"));
-    assert_no_gaps(&project);
+    assert_no_gaps(project);
 }
 
 const COMMON: &str = "--target=wasm32-wasi -w -fno-exceptions -D_WASI_EMULATED_SIGNAL -Ishim";
@@ -97,4 +102,62 @@ fn doctest() {
     let flags = format!("-DDOCTEST_CONFIG_NO_POSIX_SIGNALS -DDOCTEST_CONFIG_NO_MULTITHREADING -I{}", home("doctest"));
     let tests = "#include <doctest.h>\nTEST_CASE(\"neither\") { both(0, 0); } CASES";
     check_cpp("doctest", tests, &flags, "#define DOCTEST_CONFIG_IMPLEMENT_WITH_MAIN\n#include <doctest.h>\n");
+}
+
+/// witness builds the project, and the framework with `option`. `clang` is the folder of another compiler.
+fn check_project(
+    framework: &str,
+    option: &str,
+    [library, header]: [&str; 2],
+    file: &str,
+    tests: &str,
+    clang: Option<String>,
+) {
+    let project = Scratch::new();
+    let lists = format!(
+        "cmake_minimum_required(VERSION 3.20)\nproject(p {})\nenable_testing()\nadd_executable(t {file} src/lib.c)
+        find_library(FRAMEWORK {library} REQUIRED)\nfind_path(HEADERS {header} REQUIRED)
+        target_link_libraries(t ${{FRAMEWORK}})\ntarget_include_directories(t PRIVATE ${{HEADERS}})\nadd_test(NAME t COMMAND t)",
+        if file.ends_with(".c") { "C" } else { "C CXX" }
+    );
+    let dependency = format!("{{ project = '{}', configure = ['{option}'] }}", home(framework));
+    project.write("witness.toml", format!("[[verdict]]\nname = 'v'\nproject = '.'\ndependencies = [{dependency}]"));
+    project.write("CMakeLists.txt", lists).write("src/lib.c", BOTH_IN_C).tool("cmake", &["--version"]).ok();
+    let witness =
+        |args: &[&str]| Ran::of(project.command(args).envs(clang.iter().map(|folder| ("WASI_SDK_PATH", folder))));
+    let run_with = |cases: &str, registered: &str| {
+        project.write(file, tests.replace("CASES", &format!("\n{cases}")).replace("REGISTERED", registered));
+        witness(&["suite"]).ok();
+    };
+    paste_both(&project, run_with, || witness(&EXPLORE));
+}
+
+#[test]
+#[ignore = "needs a newer clang, cmake and cmocka"]
+fn cmocka() {
+    let tests =
+        "#include <stdarg.h>\n#include <stddef.h>\n#include <setjmp.h>\n#include <cmocka.h>\nint both(int, int);
+        static void neither(void **state) { assert_false(both(0, 0)); } CASES
+        int main(void) {
+            const struct CMUnitTest tests[] = { cmocka_unit_test(neither), REGISTERED };
+            return cmocka_run_group_tests(tests, NULL, NULL);
+        }";
+    check_project(
+        "cmocka",
+        "-DWITH_EXAMPLES=OFF",
+        ["cmocka", "cmocka.h"],
+        "tests/t.c",
+        tests,
+        Some(home("newer-clang")),
+    );
+}
+
+#[test]
+#[ignore = "needs clang, cmake and cpputest"]
+fn cpputest() {
+    let tests = "#include <CppUTest/CommandLineTestRunner.h>\n#include <CppUTest/TestHarness.h>\nextern \"C\" int both(int, int);
+        TEST_GROUP(Both) {};
+        TEST(Both, neither) { CHECK(!both(0, 0)); } CASES
+        int main(int count, char **words) { return RUN_ALL_TESTS(count, words); }";
+    check_project("cpputest", "-DTESTS=OFF", ["CppUTest", "CppUTest/Utest.h"], "tests/t.cpp", tests, None);
 }
