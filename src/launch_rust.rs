@@ -48,12 +48,17 @@ pub fn prepare(build: &mut process::Command, root: &Path, asks: bool) {
     let home =
         dunce::canonicalize(if root.as_os_str().is_empty() { Path::new(".") } else { root }).ok().filter(|_| asks);
     build.env(HOME, home.clone().unwrap_or_default());
+    if home.is_some() {
+        wrap(build, root);
+    }
+}
+
+/// After [`prepare`], for a build that needs the wrapper even if rustc is not asked.
+pub fn wrap(build: &mut process::Command, root: &Path) {
     // A program that uses witness as a library is no wrapper.
-    let Some(witness) = env::current_exe().ok().filter(|own| {
-        home.is_some() && own.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"witness"))
-    }) else {
-        return;
-    };
+    let is_witness =
+        |own: &PathBuf| own.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"witness"));
+    let Some(witness) = env::current_exe().ok().filter(is_witness) else { return };
     let own = cargo_config2::Config::load_with_cwd(root).ok().and_then(|settings| settings.build.rustc_wrapper);
     build.envs(
         own.filter(|own| *own != witness && !is_named(own.as_os_str(), "witness")).map(|own| (INNER_WRAPPER, own)),
@@ -63,13 +68,21 @@ pub fn prepare(build: &mut process::Command, root: &Path, asks: bool) {
 
 /// `command` is rustc and its arguments, after any other wrappers.
 pub fn launch(command: &[OsString], is_wrapper: bool) -> Result<ExitStatus> {
+    let empty = if is_wrapper { crate::empty_crate::substitute(command)? } else { None };
     let inner = env::var_os(INNER_WRAPPER).filter(|_| is_wrapper);
-    let mut words = inner.iter().chain(command);
+    let mut words = inner.iter().chain(empty.as_deref().unwrap_or(command));
     let program = words.next().context("no compiler is named")?;
-    let status = process::Command::new(program)
-        .args(words)
-        .status()
-        .with_context(|| format!("cannot start {}", program.display()))?;
+    let mut compile = process::Command::new(program);
+    if empty.is_some() {
+        // rustc refuses old releases of wasm-bindgen by these, whatever the source.
+        for part in ["MAJOR", "MINOR", "PATCH"] {
+            compile.env_remove(format!("CARGO_PKG_VERSION_{part}"));
+        }
+    }
+    let status = compile.args(words).status().with_context(|| format!("cannot start {}", program.display()))?;
+    if empty.is_some() {
+        return Ok(status);
+    }
     let home = env::var_os(HOME).map_or(PathBuf::from("."), PathBuf::from);
     let compiler = command
         .iter()

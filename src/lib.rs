@@ -7,6 +7,7 @@
 
 pub mod cli;
 mod credentials;
+mod empty_crate;
 pub mod evidence;
 mod explore;
 pub mod github;

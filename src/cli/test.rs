@@ -3,13 +3,14 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use witness_core::model::Criterion;
+use witness_io::log;
 
 use super::Exit;
 use super::report::GateArgs;
 use super::suite::CommonArgs;
 use crate::render::text;
-use crate::suite;
 use crate::suite::config::{CargoTest, ProjectTest, Verdict};
+use crate::suite::{self, NoTests};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -132,5 +133,17 @@ pub fn run(mut args: Args) -> Result<Exit> {
         let shipped = args.shipped.map(|module| (module, args.shipped_debug));
         CargoTest { manifest, workspace, flags, criterion, no_config, verdict, shipped }.config()?
     };
-    args.common.measure(config, &args.common.options()?, args.summary_only.then_some(text::rollup))
+    let measure =
+        |config| args.common.measure(config, &args.common.options()?, args.summary_only.then_some(text::rollup));
+    match measure(config.clone()) {
+        // They are slow to measure, so they run unasked only where there is nothing else.
+        Err(error)
+            if error.downcast_ref::<NoTests>().is_some_and(|none| none.has_doctests)
+                && let Some(config) = config.with_doctests() =>
+        {
+            log!("the crate has only documentation tests, so those are measured");
+            measure(config)
+        }
+        result => result,
+    }
 }

@@ -23,6 +23,16 @@ pub struct Sources<'a> {
     pub root: Option<&'a Path>,
 }
 
+/// Runs it on empty folders. `None` if it named a path, so that their files may matter.
+pub fn run_without_files(runner: &Runner, test: &TestSpec) -> Result<Option<Outcome>> {
+    let empty = |folder: &Folder| (folder.host.to_string_lossy().into_owned(), Listing::default());
+    let folders: Folders = test.environment.dirs.iter().map(empty).collect();
+    on_copies(&folders, test, Sources { store: &FileSet::new(), root: None }, |test, _| {
+        let outcome = runner.run(test)?;
+        Ok(test.environment.dirs.iter().all(|folder| !folder.access.used().named_a_path).then_some(outcome))
+    })
+}
+
 /// Also gives what replay will need of the test's folders.
 pub fn run_noting_inputs(
     runner: &Runner,

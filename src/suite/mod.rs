@@ -45,6 +45,7 @@ use anyhow::{Context, Result, ensure};
 pub use baseline::{Baseline, reached_by_each_test, with_baselines};
 pub use config::Config;
 use config::Verdict;
+pub use discover::NoTests;
 pub use inputs::copied;
 pub use one_file::{instrument_file, refuse_in_place};
 pub(crate) use output::TIMINGS;

@@ -1,6 +1,6 @@
 //! The names of tests: making them unique, selecting by them, and tying requirements to them.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::{Context, Result, ensure};
 use globset::{Glob, GlobSet, GlobSetBuilder};
@@ -41,6 +41,21 @@ pub fn unmatched<'v>(verdict: &'v Verdict, tests: &[Vec<&str>]) -> Result<Vec<&'
     let used: HashSet<usize> =
         tests.iter().flatten().flat_map(|name| globs.matches(name)).map(|glob| glob / 2).collect();
     Ok((0..patterns.len()).filter(|index| !used.contains(index)).map(|index| patterns[index]).collect())
+}
+
+/// The requirements that the tests of a `target` which could not be built may have. Nobody knows their names, so any
+/// pattern may match one, unless it names a test in full or starts with another of the `programs`.
+pub fn requirements_of_unknown_tests(verdict: &Verdict, programs: &[&str], target: &str) -> BTreeSet<String> {
+    let is_of_another = |name: &str| {
+        let mut others = programs.iter().filter(|program| !target.contains(&format!("`{program}`")));
+        others.any(|program| name.starts_with(&format!("{program}::")))
+    };
+    let may_match = |test: &&Test| {
+        // Another variant may have built the test that it names.
+        let is_open = test.name.contains(['*', '?', '[', '{']) || !verdict.variants.is_empty();
+        test.is_pattern() && is_open && !is_of_another(&test.name)
+    };
+    verdict.tests.iter().filter(may_match).flat_map(|test| test.verifies.iter().cloned()).collect()
 }
 
 /// Two globs for each pattern, since a test's own name may hold brackets: as written, and taken literally.

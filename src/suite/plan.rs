@@ -40,6 +40,9 @@ pub struct Plan {
     /// What each test returns and prints is recorded.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     records_results: bool,
+    /// Every test is given its whole package, and few read any of it. So each is first tried with empty folders.
+    #[serde(skip)]
+    tries_without_files: bool,
     /// What the tests need of each folder that one names as its `host`.
     pub(super) folders: Folders,
     /// The tests that were given a value from the build's environment. `WITHHELD` stands in its place.
@@ -67,6 +70,7 @@ impl Plan {
             framework: *framework,
             names: debug.map(|file| witness_run::needed_names(&file.bytes)).unwrap_or_default(),
             records_results: verdict.is_compared,
+            tries_without_files: verdict.uses_cargo(),
             folders: BTreeMap::new(),
             withheld_from: Vec::new(),
             tests: Vec::new(),
@@ -196,6 +200,11 @@ impl Plan {
         root: &Path,
         is_product: impl Fn(&Path) -> bool,
     ) -> Result<(Outcome, Folders)> {
+        if self.tries_without_files
+            && let Some(outcome) = copies::run_without_files(runner, test)?
+        {
+            return Ok((outcome, Folders::new()));
+        }
         copies::run_noting_inputs(runner, test, &self.folders, Sources { store, root: Some(root) }, is_product)
     }
 

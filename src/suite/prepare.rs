@@ -12,14 +12,14 @@ use witness_verify::layout::binary_names;
 use super::build;
 use super::config::{Config, Source, Verdict};
 use super::freshness::{self, Snapshot};
-use super::programs::{self, Program, Programs, Role};
+use super::programs::{self, Program, Programs, Role, UnbuiltTests};
 use super::progress::Progress;
 use super::project::toolchain::{self, Toolchain};
-use super::verifies::Links;
+use super::verifies::{self, Links};
 use super::{golden, project, versions};
 use crate::mojo;
 use witness_io::files;
-use witness_run::{Framework, ScratchFolder, TestSpec};
+use witness_run::{Environment, Framework, ScratchFolder, TestSpec};
 
 /// A verdict's code, with its probes.
 pub struct Prepared<'a> {
@@ -36,6 +36,9 @@ pub struct Prepared<'a> {
     pub not_run: Vec<NotRun>,
     /// The tests that are in none of the programs.
     pub skipped: Vec<TestSpec>,
+    pub unbuilt: Vec<UnbuiltTests>,
+    /// See [`Programs::own_files`].
+    pub own_files: BTreeMap<String, Environment>,
     /// The commands that built it.
     pub build: Vec<String>,
     /// What the compiler's dependency files list. That includes data, such as the file of an `include_bytes!`.
@@ -72,9 +75,13 @@ pub fn prepare<'a>(config: &Config, verdict: &'a Verdict, no_build: bool) -> Res
         None => instrument_mojo(config, verdict)?,
     };
     super::private::drop_own_folder(&mut prepared.manifest.inventory, &config.root);
-    let cargo = verdict.uses_cargo().then(|| [&["cargo test".to_owned()][..], &verdict.cargo].concat().join(" "));
-    let project = project::describe(&config.root, verdict).filter(|_| !no_build);
-    prepared.build = command.map(str::to_owned).into_iter().chain(cargo).chain(project).collect();
+    prepared.build.extend(command.map(str::to_owned));
+    if verdict.uses_cargo() {
+        for variant in verdict.variant_flags()? {
+            prepared.build.push([&["cargo test".to_owned()][..], &verdict.cargo, &variant].concat().join(" "));
+        }
+    }
+    prepared.build.extend(project::describe(&config.root, verdict).filter(|_| !no_build));
     prepared.compiler_inputs.extend(golden::files(
         &config.root,
         verdict,
@@ -83,6 +90,9 @@ pub fn prepare<'a>(config: &Config, verdict: &'a Verdict, no_build: bool) -> Res
     // Without requirements, such a comment is prose.
     if !config.requirements.is_empty() {
         prepared.links = read_links(&config.root, &prepared)?;
+        for tests in &mut prepared.unbuilt {
+            tests.verifies = tests.sources.iter().flat_map(|path| verifies::ids_in(path)).collect();
+        }
     }
     if config.omit_sources && prepared.originals.iter().any(|module| witness_wasm::holds_sources(module)) {
         bail!(
@@ -153,11 +163,14 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
         dependency_files,
         build_folder,
         mut test_code,
-        other_packages,
+        not_under_test,
+        generated,
         units,
         not_run,
         skipped,
         packages,
+        unbuilt,
+        own_files,
         ..
     } = found;
     let read = |program: &Program| files::read_at_most(&program.path, witness_wasm::MAX_MODULE_BYTES);
@@ -193,20 +206,15 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
     }
     let is_used = |framework: &Framework| originals.iter().any(|program| framework.is_in(program));
     let framework = verdict.framework.or_else(|| verdict.frameworks().iter().copied().find(is_used));
-    let other_packages = if verdict.include.is_empty() && !verdict.all { other_packages } else { Vec::new() };
-    let mut generated = verdict.generated.clone();
-    // rustc lists the glue that its macro makes, whose code has been set aside.
-    if programs.iter().any(|program| matches!(program.role, Role::Bindgen)) {
-        generated.push("wasm_bindgen".to_owned());
-    }
+    let not_under_test = if verdict.include.is_empty() && !verdict.all { not_under_test } else { Vec::new() };
     let options = witness_wasm::Options {
         include: verdict.include.clone(),
-        exclude: [exclude, test_code, other_packages].concat(),
+        exclude: [exclude, test_code, not_under_test].concat(),
         all: verdict.all,
         single_memory: verdict.single_memory || run_under_node(&programs),
         no_counters: verdict.no_counters || run_under_node(&programs),
         premises: Premises {
-            generated,
+            generated: [verdict.generated.clone(), generated].concat(),
             boolean_expressions: verdict.boolean_expressions,
             exclusion_markers: verdict.exclusion_markers,
             source_verdict: verdict.source_verdict.clone(),
@@ -251,6 +259,8 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
             build: Vec::new(),
             compiler_inputs,
             packages,
+            unbuilt,
+            own_files,
             tree: None,
             headers,
             debug: options.debug,
@@ -302,6 +312,8 @@ fn instrument_mojo<'a>(config: &Config, verdict: &'a Verdict) -> Result<(Prepare
             build: Vec::new(),
             compiler_inputs: Vec::new(),
             packages: BTreeMap::new(),
+            unbuilt: Vec::new(),
+            own_files: BTreeMap::new(),
             tree: Some((tree, folder)),
             headers: BTreeSet::new(),
             debug: None,

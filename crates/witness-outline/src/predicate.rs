@@ -151,6 +151,7 @@ fn cfg(name: &str, value: Option<&str>, known: Configuration) -> Option<bool> {
         // Emscripten is the one Wasm target that is `unix`. Its code is then in the module, and is never taken out.
         ("false" | "windows" | "unix" | "doc" | "doctest" | "miri", None) => Some(false),
         ("debug_assertions", None) => known.unit.map(|unit| unit.debug_assertions),
+        ("feature", Some(feature)) if known.unit.is_some_and(|unit| unit.features_in_some.contains(feature)) => None,
         ("feature", Some(feature)) => known.unit.map(|unit| unit.features.iter().any(|on| on == feature)),
         ("target_family", Some(family)) => Some(family == "wasm"),
         ("target_endian", Some(order)) => Some(order == "little"),

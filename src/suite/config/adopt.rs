@@ -14,6 +14,7 @@ const VERDICT_NAME: &str = "tests";
 const SHIPPED_NAME: &str = "shipped";
 /// cargo's flags that choose packages and targets.
 const PACKAGE_FLAGS: [&str; 4] = ["--package", "--workspace", "--all", "--exclude"];
+const FEATURE_FLAGS: [&str; 3] = ["--features", "--all-features", "--no-default-features"];
 const TARGET_FLAGS: [&str; 11] = [
     "--lib",
     "--bins",
@@ -69,14 +70,17 @@ impl CargoTest {
             );
         }
         let Self { manifest, flags, .. } = self;
-        let has_any =
-            |known: &[&str]| flags.cargo.iter().any(|flag| known.contains(&flag.split('=').next().unwrap_or(flag)));
+        let has_any = |known: &[&str]| has_any(&flags.cargo, known);
         let selects = has_any(&PACKAGE_FLAGS) || has_any(&TARGET_FLAGS);
         let is_narrowed = selects || !flags.filter.is_empty() || base.name.is_empty();
         config.left_out = all.iter().filter(|verdict| verdict.name != base.name).map(Verdict::mention).collect();
         let has_suite = !base.name.is_empty() || !config.requirements.is_empty();
         if has_suite && (selects || !flags.filter.is_empty()) {
             config.left_out.push("the tests that the command line left out".to_owned());
+        }
+        let chooses_features = has_any(&FEATURE_FLAGS);
+        if chooses_features && !base.variants.is_empty() {
+            config.left_out.push("the variants, in place of which the command line chose features".to_owned());
         }
         let cargo = if selects { Vec::new() } else { base.cargo.clone() };
         // Without a package of its own, the verdict means the one beside its file.
@@ -89,6 +93,7 @@ impl CargoTest {
             name: VERDICT_NAME.to_owned(),
             libtest: true,
             cargo: cargo.iter().cloned().chain(more).chain(manifest).collect(),
+            variants: if chooses_features { Vec::new() } else { base.variants.clone() },
             doctests: base.doctests && !has_any(&TARGET_FLAGS),
             filter: if flags.filter.is_empty() { base.filter.clone() } else { flags.filter },
             exclude: base.exclude.iter().cloned().chain(moved(flags.exclude)).collect(),
@@ -146,6 +151,19 @@ impl CargoTest {
             }
         }
     }
+}
+
+impl Config {
+    /// With the documentation tests too. `None` if its arguments choose other targets.
+    pub fn with_doctests(mut self) -> Option<Self> {
+        let verdict = self.verdicts.first_mut()?;
+        verdict.doctests = true;
+        (!has_any(&verdict.cargo, &TARGET_FLAGS)).then_some(self)
+    }
+}
+
+fn has_any(arguments: &[String], known: &[&str]) -> bool {
+    arguments.iter().any(|flag| known.contains(&flag.split('=').next().unwrap_or(flag)))
 }
 
 /// It needs no verdict.

@@ -138,8 +138,14 @@ fn check_keys(verdict: &Verdict) -> Result<()> {
             "needs `language`",
         )?;
     }
+    let of_cargo = [
+        ("cargo", !verdict.cargo.is_empty()),
+        ("variants", !verdict.variants.is_empty()),
+        ("doctests", verdict.doctests),
+    ];
+    verdict.variant_flags()?;
     if source != Source::Libtest {
-        refuse(&[("cargo", !verdict.cargo.is_empty()), ("doctests", verdict.doctests)], "needs `libtest = true`")?;
+        refuse(&of_cargo, "needs `libtest = true`")?;
         let has_idle_filter = !verdict.filter.is_empty() && source != Source::Programs;
         refuse(&[("filter", has_idle_filter)], "needs `libtest = true`, `modules`, `ctest` or `framework`")?;
     }
@@ -164,7 +170,6 @@ fn check_keys(verdict: &Verdict) -> Result<()> {
         Source::Libtest => {
             let others = [&lists[..], &[("framework", verdict.framework.is_some())]].concat();
             refuse(&others, "does not go with `libtest`")?;
-            let of_cargo = [("cargo", !verdict.cargo.is_empty()), ("doctests", verdict.doctests)];
             refuse(if verdict.uses_cargo() { &[] } else { &of_cargo }, "does not go with `module` or `modules`")
         }
         Source::Programs if verdict.has_test_list() || !verdict.modules.is_empty() => Ok(()),

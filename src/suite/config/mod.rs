@@ -11,6 +11,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 pub use adopt::CargoTest;
+use anyhow::{Context, ensure};
 pub(super) use check::{check_memory, check_stack, check_timeout};
 pub use project::ProjectTest;
 use schemars::JsonSchema;
@@ -139,6 +140,9 @@ pub struct Verdict {
     /// Arguments for `cargo test`, such as `["-p", "parser"]`.
     #[serde(default)]
     pub cargo: Vec<String>,
+    /// Several sets of further arguments, such as `["", "--no-default-features"]`. Each is built and tested, for one total.
+    #[serde(default)]
+    pub variants: Vec<OneOrMany<String>>,
     /// Also run Rust's documentation tests.
     #[serde(default)]
     pub doctests: bool,
@@ -408,6 +412,27 @@ impl Verdict {
             None if self.project.is_some() && !self.whole_programs => &Framework::ALL,
             named => named.as_slice(),
         }
+    }
+
+    /// The words of each variant. Without any, there is one that adds none.
+    pub(super) fn variant_flags(&self) -> anyhow::Result<Vec<Vec<String>>> {
+        let mut all = Vec::new();
+        for variant in &self.variants {
+            let words = match variant {
+                OneOrMany::Many(words) => words.clone(),
+                OneOrMany::One(line) => {
+                    shlex::split(line).with_context(|| format!("the variant `{line}` has a quote without an end"))?
+                }
+            };
+            let line = words.join(" ");
+            ensure!(
+                words.first().is_none_or(|word| word.starts_with('-')),
+                "the variant `{line}` does not start with a flag of cargo; features are given as `--features {line}`"
+            );
+            ensure!(!all.contains(&words), "the variant `{line}` is listed twice");
+            all.push(words);
+        }
+        Ok(if all.is_empty() { vec![Vec::new()] } else { all })
     }
 
     /// Whether witness has to ask cargo for its programs.

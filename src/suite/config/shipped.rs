@@ -99,6 +99,9 @@ impl Verdict {
             "does not go with `source_verdict`, which gives the tests unless this verdict has a `test` list",
         )?;
         let runs_whole = source.frameworks().is_empty();
+        if self.variants.is_empty() && self.module.is_none() && self.modules.is_empty() {
+            self.variants = source.variants;
+        }
         *self = Self {
             is_compared: true,
             tests: source.tests,

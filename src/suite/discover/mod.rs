@@ -9,6 +9,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use witness_core::model::{FILTERED_OUT, NotRun};
 use witness_core::text::did_you_mean;
+use witness_io::log;
 use witness_verify::FileSet;
 
 use super::config::{self, Source};
@@ -16,10 +17,26 @@ use super::golden::{self, Golden};
 use super::patterns::{self, Filter};
 use super::plan::{self, Plan};
 use super::prepare::Prepared;
-use super::programs::{Program, Role};
-use witness_run::{Action, Environment, Runner, TestSpec};
+use super::programs::{NEED_DOCTESTS, Program, Role, UnbuiltTests, without_variant};
+use witness_run::{Action, Environment, Folder, Runner, TestSpec};
 
 const NO_CASES: &str = "it has no cases";
+
+/// The error for a verdict whose programs hold no test.
+#[derive(Debug)]
+pub struct NoTests {
+    message: String,
+    /// Its crate has documentation tests, which were not asked for.
+    pub has_doctests: bool,
+}
+
+impl std::fmt::Display for NoTests {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for NoTests {}
 
 pub struct Discovered {
     /// The files of the tests' folders.
@@ -54,7 +71,11 @@ impl<'a> Discovery<'a> {
             discovery.check_framework(framework)?;
         }
         for (binary, program) in prepared.programs.iter().enumerate() {
+            let first = discovery.tests.len();
             discovery.add_own(binary, program).with_context(|| format!("the tests of {}", program.name))?;
+            if let Some(own) = prepared.own_files.get(&program.name) {
+                discovery.give_own_files(first, own);
+            }
         }
         for test in verdict.tests.iter().filter(|test| !test.is_pattern()) {
             discovery.add_listed(test).with_context(|| format!("test `{}`", test.name))?;
@@ -93,6 +114,28 @@ impl<'a> Discovery<'a> {
             }
         }
         Ok(())
+    }
+
+    /// To the tests from `first` on. What the verdict gives comes first.
+    fn give_own_files(&mut self, first: usize, own: &Environment) {
+        let whole = TestSpec { environment: own.clone(), ..TestSpec::default() };
+        // Most tests read no file, so a folder that is too large to copy stops nothing.
+        if let Err(error) = self.plan.take_in(&whole, self.prepared.verdict, self.root, &mut self.found.inputs) {
+            let cause = error.root_cause();
+            log!("warning: tests do not see the files of their package ({cause}); `dirs` gives them some folders");
+            return;
+        }
+        for (_, TestSpec { environment, .. }) in &mut self.tests[first..] {
+            for folder in &own.dirs {
+                let is_taken = |given: &Folder| given.guest == folder.guest || given.is_root() && folder.is_root();
+                if !environment.dirs.iter().any(is_taken) {
+                    environment.dirs.push(folder.clone());
+                }
+            }
+            for (name, value) in &own.env {
+                environment.env.entry(name.clone()).or_insert(value.clone());
+            }
+        }
     }
 
     /// Listing runs the program, which may write to its folders too.
@@ -147,12 +190,17 @@ impl<'a> Discovery<'a> {
         prepared.links.apply(tests.iter_mut().map(|(_, test)| test))?;
         tests.extend(prepared.skipped.iter().map(|test| (test.name.clone(), test.clone())));
         let qualified: Vec<String> = tests.iter().map(|(owner, test)| format!("{owner}::{}", test.name)).collect();
+        let in_any_variant: Vec<String> =
+            tests.iter().map(|(owner, test)| format!("{}::{}", without_variant(owner), test.name)).collect();
         let names: Vec<_> =
-            tests.iter().zip(&qualified).map(|((_, test), full)| vec![test.name.as_str(), full]).collect();
+            (0..tests.len()).map(|at| vec![tests[at].1.name.as_str(), &qualified[at], &in_any_variant[at]]).collect();
         let left_out: String =
             found.not_run.iter().take(5).map(|it| format!("\n  not run: {}: {}", it.name, it.reason)).collect();
         let nothing = format!("there are no tests to run, so nothing would be measured{left_out}");
-        ensure!(!tests.is_empty(), nothing);
+        if tests.is_empty() {
+            let has_doctests = found.not_run.iter().any(|own| own.reason == NEED_DOCTESTS);
+            return Err(NoTests { message: nothing, has_doctests }.into());
+        }
         let verifies = patterns::requirements(verdict, &names)?;
         let unmatched = patterns::unmatched(verdict, &names)?;
         for ((_, test), mut ids) in tests.iter_mut().zip(verifies) {
@@ -187,6 +235,12 @@ impl<'a> Discovery<'a> {
         for pattern in unmatched {
             let skipped = TestSpec::skipped(&pattern.name, "none of the targets that were built has it");
             plan.tests.push(TestSpec { verifies: pattern.verifies.clone(), ..skipped });
+        }
+        let programs: Vec<&str> = prepared.programs.iter().map(|program| without_variant(&program.name)).collect();
+        for UnbuiltTests { target, verifies, .. } in &prepared.unbuilt {
+            let of_patterns = patterns::requirements_of_unknown_tests(verdict, &programs, target);
+            let verifies = verifies.union(&of_patterns).cloned().collect();
+            plan.tests.push(TestSpec { verifies, ..TestSpec::skipped(target, "it could not be built") });
         }
         ensure!(!plan.tests.iter().all(|test| test.action.is_ignored()), nothing);
         found.not_run.sort();

@@ -1,25 +1,24 @@
 //! Finds the programs that hold a verdict's tests, and what the build knows about them.
 
-mod bindgen;
 mod cargo;
 pub mod ctest;
 mod declared;
-mod doctests;
 mod globs;
 pub mod meson;
-mod packages;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-pub use cargo::{WORKSPACE, install_target, locate as locate_package};
+pub use cargo::{WORKSPACE, install_target, keep_doctest, locate as locate_package};
 pub use declared::{PROJECT, is_build_product, path_in};
-pub use doctests::keep as keep_doctest;
 use witness_core::model::{BuildUnit, NotRun};
 
 use super::config::Verdict;
-use witness_run::{ScratchFolder, TestSpec};
+use witness_run::{Environment, ScratchFolder, TestSpec};
+
+/// Why documentation tests are not run.
+pub const NEED_DOCTESTS: &str = "they need `doctests = true` or --doc";
 
 #[derive(Default)]
 pub struct Programs {
@@ -30,18 +29,33 @@ pub struct Programs {
     pub build_folder: Option<PathBuf>,
     /// Globs of tests, benchmarks, examples and build scripts.
     pub test_code: Vec<String>,
-    /// Globs of the packages and projects that are not under test.
-    pub other_packages: Vec<String>,
+    /// Globs of what is measured only if the verdict includes it: other packages and projects, and generated bindings.
+    pub not_under_test: Vec<String>,
+    /// Macros whose code is not counted, beside those that the verdict names.
+    pub generated: Vec<String>,
     pub units: Vec<BuildUnit>,
     /// See [`witness_core::model::Setting::packages`].
     pub packages: BTreeMap<String, String>,
     pub not_run: Vec<NotRun>,
     /// The tests that do not run, and that no program of `list` would name.
     pub skipped: Vec<TestSpec>,
+    pub unbuilt: Vec<UnbuiltTests>,
+    /// By a program's name, how its tests find the files of their package.
+    pub own_files: BTreeMap<String, Environment>,
     /// Holds those of the files above that witness wrote.
     pub scratch: Option<ScratchFolder>,
 }
 
+/// The tests of a target that could not be built.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct UnbuiltTests {
+    pub target: String,
+    pub sources: BTreeSet<PathBuf>,
+    /// The requirements that comments in those name.
+    pub verifies: BTreeSet<String>,
+}
+
+#[derive(Clone)]
 pub struct Program {
     pub path: PathBuf,
     /// Unique among the verdict's programs.
@@ -59,7 +73,17 @@ impl Program {
     }
 }
 
+/// The name of a program that is built once for each variant.
+fn with_variant(name: &str, flags: &str) -> String {
+    format!("{name} [{flags}]")
+}
+
+pub fn without_variant(name: &str) -> &str {
+    name.split_once(" [").filter(|_| name.ends_with(']')).map_or(name, |(name, _)| name)
+}
+
 /// How a program holds tests.
+#[derive(Clone)]
 pub enum Role {
     /// The verdict says how.
     Module,

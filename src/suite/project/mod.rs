@@ -81,7 +81,7 @@ pub fn programs(root: &Path, project: &Path, verdict: &Verdict, no_build: bool) 
         found.not_run.push(NotRun::new(&target.name, "it does not build for WebAssembly"));
     }
     found.dependency_files.push(own.list_library_sources()?);
-    found.other_packages = others(root, &own.source, verdict);
+    found.not_under_test = others(root, &own.source, verdict);
     Ok(found)
 }
 

@@ -135,6 +135,11 @@ impl Links {
     }
 }
 
+/// The requirements that any comment of a file names.
+pub fn ids_in(path: &Path) -> Vec<String> {
+    comments_in(path).into_iter().flat_map(|comment| comment.ids).collect()
+}
+
 /// A file that is gone, or too large to be a source, has none.
 fn comments_in(path: &Path) -> Vec<Comment> {
     comments::find(&String::from_utf8_lossy(&files::read_at_most(path, MAX_SOURCE_BYTES).unwrap_or_default()))

@@ -7,6 +7,7 @@ mod cmake;
 mod compatibility;
 mod configuration;
 mod ctest;
+mod first_try;
 pub mod frameworks;
 mod macros;
 mod mutants;

@@ -41,7 +41,7 @@ fn should_panic_tests_end_as_under_cargo_test() {
 #[ignore = "needs cargo-wasi"]
 fn a_panic_that_the_sandbox_caused_and_a_filtered_test_verify_nothing() {
     let library = r#"/// ```should_panic
-        /// demo::parse(&std::fs::read_to_string("Cargo.toml").unwrap());
+        /// demo::parse(&std::fs::read_to_string("../Cargo.toml").unwrap());
         /// ```
         pub fn parse(text: &str) -> usize { assert!(!text.is_empty()); text.len() }
         /// ```
@@ -51,7 +51,7 @@ fn a_panic_that_the_sandbox_caused_and_a_filtered_test_verify_nothing() {
         /// demo::slow();
         /// ```
         pub fn slow() {}
-        #[test] #[should_panic] fn a_file() { parse(&std::fs::read_to_string("Cargo.toml").unwrap_or_default()); }
+        #[test] #[should_panic] fn a_file() { parse(&std::fs::read_to_string("../Cargo.toml").unwrap_or_default()); }
         #[test] #[should_panic] fn b_quiet_variable() { parse(&std::env::var("HOME").unwrap_or_default()); }
         #[test] #[should_panic(expected = "is_empty")] fn b_told() { parse(&std::env::var("A").unwrap_or_default()); }
         #[test] #[should_panic] fn b_value() { parse(&std::env::var("GIVEN").unwrap()[1..]); }
@@ -67,7 +67,7 @@ fn a_panic_that_the_sandbox_caused_and_a_filtered_test_verify_nothing() {
     let config = "requirements = ['r.csv']\n[[verdict]]\nname = 'v'\nlibtest = true\ndoctests = true\n\
         env.GIVEN = 'x'\nfilter = ['--skip', 'slow']\ntest = [{ name = 'd_*', verifies = ['R-1'] }]";
     package.write("r.csv", "id,title\nR-1,One\n").write("witness.toml", config);
-    witness_test(&package, "-v").exits(3).says("requirements: 0/1 verified").says("a file that it was not given");
+    witness_test(&package, "-v").exits(3).says("requirements: 0/1 verified").says("a file outside its folders");
     let expected = [
         ("a_file", "failed"),
         ("b_quiet_variable", "failed"),

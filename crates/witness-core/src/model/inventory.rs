@@ -89,7 +89,10 @@ pub struct Premises {
 pub struct BuildUnit {
     /// As the report names it: empty for the project's own folder, and else ending in `/`.
     pub folder: String,
+    /// Those that every variant has.
     pub features: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::collections::BTreeSet::is_empty")]
+    pub features_in_some: std::collections::BTreeSet<String>,
     pub debug_assertions: bool,
     pub is_optimised: bool,
 }

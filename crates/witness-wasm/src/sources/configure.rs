@@ -36,8 +36,12 @@ impl SourceText {
 
         let mut regions = std::mem::take(&mut outline.regions);
         regions.sort_by_key(|region| (region.extent.start, std::cmp::Reverse(region.extent.end)));
+        // The code of one variant says nothing of how another was configured.
+        let has_variants = unit.is_some_and(|unit| !unit.features_in_some.is_empty())
+            || self.facts.as_ref().is_some_and(|facts| !facts.options.in_some.is_subset(&facts.options.in_all));
         let is_shown = |region: &&Region| {
-            self.has_code_in(&region.extent)
+            !has_variants
+                && self.has_code_in(&region.extent)
                 && !is_opaque(&region.predicate)
                 && !(is_test_build && region.predicate.mentions_test())
         };

@@ -12,7 +12,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, bail, ensure};
 use witness_core::model::{FILTERED_OUT, NotRun, sha256_hex};
 
-use super::{Program, Role};
+use crate::suite::programs::{Program, Role};
 use witness_io::files;
 use witness_run::{Ending, Expect, ProcessGroup, TestSpec};
 use witness_wasm::unplace;

@@ -4,27 +4,63 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use cargo_metadata::{Artifact, Metadata, Package, Target};
+use cargo_metadata::{Artifact, Metadata, Package, PackageId, Target};
 use witness_core::model::{BuildUnit, NotRun};
 
-use super::{Program, Programs, Role};
+use super::doctests::Collected;
+use super::{own_files, wit_bindgen};
+use crate::suite::programs::{NEED_DOCTESTS, Program, Programs, Role, UnbuiltTests, with_variant};
 use crate::suite::tree::relative;
 use witness_io::files;
 
 pub struct Build<'a> {
     pub root: &'a Path,
     pub workspace: &'a Metadata,
+    /// One for each variant.
+    pub builds: &'a [Built],
+}
+
+pub struct Built {
+    /// Its flags, if there are several variants.
+    pub variant: Option<String>,
     /// Those of packages that lie in a folder, and not in a cache.
-    pub artifacts: &'a [&'a Artifact],
-    /// The files that hold the documentation tests that were built, from the workspace's folder.
-    pub documented: &'a BTreeSet<PathBuf>,
+    pub artifacts: Vec<Artifact>,
+    pub documented: Collected,
+    pub unbuilt: Vec<Unbuilt>,
+    /// It is not optimised, whatever the artifacts' profiles say.
+    pub is_plain: bool,
+}
+
+/// A target that builds only for the host, or needs a dependency that does not build for Wasm.
+pub struct Unbuilt {
+    pub package: PackageId,
+    pub target: Target,
+    /// With its tests, and not as it ships.
+    pub is_test: bool,
+    pub reason: String,
+}
+
+impl Built {
+    fn name(&self, own: &str) -> String {
+        self.variant.as_ref().map_or(own.to_owned(), |flags| with_variant(own, flags))
+    }
+
+    fn tests(&self) -> impl Iterator<Item = (&Artifact, &Path)> {
+        self.artifacts.iter().filter(|artifact| artifact.profile.test).filter_map(|test| {
+            Some((test, test.executable.as_ref().filter(|path| path.extension() == Some("wasm"))?.as_ref()))
+        })
+    }
 }
 
 impl Build<'_> {
     pub fn programs(&self, scratch: &Path, runs_doctests: bool) -> Result<Programs> {
         let tested = |package: &&Package| {
-            let has_tests = self.tests().any(|(test, _)| test.package_id == package.id);
-            has_tests || self.documented.iter().any(|file| self.owner(file).is_some_and(|owner| owner.id == package.id))
+            let owns = |file: &PathBuf| self.owner(file).is_some_and(|owner| owner.id == package.id);
+            self.builds.iter().any(|built| {
+                built.tests().any(|(test, _)| test.package_id == package.id)
+                    || built.unbuilt.iter().any(|own| own.package == package.id)
+                    || built.documented.files.iter().any(owns)
+            })
         };
         let (ours, others): (Vec<&Package>, _) = self.workspace.packages.iter().partition(tested);
         let products = ours.iter().flat_map(|package| &package.targets).filter(|target| is_product(target));
@@ -33,17 +69,25 @@ impl Build<'_> {
         let mut dependency_files: BTreeSet<_> = outputs.filter_map(|output| dependency_file(output.as_ref())).collect();
         dependency_files.insert(list_sources(&unbuilt, scratch)?);
         let products: Vec<&Path> = products.map(|target| target.src_path.as_ref()).collect();
-        Ok(Programs {
-            list: self.test_programs()?,
+        let mut found = Programs {
             dependency_files: dependency_files.into_iter().collect(),
             build_folder: Some(self.workspace.workspace_root.clone().into()),
             test_code: globs(&ours, &products, self.root),
-            other_packages: globs(&others, &products, self.root),
+            not_under_test: globs(&others, &products, self.root),
             units: self.units(),
             packages: if ours.len() > 1 { self.folders(&ours) } else { BTreeMap::new() },
             not_run: self.not_run(&ours, runs_doctests),
             ..Programs::default()
-        })
+        };
+        if ours.iter().any(|package| wit_bindgen::is_used_by(package)) {
+            let targets = ours.iter().flat_map(|package| &package.targets).filter(|target| is_product(target));
+            wit_bindgen::set_aside(&targets.flat_map(modules).collect(), self.root, &mut found);
+        }
+        for built in self.builds {
+            self.add_tests(built, &mut found)?;
+            self.add_unbuilt(built, &mut found);
+        }
+        Ok(found)
     }
 
     fn folders(&self, packages: &[&Package]) -> BTreeMap<String, String> {
@@ -58,7 +102,7 @@ impl Build<'_> {
         let is_it = |built: &Target| {
             (&built.src_path, &built.name, table(built)) == (&target.src_path, &target.name, table(target))
         };
-        self.artifacts.iter().copied().filter(move |artifact| is_it(&artifact.target))
+        self.builds.iter().flat_map(|built| &built.artifacts).filter(move |artifact| is_it(&artifact.target))
     }
 
     fn owner(&self, file: &Path) -> Option<&Package> {
@@ -67,32 +111,57 @@ impl Build<'_> {
         holders.max_by_key(|package| folder(package).as_os_str().len())
     }
 
-    fn tests(&self) -> impl Iterator<Item = (&Artifact, &Path)> {
-        let tests = self.artifacts.iter().copied().filter(|artifact| artifact.profile.test);
-        tests.filter_map(|test| {
-            Some((test, test.executable.as_ref().filter(|path| path.extension() == Some("wasm"))?.as_ref()))
-        })
-    }
-
-    fn test_programs(&self) -> Result<Vec<Program>> {
-        let mut tests: Vec<_> = self.tests().collect();
+    fn add_tests(&self, built: &Built, found: &mut Programs) -> Result<()> {
+        let mut tests: Vec<_> = built.tests().collect();
         // cargo lists them as they finish.
         tests.sort_by_key(|(test, _)| (&test.manifest_path, !is_product(&test.target), &test.target.src_path));
-        let program = |&(test, path): &(&Artifact, &Path)| {
+        let mut programs = Vec::new();
+        for &(test, path) in &tests {
             let is_alone = tests.iter().filter(|(other, _)| other.target.name == test.target.name).count() == 1;
-            let name = match self.workspace.packages.iter().find(|package| package.id == test.package_id) {
+            let package = self.workspace.packages.iter().find(|package| package.id == test.package_id);
+            let name = match package {
                 Some(package) if !is_alone => {
                     format!("{}::{}::{}", package.name, table(&test.target), test.target.name)
                 }
                 _ => test.target.name.clone(),
             };
-            Ok(Program {
-                path: path.to_owned(),
-                name,
-                role: if has_libtest(test)? { Role::Libtest } else { Role::OwnHarness },
-            })
-        };
-        tests.iter().map(program).collect()
+            let role = if has_libtest(test)? { Role::Libtest } else { Role::OwnHarness };
+            programs.push((Program { path: path.to_owned(), name, role }, package));
+        }
+        for program in &built.documented.programs {
+            let file = program.name.split(" - ").next().unwrap_or_default();
+            programs.push((program.clone(), self.owner(Path::new(file))));
+        }
+        for (mut program, package) in programs {
+            program.name = built.name(&program.name);
+            if let Some(package) = package {
+                let workspace = self.workspace.workspace_root.as_ref();
+                let own = own_files::environment(&program.path, folder(package), workspace, self.root)?;
+                found.own_files.insert(program.name.clone(), own);
+            }
+            found.list.push(program);
+        }
+        found.not_run.extend(built.documented.not_run.iter().cloned());
+        found.skipped.extend(built.documented.skipped.iter().cloned());
+        Ok(())
+    }
+
+    fn add_unbuilt(&self, built: &Built, found: &mut Programs) {
+        for Unbuilt { package, target, is_test, reason } in &built.unbuilt {
+            let name = built.name(&mention(&self.workspace[package], target));
+            if *is_test {
+                found.unbuilt.push(UnbuiltTests {
+                    target: name.clone(),
+                    sources: modules(target),
+                    verifies: BTreeSet::new(),
+                });
+            }
+            if found.not_run.iter().all(|known| known.name != name) {
+                found.not_run.push(NotRun::new(name, reason));
+            }
+        }
+        // They fail in any order.
+        found.unbuilt.sort();
     }
 
     /// A package may also be built for the host, with other features, as a dependency of a macro or a build script.
@@ -100,15 +169,24 @@ impl Build<'_> {
         let is_for_wasm = |artifact: &Artifact| {
             artifact.filenames.iter().any(|path| path.iter().any(|part| part.starts_with("wasm")))
         };
-        let mut units = BTreeMap::new();
-        for artifact in self.artifacts.iter().filter(|artifact| is_for_wasm(artifact)) {
-            let Some(path) = relative(artifact.manifest_path.as_ref(), self.root) else { continue };
-            let folder = path.trim_end_matches("Cargo.toml").to_owned();
-            let unit = units.entry(folder.clone()).or_insert_with(|| BuildUnit { folder, ..Default::default() });
-            unit.features =
-                BTreeSet::from_iter(unit.features.iter().chain(&artifact.features).cloned()).into_iter().collect();
-            unit.debug_assertions |= artifact.profile.debug_assertions;
-            unit.is_optimised |= artifact.profile.opt_level != "0";
+        let mut units = BTreeMap::<String, BuildUnit>::new();
+        for built in self.builds {
+            for artifact in built.artifacts.iter().filter(|artifact| is_for_wasm(artifact)) {
+                let Some(path) = relative(artifact.manifest_path.as_ref(), self.root) else { continue };
+                let folder = path.trim_end_matches("Cargo.toml").to_owned();
+                let features = BTreeSet::from_iter(artifact.features.iter().cloned());
+                let first = || BuildUnit {
+                    folder: folder.clone(),
+                    features: features.iter().cloned().collect(),
+                    ..Default::default()
+                };
+                let unit = units.entry(folder.clone()).or_insert_with(first);
+                let known = BTreeSet::from_iter(unit.features.drain(..));
+                unit.features = known.intersection(&features).cloned().collect();
+                unit.features_in_some.extend(known.symmetric_difference(&features).cloned());
+                unit.debug_assertions |= artifact.profile.debug_assertions;
+                unit.is_optimised |= artifact.profile.opt_level != "0" && !built.is_plain;
+            }
         }
         units.into_values().collect()
     }
@@ -119,8 +197,10 @@ impl Build<'_> {
         for package in &self.workspace.packages {
             let is_ours = ours.iter().any(|ours| ours.id == package.id);
             for target in &package.targets {
-                let name = format!("{} `{}` of {}", table(target), target.name, package.name);
+                let mut unbuilt = self.builds.iter().flat_map(|built| &built.unbuilt);
+                let has_failed = unbuilt.any(|own| own.target.src_path == target.src_path);
                 let reason = match self.of(target).any(|artifact| artifact.profile.test) {
+                    _ if has_failed => None,
                     true if target.is_proc_macro() => Some("a procedural macro's tests run on the host".to_owned()),
                     false if is_ours && !target.test && is_product(target) => Some("it has `test = false`".to_owned()),
                     false if is_ours && target.test && target.required_features.is_empty() => {
@@ -132,11 +212,11 @@ impl Build<'_> {
                     )),
                     _ => None,
                 };
-                not_run.extend(reason.map(|reason| NotRun::new(name, reason)));
+                not_run.extend(reason.map(|reason| NotRun::new(mention(package, target), reason)));
                 if is_ours && target.doctest && !runs_doctests && modules(target).iter().any(|file| has_examples(file))
                 {
                     let name = format!("the documentation tests of {}", package.name);
-                    not_run.push(NotRun::new(name, "they need `doctests = true` or --doc"));
+                    not_run.push(NotRun::new(name, NEED_DOCTESTS));
                 }
             }
         }
@@ -144,12 +224,20 @@ impl Build<'_> {
     }
 }
 
+fn mention(package: &Package, target: &Target) -> String {
+    format!("{} `{}` of {}", table(target), target.name, package.name)
+}
+
+pub fn is_local(artifact: &Artifact) -> bool {
+    artifact.package_id.repr.contains("path+file:")
+}
+
 fn folder(package: &Package) -> &Path {
     package.manifest_path.as_std_path().parent().unwrap_or(Path::new(""))
 }
 
 /// The manifest's table for a target.
-fn table(target: &Target) -> &'static str {
+pub fn table(target: &Target) -> &'static str {
     let kinds = [
         ("bin", target.is_bin()),
         ("test", target.is_test()),

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use witness_core::model::NotRun;
 
-use super::{Program, Programs, Role};
+use crate::suite::programs::{Program, Programs, Role};
 use witness_io::files;
 use witness_wasm::unplace;
 
@@ -31,6 +31,8 @@ pub fn adopt(found: &mut Programs, scratch: &Path) -> Result<()> {
         files::write(&path, unplace(&bytes, |names| names.iter().any(is_glue))?)?;
         found.list.push(Program { path, name, role: Role::Bindgen });
     }
+    // rustc lists the glue that its macro makes, whose code has been set aside.
+    found.generated.push("wasm_bindgen".to_owned());
     ensure!(!found.list.is_empty(), "there is no #[wasm_bindgen_test], and Rust's own tests need a WASI target");
     Ok(())
 }
