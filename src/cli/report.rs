@@ -127,6 +127,13 @@ pub fn run(args: Args) -> Result<Exit> {
     ensure!(is_whole, "--format html shows all verdicts, so that it cannot hide one that failed; leave out --verdict");
     contents.verdicts.retain(|verdict| args.verdicts.is_empty() || args.verdicts.contains(&verdict.name));
     let shortfalls = shortfalls(&contents.verdicts, &args.gate.gate());
+    // The summary ends with the gate's result, which must not leave out the gate of the command line.
+    let is_summary = matches!(format, Format::Summary);
+    if is_summary && args.gate.gate() != Gate::default() {
+        for Verdict { report, gate, .. } in &mut contents.verdicts {
+            gate.get_or_insert_default().extend(check_gate(report, &args.gate.gate()));
+        }
+    }
     let failed = args.gate.gate() != Gate::default() && has_failed_test(contents.verdicts.iter().map(|v| &v.report));
     let report = || only(&contents).map(|verdict| &verdict.report);
     let branches = || run_of(&input, &contents, run).map(|run| BranchReport::of(&run));
@@ -156,7 +163,9 @@ pub fn run(args: Args) -> Result<Exit> {
         Format::Markdown => report_markdown(&Results::of(contents))?,
         Format::Html => pages::one_file(&pages::Results::of(&contents))?,
     })?;
-    witness_io::log::write(&witness_verify::shortfalls(&shortfalls));
+    if !is_summary {
+        witness_io::log::write(&witness_verify::shortfalls(&shortfalls));
+    }
     Ok(if shortfalls.is_empty() && !failed { Exit::Success } else { Exit::Unmet })
 }
 

@@ -87,6 +87,8 @@ fn a_bare_report_shows_all_verdicts_of_the_last_run() {
     project.witness(&["report"]).exits(1).says("run `witness test` or `witness suite`");
     let printed = suite(&project, &[]).ok().says("TOTAL").stdout;
     assert_eq!(project.witness(&["report"]).ok().stdout, printed);
+    let gated = project.witness(&["report", "--fail-under-mcdc=100"]).exits(3).stdout;
+    assert!(printed.ends_with("no gate is set\n") && gated.contains("wants 100% (in cat)"), "{gated}");
 }
 
 #[test]
