@@ -17,7 +17,9 @@ pub fn pack(files: &FileSet) -> Result<Vec<u8>> {
     let mut budget = Budget::default();
     for (path, bytes) in files {
         let path = format!("{FOLDER}/{path}");
-        budget.admit(&path, bytes.len() as u64).context("the evidence could not be opened again")?;
+        budget
+            .admit(&path, bytes.len() as u64)
+            .context("the evidence would be too large to open; measure the code in parts, or set `trim_debug`")?;
         let mut header = Header::new_gnu();
         header.set_entry_type(EntryType::Regular);
         header.set_size(bytes.len() as u64);

@@ -72,14 +72,18 @@ fn needed(contents: &Contents, name: &str, report: &McdcReport) -> Result<Tests>
         obligations.extend(reached(&measured, report, &ran, &counted).chain(proofs(report, &counted)));
     }
     // Dropping a test that did not pass would hide that.
-    let kept = cover(obligations, ran.len(), &(0..ran.len()).filter(|&id| !passed(&report.tests[id])).collect());
+    let mut required: Tests = (0..ran.len()).filter(|&id| !passed(&report.tests[id])).collect();
+    // The evidence does not say which other tests would catch the same mutants.
+    required.extend(report.mutants.iter().flat_map(|mutants| &mutants.catching_tests).map(|&id| id as usize));
+    let kept = cover(obligations, ran.len(), &required);
 
     let mut recorder = Recorder::new(&measured.manifest, measured.run.setting.clone());
     ran.into_iter()
         .enumerate()
         .filter(|(id, _)| kept.contains(id))
         .for_each(|(id, (case, seen))| recorder.record(id, case, seen));
-    let covered = |report: &McdcReport| Figure::ALL.map(|figure| report.metrics[figure].covered);
+    let covered =
+        |report: &McdcReport| Figure::OF_COVERAGE.iter().map(|&own| report.metrics[own].covered).collect::<Vec<_>>();
     ensure!(
         covered(&judge(&recorder.finish()?, report.criterion)) == covered(report),
         "its tests gave other figures this time"

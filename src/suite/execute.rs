@@ -28,6 +28,9 @@ use crate::render::delta;
 use witness_io::brief::is_brief;
 use witness_io::parallel::in_order;
 
+/// With its page, a condition takes about 7 KB of the 1 GiB that an archive may hold.
+const MAX_CONDITIONS: usize = 150_000;
+
 /// How much is printed of the tests that fail. The evidence holds more.
 struct Shown {
     failures: usize,
@@ -81,6 +84,7 @@ pub fn measure(config: &Config, verdicts: &[&Verdict], options: &Options) -> Res
     let prepared =
         verdicts.iter().map(|verdict| prepare(config, verdict, options.no_build).with_context(named(verdict)));
     let prepared = prepared.collect::<Result<Vec<_>>>()?;
+    refuse_too_many_conditions(&prepared)?;
     let compiler_inputs = prepared.iter().flat_map(|code| code.compiler_inputs.clone()).collect();
 
     let loading = Progress::stage("compiling for this machine".to_owned());
@@ -131,6 +135,18 @@ pub fn measure(config: &Config, verdicts: &[&Verdict], options: &Options) -> Res
         measured.push(conclude(config, code, run, replay));
     }
     Ok((Part { measured, positions, totals, timings }, compiler_inputs))
+}
+
+/// Said before the tests run, and not once the evidence turns out too large.
+fn refuse_too_many_conditions(prepared: &[Prepared]) -> Result<()> {
+    let decisions = prepared.iter().flat_map(|code| &code.manifest.inventory.decisions);
+    let conditions: usize = decisions.map(|decision| decision.conditions.len()).sum();
+    ensure!(
+        conditions <= MAX_CONDITIONS,
+        "the suite has {conditions} conditions, and one archive holds at most {MAX_CONDITIONS}; measure the code in \
+         parts, each with its own witness.toml and `include`"
+    );
+    Ok(())
 }
 
 fn run_jobs(all_loaded: &[LoadedVerdict], jobs: &[&Job]) -> Result<Results> {

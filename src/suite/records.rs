@@ -18,12 +18,13 @@ pub const MAX_SOURCE_BYTES: u64 = 4 << 20;
 
 /// The file that holds a test's output, unless it printed nothing.
 pub fn output(position: usize, printed: &str) -> Option<(String, Vec<u8>)> {
-    let mut stored = printed.to_owned();
-    if printed.len() > MAX_OUTPUT_BYTES {
+    let stored = if printed.len() > MAX_OUTPUT_BYTES {
         let half = MAX_OUTPUT_BYTES / 2;
-        let middle = printed.floor_char_boundary(half)..printed.ceil_char_boundary(printed.len() - half);
-        stored.replace_range(middle.clone(), &format!("\n[{} bytes of output left out]\n", middle.len()));
-    }
+        let (start, end) = (printed.floor_char_boundary(half), printed.ceil_char_boundary(printed.len() - half));
+        format!("{}\n[{} bytes of output left out]\n{}", &printed[..start], end - start, &printed[end..])
+    } else {
+        printed.to_owned()
+    };
     (!printed.is_empty()).then(|| (format!("{OUTPUT}{position}.txt"), stored.into_bytes()))
 }
 

@@ -73,8 +73,9 @@ fn tests_that_check_nothing_catch_nothing_and_mcdc_stays_as_it_is() {
         project.read(&format!("{EVIDENCE}/v/report.txt")).contains("`dose > MAX` as `true` is caught by too_much:3")
     );
 
-    configure(&project, "gate = { mutants = 100 }", "", "too_much:10=0 too_much:20=1");
+    configure(&project, "gate = { mutants = 100 }", "", "too_much:20 too_much:10=0 too_much:11=1");
     suite(&project, &[]).ok();
+    project.witness(&["minimize"]).ok().says("Could be dropped:\n  v: too_much:20\n");
 }
 
 #[test]

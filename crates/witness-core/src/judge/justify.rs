@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
+use super::candidates::select_all;
 use super::objections::{Objection, objection};
-use super::selectors::select_all;
 use super::spans::Positions;
 use crate::ledger::{FilePart, Ledger, Obligation, Subject};
 use crate::model::*;
@@ -38,6 +38,8 @@ struct Justifier {
     /// By file.
     excused_arms: HashMap<String, Vec<ExcusedArm>>,
     chosen: HashMap<Subject, usize>,
+    /// By file and line, those that name nothing and cover just that line.
+    on_line: HashMap<(String, u32), Vec<usize>>,
 }
 
 /// An arm that is excused whole.
@@ -67,10 +69,17 @@ impl Justifier {
             let report = &mut self.reports[index];
             // Formats 1 and 2 keep the results that they were signed with.
             if ledger.report.format_version >= 3
-                && let Some(Objection { state, fits, refuted_by }) = objection(ledger, &report.justification, &selected)
+                && let Some(Objection { state, fits, refuted_by }) =
+                    objection(ledger, positions, &report.justification, &selected)
             {
                 (report.state, report.fits, report.refuted_by) = (state, fits, refuted_by);
                 continue;
+            }
+            if let (Some(file), Some([line, last])) = (&report.justification.file, report.justification.lines)
+                && line == last
+                && !report.justification.names_one()
+            {
+                self.on_line.entry((file.clone(), line)).or_default().push(index);
             }
             for candidate in selected {
                 self.fitting.entry(candidate.obligation.subject).or_default().push(index);
@@ -120,11 +129,8 @@ impl Justifier {
 
     /// Warns of each justification that names nothing, and covers just `line`.
     fn warn_if_broad(&mut self, file: &str, line: u32, reach: &str) {
-        for report in self.reports.iter_mut().filter(|own| !own.state.is_refused()) {
-            let own = &report.justification;
-            if own.lines == Some([line; 2]) && own.file.as_deref() == Some(file) && !own.names_one() {
-                report.warning = Some(format!("it excuses {reach}"));
-            }
+        for &index in self.on_line.get(&(file.to_owned(), line)).into_iter().flatten() {
+            self.reports[index].warning = Some(format!("it excuses {reach}"));
         }
     }
 

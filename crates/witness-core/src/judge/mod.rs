@@ -1,6 +1,7 @@
 //! From a run to its report, and from a report to what a gate makes of it.
 
 mod branches;
+mod candidates;
 mod conclude;
 mod copies;
 mod facts;

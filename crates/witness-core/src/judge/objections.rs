@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::selectors::{Candidate, choices};
+use super::spans::Positions;
 use crate::ledger::{Ledger, Obligation, Status, Subject};
 use crate::model::*;
 use crate::text::is_a_reason;
@@ -14,11 +15,16 @@ pub struct Objection {
 }
 
 /// `selected` is all that fits its selectors.
-pub fn objection(ledger: &Ledger, justification: &Justification, selected: &[Candidate]) -> Option<Objection> {
+pub fn objection(
+    ledger: &Ledger,
+    positions: &Positions,
+    justification: &Justification,
+    selected: &[Candidate],
+) -> Option<Objection> {
     if !is_a_reason(&justification.reason) {
         return Some(Objection { state: JustificationState::Unreasoned, fits: Vec::new(), refuted_by: None });
     }
-    let fits = meanings(ledger.report, justification, selected);
+    let fits = meanings(positions, justification, selected);
     if fits.len() > 1 {
         return Some(Objection { state: JustificationState::Ambiguous, fits, refuted_by: None });
     }
@@ -32,7 +38,7 @@ pub fn objection(ledger: &Ledger, justification: &Justification, selected: &[Can
 }
 
 /// One entry for each thing that it could have been written for. That does not depend on what the tests covered.
-fn meanings(report: &McdcReport, justification: &Justification, selected: &[Candidate]) -> Vec<Excused> {
+fn meanings(positions: &Positions, justification: &Justification, selected: &[Candidate]) -> Vec<Excused> {
     let each = |candidates: &[Candidate]| {
         choices(candidates, justification).iter().map(|group| group[0].obligation.as_excused()).collect()
     };
@@ -49,22 +55,18 @@ fn meanings(report: &McdcReport, justification: &Justification, selected: &[Cand
     } else if justification.lines.is_some() {
         Vec::new()
     } else {
-        functions(report, selected)
+        functions(positions, selected)
     }
 }
 
 /// The functions that hold `selected`. Those of one name differ by their file, or as overloads do by their line.
-fn functions(report: &McdcReport, selected: &[Candidate]) -> Vec<Excused> {
-    let files: BTreeMap<&str, &FileReport> = report.files.iter().map(|file| (&*file.source_file, file)).collect();
+fn functions(positions: &Positions, selected: &[Candidate]) -> Vec<Excused> {
     let mut found: BTreeMap<&str, BTreeMap<(&str, u32), Excused>> = BTreeMap::new();
     for Candidate { obligation: Obligation { place, level, .. }, .. } in selected {
         let namesakes = found.entry(place.function).or_default();
         // Compiled code has the positions of what was inlined into it.
         let (Level::Source, Some(path), Some(line)) = (level, place.file, place.line) else { continue };
-        let is_around =
-            |own: &&FunctionReport| own.name == place.function && (own.line..=own.last_line).contains(&line);
-        let around = files.get(path).into_iter().flat_map(|file| &file.functions).filter(is_around);
-        if let Some(start) = around.map(|own| own.line).min() {
+        if let Some(start) = positions.start_of(place.function, path, line) {
             namesakes.entry((path, start)).or_insert_with(|| function(place.function, Some((path, start))));
         }
     }

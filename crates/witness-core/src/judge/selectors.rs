@@ -2,39 +2,8 @@
 
 use std::collections::HashMap;
 
-use super::spans::{Positions, Uses};
 use crate::ledger::{Ledger, Obligation, Subject};
 use crate::model::{Cause, Justification, Level, McdcReport};
-
-/// For each of the report's justifications, what fits all of its selectors, covered or not.
-pub fn select_all<'a>(ledger: &'a Ledger<'a>, positions: &Positions) -> Vec<Vec<Candidate<'a>>> {
-    let written: Vec<&Justification> = ledger.report.justifications.iter().map(|own| &own.justification).collect();
-    let mut by_file: HashMap<Option<&str>, Vec<usize>> = HashMap::new();
-    for (index, justification) in written.iter().enumerate() {
-        by_file.entry(justification.file.as_deref()).or_default().push(index);
-    }
-    let uses: Vec<Option<Uses>> = written.iter().map(|own| Uses::named_by(own, ledger.report)).collect();
-    let mut selected = vec![Vec::new(); written.len()];
-    for obligation in ledger.obligations() {
-        let candidate = Candidate::of(obligation, ledger.report);
-        let in_file = obligation.place.file.and_then(|file| by_file.get(&Some(file)));
-        for &index in in_file.into_iter().chain(by_file.get(&None)).flatten() {
-            if candidate.is_selected_by(written[index])
-                && uses[index].as_ref().is_none_or(|uses| uses.hold(obligation, positions))
-            {
-                selected[index].push(candidate);
-            }
-        }
-    }
-    for (candidates, justification) in selected.iter_mut().zip(written) {
-        if let Some(nth) = justification.nth {
-            let wanted = (nth as usize).checked_sub(1);
-            *candidates =
-                wanted.and_then(|index| choices(candidates, justification).into_iter().nth(index)).unwrap_or_default();
-        }
-    }
-    selected
-}
 
 /// The different things among `candidates`, in the order of the source. An arm is one with its alternatives, and a
 /// condition with its copies.
@@ -54,8 +23,8 @@ pub fn choices<'a>(candidates: &[Candidate<'a>], justification: &Justification) 
     groups
 }
 
-/// Selectors that fit `gap`, which is a condition, an arm, a jump table or a mutant, and nothing else. Lines move with every edit
-/// above them, so it has those only where it needs them. Without `with_file` it has no path.
+/// Selectors that fit `gap`, which is a condition, an arm, a jump table or a mutant, and nothing else. Lines move with
+/// every edit above them, so it has those only where it needs them. Without `with_file` it has no path.
 pub fn selectors_for(ledger: &Ledger, gap: &Obligation, with_file: bool) -> Justification {
     let text = has_own_text(gap).then(|| gap.text.to_string());
     let is_arm = matches!(gap.subject, Subject::Arm { .. });
@@ -192,9 +161,15 @@ impl<'a> Candidate<'a> {
     }
 
     fn has_text(&self, wanted: &str) -> bool {
-        let mut texts =
-            self.outer_arm.map(|(text, _)| text).into_iter().chain(self.pattern).chain([&*self.obligation.text]);
-        has_own_text(self.obligation) && texts.any(|text| unspaced(text).eq(unspaced(wanted)))
+        has_own_text(self.obligation) && self.texts().any(|text| unspaced(text).eq(unspaced(wanted)))
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &'a str> {
+        self.outer_arm.map(|(text, _)| text).into_iter().chain(self.pattern).chain([&*self.obligation.text])
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = u32> {
+        self.outer_lines.into_iter().chain([self.obligation.place.line]).flatten()
     }
 
     /// A comment is about the item below any attributes, and a region starts with its `#[cfg]`.
@@ -209,8 +184,7 @@ impl<'a> Candidate<'a> {
     }
 
     fn lies_within(&self, [first, last]: [u32; 2]) -> bool {
-        let mut lines = self.outer_lines.into_iter().chain([self.obligation.place.line]).flatten();
-        lines.any(|line| (first..=last).contains(&line))
+        self.lines().any(|line| (first..=last).contains(&line))
     }
 
     fn lies_in_function(&self, wanted: &str) -> bool {

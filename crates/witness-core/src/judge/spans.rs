@@ -16,6 +16,8 @@ pub struct Positions<'a> {
     on_line: HashMap<(&'a str, u32), Vec<u32>>,
     /// By file, where each condition starts that a test evaluated.
     evaluated: HashMap<&'a str, BTreeSet<Position>>,
+    /// By file and name.
+    functions: HashMap<(&'a str, &'a str), Vec<&'a FunctionReport>>,
 }
 
 impl<'a> Positions<'a> {
@@ -32,14 +34,24 @@ impl<'a> Positions<'a> {
                 }
             }
         }
+        let mut functions = HashMap::<_, Vec<&FunctionReport>>::new();
         for file in &report.files {
+            for function in &file.functions {
+                functions.entry((file.source_file.as_str(), function.name.as_str())).or_default().push(function);
+            }
             for item in &file.items_missed {
                 of_items.entry((file.source_file.as_str(), item.line)).or_default().push(item.column);
             }
         }
         on_line.extend(of_items);
         let decisions = report.decisions.iter().map(|own| (own.key.as_str(), own)).collect();
-        Self { report, decisions, on_line, evaluated }
+        Self { report, decisions, on_line, evaluated, functions }
+    }
+
+    /// The first line of the outermost function that has this name and holds `line`.
+    pub fn start_of(&self, function: &str, path: &str, line: u32) -> Option<u32> {
+        let namesakes = self.functions.get(&(path, function))?.iter();
+        namesakes.filter(|own| (own.line..=own.last_line).contains(&line)).map(|own| own.line).min()
     }
 
     /// Whether all of it lies in `spans`, and starts in none of `except`. Both are of its file, in order and apart.
@@ -50,7 +62,7 @@ impl<'a> Positions<'a> {
         };
         let holds_start = |line: u32, column: u32| holds((line, column), (line, column.saturating_add(1)));
         let holds_condition = |own: &ConditionReport| own.span.map(|span| holds(start(&span), end(&span)));
-        match obligation.subject {
+        match obligation.subject.shown_with() {
             Subject::Condition { decision, index } => {
                 holds_condition(&self.report.decisions[decision].conditions[index])
             }

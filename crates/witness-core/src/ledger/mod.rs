@@ -96,9 +96,6 @@ impl<'a> Ledger<'a> {
 
     /// The conditions, arms, jump tables and untraced decisions of every function whose name ends as `function` does.
     pub(crate) fn choices_near(&self, function: &str) -> impl Iterator<Item = &Obligation<'a>> {
-        fn last_part(name: &str) -> &str {
-            name.rsplit("::").next().unwrap_or(name)
-        }
         let by_function = self.by_function.get_or_init(|| {
             let mut by_function: HashMap<String, Vec<usize>> = HashMap::new();
             for (index, obligation) in self.obligations.iter().enumerate() {
@@ -203,6 +200,11 @@ impl<'a> Ledger<'a> {
     pub fn open_in(&self, figure: Figure) -> impl Iterator<Item = &Obligation<'a>> {
         self.obligations.iter().filter(move |obligation| obligation.count(figure).open() > 0)
     }
+}
+
+/// Of a function's name.
+pub(crate) fn last_part(name: &str) -> &str {
+    name.rsplit("::").next().unwrap_or(name)
 }
 
 /// What some conditions and arms add to the MC/DC figure.

@@ -35,7 +35,7 @@ impl Figure {
         Self::Mutants,
     ];
     /// All but the mutants, which are only run on request.
-    const OF_COVERAGE: &[Self] = Self::ALL.split_last().expect("there are figures").1;
+    pub const OF_COVERAGE: &[Self] = Self::ALL.split_last().expect("there are figures").1;
     /// The four that every table has room for.
     pub const MAIN: [Self; 4] = [Self::Line, Self::Branch, Self::Condition, Self::Mcdc];
 

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     BranchHits, Catch, Manifest, MutantRun, Place, RecordedRow, Run, Setting, Stored, TestCase, TestResult, Vector,
@@ -46,15 +47,16 @@ pub struct Recorder {
     run: Run,
     /// The position of each of `run.tests`.
     positions: Vec<usize>,
-    rows: BTreeMap<Evaluation, Vec<u32>>,
-    lines: BTreeSet<Place>,
+    /// Every test adds to these, so they are sorted only at the end.
+    rows: FxHashMap<Evaluation, Vec<u32>>,
+    lines: FxHashSet<Place>,
     /// For each line, the position and the id of the first test that reached it.
-    first_reached: BTreeMap<Place, (usize, u32)>,
-    functions: BTreeSet<u32>,
-    items: BTreeSet<u32>,
-    items_in_copies: BTreeSet<[u32; 2]>,
+    first_reached: FxHashMap<Place, (usize, u32)>,
+    functions: FxHashSet<u32>,
+    items: FxHashSet<u32>,
+    items_in_copies: FxHashSet<[u32; 2]>,
     choices: BTreeMap<u32, Vec<u32>>,
-    ways: BTreeSet<u32>,
+    ways: FxHashSet<u32>,
     /// The branches whose tests are recorded: the targets of jump tables, since format 3.
     targets: BTreeSet<u32>,
 }
@@ -215,11 +217,8 @@ impl Recorder {
         }
         run.tests = tests.into_iter().map(|(_, test)| test).collect();
         run.invoked = run.tests.iter().map(|test| test.invocation.clone()).collect();
-        let numbered = |arrivals: Vec<u32>| {
-            let tests: BTreeSet<u32> = arrivals.into_iter().map(|arrival| ids[arrival as usize]).collect();
-            Vec::from_iter(tests)
-        };
-        let rows = self.rows.into_iter().map(|(Evaluation { decision, instantiation, vector }, arrivals)| {
+        let numbered = |arrivals: Vec<u32>| sorted(arrivals.into_iter().map(|arrival| ids[arrival as usize]));
+        let rows = sorted(self.rows).into_iter().map(|(Evaluation { decision, instantiation, vector }, arrivals)| {
             RecordedRow { decision, instantiation, vector, tests: numbered(arrivals) }
         });
         run.rows = rows.collect();
@@ -228,7 +227,7 @@ impl Recorder {
             branch.tests = numbered(std::mem::take(&mut branch.tests));
         }
         let mut first_reached: BTreeMap<u32, Vec<Place>> = BTreeMap::new();
-        for (line, (_, arrival)) in self.first_reached {
+        for (line, (_, arrival)) in sorted(self.first_reached) {
             first_reached.entry(ids[arrival as usize]).or_default().push(line);
         }
         run.first_reached = first_reached.into_iter().collect();
@@ -236,14 +235,22 @@ impl Recorder {
             let catches = catches.into_iter().map(|own| Catch { test: ids[own.test as usize], ..own });
             run.mutants = Some(MutantRun::of(catches.collect(), patch, &run.tests));
         }
-        run.items_run = self.items.into_iter().collect();
-        run.items_in_copies = self.items_in_copies.into_iter().collect();
-        run.ways_taken = self.ways.into_iter().collect();
-        run.lines_run = self.lines.into_iter().collect();
-        run.functions_run = self.functions.into_iter().collect();
+        run.items_run = sorted(self.items);
+        run.items_in_copies = sorted(self.items_in_copies);
+        run.ways_taken = sorted(self.ways);
+        run.lines_run = sorted(self.lines);
+        run.functions_run = sorted(self.functions);
         run.validate().context("what was recorded does not fit the manifest")?;
         Ok(run)
     }
+}
+
+/// Each once.
+fn sorted<T: Ord>(items: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut all = Vec::from_iter(items);
+    all.sort_unstable();
+    all.dedup();
+    all
 }
 
 /// Joins runs of the same code. `position(run, test)` places each test in the result.
