@@ -108,9 +108,19 @@ fn an_operand_counts_unless_the_compiler_gives_its_value() {
         "bool on; constexpr const bool &get() { return on; } export int f(int a) { return (a > 0) != get(); }",
         "bool on; template <class T> struct Pin { static inline const bool low = on; };
         export int f(int a) { return (a > 0) != Pin<int>::low; }",
+        "int port[2]; template <int N> struct Pin { static constexpr int read() { return port[N]; } };
+        constexpr int READY = 1; export int f(int a) { return (a > 0) != (Pin<0>::read() == READY); }",
     ];
     for source in programs {
         let mcdc = cpp(source, "f:0 f:1").metrics.mcdc;
         assert_eq!((mcdc.covered, mcdc.total), (1, 2), "{source}");
     }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_call_that_a_default_argument_may_skip_counts() {
+    let source = "bool quick = true; int slow() { return 9; } int wait(int t = quick ? 1 : slow()) { return t; }
+        export int f() { return wait(); }";
+    assert_eq!(missed(&cpp(source, "f"), ItemKind::Call), ["slow()"]);
 }

@@ -167,13 +167,19 @@ fn walk(root: Cursor, source: &Source, is_cpp: bool, meanings: Meanings) -> Resu
 
 impl Draft {
     fn new(kind: Kind, tokens: Tokens, children: Vec<Draft>) -> Self {
+        let mut reads = children.iter().map(|child| child.reads).max().unwrap_or(Reads::Nothing);
+        // Only the compiler can say whether a call is a constant, and it is not asked about template arguments.
+        let is_call = |part: &Draft| matches!(part.kind, Kind::Call(..));
+        if reads == Reads::TemplateArgument && children.iter().any(|child| child.any(&is_call)) {
+            reads = Reads::Unknown;
+        }
         Self {
             kind,
             slot: Slot::Part,
             at: tokens.start,
             tokens,
             value: Value::Varies,
-            reads: children.iter().map(|child| child.reads).max().unwrap_or(Reads::Nothing),
+            reads,
             has_effect: children.iter().any(|child| child.has_effect),
             children,
             is_truth: false,
