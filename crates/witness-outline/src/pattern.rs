@@ -109,6 +109,17 @@ pub struct Part {
     pub after_rest: usize,
 }
 
+impl Part {
+    /// Whether it gives a name to some value. What a macro stands for may.
+    pub fn may_bind(&self) -> bool {
+        let text = self.quote.text.as_str();
+        let is_name = self.inner.is_empty() && matches!(self.test, Test::None | Test::Name(_));
+        is_name && text.contains(char::is_alphanumeric)
+            || text.contains(['$', '!'])
+            || self.inner.iter().any(Self::may_bind)
+    }
+}
+
 /// What a pattern tests, apart from the patterns inside it.
 #[derive(PartialEq)]
 pub enum Test {

@@ -107,10 +107,12 @@ pub struct Quote {
     pub text: String,
     /// For a condition that is a comparison, its operator. That may be a call.
     pub relation: Option<crate::Relation>,
+    /// Its text comes from the definition of a C macro, so `shown` is only where that is used.
+    pub is_expanded: bool,
 }
 
 impl Quote {
     pub fn new(extent: Extent, text: String) -> Self {
-        Self { shown: extent.clone(), extent, text, relation: None }
+        Self { shown: extent.clone(), extent, text, relation: None, is_expanded: false }
     }
 }

@@ -369,3 +369,29 @@ fn a_change_can_run_only_its_own_mutants_and_is_told_which_it_misses() {
     suite(&project, &["--mutate"]).ok();
     diff().says("no test fails if `dose > MAX` is `true`");
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn an_argument_that_a_macro_repeats_is_changed_wherever_it_stands() {
+    let source = "#define SAME(e) ((e) == (e))\nint f(int a) { return SAME(a > 4 ? 1 : 2); }\n";
+    check("a.c", source, "f:5=1 f:4=1", &["a > 4: -true -false ->="]);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_comparison_behind_a_comma_or_a_cast_has_its_boundary() {
+    let source = "extern \"C\" int f(int a, int b) { if (b++, a < b) return 1; return 2; }\n\
+                  extern \"C\" int g(int a, int b) { if (static_cast<bool>(a < b)) return 1; return 2; }\n";
+    let expected = ["b++, a < b: +true +false +<=", "static_cast<bool>(a < b): +true +false -<="];
+    check("a.cpp", source, "f:1,0=2 f:0,0=1 g:0,1=1 g:2,1=2", &expected);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn the_functions_of_one_macro_are_changed_together_and_a_pattern_that_binds_nothing_can_be_true() {
+    let source = "macro_rules! make { ($name:ident) => { fn $name(x: i32) -> i32 { if x > 4 { 3 } else { 1 } } } }\n\
+                  make!(p);\nmake!(q);\n\
+                  #[unsafe(no_mangle)] pub extern \"C\" fn f(a: i32) -> i32 { (p(a) == q(a)) as i32 }\n\
+                  #[unsafe(no_mangle)] pub extern \"C\" fn g(a: i32) -> i32 { if let 3 = a { 7 } else { 8 } }\n";
+    check("a.rs", source, "f:5=1 f:4=1 g:3=7 g:4=8", &["x > 4: -true -false ->=", "let 3 = a: +true +false"]);
+}

@@ -98,10 +98,7 @@ impl<'a> Builder<'a> {
         let extent = self.extent(node);
         match self.kind(node) {
             Kind::Function(_) | Kind::Lambda => self.add_function(node),
-            Kind::Call(name, is_sure) => {
-                let callee = if *is_sure { Callee::Function(name.clone()) } else { Callee::MaybeInPlace(name.clone()) };
-                self.outline.calls.push(Call { quote: self.brief(node), at: self.at(node), callee });
-            }
+            Kind::Call(..) => self.add_call(node),
             Kind::Association => {
                 self.outline.regions.push(Region::new(extent, Predicate::Selected, "_Generic".to_owned()))
             }
@@ -110,12 +107,8 @@ impl<'a> Builder<'a> {
             Kind::Unknown => self.outline.unknown.push(self.brief(node)),
             Kind::MaybeEager => self.outline.maybe_eager.push((self.brief(node), self.at(node))),
             Kind::DefaultLogic => self.outline.default_logic.push(self.brief(node)),
-            // One that some call uses counts there, by its branches. A lambda, `&` and its kin leave none.
             Kind::DefaultArgument if self.file.usage.by_program.contains(&(node as u32)) => {
-                return (node..self.tree.after(node)).any(|inner| match self.kind(inner) {
-                    Kind::Comparison(..) => self.boolean_expressions,
-                    kind => matches!(kind, Kind::Lambda | Kind::Eager(..)),
-                });
+                return self.visit_used_default(node);
             }
             Kind::Switch => self.add_switch(node),
             _ => {}
@@ -123,6 +116,32 @@ impl<'a> Builder<'a> {
         self.add_statement(node);
         self.add_decision(node);
         true
+    }
+
+    /// A default argument that some call uses counts there, by its branches. Returns whether it holds more than those
+    /// show: a lambda, `&` and its kin leave none.
+    fn visit_used_default(&mut self, node: usize) -> bool {
+        let mut inside = node..self.tree.after(node);
+        let leaves_no_branch = |inner: usize| match self.kind(inner) {
+            Kind::Comparison(..) => self.boolean_expressions,
+            kind => matches!(kind, Kind::Lambda | Kind::Eager(..)),
+        };
+        if inside.clone().any(leaves_no_branch) {
+            return true;
+        }
+        // That the call around it ran does not show that these did.
+        let branches = |inner: &usize| matches!(self.kind(*inner), Kind::And | Kind::Or | Kind::Choice);
+        if let Some(first) = inside.find(branches) {
+            (first..inside.end).for_each(|inner| self.add_call(inner));
+        }
+        false
+    }
+
+    fn add_call(&mut self, node: usize) {
+        if let Kind::Call(name, is_sure) = self.kind(node) {
+            let callee = if *is_sure { Callee::Function(name.clone()) } else { Callee::MaybeInPlace(name.clone()) };
+            self.outline.calls.push(Call { quote: self.brief(node), at: self.at(node), callee });
+        }
     }
 
     fn add_function(&mut self, node: usize) {
@@ -241,8 +260,9 @@ impl<'a> Builder<'a> {
 
     /// The comparison whose value `node` has.
     fn relation(&self, mut node: usize) -> Option<Relation> {
-        while matches!(self.kind(node), Kind::Transparent(false) | Kind::Conversion(false)) {
-            node = self.child(node, Slot::Part)?;
+        // A cast, a comma and an assignment are opaque, and have the value of their last part.
+        while matches!(self.kind(node), Kind::Transparent(false) | Kind::Conversion(false) | Kind::Opaque) {
+            node = self.tree.children_in(node, Slot::Part).last()?;
         }
         match self.kind(node) {
             Kind::Comparison(relation, _) => Some(*relation),
@@ -265,6 +285,6 @@ impl<'a> Builder<'a> {
         let file = shown.file.map_or(Some(self.file.number), |index| *self.file.included.get(index as usize)?);
         let at_include = || extent.start.as_written().alone();
         let place = file.map_or_else(at_include, |file| shown.start.in_file(file)..shown.end.in_file(file));
-        Quote { shown: place, ..Quote::new(extent, of_shown(&shown.text)) }
+        Quote { shown: place, is_expanded: !shown.is_written, ..Quote::new(extent, of_shown(&shown.text)) }
     }
 }

@@ -79,7 +79,7 @@ impl Builder<'_> {
             extent: first.extent.start..end.extent.end,
             shown: first.shown.start..end.shown.end.max(first.shown.end),
             text: quotes.iter().map(|quote| quote.text.as_str()).collect::<Vec<_>>().join(": "),
-            relation: None,
+            ..Quote::default()
         };
         let (pattern, alternatives) = match patterns.len() {
             1 => (patterns.remove(0), Vec::new()),

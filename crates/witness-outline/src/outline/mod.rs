@@ -2,7 +2,7 @@
 
 mod lookup;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use witness_core::model::Justification;
 
@@ -37,6 +37,8 @@ pub struct Outline {
     pub structs: Vec<String>,
     /// Those that are still to be taken apart.
     pub patterns: Vec<TestedPattern>,
+    /// The patterns of `let` that give no value a name.
+    pub nameless_patterns: HashSet<Extent>,
     /// The head of each `match` whose arms a macro repeats, unless rustc has listed them for every use.
     pub unlisted: Vec<Quote>,
     /// Each use of a C macro in a function, with the macro's name.

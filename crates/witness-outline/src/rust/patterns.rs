@@ -58,6 +58,7 @@ pub fn condition(builder: &mut Builder, node: Node) {
     let arm = arm_of(builder, pattern);
     let head = Quote::new(builder.extent(node).start..builder.extent(value).end, builder.excerpt(node, value));
     let root = part(builder, pattern, MAX_DEPTH);
+    builder.outline.nameless_patterns.extend((!root.may_bind()).then(|| root.quote.extent.clone()));
     builder.outline.patterns.push(TestedPattern { whole: head.clone(), is_macro: false, root });
     if !arm.alternatives.is_empty() {
         let arms = vec![arm, otherwise(&head, true)];

@@ -17,7 +17,7 @@ pub fn repeated_match(
     let quote = |own: &RepeatedPattern| {
         let extent = extent(&own.at)?;
         let shown = if used.contains(&extent.start) { extent.clone() } else { used.start.alone() };
-        Some(Quote { extent, shown, text: own.text.clone(), relation: None })
+        Some(Quote { shown, ..Quote::new(extent, own.text.clone()) })
     };
     let bodies: Vec<Option<Extent>> = repeated.arms.iter().map(|arm| extent(&arm.body)).collect();
     let mut arms = Vec::new();

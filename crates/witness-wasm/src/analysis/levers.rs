@@ -64,6 +64,7 @@ impl Levers {
 
 /// One for each condition of the decision.
 pub fn levers(function: &Compiled, fit: &Fit) -> Vec<Levers> {
+    // A condition that this copy never tests needs no lever.
     let unreached = || Levers { to: [Ok(Vec::new()), Ok(Vec::new())], comparison: Err(Hindrance::Reshaped) };
     let mut all: Vec<Levers> = fit.constants.iter().map(|_| unreached()).collect();
     let tests = &fit.compiled.tests;
@@ -169,10 +170,12 @@ fn comparison(function: &Compiled, fit: &Fit, passages: &[Passage]) -> Result<Co
         matches!(code.kind(side), OpKind::Const(_))
             || matches!(function.operator(side), Some(Operator::I64Const { .. }))
     };
+    // Either can invert the comparison: what lies between it and the passage, or the passage itself.
+    let is_inverted = negated != (when_true == 0);
     Ok(Comparison {
         offset: code.ops[op].offset,
         number,
-        relation: if negated == (when_true == 0) { relation } else { relation.opposite() },
+        relation: if is_inverted { relation.opposite() } else { relation },
         has_constant: code.ops[op].operands.iter().flatten().any(is_constant),
     })
 }

@@ -209,10 +209,15 @@ impl<'p> Lister<'_, 'p> {
         if let (Some(function), Some(place)) = (function, named.place) {
             named.key = self.keys.next(self.numbering.file_name(place), function, &written.quote.text);
         }
+        let (sources, mut conditions) = (self.numbering.sources, conditions(written, &copies));
+        if sources.premises.mutate {
+            mutants::add_to(&mut conditions, written, sources.outlined(written.start().file));
+            self.tables.origins.insert(named.key.clone(), mutants::origins(written, self.numbering));
+        }
         let macros: BTreeSet<&str> = written.macros.iter().map(String::as_str).collect();
         let decision =
             Decision {
-                conditions: conditions(written, &copies, self.numbering.sources.premises.mutate),
+                conditions,
                 graph: written.graph(),
                 branches,
                 note: function.map(|name| format!("in {name}")).or((!macros.is_empty())
@@ -301,7 +306,7 @@ impl<'p> Lister<'_, 'p> {
     }
 }
 
-fn conditions(written: &source::Decision, copies: &[CopyIn], with_mutants: bool) -> Vec<Condition> {
+fn conditions(written: &source::Decision, copies: &[CopyIn]) -> Vec<Condition> {
     let whole = &written.quote.shown;
     let condition = |quote: &Quote| {
         // A condition from a macro's definition is shown at the use.
@@ -325,9 +330,6 @@ fn conditions(written: &source::Decision, copies: &[CopyIn], with_mutants: bool)
                 && steps.any(|(step, branches)| step.conditions.contains(&(index as u32)) && !branches.is_empty())
         };
         condition.configuration = settled[index] || constancy.is_configuration() && !copies.iter().any(is_tested);
-        if with_mutants {
-            condition.mutants = mutants::of_written(written, index, atoms[index]);
-        }
     }
     conditions
 }

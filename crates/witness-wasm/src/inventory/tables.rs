@@ -1,8 +1,8 @@
 //! Gives each decision one truth table, which all its compiled copies share.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
-use witness_core::model::{Cause, Decision, NO_CONDITION, Untraced};
+use witness_core::model::{Cause, Decision, NO_CONDITION, Place, Untraced};
 
 use super::copies::Names;
 use super::numbering::{CodeIdentity, Part};
@@ -20,11 +20,16 @@ pub struct Table<'a> {
     pub copies: Vec<(CopyIn<'a>, u32)>,
 }
 
+/// The line, the column and the text of a condition. Macros and templates can make several conditions of one.
+pub type Origin = (Place, u32, String);
+
 #[derive(Default)]
 pub struct Tables<'a> {
     pub all: Vec<Table<'a>>,
     /// The source decisions of which some copy, or every copy, has no probes.
     pub untraced: Vec<Untraced>,
+    /// By the key of each source decision, if there are mutants: where each of its conditions is written.
+    pub origins: HashMap<String, Vec<Option<Origin>>>,
 }
 
 impl<'a> CopyIn<'a> {
