@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use witness_core::ledger::{self, Ledger, Obligation};
-use witness_core::model::{Arm, DecisionReport, Evaluation, Inventory, Level, Match, McdcReport, Observation};
+use witness_core::model::{
+    Arm, DecisionReport, Evaluation, Inventory, Level, Match, McdcReport, Mutation, Observation,
+};
 use witness_mcdc_checker as checker;
 
 /// Something that a run showed.
@@ -14,6 +16,8 @@ pub enum Fact {
     Choice(u32),
     /// A branch of a jump table.
     Branch(u32),
+    /// With this mutant, the run ends otherwise.
+    Tells(u32),
 }
 
 pub type Facts = BTreeSet<Fact>;
@@ -29,7 +33,7 @@ pub fn facts_of(seen: Observation, inventory: &Inventory) -> Facts {
 /// A gap, as the output names it.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Named {
-    /// `condition`, `arm`, `alternative` or `switch`; or `verdict` where none of it could be tried.
+    /// `condition`, `arm`, `alternative`, `switch` or `mutant`; or `verdict` where none of it could be tried.
     pub kind: &'static str,
     /// It survives edits elsewhere.
     #[serde(skip_serializing_if = "String::is_empty")]
@@ -49,6 +53,9 @@ pub struct Named {
     pub arm_index: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub switch_id: Option<usize>,
+    /// What a mutant makes of the condition.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub change: Option<Mutation>,
 }
 
 impl Named {
@@ -78,6 +85,7 @@ enum Need {
     Choice(u32),
     /// Any of the branches that lead to one target.
     Target(Vec<u32>),
+    Mutant(u32),
 }
 
 pub struct Gap {
@@ -99,6 +107,7 @@ pub struct Gaps<'a> {
     by_owner: BTreeMap<usize, Vec<usize>>,
     owner_of_choice: BTreeMap<u32, usize>,
     owner_of_branch: BTreeMap<u32, usize>,
+    owner_of_mutant: BTreeMap<u32, usize>,
     /// The choices of the arms that always trap.
     trapping: BTreeSet<u32>,
     /// The key of the one gap that is asked for.
@@ -107,8 +116,9 @@ pub struct Gaps<'a> {
 
 impl<'a> Gaps<'a> {
     pub fn of(report: &'a McdcReport, inventory: &Inventory, only: Option<&'a str>) -> Self {
-        let (list, known, by_owner, owner_of_choice, owner_of_branch, trapping) = Default::default();
-        let mut gaps = Self { list, known, report, by_owner, owner_of_choice, owner_of_branch, trapping, only };
+        let (list, known, by_owner, owner_of_choice, owner_of_branch, owner_of_mutant, trapping) = Default::default();
+        let mut gaps =
+            Self { list, known, report, by_owner, owner_of_choice, owner_of_branch, owner_of_mutant, trapping, only };
         let ledger = Ledger::of(report);
         for (id, listed) in inventory.decisions.iter().enumerate() {
             gaps.add_conditions(&ledger, id, &listed.branches);
@@ -119,6 +129,7 @@ impl<'a> Gaps<'a> {
         for id in 0..report.switches.len() {
             gaps.add_targets(&ledger, id);
         }
+        gaps.add_mutants(&ledger, inventory);
         for (index, gap) in gaps.list.iter().enumerate() {
             gaps.by_owner.entry(gap.owner).or_default().push(index);
         }
@@ -166,6 +177,38 @@ impl<'a> Gaps<'a> {
         }
     }
 
+    /// Those of a condition that is still open wait until it has its tests.
+    fn add_mutants(&mut self, ledger: &Ledger, inventory: &Inventory) {
+        for (id, own) in (0..).zip(inventory.mutants()) {
+            let (owner, change) = (own.decision as usize, Some(own.mutant.change));
+            let found = ledger.mutants(owner, own.condition).iter().find(|other| other.subject.mutation() == change);
+            let Some(obligation) = found.filter(|found| self.is_wanted(ledger, found)) else { continue };
+            if ledger.conditions(owner)[own.condition].status.is_open() {
+                continue;
+            }
+            self.owner_of_mutant.insert(id, owner);
+            let named = Named::of("mutant", ledger, obligation);
+            self.list.push(Gap {
+                named: Named {
+                    decision_id: Some(own.decision),
+                    condition_index: Some(own.condition as u32),
+                    change,
+                    ..named
+                },
+                owner,
+                branches: inventory.decisions[owner].branches.clone(),
+                obstacle: obstacle(obligation),
+                need: Need::Mutant(id),
+            });
+        }
+    }
+
+    /// The mutants that those gaps stand for whose index `is_open` accepts.
+    pub fn mutants(&self, is_open: impl Fn(usize) -> bool) -> BTreeSet<u32> {
+        let open = self.list.iter().enumerate().filter(|(index, _)| is_open(*index));
+        open.filter_map(|(_, gap)| if let Need::Mutant(id) = gap.need { Some(id) } else { None }).collect()
+    }
+
     fn add_arms(&mut self, ledger: &Ledger, id: usize, listed: &Match) {
         let (found, owner) = (&self.report.matches[id], self.report.decisions.len() + id);
         let mut arms: Vec<(&'static str, &Arm)> = Vec::new();
@@ -207,6 +250,7 @@ impl<'a> Gaps<'a> {
             Fact::Row(row) => Some(row.decision as usize),
             Fact::Choice(choice) => self.owner_of_choice.get(choice).copied(),
             Fact::Branch(branch) => self.owner_of_branch.get(branch).copied(),
+            Fact::Tells(mutant) => self.owner_of_mutant.get(mutant).copied(),
         }
     }
 
@@ -218,7 +262,7 @@ impl<'a> Gaps<'a> {
                 decision.level == Level::Source && decision.traps_after(&row.vector)
             }
             Fact::Choice(choice) => self.trapping.contains(choice),
-            Fact::Branch(_) => false,
+            Fact::Branch(_) | Fact::Tells(_) => false,
         }
     }
 
@@ -232,6 +276,7 @@ impl<'a> Gaps<'a> {
         match (&self.list[gap].need, fact) {
             (Need::Choice(needed), Fact::Choice(choice)) if needed == choice => vec![fact],
             (Need::Target(branches), Fact::Branch(branch)) if branches.contains(branch) => vec![fact],
+            (Need::Mutant(needed), Fact::Tells(mutant)) if needed == mutant => vec![fact],
             (&Need::Pair { decision, condition }, Fact::Row(row)) if decision == row.decision => {
                 let others = rows_beside(row, all).filter_map(|other| match other {
                     Fact::Row(own) => Some((other, own)),

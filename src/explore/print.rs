@@ -9,7 +9,8 @@ use crate::render::test_case::{self, comment};
 
 pub fn describe(gap: &Named) -> String {
     let place = gap.source_file.as_ref().zip(gap.source_line).map(|(file, line)| format!("at {file}:{line}"));
-    format!("{} `{}` {}", gap.kind, gap.text, place.unwrap_or_else(|| format!("in {}", gap.function)))
+    let change = gap.change.map(|change| format!(" as `{}`", change.name())).unwrap_or_default();
+    format!("{} `{}`{change} {}", gap.kind, gap.text, place.unwrap_or_else(|| format!("in {}", gap.function)))
 }
 
 /// A basic string on one line, whatever it holds.

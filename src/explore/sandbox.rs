@@ -1,6 +1,6 @@
 //! Runs inputs: with the log of comparisons for the search, and with the ordinary probes to confirm a result.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -8,16 +8,16 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use wasmparser::Parser;
-use witness_core::model::{Observation, Probes};
+use witness_core::model::{Binary, Observation, Probes};
 
 use super::comparisons::{self, Comparison, LOG_BYTES};
 use super::entries::arena::{self, Arena, CONSTRUCTORS, Halt};
 use super::entries::{Entries, Form, command_line, rust};
-use super::gaps::{Facts, Gaps, facts_of};
+use super::gaps::{Fact, Facts, Gaps, facts_of};
 use super::input::{Input, Value};
 use crate::suite::Baseline;
-use witness_run::{End, Environment, Guest, Trial, TrialRunner, Tried};
-use witness_wasm::{core_modules, replace_core_modules};
+use witness_run::{End, Environment, Guest, Trial, TrialRunner, Tried, steps_with_mutant};
+use witness_wasm::{Mutated, core_modules, replace_core_modules};
 
 /// About how many instructions a trial may run: this many, and ten times what the longest test needs.
 const BASE_FUEL: u64 = 2_000_000;
@@ -27,6 +27,17 @@ const HANG: Duration = Duration::from_secs(2);
 
 /// A binary, a core module in it, and a slot of that one's trace.
 pub type Slot = (u32, u32, u32);
+/// In place of a core module. Slot `i` then says that the input tells mutant `i` from the original.
+const MUTANTS: u32 = u32::MAX;
+
+/// Which build of a binary runs.
+#[derive(Clone, Copy, PartialEq)]
+enum Build {
+    Logging,
+    Ordinary,
+    /// With this mutant on, or with none.
+    Mutated(Option<u32>),
+}
 
 pub struct Sighting {
     pub end: End,
@@ -46,6 +57,7 @@ pub struct Confirmed {
 struct Loaded {
     logging: TrialRunner,
     ordinary: TrialRunner,
+    mutated: Option<TrialRunner>,
     /// Where the arguments of a library's functions go.
     arena: Option<Range<u32>>,
     has_constructors: bool,
@@ -59,15 +71,18 @@ pub struct Sandbox<'a> {
 
 impl<'a> Sandbox<'a> {
     pub fn new(baseline: &'a Baseline, entries: &'a Entries) -> Result<Self> {
-        let used: std::collections::BTreeSet<usize> = entries.list.iter().map(|entry| entry.binary).collect();
+        let used: BTreeSet<usize> = entries.list.iter().map(|entry| entry.binary).collect();
         let load = |binary| {
             Ok((binary, load(baseline, entries, binary).with_context(|| baseline.programs[binary].to_owned())?))
         };
         let mut sandbox = Self { baseline, entries, binaries: used.into_par_iter().map(load).collect::<Result<_>>()? };
-        let seeds: Vec<_> = entries.seeds.par_iter().map(|seed| sandbox.sight(seed)).collect::<Result<_>>()?;
+        let seeds: Vec<_> =
+            entries.seeds.par_iter().map(|seed| sandbox.sight(seed, &BTreeSet::new())).collect::<Result<_>>()?;
         let longest = seeds.iter().filter(|seed| seed.end != End::Stopped).map(|seed| seed.fuel_used).max();
+        let fuel = BASE_FUEL + 10 * longest.unwrap_or(0);
         for loaded in sandbox.binaries.values_mut() {
-            loaded.logging.options.fuel = Some(BASE_FUEL + 10 * longest.unwrap_or(0));
+            loaded.logging.options.fuel = Some(fuel);
+            loaded.mutated.iter_mut().for_each(|own| own.options.fuel = Some(steps_with_mutant(fuel)));
         }
         Ok(sandbox)
     }
@@ -77,7 +92,7 @@ impl<'a> Sandbox<'a> {
         &self,
         input: &Input,
         mut environment: Environment,
-        is_final: bool,
+        build: Build,
         read: impl FnMut(usize, &[u8]),
     ) -> Result<(Tried, bool)> {
         let loaded = &self.binaries[&self.binary_of(input)];
@@ -94,7 +109,7 @@ impl<'a> Sandbox<'a> {
         let script = |guest: &mut Guest| match self.call_library(
             input,
             &mut Arena::new(guest, loaded.arena.clone().unwrap_or_default()),
-            is_final,
+            build != Build::Logging,
         ) {
             Ok(result) => Ok(result),
             Err(Halt::Stopped(error)) => Err(error),
@@ -103,8 +118,14 @@ impl<'a> Sandbox<'a> {
                 Ok(String::new())
             }
         };
-        let trial = Trial { calls, environment, script: if loaded.arena.is_some() { Some(&script) } else { None } };
-        let tried = if is_final { &loaded.ordinary } else { &loaded.logging }.run(&trial, read)?;
+        let (runner, mutant) = match build {
+            Build::Logging => (&loaded.logging, None),
+            Build::Ordinary => (&loaded.ordinary, None),
+            Build::Mutated(mutant) => (loaded.mutated.as_ref().context("the binary holds no mutant")?, mutant),
+        };
+        let trial =
+            Trial { calls, environment, script: if loaded.arena.is_some() { Some(&script) } else { None }, mutant };
+        let tried = runner.run(&trial, read)?;
         Ok((tried, is_made.into_inner()))
     }
 
@@ -123,11 +144,28 @@ impl<'a> Sandbox<'a> {
         self.entries.list[input[0].entry].binary
     }
 
-    /// Runs it with the log, and with no folder.
-    pub fn sight(&self, input: &Input) -> Result<Sighting> {
+    /// Those of `mutants` with which it gives another result or prints something else.
+    fn tells(&self, input: &Input, environment: &Environment, mutants: &BTreeSet<u32>) -> Result<Vec<u32>> {
+        if mutants.is_empty() || self.binaries[&self.binary_of(input)].mutated.is_none() {
+            return Ok(Vec::new());
+        }
+        let mut at_stake = BTreeSet::<u32>::new();
+        let (original, is_made) = self.run(input, environment.clone(), Build::Mutated(None), |_, trace| {
+            at_stake.extend(mutants.iter().filter(|&&mutant| trace.get(mutant as usize) == Some(&1)));
+        })?;
+        let mut told = Vec::new();
+        for mutant in at_stake.into_iter().filter(|_| is_made && self.has_ended_well(input, &original.end)) {
+            let (tried, _) = self.run(input, environment.clone(), Build::Mutated(Some(mutant)), |_, _| {})?;
+            told.extend((tried.end != original.end || tried.stdout != original.stdout).then_some(mutant));
+        }
+        Ok(told)
+    }
+
+    /// Runs it with the log and with no folder, and tries `mutants` on it.
+    pub fn sight(&self, input: &Input, mutants: &BTreeSet<u32>) -> Result<Sighting> {
         let environment = Environment { env: self.baseline.verdict.env.clone(), ..Environment::default() };
         let (binary, mut slots, mut compared) = (self.binary_of(input), Vec::new(), Vec::new());
-        let (tried, is_made) = self.run(input, environment, false, |core, trace| {
+        let (tried, is_made) = self.run(input, environment.clone(), Build::Logging, |core, trace| {
             let probes = &self.baseline.manifest.binaries[binary].cores[core];
             let (own, log) = trace.split_at(trace.len().min(probes.slots as usize));
             slots.extend(memchr::memchr_iter(1, own).map(|slot| (binary as u32, core as u32, slot as u32)));
@@ -136,6 +174,8 @@ impl<'a> Sandbox<'a> {
         // It covers nothing, but its comparisons can still lead to arguments that the constructor accepts.
         if !is_made {
             slots.clear();
+        } else if self.has_ended_well(input, &tried.end) {
+            slots.extend(self.tells(input, &environment, mutants)?.into_iter().map(|id| (binary as u32, MUTANTS, id)));
         }
         let has_lists = input.iter().any(|call| {
             !self.entries.list[call.entry].is_whole || call.values.iter().any(|value| matches!(value, Value::Bytes(_)))
@@ -145,25 +185,31 @@ impl<'a> Sandbox<'a> {
 
     pub fn facts(&self, slots: &[Slot]) -> Result<Facts> {
         let (manifest, mut seen) = (self.baseline.manifest, Observation::default());
+        let (slots, told) = slots.split_at(slots.partition_point(|&(_, core, _)| core != MUTANTS));
         for own in slots.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
             let probes = &manifest.binaries[own[0].0 as usize].cores[own[0].1 as usize];
             let mut trace = vec![0; probes.slots as usize];
             own.iter().for_each(|&(.., slot)| trace[slot as usize] = 1);
             probes.decode(&manifest.inventory, &trace, &[], &mut seen)?;
         }
-        Ok(facts_of(seen, &manifest.inventory))
+        let mut facts = facts_of(seen, &manifest.inventory);
+        facts.extend(told.iter().map(|&(.., mutant)| Fact::Tells(mutant)));
+        Ok(facts)
     }
 
     /// Runs it afresh, as a test of the verdict would be run.
-    pub fn confirm(&self, input: &Input) -> Result<Option<Confirmed>> {
+    pub fn confirm(&self, input: &Input, mutants: &BTreeSet<u32>) -> Result<Option<Confirmed>> {
+        let told = self.baseline.in_environment(|environment| self.tells(input, environment, mutants))?;
         self.baseline.in_environment(|environment| {
             let (manifest, mut seen, mut decoded) = (self.baseline.manifest, Observation::default(), Vec::new());
             let binary = self.binary_of(input);
-            let (tried, is_made) = self.run(input, environment.clone(), true, |core, trace| {
+            let (tried, is_made) = self.run(input, environment.clone(), Build::Ordinary, |core, trace| {
                 decoded.push(manifest.binaries[binary].cores[core].decode(&manifest.inventory, trace, &[], &mut seen));
             })?;
             decoded.into_iter().collect::<Result<()>>()?;
-            Ok(is_made.then(|| Confirmed { tried, facts: facts_of(seen, &manifest.inventory) }))
+            let mut facts = facts_of(seen, &manifest.inventory);
+            facts.extend(told.into_iter().map(Fact::Tells));
+            Ok(is_made.then_some(Confirmed { tried, facts }))
         })
     }
 
@@ -210,7 +256,8 @@ fn load(baseline: &Baseline, entries: &Entries, binary: usize) -> Result<Loaded>
         symbols.push(&entry.name);
     }
     symbols.extend([CONSTRUCTORS, rust::ALLOCATOR]);
-    let exposed = (room > 0).then(|| arena::expose(&baseline.instrumented[binary], &symbols, room)).transpose()?;
+    let expose = |bytes: &[u8]| (room > 0).then(|| arena::expose(bytes, &symbols, room)).transpose();
+    let exposed = expose(&baseline.instrumented[binary])?;
     let bytes = exposed.as_ref().map_or(&baseline.instrumented[binary], |(bytes, _)| bytes);
 
     let (described, mut with_log) = (&baseline.manifest.binaries[binary], baseline.manifest.binaries[binary].clone());
@@ -227,6 +274,12 @@ fn load(baseline: &Baseline, entries: &Entries, binary: usize) -> Result<Loaded>
 
     let options = witness_run::Options { framework: None, expected_tests: 0, ..baseline.options.clone() };
     let ordinary = witness_run::Options { timeout: patience(baseline), ..options.clone() };
+    let load_mutated = |own: &Mutated| {
+        let (exposed, described) = (expose(&own.bytes)?, Binary { cores: own.cores.clone(), ..described.clone() });
+        let options = witness_run::Options { fuel: Some(SEED_FUEL), expected_tests: usize::MAX, ..options.clone() };
+        TrialRunner::new(exposed.as_ref().map_or(&own.bytes, |(bytes, _)| bytes), &described, options)
+    };
+    let mutated = baseline.mutated.get(binary).and_then(Option::as_ref).map(load_mutated).transpose()?;
     let (logging, ordinary) = rayon::join(
         || {
             TrialRunner::new(
@@ -239,5 +292,5 @@ fn load(baseline: &Baseline, entries: &Entries, binary: usize) -> Result<Loaded>
     );
     let (logging, ordinary, arena) = (logging?, ordinary?, exposed.as_ref().map(|(_, arena)| arena.clone()));
     let has_constructors = arena.is_some() && ordinary.split(CONSTRUCTORS).is_some();
-    Ok(Loaded { logging, ordinary, arena, has_constructors })
+    Ok(Loaded { logging, ordinary, mutated, arena, has_constructors })
 }

@@ -8,7 +8,7 @@ use witness_io::log;
 
 use super::choose::choose;
 use super::entries::{Entry, Form, command_line, library};
-use super::gaps::{Facts, Gaps, Tally};
+use super::gaps::{Fact, Facts, Gaps, Tally};
 use super::input::Input;
 use super::print::{Draft, describe};
 use super::results::{Exploration, Finding, Found, Invocation, Language, Test};
@@ -50,14 +50,18 @@ impl Suggester<'_> {
     }
 
     fn confirm(&self, input: &Input) -> Result<Option<Confirmed>> {
-        let Some(Confirmed { tried, facts }) = self.sandbox.confirm(input)? else { return Ok(None) };
+        let Some(Confirmed { tried, facts }) = self.sandbox.confirm(input, &self.gaps.mutants(|_| true))? else {
+            return Ok(None);
+        };
         Ok(Some(Confirmed { facts: self.sandbox.credited(self.gaps, input, &tried.end, facts), tried }))
     }
 
     fn simplest(&self, input: &Input, duties: &Facts) -> Input {
         let mut judged = HashMap::new();
+        let mutants =
+            duties.iter().filter_map(|fact| if let Fact::Tells(id) = fact { Some(*id) } else { None }).collect();
         shrink(self.sandbox.entries, input.clone(), |smaller| {
-            let Ok(seen) = self.sandbox.sight(smaller) else { return false };
+            let Ok(seen) = self.sandbox.sight(smaller, &mutants) else { return false };
             let credited = |facts| self.sandbox.credited(self.gaps, smaller, &seen.end, facts);
             let holds =
                 |(slots, _): &(Vec<_>, _)| self.sandbox.facts(slots).is_ok_and(|all| duties.is_subset(&credited(all)));
@@ -106,10 +110,9 @@ impl Suggester<'_> {
             });
             out.found.push(found);
         }
-        let expected = tests
-            .values()
-            .filter(|test| test.traps())
-            .filter_map(|test| Some(fault_of(&test.input, &self.sandbox.sight(&test.input).ok()?.end)));
+        let expected = tests.values().filter(|test| test.traps()).filter_map(|test| {
+            Some(fault_of(&test.input, &self.sandbox.sight(&test.input, &BTreeSet::new()).ok()?.end))
+        });
         Ok((chosen.closers.keys().copied().collect(), expected.collect()))
     }
 
@@ -204,6 +207,10 @@ impl Suggester<'_> {
             let start = partner.map_or("Closes".to_owned(), |partner| format!("With {partner}, closes"));
             purpose.extend(closed.iter().map(|&gap| format!("{start} the {}.", describe(&self.gaps.list[gap].named))));
         }
+        let closed = groups.iter().filter(|(members, _)| members.contains(&index)).flat_map(|(_, closed)| closed);
+        if closed.into_iter().any(|&gap| self.gaps.list[gap].named.change.is_some()) {
+            purpose.push("It catches a mutant only once it checks the result.".to_owned());
+        }
         let mut observed = match (self.result(test), &entry.form) {
             (Some(status), Form::Command) => format!("it exited with {status}"),
             (Some(result), Form::Export(Some(shape))) => {
@@ -258,7 +265,7 @@ impl Suggester<'_> {
 
     fn finding(&self, fault: &Fault, input: &Input) -> Result<Option<Finding>> {
         let fails_alike = |smaller: &Input| {
-            let end = self.sandbox.sight(smaller).ok().map(|sighting| sighting.end);
+            let end = self.sandbox.sight(smaller, &BTreeSet::new()).ok().map(|sighting| sighting.end);
             end.is_some_and(|end| !self.sandbox.has_ended_well(smaller, &end) && fault_of(smaller, &end) == *fault)
         };
         // The least input that uses up a trial's fuel may still end in time. Then only calls are taken out.
@@ -266,7 +273,7 @@ impl Suggester<'_> {
             let is_allowed = |smaller: &Input| !keeps_values || smaller.iter().all(|call| input.contains(call));
             let input =
                 &shrink(self.sandbox.entries, input.clone(), |smaller| is_allowed(smaller) && fails_alike(smaller));
-            let end = self.sandbox.confirm(input)?.map(|run| run.tried.end);
+            let end = self.sandbox.confirm(input, &BTreeSet::new())?.map(|run| run.tried.end);
             let (kind, detail) = match end.filter(|end| !self.sandbox.has_ended_well(input, end)) {
                 Some(End::Trapped { cause, frames }) => {
                     let mut names = frames.iter().map(|(name, _)| demangle(name));

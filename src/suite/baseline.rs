@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use witness_core::judge::judge;
-use witness_core::model::{Manifest, McdcReport, Observation, Recorder, TestCase};
+use witness_core::model::{Manifest, McdcReport, MutantRun, Observation, Recorder, TestCase};
 use witness_core::text::counted;
 use witness_verify::{FileSet, Measured};
 
@@ -24,6 +24,7 @@ pub struct Baseline<'a> {
     pub manifest: &'a Manifest,
     pub originals: &'a [Vec<u8>],
     pub instrumented: &'a [Vec<u8>],
+    pub mutated: &'a [Option<witness_wasm::Mutated>],
     /// The name of each binary.
     pub programs: Vec<&'a str>,
     pub sources: &'a BTreeMap<String, Vec<u8>>,
@@ -68,20 +69,26 @@ pub fn with_baselines<T>(
 }
 
 fn measure<'a>(config: &Config, loaded: &'a LoadedVerdict, plan: &'a Plan) -> Result<Baseline<'a>> {
-    let Prepared { verdict, manifest, originals, instrumented, programs, sources, .. } = loaded.prepared;
+    let Prepared { verdict, manifest, originals, instrumented, mutated, programs, sources, .. } = loaded.prepared;
     let mut recorder = Recorder::new(manifest, loaded.setting.clone());
+    let mut positions = Vec::new();
     for (position, ran) in run_each(plan, |position| loaded.run(position))?.into_iter().enumerate() {
         if let Ran::Test(case, seen, _) = ran {
             recorder.record(position, *case, *seen);
+            positions.push(position);
         }
     }
     let mut run = recorder.finish()?;
     run.inventory.justifications.extend(verdict.justify.iter().map(Into::into));
+    if config.mutates(verdict) && !positions.is_empty() {
+        run.mutants = Some(MutantRun::of(loaded.run_mutants(&run, &positions, None)?.catches, None, &run.tests));
+    }
     Ok(Baseline {
         verdict,
         manifest,
         originals,
         instrumented,
+        mutated,
         programs: programs.iter().map(|program| program.name.as_str()).collect(),
         sources,
         test_sources: records::test_sources(&config.root, manifest),

@@ -38,7 +38,7 @@ pub use host::{Access, Asked, FileId, FolderUse};
 pub use module::names::needed as needed_names;
 pub use process::ProcessGroup;
 pub use runner::Runner;
-pub use runner::mutants::{Control, Failure, MutantRunner};
+pub use runner::mutants::{Control, Failure, MutantRunner, steps_with_mutant};
 pub use runner::trial::{End, Trial, TrialRunner, Tried};
 pub use scratch::ScratchFolder;
 pub use session::Guest;

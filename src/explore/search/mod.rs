@@ -86,6 +86,8 @@ pub struct Search<'a> {
     by_owner: BTreeMap<usize, Vec<usize>>,
     by_entry: BTreeMap<usize, Vec<usize>>,
     has_useful_sequence: bool,
+    /// Those that no input of an earlier round tells from the original.
+    open_mutants: BTreeSet<u32>,
     pub kept: Vec<Kept>,
     pub faults: BTreeMap<Fault, Input>,
     pub tally: Tally,
@@ -111,6 +113,7 @@ impl<'a> Search<'a> {
             by_owner,
             by_entry,
             has_useful_sequence,
+            open_mutants: gaps.mutants(|_| true),
             kept,
             faults,
             tally,
@@ -126,6 +129,7 @@ impl<'a> Search<'a> {
         let mut jobs: Vec<Job> = seeds.cloned().map(Job::Seed).collect();
         while self.round(&jobs)? {
             closed(self.tally.is_closed.iter().filter(|is_closed| **is_closed).count());
+            self.open_mutants = self.gaps.mutants(|gap| !self.tally.is_closed[gap]);
             let open: Vec<usize> = (0..self.gaps.list.len()).filter(|&gap| self.is_worth_trying(gap)).collect();
             if open.is_empty() {
                 break;

@@ -77,7 +77,12 @@ impl<'a> Worker<'a> {
             return None;
         }
         self.trials += 1;
-        let sighting = self.search.sandbox.sight(&input).map_err(|error| self.error = Some(error)).ok()?;
+        let sighting = self
+            .search
+            .sandbox
+            .sight(&input, &self.search.open_mutants)
+            .map_err(|error| self.error = Some(error))
+            .ok()?;
         self.was_stopped |= sighting.end == End::Stopped;
         let has_ended_well = self.search.sandbox.has_ended_well(&input, &sighting.end);
         self.faults += u64::from(!has_ended_well);

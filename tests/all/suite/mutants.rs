@@ -395,3 +395,20 @@ fn the_functions_of_one_macro_are_changed_together_and_a_pattern_that_binds_noth
                   #[unsafe(no_mangle)] pub extern \"C\" fn g(a: i32) -> i32 { if let 3 = a { 7 } else { 8 } }\n";
     check("a.rs", source, "f:5=1 f:4=1 g:3=7 g:4=8", &["x > 4: -true -false ->=", "let 3 = a: +true +false"]);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn explore_finds_the_input_that_tells_a_mutant_apart_and_none_for_one_that_changes_nothing() {
+    let source = "int over(int a) { if (a > 7777) return 1; return 0; }\n\
+                  int max(int a, int b) { if (a > b) return a; return b; }\n";
+    let (project, calls) = (built("a.c", source), "over:0=0 over:9000=1 max:1,2=2 max:2,1=2");
+    configure(&project, "", "mutate = true", calls);
+    let explored = project.witness(&["explore", "--trials", "3000"]).ok();
+    assert!(!explored.stdout.contains("expect ="));
+    let explored = explored.says("Closes the mutant `a > 7777` as `>=`").says("over:7777");
+    explored.says("mutant `a > b` as `>=`").says("1 test would close 1 of 2 gaps");
+
+    configure(&project, "", "mutate = true", &format!("{calls} over:7777=0"));
+    suite(&project, &[]).ok();
+    assert_eq!(statuses(&report(&project, "v"))[0], "a > 7777: +true +false +>=");
+}

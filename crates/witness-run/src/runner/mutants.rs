@@ -25,6 +25,11 @@ const SPARE_STEPS: u64 = 10_000_000;
 const TIMEOUT_FACTOR: u32 = 10;
 const UNLIMITED: u64 = i64::MAX as u64;
 
+/// How many steps a test may take with a mutant, if it takes `steps` without.
+pub fn steps_with_mutant(steps: u64) -> u64 {
+    steps.saturating_mul(STEPS_FACTOR).saturating_add(SPARE_STEPS).min(UNLIMITED)
+}
+
 pub struct MutantRunner<'a> {
     runner: Runner<'a>,
     /// For each of the manifest's binaries, its index among the runner's, if it holds mutants.
@@ -89,7 +94,7 @@ impl<'a> MutantRunner<'a> {
     /// How the test fails with the mutant, if it does.
     pub fn run(&self, test: &TestSpec, control: &Control, mutant: u32) -> Result<Option<Failure>> {
         let test = self.on_own_binary(test, Duration::MAX).context("the test's binary holds no mutant")?;
-        let steps = control.steps.saturating_mul(STEPS_FACTOR).saturating_add(SPARE_STEPS).min(UNLIMITED);
+        let steps = steps_with_mutant(control.steps);
         let resolved = ResolvedTest { variation: Some(Variation { mutant, steps }), ..self.runner.resolve(&test)? };
         if control.is_in_order {
             return Ok(self.runner.after_earlier_cases(&resolved)?.is_none().then_some(Failure::Judged));

@@ -24,6 +24,8 @@ pub struct Trial<'a> {
     pub environment: Environment,
     /// It runs after the calls.
     pub script: Option<Script<'a>>,
+    /// The one to turn on, in a binary that holds mutants.
+    pub mutant: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -77,7 +79,7 @@ impl TrialRunner {
         let calls = calls.map(resolve).collect::<Result<Vec<_>>>()?;
         let store = store(&self.engine, program, &trial.environment, &self.options)?;
         let mut session = Session::new(program, store, self.options.stack);
-        session.script = trial.script;
+        (session.script, session.mutant) = (trial.script, trial.mutant);
         let attempt = session.attempt(&calls, self.options.timeout)?;
         session.readings().iter().for_each(|reading| read(reading.core, &reading.trace));
         let (stdout, panic) = (attempt.stdout.text(), panics::last_panic(&attempt));
