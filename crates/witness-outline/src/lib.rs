@@ -41,5 +41,5 @@ pub use rust::{
     Expanded, compose, doubt_arguments, is_standard_derive, macro_functions, repeated_match, split_patterns,
     take_expanded,
 };
-pub use text::Lines;
+pub use text::{Lines, brief};
 pub use walk::outline_of_syntax;

@@ -85,7 +85,8 @@ pub struct Shown {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Kind {
-    Function(String),
+    /// With its name, and in C++ its signature.
+    Function(String, String),
     Lambda,
     /// The body of a function that can be suspended.
     Coroutine,
@@ -264,7 +265,7 @@ impl Kind {
     }
 
     pub fn is_function(&self) -> bool {
-        matches!(self, Self::Function(_) | Self::Lambda)
+        matches!(self, Self::Function(..) | Self::Lambda)
     }
 
     pub fn is_label(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Code and files are known by what they are, and not by an address or a path that something else has too.
 
+use super::launcher::through_cc;
 use super::*;
 
 const LINK: &str = "--target=wasm32 -g -nostdlib -Wl,--no-entry -o m.wasm";
@@ -120,4 +121,20 @@ fn copies_that_read_two_statics_of_one_name_do_not_pair() {
     }
     clang(&scratch, &format!("{LINK} f.o g.o"));
     assert_eq!(mcdc(&scratch.measure("f:1,1 g:0,1 g:1,0")), (0, 2));
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn the_functions_that_one_included_file_makes_are_each_their_own() {
+    let scratch = Scratch::new();
+    scratch.write("step.inc", "static int NAME(T s) {\n    switch (s) { case 0: return 1; default: return 2; }\n}\n");
+    for second in ["#undef NAME\n#define NAME right", "#undef T\n#define T long"] {
+        let first = "#define NAME left\n#define T int\n#include \"step.inc\"";
+        let entry = "extern \"C\" int f(int a) { return left(a); }";
+        scratch.write("m.cpp", format!("{first}\n{second}\n#include \"step.inc\"\n{entry}\n"));
+        through_cc(&scratch, "m.cpp -o m.wasm").ok();
+        let metrics = scratch.measure("f:0 f:1").metrics;
+        assert_eq!((metrics.function.covered, metrics.function.total), (2, 3), "{second}");
+        assert_eq!((metrics.mcdc.covered, metrics.mcdc.total), (2, 4), "{second}");
+    }
 }

@@ -129,3 +129,33 @@ fn a_constant_that_no_instantiation_shows_does_not_split_a_decision() {
         assert!(mcdc.covered < mcdc.total, "{logic}");
     }
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_call_that_only_an_instantiation_shows_counts() {
+    for call in ["d.reset()", "d += 1", "d[1]", "D copy(3)", "-d", "int n = d"] {
+        let source = format!(
+            "struct Port {{ Port(int) {{}} void reset() {{}} void operator+=(int) {{}} void operator[](int) {{}}
+                void operator-() {{}} operator int() {{ return 1; }} }};
+            template <class D> void poll(D &d, int fault) {{ if (fault) {{ {call}; }} }}
+            export int f(int a) {{ Port port(1); poll(port, a); return 0; }}"
+        );
+        assert!(!missed(&cpp(&source, "f:0"), ItemKind::Call).is_empty(), "{call}");
+        assert_eq!(missed(&cpp(&source, "f:1"), ItemKind::Call), [""; 0], "{call}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_signature_and_a_base_are_worked_out_by_the_compiler() {
+    for used in ["struct Rx : Buffer<words(10)> {};", "Buffer<words(10)> make();", "void take(Buffer<words(10)> &);"] {
+        let source = format!(
+            "constexpr int words(int n) {{ return n > 4 ? n / 4 : 1; }} template <int N> struct Buffer {{}};
+            {used} export int f() {{ return 0; }}"
+        );
+        assert_eq!(missed(&cpp(&source, "f"), ItemKind::Function), [""; 0], "{used}");
+    }
+    let source =
+        "int z; template <auto F> struct Isr {}; struct Timer : Isr<[] { z++; }> {}; export int f() { return 0; }";
+    assert_eq!(missed(&cpp(source, "f"), ItemKind::Function).len(), 1);
+}

@@ -136,6 +136,11 @@ impl Cursor<'_> {
         self.library.text(unsafe { (self.library.clang_getCursorSpelling)(self.raw) })
     }
 
+    /// The same for one declaration in every unit, and different for each overload and specialisation.
+    pub fn signature(self) -> String {
+        self.library.text(unsafe { (self.library.clang_getCursorUSR)(self.raw) })
+    }
+
     pub fn symbol(self) -> String {
         self.library.text(unsafe { (self.library.clang_Cursor_getMangling)(self.raw) })
     }

@@ -59,6 +59,7 @@ functions! {
     fn clang_isExpression(CXCursorKind) -> c_uint;
     fn clang_isDeclaration(CXCursorKind) -> c_uint;
     fn clang_isInvalid(CXCursorKind) -> c_uint;
+    fn clang_getCursorUSR(CXCursor) -> CXString;
     fn clang_Cursor_getMangling(CXCursor) -> CXString;
     fn clang_Cursor_getNumArguments(CXCursor) -> c_int;
     fn clang_Cursor_getArgument(CXCursor, c_uint) -> CXCursor;

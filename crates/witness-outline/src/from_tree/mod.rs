@@ -97,7 +97,7 @@ impl<'a> Builder<'a> {
     fn visit(&mut self, node: usize) -> bool {
         let extent = self.extent(node);
         match self.kind(node) {
-            Kind::Function(_) | Kind::Lambda => self.add_function(node),
+            Kind::Function(..) | Kind::Lambda => self.add_function(node),
             Kind::Call(..) => self.add_call(node),
             Kind::Association => {
                 self.outline.regions.push(Region::new(extent, Predicate::Selected, "_Generic".to_owned()))
@@ -145,15 +145,14 @@ impl<'a> Builder<'a> {
     }
 
     fn add_function(&mut self, node: usize) {
-        let (name, kind) = match self.kind(node) {
-            Kind::Function(name) => (name.as_str(), FunctionKind::Named),
-            _ => (self.name_around(node), FunctionKind::Closure),
-        };
+        let (name, signature) = self.name_at(node);
+        let kind = if *self.kind(node) == Kind::Lambda { FunctionKind::Closure } else { FunctionKind::Named };
         if self.is_run_only_by_compiler(node) {
             self.discard(node);
         }
         self.outline.functions.push(Function {
             name: name.to_owned(),
+            signature: signature.to_owned(),
             extent: self.extent(node),
             body_start: self.at(node),
             kind,
@@ -207,9 +206,13 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn name_around(&self, node: usize) -> &'a str {
-        let name = |outer: usize| if let Kind::Function(name) = self.kind(outer) { Some(name.as_str()) } else { None };
-        self.outward(node).find_map(name).unwrap_or_default()
+    /// The name and the signature of the function that is `node`, or lies around it.
+    fn name_at(&self, node: usize) -> (&'a str, &'a str) {
+        let name = |outer: usize| match self.kind(outer) {
+            Kind::Function(name, signature) => Some((name.as_str(), signature.as_str())),
+            _ => None,
+        };
+        std::iter::once(node).chain(self.outward(node)).find_map(name).unwrap_or_default()
     }
 
     fn node(&self, node: usize) -> &'a Node {

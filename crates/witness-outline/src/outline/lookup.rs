@@ -100,6 +100,11 @@ impl Outline {
         (self.decisions, self.operands) = (decisions, operands);
     }
 
+    /// A header that is included several times can make several functions of one text. This tells them apart.
+    pub fn identity_of(&self, owner: Option<FunctionId>) -> (&str, &str) {
+        owner.map_or(("", ""), |id| (&self.functions[id].name, &self.functions[id].signature))
+    }
+
     /// The innermost function, closure or macro at an instruction's position. The last one lies just past the end.
     pub fn owner(&self, point: Point) -> Option<FunctionId> {
         self.outward(point).find(|&id| point <= self.functions[id].extent.end)

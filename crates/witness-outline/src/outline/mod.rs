@@ -68,6 +68,8 @@ pub struct Outline {
 pub struct Function {
     /// A closure has the name of the function around it.
     pub name: String,
+    /// In C++, what tells it from others of that name.
+    pub signature: String,
     pub extent: Extent,
     pub body_start: Point,
     pub kind: FunctionKind,

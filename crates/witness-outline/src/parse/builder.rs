@@ -138,6 +138,7 @@ impl<'a> Builder<'a> {
         let name = self.scopes.iter().map(|(_, name)| name.as_str()).collect::<Vec<_>>().join("::");
         self.outline.functions.push(Function {
             name,
+            signature: String::new(),
             extent,
             body_start,
             kind,

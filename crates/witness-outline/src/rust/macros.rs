@@ -78,6 +78,7 @@ pub fn definition(builder: &mut Builder, node: Node) {
         builder.outline.functions.push(Function {
             const_parameters: Vec::new(),
             name: format!("{name}!"),
+            signature: String::new(),
             extent: extent.clone(),
             body_start: extent.start,
             kind: FunctionKind::Macro,

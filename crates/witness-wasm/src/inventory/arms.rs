@@ -43,6 +43,7 @@ struct Identity<'a> {
     column: u32,
     /// Among those that start there.
     rank: usize,
+    function: (&'a str, &'a str),
     /// The text of each arm, and how many alternatives it has.
     arms: Vec<(&'a str, usize)>,
 }
@@ -62,8 +63,13 @@ pub fn list(numbering: &Numbering, presence: &Presence, parts: &[Part], keys: &m
             let rank = earlier_at.entry(start).or_default();
             *rank += 1;
             let arms = written.arms.iter().map(|arm| (arm.quote.text.as_str(), arm.alternatives.len())).collect();
-            let identity =
-                Identity { place: numbering.place(start.whole_line()), column: start.column, rank: *rank, arms };
+            let identity = Identity {
+                place: numbering.place(start.whole_line()),
+                column: start.column,
+                rank: *rank,
+                function: outline.identity_of(written.owner),
+                arms,
+            };
             let (_, all) = shared.entry(identity).or_insert((written, Vec::new()));
             all.extend(copies.remove(&InFile { file, id }).unwrap_or_default());
         }

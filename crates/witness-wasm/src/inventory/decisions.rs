@@ -36,8 +36,7 @@ struct Identity<'a> {
     /// Among those that start there, as the decisions of one macro do.
     rank: usize,
     conditions: Vec<&'a str>,
-    /// A header that is included several times can make several functions of one text.
-    function: &'a str,
+    function: (&'a str, &'a str),
     /// A constant of one unit may be a variable of another.
     settled: Vec<bool>,
 }
@@ -140,7 +139,7 @@ fn share_among_forms<'a, 'p>(
             let rank = earlier_at.entry(start).or_default();
             *rank += 1;
             let conditions = written.conditions.iter().map(|condition| condition.text.as_str()).collect();
-            let function = written.owner.map_or("", |owner| &outline.functions[owner].name);
+            let function = outline.identity_of(written.owner);
             identities.insert(
                 InFile { file, id },
                 Identity {

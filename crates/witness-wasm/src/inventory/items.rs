@@ -10,7 +10,7 @@ use witness_core::model::{Cause, Item, ItemKind, Place, SourceLink};
 use witness_outline::index::indexed;
 use witness_outline::{
     Call, Callee, Control, Extent, FileId, FunctionKind, Line, Outline, Point, Quote, Statement, StatementId,
-    StatementKind,
+    StatementKind, brief,
 };
 
 use super::numbering::Numbering;
@@ -91,11 +91,15 @@ pub fn list(numbering: &Numbering, presence: &Presence, analyses: &[&FunctionAna
         alike: BTreeMap::new(),
         items: Items::default(),
     };
+    let unlisted =
+        |credit: &Credit| if let Credit::InstantiatedCall(at, rank) = *credit { Some((at, rank)) } else { None };
+    let instantiated: BTreeSet<(Point, u32)> = lister.observable.iter().filter_map(unlisted).collect();
     for (file, outline) in numbering.outlines() {
         lister.alike.clear();
         lister.add_functions(file, outline);
         lister.add_statements(file, outline);
         lister.add_calls(file, outline);
+        lister.add_instantiated_calls(instantiated.iter().filter(|(at, _)| at.file == file));
         lister.add_operand_lines(outline);
     }
     for (id, made) in indexed(&numbering.sources.made.all) {
@@ -205,6 +209,16 @@ impl Lister<'_> {
         }
     }
 
+    fn add_instantiated_calls<'c>(&mut self, calls: impl Iterator<Item = &'c (Point, u32)>) {
+        let sources = self.numbering.sources;
+        for &(at, rank) in calls.filter(|(at, _)| self.presence.is_countable(sources.owner_of(*at))) {
+            let rest = sources.file(at.file).text_at(at.as_written()).unwrap_or_default();
+            let text = rest.split(|byte| b";\n".contains(byte)).next().unwrap_or_default();
+            let quote = Quote::new(at.alone(), brief(text));
+            self.add(ItemKind::Call, Credit::InstantiatedCall(at, rank), &quote, at);
+        }
+    }
+
     /// For what looks like a call and has no call instruction. In a statement that can be reached, it is a constructor,
     /// a macro or a built-in, unless it names a function of the project.
     fn may_be_call(&self, outline: &Outline, call: &Call, owner: Owner) -> bool {
@@ -256,7 +270,9 @@ impl Lister<'_> {
         let (mut function, mut rank) = (String::new(), 0);
         if sources.file(start.file).is_c {
             let owner = sources.owner_of(quote.extent.start);
-            function = owner.id.map(|id| sources.outlined(owner.file).functions[id].name.clone()).unwrap_or_default();
+            let (name, signature) =
+                sources.outline(owner.file).map(|own| own.identity_of(owner.id)).unwrap_or_default();
+            function = format!("{name} {signature}");
             rank = *self
                 .alike
                 .entry((start.as_written(), kind, text.clone(), function.clone()))

@@ -2,8 +2,10 @@
 
 use witness_outline::{CallId, Callee, Point};
 
+use super::Credit;
 use crate::fit::{Context, View};
 use crate::read::{OpId, OpKind};
+use crate::sources::InFile;
 
 /// A call instruction, or the first op of a call that was inlined.
 struct Made<'a> {
@@ -12,19 +14,25 @@ struct Made<'a> {
 }
 
 /// `ops` are all of the frame's at `point`, in order. Gives those that show each call to be made.
-pub fn pair_up(context: Context, view: &View, point: Point, ops: impl Iterator<Item = OpId>) -> Vec<(OpId, CallId)> {
+pub fn pair_up(context: Context, view: &View, point: Point, ops: impl Iterator<Item = OpId>) -> Vec<(OpId, Credit)> {
     let (function, outline) = (context.function, context.sources.outlined(point.file));
     let calls: Vec<CallId> = outline.calls_in(&point.alone()).collect();
-    let Some(&first) = calls.first() else { return Vec::new() };
+    let is_instance = is_instantiation(context, view, point);
+    if calls.is_empty() && !is_instance {
+        return Vec::new();
+    }
+    let credit = |(op, id): (OpId, CallId)| (op, Credit::Call(InFile { file: point.file, id }));
     let inlined_frame =
         |op: OpId| function.chain(op).take_while(|origin| origin.frame != view.frame).last().map(|origin| origin.frame);
     let ops = ops.filter(|&op| function.code.kind(op) != OpKind::Marker);
     let ops: Vec<OpId> = ops.filter(|&op| inlined_frame(op).is_some() || function.code.kind(op).is_call()).collect();
-    if matches!(outline.calls[first].callee, Callee::Spelt | Callee::SpeltAsConstructor) {
+    if let Some(&first) = calls.first()
+        && matches!(outline.calls[first].callee, Callee::Spelt | Callee::SpeltAsConstructor)
+    {
         // Any of them shows the innermost call. The later of two instructions can only show less.
         let outer = ops.iter().rev().copied().zip(calls[1..].iter().rev().copied());
         let outer = outer.filter(|_| ops.len() >= calls.len() && ops.iter().all(|&op| inlined_frame(op).is_none()));
-        return ops.iter().map(|&op| (op, first)).chain(outer).collect();
+        return ops.iter().map(|&op| (op, first)).chain(outer).map(credit).collect();
     }
     let name = |op: OpId| inlined_frame(op).map_or(function.callee(op), |frame| Some(&function.routine(frame)?.name));
     let is_same_call = |&a: &OpId, &b: &OpId| inlined_frame(a).is_some() && inlined_frame(a) == inlined_frame(b);
@@ -46,8 +54,21 @@ pub fn pair_up(context: Context, view: &View, point: Point, ops: impl Iterator<I
         unnamed.retain(|&id| matches!(outline.calls[id].callee, Callee::Function(_)));
     }
     // The later of two instructions can only show less.
+    let left_over = &made[..made.len().saturating_sub(unnamed.len())];
     pairs.extend(made.iter().rev().map(|own| own.op).zip(unnamed.into_iter().rev()));
-    pairs
+
+    // A template's text does not show that `a + b` or `T lock(3)` calls a function. The compiler's own helpers, such as
+    // `memcpy`, have no parameters in their names.
+    let unlisted = left_over.iter().filter(|own| is_instance && own.name.is_none_or(|name| name.contains('(')));
+    let unlisted = unlisted.zip(0..).map(|(own, rank)| (own.op, Credit::InstantiatedCall(point, rank)));
+    pairs.into_iter().map(credit).chain(unlisted).collect()
+}
+
+/// Whether the frame is that of a C++ template, or of a member of one.
+fn is_instantiation(context: Context, view: &View, point: Point) -> bool {
+    let has_arguments = |name: &str| name.contains(">(") || name.contains(">::");
+    context.sources.file(point.file).is_c
+        && context.function.routine(view.frame).is_some_and(|own| has_arguments(&own.name))
 }
 
 /// Whether `compiled`, such as `ns::Queue<4>::empty() const`, is a function that the source calls `written`.

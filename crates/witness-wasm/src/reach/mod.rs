@@ -19,7 +19,7 @@ mod statements;
 
 use rustc_hash::FxHashMap;
 use statements::FrameStatements;
-use witness_outline::{CallId, Decision, Extent, FunctionId, Line, StatementId};
+use witness_outline::{CallId, Decision, Extent, FunctionId, Line, Point, StatementId};
 
 use crate::fit::{Context, View};
 use crate::probe::Planner;
@@ -34,6 +34,8 @@ pub enum Credit {
     Made(MadeId),
     Statement(InFile<StatementId>),
     Call(InFile<CallId>),
+    /// A call that only an instantiation of a template shows, with its rank among those at its position.
+    InstantiatedCall(Point, u32),
     /// One of the functions that the analysis of the compiled function lists, written in the source or not.
     Listed(u32),
 }

@@ -87,8 +87,9 @@ impl<'a> FrameStatements<'a> {
         }
         for same in self.view.ops.chunk_by(|a, b| a.point == b.point) {
             let (point, file) = (same[0].point, sources.file(same[0].point.file));
-            for (op, id) in super::calls::pair_up(self.context, self.view, point, same.iter().map(|placed| placed.op)) {
-                credits.add(op, [Credit::Call(InFile { file: point.file, id })]);
+            for (op, call) in super::calls::pair_up(self.context, self.view, point, same.iter().map(|placed| placed.op))
+            {
+                credits.add(op, [call]);
             }
             let shows_line = file.operands.contains(point) && !file.may_be_borrowed(point);
             for op in same.iter().map(|placed| placed.op).filter(|&op| function.code.kind(op) != OpKind::Marker) {

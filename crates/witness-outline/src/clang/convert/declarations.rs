@@ -42,6 +42,8 @@ impl<'a> Converter<'a> {
             // The members that the compiler adds lie at the name.
             let name = self.name_token(cursor).unwrap_or(tokens.start);
             self.add_construct(name..name + 1, Purpose::SpecialMember);
+            // Its bases, and what it requires.
+            cursor.children().into_iter().filter(|own| !own.is_declaration()).for_each(|own| self.note_constant(own));
             self.members(cursor, drafts);
         } else if let Some(initializer) = self.initializer_of(cursor) {
             self.static_initializer(cursor, tokens, initializer).add_essence_to(drafts);
@@ -126,6 +128,7 @@ impl<'a> Converter<'a> {
         let children = cursor.children();
         if self.is_cpp {
             self.default_arguments(&children, drafts);
+            self.note_signature(cursor, &children);
         }
         if cursor.is_defaulted()
             || [tokens.end - 1, tokens.end + 1]
@@ -155,8 +158,24 @@ impl<'a> Converter<'a> {
         if self.is_declared(cursor, &["constexpr"]) {
             self.constexpr_bodies.push(tokens.start..inside.end);
         }
-        let name = Kind::Function(qualified_name(cursor));
+        let name = Kind::Function(qualified_name(cursor), if self.is_cpp { cursor.signature() } else { String::new() });
         drafts.push(self.with_body(name, tokens.start..inside.end, parts, body));
+    }
+
+    /// The compiler works out what the types of a function's result and parameters hold, and what it requires.
+    fn note_signature(&mut self, function: Cursor<'a>, children: &[Cursor<'a>]) {
+        for &child in children {
+            if child.kind() == CXCursor_ParmDecl {
+                let default = child.initializer().and_then(|value| self.start(value));
+                for part in child.operands() {
+                    if default.is_none() || self.start(part) < default {
+                        self.note_constant(part);
+                    }
+                }
+            } else if child.is_expression() && !function.is_constructor() {
+                self.note_constant(child);
+            }
+        }
     }
 
     /// A function or a lambda.
