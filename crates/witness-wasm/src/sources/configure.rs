@@ -40,12 +40,12 @@ impl SourceText {
         let has_variants = unit.is_some_and(|unit| !unit.features_in_some.is_empty())
             || self.facts.as_ref().is_some_and(|facts| !facts.options.in_some.is_subset(&facts.options.in_all));
         let is_shown = |region: &&Region| {
-            !has_variants
-                && self.has_code_in(&region.extent)
+            self.has_code_in(&region.extent)
                 && !is_opaque(&region.predicate)
                 && !(is_test_build && region.predicate.mentions_test())
         };
-        let shown: Vec<&Predicate> = regions.iter().filter(is_shown).map(|region| &region.predicate).collect();
+        let telling = if has_variants { &[] } else { &regions[..] };
+        let shown: Vec<&Predicate> = telling.iter().filter(is_shown).map(|region| &region.predicate).collect();
         let known = Configuration {
             is_test: false,
             unit,
