@@ -239,7 +239,7 @@ fn a_component_is_measured_without_its_bindings_and_with_stubs_for_its_imports()
 #[ignore = "needs cargo-wasi"]
 fn a_crate_with_only_documentation_tests_is_measured_by_those() {
     let library = "/// ```\n/// assert_eq!(demo::on(true) + demo::on(false), 3);\n/// ```\n\
-        pub fn on(a: bool) -> u8 { if a { 1 } else { 2 } }";
+        #[inline(always)] pub fn on(a: bool) -> u8 { if a { 1 } else { 2 } }";
     let project = package(library, "");
     witness_test(&project, "--fail-under-mcdc 100").ok().says("only documentation tests");
     assert_eq!(results(&report(&project, "tests")), [("src/lib.rs - on (line 1)", "passed")]);

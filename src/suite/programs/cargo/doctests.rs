@@ -44,8 +44,14 @@ pub fn keep(program: &Path) -> Result<()> {
     Ok(write!(File::options().append(true).open(folder.join(LOG))?, "{KEPT}{name} ")?)
 }
 
-/// `cargo_test` gives a `cargo test` that chooses no targets.
-pub fn collect(cargo_test: impl Fn() -> Command, target: &str, filter: &[String], scratch: &Path) -> Result<Collected> {
+/// `cargo_test` gives a `cargo test` that chooses no targets. With `is_plain`, nothing is inlined into the examples.
+pub fn collect(
+    cargo_test: impl Fn() -> Command,
+    target: &str,
+    is_plain: bool,
+    filter: &[String],
+    scratch: &Path,
+) -> Result<Collected> {
     let mut cargo = cargo_test();
     let _group = ProcessGroup::of(&mut cargo)?;
     let witness = std::env::current_exe().context("cannot find witness's own program")?;
@@ -56,10 +62,11 @@ pub fn collect(cargo_test: impl Fn() -> Command, target: &str, filter: &[String]
     cargo.env("PATH", path).env(FOLDER_VARIABLE, scratch);
     cargo.env(runner, format!("{} test --keep-doctest", files::file_name(&witness)));
     // Generic code is compiled into the example, and rustdoc leaves debug information out.
+    let flags: &[&str] = if is_plain { &["-Cdebuginfo=2", "-Cno-prepopulate-passes"] } else { &["-Cdebuginfo=2"] };
     let configured = std::env::var("CARGO_BUILD_RUSTDOCFLAGS").unwrap_or_default();
-    cargo.env("CARGO_BUILD_RUSTDOCFLAGS", configured + " -Cdebuginfo=2");
+    cargo.env("CARGO_BUILD_RUSTDOCFLAGS", configured + " " + &flags.join(" "));
     for (variable, separator) in [("RUSTDOCFLAGS", " "), ("CARGO_ENCODED_RUSTDOCFLAGS", "\x1f")] {
-        cargo.envs(std::env::var(variable).map(|flags| (variable, format!("{flags}{separator}-Cdebuginfo=2"))));
+        cargo.envs(std::env::var(variable).map(|own| (variable, own + separator + &flags.join(separator))));
     }
     // With --show-output, rustdoc does not merge the examples into one program.
     cargo.args(["--doc", "--", "--test-threads=1", "--show-output", "--format=pretty"]);

@@ -109,6 +109,7 @@ fn build(root: &Path, verdict: &Verdict, variant: &[String], workspace: &Metadat
 
     let mut builder = Builder::new(&cargo, workspace, dependencies.unwrap_or_default(), runs_doctests);
     let mut artifacts = if only_doctests { Vec::new() } else { builder.build()? };
+    let is_plain = cargo.overrides_optimisation();
     let mut documented = doctests::Collected::default();
     if runs_doctests {
         std::fs::create_dir(scratch)?;
@@ -117,14 +118,14 @@ fn build(root: &Path, verdict: &Verdict, variant: &[String], workspace: &Metadat
             test.arg("--message-format=json-render-diagnostics");
             test
         };
-        documented = match doctests::collect(test, &platform(&cargo.arguments), &verdict.filter, scratch) {
+        documented = match doctests::collect(test, &platform(&cargo.arguments), is_plain, &verdict.filter, scratch) {
             Ok(documented) => documented,
             Err(error) => bail!(missing_target(root, &cargo.arguments).unwrap_or(error)),
         };
         artifacts.extend(builder.real(artifacts_in(&documented.messages)));
     }
     let variant = (verdict.variants.len() > 1).then(|| variant.join(" "));
-    Ok(Built { variant, artifacts, documented, unbuilt: builder.unbuilt, is_plain: cargo.overrides_optimisation() })
+    Ok(Built { variant, artifacts, documented, unbuilt: builder.unbuilt, is_plain })
 }
 
 fn own_target_folder(cargo: &Cargo, workspace: &Metadata, variant: &[String]) -> Result<PathBuf> {
