@@ -133,10 +133,10 @@ fn a_constant_that_no_instantiation_shows_does_not_split_a_decision() {
 #[test]
 #[ignore = "needs clang"]
 fn a_call_that_only_an_instantiation_shows_counts() {
-    for call in ["d.reset()", "d += 1", "d[1]", "D copy(3)", "-d", "int n = d"] {
+    for call in ["d.reset()", "d += 1", "d[1]", "D copy(3)", "-d", "int n = d", "d == d", "d.~D()"] {
         let source = format!(
             "struct Port {{ Port(int) {{}} void reset() {{}} void operator+=(int) {{}} void operator[](int) {{}}
-                void operator-() {{}} operator int() {{ return 1; }} }};
+                ~Port() {{}} void operator==(Port &) {{}} void operator-() {{}} operator int() {{ return 1; }} }};
             template <class D> void poll(D &d, int fault) {{ if (fault) {{ {call}; }} }}
             export int f(int a) {{ Port port(1); poll(port, a); return 0; }}"
         );
@@ -158,4 +158,45 @@ fn a_signature_and_a_base_are_worked_out_by_the_compiler() {
     let source =
         "int z; template <auto F> struct Isr {}; struct Timer : Isr<[] { z++; }> {}; export int f() { return 0; }";
     assert_eq!(missed(&cpp(source, "f"), ItemKind::Function).len(), 1);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_friend_and_a_fold_have_the_calls_of_their_instantiations() {
+    let friend = "struct Id { bool operator==(const Id &) const { return true; } };
+        template <class T> struct Message { int size; T id;
+            friend bool operator==(const Message &a, const Message &b) { return a.size == b.size && a.id == b.id; } };
+        export int f(int a) { return Message<Id>{a} == Message<Id>{1}; }";
+    let fold = "export int pin(int, int on) { return on; }
+        template <int... P> bool all(int on) { return (pin(P, on) && ...); }
+        export int f(int a) { return all<0, 1>(a); }";
+    for source in [friend, fold] {
+        assert_eq!(missed(&cpp(source, "f:0"), ItemKind::Call).len(), 1, "{source}");
+        assert_eq!(missed(&cpp(source, "f:1"), ItemKind::Call), [""; 0], "{source}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn the_guard_of_a_static_object_in_a_template_is_no_condition() {
+    let source = "int made; struct Port { Port() { made++; } };
+        template <class T> T &only() { static T object; return object; }
+        export int f() { only<Port>(); only<Port>(); return made; }";
+    assert_eq!(cpp(source, "f").metrics.mcdc.total, 0);
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn an_overloaded_comparison_that_picks_an_object_has_its_own_value() {
+    for (operator, value) in [("<", "F"), ("==", "F"), ("!=", "T")] {
+        let source = format!(
+            "struct Fixed {{ int v; bool operator{operator}(const Fixed &other) const {{ return v {operator} other.v; }} }};
+            template <class T> T pick(T a, T b) {{ return a {operator} b ? a : b; }}
+            export int f(int a) {{ return pick(Fixed{{a}}, Fixed{{1}}).v; }}"
+        );
+        let report = cpp(&source, "f:2");
+        let decision = report.decisions.iter().find(|own| own.function == "pick").unwrap();
+        let rows: Vec<String> = decision.truth_table.iter().map(|row| decision.vector(&row.evaluated).0).collect();
+        assert_eq!(rows, [value], "{operator}");
+    }
 }

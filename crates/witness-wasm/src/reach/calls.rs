@@ -49,7 +49,9 @@ pub fn pair_up(context: Context, view: &View, point: Point, ops: impl Iterator<I
             None => unnamed.push(id),
         }
     }
-    made.retain(|own| own.name.is_none_or(|name| !name.contains("::~")));
+    let before = Point { column: point.column.saturating_sub(1), ..point };
+    let calls_destructor = context.sources.file(point.file).text_at(before).is_some_and(|text| text.starts_with(b"~"));
+    made.retain(|own| calls_destructor || own.name.is_none_or(|name| !name.contains("::~")));
     if made.len() < unnamed.len() {
         unnamed.retain(|&id| matches!(outline.calls[id].callee, Callee::Function(_)));
     }
@@ -57,18 +59,21 @@ pub fn pair_up(context: Context, view: &View, point: Point, ops: impl Iterator<I
     let left_over = &made[..made.len().saturating_sub(unnamed.len())];
     pairs.extend(made.iter().rev().map(|own| own.op).zip(unnamed.into_iter().rev()));
 
-    // A template's text does not show that `a + b` or `T lock(3)` calls a function. The compiler's own helpers, such as
-    // `memcpy`, have no parameters in their names.
-    let unlisted = left_over.iter().filter(|own| is_instance && own.name.is_none_or(|name| name.contains('(')));
+    // A template's text does not show that `a + b` or `T lock(3)` calls a function.
+    let unlisted = left_over.iter().filter(|own| is_instance && !own.name.is_some_and(is_compilers_helper));
     let unlisted = unlisted.zip(0..).map(|(own, rank)| (own.op, Credit::InstantiatedCall(point, rank)));
     pairs.into_iter().map(credit).chain(unlisted).collect()
 }
 
-/// Whether the frame is that of a C++ template, or of a member of one.
+/// Whether the frame may come from a C++ template. A friend of one has the arguments only in its parameters.
 fn is_instantiation(context: Context, view: &View, point: Point) -> bool {
-    let has_arguments = |name: &str| name.contains(">(") || name.contains(">::");
-    context.sources.file(point.file).is_c
-        && context.function.routine(view.frame).is_some_and(|own| has_arguments(&own.name))
+    let routine = context.function.routine(view.frame);
+    context.sources.file(point.file).is_c && routine.is_some_and(|own| own.name.contains('<'))
+}
+
+/// clang calls these to copy an object, to guard a static variable, and for wide arithmetic.
+fn is_compilers_helper(name: &str) -> bool {
+    ["memcpy", "memmove", "memset"].contains(&name) || name.starts_with("__") && !name.contains('(')
 }
 
 /// Whether `compiled`, such as `ns::Queue<4>::empty() const`, is a function that the source calls `written`.

@@ -146,9 +146,12 @@ impl<'a> Converter<'a> {
             self.expressions(sizes.collect()).into_iter().for_each(|size| size.add_essence_to(parts));
         }
         let Some(initializer) = declared.initializer() else {
-            self.declaration(declared, tokens, parts);
+            self.declaration(declared, tokens.clone(), parts);
             // An instantiation may give it a constructor.
             let is_generic = declared.kind() == CXCursor_VarDecl && self.has_dependent_type(declared);
+            if is_generic && declared.is_static_variable() {
+                self.add_construct(tokens, Purpose::StaticGuard);
+            }
             return if is_generic { Kind::Idle } else { Kind::Empty };
         };
         if declared.is_static_variable() {

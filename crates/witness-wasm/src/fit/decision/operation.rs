@@ -48,6 +48,7 @@ impl Fitter<'_> {
                 (compiled == relation || compiled == relation.opposite()).then_some(compiled == relation)
             }
             (_, OpKind::Compare(_)) => None,
+            (_, OpKind::Call(_)) if self.is_own_overload(atom, tested) => Some(true),
             // clang loads each variable, so this is the result of something in an earlier block.
             (_, OpKind::Get(_)) if !uses_locals => None,
             // The comparison with zero was folded into the branch.
@@ -61,6 +62,13 @@ impl Fitter<'_> {
             }
             _ => None,
         }
+    }
+
+    /// In a C++ template, a comparison may call the very operator that it spells.
+    fn is_own_overload(&self, atom: &Atom, call: OpId) -> bool {
+        let Shape::Comparison { relation, operator, .. } = atom.shape else { return false };
+        let called = || self.function.callee(call)?.split_once("operator")?.1.split(['(', ' ']).next();
+        self.view.point(call) == Some(operator) && called().and_then(Relation::written_as) == Some(relation)
     }
 
     /// rustc puts a comparison where it starts, and clang on its operator.
@@ -97,7 +105,8 @@ impl Fitter<'_> {
         let has_operator = matches!(atom.shape, Shape::Comparison { .. }) || atom.reach != atom.extent;
         let may_be_overload =
             |call: OpId| self.function.callee(call).is_none_or(|name| OVERLOADS.iter().any(|part| name.contains(part)));
-        has_operator && self.ops_of(atom).any(|op| self.code.kind(op).is_call() && may_be_overload(op))
+        let mut calls = self.ops_of(atom).filter(|&op| self.code.kind(op).is_call());
+        has_operator && calls.any(|op| may_be_overload(op) && !self.is_own_overload(atom, op))
     }
 
     /// clang turns `c ? 4 : 5` into a `select`.
