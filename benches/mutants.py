@@ -41,6 +41,10 @@ def environment() -> dict[str, str]:
     return {**os.environ, "PATH": f"{cargo.parent}{os.pathsep}{os.environ['PATH']}", "WITNESS_CACHE": str(CACHE)}
 
 
+def fails(*command: str | Path) -> bool:
+    return subprocess.run(command, cwd=semver(), env=environment(), capture_output=True, check=False).returncode != 0
+
+
 def seconds(*command: str | Path) -> float:
     start = time.perf_counter()
     subprocess.run(command, cwd=semver(), env=environment(), capture_output=True, check=True)
@@ -69,7 +73,7 @@ def compare_time(witness: Path) -> None:
     count = len(mutants_run())
     peer = [output(TOOL, "--path", "cargo-mutants").strip(), "mutants", f"--timeout={TIMEOUT_SECONDS}", "--jobs=2"]
     start = time.perf_counter()
-    subprocess.run([*peer, "--output", WORK, "--", "--tests"], cwd=semver(), env=environment(), capture_output=True)
+    fails(*peer, "--output", WORK, "--", "--tests")
     theirs = time.perf_counter() - start
     their_count = json.loads((WORK / "mutants.out/outcomes.json").read_text())["total_mutants"]
     print("| semver | Mutants | Time | For each | Ratio |\n|---|--:|--:|--:|--:|")
@@ -105,12 +109,10 @@ def status_under_cargo(mutant: Mutant, *flags: str) -> str:
     test = ["cargo", "test", "-q", "--tests", *flags]
     try:
         path.write_text(edited(source, mutant))
-        if subprocess.run([*test, "--no-run"], cwd=semver(), env=environment(), capture_output=True).returncode:
+        if fails(*test, "--no-run"):
             return "unwritable"
         # `timeout` ends the test program too.
-        limited = ["timeout", str(TIMEOUT_SECONDS), *test]
-        failed = subprocess.run(limited, cwd=semver(), env=environment(), capture_output=True).returncode
-        return "caught" if failed else "missed"
+        return "caught" if fails("timeout", str(TIMEOUT_SECONDS), *test) else "missed"
     finally:
         path.write_text(source)
 
