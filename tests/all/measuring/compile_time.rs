@@ -124,3 +124,28 @@ fn a_call_that_a_default_argument_may_skip_counts() {
         export int f() { return wait(); }";
     assert_eq!(missed(&cpp(source, "f"), ItemKind::Call), ["slow()"]);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_call_counts_wherever_it_is_written() {
+    let head = "int now() { return 1; } struct Clock { static int now() { return 2; } }; char pool[8];
+        struct Node { static void *operator new(unsigned long) { return pool; } static void operator delete(void *) {} };";
+    for (declared, skipped) in [
+        ("struct Message { int stamp = now(); };", "Message message{5};"),
+        ("template <class C> int age(int at = C::now()) { return at; }", "age<Clock>(5);"),
+        ("", "if (a) new Node;"),
+        ("", "if (a) delete (Node *) pool;"),
+    ] {
+        let source = format!("{head} {declared} export int f(int a) {{ {skipped} return a; }}");
+        assert_eq!(missed(&cpp(&source, "f:0"), ItemKind::Call).len(), 1, "{skipped}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_weak_function_is_a_condition_in_a_static_initializer() {
+    let source = "int hook() __attribute__((weak)); int usual() { return 1; } int (*handler)() = hook ? hook : usual;
+        export int f() { return handler != nullptr; }";
+    let mcdc = cpp(source, "f").metrics.mcdc;
+    assert_eq!((mcdc.covered, mcdc.total), (0, 1));
+}

@@ -139,7 +139,15 @@ impl<'a> Builder<'a> {
 
     fn add_call(&mut self, node: usize) {
         if let Kind::Call(name, is_sure) = self.kind(node) {
-            let callee = if *is_sure { Callee::Function(name.clone()) } else { Callee::MaybeInPlace(name.clone()) };
+            // No instruction at its own position could show what becomes of a call in a default argument.
+            let ends_scope = |kind: &&Kind| kind.is_function() || **kind == Kind::DefaultArgument;
+            let is_default =
+                self.outward(node).map(|outer| self.kind(outer)).find(ends_scope) == Some(&Kind::DefaultArgument);
+            let callee = if *is_sure || is_default {
+                Callee::Function(name.clone())
+            } else {
+                Callee::MaybeInPlace(name.clone())
+            };
             self.outline.calls.push(Call { quote: self.brief(node), at: self.at(node), callee });
         }
     }

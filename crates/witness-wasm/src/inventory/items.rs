@@ -91,15 +91,15 @@ pub fn list(numbering: &Numbering, presence: &Presence, analyses: &[&FunctionAna
         alike: BTreeMap::new(),
         items: Items::default(),
     };
-    let unlisted =
-        |credit: &Credit| if let Credit::InstantiatedCall(at, rank) = *credit { Some((at, rank)) } else { None };
-    let instantiated: BTreeSet<(Point, u32)> = lister.observable.iter().filter_map(unlisted).collect();
+    let if_unlisted =
+        |credit: &Credit| if let Credit::UnlistedCall(at, rank) = *credit { Some((at, rank)) } else { None };
+    let unlisted: BTreeSet<(Point, u32)> = lister.observable.iter().filter_map(if_unlisted).collect();
     for (file, outline) in numbering.outlines() {
         lister.alike.clear();
         lister.add_functions(file, outline);
         lister.add_statements(file, outline);
         lister.add_calls(file, outline);
-        lister.add_instantiated_calls(instantiated.iter().filter(|(at, _)| at.file == file));
+        lister.add_unlisted_calls(unlisted.iter().filter(|(at, _)| at.file == file));
         lister.add_operand_lines(outline);
     }
     for (id, made) in indexed(&numbering.sources.made.all) {
@@ -209,13 +209,13 @@ impl Lister<'_> {
         }
     }
 
-    fn add_instantiated_calls<'c>(&mut self, calls: impl Iterator<Item = &'c (Point, u32)>) {
+    fn add_unlisted_calls<'c>(&mut self, calls: impl Iterator<Item = &'c (Point, u32)>) {
         let sources = self.numbering.sources;
         for &(at, rank) in calls.filter(|(at, _)| self.presence.is_countable(sources.owner_of(*at))) {
             let rest = sources.file(at.file).text_at(at.as_written()).unwrap_or_default();
             let text = rest.split(|byte| b";\n".contains(byte)).next().unwrap_or_default();
             let quote = Quote::new(at.alone(), brief(text));
-            self.add(ItemKind::Call, Credit::InstantiatedCall(at, rank), &quote, at);
+            self.add(ItemKind::Call, Credit::UnlistedCall(at, rank), &quote, at);
         }
     }
 
@@ -224,8 +224,9 @@ impl Lister<'_> {
     fn may_be_call(&self, outline: &Outline, call: &Call, owner: Owner) -> bool {
         let names_function =
             call.quote.text.split_once('(').is_some_and(|(callee, _)| self.function_names.contains(callee.trim()));
+        // Outside functions, the compiler works out whatever it can.
         if owner.id.is_none() {
-            return false;
+            return matches!(call.callee, Callee::Function(_));
         }
         let statement = outline.statement_at(call.at).map(|id| Credit::Statement(owner.beside(id)));
         let has_no_code = !statement.is_some_and(|statement| self.observable.contains(&statement));

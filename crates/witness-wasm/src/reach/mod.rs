@@ -34,8 +34,8 @@ pub enum Credit {
     Made(MadeId),
     Statement(InFile<StatementId>),
     Call(InFile<CallId>),
-    /// A call that only an instantiation of a template shows, with its rank among those at its position.
-    InstantiatedCall(Point, u32),
+    /// A call that only the compiled code shows, with its rank among those at its position.
+    UnlistedCall(Point, u32),
     /// One of the functions that the analysis of the compiled function lists, written in the source or not.
     Listed(u32),
 }

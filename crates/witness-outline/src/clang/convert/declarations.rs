@@ -85,8 +85,14 @@ impl<'a> Converter<'a> {
     ) -> Draft {
         let mut draft = self.expression(initializer);
         self.note_type(variable, &tokens, &draft);
+        // The address of a weak function reads nothing, and still only the linker knows whether it is null.
+        let is_open =
+            |part: &Draft| (part.kind.is_logic() || part.slot == Slot::Condition) && part.value.truth().is_none();
         if self.is_declared(variable, &["constexpr", "constinit"])
-            || variable.is_static_variable() && draft.reads == Reads::Nothing && !draft.any(&may_run)
+            || variable.is_static_variable()
+                && draft.reads == Reads::Nothing
+                && !draft.any(&may_run)
+                && !draft.any(&is_open)
             || initializer.evaluate().is_some() && !draft.any(&may_run)
         {
             self.fold(&mut draft);
