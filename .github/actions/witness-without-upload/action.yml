@@ -59,6 +59,8 @@ inputs:
   fail-on-regression:
     description: Fail if the result is worse than the baseline.
     default: "false"
+  mutate-patch:
+    description: On a pull request that has a baseline, run only the mutants of the decisions that it adds or edits.
   shard:
     description: Run only part I of N of the tests, written as I/N, and upload that part.
   from-shards:
@@ -170,6 +172,7 @@ runs:
         IN_MATRIX: ${{ inputs.matrix }}
         IN_BASE: ${{ inputs.base }}
         IN_FAIL_ON_REGRESSION: ${{ inputs.fail-on-regression }}
+        IN_MUTATE_PATCH: ${{ inputs.mutate-patch }}
         IN_SHARD: ${{ inputs.shard }}
         IN_FROM_SHARDS: ${{ inputs.from-shards }}
         IN_FROM_EVIDENCE: ${{ inputs.from-evidence }}
@@ -198,6 +201,7 @@ runs:
           ${IN_MATRIX:+"--matrix=$IN_MATRIX"} \
           ${IN_BASE:+"--base=$IN_BASE"} \
           ${IN_FAIL_ON_REGRESSION:+"--fail-on-regression=$IN_FAIL_ON_REGRESSION"} \
+          ${IN_MUTATE_PATCH:+"--mutate-patch=$IN_MUTATE_PATCH"} \
           ${IN_SHARD:+"--shard=$IN_SHARD"} \
           ${IN_FROM_SHARDS:+"--from-shards=$IN_FROM_SHARDS"} \
           ${IN_FROM_EVIDENCE:+"--from-evidence=$IN_FROM_EVIDENCE"} \
