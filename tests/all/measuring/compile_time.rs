@@ -133,6 +133,7 @@ fn a_call_counts_wherever_it_is_written() {
     for (declared, skipped) in [
         ("struct Message { int stamp = now(); };", "Message message{5};"),
         ("template <class C> int age(int at = C::now()) { return at; }", "age<Clock>(5);"),
+        ("struct Buffer { Node *first = new Node; };", "Buffer buffer{nullptr};"),
         ("", "if (a) new Node;"),
         ("", "if (a) delete (Node *) pool;"),
     ] {

@@ -1,7 +1,6 @@
 //! Which instruction makes which call. Several calls can share a position, as the two of `pick(k)(3)` do.
 
-use witness_outline::tree::Purpose;
-use witness_outline::{CallId, Callee, Construct, Extent, Point};
+use witness_outline::{CallId, Callee, Point};
 
 use super::Credit;
 use crate::fit::{Context, View};
@@ -18,8 +17,8 @@ struct Made<'a> {
 pub fn pair_up(context: Context, view: &View, point: Point, ops: impl Iterator<Item = OpId>) -> Vec<(OpId, Credit)> {
     let (function, outline) = (context.function, context.sources.outlined(point.file));
     let calls: Vec<CallId> = outline.calls_in(&point.alone()).collect();
-    let unlisted_at_most = unlisted_at_most(context, view, point);
-    if calls.is_empty() && unlisted_at_most == 0 {
+    let is_instance = is_instantiation(context, view, point);
+    if calls.is_empty() && !is_instance {
         return Vec::new();
     }
     let credit = |(op, id): (OpId, CallId)| (op, Credit::Call(InFile { file: point.file, id }));
@@ -60,26 +59,16 @@ pub fn pair_up(context: Context, view: &View, point: Point, ops: impl Iterator<I
     let left_over = &made[..made.len().saturating_sub(unnamed.len())];
     pairs.extend(made.iter().rev().map(|own| own.op).zip(unnamed.into_iter().rev()));
 
-    let unlisted = left_over.iter().filter(|own| !own.name.is_some_and(is_compilers_helper)).take(unlisted_at_most);
+    // A template's text does not show that `a + b` or `T lock(3)` is a call.
+    let unlisted = left_over.iter().filter(|own| is_instance && !own.name.is_some_and(is_compilers_helper));
     let unlisted = unlisted.zip(0..).map(|(own, rank)| (own.op, Credit::UnlistedCall(point, rank)));
     pairs.into_iter().map(credit).chain(unlisted).collect()
 }
 
-/// How many calls at `point` count although the outline of C++ cannot list them.
-fn unlisted_at_most(context: Context, view: &View, point: Point) -> usize {
-    if !context.sources.file(point.file).is_c {
-        return 0;
-    }
-    // A template's text does not show that `a + b` or `T lock(3)` is a call. A friend of one has the template's
-    // arguments only in its parameters.
-    if context.function.routine(view.frame).is_some_and(|own| own.name.contains('<')) {
-        return usize::MAX;
-    }
-    let allocates = |(extent, own): &(Extent, Construct)| {
-        let is_it = |purpose: Purpose| matches!(own, Construct::Compiler(name) if *name == purpose.name());
-        extent.start == point && (is_it(Purpose::New) || is_it(Purpose::Delete))
-    };
-    context.sources.outlined(point.file).constructs_at(point).any(allocates).into()
+/// Whether the frame may come from a C++ template. A friend of one has the arguments only in its parameters.
+fn is_instantiation(context: Context, view: &View, point: Point) -> bool {
+    let routine = context.function.routine(view.frame);
+    context.sources.file(point.file).is_c && routine.is_some_and(|own| own.name.contains('<'))
 }
 
 /// clang calls these to copy an object, to guard a static variable, and for wide arithmetic.

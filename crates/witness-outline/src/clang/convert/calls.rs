@@ -94,8 +94,13 @@ impl<'a> Converter<'a> {
     /// The compiler may do the work of the C library's functions in place, leave a copy out, or run a `constexpr` function.
     fn is_sure_to_be_called(&self, callee: Cursor) -> bool {
         let first = callee.first_declaration().unwrap_or(callee);
-        let is_written = self.tokens(first).is_some_and(|tokens| tokens.len() > 1 && self.is_outlined(tokens.start));
-        is_written && !callee.copies_or_moves() && !self.is_declared(first, &["constexpr", "consteval"])
+        // C declares a built-in function by its name alone. In C++, any with C's linkage may be one.
+        let Some(tokens) = self.tokens(first).filter(|tokens| tokens.len() > 1) else { return false };
+        // A library's body may be inlined without a trace.
+        let is_only_declared = || callee.definition().is_none() && callee.template().is_none();
+        let is_plain =
+            self.is_outlined(tokens.start) || is_only_declared() && (!self.is_cpp || callee.symbol().starts_with("_Z"));
+        is_plain && !callee.copies_or_moves() && !self.is_declared(first, &["constexpr", "consteval"])
     }
 
     /// A default argument is compiled into each call that uses it, with no position of its own. Its branches count there.
