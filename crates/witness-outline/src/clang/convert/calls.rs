@@ -96,8 +96,9 @@ impl<'a> Converter<'a> {
         let first = callee.first_declaration().unwrap_or(callee);
         // C declares a built-in function by its name alone. In C++, any with C's linkage may be one.
         let Some(tokens) = self.tokens(first).filter(|tokens| tokens.len() > 1) else { return false };
-        // A library's body may be inlined without a trace.
-        let is_only_declared = || callee.definition().is_none() && callee.template().is_none();
+        // A library's body may be inlined without a trace, and its macros pick among its reserved names at compile time.
+        let is_only_declared =
+            || callee.definition().is_none() && callee.template().is_none() && !callee.spelling().starts_with("__");
         let is_plain =
             self.is_outlined(tokens.start) || is_only_declared() && (!self.is_cpp || callee.symbol().starts_with("_Z"));
         is_plain && !callee.copies_or_moves() && !self.is_declared(first, &["constexpr", "consteval"])
