@@ -193,7 +193,7 @@ fn a_source_that_is_not_what_was_compiled_earns_nothing() {
     let scratch = one_function(BOTH, BOTH_CODE);
     scratch.write("m.c", "int f(int a, int b) { return 1; }");
     let report = scratch.measure("f:0,0 f:1,0 f:1,1");
-    for figure in Figure::ALL.into_iter().filter(|&figure| figure != Figure::Mutants) {
+    for &figure in Figure::OF_COVERAGE {
         assert!(report.metrics[figure].covered < report.metrics[figure].total, "{figure:?}");
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::selectors::{Candidate, choices};
+use super::selectors::{Candidate, choices, unspaced};
 use super::spans::{Positions, Uses};
 use crate::ledger::{Ledger, last_part};
 use crate::model::Justification;
@@ -34,10 +34,6 @@ struct Candidates<'a> {
     by_text: HashMap<String, Vec<usize>>,
 }
 
-fn unspaced(text: &str) -> String {
-    text.split_whitespace().collect()
-}
-
 impl<'a> Candidates<'a> {
     fn of(ledger: &'a Ledger<'a>) -> Self {
         let mut index = Self::default();
@@ -48,7 +44,7 @@ impl<'a> Candidates<'a> {
             }
             index.by_function.entry(last_part(obligation.place.function)).or_default().push(number);
             for text in candidate.texts().filter(|_| obligation.subject.is_choice()) {
-                index.by_text.entry(unspaced(text)).or_default().push(number);
+                index.by_text.entry(unspaced(text).collect()).or_default().push(number);
             }
             index.all.push(candidate);
         }
@@ -66,7 +62,7 @@ impl<'a> Candidates<'a> {
         } else if let Some(function) = function {
             listed(self.by_function.get(last_part(function)))
         } else if let Some(text) = condition.as_ref().or(arm.as_ref()) {
-            listed(self.by_text.get(&unspaced(text)))
+            listed(self.by_text.get(&unspaced(text).collect::<String>()))
         } else {
             (0..self.all.len()).collect()
         };

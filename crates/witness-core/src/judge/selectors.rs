@@ -198,6 +198,6 @@ fn is_region(obligation: &Obligation) -> bool {
     matches!(obligation.subject, Subject::ConfiguredOut { .. }) || obligation.fact.cause() == Some(Cause::Conditional)
 }
 
-fn unspaced(text: &str) -> impl Iterator<Item = char> {
+pub fn unspaced(text: &str) -> impl Iterator<Item = char> {
     text.chars().filter(|letter| !letter.is_whitespace())
 }

@@ -184,11 +184,14 @@ impl<'a> Converter<'a> {
             CXCursor_ArraySubscriptExpr => Reads::Unknown,
             _ => Reads::Nothing,
         };
-        // `new (place) T` may call nothing.
-        let is_placed = self.word(tokens.start + 1 + usize::from(self.word(tokens.start) == "::")) == "(";
         let draft = Draft { is_idle, ..Draft::over(own, tokens, operands).reading(reads) };
         match kind {
-            CXCursor_CXXNewExpr => draft.marked(Kind::Call("operator new".to_owned(), !is_placed)),
+            CXCursor_CXXNewExpr => {
+                // `new (place) T` may call nothing.
+                let is_placed =
+                    self.word(draft.tokens.start + 1 + usize::from(self.word(draft.tokens.start) == "::")) == "(";
+                draft.marked(Kind::Call("operator new".to_owned(), !is_placed))
+            }
             CXCursor_CXXDeleteExpr => draft.marked(Kind::Call("operator delete".to_owned(), true)),
             _ => draft,
         }
