@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use rayon::prelude::*;
 use wasmparser::Parser;
-use witness_core::model::{Binary, Observation, Probes};
+use witness_core::model::{Observation, Probes};
 
 use super::comparisons::{self, Comparison, LOG_BYTES};
 use super::entries::arena::{self, Arena, CONSTRUCTORS, Halt};
@@ -199,7 +199,11 @@ impl<'a> Sandbox<'a> {
 
     /// Runs it afresh, as a test of the verdict would be run.
     pub fn confirm(&self, input: &Input, mutants: &BTreeSet<u32>) -> Result<Option<Confirmed>> {
-        let told = self.baseline.in_environment(|environment| self.tells(input, environment, mutants))?;
+        let mut told = Vec::new();
+        // Each environment is a fresh copy of the folders.
+        if !mutants.is_empty() {
+            told = self.baseline.in_environment(|environment| self.tells(input, environment, mutants))?;
+        }
         self.baseline.in_environment(|environment| {
             let (manifest, mut seen, mut decoded) = (self.baseline.manifest, Observation::default(), Vec::new());
             let binary = self.binary_of(input);
@@ -260,7 +264,8 @@ fn load(baseline: &Baseline, entries: &Entries, binary: usize) -> Result<Loaded>
     let exposed = expose(&baseline.instrumented[binary])?;
     let bytes = exposed.as_ref().map_or(&baseline.instrumented[binary], |(bytes, _)| bytes);
 
-    let (described, mut with_log) = (&baseline.manifest.binaries[binary], baseline.manifest.binaries[binary].clone());
+    let described = &baseline.manifest.binaries[binary].cores;
+    let mut with_log = described.clone();
     let add_log = |(core, probes): (&[u8], &mut Probes)| {
         if probes.slots == 0 {
             return Ok(core.to_vec());
@@ -269,15 +274,15 @@ fn load(baseline: &Baseline, entries: &Entries, binary: usize) -> Result<Loaded>
     };
     let is_component = Parser::is_component(bytes);
     let cores = if is_component { core_modules(bytes)? } else { vec![bytes.as_slice()] };
-    let cores = cores.into_iter().zip(&mut with_log.cores).map(add_log).collect::<Result<Vec<_>>>()?;
+    let cores = cores.into_iter().zip(&mut with_log).map(add_log).collect::<Result<Vec<_>>>()?;
     let logging = if is_component { replace_core_modules(bytes, &cores)? } else { cores.concat() };
 
     let options = witness_run::Options { framework: None, expected_tests: 0, ..baseline.options.clone() };
     let ordinary = witness_run::Options { timeout: patience(baseline), ..options.clone() };
     let load_mutated = |own: &Mutated| {
-        let (exposed, described) = (expose(&own.bytes)?, Binary { cores: own.cores.clone(), ..described.clone() });
+        let exposed = expose(&own.bytes)?;
         let options = witness_run::Options { fuel: Some(SEED_FUEL), expected_tests: usize::MAX, ..options.clone() };
-        TrialRunner::new(exposed.as_ref().map_or(&own.bytes, |(bytes, _)| bytes), &described, options)
+        TrialRunner::new(exposed.as_ref().map_or(&own.bytes, |(bytes, _)| bytes), &own.cores, options)
     };
     let mutated = baseline.mutated.get(binary).and_then(Option::as_ref).map(load_mutated).transpose()?;
     let (logging, ordinary) = rayon::join(

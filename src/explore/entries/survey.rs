@@ -111,7 +111,7 @@ impl<'a> Survey<'a> {
         let has_calls = self.tests(binary).any(|test| matches!(test.action, Action::Calls(_)));
         let has_commands = verdict.tests.iter().any(|test| test.args.is_some() && test.invoke.is_none())
             && self.tests(binary).any(|test| test.action == Action::Command);
-        let runner = || TrialRunner::new(&instrumented[binary], &manifest.binaries[binary], options.clone());
+        let runner = || TrialRunner::new(&instrumented[binary], &manifest.binaries[binary].cores, options.clone());
         if Parser::is_component(&originals[binary]) {
             let runner = runner()?;
             let refusals = self.add_typed(binary, &runner);

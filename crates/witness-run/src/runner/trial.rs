@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use wasmtime::component::types::ComponentFunc;
 use wasmtime::{Engine, Trap};
-use witness_core::model::Binary;
+use witness_core::model::Probes;
 
 use super::{load, store};
 use crate::program::Program;
@@ -49,9 +49,9 @@ pub struct Tried {
 }
 
 impl TrialRunner {
-    pub fn new(bytes: &[u8], binary: &Binary, options: Options) -> Result<Self> {
+    pub fn new(bytes: &[u8], cores: &[Probes], options: Options) -> Result<Self> {
         let engine = engine::start(&options, &[bytes])?;
-        Ok(Self { program: load(&engine, bytes, &binary.cores, &options)?, engine, options })
+        Ok(Self { program: load(&engine, bytes, cores, &options)?, engine, options })
     }
 
     /// A component's functions, other than the one that runs it as a command.
