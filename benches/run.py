@@ -8,44 +8,28 @@ import os
 import re
 import shutil
 import statistics
-import subprocess
 import time
-from dataclasses import dataclass
 from pathlib import Path
 
-from workloads import SQL, SQLITE_FLAGS, TOOL, WASM, WORK, crates, output, semver, sqlite_sources, sqlite_wasm
+from costs import CACHE, ENVIRONMENT, REPEATS, Cost, best, cost
+from workloads import (
+    BARE_WASM,
+    SQL,
+    SQLITE_FLAGS,
+    TOOL,
+    WASM,
+    WORK,
+    crates,
+    output,
+    project,
+    semver,
+    sqlite_sources,
+    sqlite_wasm,
+)
 
 # Rounds that take about a quarter of a second without probes: optimised, and not.
 ROUNDS = {"serde_json": (500, 10), "miniz_oxide": (250, 8), "httparse": (700, 15), "regex_lite": (100, 3)}
-REPEATS = 5
 TURNS = 9
-CACHE = WORK / "cache"
-BARE_WASM = ["--target=wasm32", "-g", "-nostdlib", "-Wl,--no-entry,--export-all"]
-# 0.43 traps without room for a real workload's trace.
-ENVIRONMENT = {**os.environ, "WITNESS_CACHE": str(CACHE), "WITNESS_TRACE_PAGES": "30000"}
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    processor: float
-    megabytes: float
-
-    def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
-
-
-def cost(*command: str | Path, cwd: Path = WORK) -> Cost:
-    start = time.perf_counter()
-    process = subprocess.Popen(command, cwd=cwd, env=ENVIRONMENT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"failed in {cwd}: {' '.join(map(str, command))}")
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000)
-
-
-def best(*command: str | Path, cwd: Path = WORK) -> Cost:
-    return min((cost(*command, cwd=cwd) for _ in range(REPEATS)), key=lambda found: found.seconds)
 
 
 def probed_over_plain(witness: Path, busy: list[str], idle: list[str], cwd: Path = WORK) -> float:
@@ -118,25 +102,12 @@ def whole_run(witness: Path, old: Path | None) -> None:
         print(f"| {label} | {first} | {again} | {(WORK / 'witness-run.json').stat().st_size / 1e6:.1f} MB |")
 
 
-def project(functions: int, tests: int) -> Path:
-    """Functions with a decision of four conditions each, and tests that call them in turn."""
-    folder = WORK / f"scale-{functions}"
-    if not (folder / "m.wasm").exists():
-        folder.mkdir(exist_ok=True)
-        body = "(int a) {\n  if ((a & 1 && a & 2) || (a & 4 && a & 8))\n    return 1;\n  return 0;\n}\n"
-        (folder / "m.c").write_text("".join(f"int f{index}{body}" for index in range(functions)))
-        output(TOOL, "clang", *BARE_WASM, "m.c", "-o", "m.wasm", cwd=folder)
-    lines = (f'[[verdict.test]]\nname = "t{n}"\ninvoke = "f{n % functions}:{n // functions}"\n' for n in range(tests))
-    (folder / "witness.toml").write_text('[[verdict]]\nname = "scale"\nmodule = "m.wasm"\n' + "".join(lines))
-    return folder
-
-
 def scaling(witness: Path, _old: Path | None) -> None:
     print("| Functions | Tests | `suite` | Cores busy | Modules compiled |\n|--:|--:|--:|--:|--:|")
     shutil.rmtree(CACHE, ignore_errors=True)
     for functions, tests in [(200, 1000), (200, 10_000), (200, 100_000), (2000, 1000)]:
         before = len(list(CACHE.rglob("*.stats")))
-        found = cost(witness, "suite", cwd=project(functions, tests))
+        found = cost(witness, "suite", cwd=project(f"scale-{functions}", functions, tests))
         compiled = len(list(CACHE.rglob("*.stats"))) - before
         print(f"| {functions:,} | {tests:,} | {found} | {found.processor / found.seconds:.1f} | {compiled} |")
 

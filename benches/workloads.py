@@ -12,6 +12,8 @@ SQL = BENCHES / "sqlite/workload.sql"
 SQLITE_FLAGS = ["-O0", "-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION", "main.c", "sqlite3.c"]
 WASI_EMULATION = ["-D_WASI_EMULATED_MMAN", "-D_WASI_EMULATED_GETPID", "-lwasi-emulated-mman", "-lwasi-emulated-getpid"]
 WASM = ["--target=wasm32-wasi", "-g", *WASI_EMULATION]
+BARE_WASM = ["--target=wasm32", "-g", "-nostdlib", "-Wl,--no-entry,--export-all"]
+FUNCTION = "int f{}(int a) {{\n  if ((a & 1 && a & 2) || (a & 4 && a & 8))\n    return 1;\n  return 0;\n}}\n"
 CRATES = ["--locked", "--manifest-path", str(BENCHES / "crates/Cargo.toml")]
 
 
@@ -45,6 +47,19 @@ def semver() -> Path:
     return folder
 
 
+def httparse() -> Path:
+    """A copy with its unit tests, and without its benchmark, which needs more crates."""
+    folder = WORK / "httparse"
+    if not folder.exists():
+        shutil.copytree(fetched("httparse") / "src", folder / "src")
+        features = 'features = { default = ["std"], std = [] }'
+        lints = 'lints.rust.unexpected_cfgs = "allow"'
+        (folder / "Cargo.toml").write_text(
+            f'package = {{ name = "httparse", edition = "2018" }}\n{features}\n{lints}\n[workspace]\n'
+        )
+    return folder
+
+
 def sqlite_sources() -> Path:
     folder = WORK / "sqlite"
     if not (folder / "main.c").exists():
@@ -64,3 +79,43 @@ def sqlite(name: str, *flags: str) -> Path:
 
 def sqlite_wasm() -> Path:
     return sqlite("sqlite.wasm", *WASM)
+
+
+def functions(count: int) -> str:
+    """C functions `f0`, `f1` and so on, with a decision of four conditions each."""
+    return "".join(map(FUNCTION.format, range(count)))
+
+
+def fresh(name: str) -> Path:
+    """An empty folder, so that nothing which witness kept from an earlier run makes this one faster."""
+    shutil.rmtree(WORK / name, ignore_errors=True)
+    (WORK / name).mkdir(parents=True)
+    return WORK / name
+
+
+def compiled(name: str, source: str, flags: list[str] = BARE_WASM) -> Path:
+    """A fresh folder with `m.c` and `m.wasm`."""
+    folder = fresh(name)
+    (folder / "m.c").write_text(source)
+    output(TOOL, "clang", *flags, "m.c", "-o", "m.wasm", cwd=folder)
+    return folder
+
+
+def table(header: str, **keys: object) -> str:
+    """One entry of a TOML array of tables."""
+    return f"[[{header}]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+
+
+def project(name: str, count: int, tests: int, requirements: int = 0) -> Path:
+    """`count` functions, and tests that call them in turn and verify the requirements in turn."""
+    folder = compiled(name, functions(count))
+    with (folder / "witness.toml").open("w") as config:
+        if requirements:
+            rows = "".join(f"REQ-{n},Requirement {n}\n" for n in range(requirements))
+            (folder / "requirements.csv").write_text(f"ID,Title\n{rows}")
+            config.write('requirements = ["requirements.csv"]\n')
+        config.write(table("verdict", name="v", module="m.wasm"))
+        for n in range(tests):
+            links = {"verifies": [f"REQ-{n % requirements}"]} if requirements else {}
+            config.write(table("verdict.test", name=f"t{n}", invoke=f"f{n % count}:{n // count}", **links))
+    return folder
