@@ -74,7 +74,11 @@ impl Extents {
     }
 
     pub fn contains(&self, point: Point) -> bool {
-        self.parts.get(self.parts.partition_point(|part| part.end <= point)).is_some_and(|part| part.start <= point)
+        self.part_at(point).is_some()
+    }
+
+    pub fn part_at(&self, point: Point) -> Option<&Extent> {
+        self.parts.get(self.parts.partition_point(|part| part.end <= point)).filter(|part| part.start <= point)
     }
 }
 

@@ -142,6 +142,8 @@ pub enum Kind {
     /// `co_await` or `co_yield`, after which control may not come back.
     Suspend,
     DefaultArgument,
+    /// The declaration of a member or a variable whose initializer has code only if something uses it.
+    Initializer,
     /// The call around it uses a default argument that has decisions.
     DefaultLogic,
     /// One that `_Generic` may have selected.

@@ -144,6 +144,31 @@ fn a_call_counts_wherever_it_is_written() {
 
 #[test]
 #[ignore = "needs clang"]
+fn a_call_without_code_is_done_in_place_only_if_what_holds_it_was_compiled() {
+    let head = "int t; constexpr int ticks(int ms) { return ms * 10; } extern \"C\" int rand();
+        struct Clock { static int now() { return 2; } };
+        struct Part { Part &operator=(const Part &) { return *this; } };";
+    for (declared, run, expected) in [
+        ("struct Timer { int due = ticks(t); };", "Timer timer{5};", &["ticks(t)"][..]),
+        ("struct Timer { int first = t, seed = rand(); };", "Timer timer{.seed = 5};", &["rand()"]),
+        ("template <class C> struct Timer { int at = C::now(); };", "Timer<Clock> timer{5};", &["C::now()"]),
+        ("thread_local int due = ticks(t);", "", &["ticks(t)"]),
+        ("", "for (;; t = ticks(t)) return 1;", &["ticks(t)"]),
+        ("", "do return 1; while (ticks(t));", &["ticks(t)"]),
+        ("struct Whole { Part part; }; Whole x, y;", "if (a) x = y;", &["x = y"]),
+        ("struct Timer { int due = __builtin_abs(t); };", "Timer timer;", &[]),
+        ("template <class T> struct Timer { T due = T(); };", "Timer<int> timer;", &[]),
+        ("struct Timer { int due = ticks(3); }; Timer timer;", "a = timer.due;", &[]),
+        ("struct Whole { int part; }; Whole x, y;", "x = y;", &[]),
+        ("", "for (; a < 1; a += __builtin_abs(a - 1)) t++;", &[]),
+    ] {
+        let source = format!("{head} {declared} export int f(int a) {{ {run} return a; }}");
+        assert_eq!(missed(&cpp(&source, "f:0"), ItemKind::Call), expected, "{declared} {run}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
 fn a_weak_function_is_a_condition_in_a_static_initializer() {
     let source = "int hook() __attribute__((weak)); int usual() { return 1; } int (*handler)() = hook ? hook : usual;
         export int f() { return handler != nullptr; }";

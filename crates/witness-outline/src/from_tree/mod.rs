@@ -85,6 +85,8 @@ pub fn outline_of_tree(file: TreeFile, premises: &Premises) -> Result<Outline> {
     while node < tree.nodes.len() {
         node = if builder.visit(node) { node + 1 } else { tree.after(node) };
     }
+    let detached = (0..tree.nodes.len()).filter(|&node| builder.is_detached(node));
+    builder.outline.detached = detached.map(|node| builder.extent(node)).collect();
     builder.outline.link();
     builder.add_conditionals();
     let Builder { mut outline, lines, .. } = builder;
@@ -116,6 +118,12 @@ impl<'a> Builder<'a> {
         self.add_statement(node);
         self.add_decision(node);
         true
+    }
+
+    fn is_detached(&self, node: usize) -> bool {
+        let is_in_do = || self.parents[node].is_some_and(|parent| *self.kind(parent) == Kind::Do);
+        let slot = self.tree.nodes[node].slot;
+        *self.kind(node) == Kind::Initializer || slot == Slot::Step || slot == Slot::Condition && is_in_do()
     }
 
     /// A default argument that some call uses counts there, by its branches. Returns whether it holds more than those

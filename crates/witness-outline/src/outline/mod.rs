@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 
 use witness_core::model::Justification;
 
-use super::{Decision, Extent, Line, Macro, Match, Point, Predicate, Quote, TestedPattern};
+use super::{Decision, Extent, Extents, Line, Macro, Match, Point, Predicate, Quote, TestedPattern};
 
 crate::index_type!(FunctionId for Function);
 crate::index_type!(StatementId for Statement);
@@ -57,6 +57,8 @@ pub struct Outline {
     pub maybe_eager: Vec<(Quote, Point)>,
     /// Calls whose default arguments have decisions. Those count by their branches, if the call has code.
     pub default_logic: Vec<Quote>,
+    /// What may have no code although the statement around it has: a loop's step or last test, and an initializer.
+    pub detached: Extents,
     pub macro_rules: Vec<MacroRule>,
     pub macro_uses: Vec<MacroUse>,
     /// Each macro argument, and each macro body that is one expression, as it would be as a decision. By its start.

@@ -69,8 +69,15 @@ pub fn analyse(function: &Compiled, sources: &Sources, measures_unplaced: bool) 
         functions: attributions.functions,
         owners: attributions.owners,
         joins_truths_at: joined_truths(function, sources),
+        detached: detached_parts(function, sources),
         ..found
     }
+}
+
+fn detached_parts(function: &Compiled, sources: &Sources) -> BTreeSet<Point> {
+    let start_of_part = |at: Point| Some(sources.outline(at.file)?.detached.part_at(at)?.start);
+    let ops = function.code.ops.keys().filter(|&op| function.code.kind(op) != OpKind::Marker);
+    ops.filter_map(|op| function.position(op)).filter_map(start_of_part).collect()
 }
 
 fn joined_truths(function: &Compiled, sources: &Sources) -> Vec<Point> {

@@ -34,6 +34,8 @@ pub struct FunctionAnalysis {
     pub tested_at: Vec<Point>,
     /// In C++, where it joins two truth values with `&`, `==` or their kin.
     pub joins_truths_at: Vec<Point>,
+    /// Where each of the outlines' detached parts starts that has code here.
+    pub detached: BTreeSet<Point>,
     pub segments: Vec<Segment<Credit>>,
     pub plan: ProbePlan,
 }

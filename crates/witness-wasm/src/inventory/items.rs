@@ -219,9 +219,12 @@ impl Lister<'_> {
         }
     }
 
-    /// For what looks like a call and has no call instruction. In a statement that can be reached, it is a constructor,
+    /// For what looks like a call and has no call instruction. Where the code around it was compiled, it is a constructor,
     /// a macro or a built-in, unless it names a function of the project.
     fn may_be_call(&self, outline: &Outline, call: &Call, owner: Owner) -> bool {
+        if self.presence.is_in_dropped_part(call.at) {
+            return true;
+        }
         let names_function =
             call.quote.text.split_once('(').is_some_and(|(callee, _)| self.function_names.contains(callee.trim()));
         // Outside functions, the compiler works out whatever it can.

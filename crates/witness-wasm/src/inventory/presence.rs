@@ -22,6 +22,8 @@ pub struct Presence<'a> {
     /// Where optimised code tests something.
     tested_at: BTreeSet<Point>,
     joins_truths_at: HashSet<Point>,
+    /// The starts of the detached parts that have code.
+    detached: HashSet<Point>,
     /// Uses of macros that make a function which has no code.
     pub unmade: Vec<Quote>,
     /// Of the functions that rustc says macros make, those that have code.
@@ -55,6 +57,7 @@ impl<'a> Presence<'a> {
             disputed: disputed.iter().map(|&point| named(sources, sources.owner_of(point))).collect(),
             tested_at: analyses.iter().flat_map(|analysis| &analysis.tested_at).copied().collect(),
             joins_truths_at: analyses.iter().flat_map(|analysis| &analysis.joins_truths_at).copied().collect(),
+            detached: analyses.iter().flat_map(|analysis| &analysis.detached).copied().collect(),
             made: analyses.iter().flat_map(|analysis| &analysis.made).copied().collect(),
             unmade: unmade_functions(sources, analyses),
         }
@@ -67,6 +70,12 @@ impl<'a> Presence<'a> {
 
     pub fn has_code(&self, owner: Owner) -> bool {
         self.plain.contains(&owner) || self.is_optimised(owner)
+    }
+
+    /// Whether `point` lies in a loop's step, an initializer or the like, of which nothing was compiled.
+    pub fn is_in_dropped_part(&self, point: Point) -> bool {
+        let part = self.sources.outlined(point.file).detached.part_at(point);
+        part.is_some_and(|part| !self.detached.contains(&part.start))
     }
 
     /// Whether its lines, statements and calls can be counted. An optimiser moves their code, or leaves them none.

@@ -55,7 +55,7 @@ impl<'a> Converter<'a> {
                 [CXType_Pointer, CXType_FunctionProto, CXType_FunctionNoProto].contains(&first.type_kind())
             });
         let kind = match callee {
-            Some(callee) if callee.is_defaulted() => Kind::Plain,
+            Some(callee) if callee.is_defaulted() && callee.is_constructor() => Kind::Plain,
             Some(callee) => Kind::Call(name, self.is_sure_to_be_called(callee)),
             None => Kind::Call(name, is_indirect),
         };
@@ -101,7 +101,8 @@ impl<'a> Converter<'a> {
             || callee.definition().is_none() && callee.template().is_none() && !callee.spelling().starts_with("__");
         let is_plain =
             self.is_outlined(tokens.start) || is_only_declared() && (!self.is_cpp || callee.symbol().starts_with("_Z"));
-        is_plain && !callee.copies_or_moves() && !self.is_declared(first, &["constexpr", "consteval"])
+        let may_be_trivial = callee.copies_or_moves() || callee.is_defaulted();
+        is_plain && !may_be_trivial && !self.is_declared(first, &["constexpr", "consteval"])
     }
 
     /// A default argument is compiled into each call that uses it, with no position of its own. Its branches count there.

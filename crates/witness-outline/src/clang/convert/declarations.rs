@@ -46,7 +46,13 @@ impl<'a> Converter<'a> {
             cursor.children().into_iter().filter(|own| !own.is_declaration()).for_each(|own| self.note_constant(own));
             self.members(cursor, drafts);
         } else if let Some(initializer) = self.initializer_of(cursor) {
-            self.static_initializer(cursor, tokens, initializer).add_essence_to(drafts);
+            let declarator = self.name_token(cursor).unwrap_or(tokens.start)..tokens.end;
+            let draft = self.static_initializer(cursor, tokens, initializer);
+            let is_lazy = !cursor.is_static_variable() || self.is_declared(cursor, &["thread_local"]);
+            if draft.has_effect || is_lazy && draft.reads != Reads::Nothing {
+                drafts.push(Draft::new(Kind::Initializer, declarator, Vec::new()));
+            }
+            draft.add_essence_to(drafts);
         } else if SCOPES.contains(&kind) || kind == CXCursor_UnexposedDecl {
             // libclang shows nothing of a variable template.
             if kind == CXCursor_UnexposedDecl && cursor.children().is_empty() && self.has_lambda(&tokens) {
