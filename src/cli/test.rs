@@ -49,9 +49,9 @@ pub struct Args {
     /// The most call stack that a test may use [default: 1]
     #[arg(long, value_name = "MIB")]
     max_stack: Option<u32>,
-    /// Make the evidence smaller, by leaving the standard library's debug descriptions out of the modules
-    #[arg(long)]
-    trim_debug: bool,
+    /// Whether to leave the debug descriptions of Rust's standard library out of the evidence [default: true with cargo]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    trim_debug: Option<bool>,
     /// How rustdoc hands over a documentation test
     #[arg(long, hide = true)]
     keep_doctest: Option<PathBuf>,

@@ -225,7 +225,7 @@ fn module_name(verdict: &Verdict, program: &Program) -> String {
         Some(path) => witness_io::files::file_name(path),
         None => program.name.clone(),
     };
-    if verdict.trim_debug { format!("{name}, with less debug information") } else { name }
+    if verdict.trims_debug() { format!("{name}, with less debug information") } else { name }
 }
 
 fn conclude(config: &Config, code: Prepared, mut run: Run, mut replay: FileSet) -> Measured {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use witness_core::model::{Condition, Hindrance, Justification, Manifest, NotRun, Premises, SourceLink};
+use witness_io::parallel::in_order;
 use witness_io::{depfile, log};
 use witness_verify::layout::binary_names;
 
@@ -173,21 +174,13 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
         own_files,
         ..
     } = found;
-    let read = |program: &Program| files::read_at_most(&program.path, witness_wasm::MAX_MODULE_BYTES);
-    let mut originals = programs.iter().map(read).collect::<Result<Vec<_>>>()?;
+    let originals = in_order(programs.par_iter().map(|program| read_module(&program.path, verdict)))?;
     // Every Rust test binary reads this variable.
     let has_rust_tests = |module: &Vec<u8>| memchr::memmem::find(module, b"RUST_TEST_THREADS").is_some();
     ensure!(
         !(verdict.is_untested() && originals.iter().any(has_rust_tests)),
         "its `module` is a Rust test binary, and no test would run on it; add `libtest = true`"
     );
-    if verdict.trim_debug {
-        originals = originals
-            .into_par_iter()
-            .map(witness_wasm::trim)
-            .collect::<Result<_>>()
-            .context("cannot apply `trim_debug`")?;
-    }
     let mut compiler_inputs = Vec::new();
     for file in &dependency_files {
         compiler_inputs.extend(depfile::prerequisites(file, build_folder.as_deref().unwrap_or(&config.root))?);
@@ -269,6 +262,14 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
         },
         warnings,
     ))
+}
+
+fn read_module(path: &Path, verdict: &Verdict) -> Result<Vec<u8>> {
+    let module = files::read_at_most(path, witness_wasm::MAX_MODULE_BYTES)?;
+    if !verdict.trims_debug() {
+        return Ok(module);
+    }
+    witness_wasm::trim(module).with_context(|| format!("cannot apply `trim_debug` to {}", path.display()))
 }
 
 /// A misspelt glob would leave the file that it means out of every figure.

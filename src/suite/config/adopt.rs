@@ -100,7 +100,7 @@ impl CargoTest {
             dirs: base.dirs.iter().cloned().chain(moved(flags.dirs.into_iter().map(with_guest).collect())).collect(),
             timeout: flags.timeout.or(base.timeout),
             max_stack: flags.max_stack.or(base.max_stack),
-            trim_debug: flags.trim_debug || base.trim_debug,
+            trim_debug: flags.trim_debug.or(base.trim_debug),
             stub_imports: flags.stub_imports || base.stub_imports,
             gate,
             is_narrowed,

@@ -131,7 +131,7 @@ fn check_keys(verdict: &Verdict) -> Result<()> {
         "does not go with `framework`",
     )?;
     refuse(&[("debug", verdict.debug.is_some() && verdict.module.is_none())], "needs `module`")?;
-    refuse(&[("trim_debug", verdict.trim_debug && verdict.debug.is_some())], "does not go with `debug`")?;
+    refuse(&[("trim_debug", verdict.trims_debug() && verdict.debug.is_some())], "does not go with `debug`")?;
     if source != Source::Mojo {
         refuse(
             &[("sources", !verdict.sources.is_empty()), ("suites", !verdict.suites.is_empty())],

@@ -160,9 +160,9 @@ pub struct Verdict {
     #[serde(default)]
     pub suites: Vec<String>,
 
-    /// Measure and archive the modules without the descriptions of Rust's standard library.
-    #[serde(default)]
-    pub trim_debug: bool,
+    /// Measure and archive the modules without the descriptions of Rust's standard library. That is the default
+    /// for the test programs that witness has cargo build.
+    pub trim_debug: Option<bool>,
     /// Add no memory to the module, for engines that allow only one.
     #[serde(default)]
     pub single_memory: bool,
@@ -373,6 +373,11 @@ impl Verdict {
     /// How a list of what did not run names it.
     pub(super) fn mention(&self) -> String {
         format!("verdict `{}`", self.name)
+    }
+
+    /// No one ships or keeps cargo's test programs, so their digests need not stay.
+    pub(super) fn trims_debug(&self) -> bool {
+        self.trim_debug.unwrap_or(self.uses_cargo() && self.debug.is_none())
     }
 
     pub(super) fn asks_rustc(&self) -> bool {

@@ -64,7 +64,7 @@ impl ProjectTest {
             dirs: [base.dirs, flags.dirs].concat(),
             timeout: flags.timeout.or(base.timeout),
             max_stack: flags.max_stack.or(base.max_stack),
-            trim_debug: flags.trim_debug || base.trim_debug,
+            trim_debug: flags.trim_debug.or(base.trim_debug),
             stub_imports: flags.stub_imports || base.stub_imports,
             gate,
             ..base

@@ -3,32 +3,36 @@
 //! The lines of its code that was linked stay, so that code is still known to be the toolchain's. No code changes.
 
 use anyhow::Result;
-use gimli::{AttributeValue, LineProgramHeader, Reader as _};
+use gimli::{AttributeValue, DebugStrOffset, LineProgramHeader, Reader as _, Section};
+use rustc_hash::FxHashMap;
 use wasm_encoder::{CustomSection, Module, RawSection};
 use wasmparser::{Parser, Payload};
 
-use super::{Reader, load_from_bytes, units};
+use super::{Dwarf, Reader, load_from_bytes, units};
 
 /// Where rustc says that its own library was compiled.
 const LIBRARY_FOLDERS: [&str; 2] = ["/rustc/", "/rust/deps/"];
-/// They point into the descriptions.
+/// They point into the descriptions, and nothing needs them.
 const INDEXES: [&str; 4] = [".debug_pubnames", ".debug_pubtypes", ".debug_names", ".debug_aranges"];
-const LENGTH_BYTES: usize = 4;
+/// They point at strings or units too, so those could not move.
+const UNHANDLED: [&str; 3] = [".debug_str_offsets", ".debug_types", ".debug_macro"];
+/// Of a length or an offset.
+const WORD_BYTES: usize = 4;
 
-/// What is left of the sections that change.
-struct Kept {
+/// The sections that change, as far as they are written.
+#[derive(Default)]
+struct Trimmed {
     /// The units, with only the root entry of the library's.
     info: Vec<u8>,
-    /// These two have zeros in place of what is not used, so that nothing moves.
-    strings: Vec<u8>,
     lines: Vec<u8>,
+    strings: Vec<u8>,
+    /// The new offset of each string, by its old one.
+    moved: FxHashMap<usize, usize>,
 }
 
 /// Gives the module as it is if its own units point into the library's, as they do after link-time optimisation.
 pub fn trim(module: Vec<u8>) -> Result<Vec<u8>> {
-    let Some(Kept { info, strings, lines }) = kept_parts(&module)?.filter(|_| !Parser::is_component(&module)) else {
-        return Ok(module);
-    };
+    let Some(Trimmed { info, lines, strings, .. }) = Trimmed::of(&module)? else { return Ok(module) };
     let mut trimmed = Module::new();
     for payload in Parser::new(0).parse_all(&module) {
         let payload = payload?;
@@ -38,6 +42,7 @@ pub fn trim(module: Vec<u8>) -> Result<Vec<u8>> {
             (".debug_info", _) => trimmed.section(&replaced(info.as_slice().into())),
             (".debug_str", _) => trimmed.section(&replaced(strings.as_slice().into())),
             (".debug_line", _) => trimmed.section(&replaced(lines.as_slice().into())),
+            _ if UNHANDLED.contains(&name) => return Ok(module.clone()),
             (_, Some((id, range))) if !INDEXES.contains(&name) => {
                 trimmed.section(&RawSection { id, data: &module[range] })
             }
@@ -47,50 +52,91 @@ pub fn trim(module: Vec<u8>) -> Result<Vec<u8>> {
     Ok(trimmed.finish())
 }
 
-fn kept_parts(module: &[u8]) -> Result<Option<Kept>> {
-    let (dwarf, _) = load_from_bytes(module)?;
-    let [all_info, all_strings] = [gimli::Section::reader(&dwarf.debug_info), gimli::Section::reader(&dwarf.debug_str)]
-        .map(|section| section.slice());
-    let (mut info, mut strings) = (Vec::new(), vec![0; all_strings.len()]);
-    let all_lines = gimli::Section::reader(&dwarf.debug_line);
-    let mut lines = all_lines.to_vec();
-    for unit in units(&dwarf) {
-        let unit = unit?;
-        let folder = unit.comp_dir.map(|folder| folder.to_string_lossy()).unwrap_or_default();
-        // A library that was built from source has its packages in the cache, optimised at link time.
-        let is_library = LIBRARY_FOLDERS.iter().any(|own| folder.starts_with(own))
-            || folder.contains("/registry/src/") && points_outside(&unit)?;
-        if let Some(header) = unit.line_program.as_ref().map(|program| program.header()).filter(|_| is_library) {
-            let program = header.raw_program_buf();
-            blank_dropped_code(header, &mut lines[program.offset_from(*all_lines)..][..program.len()])?;
+impl Trimmed {
+    fn of(module: &[u8]) -> Result<Option<Self>> {
+        if Parser::is_component(module) {
+            return Ok(None);
         }
-        let (mut entries, mut kept) = (unit.entries(), unit.header.length_including_self());
-        while let Some(entry) = entries.next_dfs()? {
-            if is_library && entry.depth() > 0 {
-                kept = entry.offset().0;
+        let (dwarf, mut trimmed) = (load_from_bytes(module)?.0, Self::default());
+        for unit in units(&dwarf) {
+            let unit = unit?;
+            let folder = unit.comp_dir.map(|folder| folder.to_string_lossy()).unwrap_or_default();
+            // A library that was built from source has its packages in the cache, optimised at link time.
+            let is_library = LIBRARY_FOLDERS.iter().any(|own| folder.starts_with(own))
+                || folder.contains("/registry/src/") && points_outside(&unit)?;
+            let is_usual = unit.header.format() == gimli::Format::Dwarf32 && unit.header.version() < 5;
+            if !is_usual || !trimmed.add_entries(&dwarf, &unit, is_library)? {
+                return Ok(None);
+            }
+            if let Some(program) = &unit.line_program {
+                trimmed.add_lines(&dwarf, program.header(), is_library)?;
+            }
+        }
+        Ok(Some(trimmed))
+    }
+
+    /// The unit's lines must be added next. Returns false if an entry points into another unit.
+    fn add_entries(&mut self, dwarf: &Dwarf, unit: &gimli::Unit<Reader>, only_root: bool) -> Result<bool> {
+        let (mut entries, mut changes) = (unit.entries_raw(None)?, Vec::new());
+        while !entries.is_empty() {
+            for &attribute in entries.read_abbreviation()?.map_or(&[][..], |own| own.attributes()) {
+                let at = entries.next_offset().0;
+                match entries.read_attribute(attribute)?.raw_value() {
+                    AttributeValue::DebugInfoRef(_) => return Ok(false),
+                    AttributeValue::DebugStrRef(old) => changes.push((at, self.add_string(dwarf, old)?)),
+                    AttributeValue::SecOffset(_) if attribute.name() == gimli::DW_AT_stmt_list => {
+                        changes.push((at, self.lines.len()));
+                    }
+                    _ => {}
+                }
+            }
+            if only_root {
                 break;
             }
-            for value in entry.attrs().iter().map(|attribute| attribute.value()) {
-                if matches!(value, AttributeValue::DebugInfoRef(_)) || unit.header.format() != gimli::Format::Dwarf32 {
-                    return Ok(None);
-                }
-                let text = dwarf.attr_string(&unit, value).map_or(&[][..], |text| text.slice());
-                if let Some(at) = text.first().and_then(|first| all_strings.element_offset(first)) {
-                    strings[at..at + text.len()].copy_from_slice(text);
-                }
-            }
         }
-        let own = &all_info[unit.header.offset().0..][LENGTH_BYTES..kept];
-        // A zero ends the root's children.
-        let end: &[u8] = if kept < unit.header.length_including_self() { &[0] } else { &[] };
-        info.extend([&((own.len() + end.len()) as u32).to_le_bytes(), own, end].concat());
+        let mut kept = dwarf.debug_info.reader()[unit.header.offset().0..][..entries.next_offset().0].to_vec();
+        changes.into_iter().for_each(|(at, offset)| set_word(&mut kept, at, offset));
+        if only_root && entries.next_depth() > 0 {
+            // A zero ends the root's children.
+            kept.push(0);
+        }
+        self.info.extend(with_length(kept));
+        Ok(true)
     }
-    Ok(Some(Kept { info, strings, lines }))
+
+    fn add_string(&mut self, dwarf: &Dwarf, old: DebugStrOffset) -> Result<usize> {
+        let new = *self.moved.entry(old.0).or_insert(self.strings.len());
+        if new == self.strings.len() {
+            self.strings.extend(dwarf.string(old)?.slice());
+            self.strings.push(0);
+        }
+        Ok(new)
+    }
+
+    fn add_lines(&mut self, dwarf: &Dwarf, header: &LineProgramHeader<Reader>, only_linked: bool) -> Result<()> {
+        let (section, program) = (dwarf.debug_line.reader(), header.raw_program_buf());
+        let mut kept = section[header.offset().0..program.offset_from(*section)].to_vec();
+        kept.extend(if only_linked { linked_sequences(header)?.concat() } else { program.to_vec() });
+        self.lines.extend(with_length(kept));
+        Ok(())
+    }
 }
 
-/// Turns each sequence of a function that the linker dropped into one instruction of a vendor's, which readers skip.
-fn blank_dropped_code(header: &LineProgramHeader<Reader>, program: &mut [u8]) -> Result<()> {
-    let (mut rest, mut start, mut is_dropped) = (header.raw_program_buf(), 0, false);
+fn set_word(bytes: &mut [u8], at: usize, value: usize) {
+    bytes[at..at + WORD_BYTES].copy_from_slice(&(value as u32).to_le_bytes());
+}
+
+/// A unit and a line program each start with the length of their rest.
+fn with_length(mut bytes: Vec<u8>) -> Vec<u8> {
+    let length = bytes.len() - WORD_BYTES;
+    set_word(&mut bytes, 0, length);
+    bytes
+}
+
+/// The instructions for each function that the linker kept. It gives the others the address -1.
+fn linked_sequences<'a>(header: &LineProgramHeader<Reader<'a>>) -> Result<Vec<&'a [u8]>> {
+    let mut rest = header.raw_program_buf();
+    let (mut sequences, mut start, mut is_dropped) = (Vec::new(), rest.slice(), false);
     while !rest.is_empty() {
         match rest.read_u8()? {
             0 => {
@@ -98,17 +144,10 @@ fn blank_dropped_code(header: &LineProgramHeader<Reader>, program: &mut [u8]) ->
                 let instruction = rest.split(length.try_into()?)?.slice();
                 is_dropped |= instruction == [gimli::DW_LNE_set_address.0, 0xff, 0xff, 0xff, 0xff];
                 if instruction == [gimli::DW_LNE_end_sequence.0] {
-                    let end = program.len() - rest.len();
-                    let sequence = &mut program[std::mem::replace(&mut start, end)..end];
-                    if std::mem::take(&mut is_dropped) {
-                        // A zero, a length that is padded to five bytes, and what it covers.
-                        let length = (sequence.len() - 6) as u64;
-                        sequence.fill(0);
-                        (0..5).for_each(|at| {
-                            sequence[1 + at] = (length >> (7 * at)) as u8 | if at < 4 { 0x80 } else { 0 }
-                        });
-                        sequence[6] = gimli::DW_LNE_lo_user.0;
+                    if !is_dropped {
+                        sequences.push(&start[..start.len() - rest.len()]);
                     }
+                    (start, is_dropped) = (rest.slice(), false);
                 }
             }
             opcode if opcode == gimli::DW_LNS_fixed_advance_pc.0 => rest.skip(2)?,
@@ -118,7 +157,7 @@ fn blank_dropped_code(header: &LineProgramHeader<Reader>, program: &mut [u8]) ->
             }
         }
     }
-    Ok(())
+    Ok(sequences)
 }
 
 fn points_outside(unit: &gimli::Unit<Reader>) -> Result<bool> {
