@@ -14,6 +14,7 @@ mod launcher;
 mod limits;
 mod lines;
 mod listing;
+mod macro_arguments;
 mod object;
 mod other_languages;
 mod outlines;

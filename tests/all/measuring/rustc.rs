@@ -1,7 +1,8 @@
 //! What only rustc knows of Rust, and what witness does without it.
 
-use witness_core::model::McdcReport;
+use witness_core::model::{ItemKind, McdcReport};
 
+use super::outlines::missed;
 use super::{check, compiled, tables};
 use crate::support::{Ran, Scratch, repository};
 
@@ -37,7 +38,7 @@ impl Scratch {
     }
 }
 
-fn asked(source: &str, calls: &str) -> McdcReport {
+pub(super) fn asked(source: &str, calls: &str) -> McdcReport {
     project(source).launch_rustc(&path_of("rustc"), "").measure(calls)
 }
 
@@ -262,18 +263,9 @@ fn what_another_crates_macro_hides_is_not_covered() {
 #[test]
 #[ignore = "needs rustc"]
 fn arms_that_rustc_has_and_the_text_lacks_are_not_covered() {
-    for source in [
-        "macro_rules! low { () => { 1 | 2 | 5 } }
-        export fn f(a: i32) -> i32 { match a { low!() => 1, _ => 0 } }",
-        "macro_rules! make { ($v:ident, $body:block) => { fn g($v: i32) -> i32 $body } }
-        make!(v, { match v { 0 => 1, 1 => 2, 2 => 5, _ => 3 } });
-        export fn f(a: i32) -> i32 { g(a) }",
-    ] {
-        assert!(
-            tables(&asked(source, "f:1 f:9")).contains(&"reshaped: the arms of this `match`".to_owned()),
-            "{source}"
-        );
-    }
+    let source = "macro_rules! low { () => { 1 | 2 | 5 } }
+        export fn f(a: i32) -> i32 { match a { low!() => 1, _ => 0 } }";
+    assert!(tables(&asked(source, "f:1 f:9")).contains(&"reshaped: the arms of this `match`".to_owned()));
 }
 
 #[test]
@@ -421,4 +413,64 @@ fn evidence_says_whether_rustc_was_asked_and_replays_without_it() {
             .witness(&["verify", evidence, "--public-key", &format!("{evidence}/verifying-key.pub"), "--replay"])
             .ok();
     }
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn what_is_only_made_or_named_has_not_run() {
+    for (source, expected) in [
+        (
+            "export fn f(a: i32) {\nlet c = async move |x: i32| {\nx.wrapping_add(a)\n};\nlet _ = c(a);\n}",
+            "a closure in f",
+        ),
+        ("export fn f(a: i32) -> i32 { a.checked_abs().unwrap_or_else(|| a.wrapping_neg()) }", "a closure in f"),
+        (
+            "static T: fn() -> i32 = { const fn idle() -> i32 { 2 } idle };\nexport fn f(_: i32) -> usize { T as usize }",
+            "T::idle",
+        ),
+    ] {
+        assert_eq!(missed(&asked(source, "f:1"), ItemKind::Function), [expected], "{source}");
+    }
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn dereferencing_a_callee_does_not_call_it() {
+    let source =
+        "fn run(back: std::rc::Rc<dyn Fn(i32) -> i32>, a: i32) -> Option<i32> { Some(back(7i32.checked_div(a)?)) }
+        export fn f(a: i32) -> bool { run(std::rc::Rc::new(|x| x), a).is_some() }";
+    assert_eq!(missed(&asked(source, "f:0"), ItemKind::Call), ["back(7i32.checked_div(a)?)"]);
+    assert!(missed(&asked(source, "f:1"), ItemKind::Call).is_empty());
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn truth_values_behind_references_make_a_decision_too() {
+    for operator in ["^", "&", "==", "!="] {
+        let source = format!(
+            "fn fault(pins: &(bool, bool)) -> bool {{ let (a, b) = pins; a {operator} b }}
+            export fn f(a: bool, b: bool) -> bool {{ fault(&(a, b)) }}"
+        );
+        let mcdc = asked(&source, "f:1,1").metrics.mcdc;
+        assert_eq!((mcdc.covered, mcdc.total), (0, 2), "{operator}");
+    }
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_way_that_a_type_or_a_variant_rules_out_is_no_obligation() {
+    let source = "enum Never {}
+        enum Fault { Late, Early, Bus(Never) }
+        fn code(fault: Fault) -> i32 { match fault { Fault::Late => 1, Fault::Early => 2, Fault::Bus(no) => match no {} } }
+        fn read(a: i32) -> Result<i32, Never> { Ok(a) }
+        fn fail() -> Result<(), i64> { Err(3)? }
+        fn pass<E>(result: Result<(), E>) -> Result<(), E> { result?; Ok(()) }
+        export fn f(a: i32) -> i32 {
+            let _ = (fail(), pass::<Never>(Ok(())), pass(Ok::<_, u8>(())), pass(Err(1u8)));
+            let value = match read(a) { Ok(value) => value, Err(no) => match no {} };
+            value + code(Fault::Late) + code(Fault::Early)
+        }";
+    let report = asked(source, "f:1");
+    assert_eq!((report.metrics.mcdc.covered, report.metrics.mcdc.total), (3, 3));
+    assert!(report.untraced.is_empty());
 }

@@ -11,7 +11,7 @@ use super::{
 };
 
 /// Rises whenever witness may find something else in the same code. Format 1 names none, and is analysis 1.
-pub const ANALYSIS: u32 = 5;
+pub const ANALYSIS: u32 = 6;
 
 pub(super) fn first_analysis() -> u32 {
     1

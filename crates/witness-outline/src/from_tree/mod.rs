@@ -156,7 +156,7 @@ impl<'a> Builder<'a> {
             } else {
                 Callee::MaybeInPlace(name.clone())
             };
-            self.outline.calls.push(Call { quote: self.brief(node), at: self.at(node), callee });
+            self.outline.calls.push(Call { quote: self.brief(node), at: self.at(node), callee, preceded_by: 0 });
         }
     }
 

@@ -63,6 +63,8 @@ pub struct Outline {
     pub macro_uses: Vec<MacroUse>,
     /// Each macro argument, and each macro body that is one expression, as it would be as a decision. By its start.
     pub operands: HashMap<Point, Decision>,
+    /// For each `if` and `while` in a macro's rule, by its start, where its decision starts.
+    pub tests_in_rules: HashMap<Point, Point>,
     pub justifications: Vec<Justification>,
     pub warnings: Vec<String>,
 }
@@ -145,6 +147,8 @@ pub struct Call {
     /// Where compilers place the call itself.
     pub at: Point,
     pub callee: Callee,
+    /// How many calls the compiler is known to make first at that position, such as a `deref` of the callee.
+    pub preceded_by: usize,
 }
 
 #[derive(Clone, PartialEq)]
@@ -240,6 +244,8 @@ pub struct MacroUse {
     pub may_branch: bool,
     /// rustc says that it has code which no outline lists, and which need not have a branch of its own.
     pub hides_code: bool,
+    /// All of its code lies at the use, and none jumps out of it.
+    pub is_contained: bool,
 }
 
 impl MacroUse {

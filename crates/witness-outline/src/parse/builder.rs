@@ -134,6 +134,17 @@ impl<'a> Builder<'a> {
         self.add_function(extent.clone(), extent.start, kind, Vec::new());
     }
 
+    /// Text that becomes code wherever the macro `name` puts it.
+    pub fn macro_text(&mut self, name: &str, extent: Extent) {
+        self.add_function(extent.clone(), extent.start, FunctionKind::Macro, Vec::new());
+        self.outline.functions.last_mut().into_iter().for_each(|added| added.name = format!("{name}!"));
+    }
+
+    /// The function that was added last only makes a future.
+    pub fn mark_as_coroutine(&mut self) {
+        self.outline.functions.last_mut().into_iter().for_each(|added| added.is_coroutine = true);
+    }
+
     fn add_function(&mut self, extent: Extent, body_start: Point, kind: FunctionKind, const_parameters: Vec<String>) {
         let name = self.scopes.iter().map(|(_, name)| name.as_str()).collect::<Vec<_>>().join("::");
         self.outline.functions.push(Function {
@@ -185,7 +196,9 @@ impl<'a> Builder<'a> {
     /// `name` is the token on which the compiler places it.
     pub fn call(&mut self, node: Node, name: Node, callee: Callee) {
         if self.is_written(node) {
-            self.outline.calls.push(Call { quote: self.brief(node), at: self.extent(name).start, callee });
+            let count = |at| self.facts.map(|facts| facts.calls_before(at));
+            let preceded_by = self.stretches(node).into_iter().filter_map(count).max().unwrap_or(0);
+            self.outline.calls.push(Call { quote: self.brief(node), at: self.extent(name).start, callee, preceded_by });
         }
     }
 

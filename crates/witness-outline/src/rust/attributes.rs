@@ -89,6 +89,7 @@ fn derives(builder: &mut Builder, attribute: Node) {
                     is_item: true,
                     may_branch: false,
                     hides_code,
+                    is_contained: false,
                 });
             }
         }

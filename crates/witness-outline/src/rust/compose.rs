@@ -175,7 +175,10 @@ impl<'a> Macros<'a> {
         if let Shape::Macro(_) = atom.shape {
             let used = *self.uses.get(&atom.extent.start)?;
             let rule = self.rule_of(used)?;
-            return Some((self.operands.get(&rule.expression?)?, [&stack[..], &[(rule, used)]].concat()));
+            // Only rustc knows how many conditions `$($c)&&+` has.
+            let repeats = |own: &Atom| rule.repetitions.iter().any(|part| part.contains(&own.extent.start));
+            let body = self.operands.get(&rule.expression?).filter(|body| !body.atoms.iter().any(repeats))?;
+            return Some((body, [&stack[..], &[(rule, used)]].concat()));
         }
         let ((rule, used), outer) = stack.split_last()?;
         let index = rule.parameters.as_ref()?.iter().position(|name| name == text)?;

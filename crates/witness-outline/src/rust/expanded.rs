@@ -8,7 +8,7 @@ use witness_core::model::{Cause, Formula};
 
 use crate::logic::tail_negated;
 use crate::rustc::{Joined, Logic, Spot, extent_in, point_in};
-use crate::{Atom, Decision, Extent, FileId, MacroUse, Operand, Outline, Point, Quote, Role, Shape};
+use crate::{Atom, Constancy, Decision, Extent, FileId, MacroUse, Operand, Outline, Point, Quote, Role, Shape};
 
 /// One of rustc's decisions, with its places as points.
 pub struct Expanded<'a> {
@@ -16,6 +16,7 @@ pub struct Expanded<'a> {
     shown: Extent,
     /// For each operand, where its text starts, and where it is tested.
     operands: Vec<(Point, Point)>,
+    tested_by: Option<Point>,
 }
 
 impl<'a> Expanded<'a> {
@@ -29,7 +30,12 @@ impl<'a> Expanded<'a> {
             let tested = locate(&operand.tested_at)?;
             operands.push((point_in(tested.file, operand.written_at), tested));
         }
-        Some(Self { joined, shown: extent_in(file, joined.shown), operands })
+        Some(Self {
+            joined,
+            shown: extent_in(file, joined.shown),
+            operands,
+            tested_by: joined.tested_by.as_ref().and_then(locate),
+        })
     }
 
     fn is(&self, decision: &Decision) -> bool {
@@ -65,6 +71,10 @@ impl<'a> Expanded<'a> {
     fn is_expansion_of(&self, decision: &Decision) -> bool {
         let holds = |(written, _): &(Point, Point)| decision.atoms.iter().any(|atom| atom.reach.contains(written));
         self.joined.is_tested && decision.role != Role::Value && self.operands.iter().all(holds)
+    }
+
+    fn text(&self) -> String {
+        text_of(&self.joined.logic, &mut self.joined.operands.iter().map(|operand| operand.text.as_str()), true)
     }
 
     fn shares_positions(&self) -> bool {
@@ -115,7 +125,21 @@ pub fn take_expanded(outlines: &mut [Option<&mut Outline>], expanded: &[Expanded
     // For each that takes the place of some, the one that is all of it, if any is.
     let mut replaced: HashMap<&Joined, Option<Decision>> = HashMap::new();
     for outline in outlines.iter_mut().flatten() {
+        let mut uses: HashMap<Point, Vec<&Expanded>> = HashMap::new();
+        for own in expanded {
+            if let Some(&start) = own.tested_by.and_then(|test| outline.tests_in_rules.get(&test)) {
+                uses.entry(start).or_default().push(own);
+            }
+        }
         outline.decisions.retain_mut(|decision| {
+            // `if $c` is another decision at each use of its macro.
+            if let Some(uses) = uses.get(&decision.start()).filter(|_| !decision.is_composed) {
+                for own in uses {
+                    let quote = Quote { shown: own.shown.clone(), text: own.text(), ..decision.quote.clone() };
+                    replaced.insert(own.joined, Some(Decision { quote, ..decision.clone() }));
+                }
+                return false;
+            }
             let near = touching(decision);
             let same: Vec<&Expanded> = near.iter().copied().filter(|own| own.is(decision)).collect();
             if same.iter().any(|own| own.joined.is_part) {
@@ -136,7 +160,7 @@ pub fn take_expanded(outlines: &mut [Option<&mut Outline>], expanded: &[Expanded
         });
     }
     for own in expanded.iter().filter(|own| !listed.contains(own.joined)) {
-        let Some(outline) = &mut outlines[own.shown.start.file.index()] else { continue };
+        let Some(outline) = &outlines[own.shown.start.file.index()] else { continue };
         let overlaps =
             |used: &&MacroUse| used.quote.extent.start < own.shown.end && own.shown.start < used.quote.extent.end;
         let macros: Vec<String> =
@@ -149,7 +173,13 @@ pub fn take_expanded(outlines: &mut [Option<&mut Outline>], expanded: &[Expanded
         if let Some(Some(Decision { quote, role, arms, guard, .. })) = replaced.remove(own.joined) {
             decision = Decision { quote, role, arms, guard, ..decision };
         }
-        outline.decisions.push(decision);
+        // A constant argument only selects a form of the macro.
+        let is_constant =
+            |atom: &Atom| matches!(atom.constancy, Constancy::Known(_)) || atom.constancy.is_configuration();
+        let decides = own.tested_by.is_none() || !decision.atoms.iter().all(is_constant);
+        if let Some(outline) = outlines[decision.start().file.index()].as_mut().filter(|_| decides) {
+            outline.decisions.push(decision);
+        }
     }
 }
 
@@ -163,7 +193,7 @@ fn follow_positions(decision: &mut Decision, expanded: &Expanded) {
 }
 
 fn decision_of(expanded: &Expanded, written: &HashMap<Point, (Atom, Vec<Quote>)>) -> Decision {
-    let Expanded { joined, shown, operands } = expanded;
+    let Expanded { joined, shown, operands, .. } = expanded;
     let role = if joined.is_tested { Role::If } else { Role::Value };
     let mut decision =
         Decision { is_composed: true, ..Decision::new(Quote::new(shown.clone(), String::new()), role, [None, None]) };
@@ -178,8 +208,7 @@ fn decision_of(expanded: &Expanded, written: &HashMap<Point, (Atom, Vec<Quote>)>
         decision.conditions.extend(conditions);
         decision.atoms.push(Atom { conditions: first..decision.conditions.len(), ..atom });
     }
-    let mut texts = joined.operands.iter().map(|operand| operand.text.as_str());
-    decision.quote.text = text_of(&joined.logic, &mut texts, true);
+    decision.quote.text = expanded.text();
     decision.formula = formula_of(&joined.logic);
     decision.tail_negated = tail_negated(&decision.formula, false).unwrap_or(false);
     decision.doubt = expanded.shares_positions().then_some(Cause::InMacro).or(joined.is_part.then_some(Cause::Split));

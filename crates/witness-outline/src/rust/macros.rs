@@ -6,17 +6,18 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use tree_sitter::Node;
 
+use super::arguments::{as_list, lone_tokens, running_parts, separating_commas};
 use crate::parse::syntax::{field, operands};
 use crate::parse::{Builder, Piece, PieceRole};
-use crate::rustc::{Facts, place_of, point_in};
+use crate::rustc::place_of;
 use crate::text::one_line;
-use crate::{
-    Construct, Extent, FileId, Function, FunctionKind, Import, MacroRule, MacroUse, Outline, Point, Predicate, Quote,
-    Region, Role, Shape,
-};
+use crate::{Construct, Import, MacroRule, MacroUse, Quote, Role, Shape};
 
 /// Macros whose arguments are not run.
 const QUOTING: [&str; 8] = ["cfg", "stringify", "concat", "env", "option_env", "compile_error", "quote", "include_str"];
+
+/// What is put around arguments to parse them as the elements of an array.
+const LIST: [&str; 2] = ["fn f(){[", "\n]}"];
 
 static PARAMETERS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?-u)^.\s*(?:\$\w+\s*:\s*\w+\s*(?:,\s*)?)*(?:\$\(\s*,\s*\)\s*[?*]\s*)?.$").expect("valid")
@@ -75,16 +76,7 @@ pub fn definition(builder: &mut Builder, node: Node) {
             .is_match(written)
             .then(|| PARAMETER.find_iter(written).map(|name| one_line(name.as_bytes())).collect());
         let extent = builder.extent(body);
-        builder.outline.functions.push(Function {
-            const_parameters: Vec::new(),
-            name: format!("{name}!"),
-            signature: String::new(),
-            extent: extent.clone(),
-            body_start: extent.start,
-            kind: FunctionKind::Macro,
-            is_coroutine: false,
-            parent: None,
-        });
+        builder.macro_text(&name, extent.clone());
         parse_again(builder, bytes, &text, ["fn f(){", "\n}"], PieceRole::Rule(builder.outline.macro_rules.len()));
         builder.outline.macro_rules.push(MacroRule {
             name: name.clone(),
@@ -118,13 +110,9 @@ pub fn invocation(builder: &mut Builder, node: Node) -> bool {
     builder.construct(extent.start.alone(), Construct::Macro(builder.text(path)));
     let Some(bytes) = between(builder, tokens).filter(|_| !QUOTING.contains(&name.as_str())) else { return true };
     let mut text = builder.piece.text[bytes.clone()].to_vec();
-    let commas: Vec<usize> = tokens
-        .children(&mut tokens.walk())
-        .filter(|token| token.kind() == ",")
-        .map(|comma| comma.start_byte() - bytes.start)
-        .collect();
-
     let start = builder.bytes(tokens).start + 1;
+    let commas = separating_commas(builder, tokens, name == "matches");
+    let commas: Vec<usize> = commas.into_iter().map(|comma| comma - bytes.start).collect();
     let bounds =
         [0].into_iter().chain(commas.iter().map(|comma| comma + 1)).zip(commas.iter().copied().chain([text.len()]));
     let argument = |(from, to): (usize, usize)| {
@@ -139,18 +127,16 @@ pub fn invocation(builder: &mut Builder, node: Node) -> bool {
     let may_branch = builder.facts.is_none_or(|facts| {
         !facts.expanded.contains(&place_of(extent.start)) || facts.branching.contains(&place_of(extent.start))
     });
-    let is_unread = is_item && name != "thread_local" && !HOLDS_ITEMS.is_match(&text);
-    let hides_code = builder.facts.is_some_and(|facts| {
-        facts.hiding.contains(&place_of(extent.start)) || is_unread && holds_block(builder, tokens, facts)
-    });
-    builder.outline.macro_uses.push(MacroUse {
-        name: name.clone(),
-        quote: builder.quote(node),
-        arguments,
-        is_item,
-        may_branch,
-        hides_code,
-    });
+    let hides_code = builder.facts.is_some_and(|facts| facts.hiding.contains(&place_of(extent.start)));
+    let quote = builder.quote(node);
+    let mut used =
+        MacroUse { name: name.clone(), quote, arguments, is_item, may_branch, hides_code, is_contained: false };
+    used.is_contained = match builder.facts.filter(|facts| facts.expanded.contains(&place_of(extent.start))) {
+        Some(facts) => !facts.uncontained.contains(&place_of(extent.start)),
+        None => used.is_standard(),
+    };
+    let running = running_parts(builder, tokens).filter(|_| !used.is_standard());
+    builder.outline.macro_uses.push(used);
     if let ("include", Some(path)) =
         (name.as_str(), one_line(&text).strip_prefix('"').and_then(|rest| rest.split('"').next()))
     {
@@ -165,25 +151,22 @@ pub fn invocation(builder: &mut Builder, node: Node) -> bool {
         }
         _ if name == "thread_local" => ["fn f(){", if text.trim_ascii_end().ends_with(b";") { "\n}" } else { "\n;}" }],
         _ if HOLDS_ITEMS.is_match(&text) => ["fn f(){", "\n}"],
+        _ if !is_item && builder.raw(tokens).starts_with(b"{") && commas.is_empty() => ["fn f(){", "\n}"],
+        _ if let Some(running) = running => {
+            if is_item && !running.is_empty() {
+                builder.enter(node, format!("{name}!"));
+                builder.macro_text(&name, builder.extent(tokens));
+            }
+            text = as_list(&text, running.into_iter().chain(lone_tokens(tokens, is_item)).collect());
+            LIST
+        }
         // Whether any of it runs, only the macro knows.
         _ if is_item => return true,
-        _ if builder.raw(tokens).starts_with(b"{") && commas.is_empty() => ["fn f(){", "\n}"],
-        _ => ["fn f(){[", "\n]}"],
+        _ => LIST,
     };
     parse_again(builder, bytes, &text, around, PieceRole::Arguments(name, extent));
-    false
-}
-
-/// Whether rustc reads some braces among `tokens` as a block.
-fn holds_block(builder: &Builder, tokens: Node, facts: &Facts) -> bool {
-    let mut pending: Vec<Node> = operands(tokens).collect();
-    while let Some(own) = pending.pop() {
-        if builder.raw(own).starts_with(b"{") && facts.arguments.contains(&place_of(builder.extent(own).start)) {
-            return true;
-        }
-        pending.extend(operands(own));
-    }
-    false
+    // It may hold comments that the new text lacks.
+    true
 }
 
 /// `list` is the array that was put around a macro's arguments.
@@ -225,13 +208,7 @@ pub fn only_functions_in(builder: &mut Builder, item: Node, name: String) {
         match node.kind() {
             "closure_expression" | "function_item" | "impl_item" | "macro_invocation" if builder.is_written(node) => {
                 let text = builder.raw(node).to_vec();
-                // Only the initialiser can name a `const fn` inside it.
-                let may_run = if node.kind() == "macro_invocation" {
-                    text.contains(&b'|')
-                } else {
-                    !text.starts_with(b"const fn")
-                };
-                if may_run {
+                if node.kind() != "macro_invocation" || text.contains(&b'|') {
                     parse_again(
                         builder,
                         node.byte_range(),
@@ -251,45 +228,4 @@ pub fn lazy_value<'t>(builder: &Builder, item: Node<'t>) -> Option<Node<'t>> {
     let is_lazy = matches!(&builder.piece.role, PieceRole::Arguments(name, _) if name == "thread_local");
     let is_idle = |kind: &str| kind.ends_with("_literal") || kind.ends_with("identifier") || kind == "const_block";
     field(item, "value").filter(|value| is_lazy && !is_idle(value.kind()))
-}
-
-/// Text in a macro's arguments that rustc has no expression in is no code, as in the arms that `cfg_if!` does not take.
-pub fn mark_unused_arguments(outline: &mut Outline, file: FileId, facts: &Facts) {
-    let is_expanded =
-        |used: &&MacroUse| !used.is_standard() && facts.expanded.contains(&place_of(used.quote.extent.start));
-    let has_code = |extent: &Extent| {
-        let first = facts.arguments.range(place_of(extent.start)..).next();
-        let used = facts.expanded.range(place_of(extent.start)..).next();
-        [first, used].into_iter().flatten().any(|&place| point_in(file, place) < extent.end)
-    };
-    let mut unused = Vec::new();
-    for used in outline.macro_uses.iter().filter(is_expanded).filter(|used| used.name != "thread_local") {
-        let inside = used.quote.extent.start.next()..used.quote.extent.end;
-        // Another use of the macro around it may keep what this one drops.
-        if outline.is_macro(outline.owner_of(inside.start).map(|owner| outline.named(owner))) {
-            continue;
-        }
-        let functions = outline
-            .functions
-            .iter()
-            .filter(|own| own.kind == FunctionKind::Named && inside.contains(&own.extent.start));
-        let functions = functions.map(|own| &own.extent);
-        unused.extend(
-            functions
-                .filter(|own| !has_code(own))
-                .map(|own| Region::new(own.clone(), Predicate::Discarded, format!("{}!", used.name))),
-        );
-        // What only looks like a decision, such as `if #[cfg(unix)]`, lies outside every function.
-        let is_stray = |start: Point, extent: &Extent| {
-            inside.contains(&start) && outline.owner_of(start).is_none() && !has_code(extent)
-        };
-        let strays: Vec<Point> = outline
-            .decisions
-            .iter()
-            .filter(|own| is_stray(own.start(), &own.quote.extent))
-            .map(|own| own.start())
-            .collect();
-        outline.decisions.retain(|own| !strays.contains(&own.start()));
-    }
-    outline.regions.extend(unused);
 }

@@ -1,5 +1,6 @@
 //! Rust.
 
+mod arguments;
 mod attributes;
 mod compose;
 mod expanded;
@@ -10,10 +11,10 @@ mod patterns;
 mod repeated;
 mod visit;
 
+pub use arguments::mark_unused_arguments;
 pub use attributes::is_standard_derive;
 pub use compose::{compose, doubt_arguments};
 pub use expanded::{Expanded, take_expanded};
-pub use macros::mark_unused_arguments;
 pub use makers::macro_functions;
 pub use parts::split_patterns;
 pub use repeated::repeated_match;

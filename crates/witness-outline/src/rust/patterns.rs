@@ -6,7 +6,7 @@ use regex::Regex;
 use tree_sitter::Node;
 use witness_core::model::MatchKind;
 
-use crate::parse::syntax::{field, operands};
+use crate::parse::syntax::{field, operands, sole_value};
 use crate::parse::{Builder, PieceRole, with_parentheses};
 use crate::rustc::Asks;
 use crate::{Arm, Extent, Match, MatchForm, Part, Pattern, Quote, Test, TestedPattern};
@@ -15,7 +15,12 @@ const MAX_DEPTH: usize = 32;
 
 pub fn match_expression(builder: &mut Builder, node: Node) {
     let (Some(value), Some(body)) = (field(node, "value"), field(node, "body")) else { return };
-    let mut arms: Vec<Arm> = operands(body).filter_map(|own| written_arm(builder, own)).collect();
+    let (ruled_out, possible): (Vec<Node>, Vec<Node>) =
+        operands(body).partition(|arm| field(*arm, "value").is_some_and(is_absurd));
+    for arm in ruled_out {
+        builder.outline.settled.push(builder.brief(arm));
+    }
+    let mut arms: Vec<Arm> = possible.into_iter().filter_map(|own| written_arm(builder, own)).collect();
     if builder.is_written(node) {
         let head = Quote::new(builder.extent(node).start..builder.extent(value).end, builder.excerpt(node, value));
         let repeats = |part: &Extent| {
@@ -50,6 +55,13 @@ pub fn match_expression(builder: &mut Builder, node: Node) {
         }
         add(builder, MatchForm::Value, extent.start.alone(), head, arms);
     }
+}
+
+/// Whether it is `match x {}`, which compiles only where `x` can have no value. So it is never reached.
+pub fn is_absurd(node: Node) -> bool {
+    let Some(node) = sole_value(node).filter(|own| own.kind() == "match_expression") else { return false };
+    field(node, "value").is_some_and(|value| value.kind() == "identifier")
+        && field(node, "body").is_some_and(|body| operands(body).next().is_none())
 }
 
 /// `let PATTERN = VALUE` as a condition.

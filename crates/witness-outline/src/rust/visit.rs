@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::{attributes, macros, patterns};
+use super::{arguments, attributes, macros, patterns};
 use crate::parse::syntax::{field, operands};
 use crate::parse::{Builder, PieceRole};
 use crate::{
@@ -66,8 +66,8 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
             let mut modifiers = operands(node).filter(|part| part.kind() == "function_modifiers");
             if let Some(body) = part("body").filter(|_| modifiers.any(|words| builder.text(words).contains("async"))) {
                 builder.construct(builder.extent(body).start.alone(), STATE_MACHINE);
-                if let (true, Some(function)) = (builder.is_written(node), builder.outline.functions.last_mut()) {
-                    function.is_coroutine = true;
+                if builder.is_written(node) {
+                    builder.mark_as_coroutine();
                 }
                 builder.inside(body).into_iter().for_each(|inner| builder.closure(inner, FunctionKind::Future));
             }
@@ -76,6 +76,9 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
             let Extent { start, end } = builder.extent(node);
             builder.closure(Point { column: start.column + 1, ..start }..end, FunctionKind::Closure);
             if builder.raw(node).starts_with(b"async") {
+                if kind == "closure_expression" {
+                    builder.mark_as_coroutine();
+                }
                 [node]
                     .into_iter()
                     .chain(part("body"))
@@ -124,10 +127,14 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
             let written = [arm(builder, "alternative"), arm(builder, "consequence").or_else(|| arm(builder, "body"))];
             let is_unsaid = written[0].is_none();
             let rest = after_early_exit(builder, node);
-            if let Some(decision) = part("condition").and_then(|condition| builder.decision(condition, role, written))
-                && is_unsaid
-            {
-                decision.arms[0] = rest;
+            if let Some(decision) = part("condition").and_then(|condition| builder.decision(condition, role, written)) {
+                if is_unsaid {
+                    decision.arms[0] = rest;
+                }
+                if decision.conditions.iter().any(|condition| condition.text.starts_with('$')) {
+                    let start = decision.start();
+                    builder.outline.tests_in_rules.insert(builder.extent(node).start, start);
+                }
             }
         }
         "for_expression" => {
@@ -168,9 +175,10 @@ pub fn visit(builder: &mut Builder, node: Node, kind: &str) -> bool {
             builder.jump(node);
             let extent = builder.extent(node);
             let quote = Quote::new(extent.clone(), builder.excerpt(node, node));
-            if builder.is_among(node, |facts| &facts.infallible) == Some(true)
-                && builder.is_among(node, |facts| &facts.fallible) == Some(false)
+            if builder.is_among(node, |facts| &facts.settled_tries) == Some(true)
+                && builder.is_among(node, |facts| &facts.open_tries) == Some(false)
             {
+                builder.construct(extent.start.alone(), Construct::Compiler("a `?` that can go only one way"));
                 builder.outline.settled.push(quote);
             } else {
                 let condition = Quote { shown: last_link(builder, node), ..quote.clone() };
@@ -217,7 +225,9 @@ fn statement(builder: &mut Builder, node: Node, block: Node) {
         | "ERROR" => return,
         item if item.ends_with("_item") => return,
         "break_expression" | "continue_expression" | "return_expression" => StatementKind::Jump,
+        "macro_invocation" if value == Some(inner) && arguments::is_empty(builder, inner) => return,
         "macro_invocation" => StatementKind::Macro,
+        "match_expression" if value.is_some_and(patterns::is_absurd) => return,
         "block" | "unsafe_block" | "loop_expression" => StatementKind::Block,
         "identifier"
         | "self"

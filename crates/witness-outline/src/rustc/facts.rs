@@ -1,5 +1,6 @@
 //! What only the compiler knows of a source file. Evidence keeps it, so that replay needs no compiler.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
@@ -33,22 +34,32 @@ pub struct Facts {
     pub settled_matches: BTreeSet<Stretch>,
     /// Where each use of a macro starts that was expanded.
     pub expanded: BTreeSet<Place>,
+    /// Those that add code to a function, apart from their arguments.
+    pub with_code: BTreeSet<Place>,
+    /// Those whose code can jump out of them, or has the positions of a rule.
+    pub uncontained: BTreeSet<Place>,
     /// Those that expand to branches which have no position but the use's.
     pub branching: BTreeSet<Place>,
     /// Those that join truth values with `&` or its kin there, or have a `match` with many arms or with their arguments as arms.
     pub hiding: BTreeSet<Place>,
     /// Where each expression starts that lies in the arguments of a macro.
     pub arguments: BTreeSet<Place>,
+    /// Those of them that ship and run, and the uses of macros there that make such code.
+    pub running_arguments: BTreeSet<Stretch>,
+    /// Each pattern with alternatives that ships and lies there.
+    pub alternatives: BTreeSet<Stretch>,
+    /// The calls that share their position with earlier ones, such as a `deref` of the callee, and how many those are.
+    pub preceded: BTreeSet<(Stretch, usize)>,
     /// Each `&`, `|`, `^`, `==` and `!=` between truth values.
     pub truths: BTreeSet<Stretch>,
     /// The truth values that read no variable, and whether each depends on a generic parameter.
     pub constants: BTreeSet<(Stretch, bool)>,
     /// What is spelt as a call, and makes a struct or a variant.
     pub constructors: BTreeSet<Stretch>,
-    /// Each `?` on an error that has no values.
-    pub infallible: BTreeSet<Stretch>,
+    /// Each `?` that can go only one way: on an error that has no values, or on a variant such as `Err(e)`.
+    pub settled_tries: BTreeSet<Stretch>,
     /// Every other `?`. In a macro, or under `cfg`, one text can be both.
-    pub fallible: BTreeSet<Stretch>,
+    pub open_tries: BTreeSet<Stretch>,
     /// One in a macro has an entry for each meaning.
     pub patterns: BTreeSet<(Stretch, Asks)>,
 }
@@ -118,6 +129,8 @@ pub struct Joined {
     pub is_tested: bool,
     /// That value is an operand of a larger decision.
     pub is_part: bool,
+    /// Where its `if` or `while` starts, if that is in a macro's rule and tests an argument.
+    pub tested_by: Option<Spot>,
     pub logic: Logic,
     pub operands: Vec<JoinedOperand>,
 }
@@ -226,14 +239,19 @@ impl Facts {
         self.choices.extend(other.choices);
         self.settled_matches.extend(other.settled_matches);
         self.expanded.extend(other.expanded);
+        self.with_code.extend(other.with_code);
+        self.uncontained.extend(other.uncontained);
         self.branching.extend(other.branching);
         self.hiding.extend(other.hiding);
         self.arguments.extend(other.arguments);
+        self.running_arguments.extend(other.running_arguments);
+        self.alternatives.extend(other.alternatives);
+        self.preceded.extend(other.preceded);
         self.truths.extend(other.truths);
         self.constants.extend(other.constants);
         self.constructors.extend(other.constructors);
-        self.infallible.extend(other.infallible);
-        self.fallible.extend(other.fallible);
+        self.settled_tries.extend(other.settled_tries);
+        self.open_tries.extend(other.open_tries);
         self.patterns.extend(other.patterns);
     }
 
@@ -259,11 +277,25 @@ impl Facts {
             self.matches.insert(repeated);
         }
         for mut decision in std::mem::take(&mut self.decisions) {
+            decision.tested_by.iter_mut().for_each(|spot| rename(spot, None));
             for operand in &mut decision.operands {
                 rename(&mut operand.tested_at, Some(&mut operand.text));
             }
             self.decisions.insert(decision);
         }
+    }
+
+    /// The outermost of [`Self::running_arguments`] in `within`.
+    pub fn running_in(&self, within: Stretch) -> Vec<Stretch> {
+        let later = self.running_arguments.range((within.0, within.0)..).take_while(|own| own.0 < within.1);
+        let mut found: Vec<Stretch> = later.filter(|own| own.1 <= within.1).copied().collect();
+        found.sort_unstable_by_key(|&(start, end)| (start, Reverse(end)));
+        found.dedup_by(|inner, outer| inner.0 < outer.1);
+        found
+    }
+
+    pub fn calls_before(&self, call: Stretch) -> usize {
+        self.preceded.range((call, 0)..=(call, usize::MAX)).next_back().map_or(0, |&(_, count)| count)
     }
 
     /// Each meaning of the pattern there.

@@ -12,6 +12,8 @@ const MAX_DEPTH: usize = 100;
 pub struct Expanded {
     pub root: usize,
     pub is_tested: bool,
+    /// The `if` that tests it.
+    pub tested_by: Option<usize>,
     pub logic: Logic,
     pub operands: Vec<usize>,
     /// The `&&`s and `||`s.
@@ -20,9 +22,10 @@ pub struct Expanded {
 }
 
 pub fn decisions(thir: &Thir) -> Result<Vec<Expanded>> {
-    let mut is_tested = vec![false; thir.exprs.len()];
+    let (mut is_tested, mut tested_by) = (vec![false; thir.exprs.len()], vec![None; thir.exprs.len()]);
     for (index, _) in thir.exprs.iter().enumerate().filter(|(_, expr)| expr.kind.head == "If") {
-        is_tested[thir.operand(index, "cond")?] = true;
+        let root = thir.operand(index, "cond")?;
+        (is_tested[root], tested_by[root]) = (true, Some(index));
     }
     for &guard in &thir.guards {
         is_tested[thir.bare(guard)] = true;
@@ -33,6 +36,7 @@ pub fn decisions(thir: &Thir) -> Result<Vec<Expanded>> {
             let mut decision = Expanded {
                 root,
                 is_tested: is_tested[root],
+                tested_by: tested_by[root],
                 logic: Logic::Operand,
                 operands: Vec::new(),
                 joints: Vec::new(),

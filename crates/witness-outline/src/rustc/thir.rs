@@ -100,6 +100,14 @@ impl<'n, 'a> Thir<'n, 'a> {
         expr.kind.field("arms")?.children.iter().map(arm).collect()
     }
 
+    /// Whether the body of an arm is `match x {}`, which nothing reaches.
+    pub fn is_ruled_out(&self, arm: &Node) -> bool {
+        let body = arm.get("body").and_then(|body| body.number_after('e')).filter(|&own| own < self.exprs.len());
+        let inward = |&index: &usize| self.only_expression(&self.exprs[index]).map(|inner| self.bare(inner));
+        let innermost = std::iter::successors(body.map(|own| self.bare(own)), inward).last();
+        innermost.and_then(|own| self.exprs[own].kind.get("arms")).is_some_and(|arms| arms.children.is_empty())
+    }
+
     /// The expression that is all of a block.
     pub fn only_expression(&self, block: &Expr) -> Option<usize> {
         let block = self.node.get("blocks")?.children.get(block.kind.get("block")?.number_after('b')?)?;
@@ -120,6 +128,30 @@ impl Expr<'_, '_> {
 
     pub fn is_truth(&self) -> bool {
         self.ty.head == "bool"
+    }
+
+    /// Otherwise it only holds others, or is `()`.
+    pub fn may_have_code(&self) -> bool {
+        !matches!(self.kind.head, "Scope" | "Block" | "Use" | "NeverToAny")
+            && (self.kind.head, self.ty.head) != ("Tuple", "()")
+    }
+
+    pub fn is_jump(&self) -> bool {
+        let source = self.kind.get("match_source").map_or("", |source| source.head);
+        matches!(self.kind.head, "Return" | "Break" | "Continue" | "Become" | "Yield")
+            || matches!(source, "TryDesugar" | "AwaitDesugar")
+    }
+
+    /// For a call, whether it is written as one. Otherwise it is an operator, or the compiler added it.
+    pub fn is_written_call(&self) -> bool {
+        self.kind.get("from_hir_call").is_some_and(|flag| flag.head == "true")
+    }
+
+    /// For a call, whether it is an operator between truth values, of which some are behind references.
+    pub fn is_operator_on_truths(&self) -> bool {
+        let types = self.kind.get("ty").and_then(|callee| callee.children.get(1)).map(|list| &list.children[..]);
+        let is_truth = |ty: &Node| ty.head.replace("&'{erased} ", "").replace("mut ", "") == "bool";
+        !self.is_written_call() && matches!(types, Some([left, right]) if is_truth(left) && is_truth(right))
     }
 
     /// The function that it names, and whether that is of this crate.

@@ -144,7 +144,7 @@ impl Reader<'_> {
             && closure.kind == FunctionKind::Closure
             && point == closure.extent.end
             && !self.sources.file(point.file).is_c
-            && self.function.declared(origin.frame).is_some_and(|at| at.line != closure.extent.start.line)
+            && !self.function.is_closure_ending_at(origin.frame, point)
         {
             id = closure.parent;
         }
@@ -155,21 +155,30 @@ impl Reader<'_> {
         self.function.declared(frame).filter(|at| self.sources.file(at.file).is_in_scope())
     }
 
-    /// A macro's code lies outside the function that uses it, so there the declaration of the frame tells.
+    /// A macro's code lies outside the function that uses it, and so does a member's initializer in C++. There the rest of
+    /// the frame tells. Its declaration comes last, since a line may declare many functions.
     fn written_function(&self, origin: &Provenance) -> Option<InFile<FunctionId>> {
-        let own = self.owner(origin).and_then(|owner| Some(owner.beside(owner.id?)));
-        if own.is_some_and(|own| !self.sources.outlined(own.file).is_macro(Some(own.id))) {
+        let function = |origin: &Provenance| self.owner(origin).and_then(|owner| Some(owner.beside(owner.id?)));
+        let is_macro = |own: &InFile<FunctionId>| self.sources.outlined(own.file).is_macro(Some(own.id));
+        let own = function(origin);
+        if own.is_some_and(|own| !is_macro(&own)) {
             return own;
         }
-        let declared = self.declared_in_scope(origin.frame);
-        // C++ puts a member's initializer in its class. A line may declare many functions, and the frame ends in its own.
-        if declared.is_some_and(|at| self.sources.file(at.file).is_c) {
-            let last = self.function.origins.values().rfind(|own| own.frame == origin.frame && exact(own).is_some());
-            return self.owner(last?).and_then(|owner| Some(owner.beside(owner.id?)));
+        let Some(declared) = self.declared_in_scope(origin.frame) else { return own };
+        let mut backward =
+            self.function.origins.values().rev().filter(|at| at.frame == origin.frame && exact(at).is_some());
+        if self.sources.file(declared.file).is_c {
+            return function(backward.next()?);
         }
-        let around =
-            declared.and_then(|at| Some(InFile { file: at.file, id: self.sources.outline(at.file)?.declared_on(at)? }));
-        around.or(own)
+        let Some(outline) = self.sources.outline(declared.file) else { return own };
+        let Some(last_on_line) = outline.declared_on(declared) else { return own };
+        let starts_there = |found: &InFile<FunctionId>| {
+            found.file == declared.file
+                && !is_macro(found)
+                && outline.functions[found.id].extent.start.line == declared.line
+        };
+        let shown = backward.filter_map(function).find(starts_there);
+        shown.or(Some(InFile { file: declared.file, id: outline.named(last_on_line) }))
     }
 
     fn list(&mut self, written: Option<InFile<FunctionId>>, frame: FrameId) -> u32 {

@@ -7,7 +7,7 @@ use witness_outline::{DecisionId, Role};
 
 use super::{Context, Fit, Fitted, Misfit, View};
 use crate::find::{CompiledDecision, Observed, Test};
-use crate::read::{Compiled, Edge, OpId};
+use crate::read::{Compiled, Edge, FrameId, OpId};
 use crate::sources::InFile;
 
 const CONVERSION: &str = "from_residual";
@@ -35,7 +35,9 @@ fn fit_chain(
     exits.sort_unstable();
     // A macro's body is compiled once for each use.
     if exits.is_empty() || !exits.len().is_multiple_of(chain.len()) {
-        if view.ops_in(&start, first.owner).next().is_some() {
+        // An instantiation whose error has no values has neither a test nor an exit.
+        let converts = |op: OpId| called(function, frame, op).is_some_and(|name| name.contains(CONVERSION));
+        if view.has_site_in(&start, first.owner) || view.ops_in(&start, first.owner).any(converts) {
             fitted.misfits.extend(chain.iter().map(|&decision| Misfit { decision, frame, cause: Cause::NoBranch }));
         }
         return;
@@ -50,14 +52,17 @@ fn fit_chain(
     }
 }
 
+/// The function that `frame` calls at `op`, or has inlined there.
+fn called<'f>(function: &'f Compiled, frame: FrameId, op: OpId) -> Option<&'f str> {
+    let own = function.origins[op].frame;
+    let inlined = if own == frame { None } else { function.routine(own) };
+    function.callee(op).or(inlined.map(|routine| routine.name.as_str()))
+}
+
 /// The edge on which `site` returns early, if it is the branch of a `?`.
 fn early_exit(function: &Compiled, site: OpId) -> Option<Edge> {
     let code = &function.code;
-    let called = |op: OpId| {
-        let frame = function.origins[op].frame;
-        let inlined = if frame == function.origins[site].frame { None } else { function.routine(frame) };
-        function.callee(op).or(inlined.map(|routine| routine.name.as_str()))
-    };
+    let called = |op: OpId| called(function, function.origins[site].frame, op);
     let converts = |&edge: &Edge| {
         let first_call = code.ops_of(function.landing(edge)).find_map(called);
         first_call.is_some_and(|name| name.contains(CONVERSION))

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use witness_outline::{DecisionId, Extent, FunctionId, MatchId, Point};
+use witness_outline::{DecisionId, Extent, Function, FunctionId, FunctionKind, MatchId, Outline, Point};
 
 use super::Context;
 use crate::find::range_tests;
@@ -55,7 +55,9 @@ impl View {
                 // A prologue has a line, but no column.
                 let Some(point) = position.filter(|at| at.column > 0) else { continue };
                 let Some(outline) = sources.outline(point.file) else { continue };
-                if function.is_artificial(origin.frame) && outline.owner(point).is_some() {
+                if function.is_artificial(origin.frame) && outline.owner(point).is_some()
+                    || only_makes_future(function, origin.frame, outline, point)
+                {
                     continue;
                 }
                 let view = views.entry(origin.frame).or_insert_with(|| View {
@@ -174,6 +176,13 @@ impl View {
     pub fn has_site_in(&self, extent: &Extent, owner: Option<FunctionId>) -> bool {
         self.sites_in(extent, owner).next().is_some()
     }
+}
+
+/// Calling an `async` closure runs code at the positions of its body, and none of that body.
+fn only_makes_future(function: &Compiled, frame: FrameId, outline: &Outline, point: Point) -> bool {
+    let is_async_closure = |own: &Function| own.kind == FunctionKind::Closure && own.is_coroutine;
+    function.routine(frame).is_some_and(|routine| routine.is_closure() && !routine.is_async_body())
+        && outline.owner(point).is_some_and(|id| is_async_closure(&outline.functions[id]))
 }
 
 fn within<'a>(sorted: &'a [Placed], extent: &Extent) -> &'a [Placed] {

@@ -26,16 +26,17 @@ pub fn pair_up(context: Context, view: &View, point: Point, ops: impl Iterator<I
         |op: OpId| function.chain(op).take_while(|origin| origin.frame != view.frame).last().map(|origin| origin.frame);
     let ops = ops.filter(|&op| function.code.kind(op) != OpKind::Marker);
     let ops: Vec<OpId> = ops.filter(|&op| inlined_frame(op).is_some() || function.code.kind(op).is_call()).collect();
+    let is_same_call = |&a: &OpId, &b: &OpId| inlined_frame(a).is_some() && inlined_frame(a) == inlined_frame(b);
     if let Some(&first) = calls.first()
         && matches!(outline.calls[first].callee, Callee::Spelt | Callee::SpeltAsConstructor)
     {
-        // Any of them shows the innermost call. The later of two instructions can only show less.
+        let ops = ops.chunk_by(is_same_call).skip(outline.calls[first].preceded_by).collect::<Vec<_>>().concat();
+        // Any of the rest shows the innermost call. The later of two instructions can only show less.
         let outer = ops.iter().rev().copied().zip(calls[1..].iter().rev().copied());
         let outer = outer.filter(|_| ops.len() >= calls.len() && ops.iter().all(|&op| inlined_frame(op).is_none()));
         return ops.iter().map(|&op| (op, first)).chain(outer).map(credit).collect();
     }
     let name = |op: OpId| inlined_frame(op).map_or(function.callee(op), |frame| Some(&function.routine(frame)?.name));
-    let is_same_call = |&a: &OpId, &b: &OpId| inlined_frame(a).is_some() && inlined_frame(a) == inlined_frame(b);
     let mut made: Vec<Made> = ops.chunk_by(is_same_call).map(|own| Made { op: own[0], name: name(own[0]) }).collect();
 
     // The compiler adds calls of its own, such as those of destructors. Names tell which are the source's, or else order does.

@@ -18,9 +18,10 @@ pub fn credit_functions(frame: &FrameStatements, credits: &mut Credits) {
             continue;
         }
         // The last instruction lies just past the end, where a closure's may as well be of the function around it.
-        let is_declared_here =
-            function.declared(view.frame).is_some_and(|at| at.whole_line() == written.extent.start.whole_line());
-        let end = if written.kind == FunctionKind::Closure && !is_declared_here { body.end } else { body.end.next() };
+        let is_own_end = written.kind != FunctionKind::Closure
+            || frame.context.sources.file(owner.file).is_c
+            || function.is_closure_ending_at(view.frame, body.end);
+        let end = if is_own_end { body.end.next() } else { body.end };
         let first_op = view.ops_in(&(head.start..end), Some(id)).min();
         if let Some((op, first)) = first_op.zip(first_statement(frame, &body)) {
             credits.add(op, frame.reached_with(first, None));

@@ -73,6 +73,12 @@ impl<'a> Compiled<'a> {
         self.unsuspended.as_ref().unwrap_or(&self.flow)
     }
 
+    /// Whether `frame` is of a Rust closure or future, and has no code past `end` in that file.
+    pub fn is_closure_ending_at(&self, frame: FrameId, end: Point) -> bool {
+        let mut positions = self.origins.values().filter(|own| own.frame == frame).filter_map(|own| own.position);
+        self.routine(frame).is_some_and(Routine::is_closure) && positions.all(|at| at.file != end.file || at <= end)
+    }
+
     pub fn is_async(&self) -> bool {
         self.unsuspended.is_some()
     }

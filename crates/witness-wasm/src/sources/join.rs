@@ -22,6 +22,7 @@ impl Sources<'_> {
         self.follow_expansions();
         self.list_hidden();
         self.list_repeated_arms();
+        self.list_hidden_alternatives();
         let mut of_rust: Vec<_> =
             self.files.values_mut().map(|file| file.outline.as_mut().filter(|_| !file.is_c)).collect();
         split_patterns(&mut of_rust, &self.constants);

@@ -147,9 +147,9 @@ impl Sources<'_> {
         decision.is_in_macro || uses.iter().any(holds_it)
     }
 
-    /// Whether some code of `extent` may have the positions of a macro's definition.
+    /// Whether some code of `extent` may have the positions of a macro's definition, or jump without the text showing it.
     pub fn uses_rust_macro(&self, extent: &Extent) -> bool {
-        self.rust_macros_in(extent).any(|used| !used.is_standard())
+        self.rust_macros_in(extent).any(|used| !used.is_contained)
     }
 
     /// The macros in `extent` whose decisions only their code would show.

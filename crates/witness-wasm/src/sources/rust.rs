@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 use witness_core::model::sha256_hex;
-use witness_outline::rustc::{Body, Facts, Repeated, Spot, UnitFacts, point_in};
+use witness_outline::rustc::{Body, Facts, Repeated, Spot, UnitFacts, extent_in, point_in};
 use witness_outline::{
     Construct, Expanded, Extents, FileId, FunctionKind, MacroRule, Match, Outline, Point, Quote, doubt_arguments,
     repeated_match, take_expanded,
@@ -198,6 +198,31 @@ impl Sources<'_> {
                 }
             }
         }
+        self.add_unknown(hidden);
+    }
+
+    /// Those that a macro takes as an argument, and that no listed arm has.
+    pub(super) fn list_hidden_alternatives(&mut self) {
+        let arms = self.outlines().flat_map(|(_, outline)| &outline.matches).flat_map(|own| &own.arms);
+        let listed: BTreeSet<Point> = arms.flat_map(|arm| &arm.alternatives).map(|own| own.extent.start).collect();
+        let mut hidden = Vec::new();
+        for (file, outline) in self.outlines() {
+            for extent in
+                self.file(file).facts.iter().flat_map(|facts| &facts.alternatives).map(|&at| extent_in(file, at))
+            {
+                let is_generated = outline
+                    .macro_uses
+                    .iter()
+                    .any(|used| used.quote.extent.contains(&extent.start) && is_generated(self.premises, &used.name));
+                if listed.range(extent.clone()).next().is_none() && !is_generated {
+                    hidden.push(Quote::new(extent, "the alternatives of this pattern".to_owned()));
+                }
+            }
+        }
+        self.add_unknown(hidden);
+    }
+
+    fn add_unknown(&mut self, mut hidden: Vec<Quote>) {
         hidden.retain(|quote| self.counts(quote.extent.start));
         hidden.dedup_by_key(|quote| quote.extent.start);
         for quote in hidden {

@@ -84,6 +84,11 @@ pub struct DebugInfo {
 }
 
 impl Routine {
+    /// A future is one too.
+    pub fn is_closure(&self) -> bool {
+        self.is_async_body() || self.name.contains("::{closure#")
+    }
+
     /// rustc calls it `{async_fn#0}` or `{async_block#0}`.
     pub fn is_async_body(&self) -> bool {
         let path = self.name.split('<').next().unwrap_or_default();

@@ -1,0 +1,95 @@
+//! rustc says which of a macro's arguments are code, and what its rules test at each use.
+
+use witness_core::model::{ItemKind, McdcReport};
+
+use super::outlines::missed;
+use super::rustc::asked;
+
+/// The conditions and arms that are proved, and all of them.
+fn mcdc(report: &McdcReport) -> (u64, u64) {
+    (report.metrics.mcdc.covered.into(), report.metrics.mcdc.total.into())
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_closure_counts_however_a_macro_takes_it() {
+    for source in [
+        "macro_rules! table { ($($f:expr),*) => { static ALL: &[fn(i32) -> i32] = &[$($f),*]; } }
+        table!(|x| x + 1, |x| x - 1);
+        export fn f(a: i32) -> i32 { ALL[a as usize](a) }",
+        "macro_rules! or_else { ($o:expr => $f:expr) => { $o.unwrap_or_else($f) } }
+        export fn f(a: i32) -> i32 { or_else!(a.checked_abs() => || a.wrapping_neg()) }",
+        "macro_rules! next { ($x:expr) => { $x + 1 } }
+        export fn f(a: i32) -> i32 {
+            a.checked_abs().map(|x| next!(x)).unwrap_or_else(|| 5)
+        }",
+    ] {
+        assert_eq!(missed(&asked(source, "f:0"), ItemKind::Function).len(), 1, "{source}");
+    }
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn code_that_is_passed_to_a_macro_among_items_is_measured() {
+    let source = "macro_rules! handler { ($name:ident($x:ident) $body:block) => { fn $name($x: i32) -> i32 $body } }
+        handler!(scale(x) {
+            if x > 0 && x < 9 { x.abs() } else { x.signum() }
+        });
+        export fn f(a: i32) -> i32 { scale(a) }";
+    let some = asked(source, "f:0 f:9");
+    assert_eq!((mcdc(&some), missed(&some, ItemKind::Call)), ((0, 2), vec!["x.abs()"]));
+    let all = asked(source, "f:0 f:1 f:9");
+    assert_eq!((mcdc(&all), missed(&all, ItemKind::Statement)), ((2, 2), vec![]));
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_rule_that_tests_its_argument_has_a_decision_at_each_use() {
+    for (matcher, first, second) in [
+        ("$c:expr, $($t:tt)*", "a > 0, \"{}\", a", "b > 0, \"b\""),
+        ("$c:expr => $e:expr", "a > 0 => 1", "b > 0 => 2"),
+        ("unless $c:expr;", "unless a > 0;", "unless b > 0;"),
+    ] {
+        let source = format!(
+            "macro_rules! ensure {{ ({matcher}) => {{ if !$c {{ return -1; }} }} }}
+            export fn f(a: i32, b: i32) -> i32 {{
+                ensure!({first});
+                ensure!({second});
+                a + b
+            }}"
+        );
+        assert_eq!(mcdc(&asked(&source, "f:0,1 f:1,1")), (1, 2), "{matcher}");
+        assert_eq!(mcdc(&asked(&source, "f:0,1 f:1,1 f:1,0")), (2, 2), "{matcher}");
+    }
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_repeated_operand_is_a_condition_for_each_argument() {
+    let source = "macro_rules! all { ($($c:expr),+) => { $($c)&&+ } }
+        export fn f(a: i32, b: i32, c: i32) -> i32 { if all!(a > 0, b > 0, c > 0) { 1 } else { 2 } }";
+    assert_eq!(mcdc(&asked(source, "f:1,1,1 f:0,1,1 f:1,0,1")), (2, 3));
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn alternatives_that_no_arm_lists_count_against_the_figure() {
+    let source = "macro_rules! class { ($name:ident, $p:pat) => { fn $name(c: i32) -> bool { matches!(c, $p) } } }
+        class!(is_space, 1 | 9 | 32);
+        export fn f(a: i32) -> bool { is_space(a) }";
+    let (proved, all) = mcdc(&asked(source, "f:0 f:1"));
+    assert!(proved < all);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn arguments_that_a_macro_drops_are_no_code() {
+    let source = "macro_rules! trace { ($($t:tt)*) => {} }
+        export fn f(a: i32) -> i32 {
+            trace!(\"{}\", a > 0 && a.abs() < 9);
+            a
+        }";
+    let report = asked(source, "f:1");
+    assert_eq!(mcdc(&report), (0, 0));
+    assert!(report.files[0].items_missed.is_empty());
+}
