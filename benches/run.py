@@ -106,9 +106,9 @@ def scaling(witness: Path, _old: Path | None) -> None:
     print("| Functions | Tests | `suite` | Cores busy | Modules compiled |\n|--:|--:|--:|--:|--:|")
     shutil.rmtree(CACHE, ignore_errors=True)
     for functions, tests in [(200, 1000), (200, 10_000), (200, 100_000), (2000, 1000)]:
-        before = len(list(CACHE.rglob("*.stats")))
+        before = len(list(CACHE.glob("*/*/*")))
         found = cost(witness, "suite", cwd=project(f"scale-{functions}", functions, tests))
-        compiled = len(list(CACHE.rglob("*.stats"))) - before
+        compiled = len(list(CACHE.glob("*/*/*"))) - before
         print(f"| {functions:,} | {tests:,} | {found} | {found.processor / found.seconds:.1f} | {compiled} |")
 
 

@@ -90,6 +90,7 @@ fn instrument_wasm(args: Args) -> Result<Manifest> {
         },
         sources: Origin::Disk { root: args.source_root, remaps: args.remap_path, dependency_files, build_folder: None },
         debug: None,
+        max_conditions: None,
     };
     let options = match &args.debug {
         Some(path) => options.with_debug_file(path)?,

@@ -17,7 +17,7 @@ use super::config::{Config, Verdict};
 use super::headers;
 use super::inputs;
 use super::loaded::{LoadedVerdict, Ran};
-use super::prepare::{Prepared, prepare};
+use super::prepare::{MAX_CONDITIONS, Prepared, prepare};
 use super::private;
 use super::programs::Program;
 use super::progress::Progress;
@@ -27,9 +27,6 @@ use super::verifies::Links;
 use crate::render::delta;
 use witness_io::brief::is_brief;
 use witness_io::parallel::in_order;
-
-/// With its page, a condition takes about 7 KB of the 1 GiB that an archive may hold.
-const MAX_CONDITIONS: usize = 150_000;
 
 /// How much is printed of the tests that fail. The evidence holds more.
 struct Shown {
@@ -84,7 +81,8 @@ pub fn measure(config: &Config, verdicts: &[&Verdict], options: &Options) -> Res
     let prepared =
         verdicts.iter().map(|verdict| prepare(config, verdict, options.no_build).with_context(named(verdict)));
     let prepared = prepared.collect::<Result<Vec<_>>>()?;
-    refuse_too_many_conditions(&prepared)?;
+    let decisions = prepared.iter().flat_map(|code| &code.manifest.inventory.decisions);
+    witness_wasm::refuse_too_many_conditions(decisions.map(|own| own.conditions.len()).sum(), MAX_CONDITIONS)?;
     let compiler_inputs = prepared.iter().flat_map(|code| code.compiler_inputs.clone()).collect();
 
     let loading = Progress::stage("compiling for this machine".to_owned());
@@ -135,18 +133,6 @@ pub fn measure(config: &Config, verdicts: &[&Verdict], options: &Options) -> Res
         measured.push(conclude(config, code, run, replay));
     }
     Ok((Part { measured, positions, totals, timings }, compiler_inputs))
-}
-
-/// Said before the tests run, and not once the evidence turns out too large.
-fn refuse_too_many_conditions(prepared: &[Prepared]) -> Result<()> {
-    let decisions = prepared.iter().flat_map(|code| &code.manifest.inventory.decisions);
-    let conditions: usize = decisions.map(|decision| decision.conditions.len()).sum();
-    ensure!(
-        conditions <= MAX_CONDITIONS,
-        "the suite has {conditions} conditions, and one archive holds at most {MAX_CONDITIONS}; measure the code in \
-         parts, each with its own witness.toml and `include`"
-    );
-    Ok(())
 }
 
 fn run_jobs(all_loaded: &[LoadedVerdict], jobs: &[&Job]) -> Result<Results> {

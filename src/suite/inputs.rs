@@ -55,6 +55,7 @@ enum Entry {
 }
 
 /// Each file of one copy of a folder.
+#[derive(Default)]
 pub struct Copied(Vec<(String, FileId)>);
 
 pub fn stored_as(digest: &str) -> String {

@@ -9,7 +9,7 @@ use witness_core::model::{MutantRun, Observation, Run, Setting, TestCase, TestSt
 use witness_verify::{FileSet, layout};
 
 use super::config::Verdict;
-use super::copies::{Folders, Sources, join_folders};
+use super::copies::{Folders, join_folders};
 use super::discover::{Discovered, Discovery};
 use super::mutants::Bench;
 use super::patterns;
@@ -143,7 +143,7 @@ impl<'a> LoadedVerdict<'a> {
             runner: MutantRunner::new(manifest, mutated, &options)?,
             archived: &archived,
             whole: Some(&whole),
-            sources: Sources { store: &self.replay, root: Some(self.root) },
+            sources: plan.sources(&self.replay, Some(self.root)),
         };
         bench.run_all(run, &positions.iter().map(|&position| &plan.tests[position]).collect::<Vec<_>>(), patch)
     }

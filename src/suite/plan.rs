@@ -11,7 +11,7 @@ use witness_core::model::{FORMAT_VERSION, is_known_format};
 use witness_verify::{FileSet, json};
 
 use super::config::{self, Verdict, check_memory, check_stack, check_timeout};
-use super::copies::{self, Folders, Sources, join_folders};
+use super::copies::{self, Folders, Sources, Spares, join_folders};
 use super::golden;
 use super::inputs::{INPUTS, Listing};
 use super::prepare::Prepared;
@@ -22,7 +22,7 @@ use witness_run::{Action, Ending, Environment, Expect, Folder, Framework, Outcom
 pub const FILE: &str = witness_verify::layout::PLAN;
 
 /// `NAME/replay/plan.json`. It holds no command, and names no folder of the host.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Plan {
     format_version: u32,
     pub(super) single_memory: bool,
@@ -45,6 +45,8 @@ pub struct Plan {
     tries_without_files: bool,
     /// What the tests need of each folder that one names as its `host`.
     pub(super) folders: Folders,
+    #[serde(skip)]
+    spares: Spares,
     /// The tests that were given a value from the build's environment. `WITHHELD` stands in its place.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(super) withheld_from: Vec<String>,
@@ -72,6 +74,7 @@ impl Plan {
             records_results: verdict.is_compared,
             tries_without_files: verdict.uses_cargo(),
             folders: BTreeMap::new(),
+            spares: Spares::default(),
             withheld_from: Vec::new(),
             tests: Vec::new(),
         }
@@ -205,7 +208,7 @@ impl Plan {
         {
             return Ok((outcome, Folders::new()));
         }
-        copies::run_noting_inputs(runner, test, &self.folders, Sources { store, root: Some(root) }, is_product)
+        copies::run_noting_inputs(runner, test, &self.folders, self.sources(store, Some(root)), is_product)
     }
 
     /// The tests that replay cannot give all that they had.
@@ -216,6 +219,10 @@ impl Plan {
         self.withheld_from.iter().chain(self.tests.iter().filter(uses_built).map(|test| &test.name)).collect()
     }
 
+    pub(super) fn sources<'a>(&'a self, store: &'a FileSet, root: Option<&'a Path>) -> Sources<'a> {
+        Sources { store, root, spares: &self.spares }
+    }
+
     /// Gives `work` the test with copies of its folders, made from `store`.
     pub(super) fn on_copies<T>(
         &self,
@@ -223,7 +230,7 @@ impl Plan {
         store: &FileSet,
         work: impl FnOnce(&TestSpec) -> Result<T>,
     ) -> Result<T> {
-        copies::on_copies(&self.folders, test, Sources { store, root: None }, |test, _| work(test))
+        copies::on_copies(&self.folders, test, self.sources(store, None), |test, _| work(test))
     }
 }
 

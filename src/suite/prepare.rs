@@ -22,6 +22,9 @@ use crate::mojo;
 use witness_io::files;
 use witness_run::{Environment, Framework, ScratchFolder, TestSpec};
 
+/// With its page, a condition takes about 7 KB of the 1 GiB that an archive may hold.
+pub const MAX_CONDITIONS: usize = 150_000;
+
 /// A verdict's code, with its probes.
 pub struct Prepared<'a> {
     pub verdict: &'a Verdict,
@@ -219,6 +222,7 @@ fn instrument_wasm<'a>(config: &Config, verdict: &'a Verdict, found: Programs) -
         },
         sources: witness_wasm::Origin::Disk { root: config.root.clone(), remaps, dependency_files, build_folder },
         debug: None,
+        max_conditions: Some(MAX_CONDITIONS),
     };
     let options = match &verdict.debug {
         Some(path) => options.with_debug_file(&config.root.join(path))?,

@@ -32,7 +32,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 pub use component::{core_modules, replace_core_modules};
-pub use pipeline::instrument;
+pub use pipeline::{instrument, refuse_too_many_conditions};
 pub use read::{
     Declaration, LineTable, Sections, declarations, demangle, holds_sources, looks_foreign, signatures, trim, unplace,
 };
@@ -67,6 +67,8 @@ pub struct Options {
     pub sources: Origin,
     /// For a lone input that is stripped.
     pub debug: Option<DebugFile>,
+    /// Refuse sources with more conditions, before their code is analysed.
+    pub max_conditions: Option<usize>,
 }
 
 /// An unstripped twin, a separate debug file or a source map.

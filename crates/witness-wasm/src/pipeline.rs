@@ -39,6 +39,7 @@ struct Project<'a> {
 /// Instruments binaries that share their sources, such as a crate's test binaries, under one manifest.
 pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     let project = Project::read(inputs, options)?;
+    options.max_conditions.map_or(Ok(()), |most| refuse_too_many_conditions(project.written_conditions(), most))?;
     let undescribed = project.undescribed_inputs();
     let (mut analyses, left_out) = project.analyse(&undescribed)?;
     let disputed: Vec<Point> = project.cores.values().flat_map(|core| &core.debug.disputed).copied().collect();
@@ -82,6 +83,15 @@ pub fn instrument(inputs: &[Input], options: &Options) -> Result<Instrumented> {
     Ok(Instrumented { manifest, binaries: bytes, mutated, sources: texts, headers, warnings, idle_includes })
 }
 
+pub fn refuse_too_many_conditions(count: usize, most: usize) -> Result<()> {
+    ensure!(
+        count <= most,
+        "there are {count} conditions or more, and one archive holds at most {most}; measure the code in parts, each \
+         with its own witness.toml and `include`"
+    );
+    Ok(())
+}
+
 fn cannot(input: &Input) -> String {
     format!("cannot instrument {}", input.name)
 }
@@ -118,6 +128,12 @@ impl<'a> Project<'a> {
             }
         }
         Ok(Self { inputs, cores, sources, debug_file })
+    }
+
+    /// The fewest that the inventory will have. The forms of a header may share theirs.
+    fn written_conditions(&self) -> usize {
+        let firsts = self.sources.outlines().filter(|&(file, _)| self.sources.forms_of(file).first() == Some(&file));
+        firsts.flat_map(|(_, outline)| &outline.decisions).map(|decision| decision.conditions.len()).sum()
     }
 
     /// Those that have no debug information for the user's code, so that all of their code is measured.

@@ -122,7 +122,7 @@ impl Advice {
         } else if let Some(opening) = advice.open(ledger, table) {
             advice.words.paragraph(opening).say("it takes each of those.");
             let purpose = format!("Make the switch at {} take a target that no test takes.", place_of(table));
-            let nearest = best_test(ledger.report, ledger.first_test(table).as_slice());
+            let nearest = best_test(ledger.report, ledger.first_test(table));
             advice.test_stub = Some(Stub::tests(ledger, table, &[Wanted::new("switch", purpose, false)], nearest));
         }
         advice

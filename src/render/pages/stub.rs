@@ -2,6 +2,8 @@
 //!
 //! witness knows the values that the conditions need, not the inputs that give them. So no stub passes as it is.
 
+use std::borrow::Borrow;
+
 use witness_core::judge::selectors_for;
 use witness_core::ledger::{Ledger, Obligation};
 use witness_core::model::{Justification, McdcReport, TestCase, TestResult, TestStyle};
@@ -198,9 +200,10 @@ impl Form {
 }
 
 /// One of `ids` that passed, or else any of them.
-pub fn best_test<'a>(report: &'a McdcReport, ids: &[u32]) -> Option<&'a TestCase> {
-    let tests = || ids.iter().filter_map(|&id| report.tests.get(id as usize));
-    tests().find(|test| test.result == TestResult::Passed).or(tests().next())
+pub fn best_test(report: &McdcReport, ids: impl IntoIterator<Item = impl Borrow<u32>>) -> Option<&TestCase> {
+    let mut tests = ids.into_iter().filter_map(|id| report.tests.get(*id.borrow() as usize)).peekable();
+    let first = tests.peek().copied();
+    tests.find(|test| test.result == TestResult::Passed).or(first)
 }
 
 impl Stub {
@@ -222,9 +225,12 @@ impl Stub {
     /// `nearest` is the existing test that comes closest.
     pub fn tests(ledger: &Ledger, gap: &Obligation, wanted: &[Wanted], nearest: Option<&TestCase>) -> Self {
         let (report, function) = (ledger.report, bare_name(gap.place.function));
-        let calls_it = |test: &&TestCase| calls_of(&test.invocation).last().map(|call| export_of(call).0) == function;
+        let calls_it = |test: &&TestCase| {
+            function.is_some_and(|name| test.invocation.contains(name))
+                && calls_of(&test.invocation).last().map(|call| export_of(call).0) == function
+        };
         let model = nearest
-            .or_else(|| best_test(report, &ledger.tests_in_function(gap.place)))
+            .or_else(|| best_test(report, ledger.tests_in_function(gap.place)))
             .or_else(|| report.tests.iter().find(calls_it));
         let mut language = Language::of(gap.place.file.unwrap_or_default());
         let form = Form::of(report, language, model);
@@ -251,7 +257,7 @@ impl Stub {
             (Vec::new(), Vec::new(), String::new(), None::<Paste>);
         for wanted in wanted {
             let name = format!("{stem}_{}_{:.6}", wanted.suffix, ledger.gap_key(gap)).to_ascii_lowercase();
-            let name = test_case::unused_name(name, |name| report.tests.iter().any(|test| test.name.contains(name)));
+            let name = test_case::unused_name(name, |name| ledger.is_in_a_test_name(name));
             let parts = form.parts(language, &name, wanted.traps, model.or(report.tests.first()));
             let is_toml = parts.code.is_none();
             let mut heading =

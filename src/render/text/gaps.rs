@@ -1,5 +1,7 @@
 //! Gaps as a compiler shows its findings, so that an editor can go to each.
 
+use std::collections::HashMap;
+
 use witness_core::ledger::{Fact, Ledger, Obligation, Subject, first_gaps};
 use witness_core::model::Vector;
 use witness_core::text::plain;
@@ -21,29 +23,32 @@ pub struct Gap {
 /// The open gaps of all verdicts, in the order of the pages: first those that an ordinary test closes.
 pub fn open_gaps(contents: &Contents) -> Vec<Gap> {
     let ledgers: Vec<Ledger> = contents.verdicts.iter().map(|verdict| Ledger::of(&verdict.report)).collect();
-    let mut gaps = Vec::new();
+    let (mut gaps, mut lines) = (Vec::new(), HashMap::new());
     for needs_test in [true, false] {
         for (index, gap) in first_gaps(&ledgers, needs_test, usize::MAX) {
             let name = &contents.verdicts[index].name;
             let label = if ledgers.len() > 1 { format!("gap in {name}") } else { "gap".to_owned() };
-            let source = gap.place.file.and_then(|file| contents.source(name, file));
+            let source = || gap.place.file.and_then(|file| contents.source(name, file));
+            let split = || source().map(|text| text.split(|&byte| byte == b'\n').collect()).unwrap_or_default();
+            let lines: &Vec<&[u8]> = lines.entry((index, gap.place.file)).or_insert_with(split);
             gaps.push(Gap {
                 needs_test,
                 sentence: gap.sentence(),
-                text: describe(&ledgers[index], gap, &label, source),
+                text: describe(&ledgers[index], gap, &label, lines),
             });
         }
     }
     gaps
 }
 
-fn describe(ledger: &Ledger, gap: &Obligation, label: &str, source: Option<&[u8]>) -> String {
+/// `lines` are those of its file, if the evidence holds that.
+fn describe(ledger: &Ledger, gap: &Obligation, label: &str, lines: &[&[u8]]) -> String {
     let copy = ledger.copy_of(gap).map(|name| format!(", in `{name}`")).unwrap_or_default();
     let caution = gap.caution().map(|caution| format!("; {caution}")).unwrap_or_default();
     let finding = format!("{label}: {}{copy}{caution}", gap.finding());
     let remedy = remedy(ledger, gap);
     let number = gap.place.line.filter(|_| gap.place.file.is_some());
-    let line = number.and_then(|number| source?.split(|&byte| byte == b'\n').nth((number as usize).checked_sub(1)?));
+    let line = number.and_then(|number| lines.get((number as usize).checked_sub(1)?).copied());
     let (Some(number), Some(line)) = (number, line) else {
         let column = number.map(|_| format!(":{}", gap.place.column.unwrap_or(1).max(1))).unwrap_or_default();
         let remedy = remedy.map(|remedy| format!(": {remedy}")).unwrap_or_default();

@@ -169,6 +169,7 @@ fn instrument(signed: &Measured, plan: &Plan) -> Result<Instrumented> {
             premises: signed.manifest.inventory.premises.clone(),
             sources,
             debug,
+            max_conditions: None,
         },
     )
 }

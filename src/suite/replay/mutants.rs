@@ -11,7 +11,6 @@ use witness_run::MutantRunner;
 use witness_verify::Measured;
 use witness_wasm::Instrumented;
 
-use crate::suite::copies::Sources;
 use crate::suite::mutants::Bench;
 use crate::suite::plan::Plan;
 use crate::suite::progress::Progress;
@@ -41,7 +40,7 @@ pub fn confirm(signed: &Measured, plan: &Plan, fresh: &Instrumented) -> Result<O
         runner: MutantRunner::new(&fresh.manifest, &fresh.mutated, &options)?,
         archived: &plan.folders,
         whole: None,
-        sources: Sources { store: &signed.replay, root: None },
+        sources: plan.sources(&signed.replay, None),
     };
     let signed_names = names(&signed.run.inventory);
     let fresh_ids: HashMap<Name, u32> = names(&fresh.manifest.inventory).into_iter().zip(0..).collect();

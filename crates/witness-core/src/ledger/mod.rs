@@ -28,11 +28,18 @@ pub struct Ledger<'a> {
     obligations: Vec<Obligation<'a>>,
     /// By the last part of a function's name, the indices of its conditions, arms and jump tables.
     by_function: OnceLock<HashMap<String, Vec<usize>>>,
+    /// The names of the report's tests, a line each.
+    test_names: OnceLock<String>,
 }
 
 impl<'a> Ledger<'a> {
     pub fn of(report: &'a McdcReport) -> Self {
-        Self { report, obligations: derive::obligations(report), by_function: OnceLock::new() }
+        Self {
+            report,
+            obligations: derive::obligations(report),
+            by_function: OnceLock::new(),
+            test_names: OnceLock::new(),
+        }
     }
 
     pub fn obligations(&self) -> &[Obligation<'a>] {
@@ -158,9 +165,15 @@ impl<'a> Ledger<'a> {
     }
 
     /// The tests that are known to have run the function that `place` lies in.
-    pub fn tests_in_function(&self, place: Location) -> Vec<u32> {
-        let is_inside = |own: &&Obligation| (own.place.file, own.place.function) == (place.file, place.function);
-        self.choices_near(place.function).filter(is_inside).filter_map(|own| self.first_test(own)).collect()
+    pub fn tests_in_function(&self, place: Location) -> impl Iterator<Item = u32> {
+        let is_inside = move |own: &&Obligation| (own.place.file, own.place.function) == (place.file, place.function);
+        self.choices_near(place.function).filter(is_inside).filter_map(|own| self.first_test(own))
+    }
+
+    pub fn is_in_a_test_name(&self, text: &str) -> bool {
+        let names =
+            self.test_names.get_or_init(|| self.report.tests.iter().flat_map(|test| [&test.name, "\n"]).collect());
+        memchr::memmem::find(names.as_bytes(), text.as_bytes()).is_some()
     }
 
     /// The lines of one file, and then its items that were not reached.

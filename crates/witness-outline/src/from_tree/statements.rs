@@ -26,6 +26,7 @@ impl Builder<'_> {
             parent: None,
             previous: None,
             next: None,
+            inner: 0,
             owner: None,
         });
     }

@@ -80,7 +80,10 @@ impl Outline {
             if let Some(previous) = previous {
                 statements[previous.index()].next = Some(StatementId::new(index));
             }
+            let end = statements[index].quote.extent.end;
+            let inner = count_while(&statements[index + 1..], |later| later.start() < end);
             let statement = &mut statements[index];
+            statement.inner = inner;
             (statement.owner, statement.parent, statement.previous, statement.next) = (owner, parent, previous, None);
         }
         self.statements = statements;
@@ -147,8 +150,10 @@ impl Outline {
     pub fn statement_at(&self, point: Point) -> Option<StatementId> {
         let owner = self.owner(point);
         let function_start = owner.map_or(Point::default(), |owner| self.functions[owner].extent.start);
-        let mut earlier = self.statements_in(&(function_start..point.next())).rev();
-        let nearest = earlier.find(|&id| self.statements[id].owner == owner);
+        let after = StatementId::new(self.statements.partition_point(|statement| statement.start() <= point));
+        let earlier = std::iter::successors(after.previous(), |id| id.previous());
+        let mut in_function = earlier.take_while(|&id| self.statements[id].start() >= function_start);
+        let nearest = in_function.find(|&id| self.statements[id].owner == owner);
         let mut outward = std::iter::successors(nearest, |&id| self.statements[id].parent);
         outward.find(|&id| self.statements[id].quote.extent.contains(&point))
     }
@@ -231,8 +236,17 @@ impl Outline {
 
 /// The part of a sorted list that starts in `extent`.
 fn starting_in<T>(list: &[T], extent: &Extent, start: impl Fn(&T) -> Point) -> Range<usize> {
-    let index = |point: Point| list.partition_point(|item| start(item) < point);
-    index(extent.start)..index(extent.end.max(extent.start))
+    let first = list.partition_point(|item| start(item) < extent.start);
+    first..first + count_while(&list[first..], |item| start(item) < extent.end)
+}
+
+/// As `partition_point`, and quicker where the answer is small.
+fn count_while<T>(list: &[T], holds: impl Fn(&T) -> bool) -> usize {
+    let mut bound = 1;
+    while list.get(bound).is_some_and(&holds) {
+        bound *= 2;
+    }
+    list[..bound.min(list.len())].partition_point(holds)
 }
 
 /// For extents in order, the index of the innermost one around each.

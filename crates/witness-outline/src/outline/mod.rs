@@ -108,6 +108,8 @@ pub struct Statement {
     /// The statement before it in its block.
     pub previous: Option<StatementId>,
     pub next: Option<StatementId>,
+    /// How many statements start inside it. They come right after it.
+    pub inner: usize,
     pub owner: Option<FunctionId>,
 }
 

@@ -182,6 +182,7 @@ impl<'a> Builder<'a> {
                 parent: None,
                 previous: None,
                 next: None,
+                inner: 0,
                 owner: None,
             });
         }

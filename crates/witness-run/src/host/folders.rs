@@ -34,6 +34,8 @@ impl FileId {
 pub struct FolderUse {
     /// If not, nothing in the folders can have affected it.
     pub named_a_path: bool,
+    /// If not, the folders are as they were, and can serve another test.
+    pub may_have_written: bool,
     pub opened: HashSet<FileId>,
     /// The paths that it named and that were not there.
     pub missed: BTreeSet<PathBuf>,
@@ -127,6 +129,12 @@ impl Folders {
             for Folder { access, .. } in &self.mounted {
                 access.used().named_a_path = true;
             }
+        }
+    }
+
+    pub fn note_write(&mut self) {
+        for Folder { access, .. } in &self.mounted {
+            access.used().may_have_written = true;
         }
     }
 

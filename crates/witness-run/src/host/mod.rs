@@ -67,6 +67,12 @@ impl Host {
         self.wasi()
     }
 
+    /// WASI, for a call that may also change a folder, or open a file to change it.
+    fn wasi_to_write(&mut self) -> &mut WasiP1Ctx {
+        self.folders.note_write();
+        self.wasi_with_path()
+    }
+
     /// What the test was refused since this was last asked.
     pub fn take_refusals(&mut self) -> BTreeSet<Refusal> {
         if self.reach.take_left_out() {

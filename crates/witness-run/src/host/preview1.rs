@@ -16,6 +16,8 @@ const MAX_PATH_BYTES: i32 = 4096;
 const SUBSCRIPTION_BYTES: usize = 48;
 const EVENT_BYTES: usize = 32;
 const ERRNO_INVAL: u32 = 28;
+const OFLAGS_DIRECTORY: i32 = 1 << 1;
+const RIGHTS_FD_WRITE: i64 = 1 << 6;
 
 pub fn module_linker(engine: &Engine) -> Result<Linker<Host>> {
     let mut linker = Linker::new(engine);
@@ -33,31 +35,33 @@ pub fn module_linker(engine: &Engine) -> Result<Linker<Host>> {
 fn define_paths(linker: &mut Linker<Host>) -> Result<()> {
     // Each path is given as its descriptor, its address and its length.
     macro_rules! define {
-        ($name:ident($($argument:ident),*) $(, $path:expr)*) => {
+        ($wasi:ident: $name:ident($($argument:ident),*) $(, $path:expr)*) => {
             linker.func_wrap(MODULE, stringify!($name), |mut caller: Caller<'_, Host>, $($argument),*| {
                 with_memory(&mut caller, |host, memory| {
                     $(follow(host, memory, $path)?;)*
-                    in_tokio(wasi::$name(host.wasi_with_path(), memory, $($argument),*))
+                    in_tokio(wasi::$name(host.$wasi(), memory, $($argument),*))
                 })
             })?
         };
     }
-    define!(path_create_directory(fd, path, length), (fd, path, length));
-    define!(path_filestat_get(fd, lookup, path, length, stat), (fd, path, length));
-    define!(path_filestat_set_times(fd, lookup, path, length, read, written, flags), (fd, path, length));
-    define!(path_link(fd, lookup, path, length, to, new, new_length), (fd, path, length), (to, new, new_length));
-    define!(path_readlink(fd, path, length, buffer, room, used), (fd, path, length));
-    define!(path_remove_directory(fd, path, length), (fd, path, length));
-    define!(path_rename(fd, path, length, to, new, new_length), (fd, path, length), (to, new, new_length));
-    define!(path_symlink(target, target_length, fd, path, length), (fd, path, length));
-    define!(path_unlink_file(fd, path, length), (fd, path, length));
+    define!(wasi_to_write: path_create_directory(fd, path, length), (fd, path, length));
+    define!(wasi_with_path: path_filestat_get(fd, lookup, path, length, stat), (fd, path, length));
+    define!(wasi_to_write: path_filestat_set_times(fd, lookup, path, length, read, written, flags), (fd, path, length));
+    define!(wasi_to_write: path_link(fd, lookup, path, length, to, new, new_length), (fd, path, length), (to, new, new_length));
+    define!(wasi_with_path: path_readlink(fd, path, length, buffer, room, used), (fd, path, length));
+    define!(wasi_to_write: path_remove_directory(fd, path, length), (fd, path, length));
+    define!(wasi_to_write: path_rename(fd, path, length, to, new, new_length), (fd, path, length), (to, new, new_length));
+    define!(wasi_to_write: path_symlink(target, target_length, fd, path, length), (fd, path, length));
+    define!(wasi_to_write: path_unlink_file(fd, path, length), (fd, path, length));
+    define!(wasi_to_write: fd_filestat_set_times(fd, read, written, flags));
     linker.func_wrap(
         MODULE,
         "path_open",
-        |mut caller: Caller<'_, Host>, fd, lookup, path, length, open, rights, inherited, flags, opened| {
+        |mut caller: Caller<'_, Host>, fd, lookup, path, length, open: i32, rights: i64, inherited, flags, opened| {
             with_memory(&mut caller, |host, memory| {
                 let location = follow(host, memory, (fd, path, length))?;
-                let context = host.wasi_with_path();
+                let only_reads = open & !OFLAGS_DIRECTORY == 0 && rights & RIGHTS_FD_WRITE == 0;
+                let context = if only_reads { host.wasi_with_path() } else { host.wasi_to_write() };
                 let errno = in_tokio(wasi::path_open(
                     context, memory, fd, lookup, path, length, open, rights, inherited, flags, opened,
                 ))?;

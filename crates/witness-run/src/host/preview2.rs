@@ -108,7 +108,7 @@ pub fn is_provided(import: &str) -> bool {
 
 impl WasiView for Host {
     fn ctx(&mut self) -> WasiCtxView<'_> {
-        self.wasi_with_path().ctx()
+        self.wasi_to_write().ctx()
     }
 }
 

@@ -100,8 +100,11 @@ impl FrameStatements<'_> {
                 .filter_map(|origin| function.routine(origin.frame))
         };
         let names = |op: OpId| inlined(op).map(|routine| routine.name.as_str()).chain(function.callee(op));
-        let mut callees = self.view.all_ops_in(&(extent.start..extent.end.next())).flat_map(names);
-        callees.any(|name| name.contains("::~") || name.starts_with("core::ptr::drop_in_place"))
+        let cleans_up =
+            |op: OpId| names(op).any(|name| name.contains("::~") || name.starts_with("core::ptr::drop_in_place"));
+        let find = || self.view.ops.iter().filter(|placed| cleans_up(placed.op)).map(|placed| placed.point).collect();
+        let points = self.clean_ups.get_or_init(find);
+        points.get(points.partition_point(|&at| at < extent.start)).is_some_and(|&at| at <= extent.end)
     }
 
     /// Whether code in `extent` that is `holder`'s own may not return, as the constructor in `Guard guard;` may not.

@@ -1,8 +1,10 @@
 //! Which instructions of one frame are each statement's own, and which statements that frame may lack.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
+use witness_outline::index::each;
 use witness_outline::{Extent, Outline, Point, Statement, StatementId, StatementKind};
 
 use super::{Credit, Credits};
@@ -20,12 +22,14 @@ pub struct FrameStatements<'a> {
     pub hoisted: FxHashSet<OpId>,
     /// Source that some copy of the function may have, and that has no instruction in this one.
     absent: Vec<&'a Extent>,
+    /// Where it runs a destructor or drops a value, in order. Few frames are asked.
+    pub(super) clean_ups: OnceCell<Vec<Point>>,
 }
 
 impl<'a> FrameStatements<'a> {
     pub fn of(context: Context<'a>, view: &'a View) -> Self {
-        let mut frame =
-            Self { context, view, entries: BTreeMap::new(), hoisted: FxHashSet::default(), absent: Vec::new() };
+        let (entries, hoisted, absent, clean_ups) = Default::default();
+        let mut frame = Self { context, view, entries, hoisted, absent, clean_ups };
         for same in view.ops.chunk_by(|a, b| a.point == b.point) {
             frame.add_ops_at(same[0].point, same.iter().map(|placed| placed.op).collect());
         }
@@ -37,7 +41,8 @@ impl<'a> FrameStatements<'a> {
             let Some(function) = owner.id else { continue };
             let extent = &context.sources.outlined(owner.file).functions[function].extent;
             let selective = context.sources.file(owner.file).selective_in(extent);
-            frame.absent.extend(selective.iter().filter(|part| view.all_ops_in(part).next().is_none()));
+            let is_own = |op: OpId| view.point(op).is_some_and(|at| !context.sources.file(at.file).may_be_borrowed(at));
+            frame.absent.extend(selective.iter().filter(|part| !view.all_ops_in(part).any(is_own)));
         }
         frame
     }
@@ -111,7 +116,7 @@ impl<'a> FrameStatements<'a> {
     /// The statement and those inside it, apart from those of its closures.
     pub fn with_inner(&self, id: InFile<StatementId>) -> impl Iterator<Item = InFile<StatementId>> {
         let statement = self.statement(id);
-        let inside = self.outline(id).statements_in(&statement.quote.extent).filter(move |&inner| inner >= id.id);
+        let inside = each(id.id..StatementId::new(id.id.index() + 1 + statement.inner));
         inside.map(move |inner| id.beside(inner)).filter(|&inner| self.statement(inner).owner == statement.owner)
     }
 

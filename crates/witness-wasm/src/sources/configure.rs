@@ -42,6 +42,7 @@ impl SourceText {
         let is_shown = |region: &&Region| {
             self.has_code_in(&region.extent)
                 && !is_opaque(&region.predicate)
+                && !self.has_only_borrowed_code_in(&region.extent)
                 && !(is_test_build && region.predicate.mentions_test())
         };
         let telling = if has_variants { &[] } else { &regions[..] };
@@ -129,7 +130,9 @@ impl SourceText {
             }
             Predicate::Instantiated => Fate::Selective,
             predicate if predicate.needs_test() && (is_test_build || !has_code) => Fate::TestCode,
-            _ if has_code => Fate::Selective,
+            predicate if has_code && (is_opaque(predicate) || !self.has_only_borrowed_code_in(&region.telling)) => {
+                Fate::Selective
+            }
             Predicate::Discarded if self.has_code_in(&region.extent) => Fate::Selective,
             Predicate::Discarded => Fate::ConfiguredOut(Basis::Build),
             // A use of a macro has its code elsewhere.
@@ -161,6 +164,15 @@ impl SourceText {
                 }
             }
         }
+    }
+
+    /// In a macro's rule, rustc can put code at an earlier use of a parameter, even at one that `cfg` left out.
+    fn has_only_borrowed_code_in(&self, extent: &Extent) -> bool {
+        let is_parameter = |at: &Point| {
+            self.line(at.line).and_then(|line| line.get((at.column as usize).checked_sub(1)?)) == Some(&b'$')
+        };
+        let later = &self.points[self.points.partition_point(|&at| at < extent.start)..];
+        !self.is_c && later.iter().take_while(|&&at| at < extent.end).all(is_parameter)
     }
 
     /// A jump can be compiled and have no instruction, so having none shows nothing. A value that it returns needs one,

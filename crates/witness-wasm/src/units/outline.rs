@@ -20,7 +20,7 @@ pub struct UnitOutline<T = Tree> {
     pub source: OutlineSource,
     /// A file that the preprocessor read in several ways is here once for each.
     pub files: Vec<FileOutline<T>>,
-    /// In the order of their digests. An optimised unit has none.
+    /// In the order of their keys. An optimised unit has none.
     pub functions: Vec<TwinFunction>,
 }
 
@@ -79,10 +79,14 @@ impl UnitOutline {
 }
 
 impl<T> UnitOutline<T> {
-    pub fn twin_of(&self, function: &Fingerprint) -> Option<&TwinFunction> {
-        let from = self.functions.partition_point(|twin| twin.fingerprint.digest < function.digest);
-        let same_code = self.functions[from..].iter().take_while(|twin| twin.fingerprint.digest == function.digest);
-        let mut twins = same_code.filter(|twin| function.is_named_as(&twin.fingerprint));
+    pub fn twin_of<'f>(&self, function: &'f Fingerprint) -> Option<&TwinFunction> {
+        let named = |name: &'f str| {
+            let from = self.functions.partition_point(|twin| twin.fingerprint.key() < (function.digest, name));
+            self.functions[from..].iter().take_while(move |twin| twin.fingerprint.key() == (function.digest, name))
+        };
+        // With `-gline-tables-only`, a function has no line.
+        let is_on_line = |twin: &&TwinFunction| function.line.is_none_or(|line| twin.fingerprint.line == Some(line));
+        let mut twins = function.names().flat_map(named).filter(is_on_line);
         twins.next().filter(|_| twins.next().is_none())
     }
 }

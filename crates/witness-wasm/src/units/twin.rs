@@ -58,10 +58,14 @@ impl Fingerprint {
         Ok(Self { digest, name, line: routine.and_then(|routine| Some(routine.declared?.line)) })
     }
 
-    /// With `-gline-tables-only`, a function has no line, and only the name that the linker knows.
-    pub(super) fn is_named_as(&self, twin: &Self) -> bool {
-        let is_main = twin.name == "main" && ["__original_main", "__main_argc_argv"].contains(&self.name.as_str());
-        (self.name == twin.name || is_main) && self.line.is_none_or(|line| twin.line == Some(line))
+    pub(super) fn key(&self) -> (u64, &str) {
+        (self.digest, &self.name)
+    }
+
+    /// What its twin may be called. With `-gline-tables-only`, it has only the name that the linker knows.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        let is_main = ["__original_main", "__main_argc_argv"].contains(&self.name.as_str());
+        std::iter::once(self.name.as_str()).chain(is_main.then_some("main"))
     }
 }
 
@@ -91,6 +95,6 @@ pub fn read_twin(object: &[u8], unit: &Unit, numbers: &[Option<u32>]) -> Result<
             functions.push(TwinFunction { fingerprint: Fingerprint::of(&module, &debug, body)?, rows, calls });
         }
     }
-    functions.sort_by_key(|function| function.fingerprint.digest);
+    functions.sort_by(|a, b| a.fingerprint.key().cmp(&b.fingerprint.key()));
     Ok(functions)
 }
