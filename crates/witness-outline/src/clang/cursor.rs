@@ -219,6 +219,14 @@ impl Cursor<'_> {
         (pointee.kind == CXType_Record).then(|| class.spelling())
     }
 
+    /// The class that is its type, or that of its elements.
+    pub fn class(self) -> Option<Self> {
+        let element = unsafe { (self.library.clang_getArrayElementType)(self.own_type()) };
+        let own = if element.kind == CXType_Invalid { self.own_type() } else { element };
+        (own.kind == CXType_Record)
+            .then(|| Self { raw: unsafe { (self.library.clang_getTypeDeclaration)(own) }, ..self })
+    }
+
     /// Its value, if the compiler knows it and it is a whole number.
     pub fn number(self) -> Option<i128> {
         self.evaluate().and_then(|(value, is_exact)| is_exact.then_some(value))

@@ -141,6 +141,14 @@ impl Outline {
             .unwrap_or(owner)
     }
 
+    /// How many closures and futures `owner` is or lies in, within its function.
+    pub fn closure_depth(&self, owner: FunctionId) -> usize {
+        let outward = std::iter::successors(Some(owner), |&id| self.functions[id].parent);
+        outward
+            .take_while(|&id| matches!(self.functions[id].kind, FunctionKind::Closure | FunctionKind::Future))
+            .count()
+    }
+
     /// Whether `owner` is a macro's rule, so that a function can hold several expansions of it.
     pub fn is_macro(&self, owner: Option<FunctionId>) -> bool {
         owner.is_some_and(|owner| self.functions[owner].kind == FunctionKind::Macro)

@@ -118,6 +118,8 @@ pub enum StatementKind {
     Plain,
     /// `break`, `continue`, `return` or `goto`.
     Jump,
+    /// An expression that a Rust macro takes. It counts if it has code, which a constant lacks.
+    Argument,
     /// A name or a literal, which needs no code.
     Idle,
     /// A use of a Rust macro.

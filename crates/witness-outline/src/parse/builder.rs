@@ -22,6 +22,8 @@ pub struct Piece {
     /// How many bytes were put in front of it to make it parse.
     pub padding: usize,
     pub role: PieceRole,
+    /// It holds only the parts of some arguments that rustc has as code, each as a statement.
+    pub is_split: bool,
     pub depth: usize,
     /// The names of the modules, types and functions around it.
     pub scopes: Vec<String>,

@@ -52,14 +52,14 @@ pub fn lone_tokens(tokens: Node, is_item: bool) -> Vec<Range<usize>> {
     words.map(|word| word.start_byte() - start..word.end_byte() - start).collect()
 }
 
-/// `text` with only these parts left in their places, and a comma after each.
-pub fn as_list(text: &[u8], mut parts: Vec<Range<usize>>) -> Vec<u8> {
+/// `text` with only these parts left in their places, and `;` after each.
+pub fn as_statements(text: &[u8], mut parts: Vec<Range<usize>>) -> Vec<u8> {
     parts.sort_by_key(|part| (part.start, Reverse(part.end)));
     parts.dedup_by(|inner, outer| inner.start < outer.end);
     let mut list = vec![b' '; text.len()];
     for part in parts {
         list[part.clone()].copy_from_slice(&text[part.clone()]);
-        list.get_mut(part.end).into_iter().for_each(|after| *after = b',');
+        list.get_mut(part.end).into_iter().for_each(|after| *after = b';');
     }
     list
 }

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::bytes::Regex;
 use tree_sitter::Node;
 
-use super::arguments::{as_list, lone_tokens, running_parts, separating_commas};
+use super::arguments::{as_statements, lone_tokens, running_parts, separating_commas};
 use crate::parse::syntax::{field, operands};
 use crate::parse::{Builder, Piece, PieceRole};
 use crate::rustc::place_of;
@@ -16,8 +16,8 @@ use crate::{Construct, Import, MacroRule, MacroUse, Quote, Role, Shape};
 /// Macros whose arguments are not run.
 const QUOTING: [&str; 8] = ["cfg", "stringify", "concat", "env", "option_env", "compile_error", "quote", "include_str"];
 
-/// What is put around arguments to parse them as the elements of an array.
-const LIST: [&str; 2] = ["fn f(){[", "\n]}"];
+/// What is put around the parts of some arguments that are code.
+const PARTS: [&str; 2] = ["fn parts(){", "\n;}"];
 
 static PARAMETERS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?-u)^.\s*(?:\$\w+\s*:\s*\w+\s*(?:,\s*)?)*(?:\$\(\s*,\s*\)\s*[?*]\s*)?.$").expect("valid")
@@ -34,6 +34,7 @@ fn parse_again(builder: &mut Builder, bytes: Range<usize>, text: &[u8], around: 
         range: start..start + bytes.len(),
         padding: around[0].len(),
         role,
+        is_split: around == PARTS,
         depth: builder.piece.depth + 1,
         scopes: names(&builder.scopes),
         generics: names(&builder.generics),
@@ -151,18 +152,18 @@ pub fn invocation(builder: &mut Builder, node: Node) -> bool {
         }
         _ if name == "thread_local" => ["fn f(){", if text.trim_ascii_end().ends_with(b";") { "\n}" } else { "\n;}" }],
         _ if HOLDS_ITEMS.is_match(&text) => ["fn f(){", "\n}"],
-        _ if !is_item && builder.raw(tokens).starts_with(b"{") && commas.is_empty() => ["fn f(){", "\n}"],
         _ if let Some(running) = running => {
             if is_item && !running.is_empty() {
                 builder.enter(node, format!("{name}!"));
                 builder.macro_text(&name, builder.extent(tokens));
             }
-            text = as_list(&text, running.into_iter().chain(lone_tokens(tokens, is_item)).collect());
-            LIST
+            text = as_statements(&text, running.into_iter().chain(lone_tokens(tokens, is_item)).collect());
+            PARTS
         }
         // Whether any of it runs, only the macro knows.
         _ if is_item => return true,
-        _ => LIST,
+        _ if builder.raw(tokens).starts_with(b"{") && commas.is_empty() => ["fn f(){", "\n}"],
+        _ => ["fn f(){[", "\n]}"],
     };
     parse_again(builder, bytes, &text, around, PieceRole::Arguments(name, extent));
     // It may hold comments that the new text lacks.
@@ -191,13 +192,14 @@ pub fn arguments(builder: &mut Builder, list: Node) {
                 panic,
             );
         }
-        _ => {
-            for &argument in &arguments {
-                let (start, operand) = (builder.extent(argument).start, builder.operand(argument));
-                builder.outline.operands.insert(start, operand);
-            }
-        }
+        _ => arguments.into_iter().for_each(|argument| note_operand(builder, argument)),
     }
+}
+
+/// A rule may make an argument a part of its decisions.
+pub fn note_operand(builder: &mut Builder, argument: Node) {
+    let (start, operand) = (builder.extent(argument).start, builder.operand(argument));
+    builder.outline.operands.insert(start, operand);
 }
 
 /// The compiler works out a `const` or a `static`, but the closures and functions in one run later.

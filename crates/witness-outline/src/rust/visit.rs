@@ -239,6 +239,15 @@ fn statement(builder: &mut Builder, node: Node, block: Node) {
         literal if literal.ends_with("_literal") => StatementKind::Idle,
         _ => StatementKind::Plain,
     };
+    let is_part = builder.piece.is_split && !builder.is_written(block) && inner.kind() != "let_declaration";
+    if is_part {
+        macros::note_operand(builder, inner);
+    }
+    let kind = match kind {
+        StatementKind::Idle if is_part => return,
+        StatementKind::Plain | StatementKind::Macro if is_part => StatementKind::Argument,
+        kind => kind,
+    };
     let control = match inner.kind() {
         "unsafe_block" | "match_expression" => Control::Block,
         "if_expression" => Control::If { has_else: field(inner, "alternative").is_some() },

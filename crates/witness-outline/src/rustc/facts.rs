@@ -44,7 +44,7 @@ pub struct Facts {
     pub hiding: BTreeSet<Place>,
     /// Where each expression starts that lies in the arguments of a macro.
     pub arguments: BTreeSet<Place>,
-    /// Those of them that ship and run, and the uses of macros there that make such code.
+    /// Those of them that ship and run, each `let` there, and the uses of macros there that make such code.
     pub running_arguments: BTreeSet<Stretch>,
     /// Each pattern with alternatives that ships and lies there.
     pub alternatives: BTreeSet<Stretch>,

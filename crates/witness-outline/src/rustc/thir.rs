@@ -22,7 +22,8 @@ pub struct Thir<'n, 'a> {
     pub exprs: Vec<Expr<'n, 'a>>,
     /// The guards of its arms.
     pub guards: Vec<usize>,
-    /// Each `let … else`.
+    /// Each `let`, and those with `else`.
+    pub lets: Vec<Span<'a>>,
     pub let_elses: Vec<Span<'a>>,
     pub node: &'n Node<'a>,
 }
@@ -60,14 +61,16 @@ impl<'n, 'a> Thir<'n, 'a> {
         ensure!(guards.iter().all(|&guard| guard < exprs.len()), "a guard is no expression");
         let has_self = |parameter: &&Node| parameter.get("self_kind").is_some_and(|kind| kind.head == "Some");
         let receiver = node.field("params")?.children.iter().find(has_self).and_then(|own| own.get("ty"));
-        let let_elses =
-            node.field("stmts")?.all().filter(|own| own.get("else_block").is_some_and(|block| block.head == "Some"));
+        let lets =
+            node.field("stmts")?.children.iter().filter_map(|own| own.get("kind")).filter(|own| own.head == "Let");
+        let let_elses = lets.clone().filter(|own| own.get("else_block").is_some_and(|block| block.head == "Some"));
         Ok(Self {
             path,
             is_function: node.field("body_type")?.head == "Fn",
             receiver: receiver.map(|ty| ty.head.trim_start_matches("&'{erased} ").trim_start_matches("mut ")),
             exprs,
             guards,
+            lets: lets.map(|own| Span::of(own.field("span")?)).collect::<Result<_>>()?,
             let_elses: let_elses.map(|own| Span::of(own.field("span")?)).collect::<Result<_>>()?,
             node,
         })

@@ -140,11 +140,11 @@ impl Reader<'_> {
         let outline = self.sources.outline(point.file)?;
         let mut id = outline.owner(point).filter(|_| !self.function.is_artificial(origin.frame));
         // Just past a closure's end lies its own return, but also what the function around it does next.
-        if let Some(closure) = id.map(|id| &outline.functions[id])
+        while let Some((own, closure)) = id.map(|id| (id, &outline.functions[id]))
             && closure.kind == FunctionKind::Closure
             && point == closure.extent.end
             && !self.sources.file(point.file).is_c
-            && !self.function.is_closure_ending_at(origin.frame, point)
+            && !self.function.is_closure_ending_at(origin.frame, outline.closure_depth(own), point)
         {
             id = closure.parent;
         }

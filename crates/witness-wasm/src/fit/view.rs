@@ -181,7 +181,7 @@ impl View {
 /// Calling an `async` closure runs code at the positions of its body, and none of that body.
 fn only_makes_future(function: &Compiled, frame: FrameId, outline: &Outline, point: Point) -> bool {
     let is_async_closure = |own: &Function| own.kind == FunctionKind::Closure && own.is_coroutine;
-    function.routine(frame).is_some_and(|routine| routine.is_closure() && !routine.is_async_body())
+    function.routine(frame).is_some_and(|routine| routine.closure_depth() > 0 && !routine.is_async_body())
         && outline.owner(point).is_some_and(|id| is_async_closure(&outline.functions[id]))
 }
 

@@ -169,6 +169,7 @@ impl Lister<'_> {
         match statement.kind {
             // In a macro's rule, these may stand for a type, a pattern or nothing.
             StatementKind::Macro | StatementKind::Idle if outline.is_macro(owner.id) => false,
+            StatementKind::Argument if self.presence.has_code(owner) => false,
             // The first of a block is reached with the decision or the function that leads there, which counts, unless the
             // compiler found that the whole block can never run.
             StatementKind::Idle => {

@@ -17,8 +17,8 @@ struct Made<'a> {
 pub fn pair_up(context: Context, view: &View, point: Point, ops: impl Iterator<Item = OpId>) -> Vec<(OpId, Credit)> {
     let (function, outline) = (context.function, context.sources.outlined(point.file));
     let calls: Vec<CallId> = outline.calls_in(&point.alone()).collect();
-    let is_instance = is_instantiation(context, view, point);
-    if calls.is_empty() && !is_instance {
+    let may_be_unwritten = may_hold_unwritten_calls(context, point);
+    if calls.is_empty() && !may_be_unwritten {
         return Vec::new();
     }
     let credit = |(op, id): (OpId, CallId)| (op, Credit::Call(InFile { file: point.file, id }));
@@ -60,21 +60,23 @@ pub fn pair_up(context: Context, view: &View, point: Point, ops: impl Iterator<I
     let left_over = &made[..made.len().saturating_sub(unnamed.len())];
     pairs.extend(made.iter().rev().map(|own| own.op).zip(unnamed.into_iter().rev()));
 
-    // A template's text does not show that `a + b` or `T lock(3)` is a call.
-    let unlisted = left_over.iter().filter(|own| is_instance && !own.name.is_some_and(is_compilers_helper));
+    let unlisted = left_over.iter().filter(|own| may_be_unwritten && own.name.is_none_or(is_of_the_program));
     let unlisted = unlisted.zip(0..).map(|(own, rank)| (own.op, Credit::UnlistedCall(point, rank)));
     pairs.into_iter().map(credit).chain(unlisted).collect()
 }
 
-/// Whether the frame may come from a C++ template. A friend of one has the arguments only in its parameters.
-fn is_instantiation(context: Context, view: &View, point: Point) -> bool {
-    let routine = context.function.routine(view.frame);
-    context.sources.file(point.file).is_c && routine.is_some_and(|own| own.name.contains('<'))
+/// In C++, the text does not show every call: not `a + b` in a template, a conversion in `{a, b}`, or the `begin()` of a
+/// range `for`. The calls that suspend a coroutine or leave a block are the compiler's.
+fn may_hold_unwritten_calls(context: Context, point: Point) -> bool {
+    let outline = context.sources.outlined(point.file);
+    let is_in_coroutine = || outline.owner(point).is_some_and(|id| outline.functions[id].is_coroutine);
+    context.sources.file(point.file).is_cpp && outline.closing_brace_at(point).is_none() && !is_in_coroutine()
 }
 
-/// clang calls these to copy an object, to guard a static variable, and for wide arithmetic.
-fn is_compilers_helper(name: &str) -> bool {
-    ["memcpy", "memmove", "memset"].contains(&name) || name.starts_with("__") && !name.contains('(')
+/// A function of C++ has its parameters in its name. clang calls others to copy an object, to guard a static variable or to
+/// unwind, and `operator delete` if a constructor throws.
+fn is_of_the_program(name: &str) -> bool {
+    name.contains('(') && !name.contains("operator delete") && name != "std::terminate()"
 }
 
 /// Whether `compiled`, such as `ns::Queue<4>::empty() const`, is a function that the source calls `written`.

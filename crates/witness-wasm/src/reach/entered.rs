@@ -10,7 +10,8 @@ pub fn credit_functions(frame: &FrameStatements, credits: &mut Credits) {
     let (function, view) = (frame.context.function, frame.view);
     for owner in &view.owners {
         let Some(id) = owner.id else { continue };
-        let written = &frame.context.sources.outlined(owner.file).functions[id];
+        let outline = frame.context.sources.outlined(owner.file);
+        let written = &outline.functions[id];
         let (head, body) = (written.extent.start..written.body_start, written.body_start..written.extent.end);
         // The initialisers of a constructor run first, and need not return.
         let calls_first = view.all_ops_in(&head).any(|op| function.code.kind(op).is_call());
@@ -20,7 +21,7 @@ pub fn credit_functions(frame: &FrameStatements, credits: &mut Credits) {
         // The last instruction lies just past the end, where a closure's may as well be of the function around it.
         let is_own_end = written.kind != FunctionKind::Closure
             || frame.context.sources.file(owner.file).is_c
-            || function.is_closure_ending_at(view.frame, body.end);
+            || function.is_closure_ending_at(view.frame, outline.closure_depth(id), body.end);
         let end = if is_own_end { body.end.next() } else { body.end };
         let first_op = view.ops_in(&(head.start..end), Some(id)).min();
         if let Some((op, first)) = first_op.zip(first_statement(frame, &body)) {

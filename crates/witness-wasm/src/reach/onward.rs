@@ -125,7 +125,11 @@ impl FrameStatements<'_> {
         let is_empty = self.with_inner(id).nth(1).is_none() && is_transparent(statement.control);
         let holds_block =
             !is_empty && self.with_inner(id).any(|inner| self.statement(inner).kind == StatementKind::Block);
-        !self.has_code(id) && !may_call && !holds_block && !self.may_jump(id) && statement.kind != StatementKind::Macro
+        !self.has_code(id)
+            && !may_call
+            && !holds_block
+            && !self.may_jump(id)
+            && !matches!(statement.kind, StatementKind::Macro | StatementKind::Argument)
     }
 
     /// The first statement of a block, if nothing runs before it as the start of a `for` does.

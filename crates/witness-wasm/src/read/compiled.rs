@@ -73,10 +73,11 @@ impl<'a> Compiled<'a> {
         self.unsuspended.as_ref().unwrap_or(&self.flow)
     }
 
-    /// Whether `frame` is of a Rust closure or future, and has no code past `end` in that file.
-    pub fn is_closure_ending_at(&self, frame: FrameId, end: Point) -> bool {
+    /// Whether `frame` may be of a Rust closure or future that lies `depth` deep in others, from 1, and ends at `end`.
+    pub fn is_closure_ending_at(&self, frame: FrameId, depth: usize, end: Point) -> bool {
         let mut positions = self.origins.values().filter(|own| own.frame == frame).filter_map(|own| own.position);
-        self.routine(frame).is_some_and(Routine::is_closure) && positions.all(|at| at.file != end.file || at <= end)
+        self.routine(frame).is_some_and(|routine| routine.closure_depth() >= depth)
+            && positions.all(|at| at.file != end.file || at <= end)
     }
 
     pub fn is_async(&self) -> bool {

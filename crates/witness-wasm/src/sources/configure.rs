@@ -184,7 +184,7 @@ impl SourceText {
         let goes_on = function.is_some_and(|function| self.has_code_in(&(extent.end..last_brace(function))));
         let is_work = |statement: &Statement| match statement.kind {
             StatementKind::Jump => goes_on && statement.quote.text.trim_end_matches(';').starts_with("return "),
-            kind => matches!(kind, StatementKind::Plain | StatementKind::Macro),
+            kind => matches!(kind, StatementKind::Plain | StatementKind::Macro | StatementKind::Argument),
         };
         statements().any(|statement| statement.kind == StatementKind::Jump) && !statements().any(is_work)
     }

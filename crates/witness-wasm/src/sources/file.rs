@@ -25,6 +25,8 @@ pub struct SourceText {
     pub is_recorded: bool,
     /// A compiler read it as C or C++.
     pub is_c: bool,
+    /// Some of its code was compiled as C++.
+    pub is_cpp: bool,
     /// `include!` names it.
     pub(super) is_included: bool,
     /// What rustc says of it, if it was asked.

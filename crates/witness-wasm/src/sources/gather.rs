@@ -166,6 +166,7 @@ impl<'a> Sources<'a> {
             let (Some(point), Some(unit)) = (row.position, row.unit) else { continue };
             let file = &mut self.files[point.file];
             file.is_c |= debug.units[unit].is_c || debug.units[unit].is_cpp;
+            file.is_cpp |= debug.units[unit].is_cpp;
             if !is_wanted(file) {
                 continue;
             }

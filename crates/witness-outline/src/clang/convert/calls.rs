@@ -83,11 +83,11 @@ impl<'a> Converter<'a> {
         (self.start(operand)? > tokens.start && !self.is_object_somewhere(call, tokens)).then_some(operand)
     }
 
-    /// The operator of `a + b`, whose children are `a`, the function and `b`.
+    /// The operator of `a + b`, whose children are `a`, the function and `b`. `a++` has three too.
     fn binary_operator(&self, operands: &[Cursor]) -> Option<usize> {
         let [left, function, _] = operands else { return None };
         let (left, function) = (self.tokens(*left)?, self.tokens(*function)?);
-        (self.is_cpp && function.start == left.end && !["(", "[", ","].contains(&self.word(left.end)))
+        (self.is_cpp && function.start == left.end && !["(", "[", "++", "--"].contains(&self.word(left.end)))
             .then_some(left.end)
     }
 

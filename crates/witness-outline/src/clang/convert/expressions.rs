@@ -176,7 +176,10 @@ impl<'a> Converter<'a> {
             CXCursor_ArraySubscriptExpr => Kind::Plain,
             _ => Kind::Opaque,
         };
-        let operands = self.expressions(cursor.operands());
+        let mut operands = self.expressions(cursor.operands());
+        if kind == CXCursor_InitListExpr {
+            operands = self.with_constructors(cursor, operands);
+        }
         let has_effect = [CXCursor_CXXNewExpr, CXCursor_CXXDeleteExpr, CXCursor_CXXThrowExpr].contains(&kind);
         let is_idle = operands.is_empty() && !has_effect;
         let reads = match kind {

@@ -49,7 +49,7 @@ impl Questions {
 }
 
 impl<'a> Converter<'a> {
-    fn note_reference(&mut self, function: Cursor<'a>, at: usize, mention: Mention) {
+    pub(super) fn note_reference(&mut self, function: Cursor<'a>, at: usize, mention: Mention) {
         let is_own = |defined: &Cursor| self.name_token(*defined).is_some_and(|name| self.is_outlined(name));
         let Some(defined) = function.definition().filter(is_own) else { return };
         if let Some(body) = self.body_of(defined).and_then(|body| self.start(body)) {

@@ -1,5 +1,6 @@
 //! Walks libclang's syntax tree, and keeps what coverage needs of it as [`Draft`]s.
 
+mod braces;
 mod calls;
 mod comparisons;
 mod declarations;

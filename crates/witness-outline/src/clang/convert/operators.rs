@@ -74,11 +74,10 @@ impl<'a> Converter<'a> {
             _ => {
                 self.note_arithmetic(left, &tokens);
                 // The call through such a pointer starts at the parenthesis before it.
-                if self.is_cpp && [left, right].iter().any(|side| side.type_kind() == CXType_MemberPointer) {
-                    self.add_construct(
-                        tokens.start - usize::from(operator.ends_with('*'))..tokens.end,
-                        Purpose::MemberPointer,
-                    );
+                if [".*", "->*"].contains(&operator) {
+                    self.add_construct(tokens.start - 1..tokens.end, Purpose::MemberPointer);
+                } else if self.is_cpp && [left, right].iter().any(|side| side.type_kind() == CXType_MemberPointer) {
+                    self.add_construct(tokens.clone(), Purpose::MemberPointer);
                 }
                 if Relation::written_as(operator).is_some() || eager(operator).is_some() {
                     self.comparison(at, [left, right], tokens)

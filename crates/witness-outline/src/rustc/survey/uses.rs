@@ -29,6 +29,11 @@ impl Survey<'_> {
     }
 
     pub(super) fn note_arguments(&mut self, thir: &Thir) {
+        for &span in thir.lets.iter().filter(|_| !self.is_test && thir.is_function).collect::<Vec<_>>() {
+            if self.is_argument(span) {
+                self.note(span, |facts, at| facts.running_arguments.insert(at));
+            }
+        }
         for expr in &thir.exprs {
             if self.is_argument(expr.span) {
                 self.note(expr.span, |facts, (start, _)| facts.arguments.insert(start));

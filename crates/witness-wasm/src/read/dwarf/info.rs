@@ -84,9 +84,10 @@ pub struct DebugInfo {
 }
 
 impl Routine {
-    /// A future is one too.
-    pub fn is_closure(&self) -> bool {
-        self.is_async_body() || self.name.contains("::{closure#")
+    /// In Rust, 1 for a closure or a future in a function, 2 for one inside that, and so on.
+    pub fn closure_depth(&self) -> usize {
+        let path = self.name.split('<').next().unwrap_or_default();
+        path.rsplit("::").take_while(|name| name.starts_with("{closure#") || name.starts_with("{async_")).count()
     }
 
     /// rustc calls it `{async_fn#0}` or `{async_block#0}`.
