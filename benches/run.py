@@ -139,7 +139,7 @@ def crate_tests(witness: Path, _old: Path | None) -> None:
         "`cargo llvm-cov`": [cargo, "llvm-cov"],
         "`cargo llvm-cov --no-clean`": [cargo, "llvm-cov", "--no-clean"],
         "`cargo witness test`": [witness, "test"],
-        "`cargo witness test --trim-debug`": [witness, "test", "--trim-debug"],
+        "`cargo witness test --trim-debug=false`": [witness, "test", "--trim-debug=false"],
     }
     print("| semver | After an edit | No edit | Archive |\n|---|--:|--:|--:|")
     source = folder / "src/eval.rs"

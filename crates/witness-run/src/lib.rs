@@ -3,6 +3,7 @@
 //! On wasmtime a test sees nothing of the machine but the folders that it is given, so it repeats.
 
 mod cache;
+mod cells;
 mod component;
 mod ctest;
 mod doubt;

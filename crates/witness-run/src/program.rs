@@ -1,7 +1,5 @@
 //! What the runner needs of compiled code, be it a module or a component.
 
-use std::borrow::Cow;
-
 use anyhow::{Result, ensure};
 use wasmtime::component::types::ComponentFunc;
 
@@ -72,13 +70,13 @@ pub trait Instance: Send {
     fn reset(&self, store: &mut Store) -> wasmtime::Result<()>;
 
     /// One reading for each core instance, always in the same order. It works after a trap too.
-    fn read<'s>(&self, store: &'s mut Store) -> Vec<Reading<'s>>;
+    fn read(&self, store: &mut Store) -> Vec<Reading>;
 }
 
-pub struct Reading<'s> {
+pub struct Reading {
     /// An index into the binary's cores.
     pub core: usize,
-    pub trace: Cow<'s, [u8]>,
+    pub trace: Vec<u8>,
     /// Since the instance was made.
     pub counts: Vec<u64>,
 }

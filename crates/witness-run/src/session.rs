@@ -192,7 +192,7 @@ impl<'p> Session<'p> {
     }
 
     /// The probes as they are, not decoded.
-    pub fn readings(&mut self) -> Vec<Reading<'_>> {
+    pub fn readings(&mut self) -> Vec<Reading> {
         self.instance.as_ref().map(|instance| instance.read(&mut self.store)).unwrap_or_default()
     }
 

@@ -169,6 +169,28 @@ fn a_call_without_code_is_done_in_place_only_if_what_holds_it_was_compiled() {
 
 #[test]
 #[ignore = "needs clang"]
+fn a_call_counts_although_the_text_does_not_show_it() {
+    let head = "struct Volt { int v; Volt(int v) : v(v) {} }; struct Range { Volt low, high; };
+        struct Count { int n; constexpr int operator++(int) { return n++; } operator int() { return n; } } count;
+        struct Row { int *begin() { return &count.n; } int *end() { return &count.n + 1; } } row;";
+    for (code, calls) in [("count++;", 1), ("Range range{{a}, {2}};", 2), ("int all[]{count, 1};", 1), ("for (int n : row) a += n;", 2)] {
+        let source = format!("{head} export int f(int a) {{ if (a) {{ {code} }} return a; }}");
+        assert_eq!(missed(&cpp(&source, "f:0"), ItemKind::Call).len(), calls, "{code}");
+        assert_eq!(missed(&cpp(&source, "f:1"), ItemKind::Call), [""; 0], "{code}");
+    }
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_constructor_that_only_fills_a_constant_table_is_no_obligation() {
+    let source = "struct Pin { int port, bit; constexpr Pin(int p, int b) : port(p), bit(b) {} constexpr Pin(int p) : port(p), bit(0) {} };
+        constexpr Pin pins[] = {{0, 1}, {1, 4}};
+        export int f(int a) { return pins[a].bit; }";
+    assert_eq!(missed(&cpp(source, "f:0"), ItemKind::Function), ["Pin::Pin"]);
+}
+
+#[test]
+#[ignore = "needs clang"]
 fn a_weak_function_is_a_condition_in_a_static_initializer() {
     let source = "int hook() __attribute__((weak)); int usual() { return 1; } int (*handler)() = hook ? hook : usual;
         export int f() { return handler != nullptr; }";

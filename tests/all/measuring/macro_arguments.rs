@@ -93,3 +93,33 @@ fn arguments_that_a_macro_drops_are_no_code() {
     assert_eq!(mcdc(&report), (0, 0));
     assert!(report.files[0].items_missed.is_empty());
 }
+
+#[test]
+#[ignore = "needs rustc"]
+fn what_a_macro_takes_is_a_statement_if_it_has_code() {
+    let source = "macro_rules! when { ($c:expr => $($t:tt)*) => { if $c { $($t)*; } } }
+        macro_rules! or_else { ($o:expr, $e:expr) => { match $o { Some(v) => v, None => $e } } }
+        export fn f(mut a: i32) -> i32 {
+            when!(a > 5 => let step: Result<i32, u8> = Ok(a); a *= step.unwrap_or(2));
+            or_else!(a.checked_isqrt(), a * 3 + 1) + or_else!(None, 7)
+        }";
+    let expected = ["let step: Result<i32, u8> = Ok(a);", "a *= step.unwrap_or(2)", "a * 3 + 1"];
+    let missed = missed(&asked(source, "f:1"), ItemKind::Statement).join("|");
+    assert!(expected.iter().all(|text| missed.contains(text.trim_end_matches(';'))), "{missed}");
+    assert!(asked(source, "f:1 f:6 f:-1").files[0].items_missed.is_empty());
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_function_that_a_macro_makes_tests_the_argument_of_its_own_use() {
+    for (matcher, comma) in [("$name:ident, $v:ident, $c:expr", ","), ("$name:ident, $v:ident => $c:expr", " =>")] {
+        let source = format!(
+            "macro_rules! limit {{ ({matcher}) => {{ fn $name($v: i32) -> i32 {{ if $c {{ 1 }} else {{ 0 }} }} }} }}
+            limit!(hot, t{comma} t > 100);
+            limit!(cold, t{comma} t < 0);
+            export fn f(a: i32) -> i32 {{ hot(a) + cold(a) }}"
+        );
+        assert_eq!(mcdc(&asked(&source, "f:1 f:200")), (1, 2), "{matcher}");
+        assert_eq!(mcdc(&asked(&source, "f:-1 f:200")), (2, 2), "{matcher}");
+    }
+}

@@ -55,6 +55,41 @@ fn a_test_that_asks_about_a_file_replays_without_its_contents() {
 }
 
 #[test]
+#[ignore = "needs clang"]
+fn no_test_sees_what_an_earlier_one_did_to_its_folder() {
+    let source = r#"#include <fcntl.h>
+        #include <stdio.h>
+        #include <stdlib.h>
+        #include <sys/stat.h>
+        #include <unistd.h>
+        int main(int argc, char **argv) {
+          struct stat found;
+          if (stat("data/in.txt", &found) || found.st_size != 5 || found.st_mtime || !access("data/new", F_OK)) return 1;
+          switch (atoi(argv[1])) {
+          case 1: return write(open("data/in.txt", O_WRONLY | O_APPEND), "!", 1) != 1;
+          case 2: return open("data/in.txt", O_RDONLY | O_TRUNC) < 0 && 0;
+          case 3: return open("data/new", O_RDONLY | O_CREAT) < 0;
+          case 4: return unlink("data/in.txt");
+          case 5: return rename("data/in.txt", "data/new");
+          case 6: return mkdir("data/new", 0);
+          case 7: return symlink("in.txt", "data/new");
+          case 8: return link("data/in.txt", "data/new");
+          case 9: return utimensat(AT_FDCWD, "data/in.txt", NULL, 0);
+          case 10: return futimens(open("data/in.txt", O_RDONLY), NULL) && 0;
+          default: return open("data/in.txt", O_RDONLY) < 0;
+          }
+        }"#;
+    let tests = (1..=10).flat_map(|change| [0, change]).chain([0]).enumerate();
+    let tests: Vec<String> = tests.map(|(n, change)| format!("{{ name = 't{n}', args = ['{change}'] }}")).collect();
+    let build = format!("{} --target=wasm32-wasi -g m.c -o m.wasm", tool_command("clang"));
+    let keys = format!("module = 'm.wasm'\nbuild = '{build}'\ndirs = ['data']\ntest = [{}]", tests.join(", "));
+    let project = project(&format!("[[verdict]]\nname = 'v'\n{keys}"));
+    project.write("m.c", source).write("data/in.txt", "hello");
+    suite(&project, &["--jobs=1"]).ok();
+    verify(&project, ARCHIVE, &["--replay"]).ok();
+}
+
+#[test]
 fn shards_that_open_different_files_join_into_the_archive_of_one_run() {
     let tests = "test = [{ name = 'a', args = [], dirs = ['data'], expect = 5 }, \
                  { name = 'b', args = [], dirs = ['other'], expect = 3 }]";

@@ -229,12 +229,19 @@ pub struct MacroRule {
     /// The start of the definition that it is a rule of.
     pub definition: Point,
     /// Its parameters, if it takes nothing but a list of them.
-    pub parameters: Option<Vec<String>>,
+    pub parameters: Option<Vec<Parameter>>,
     pub body: Extent,
     /// The start of the one expression that is its body.
     pub expression: Option<Point>,
     /// The parts of its body that repeat.
     pub repetitions: Vec<Extent>,
+}
+
+pub struct Parameter {
+    /// With its `$`.
+    pub name: String,
+    /// rustc places the code of a name where the rule has it, and not where it is passed.
+    pub is_ident: bool,
 }
 
 pub struct MacroUse {

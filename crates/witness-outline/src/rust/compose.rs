@@ -181,7 +181,7 @@ impl<'a> Macros<'a> {
             return Some((body, [&stack[..], &[(rule, used)]].concat()));
         }
         let ((rule, used), outer) = stack.split_last()?;
-        let index = rule.parameters.as_ref()?.iter().position(|name| name == text)?;
+        let index = rule.parameters.as_ref()?.iter().position(|own| own.name == text && !own.is_ident)?;
         Some((self.operands.get(&used.arguments.get(index)?.0)?, outer.to_vec()))
     }
 

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use regex::bytes::Regex;
+use regex::bytes::{Captures, Regex};
 use tree_sitter::Node;
 
 use super::arguments::{as_statements, lone_tokens, running_parts, separating_commas};
@@ -11,7 +11,7 @@ use crate::parse::syntax::{field, operands};
 use crate::parse::{Builder, Piece, PieceRole};
 use crate::rustc::place_of;
 use crate::text::one_line;
-use crate::{Construct, Import, MacroRule, MacroUse, Quote, Role, Shape};
+use crate::{Construct, Import, MacroRule, MacroUse, Parameter, Quote, Role, Shape};
 
 /// Macros whose arguments are not run.
 const QUOTING: [&str; 8] = ["cfg", "stringify", "concat", "env", "option_env", "compile_error", "quote", "include_str"];
@@ -22,7 +22,7 @@ const PARTS: [&str; 2] = ["fn parts(){", "\n;}"];
 static PARAMETERS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?-u)^.\s*(?:\$\w+\s*:\s*\w+\s*(?:,\s*)?)*(?:\$\(\s*,\s*\)\s*[?*]\s*)?.$").expect("valid")
 });
-static PARAMETER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)\$\w+").expect("valid"));
+static PARAMETER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)(\$\w+)\s*:\s*(\w+)").expect("valid"));
 static HOLDS_ITEMS: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)\bfn\s+\w|\bmod\s+\w+\s*;").expect("valid"));
 
 /// Has the part `bytes` of the current piece parsed between `around`, with `text` in its place.
@@ -73,9 +73,9 @@ pub fn definition(builder: &mut Builder, node: Node) {
             }
         }
         let written = &builder.file[builder.bytes(pattern)];
-        let parameters = PARAMETERS
-            .is_match(written)
-            .then(|| PARAMETER.find_iter(written).map(|name| one_line(name.as_bytes())).collect());
+        let parameter = |found: Captures| Parameter { name: one_line(&found[1]), is_ident: &found[2] == b"ident" };
+        let parameters =
+            PARAMETERS.is_match(written).then(|| PARAMETER.captures_iter(written).map(parameter).collect());
         let extent = builder.extent(body);
         builder.macro_text(&name, extent.clone());
         parse_again(builder, bytes, &text, ["fn f(){", "\n}"], PieceRole::Rule(builder.outline.macro_rules.len()));

@@ -28,7 +28,7 @@ pub fn macro_functions<'a>(outline: &Outline, all: impl Iterator<Item = &'a Outl
                 .name
                 .rsplit("::")
                 .next()
-                .and_then(|name| rule.parameters.as_ref()?.iter().position(|known| known == name));
+                .and_then(|name| rule.parameters.as_ref()?.iter().position(|known| known.name == name));
             let name = parameter
                 .and_then(|index| used.arguments.get(index))
                 .map(|(_, text)| text.clone())

@@ -4,10 +4,11 @@
 //! compiled here gets *taps*: each lends the host a list that lies over one core instance's probes. The
 //! host takes the lists before a test, and looks through them afterwards without calling anything.
 
-mod mirror;
 mod stubs;
 mod taps;
 pub mod values;
+
+use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, anyhow};
 use wasmtime::Engine;
@@ -15,7 +16,10 @@ use wasmtime::component::types::{ComponentFunc, ComponentItem};
 use wasmtime::component::{ComponentExportIndex, InstancePre, Val, WasmList};
 use witness_core::model::Probes;
 
+use self::taps::Tapped;
+
 use super::cache::Cache;
+use super::cells::Cells;
 use super::host::{self, Host, Store};
 use super::program::{Instance, Program, Reading};
 use super::spec::Exports;
@@ -25,14 +29,15 @@ pub struct ComponentProgram {
     exports: Exports,
     functions: Vec<(ComponentExportIndex, ComponentFunc)>,
     foreign_imports: Vec<String>,
-    cores: Vec<Probes>,
+    /// Each core module that is measured, by its place among all.
+    cores: BTreeMap<usize, (Probes, Cells)>,
     /// The core module that each tap reads.
     taps: Vec<usize>,
 }
 
 impl ComponentProgram {
     pub fn new(engine: &Engine, cache: &Cache, bytes: &[u8], cores: &[Probes]) -> Result<Self> {
-        let (tapped, taps) = taps::add(bytes, cores)?;
+        let Tapped { bytes: tapped, taps, cores } = taps::add(bytes, cores)?;
         let component =
             cache.component(engine, &tapped).map_err(|error| anyhow!("wasmtime cannot compile it: {error:#}"))?;
         let mut linker = host::component_linker(engine)?;
@@ -42,7 +47,7 @@ impl ComponentProgram {
             exports: Exports::default(),
             functions: Vec::new(),
             foreign_imports,
-            cores: cores.to_vec(),
+            cores,
             taps,
         };
         for (name, export) in component.component_type().exports(engine) {
@@ -89,7 +94,7 @@ impl Program for ComponentProgram {
     }
 
     fn probe_bytes(&self) -> u64 {
-        self.taps.iter().map(|&core| mirror::memory_bytes(&self.cores[core])).sum()
+        self.taps.iter().map(|core| self.cores[core].1.bytes()).sum()
     }
 
     fn typed_signature(&self, export: usize) -> Option<&ComponentFunc> {
@@ -152,9 +157,12 @@ impl Instance for Running<'_> {
         })
     }
 
-    fn read<'s>(&self, store: &'s mut Store) -> Vec<Reading<'s>> {
+    fn read(&self, store: &mut Store) -> Vec<Reading> {
         let (store, ComponentProgram { cores, taps, .. }) = (&*store, self.program);
-        let read = |(view, &core): (&WasmList<u8>, &usize)| mirror::read(core, &cores[core], view.as_le_slice(store));
+        let read = |(view, &core): (&WasmList<u8>, &usize)| {
+            let (probes, cells) = &cores[&core];
+            cells.read(core, probes, view.as_le_slice(store))
+        };
         self.views.iter().zip(taps).map(read).collect()
     }
 }

@@ -3,6 +3,7 @@
 //! A tap is two exports, a view and a reset, and a switch too if there are mutants. Each component gets its own taps and passes on those of the
 //! components that it instantiates. All of it is appended, so no index changes.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
@@ -16,9 +17,9 @@ use wasmparser::{
     ComponentAlias, ComponentExternalKind as Kind, ComponentInstance, ComponentOuterAliasKind as OuterKind,
     ComponentTypeRef, Instance, Parser, Payload, ValidPayload, Validator, WasmFeatures,
 };
-use witness_core::model::{Probes, SWITCH_EXPORT, TRACE_RESET_EXPORT};
+use witness_core::model::{Probes, SWITCH_EXPORT, TRACE_EXPORT};
 
-use super::mirror;
+use crate::cells::{self, Cells};
 
 pub const PREFIX: &str = "witness-tap-";
 const MAX_TAPS: usize = 1_000;
@@ -54,13 +55,20 @@ struct Level {
     inner: Vec<(u32, Taps)>,
 }
 
-/// The tapped component, and the core module that each tap reads.
-pub fn add(bytes: &[u8], cores: &[Probes]) -> Result<(Vec<u8>, Vec<usize>)> {
+pub struct Tapped {
+    pub bytes: Vec<u8>,
+    /// The core module that each tap reads.
+    pub taps: Vec<usize>,
+    /// Each core module that is measured, by its place among all.
+    pub cores: BTreeMap<usize, (Probes, Cells)>,
+}
+
+pub fn add(bytes: &[u8], cores: &[Probes]) -> Result<Tapped> {
     let mut validator = Validator::new_with_features(WasmFeatures::all());
     let (mut level, mut enclosing) = (Level::default(), Vec::<Level>::new());
     let has_mutants = cores.iter().any(|probes| probes.has_mutants);
     let mut cores = cores.iter().enumerate();
-    let mut module = None;
+    let (mut module, mut measured) = (None, BTreeMap::new());
     for payload in Parser::new(0).parse_all(bytes) {
         let payload = payload?;
         let ended = match validator.payload(&payload)? {
@@ -69,11 +77,12 @@ pub fn add(bytes: &[u8], cores: &[Probes]) -> Result<(Vec<u8>, Vec<usize>)> {
         };
         match (payload, ended, module) {
             (_, None, Some(_)) => {}
-            (_, Some(types), Some(original)) => {
+            (_, Some(_), Some(original)) => {
                 let (core, probes) = cores.next().context("the manifest lists too few core modules")?;
                 let is_measured = probes.slots > 0 || !probes.branches.is_empty();
-                let mirrored = is_measured.then(|| mirror::add(original, probes, types.as_ref())).transpose()?;
-                let data = mirrored.as_deref().unwrap_or(original);
+                let (copy, cells) = is_measured.then(|| cells::add(original, probes)).transpose()?.unzip();
+                measured.extend(cells.map(|cells| (core, (probes.clone(), cells))));
+                let data = copy.as_deref().unwrap_or(original);
                 level.copy.section(&RawSection { id: ComponentSectionId::CoreModule.into(), data });
                 level.modules.push(is_measured.then_some(core));
                 module = None;
@@ -84,7 +93,9 @@ pub fn add(bytes: &[u8], cores: &[Probes]) -> Result<(Vec<u8>, Vec<usize>)> {
             (Payload::ComponentSection { .. }, ..) => enclosing.push(std::mem::take(&mut level)),
             (_, Some(types), None) => {
                 let taps = level.append_taps(types.as_ref(), has_mutants)?;
-                let Some(mut outer) = enclosing.pop() else { return Ok((level.copy.finish(), taps)) };
+                let Some(mut outer) = enclosing.pop() else {
+                    return Ok(Tapped { bytes: level.copy.finish(), taps, cores: measured });
+                };
                 outer.copy.section(&NestedComponentSection(&level.copy));
                 outer.components.push(taps.into());
                 level = outer;
@@ -185,12 +196,8 @@ impl Level {
             }
         }
         for (nth, &(instance, _)) in (0..).zip(&self.own) {
-            aliases.alias(Alias::CoreInstanceExport {
-                instance,
-                kind: ExportKind::Memory,
-                name: mirror::MEMORY_EXPORT,
-            });
-            for name in [mirror::VIEW_EXPORT, TRACE_RESET_EXPORT, SWITCH_EXPORT].into_iter().take(width) {
+            aliases.alias(Alias::CoreInstanceExport { instance, kind: ExportKind::Memory, name: TRACE_EXPORT });
+            for name in [cells::VIEW_EXPORT, cells::RESET_EXPORT, SWITCH_EXPORT].into_iter().take(width) {
                 aliases.alias(Alias::CoreInstanceExport { instance, kind: ExportKind::Func, name });
             }
             let view = counts.function_count() + width as u32 * nth;

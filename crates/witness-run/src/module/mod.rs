@@ -1,6 +1,5 @@
 //! A core module on wasmtime.
 
-mod cells;
 pub mod gate;
 pub mod names;
 pub mod stages;
@@ -14,9 +13,9 @@ use witness_core::model::{
     BRVAL_PREFIX, COUNTER_PREFIX, EXPORT_PREFIX, Probes, SWITCH_EXPORT, Storage, TRACE_EXPORT, TRACE_RESET_EXPORT,
 };
 
-use self::cells::Cells;
 use super::Environment;
 use super::cache::Cache;
+use super::cells::{self, Cells};
 use super::host::{self, Budget, Host, Refusal, Store};
 use super::program::{Instance, Lacks, Program, Reading, Stage, in_pages};
 use super::spec::Exports;
@@ -208,21 +207,17 @@ impl Instance for Running<'_> {
     }
 
     fn reset(&self, store: &mut Store) -> wasmtime::Result<()> {
-        if let Some((memory, cells)) = self.trace(store) {
-            cells.reset(memory.data_mut(store));
-            return Ok(());
-        }
-        self.instance.get_typed_func::<(), ()>(&mut *store, TRACE_RESET_EXPORT)?.call(store, ())
+        let name = if self.program.trace.is_some() { cells::RESET_EXPORT } else { TRACE_RESET_EXPORT };
+        self.instance.get_typed_func::<(), ()>(&mut *store, name)?.call(store, ())
     }
 
-    fn read<'s>(&self, store: &'s mut Store) -> Vec<Reading<'s>> {
+    fn read(&self, store: &mut Store) -> Vec<Reading> {
         if let Some((memory, cells)) = self.trace(store) {
-            let (trace, counts) = cells.read(memory.data_mut(store));
-            return vec![Reading { core: 0, trace: trace.into(), counts }];
+            return vec![cells.read(0, &self.program.probes, memory.data(store))];
         }
         let ModuleProgram { probes, counters, words, .. } = self.program;
         let counts = counters.iter().map(|counter| self.global(store, counter)).collect();
         let words: Vec<u32> = words.iter().map(|word| self.global(store, word) as u32).collect();
-        vec![Reading { core: 0, trace: probes.trace_from_words(&words).into(), counts }]
+        vec![Reading { core: 0, trace: probes.trace_from_words(&words), counts }]
     }
 }

@@ -86,7 +86,7 @@ fn watches(body: &FunctionBody, addresses: &[u32], getenv: Option<u32>) -> Resul
         let address = match operator {
             Operator::I32Const { value } => value as u32,
             Operator::I64Const { value } => (value >> 32) as u32,
-            Operator::I32Load { memarg } | Operator::I64Load { memarg } => memarg.offset as u32,
+            Operator::I32Load { memarg } | Operator::I64Load { memarg } if memarg.memory == 0 => memarg.offset as u32,
             Operator::Call { function_index } if Some(function_index) == getenv => {
                 found.extend([(start, Watch::BeforeGetenv), (reader.original_position(), Watch::AfterGetenv)]);
                 continue;

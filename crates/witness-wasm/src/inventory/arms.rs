@@ -79,7 +79,9 @@ pub fn list(numbering: &Numbering, presence: &Presence, parts: &[Part], keys: &m
         // One whose arms a macro repeats is of one use already.
         let is_shared = written.form != MatchForm::Repeated && written.counted_arms().next().is_some();
         let owner = InFile { file: written.head.extent.start.file, id: written.owner.filter(|_| is_shared) };
-        match share_out(numbering.sources, presence, owner, &copies, |&(_, own)| (own.made, own.function.as_str())) {
+        match share_out(numbering.sources, presence, owner, written.head.shown.start, &copies, |&(_, own)| {
+            (own.made, own.function.as_str())
+        }) {
             Some(shares) => {
                 for share in &shares {
                     matches.add(numbering, presence, keys, written, &share.copies, Some(share));

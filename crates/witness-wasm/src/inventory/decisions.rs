@@ -168,7 +168,14 @@ impl<'p> Lister<'_, 'p> {
     fn add_for_each_function(&mut self, written: &source::Decision, mut sightings: Sightings<'p>) {
         let owner = InFile { file: written.start().file, id: written.owner };
         let lies_in = |own: &CopyIn<'p>| (own.copy.instantiation.made, own.copy.instantiation.name.as_str());
-        let Some(shares) = share_out(self.numbering.sources, self.presence, owner, &sightings.copies, lies_in) else {
+        let Some(shares) = share_out(
+            self.numbering.sources,
+            self.presence,
+            owner,
+            written.quote.shown.start,
+            &sightings.copies,
+            lies_in,
+        ) else {
             return self.add_written(written, sightings, None);
         };
         for Share { function, is_dropped, copies } in shares {

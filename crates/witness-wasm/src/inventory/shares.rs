@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use witness_outline::FunctionKind;
 use witness_outline::rustc::function_of;
+use witness_outline::{FunctionKind, Point};
 
 use super::presence::Presence;
 use crate::sources::{MadeId, Owner, Sources, without_arguments};
@@ -16,10 +16,12 @@ pub struct Share<T> {
 }
 
 /// `None` if only one function has the text of `owner`. `lies_in` gives a copy's function as rustc lists it, and by name.
+/// What is `shown` in the arguments of one use is only of the functions that this use makes.
 pub fn share_out<'a, T: Copy>(
     sources: &Sources,
     presence: &Presence,
     owner: Owner,
+    shown: Point,
     copies: &[T],
     lies_in: impl Fn(&T) -> (Option<MadeId>, &'a str),
 ) -> Option<Vec<Share<T>>> {
@@ -28,7 +30,10 @@ pub fn share_out<'a, T: Copy>(
     if made.is_empty() && !(function.kind == FunctionKind::Named && outline.is_macro(function.parent)) {
         return None;
     }
-    let mut groups: BTreeMap<Result<MadeId, String>, Vec<T>> = made.iter().map(|&id| (Ok(id), Vec::new())).collect();
+    let is_of_that_use = |id: &&MadeId| sources.made.all[**id].quote.extent.contains(&shown);
+    let is_of_one_use = made.iter().any(|id| is_of_that_use(&id));
+    let made = made.iter().filter(|id| !is_of_one_use || is_of_that_use(id));
+    let mut groups: BTreeMap<Result<MadeId, String>, Vec<T>> = made.map(|&id| (Ok(id), Vec::new())).collect();
     for copy in copies {
         let (made, name) = lies_in(copy);
         groups.entry(made.ok_or_else(|| function_of(&without_arguments(name)).to_owned())).or_default().push(*copy);

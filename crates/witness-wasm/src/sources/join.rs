@@ -45,10 +45,10 @@ impl Sources<'_> {
         composed
     }
 
-    /// The function that uses the macro. Where that is a macro too, it may have no code, so the atoms' owners stand in.
+    /// The function that uses the macro. Where that is a macro too, or there is none, the atoms' owners stand in.
     fn users_of(&self, decision: &Decision) -> BTreeSet<Owner> {
         let user = self.owner_of(decision.quote.shown.start);
-        if self.outline(user.file).is_some_and(|outline| !outline.is_macro(user.id)) {
+        if user.id.is_some() && self.outline(user.file).is_some_and(|outline| !outline.is_macro(user.id)) {
             return BTreeSet::from([user]);
         }
         decision.atoms.iter().map(|atom| InFile { file: atom.extent.start.file, id: atom.owner }).collect()
