@@ -139,6 +139,7 @@ fn random_modules_behave_the_same() {
             sources: Origin::Archived { debug_paths: BTreeMap::new(), files: BTreeMap::new() },
             premises: Default::default(),
             debug: None,
+            max_conditions: None,
         };
         let input = Input { name: &format!("seed {seed}"), instrumented_name: "probed", bytes: &plain };
         let probed = instrument(&[input], &options).unwrap();

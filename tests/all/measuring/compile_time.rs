@@ -173,7 +173,9 @@ fn a_call_counts_although_the_text_does_not_show_it() {
     let head = "struct Volt { int v; Volt(int v) : v(v) {} }; struct Range { Volt low, high; };
         struct Count { int n; constexpr int operator++(int) { return n++; } operator int() { return n; } } count;
         struct Row { int *begin() { return &count.n; } int *end() { return &count.n + 1; } } row;";
-    for (code, calls) in [("count++;", 1), ("Range range{{a}, {2}};", 2), ("int all[]{count, 1};", 1), ("for (int n : row) a += n;", 2)] {
+    for (code, calls) in
+        [("count++;", 1), ("Range range{{a}, {2}};", 2), ("int all[]{count, 1};", 1), ("for (int n : row) a += n;", 2)]
+    {
         let source = format!("{head} export int f(int a) {{ if (a) {{ {code} }} return a; }}");
         assert_eq!(missed(&cpp(&source, "f:0"), ItemKind::Call).len(), calls, "{code}");
         assert_eq!(missed(&cpp(&source, "f:1"), ItemKind::Call), [""; 0], "{code}");

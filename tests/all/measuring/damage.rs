@@ -52,6 +52,7 @@ fn damage_never_causes_a_panic() {
             sources,
             premises: Default::default(),
             debug: None,
+            max_conditions: None,
         };
         let mut accepted = 0;
         for seed in 0..rounds {

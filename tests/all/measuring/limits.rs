@@ -84,3 +84,29 @@ fn a_function_with_the_most_locals_still_gets_its_probes() {
     scratch.wat("m.wasm", &format!("(module (func (export \"f\") (param i32) (local{locals}) {body}))"));
     assert_eq!(super::verdicts(&scratch.measure("f:0 f:1")), ["proved"; 100]);
 }
+
+#[test]
+#[ignore = "needs rustc"]
+fn sources_with_too_many_conditions_are_refused_with_the_remedy() {
+    use witness_wasm::{Input, Options, Origin};
+    let scratch = compiled("m.rs", 0, "export fn f(a: bool, b: bool, c: bool) -> bool { a && b || c }");
+    let bytes = std::fs::read(scratch.path("m.wasm")).unwrap();
+    let with_limit = |most| {
+        let root = scratch.root().to_owned();
+        let options = Options {
+            include: Vec::new(),
+            exclude: Vec::new(),
+            all: false,
+            single_memory: false,
+            no_counters: false,
+            premises: Default::default(),
+            sources: Origin::Disk { root, remaps: Vec::new(), dependency_files: Vec::new(), build_folder: None },
+            debug: None,
+            max_conditions: Some(most),
+        };
+        witness_wasm::instrument(&[Input { name: "m.wasm", instrumented_name: "p.wasm", bytes: &bytes }], &options)
+    };
+    assert!(with_limit(3).is_ok());
+    let refusal = with_limit(2).err().unwrap().to_string();
+    assert!(refusal.contains("3 conditions") && refusal.contains("measure the code in parts"), "{refusal}");
+}

@@ -123,3 +123,24 @@ fn a_function_that_a_macro_makes_tests_the_argument_of_its_own_use() {
         assert_eq!(mcdc(&asked(&source, "f:-1 f:200")), (2, 2), "{matcher}");
     }
 }
+
+#[test]
+#[ignore = "needs rustc"]
+fn one_use_of_a_rule_does_not_cover_another() {
+    for (body, obligations) in [
+        ("if $x != 1 { return -1; }", 1),
+        ("let ok = $x == 1; if !ok { return -1; }", 1),
+        ("match $x { 1 => drop($x), _ => return -1 }", 2),
+    ] {
+        let source = format!(
+            "macro_rules! expect {{ ($x:expr) => {{ {body} }} }}
+            export fn f(magic: i32, crc: i32) -> i32 {{
+                expect!(magic);
+                expect!(crc);
+                0
+            }}"
+        );
+        assert_eq!(mcdc(&asked(&source, "f:0,1 f:1,1")), (2 * obligations - 1, 2 * obligations), "{body}");
+        assert_eq!(mcdc(&asked(&source, "f:0,1 f:1,1 f:1,0")), (2 * obligations, 2 * obligations), "{body}");
+    }
+}

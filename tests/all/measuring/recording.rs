@@ -72,6 +72,7 @@ fn the_runner_sees_what_the_instrumented_module_records() {
         sources: Origin::Archived { debug_paths: BTreeMap::new(), files: BTreeMap::new() },
         premises: Default::default(),
         debug: None,
+        max_conditions: None,
     };
     for seed in 0..40 {
         let body = statements(&mut super::seeded(seed), 0);

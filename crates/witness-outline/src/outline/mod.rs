@@ -251,7 +251,7 @@ pub struct MacroUse {
     pub arguments: Vec<(Point, String)>,
     /// It stands among items, and not in a function.
     pub is_item: bool,
-    /// It may expand to branches that have no position but its own.
+    /// It may expand to branches.
     pub may_branch: bool,
     /// rustc says that it has code which no outline lists, and which need not have a branch of its own.
     pub hides_code: bool,

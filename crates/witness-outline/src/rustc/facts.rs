@@ -38,7 +38,7 @@ pub struct Facts {
     pub with_code: BTreeSet<Place>,
     /// Those whose code can jump out of them, or has the positions of a rule.
     pub uncontained: BTreeSet<Place>,
-    /// Those that expand to branches which have no position but the use's.
+    /// Those that expand to branches.
     pub branching: BTreeSet<Place>,
     /// Those that join truth values with `&` or its kin there, or have a `match` with many arms or with their arguments as arms.
     pub hiding: BTreeSet<Place>,

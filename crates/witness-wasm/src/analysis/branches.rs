@@ -7,8 +7,8 @@ use witness_core::model::BranchKind;
 
 use super::attribution::Attributions;
 use super::{
-    ArmSlot, DecisionCopy, Exemption, FoundBranch, FunctionAnalysis, Generator, Instantiation, JumpTable, Original,
-    ProbedArms,
+    ArmSlot, DecisionCopy, Exemption, FoundBranch, FunctionAnalysis, Generator, Home, Instantiation, JumpTable,
+    Original, ProbedArms,
 };
 use crate::find::{CompiledDecision, Reading, Traps, is_impossible};
 use crate::fit::{ArmsCopy, Context, Within};
@@ -157,7 +157,7 @@ impl<'a> BranchList<'a> {
         })
     }
 
-    pub fn add_arms(&mut self, copy: &ArmsCopy) {
+    pub fn add_arms(&mut self, copy: &ArmsCopy, home: Home) {
         let mut slots = Vec::new();
         let mut scratch = None;
         for exit in &copy.exits {
@@ -178,11 +178,9 @@ impl<'a> BranchList<'a> {
             slots.push(ArmSlot { slot, selection: selection.clone(), value: None, traps: false });
             self.planner.add(*op, crate::probe::At::Before, Probe::Mark(slot));
         }
-        let Context { function, sources, .. } = self.context;
         self.found.arms.push(ProbedArms {
             id: copy.id,
-            function: function.instantiation(copy.frame),
-            made: function.routine(copy.frame).and_then(|routine| sources.made_function_around(routine)),
+            home,
             branches: self.ids_of(copy.tests.iter().copied()),
             slots,
         });

@@ -9,7 +9,7 @@ use super::branches::BranchList;
 use super::generated::{compiler_branch, is_drop_glue};
 use super::levers::levers;
 use super::parts::give_up_parts;
-use super::{FunctionAnalysis, Generator, Instantiation, Original, Reshaped};
+use super::{FunctionAnalysis, Generator, Home, Instantiation, Original, Reshaped};
 use crate::find::{Checks, ObjectDecision, object_decisions};
 use crate::fit::{Context, Fitted, fit_source};
 use crate::probe::{Planner, Segment, plan_segments};
@@ -47,8 +47,10 @@ pub fn analyse(function: &Compiled, sources: &Sources, measures_unplaced: bool) 
         list.found.reshaped.push(Reshaped { decision: own.decision, cause: own.cause, branches });
     }
     add_source_copies(&mut list, &fitted);
+    let mut so_far = HashMap::new();
     for copy in &fitted.arms {
-        list.add_arms(copy);
+        let expansion = *so_far.entry((copy.id, copy.frame)).and_modify(|count| *count += 1).or_insert(0);
+        list.add_arms(copy, Home::of(context, copy.frame, expansion));
     }
     for object in objects {
         add_object_copy(&mut list, object);
@@ -124,15 +126,13 @@ fn add_source_copies(list: &mut BranchList, fitted: &Fitted) {
     for fit in &fitted.fits {
         let rank = copies_so_far.entry((fit.decision, fit.frame)).or_default();
         let instantiation = Instantiation {
-            name: function.instantiation(fit.frame),
+            home: Home::of(list.context, fit.frame, if sources.may_be_repeated(fit.decision) { *rank } else { 0 }),
             constants: fit.constants.clone(),
             inlined: if fit.frame == FrameId::FIRST {
                 None
             } else {
                 function.frame(fit.frame).map(|frame| frame.routine)
             },
-            expansion: if *rank > 0 && sources.may_be_repeated(fit.decision) { *rank } else { 0 },
-            made: function.routine(fit.frame).and_then(|routine| sources.made_function_around(routine)),
         };
         *rank += 1;
         let copy = list.add_copy(Original::Source(fit.decision), &fit.compiled, &fit.claimed, instantiation);
@@ -149,8 +149,8 @@ fn add_object_copy(list: &mut BranchList, ObjectDecision { compiled, graph }: Ob
     let location = attributions.locate(first_placed.unwrap_or(ops[0]));
     let positions = ops.iter().map(|&op| function.position(op)).collect();
     // Nothing but the code says which way is true here, so an inlined copy goes by the function that it lies in.
-    let name = function.instantiation(function.origins[ops[0]].frame);
-    let instantiation = Instantiation { name, constants: Vec::new(), inlined: None, expansion: 0, made: None };
+    let home = Home { function: function.instantiation(function.origins[ops[0]].frame), ..Home::default() };
+    let instantiation = Instantiation { home, constants: Vec::new(), inlined: None };
     let leaves = compiled.tests.iter().flat_map(|test| &test.leaves).map(|leaf| leaf.op);
     for op in ops.into_iter().chain(leaves) {
         list.note_tested(op);

@@ -6,10 +6,10 @@ use witness_core::model::{BranchKind, Cause, GeneratedKind, Graph, Steps};
 use witness_outline::{DecisionId, Line, MatchId, Point};
 
 use super::levers::Levers;
-use crate::fit::Selection;
+use crate::fit::{Context, Selection};
 use crate::probe::{ProbePlan, Segment};
 use crate::reach::Credit;
-use crate::read::{OpId, RoutineId};
+use crate::read::{FrameId, OpId, RoutineId};
 use crate::sources::{InFile, MadeId, Owner};
 
 #[derive(Default)]
@@ -102,15 +102,35 @@ pub struct DecisionCopy {
 /// Rows may pair up only if their copies are the same in all this, and their functions are the same code.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Instantiation {
-    pub name: String,
+    pub home: Home,
     /// For each condition of a source decision.
     pub constants: Vec<Option<bool>>,
     /// Set for inlined code. Calls of one routine are the same code.
     pub inlined: Option<RoutineId>,
-    /// Each use of a macro is other code.
+}
+
+/// Where a copy of a decision or a `match` lies.
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Home {
+    /// With its generic arguments.
+    pub function: String,
+    /// Each use of a macro is other code. This counts those in the function, from 0.
     pub expansion: usize,
     /// The function, if rustc says that a macro made it.
     pub made: Option<MadeId>,
+    /// In Rust, where the function is declared.
+    pub declared: Option<Point>,
+}
+
+impl Home {
+    pub fn of(Context { function, sources, .. }: Context, frame: FrameId, expansion: usize) -> Self {
+        Self {
+            function: function.instantiation(frame),
+            expansion,
+            made: function.routine(frame).and_then(|routine| sources.made_function_around(routine)),
+            declared: function.declared(frame).filter(|at| !sources.file(at.file).is_c),
+        }
+    }
 }
 
 pub enum Original {
@@ -133,9 +153,7 @@ pub struct Reshaped {
 /// One compiled copy of a `match`.
 pub struct ProbedArms {
     pub id: InFile<MatchId>,
-    /// The function that it lies in, by name, and as rustc lists it if a macro made it.
-    pub function: String,
-    pub made: Option<MadeId>,
+    pub home: Home,
     pub branches: Vec<u32>,
     pub slots: Vec<ArmSlot>,
 }

@@ -10,9 +10,9 @@ use super::choices::{Choices, Member};
 use super::copies::Names;
 use super::numbering::{Numbering, Part};
 use super::presence::Presence;
-use super::shares::{Share, share_out};
+use super::shares::{Copied, Share, share_out};
 use super::tables::{note, untraced};
-use crate::analysis::{ArmSlot, ProbedArms};
+use crate::analysis::{ArmSlot, Home, ProbedArms};
 use crate::read::CoreId;
 use crate::sources::InFile;
 
@@ -35,6 +35,16 @@ pub struct ChoiceSlot {
 }
 
 type Copies<'a> = Vec<(&'a Part<'a>, &'a ProbedArms)>;
+
+impl Copied for (&Part<'_>, &ProbedArms) {
+    fn home(&self) -> &Home {
+        &self.1.home
+    }
+
+    fn is_folded(&self) -> bool {
+        self.1.branches.is_empty()
+    }
+}
 
 /// The forms of one header share the `match`es that are the same in all this.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -79,13 +89,13 @@ pub fn list(numbering: &Numbering, presence: &Presence, parts: &[Part], keys: &m
         // One whose arms a macro repeats is of one use already.
         let is_shared = written.form != MatchForm::Repeated && written.counted_arms().next().is_some();
         let owner = InFile { file: written.head.extent.start.file, id: written.owner.filter(|_| is_shared) };
-        match share_out(numbering.sources, presence, owner, written.head.shown.start, &copies, |&(_, own)| {
-            (own.made, own.function.as_str())
-        }) {
+        match share_out(numbering.sources, presence, owner, written.head.shown.start, &copies) {
             Some(shares) => {
-                for share in &shares {
+                for share in &shares.all {
                     matches.add(numbering, presence, keys, written, &share.copies, Some(share));
                 }
+                let others = shares.others.iter().flat_map(|(part, copy)| part.branches(&copy.branches));
+                matches.all.last_mut().into_iter().for_each(|last| last.branches.extend(others.clone()));
             }
             None => matches.add(numbering, presence, keys, written, &copies, None),
         }

@@ -71,7 +71,7 @@ pub fn list<'p>(
         if sightings.mismatch == Some(Cause::UnseenInstance) && !sightings.copies.is_empty() {
             lister.add_stand_in(&decision.quote, Cause::UnseenInstance);
         }
-        lister.add_for_each_function(decision, sightings);
+        lister.add_for_each_place(decision, sightings);
     }
     for (_, outline) in numbering.outlines() {
         lister.add_macros_without_code(outline);
@@ -164,21 +164,14 @@ fn share_among_forms<'a, 'p>(
 }
 
 impl<'p> Lister<'_, 'p> {
-    /// A decision in a function that a macro makes is another in each such function.
-    fn add_for_each_function(&mut self, written: &source::Decision, mut sightings: Sightings<'p>) {
-        let owner = InFile { file: written.start().file, id: written.owner };
-        let lies_in = |own: &CopyIn<'p>| (own.copy.instantiation.made, own.copy.instantiation.name.as_str());
-        let Some(shares) = share_out(
-            self.numbering.sources,
-            self.presence,
-            owner,
-            written.quote.shown.start,
-            &sightings.copies,
-            lies_in,
-        ) else {
+    /// A decision that a macro writes is another wherever it is compiled.
+    fn add_for_each_place(&mut self, written: &source::Decision, mut sightings: Sightings<'p>) {
+        let (owner, shown) = (InFile { file: written.start().file, id: written.owner }, written.quote.shown.start);
+        let Some(shares) = share_out(self.numbering.sources, self.presence, owner, shown, &sightings.copies) else {
             return self.add_written(written, sightings, None);
         };
-        for Share { function, is_dropped, copies } in shares {
+        sightings.branches.extend(shares.others.iter().flat_map(|own| own.part.branches(&own.copy.all_branches)));
+        for Share { function, is_dropped, copies } in shares.all {
             let mismatch = if is_dropped { Some(Cause::Dropped) } else { sightings.mismatch };
             let branches = std::mem::take(&mut sightings.branches);
             self.add_written(written, Sightings { copies, mismatch, branches }, Some(&function));
@@ -204,7 +197,7 @@ impl<'p> Lister<'_, 'p> {
         }
     }
 
-    /// `function` is which of those that a macro makes from one text it is in.
+    /// `function` says which of the places with that text it is in.
     fn add_written(
         &mut self,
         written: &source::Decision,
@@ -255,7 +248,7 @@ impl<'p> Lister<'_, 'p> {
         }
     }
 
-    /// A decision inside a macro counts at object level while its function has code. It may not vanish with that code.
+    /// A decision inside a macro counts at each use that has code. It may not vanish with that code.
     fn add_macros_without_code(&mut self, outline: &Outline) {
         for function in outline.functions.iter().filter(|function| function.kind == FunctionKind::Named) {
             let body = function.body_start..function.extent.end;

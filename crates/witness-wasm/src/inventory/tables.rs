@@ -6,7 +6,8 @@ use witness_core::model::{Cause, Decision, NO_CONDITION, Place, Untraced};
 
 use super::copies::Names;
 use super::numbering::{CodeIdentity, Part};
-use crate::analysis::{DecisionCopy, Instantiation};
+use super::shares::Copied;
+use crate::analysis::{DecisionCopy, Home, Instantiation};
 
 #[derive(Clone, Copy)]
 pub struct CopyIn<'a> {
@@ -36,6 +37,16 @@ impl<'a> CopyIn<'a> {
     fn identity(self) -> (&'a Instantiation, CodeIdentity) {
         let own = &self.copy.instantiation;
         (own, if own.inlined.is_some() { CodeIdentity::InlinedIn(self.part.core) } else { self.part.code })
+    }
+}
+
+impl Copied for CopyIn<'_> {
+    fn home(&self) -> &Home {
+        &self.copy.instantiation.home
+    }
+
+    fn is_folded(&self) -> bool {
+        self.copy.instantiation.constants.iter().any(Option::is_some)
     }
 }
 
@@ -95,9 +106,9 @@ fn instantiations(copies: &[CopyIn]) -> (Vec<u32>, Vec<String>) {
     let mut distinct: BTreeMap<_, u32> = copies.iter().map(|own| (own.identity(), 0)).collect();
     let mut names = Vec::new();
     let mut namesakes = Names::default();
-    for ((Instantiation { name, .. }, _), number) in &mut distinct {
+    for ((Instantiation { home, .. }, _), number) in &mut distinct {
         *number = names.len() as u32;
-        names.push(namesakes.next(name));
+        names.push(namesakes.next(&home.function));
     }
     (copies.iter().map(|own| distinct[&own.identity()]).collect(), names)
 }

@@ -1,6 +1,7 @@
 //! Which instruction makes which call. Several calls can share a position, as the two of `pick(k)(3)` do.
 
-use witness_outline::{CallId, Callee, Point};
+use witness_outline::tree::Purpose;
+use witness_outline::{CallId, Callee, Construct, Point};
 
 use super::Credit;
 use crate::fit::{Context, View};
@@ -60,17 +61,26 @@ pub fn pair_up(context: Context, view: &View, point: Point, ops: impl Iterator<I
     let left_over = &made[..made.len().saturating_sub(unnamed.len())];
     pairs.extend(made.iter().rev().map(|own| own.op).zip(unnamed.into_iter().rev()));
 
-    let unlisted = left_over.iter().filter(|own| may_be_unwritten && own.name.is_none_or(is_of_the_program));
+    let is_repeated =
+        |name: &str| outline.calls_in(&point.alone()).any(|id| outline.calls[id].callee.name() == Some(name));
+    let is_counted = |name: &str| is_of_the_program(name) || is_repeated(name);
+    let unlisted = left_over.iter().filter(|own| may_be_unwritten && own.name.is_none_or(is_counted));
     let unlisted = unlisted.zip(0..).map(|(own, rank)| (own.op, Credit::UnlistedCall(point, rank)));
     pairs.into_iter().map(credit).chain(unlisted).collect()
 }
 
 /// In C++, the text does not show every call: not `a + b` in a template, a conversion in `{a, b}`, or the `begin()` of a
-/// range `for`. The calls that suspend a coroutine or leave a block are the compiler's.
+/// range `for`. The calls that suspend a coroutine, leave a block or copy members are the compiler's.
 fn may_hold_unwritten_calls(context: Context, point: Point) -> bool {
     let outline = context.sources.outlined(point.file);
-    let is_in_coroutine = || outline.owner(point).is_some_and(|id| outline.functions[id].is_coroutine);
-    context.sources.file(point.file).is_cpp && outline.closing_brace_at(point).is_none() && !is_in_coroutine()
+    let is_compilers = |construct: &Construct| {
+        [Purpose::Coroutine, Purpose::SpecialMember].iter().any(|own| *construct == Construct::Compiler(own.name()))
+    };
+    context.sources.file(point.file).is_cpp
+        && outline.closing_brace_at(point).is_none()
+        && !outline.constructs_at(point).any(|(_, construct)| is_compilers(construct))
+        // Those of a default argument with decisions are listed where they are written.
+        && !outline.default_logic.iter().any(|call| call.extent.start == point)
 }
 
 /// A function of C++ has its parameters in its name. clang calls others to copy an object, to guard a static variable or to

@@ -154,11 +154,7 @@ impl Sources<'_> {
 
     /// The macros in `extent` whose decisions only their code would show.
     pub fn macros_that_may_branch(&self, extent: &Extent) -> Vec<String> {
-        let is_outlined =
-            |name: &str| self.outlines().any(|(_, outline)| outline.macro_rules.iter().any(|rule| rule.name == name));
-        let uses = self
-            .rust_macros_in(extent)
-            .filter(|used| used.may_branch && !used.is_standard() && !is_outlined(&used.name));
+        let uses = self.rust_macros_in(extent).filter(|used| used.may_branch && !used.is_standard());
         uses.filter(|used| !is_generated(self.premises, &used.name)).map(|used| used.name.clone()).collect()
     }
 

@@ -8,6 +8,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use cargo_metadata::{Artifact, Metadata, Package, Target};
+use rayon::prelude::*;
+use witness_io::parallel::in_order;
 
 use super::arguments::{TARGETS, platform};
 use super::attempt::{Attempt, Failure};
@@ -204,25 +206,25 @@ fn is_of(artifact: &Artifact, PackageName { name, version }: &PackageName) -> bo
 /// cargo takes a `target` folder that was copied with its checkout for fresh, though its code names the sources of the
 /// other checkout. It builds again whatever is missing. Gives whether anything was removed.
 fn remove_stale(artifacts: &[Artifact], cargo: &Cargo) -> Result<bool> {
-    let mut is_stale = false;
-    for artifact in artifacts.iter().filter(|artifact| artifact.fresh) {
-        for file in &artifact.filenames {
-            // cargo does not build again for the sake of a wrapper.
-            let is_linked =
-                file.extension() == Some("rlib") || artifact.profile.test && file.extension() == Some("wasm");
-            let is_for_wasm = file.iter().any(|part| part.starts_with("wasm"))
-                && file.parent().is_some_and(|own| own.ends_with("deps"));
-            let is_unasked = cargo.asks_rustc
-                && is_linked
-                && is_for_wasm
-                && !witness_wasm::is_rust_recorded(cargo.root, file.as_std_path());
-            if is_unasked || was_compiled_elsewhere(file.as_std_path(), artifact.manifest_path.as_std_path())? {
-                std::fs::remove_file(file).with_context(|| format!("cannot remove {file}, to build it again"))?;
-                is_stale = true;
-            }
+    let fresh = artifacts.iter().filter(|artifact| artifact.fresh);
+    let files: Vec<_> =
+        fresh.flat_map(|artifact| artifact.filenames.iter().map(move |file| (artifact, file))).collect();
+    let removed = in_order(files.into_par_iter().map(|(artifact, file)| -> Result<bool> {
+        // cargo does not build again for the sake of a wrapper.
+        let is_linked = file.extension() == Some("rlib") || artifact.profile.test && file.extension() == Some("wasm");
+        let is_for_wasm =
+            file.iter().any(|part| part.starts_with("wasm")) && file.parent().is_some_and(|own| own.ends_with("deps"));
+        let is_unasked = cargo.asks_rustc
+            && is_linked
+            && is_for_wasm
+            && !witness_wasm::is_rust_recorded(cargo.root, file.as_std_path());
+        let is_stale = is_unasked || was_compiled_elsewhere(file.as_std_path(), artifact.manifest_path.as_std_path())?;
+        if is_stale {
+            std::fs::remove_file(file).with_context(|| format!("cannot remove {file}, to build it again"))?;
         }
-    }
-    Ok(is_stale)
+        Ok(is_stale)
+    }))?;
+    Ok(removed.contains(&true))
 }
 
 /// rustc records the folder that it ran in, which is the package's or its workspace's.

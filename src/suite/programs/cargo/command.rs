@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use cargo_metadata::Metadata;
 
-use super::arguments::{BINDGEN_TARGET, CONFIG, MANIFEST, PLATFORM, PROFILE, TARGET, platform};
+use super::arguments::{BINDGEN_TARGET, CONFIG, PLATFORM, PROFILE, TARGET, platform};
 use crate::suite::config::Verdict;
 
 /// What the programs have in place of the workspace's folder, so that every clone gives the same bytes.
@@ -22,9 +23,9 @@ pub struct Cargo<'a> {
 }
 
 impl<'a> Cargo<'a> {
-    pub fn new(root: &'a Path, arguments: Vec<String>, verdict: &Verdict) -> Self {
+    pub fn new(root: &'a Path, workspace: &Metadata, arguments: Vec<String>, verdict: &Verdict) -> Self {
         let is_plain = verdict.source_verdict.is_none() && !PROFILE.are_in(&arguments);
-        let flags = rustc_flags(root, &arguments, is_plain);
+        let flags = rustc_flags(root, workspace.workspace_root.as_str(), &arguments, is_plain);
         Self { root, arguments, flags, is_plain, asks_rustc: verdict.asks_rustc() }
     }
 
@@ -92,15 +93,10 @@ pub fn locate(manifest: Option<&Path>) -> Result<(PathBuf, PathBuf)> {
 
 /// The user's flags for rustc, after one that maps the workspace to [`WORKSPACE`]. cargo takes such flags from only
 /// one place, so this is `None` unless the user's are known. cargo then reports what is wrong with its settings.
-fn rustc_flags(root: &Path, arguments: &[String], is_plain: bool) -> Option<String> {
+fn rustc_flags(root: &Path, workspace: &str, arguments: &[String], is_plain: bool) -> Option<String> {
     if CONFIG.are_in(arguments) {
         return None;
     }
-    let mut cargo = program("cargo", root);
-    cargo.args(["locate-project", "--message-format=plain", "--workspace"]).stderr(Stdio::null());
-    cargo.args(MANIFEST.split(arguments).0);
-    let manifest = String::from_utf8(cargo.output().ok()?.stdout).ok()?;
-    let workspace = Path::new(manifest.trim_end_matches(['\r', '\n'])).parent()?.to_str()?;
     let settings = cargo_config2::Config::load_with_cwd(root).ok()?;
     let mut flags = settings.rustflags(platform(arguments).as_str()).ok()?.unwrap_or_default();
     flags.flags.insert(0, format!("--remap-path-prefix={workspace}={WORKSPACE}"));

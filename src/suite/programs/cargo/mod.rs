@@ -98,7 +98,7 @@ fn read_workspace(root: &Path, manifest: Option<&Path>) -> Result<Metadata> {
 fn build(root: &Path, verdict: &Verdict, variant: &[String], workspace: &Metadata, scratch: &Path) -> Result<Built> {
     let only_doctests = DOCUMENTATION.are_in(&verdict.cargo);
     let runs_doctests = only_doctests || verdict.doctests;
-    let mut cargo = Cargo::new(root, [&verdict.cargo, variant].concat(), verdict);
+    let mut cargo = Cargo::new(root, workspace, [&verdict.cargo, variant].concat(), verdict);
     let dependencies = Dependencies::find(&cargo, workspace, runs_doctests);
     // Empty crates would make the user's own builds start again, and variants can write the same files.
     if dependencies.is_some() || !verdict.variants.is_empty() {

@@ -60,8 +60,8 @@ impl Survey<'_> {
         let is_anywhere = self.expansions.is_desugaring(span) && self.stretch(span).is_none();
         let others = thir.exprs.iter().take(if is_anywhere { usize::MAX } else { 0 }).map(|expr| expr.span);
         for span in others.chain([span]) {
-            if let Some(used) = self.expansions.collapsed(span, body) {
-                self.note(used.call_site, |facts, (start, _)| facts.branching.insert(start));
+            for call_site in self.expansions.around(span, body).map(|used| used.call_site).collect::<Vec<_>>() {
+                self.note(call_site, |facts, (start, _)| facts.branching.insert(start));
             }
         }
     }
