@@ -144,3 +144,25 @@ fn one_use_of_a_rule_does_not_cover_another() {
         assert_eq!(mcdc(&asked(&source, "f:0,1 f:1,1 f:1,0")), (2 * obligations, 2 * obligations), "{body}");
     }
 }
+
+/// rustc gives `e > $limit` the position of the rule's first `$limit`.
+#[test]
+#[ignore = "needs rustc"]
+fn code_at_a_borrowed_position_shows_nothing_else_to_have_run() {
+    let rule = |body: &str| {
+        format!(
+            "macro_rules! make {{ ($limit:expr) => {{ export fn f(a: i32, b: i32) -> i32 {{
+                let out = 0;
+                {body}
+                out
+            }} }} }}
+            make!(3);"
+        )
+    };
+    let nested = rule("if a < $limit {\n} else if b > $limit {\nif a > $limit {\nreturn out;\n}\n}");
+    let report = asked(&nested, "f:5,0");
+    assert!(report.decisions.iter().all(|own| own.text.as_deref() != Some("a > $limit") || own.truth_table.is_empty()));
+
+    let skipped = rule("if a < 0 {\nlet _ = a.pow($limit);\nif b > 0 {}\nreturn 1;\n}\nif b < $limit { return 2; }");
+    assert!(missed(&asked(&skipped, "f:5,9"), ItemKind::Statement).contains(&"if b > 0 {}"));
+}

@@ -7,9 +7,11 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use witness_core::model::Cause;
+use witness_outline::{DecisionId, Point};
 
 use super::decision::Fitter;
 use super::{Context, Fit, Fitted, Misfit, View};
+use crate::sources::{InFile, Sources};
 
 pub fn fit_all(context: Context, view: &mut View, fitted: &mut Fitted) {
     let sources = context.sources;
@@ -40,17 +42,27 @@ pub fn fit_all(context: Context, view: &mut View, fitted: &mut Fitted) {
     candidates.sort_by_key(|copy| Reverse(copy.claimed.len()));
     let contested: Vec<bool> =
         candidates.iter().map(|copy| candidates.iter().any(|other| contests(other, copy))).collect();
-    for (copy, is_contested) in candidates.into_iter().zip(contested) {
-        if !is_contested {
-            view.withdraw_sites(&copy.claimed);
-            misfits.retain(|misfit| misfit.decision != copy.decision);
-            fitted.add(copy);
-        }
+    let mut won: Vec<Fit> =
+        candidates.into_iter().zip(contested).filter(|(_, lost)| !lost).map(|(copy, _)| copy).collect();
+    // Where rustc lends one position to several tests and one of them is not found, a branch there may be that one's.
+    let lost = misfits.iter().filter(|misfit| won.iter().all(|copy| copy.decision != misfit.decision));
+    let in_doubt: BTreeSet<Point> = lost.flat_map(|misfit| lent_positions(sources, misfit.decision)).collect();
+    won.retain(|copy| !lent_positions(sources, copy.decision).any(|at| in_doubt.contains(&at)));
+    for copy in won {
+        view.withdraw_sites(&copy.claimed);
+        misfits.retain(|misfit| misfit.decision != copy.decision);
+        fitted.add(copy);
     }
     // A use in another macro's body is tried wherever its atoms have code, which need not be its own.
     misfits
         .retain(|misfit| view.owners.contains(&sources.owner_of(sources.decision(misfit.decision).quote.shown.start)));
     fitted.misfits.extend(misfits);
+}
+
+/// Where its conditions are tested at an earlier use of a macro's parameter.
+fn lent_positions(sources: &Sources, id: InFile<DecisionId>) -> impl Iterator<Item = Point> {
+    let starts = sources.decision(id).atoms.iter().map(|atom| atom.extent.start);
+    starts.filter(|&at| sources.file(at.file).text_at(at).is_some_and(|text| text.starts_with(b"$")))
 }
 
 /// The whole of a decision wins over one that only has the shape of a part of it.

@@ -106,11 +106,9 @@ fn ends_of(frame: &FrameStatements, id: InFile<StatementId>) -> Option<Vec<End>>
     let (code, statement) = (&frame.context.function.code, frame.statement(id));
     let extent = &statement.quote.extent;
     let mut last_in_block: BTreeMap<BlockId, OpId> = BTreeMap::new();
-    for op in frame
-        .view
-        .ops_in(extent, statement.owner)
-        .filter(|op| !frame.hoisted.contains(op) && code.kind(*op) != OpKind::Marker)
-    {
+    let is_own =
+        |&op: &OpId| frame.is_where_it_seems(op) && !frame.hoisted.contains(&op) && code.kind(op) != OpKind::Marker;
+    for op in frame.view.ops_in(extent, statement.owner).filter(is_own) {
         let last = last_in_block.entry(code.block_of(op)).or_insert(op);
         *last = op.max(*last);
     }

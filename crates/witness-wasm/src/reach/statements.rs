@@ -41,10 +41,15 @@ impl<'a> FrameStatements<'a> {
             let Some(function) = owner.id else { continue };
             let extent = &context.sources.outlined(owner.file).functions[function].extent;
             let selective = context.sources.file(owner.file).selective_in(extent);
-            let is_own = |op: OpId| view.point(op).is_some_and(|at| !context.sources.file(at.file).may_be_borrowed(at));
-            frame.absent.extend(selective.iter().filter(|part| !view.all_ops_in(part).any(is_own)));
+            let is_absent = |part: &&Extent| !view.all_ops_in(part).any(|op| frame.is_where_it_seems(op));
+            frame.absent.extend(selective.iter().filter(is_absent).collect::<Vec<_>>());
         }
         frame
+    }
+
+    /// Otherwise it may be of a later statement of a macro's rule.
+    pub fn is_where_it_seems(&self, op: OpId) -> bool {
+        self.view.point(op).is_some_and(|at| !self.context.sources.file(at.file).may_be_borrowed(at))
     }
 
     fn add_ops_at(&mut self, point: Point, mut ops: Vec<OpId>) {
