@@ -30,7 +30,9 @@ FORMATS = "summary gaps text json mcdc mcdc-json mcdc-rollup mcdc-rollup-json lc
 LISTS = "gaps other-gaps tests matches switches never-run untraced guards justifications account"
 # What each row is called, and the rest of its arguments. The first builds, and each may read what an earlier one wrote.
 COMMANDS = {
+    "suite": "--out {out}/first",
     "suite --shard 1/1": "--out {out}/shards",
+    "suite --from-shards": "{out}/shards --out {out}/joined",
     "suite --no-build": "--out {out}/head --secret-key {out}/key",
     "instrument": "{verdict}/source.wasm -o {out}/probed.wasm",
     "run": "{out}/probed.wasm -o {out}/run.json {tests}",

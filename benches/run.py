@@ -19,6 +19,7 @@ from workloads import (
     TOOL,
     WASM,
     WORK,
+    as_component,
     crates,
     output,
     project,
@@ -30,27 +31,41 @@ from workloads import (
 # Rounds that take about a quarter of a second without probes: optimised, and not.
 ROUNDS = {"serde_json": (500, 10), "miniz_oxide": (250, 8), "httparse": (700, 15), "regex_lite": (100, 3)}
 TURNS = 9
+NODE_CALL = """const [file, [name, count]] = [process.argv[1], process.argv[2].split(":")];
+new WebAssembly.Instance(new WebAssembly.Module(fs.readFileSync(file))).exports[name](count);"""
+
+Command = list[str | Path]
 
 
-def probed_over_plain(witness: Path, busy: list[str], idle: list[str], cwd: Path = WORK) -> float:
+def probed_over_plain(engine: Command, busy: list[str], idle: list[str], cwd: Path = WORK) -> float:
     """A shared machine's speed drifts, so the two modules take turns, and the fastest turn of each counts."""
     runs = [(module, flags) for module in ["plain.wasm", "probed.wasm"] for flags in (busy, idle)]
-    turns = [[cost(witness, "run", module, *flags, cwd=cwd).processor for module, flags in runs] for _ in range(TURNS)]
+    turns = [[cost(*engine, module, *flags, cwd=cwd).processor for module, flags in runs] for _ in range(TURNS)]
     plain, plain_idle, probed, probed_idle = (min(turn[run] for turn in turns) for run in range(len(runs)))
     return (probed - probed_idle) / (plain - plain_idle)
 
 
 def slowdown(witness: Path, _old: Path | None) -> None:
+    built_in: Command = [witness, "run"]
+    node: Command = [output(TOOL, "--path", "node22").strip(), "--no-liftoff", "-e", NODE_CALL]
+    optimised, call = crates("release"), "--invoke-with-args={name}:{count}"
+    # The module, the engine, how that is told what to call, and which of the rounds.
+    rows = {
+        "Optimised": (optimised, built_in, call, 0),
+        "As a component": (as_component(optimised, list(ROUNDS)), built_in, "--invoke-with-args={lifted}:{count}", 0),
+        "In Node 22": (optimised, node, "{name}:{count}", 0),
+        "Unoptimised": (crates("dev"), built_in, call, 1),
+    }
     print("| Slowdown with `--all` | " + " | ".join(ROUNDS) + " | Geometric mean |\n|---|" + "--:|" * 5)
-    for column, profile in enumerate(["release", "dev"]):
-        module = crates(profile)
+    for label, (module, engine, argument, column) in rows.items():
         cost(witness, "instrument", module, "-o", "plain.wasm", "--include", "**/idle.rs")
         cost(witness, "instrument", module, "-o", "probed.wasm", "--all")
         row = []
         for name, rounds in ROUNDS.items():
-            busy, idle = ([f"--invoke-with-args={name}:{count}"] for count in (rounds[column], 0))
-            row.append(probed_over_plain(witness, busy, idle))
-        print(f"| {profile} | " + " | ".join(f"{ratio:.2f}" for ratio in [*row, statistics.geometric_mean(row)]) + " |")
+            lifted = name.replace("_", "-")
+            busy, idle = ([argument.format(name=name, lifted=lifted, count=count)] for count in (rounds[column], 0))
+            row.append(probed_over_plain(engine, busy, idle))
+        print(f"| {label} | " + " | ".join(f"{ratio:.2f}" for ratio in [*row, statistics.geometric_mean(row)]) + " |")
 
 
 def sqlite(witness: Path, old: Path | None) -> None:
@@ -69,7 +84,7 @@ def sqlite(witness: Path, old: Path | None) -> None:
     print(f"| instrument, source level | {best(witness, 'instrument', module, '-o', 'probed.wasm', cwd=folder)} |")
     cost(witness, "instrument", module, "-o", "plain.wasm", "--include", "main.c", cwd=folder)
     busy, idle = (["--call-start", "--stdin", str(sql)] for sql in (SQL, os.devnull))
-    print(f"| slowdown | {probed_over_plain(witness, busy, idle, folder):.2f} |")
+    print(f"| slowdown | {probed_over_plain([witness, 'run'], busy, idle, folder):.2f} |")
     cost(witness, "run", "probed.wasm", *busy, cwd=folder)
     print(f"| report | {best(witness, 'report', '--format', 'mcdc-json', cwd=folder)} |")
 
@@ -135,7 +150,7 @@ def crate_tests(witness: Path, _old: Path | None) -> None:
     ENVIRONMENT["PATH"] = os.pathsep.join([str(cargo.parent), str(peer.parent), ENVIRONMENT["PATH"]])
     for tool in ("cov", "profdata"):
         ENVIRONMENT[f"LLVM_{tool.upper()}"] = str(next(cargo.parents[1].glob(f"lib/rustlib/*/bin/llvm-{tool}")))
-    commands: dict[str, list[str | Path]] = {
+    commands: dict[str, Command] = {
         "`cargo llvm-cov`": [cargo, "llvm-cov"],
         "`cargo llvm-cov --no-clean`": [cargo, "llvm-cov", "--no-clean"],
         "`cargo witness test`": [witness, "test"],

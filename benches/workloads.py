@@ -29,6 +29,33 @@ def crates(profile: str) -> Path:
     return WORK / "cargo" / target / profile.replace("dev", "debug") / "workloads.wasm"
 
 
+def as_component(module: Path, exports: list[str]) -> Path:
+    """Lifts functions from `u32` to `u32`, with `-` for each `_` of their names."""
+
+    def number(value: int) -> bytes:
+        return bytes([value]) if value < 0x80 else bytes([value & 0x7F | 0x80]) + number(value >> 7)
+
+    def sized(data: bytes) -> bytes:
+        return number(len(data)) + data
+
+    def section(kind: int, entries: list[bytes]) -> bytes:
+        return bytes([kind]) + sized(number(len(entries)) + b"".join(entries))
+
+    numbered = [(bytes([index]), name.encode()) for index, name in enumerate(exports)]
+    # The module, its instance, its functions, their type, their lifts and their exports.
+    sections = [
+        b"\x01" + sized(module.read_bytes()),
+        section(2, [b"\0\0\0"]),
+        section(6, [b"\0\0\x01\0" + sized(name) for _, name in numbered]),
+        section(7, [b"\x40\x01" + sized(b"rounds") + b"\x79\0\x79"]),
+        section(8, [b"\0\0" + index + b"\0\0" for index, _ in numbered]),
+        section(11, [b"\0" + sized(name.replace(b"_", b"-")) + b"\x01" + index + b"\0" for index, name in numbered]),
+    ]
+    component = WORK / "component.wasm"
+    component.write_bytes(b"\0asm\x0d\0\x01\0" + b"".join(sections))
+    return component
+
+
 def fetched(name: str) -> Path:
     packages = json.loads(output("cargo", "metadata", "--format-version=1", *CRATES))["packages"]
     return next(Path(package["manifest_path"]).parent for package in packages if package["name"] == name)

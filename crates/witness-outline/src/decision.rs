@@ -66,6 +66,8 @@ pub struct Decision {
     pub role: Role,
     /// The code that runs first on each outcome, false then true.
     pub arms: [Option<Extent>; 2],
+    /// The arguments of a Rust macro that only that arm of its rule uses. Their code lies at the use.
+    pub arguments_in_arms: [Vec<Extent>; 2],
     /// The values of those arms, if they are integer literals.
     pub literal_arms: [Option<i32>; 2],
     /// How the atoms combine.
@@ -244,6 +246,7 @@ impl Decision {
             quote,
             role,
             arms,
+            arguments_in_arms: Default::default(),
             literal_arms: [None; 2],
             formula: Formula::Leaf,
             atoms: Vec::new(),

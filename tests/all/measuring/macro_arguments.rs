@@ -166,3 +166,39 @@ fn code_at_a_borrowed_position_shows_nothing_else_to_have_run() {
     let skipped = rule("if a < 0 {\nlet _ = a.pow($limit);\nif b > 0 {}\nreturn 1;\n}\nif b < $limit { return 2; }");
     assert!(missed(&asked(&skipped, "f:5,9"), ItemKind::Statement).contains(&"if b > 0 {}"));
 }
+
+#[test]
+#[ignore = "needs rustc"]
+fn an_argument_shows_which_arm_of_its_rule_was_entered() {
+    let source = "macro_rules! ensure { ($c:expr, $e:expr) => { if !$c { return $e; } } }
+        export fn f(a: i32) -> i32 {
+            ensure!(matches!(a.checked_isqrt(), Some(_)), -1);
+            0
+        }";
+    let report = asked(source, "f:-1");
+    let rows: Vec<_> = report.decisions[0].truth_table.iter().map(|row| (row.evaluated[&0], row.outcome)).collect();
+    assert_eq!(rows, [(false, true)]);
+}
+
+#[test]
+#[ignore = "needs rustc"]
+fn a_macro_hides_no_condition_and_no_use() {
+    for (source, calls) in [
+        (
+            "macro_rules! larger { ($a:expr, $b:expr) => {{ let (x, y) = ($a, $b); if x > y { x } else { y } }} }
+            export fn f(a: i32, b: i32) -> i32 {
+                let (low, high) = (|v: i32| larger!(v, 1), |v: i32| larger!(v, 5));
+                low(a) + high(b)
+            }",
+            "f:9,9 f:0,9",
+        ),
+        (
+            "macro_rules! active { ($low:expr, $v:expr) => { if $low { $v == 0 } else { $v != 0 } } }
+            export fn f(a: i32, b: i32) -> i32 { if active!(a > 0, b) { 1 } else { 2 } }",
+            "f:1,1 f:1,0 f:0,1",
+        ),
+    ] {
+        let (proved, all) = mcdc(&asked(source, calls));
+        assert!(proved < all, "{source}");
+    }
+}

@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 use witness_core::model::{Cause, Formula};
 
 use crate::logic::tail_negated;
-use crate::rustc::{Joined, Logic, Spot, extent_in, point_in};
+use crate::rustc::{Joined, Logic, Spot, Stretch, extent_in, point_in};
 use crate::{Atom, Constancy, Decision, Extent, FileId, MacroUse, Operand, Outline, Point, Quote, Role, Shape};
 
 /// One of rustc's decisions, with its places as points.
@@ -71,6 +71,11 @@ impl<'a> Expanded<'a> {
     fn is_expansion_of(&self, decision: &Decision) -> bool {
         let holds = |(written, _): &(Point, Point)| decision.atoms.iter().any(|atom| atom.reach.contains(written));
         self.joined.is_tested && decision.role != Role::Value && self.operands.iter().all(holds)
+    }
+
+    fn arguments_in_arms(&self) -> [Vec<Extent>; 2] {
+        let in_file = |arm: &Vec<Stretch>| arm.iter().map(|&at| extent_in(self.shown.start.file, at)).collect();
+        self.joined.arguments_in_arms.each_ref().map(in_file)
     }
 
     fn text(&self) -> String {
@@ -141,12 +146,16 @@ pub fn take_expanded(outlines: &mut [Option<&mut Outline>], expanded: &[Expanded
                 return false;
             }
             let near = touching(decision);
-            let same: Vec<&Expanded> = near.iter().copied().filter(|own| own.is(decision)).collect();
+            let mut same: Vec<&Expanded> = near.iter().copied().filter(|own| own.is(decision)).collect();
+            same.dedup_by_key(|own| own.joined);
             if same.iter().any(|own| own.joined.is_part) {
                 decision.doubt.get_or_insert(Cause::Split);
             }
             if let Some(first) = same.first().filter(|first| same.iter().all(|own| own.operands == first.operands)) {
                 follow_positions(decision, first);
+            }
+            if let (&[only], true) = (&same[..], decision.is_composed) {
+                decision.arguments_in_arms = only.arguments_in_arms();
             }
             let mut is_part = false;
             for whole in near.iter().filter(|own| !listed.contains(own.joined) && own.has_part(decision)) {
@@ -209,6 +218,7 @@ fn decision_of(expanded: &Expanded, written: &HashMap<Point, (Atom, Vec<Quote>)>
         decision.atoms.push(Atom { conditions: first..decision.conditions.len(), ..atom });
     }
     decision.quote.text = expanded.text();
+    decision.arguments_in_arms = expanded.arguments_in_arms();
     decision.formula = formula_of(&joined.logic);
     decision.tail_negated = tail_negated(&decision.formula, false).unwrap_or(false);
     decision.doubt = expanded.shares_positions().then_some(Cause::InMacro).or(joined.is_part.then_some(Cause::Split));

@@ -131,6 +131,8 @@ pub struct Joined {
     pub is_part: bool,
     /// Where its `if` or `while` starts, if that is in a macro's rule and tests an argument.
     pub tested_by: Option<Spot>,
+    /// The arguments that only one arm of that `if` uses, for false and for true. They are in the file of `shown`.
+    pub arguments_in_arms: [Vec<Stretch>; 2],
     pub logic: Logic,
     pub operands: Vec<JoinedOperand>,
 }

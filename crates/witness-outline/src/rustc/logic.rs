@@ -82,10 +82,27 @@ fn split(thir: &Thir, index: usize, decision: &mut Expanded, depth: usize) -> Re
 
 /// The truth values that are operands of a larger decision, through a block, a choice or an operator such as `&`.
 /// `is_followed` tells whether the text shows that a `match` is a part of the decision around it.
-pub fn parts(thir: &Thir, decisions: &[Expanded], is_followed: &dyn Fn(&Expr) -> bool) -> Result<HashSet<usize>> {
+pub fn parts(
+    thir: &Thir,
+    decisions: &[Expanded],
+    is_followed: &dyn Fn(&Expr) -> bool,
+    is_of_macro: &dyn Fn(&Expr) -> bool,
+) -> Result<HashSet<usize>> {
     let mut pending: Vec<usize> = Vec::new();
     for decision in decisions.iter().filter(|decision| decision.operands.len() > 1) {
         pending.extend(&decision.operands);
+    }
+    // The arms of an `if` that is tested are conditions. Where a macro writes it, the text shows none of them.
+    for decision in decisions {
+        let (Some(test), &[only]) = (decision.tested_by, &decision.operands[..]) else { continue };
+        let choice = &thir.exprs[thir.value_of(only)];
+        let varies = |arm: usize| thir.exprs[thir.value_of(arm)].kind.head != "Literal";
+        if choice.kind.head == "If"
+            && choice.span.context != thir.exprs[test].span.context
+            && choice.operands().skip(1).any(varies)
+        {
+            pending.extend(Some(only).filter(|_| is_of_macro(choice)));
+        }
     }
     for expr in thir.exprs.iter().filter(|expr| expr.kind.head == "Binary" && expr.is_truth()) {
         if expr.operands().all(|side| thir.exprs[thir.bare(side)].kind.head != "Literal") {

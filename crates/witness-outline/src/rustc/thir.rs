@@ -106,9 +106,14 @@ impl<'n, 'a> Thir<'n, 'a> {
     /// Whether the body of an arm is `match x {}`, which nothing reaches.
     pub fn is_ruled_out(&self, arm: &Node) -> bool {
         let body = arm.get("body").and_then(|body| body.number_after('e')).filter(|&own| own < self.exprs.len());
+        body.and_then(|own| self.exprs[self.value_of(own)].kind.get("arms"))
+            .is_some_and(|arms| arms.children.is_empty())
+    }
+
+    /// Past blocks that hold nothing else, too.
+    pub fn value_of(&self, index: usize) -> usize {
         let inward = |&index: &usize| self.only_expression(&self.exprs[index]).map(|inner| self.bare(inner));
-        let innermost = std::iter::successors(body.map(|own| self.bare(own)), inward).last();
-        innermost.and_then(|own| self.exprs[own].kind.get("arms")).is_some_and(|arms| arms.children.is_empty())
+        std::iter::successors(Some(self.bare(index)), inward).last().unwrap_or(index)
     }
 
     /// The expression that is all of a block.

@@ -56,13 +56,16 @@ pub fn share_out<T: Copied>(
 fn by_use<T: Copied>(sources: &Sources, copies: &[T]) -> Shares<T> {
     let (mut uses, mut others): (BTreeMap<_, Vec<T>>, _) = (BTreeMap::new(), Vec::new());
     for &copy in copies {
-        let Home { declared, made, expansion, .. } = *copy.home();
+        let Home { declared, made, expansion, ref function } = *copy.home();
+        // One line may declare several functions and closures. A build of tests numbers the `impl`s differently.
+        let path = without_arguments(function);
+        let path: String = path.split("::").filter(|name| !name.starts_with("{impl#")).collect();
         match declared.filter(|&at| sources.contains(at) && !copy.is_folded()) {
-            Some(declared) => uses.entry((declared, made, expansion)).or_default().push(copy),
+            Some(declared) => uses.entry((declared, path, made, expansion)).or_default().push(copy),
             None => others.push(copy),
         }
     }
-    let share = |((declared, made, expansion), copies): ((Point, Option<MadeId>, usize), Vec<T>)| {
+    let share = |((declared, _, made, expansion), copies): ((Point, String, Option<MadeId>, usize), Vec<T>)| {
         let written =
             sources.outline(declared.file).and_then(|own| Some(&own.functions[own.declared_on(declared)?].name));
         let name = made.map(|id| &sources.made.all[id].quote.text).or(written).unwrap_or(&copies[0].home().function);

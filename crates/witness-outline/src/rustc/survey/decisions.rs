@@ -1,10 +1,12 @@
 //! The decisions whose conditions the text does not show as they are.
 
+use std::collections::BTreeSet;
+
 use super::Survey;
 use crate::rustc::dump::Span;
-use crate::rustc::facts::{Joined, JoinedOperand, Logic, Spot};
+use crate::rustc::facts::{Joined, JoinedOperand, Logic, Spot, Stretch};
 use crate::rustc::logic::Expanded;
-use crate::rustc::thir::Thir;
+use crate::rustc::thir::{Expr, Thir};
 use crate::text::{MAX_TEXT_BYTES, one_line};
 
 impl Survey<'_> {
@@ -13,8 +15,8 @@ impl Survey<'_> {
             decision.operands.iter().map(|&index| self.operand(thir, index, body)).collect();
         let is_moved = operands.iter().any(|operand| operand.written_at != operand.tested_at.place);
         let tested_by = self.rule_that_tests(thir, decision, body);
-        let is_as_written = operands.len() == 1 && !is_moved && !is_part && tested_by.is_none();
-        if is_as_written || operands.iter().all(|operand| operand.is_hidden) {
+        let is_as_written = operands.len() == 1 && !is_moved && !is_part;
+        if tested_by.is_none() && (is_as_written || operands.iter().all(|operand| operand.is_hidden)) {
             return;
         }
         let span = thir.exprs[decision.joints.first().copied().unwrap_or(decision.root)].span;
@@ -27,9 +29,29 @@ impl Survey<'_> {
             Logic::Not(inner) if is_asserted => *inner,
             logic => logic,
         };
-        self.note(shown, |facts, shown| {
-            facts.decisions.insert(Joined { shown, is_tested, is_part, tested_by, logic, operands })
+        let arguments_in_arms = ["else_opt", "then"].map(|arm| {
+            let test = decision.tested_by.filter(|_| tested_by.is_some());
+            test.and_then(|test| self.arguments_only_in(thir, test, arm, shown.file)).unwrap_or_default()
         });
+        self.note(shown, |facts, shown| {
+            facts.decisions.insert(Joined { shown, is_tested, is_part, tested_by, arguments_in_arms, logic, operands })
+        });
+    }
+
+    /// Those in `file` that the body has only in one `arm` of the `if` at `test`.
+    fn arguments_only_in(&self, thir: &Thir, test: usize, arm: &str, file: &str) -> Option<Vec<Stretch>> {
+        // An expression comes right after all that it holds.
+        let last = thir.exprs[test].kind.get(arm)?.all().find_map(|own| own.number_after('e'))?;
+        let first = thir.exprs[test].operands().filter(|&before| before < last).max()? + 1;
+        let argument =
+            |expr: &Expr| self.stretch(expr.span).filter(|_| expr.span.file == file && self.is_argument(expr.span));
+        let mut found: BTreeSet<Stretch> = thir.exprs.get(first..=last)?.iter().filter_map(argument).collect();
+        for elsewhere in thir.exprs[..first].iter().chain(&thir.exprs[last + 1..]).filter_map(argument) {
+            found.retain(|own| {
+                own.1 <= elsewhere.0 || elsewhere.1 <= own.0 || elsewhere.0 < own.0 && own.1 < elsewhere.1
+            });
+        }
+        Some(found.into_iter().collect())
     }
 
     /// See [`Joined::tested_by`].

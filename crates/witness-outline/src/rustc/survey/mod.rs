@@ -134,7 +134,8 @@ impl<'a> Survey<'a> {
             let used = self.expansions.around(expr.span, 0).next();
             used.is_some_and(|used| used.is_standard && used.name.rsplit("::").next() == Some("matches"))
         };
-        let parts = logic::parts(thir, &decisions, &is_matches)?;
+        let is_of_macro = |expr: &thir::Expr| self.expansions.around(expr.span, whole.context).next().is_some();
+        let parts = logic::parts(thir, &decisions, &is_matches, &is_of_macro)?;
         for decision in &decisions {
             self.note_decision(thir, decision, parts.contains(&decision.root), whole.context);
         }

@@ -1,6 +1,6 @@
 //! Tells true from false by where an edge leads, at an atom whose edges all leave the decision.
 
-use witness_outline::{Arm, Atom, Role, Shape};
+use witness_outline::{Arm, Atom, Decision, Role, Shape};
 
 use super::Fitter;
 use super::shape::Exit;
@@ -70,7 +70,8 @@ impl Fitter<'_> {
     /// The outcome whose arm holds `op`.
     fn arm_at(&self, op: OpId) -> Option<bool> {
         let holds = |outcome: &bool| {
-            self.decision.arms[usize::from(*outcome)].as_ref().is_some_and(|arm| self.view.lies_in(op, arm))
+            let (Decision { arms, arguments_in_arms, .. }, index) = (self.decision, usize::from(*outcome));
+            arms[index].iter().chain(&arguments_in_arms[index]).any(|part| self.view.lies_in(op, part))
         };
         [false, true].into_iter().find(holds)
     }
