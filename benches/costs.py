@@ -18,6 +18,8 @@ ENVIRONMENT = {**os.environ, "WITNESS_CACHE": str(CACHE), "WITNESS_TRACE_PAGES":
 class Cost:
     seconds: float
     processor: float
+    # The part of that outside the kernel.
+    user: float
     megabytes: float
     status: int
 
@@ -33,7 +35,8 @@ def finish(process: subprocess.Popen[bytes], start: float) -> Cost:
     """Linux counts this script's own peak memory as the least that a child can use, so keep that small."""
     _, waited, usage = os.wait4(process.pid, 0)
     status = os.waitstatus_to_exitcode(waited)
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000, status)
+    seconds, user = time.perf_counter() - start, usage.ru_utime
+    return Cost(seconds, user + usage.ru_stime, user, usage.ru_maxrss / 1000, status)
 
 
 def cost(*command: str | Path, cwd: Path = WORK, check: bool = True) -> Cost:

@@ -28,9 +28,9 @@ from workloads import (
     sqlite_wasm,
 )
 
-# Rounds that take about a quarter of a second without probes: optimised, and not.
-ROUNDS = {"serde_json": (500, 10), "miniz_oxide": (250, 8), "httparse": (700, 15), "regex_lite": (100, 3)}
-TURNS = 9
+# Rounds that take about half a second without probes: optimised, and not.
+ROUNDS = {"serde_json": (1000, 80), "miniz_oxide": (550, 90), "httparse": (1500, 35), "regex_lite": (200, 16)}
+TURNS = 7
 NODE_CALL = """const [file, [name, count]] = [process.argv[1], process.argv[2].split(":")];
 new WebAssembly.Instance(new WebAssembly.Module(fs.readFileSync(file))).exports[name](count);"""
 
@@ -40,7 +40,7 @@ Command = list[str | Path]
 def probed_over_plain(engine: Command, busy: list[str], idle: list[str], cwd: Path = WORK) -> float:
     """A shared machine's speed drifts, so the two modules take turns, and the fastest turn of each counts."""
     runs = [(module, flags) for module in ["plain.wasm", "probed.wasm"] for flags in (busy, idle)]
-    turns = [[cost(*engine, module, *flags, cwd=cwd).processor for module, flags in runs] for _ in range(TURNS)]
+    turns = [[cost(*engine, module, *flags, cwd=cwd).user for module, flags in runs] for _ in range(TURNS)]
     plain, plain_idle, probed, probed_idle = (min(turn[run] for turn in turns) for run in range(len(runs)))
     return (probed - probed_idle) / (plain - plain_idle)
 

@@ -109,13 +109,15 @@ impl Command {
 
     /// What rustc says of the unit. For one of tests, that includes what it says of the same crate as it ships.
     pub fn ask(&self) -> Result<UnitFacts> {
-        let mut facts = self.ask_once(false)?;
-        if self.has("--test") {
-            for (path, own) in self.ask_once(true)? {
-                match facts.get_mut(&path) {
-                    Some(known) => known.merge(own),
-                    None => _ = facts.insert(path, own),
-                }
+        // Apart from `test`, which does not count here, both have the same.
+        let options = self.print(false, &["--print=cfg"], false)?;
+        let as_tests = || self.has("--test").then(|| self.ask_once(true, &options)).transpose();
+        let (shipped, tested) = rayon::join(|| self.ask_once(false, &options), as_tests);
+        let mut facts = shipped?;
+        for (path, own) in tested?.unwrap_or_default() {
+            match facts.get_mut(&path) {
+                Some(known) => known.merge(own),
+                None => _ = facts.insert(path, own),
             }
         }
         for own in facts.values_mut() {
@@ -136,11 +138,15 @@ impl Command {
         self.options.iter().rev().find_map(level).unwrap_or(false)
     }
 
-    fn ask_once(&self, is_test: bool) -> Result<UnitFacts> {
+    fn ask_once(&self, is_test: bool, options: &str) -> Result<UnitFacts> {
         let scratch = tempfile::tempdir().context("cannot make a temporary folder")?;
         let listed = scratch.path().join("files.d");
         let emit = format!("--emit=dep-info={}", listed.display());
-        let expansions = self.print(is_test, &["-Zunpretty=expanded,hygiene", "-Zverbose-internals", &emit], true)?;
+        let (expansions, thir) = rayon::join(
+            || self.print(is_test, &["-Zunpretty=expanded,hygiene", "-Zverbose-internals", &emit], true),
+            || self.print(is_test, &["-Zunpretty=thir-flat"], true),
+        );
+        let (expansions, thir) = (expansions?, thir?);
         let mut files = BTreeMap::new();
         for path in witness_io::depfile::prerequisites(&listed, Path::new(""))? {
             // What `include_bytes!` reads can be of any size, and holds no code.
@@ -149,7 +155,6 @@ impl Command {
                 .filter(|text| str::from_utf8(text).is_ok());
             files.extend(text.map(|text| (path.to_string_lossy().into_owned(), text)));
         }
-        let options = self.print(is_test, &["--print=cfg"], false)?;
         if self.values("-C").chain(self.values("--codegen")).any(|flag| flag.starts_with("target")) {
             let seen = self.print(is_test, &["--print=cfg"], true)?;
             let is_extra = |line: &&str| !options.lines().any(|own| own == *line);
@@ -158,8 +163,7 @@ impl Command {
                 ensure!(!is_used, "the side run would see the target feature {feature}, and the build does not");
             }
         }
-        let thir = self.print(is_test, &["-Zunpretty=thir-flat"], true)?;
-        survey(&Dumps { thir: &thir, expansions: &expansions, options: &options, is_test, files: &files })
+        survey(&Dumps { thir: &thir, expansions: &expansions, options, is_test, files: &files })
             .context("what it printed cannot be read")
     }
 

@@ -43,8 +43,15 @@ pub fn assemble(
     let all: Vec<&FunctionAnalysis> = analyses.values().flatten().collect();
     let presence = Presence::of(sources, &all, disputed);
     let numbering = Numbering::of(sources, &all, &presence);
-    let items = items::list(&numbering, &presence, &all);
     let (parts, mut probes) = lay_out(&numbering, analyses, same_code, options)?;
+    let list_choices = || {
+        let mut keys = Keys::default();
+        let matches = arms::list(&numbering, &presence, &parts, &mut keys);
+        let tables = decisions::list(&numbering, &presence, &parts, &matches.conditions, &mut keys);
+        (matches, tables, branches::branches(&numbering, &parts))
+    };
+    let (items, (matches, mut tables, mut branches)) =
+        rayon::join(|| items::list(&numbering, &presence, &all), list_choices);
     let copies = if options.premises.per_copy { copies::of_functions(&parts, &items) } else { Default::default() };
     for part in &parts {
         add_segments(part, &items, copies.index_of.get(&part.code).copied(), &mut probes[part.core]);
@@ -53,14 +60,10 @@ pub fn assemble(
         probes.values_mut().for_each(mark_instead_of_counting);
     }
 
-    let mut keys = Keys::default();
-    let matches = arms::list(&numbering, &presence, &parts, &mut keys);
     for ChoiceSlot { core, slot, choices } in matches.slots {
         probes[core].segments.push(Segment { slots: vec![slot], choices, ..Segment::default() });
     }
-    let mut tables = decisions::list(&numbering, &presence, &parts, &matches.conditions, &mut keys);
     let mutants = if options.premises.mutate { mutants::plan(&mut tables) } else { MutantPlans::new() };
-    let mut branches = branches::branches(&numbering, &parts);
     for (id, table) in (0..).zip(&tables.all) {
         add_paths(id, table, &mut branches, &mut probes);
     }

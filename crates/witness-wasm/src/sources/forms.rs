@@ -60,7 +60,7 @@ impl Sources<'_> {
         }
         let move_module =
             |(((_, module), debug), placed): ((&(&str, &Module), &mut DebugInfo), &HashMap<_, Placed>)| {
-                let moved = module.bodies.iter().filter_map(|body| {
+                let moved = module.bodies.par_iter().filter_map(|body| {
                     self.moved(module, debug, body, *placed.get(&debug.unit_id_of(body.code.range())?)?)
                 });
                 debug.move_functions(moved.collect());

@@ -64,8 +64,10 @@ impl<'a> Sources<'a> {
         let built = Built { modules, units: &units, files: &unit_files, names: &names };
         let (needs, outlines) = sources.find_outlines(&built, &debug)?;
         if !needs.is_empty() || !outlines.units.is_empty() || !outlines.failures.is_empty() {
-            sources.add_forms(&built, &needs, &outlines, &mut debug)?;
-            sources.outlines_file = Some(serde_json::to_vec(&outlines)?);
+            let add_forms = || sources.add_forms(&built, &needs, &outlines, &mut debug);
+            let (added, stored) = rayon::join(add_forms, || serde_json::to_vec(&outlines));
+            added?;
+            sources.outlines_file = Some(stored?);
         }
         sources.join(&debug);
         Ok((sources, debug))
