@@ -152,6 +152,12 @@ fn a_call_without_code_is_done_in_place_only_if_what_holds_it_was_compiled() {
         ("struct Timer { int due = ticks(t); };", "Timer timer{5};", &["ticks(t)"][..]),
         ("struct Timer { int first = t, seed = rand(); };", "Timer timer{.seed = 5};", &["rand()"]),
         ("template <class C> struct Timer { int at = C::now(); };", "Timer<Clock> timer{5};", &["C::now()"]),
+        (
+            "struct Pin { Pin() {} }; struct Port { Pin pins[2] = {}; Port(Pin p) : pins{p, p} {} };",
+            "Port port{Pin()};",
+            &["{}"],
+        ),
+        ("struct Pin { Pin() {} }; struct Port { Pin pins[2] = {}; };", "Port port;", &[]),
         ("thread_local int due = ticks(t);", "", &["ticks(t)"]),
         ("", "for (;; t = ticks(t)) return 1;", &["ticks(t)"]),
         ("", "do return 1; while (ticks(t));", &["ticks(t)"]),

@@ -219,6 +219,11 @@ impl Cursor<'_> {
         (pointee.kind == CXType_Record).then(|| class.spelling())
     }
 
+    /// Whether making a value of its type needs no constructor.
+    pub fn is_plain_data(self) -> bool {
+        unsafe { (self.library.clang_isPODType)(self.own_type()) != 0 }
+    }
+
     /// The class that is its type, or that of its elements.
     pub fn class(self) -> Option<Self> {
         let element = unsafe { (self.library.clang_getArrayElementType)(self.own_type()) };

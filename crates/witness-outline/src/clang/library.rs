@@ -72,6 +72,7 @@ functions! {
     fn clang_getCanonicalType(CXType) -> CXType;
     fn clang_getPointeeType(CXType) -> CXType;
     fn clang_getArrayElementType(CXType) -> CXType;
+    fn clang_isPODType(CXType) -> c_uint;
     fn clang_getTypeDeclaration(CXType) -> CXCursor;
     fn clang_equalTypes(CXType, CXType) -> c_uint;
     fn clang_Cursor_Evaluate(CXCursor) -> CXEvalResult;

@@ -4,11 +4,25 @@ use clang_sys::*;
 
 use super::{Converter, Draft, Mention};
 use crate::clang::cursor::Cursor;
+use crate::clang::source::Tokens;
 use crate::tree::Kind;
 
+pub(super) const UNSEEN_CONSTRUCTORS: Kind = Kind::Call(String::new(), false);
+
 impl<'a> Converter<'a> {
-    /// `elements` are the drafts of the operands of `list`. Each that can only be a constructor's arguments becomes a call.
-    pub(super) fn with_constructors(&mut self, list: Cursor<'a>, elements: Vec<Draft>) -> Vec<Draft> {
+    /// `elements` are the drafts of the operands of `list`. Where they do not show which constructors it calls, a call
+    /// without a name stands for those.
+    pub(super) fn braces(&mut self, list: Cursor<'a>, tokens: &Tokens, elements: Vec<Draft>) -> Vec<Draft> {
+        let mut drafts = self.with_constructors(list, elements);
+        let shows_all = !drafts.is_empty() && drafts.iter().all(|own| matches!(own.kind, Kind::Call(..)));
+        if self.is_cpp && list.class().is_some() && !list.is_plain_data() && !shows_all {
+            drafts.push(Draft::new(UNSEEN_CONSTRUCTORS, tokens.clone(), Vec::new()));
+        }
+        drafts
+    }
+
+    /// Each element that can only be a constructor's arguments becomes a call.
+    fn with_constructors(&mut self, list: Cursor<'a>, elements: Vec<Draft>) -> Vec<Draft> {
         let (operands, Some(class)) = (list.operands(), list.class().filter(|_| self.is_cpp)) else { return elements };
         let fields = class.children().into_iter().filter(|member| member.kind() == CXCursor_FieldDecl);
         let classes: Vec<Option<Cursor>> = match list.type_kind() {

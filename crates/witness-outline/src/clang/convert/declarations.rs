@@ -2,6 +2,7 @@
 
 use clang_sys::*;
 
+use super::braces::UNSEEN_CONSTRUCTORS;
 use super::expressions::may_run;
 use super::{Converter, Draft, Reads};
 use crate::clang::cursor::Cursor;
@@ -49,7 +50,8 @@ impl<'a> Converter<'a> {
             let declarator = self.name_token(cursor).unwrap_or(tokens.start)..tokens.end;
             let draft = self.static_initializer(cursor, tokens, initializer);
             let is_lazy = !cursor.is_static_variable() || self.is_declared(cursor, &["thread_local"]);
-            if draft.has_effect || is_lazy && draft.reads != Reads::Nothing {
+            let may_have_code = draft.reads != Reads::Nothing || draft.any(&|part| part.kind == UNSEEN_CONSTRUCTORS);
+            if draft.has_effect || is_lazy && may_have_code {
                 drafts.push(Draft::new(Kind::Initializer, declarator, Vec::new()));
             }
             draft.add_essence_to(drafts);

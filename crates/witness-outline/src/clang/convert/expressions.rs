@@ -178,7 +178,7 @@ impl<'a> Converter<'a> {
         };
         let mut operands = self.expressions(cursor.operands());
         if kind == CXCursor_InitListExpr {
-            operands = self.with_constructors(cursor, operands);
+            operands = self.braces(cursor, &tokens, operands);
         }
         let has_effect = [CXCursor_CXXNewExpr, CXCursor_CXXDeleteExpr, CXCursor_CXXThrowExpr].contains(&kind);
         let is_idle = operands.is_empty() && !has_effect;
