@@ -202,3 +202,14 @@ fn a_macro_hides_no_condition_and_no_use() {
         assert!(proved < all, "{source}");
     }
 }
+
+#[test]
+#[ignore = "needs rustc"]
+fn the_arguments_of_the_standard_librarys_macros_are_code_too() {
+    for used in
+        ["*core::pin::pin!(a > 0 && a.is_positive())", "cfg_select! { unix => false, _ => a > 0 && a.is_positive() }"]
+    {
+        let report = asked(&format!("export fn f(a: i32) -> bool {{ {used} }}"), "f:0");
+        assert_eq!((mcdc(&report), missed(&report, ItemKind::Call)), ((0, 2), vec!["a.is_positive()"]), "{used}");
+    }
+}

@@ -47,13 +47,19 @@ pub fn running_parts(builder: &Builder, tokens: Node) -> Option<Vec<Range<usize>
 /// The arguments that are one word. rustc may give those the position of the parameter that takes them.
 pub fn lone_tokens(tokens: Node, is_item: bool) -> Vec<Range<usize>> {
     let (all, start): (Vec<Node>, usize) = (tokens.children(&mut tokens.walk()).collect(), tokens.start_byte() + 1);
-    let arguments = all[1..all.len() - 1].split(|token| token.kind() == ",").filter(|_| !is_item);
+    let arguments = all
+        .get(1..all.len().saturating_sub(1))
+        .unwrap_or_default()
+        .split(|token| token.kind() == ",")
+        .filter(|_| !is_item);
     let words = arguments.filter_map(|own| own.first().filter(|only| own.len() == 1 && only.kind() != "token_tree"));
     words.map(|word| word.start_byte() - start..word.end_byte() - start).collect()
 }
 
 /// `text` with only these parts left in their places, and `;` after each.
 pub fn as_statements(text: &[u8], mut parts: Vec<Range<usize>>) -> Vec<u8> {
+    // The facts may come from an archive that anyone made.
+    parts.retain(|part| text.get(part.clone()).is_some());
     parts.sort_by_key(|part| (part.start, Reverse(part.end)));
     parts.dedup_by(|inner, outer| inner.start < outer.end);
     let mut list = vec![b' '; text.len()];

@@ -34,7 +34,7 @@ pub struct Dumps<'a> {
 struct Text<'a> {
     bytes: &'a [u8],
     lines: Lines,
-    /// The uses of macros other than the standard ones.
+    /// The outermost uses of macros.
     uses: Vec<Stretch>,
 }
 

@@ -7,11 +7,9 @@ use crate::rustc::thir::Thir;
 
 impl Survey<'_> {
     pub(super) fn note_uses(&mut self) {
-        for Expansion { call_site, is_standard, .. } in self.expansions.all.clone() {
+        for Expansion { call_site, .. } in self.expansions.all.clone() {
             self.note(call_site, |facts, (start, _)| facts.expanded.insert(start));
-            if let (Some(stretch), Some(text), false) =
-                (self.stretch(call_site), self.texts.get_mut(call_site.file), is_standard)
-            {
+            if let Some((stretch, text)) = self.stretch(call_site).zip(self.texts.get_mut(call_site.file)) {
                 text.uses.push(stretch);
             }
         }
@@ -21,7 +19,7 @@ impl Survey<'_> {
         }
     }
 
-    /// Whether it lies in the arguments of a macro other than the standard ones.
+    /// Whether it lies in the arguments of a macro.
     pub(super) fn is_argument(&self, span: Span) -> bool {
         let Some(((start, _), text)) = self.stretch(span).zip(self.texts.get(span.file)) else { return false };
         let before = &text.uses[..text.uses.partition_point(|used| used.0 < start)];
