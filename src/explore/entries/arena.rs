@@ -3,6 +3,7 @@
 use anyhow::{Context, Result};
 use walrus::ir::Value as Constant;
 use walrus::{ConstExpr, ExportItem, GlobalKind, Module};
+use witness_core::model::EXPORT_PREFIX;
 use witness_run::Guest;
 use witness_wasm::demangle;
 
@@ -91,7 +92,8 @@ pub fn expose(instrumented: &[u8], symbols: &[&str], bytes: u32) -> Result<(Vec<
     let start = end - bytes.min((end / 4) & !15);
     *top = start.cast_signed();
     let functions = module.exports.iter().filter(|export| matches!(export.item, ExportItem::Function(_)));
-    functions.map(|export| export.id()).collect::<Vec<_>>().into_iter().for_each(|id| module.exports.delete(id));
+    let own = functions.filter(|export| !export.name.starts_with(EXPORT_PREFIX));
+    own.map(|export| export.id()).collect::<Vec<_>>().into_iter().for_each(|id| module.exports.delete(id));
     let mut wanted: std::collections::HashSet<&str> = symbols.iter().copied().collect();
     for function in module.funcs.iter() {
         if let Some(name) = function.name.as_deref().map(export_name).filter(|name| wanted.remove(name.as_str())) {

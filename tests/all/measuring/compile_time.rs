@@ -205,3 +205,17 @@ fn a_weak_function_is_a_condition_in_a_static_initializer() {
     let mcdc = cpp(source, "f").metrics.mcdc;
     assert_eq!((mcdc.covered, mcdc.total), (0, 1));
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_number_or_pointer_is_the_value_that_a_constant_leaves() {
+    for operand in ["a", "(a & 4)", "p"] {
+        let source = format!(
+            "constexpr bool has_fan = true; export bool f(int a) {{ char *p = (char *)a; return has_fan && {operand}; }}"
+        );
+        for (calls, proved) in [("f:4", 0), ("f:4 f:0", 1)] {
+            let mcdc = cpp(&source, calls).metrics.mcdc;
+            assert_eq!((mcdc.covered, mcdc.total), (proved, 1), "{operand} with {calls}");
+        }
+    }
+}

@@ -59,7 +59,7 @@ fn each_instantiation_needs_its_own_conditions_arms_statements_and_lines() {
 
 #[test]
 #[ignore = "needs rustc"]
-fn two_uses_of_a_macro_in_one_function_are_two_copies_and_a_reason_can_stand_for_one() {
+fn two_uses_of_a_macro_in_one_function_count_apart_and_a_reason_says_which_it_is_for() {
     for (body, selector) in
         [("if $v > $n { 1 } else { 0 }", "condition = '$v > $n'"), ("match $v / $n { 0 => 0, _ => 1 }", "arm = '_'")]
     {
@@ -70,17 +70,20 @@ fn two_uses_of_a_macro_in_one_function_are_two_copies_and_a_reason_can_stand_for
         ));
         let gate = "gate = { mcdc = 100, per_copy = true }";
         configure(&project, gate, "", "f:0 f:9");
-        suite(&project, &[]).exits(3).says("#2`");
+        suite(&project, &[]).exits(3).says("gate failed");
         configure(&project, gate, "", "f:0 f:999");
         suite(&project, &[]).ok();
-        configure(
-            &project,
-            gate,
-            &format!("justify = [{{ {selector}, category = 'analysed', reason = 'It is the same.' }}]"),
-            "f:0 f:9",
-        );
-        suite(&project, &[]).ok();
-        assert_eq!(report(&project, "v")["justifications"][0]["state"], "applied");
+        for (selectors, state, status) in [
+            (selector.to_owned(), "ambiguous", 3),
+            (format!("{selector}, nth = 1"), "closed", 3),
+            (format!("{selector}, nth = 2"), "applied", 0),
+            ("macro = 'over'".to_owned(), "applied", 0),
+        ] {
+            let justify = format!("justify = [{{ {selectors}, category = 'analysed', reason = 'It is the same.' }}]");
+            configure(&project, gate, &justify, "f:0 f:9");
+            suite(&project, &[]).exits(status);
+            assert_eq!(report(&project, "v")["justifications"][0]["state"], state, "{selectors}");
+        }
     }
 }
 

@@ -154,8 +154,11 @@ impl Fitter<'_> {
             }
             Shape::Plain | Shape::Truth if !self.function.habits.keeps_variables_in_locals => {
                 let mut later = each(last..code.blocks[code.block_of(last)].ops.end);
-                let tests_it =
-                    |&op: &OpId| code.kind(op) == Compare(Relation::Ne) && code.with_constant(op) == Some((last, 0));
+                // C++ puts the conversion to `bool` at the atom, so the last operation may be the test itself.
+                let tests_it = |&op: &OpId| {
+                    let is_of_atom = |(value, constant)| constant == 0 && (value == last || op == last);
+                    code.kind(op) == Compare(Relation::Ne) && code.with_constant(op).is_some_and(is_of_atom)
+                };
                 // A `bool` is tested by its lowest bit.
                 later.find(tests_it).or((atom.shape == Shape::Truth).then_some(last))
             }
