@@ -7,7 +7,7 @@ use super::rustc::asked;
 
 /// The conditions and arms that are proved, and all of them.
 fn mcdc(report: &McdcReport) -> (u64, u64) {
-    (report.metrics.mcdc.covered.into(), report.metrics.mcdc.total.into())
+    (report.metrics.mcdc.covered, report.metrics.mcdc.total)
 }
 
 #[test]

@@ -40,10 +40,9 @@ impl SourceText {
         let has_variants = unit.is_some_and(|unit| !unit.features_in_some.is_empty())
             || self.facts.as_ref().is_some_and(|facts| !facts.options.in_some.is_subset(&facts.options.in_all));
         let is_shown = |region: &&Region| {
-            self.has_code_in(&region.extent)
-                && !is_opaque(&region.predicate)
-                && !self.has_only_borrowed_code_in(&region.extent)
-                && !(is_test_build && region.predicate.mentions_test())
+            let has_own_code = self.has_code_in(&region.extent) && !self.has_only_borrowed_code_in(&region.extent);
+            let is_for_tests = is_test_build && region.predicate.mentions_test();
+            has_own_code && !is_for_tests && !is_opaque(&region.predicate)
         };
         let telling = if has_variants { &[] } else { &regions[..] };
         let shown: Vec<&Predicate> = telling.iter().filter(is_shown).map(|region| &region.predicate).collect();
