@@ -4,9 +4,9 @@
 
 use proptest::prelude::Rng;
 use witness_core::model::Stored;
-use witness_wasm::{Input, Options, Origin, instrument};
+use witness_wasm::{Input, instrument};
 
-use super::{compiled, seeded};
+use super::{compiled, default_options, seeded};
 
 const C: &str = "#define OK(a, b) (a && b)
 static inline __attribute__((always_inline)) int both(int a, int b) { return a > 0 && !b; }
@@ -37,23 +37,7 @@ fn damage_never_causes_a_panic() {
     for (file, source) in [("m.c", C), ("m.rs", RUST)] {
         let scratch = compiled(file, 0, source);
         let intact = [file, "m.wasm"].map(|name| std::fs::read(scratch.path(name)).unwrap());
-        let sources = Origin::Disk {
-            root: scratch.root().into(),
-            build_folder: None,
-            remaps: Vec::new(),
-            dependency_files: Vec::new(),
-        };
-        let options = Options {
-            include: Vec::new(),
-            exclude: Vec::new(),
-            all: false,
-            single_memory: false,
-            no_counters: false,
-            sources,
-            premises: Default::default(),
-            debug: None,
-            max_conditions: None,
-        };
+        let options = default_options(&scratch);
         let mut accepted = 0;
         for seed in 0..rounds {
             let (mut rng, mut damaged) = (seeded(seed), intact.clone());

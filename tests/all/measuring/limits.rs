@@ -88,22 +88,11 @@ fn a_function_with_the_most_locals_still_gets_its_probes() {
 #[test]
 #[ignore = "needs rustc"]
 fn sources_with_too_many_conditions_are_refused_with_the_remedy() {
-    use witness_wasm::{Input, Options, Origin};
+    use witness_wasm::{Input, Options};
     let scratch = compiled("m.rs", 0, "export fn f(a: bool, b: bool, c: bool) -> bool { a && b || c }");
     let bytes = std::fs::read(scratch.path("m.wasm")).unwrap();
     let with_limit = |most| {
-        let root = scratch.root().to_owned();
-        let options = Options {
-            include: Vec::new(),
-            exclude: Vec::new(),
-            all: false,
-            single_memory: false,
-            no_counters: false,
-            premises: Default::default(),
-            sources: Origin::Disk { root, remaps: Vec::new(), dependency_files: Vec::new(), build_folder: None },
-            debug: None,
-            max_conditions: Some(most),
-        };
+        let options = Options { max_conditions: Some(most), ..super::default_options(&scratch) };
         witness_wasm::instrument(&[Input { name: "m.wasm", instrumented_name: "p.wasm", bytes: &bytes }], &options)
     };
     assert!(with_limit(3).is_ok());

@@ -30,8 +30,25 @@ mod whole_decisions;
 
 use proptest::test_runner::{RngAlgorithm, TestRng};
 use witness_core::model::{ConditionStatus, DecisionReport, McdcReport};
+use witness_wasm::{Options, Origin};
 
 use crate::support::Scratch;
+
+/// For calling the library on a module whose sources lie in `scratch`.
+fn default_options(scratch: &Scratch) -> Options {
+    let root = scratch.root().to_owned();
+    Options {
+        include: Vec::new(),
+        exclude: Vec::new(),
+        all: false,
+        single_memory: false,
+        no_counters: false,
+        premises: Default::default(),
+        sources: Origin::Disk { root, remaps: Vec::new(), dependency_files: Vec::new(), build_folder: None },
+        debug: None,
+        max_conditions: None,
+    }
+}
 
 fn seeded(seed: u64) -> TestRng {
     TestRng::from_seed(RngAlgorithm::ChaCha, &[seed.to_le_bytes(); 4].concat())
